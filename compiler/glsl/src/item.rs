@@ -1,0 +1,41 @@
+//! Top-level items: the grain of incrementality.
+//!
+//! An item is identified by what it declares, never by where. Its tokens hold no positions, so an
+//! edit that only moves text changes nothing that the parser, checker or lowering read. A span
+//! within an item counts the tokens of its header and then those of its body.
+
+use std::sync::Arc;
+
+use lanescope_source::Anchor;
+
+use crate::dialect::Dialect;
+use crate::token::Tokens;
+use crate::unit::Unit;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ItemKind {
+    /// A function with a body.
+    Function,
+    /// Anything else, up to and including its `;`.
+    Declaration,
+}
+
+#[salsa::tracked(debug)]
+pub(crate) struct Item<'db> {
+    #[returns(copy)]
+    pub unit: Unit,
+    #[returns(copy)]
+    pub kind: ItemKind,
+    /// A hash of the kind, name, parameter-type tokens and a tie-breaker; unique within the unit.
+    #[returns(copy)]
+    pub anchor: Anchor,
+    /// A function up to its `{`, or the whole of a declaration.
+    #[tracked]
+    pub header: Arc<Tokens>,
+    /// A function from its `{` to its `}`, which may be missing. Empty for a declaration.
+    #[tracked]
+    pub body: Arc<Tokens>,
+    /// The dialect in force at the item's last token.
+    #[tracked]
+    pub dialect: Arc<Dialect>,
+}

@@ -1,0 +1,7 @@
+//! The GLSL front end.
+
+pub mod dialect;
+pub mod extension;
+pub mod item;
+pub mod token;
+pub mod unit;

@@ -1,0 +1,83 @@
+//! Tokens as the parser sees them: expanded, and with no trace of where they stood.
+//!
+//! Keywords are identifiers here, as which words are keywords depends on the dialect.
+
+use std::fmt;
+
+macro_rules! token_kinds {
+    ($($kind:ident = $text:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum TokenKind {
+            Identifier,
+            /// A preprocessing number, which may still turn out not to be a literal.
+            Number,
+            /// With its quotes.
+            String,
+            /// A character that GLSL has no use for.
+            Stray,
+            /// What lies past the last token.
+            End,
+            $($kind,)*
+        }
+
+        impl TokenKind {
+            /// How punctuation is written.
+            pub(crate) fn spelling(self) -> Option<&'static str> {
+                match self {
+                    $(TokenKind::$kind => Some($text),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+token_kinds! {
+    OpenParen = "(", CloseParen = ")", OpenBracket = "[", CloseBracket = "]", OpenBrace = "{", CloseBrace = "}",
+    Dot = ".", Comma = ",", Colon = ":", Semicolon = ";", Question = "?", Hash = "#", HashHash = "##",
+    Plus = "+", Minus = "-", Star = "*", Slash = "/", Percent = "%", PlusPlus = "++", MinusMinus = "--",
+    Amp = "&", Pipe = "|", Caret = "^", Tilde = "~", Shl = "<<", Shr = ">>",
+    Bang = "!", AmpAmp = "&&", PipePipe = "||", CaretCaret = "^^",
+    Less = "<", Greater = ">", LessEq = "<=", GreaterEq = ">=", EqEq = "==", BangEq = "!=",
+    Eq = "=", PlusEq = "+=", MinusEq = "-=", StarEq = "*=", SlashEq = "/=", PercentEq = "%=",
+    AmpEq = "&=", PipeEq = "|=", CaretEq = "^=", ShlEq = "<<=", ShrEq = ">>=",
+}
+
+/// A run of tokens, packed so that comparing two runs is three `memcmp`s.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Tokens {
+    kinds: Vec<TokenKind>,
+    /// Where each token's text ends in `text`.
+    ends: Vec<u32>,
+    text: String,
+}
+
+impl Tokens {
+    pub(crate) fn push(&mut self, kind: TokenKind, text: &str) {
+        self.text.push_str(text);
+        self.kinds.push(kind);
+        self.ends.push(self.text.len() as u32);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.kinds.len()
+    }
+
+    /// [`TokenKind::End`] past the end.
+    pub(crate) fn kind(&self, index: usize) -> TokenKind {
+        self.kinds.get(index).copied().unwrap_or(TokenKind::End)
+    }
+
+    /// Empty past the end.
+    pub(crate) fn text(&self, index: usize) -> &str {
+        let Some(&end) = self.ends.get(index) else { return "" };
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        &self.text[start as usize..end as usize]
+    }
+}
+
+impl fmt::Debug for Tokens {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&(0..self.len()).map(|index| self.text(index)).collect::<Vec<_>>().join(" "))
+    }
+}

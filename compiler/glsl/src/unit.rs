@@ -1,0 +1,28 @@
+//! A compilation unit: a root file and everything else that decides what its text means.
+
+use std::path::PathBuf;
+
+use lanescope_ir::{Stage, TargetEnv};
+use lanescope_source::File;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct UnitOptions {
+    /// `None` leaves it to `#pragma shader_stage`, the file's name, and then what the code uses.
+    pub stage: Option<Stage>,
+    /// `None` means Vulkan, in whichever version the code needs.
+    pub env: Option<TargetEnv>,
+    /// Macro names, which may have parameter lists, and their replacement text.
+    pub defines: Vec<(String, String)>,
+    pub include_dirs: Vec<PathBuf>,
+    /// Text that goes before the root file.
+    pub preamble: Option<PathBuf>,
+}
+
+/// One file may be in many units. Inputs are never freed, so the driver keeps one for each
+/// distinct root and options.
+#[salsa::input(debug)]
+pub struct Unit {
+    #[returns(copy)]
+    pub root: File,
+    pub options: UnitOptions,
+}

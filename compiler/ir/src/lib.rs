@@ -1,0 +1,5 @@
+//! The intermediate representation.
+
+mod stage;
+
+pub use stage::{Stage, TargetEnv};

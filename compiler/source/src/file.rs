@@ -1,0 +1,90 @@
+//! Files as salsa inputs.
+//!
+//! There is one [`File`] for each path that anyone asked about, present or not, so that a missing
+//! include is a dependency like any other. Inputs keep salsa's lowest durability: a higher one
+//! stops it from reclaiming what old edits interned.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+/// The largest file that is read.
+pub const MAX_FILE_BYTES: usize = 32 << 20;
+
+#[salsa::db]
+pub trait Db: salsa::Database {
+    /// The input for `path`, read from disk on first use.
+    fn file(&self, path: &Path) -> File;
+}
+
+#[salsa::input(debug)]
+pub struct File {
+    #[returns(deref)]
+    pub path: PathBuf,
+    pub contents: Contents,
+}
+
+impl File {
+    /// The file's text, which is empty if it has none.
+    pub fn text(self, db: &dyn Db) -> &str {
+        match self.contents(db) {
+            Contents::Text(text) => text,
+            Contents::Missing | Contents::Unreadable(_) => "",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Contents {
+    Text(Arc<str>),
+    Missing,
+    /// Holds the reason.
+    Unreadable(String),
+}
+
+impl Contents {
+    pub fn read(path: &Path) -> Contents {
+        // A folder is no candidate for an include, and reading a pipe or a device may never end.
+        if !path.is_file() {
+            return Contents::Missing;
+        }
+        let read = || -> io::Result<Vec<u8>> {
+            let mut bytes = Vec::new();
+            std::fs::File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+            Ok(bytes)
+        };
+        match read() {
+            Ok(bytes) if bytes.len() > MAX_FILE_BYTES => Contents::too_large(),
+            Ok(bytes) => Contents::Text(encoding_rs::UTF_8.decode(&bytes).0.into()),
+            Err(error) => Contents::Unreadable(error.to_string()),
+        }
+    }
+
+    /// An editor's copy of a file, under the same limit as one on disk.
+    pub fn from_text(text: &str) -> Contents {
+        if text.len() > MAX_FILE_BYTES { Contents::too_large() } else { Contents::Text(text.into()) }
+    }
+
+    fn too_large() -> Contents {
+        Contents::Unreadable(format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20))
+    }
+}
+
+/// The inputs of one database by path, shared among its snapshots.
+#[derive(Clone, Default)]
+pub struct Files(Arc<Mutex<FxHashMap<PathBuf, File>>>);
+
+impl Files {
+    /// The input for `path`, made from `load` if there is none yet.
+    pub fn get_or_load(&self, db: &dyn Db, path: &Path, load: impl FnOnce() -> Contents) -> File {
+        let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *files.entry(path.to_owned()).or_insert_with(|| File::new(db, path.to_owned(), load()))
+    }
+
+    /// Every input so far, in no particular order.
+    pub fn all(&self) -> Vec<File> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).values().copied().collect()
+    }
+}

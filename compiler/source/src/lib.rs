@@ -1,0 +1,9 @@
+//! Files as salsa inputs, the spans that point into them, and diagnostics.
+
+mod diagnostic;
+mod file;
+mod span;
+
+pub use diagnostic::{Diagnostic, Label, Severity};
+pub use file::{Contents, Db, File, Files, MAX_FILE_BYTES};
+pub use span::{Anchor, Location, Span};

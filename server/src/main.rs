@@ -1,0 +1,3 @@
+//! The `lanescope` binary.
+
+fn main() {}
