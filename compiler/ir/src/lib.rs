@@ -1,5 +1,43 @@
-//! The intermediate representation.
+//! The intermediate representation: structured, typed SSA.
+//!
+//! Front ends and back ends meet here and nowhere else. A [`Function`] holds no module-wide index:
+//! it owns its types, constants and globals by value and calls others by name, so it can be cached
+//! and optimised alone. `docs/ir.md` describes the IR as its text form shows it.
 
+mod builder;
+mod constant;
+mod decoration;
+mod eval;
+mod function;
+mod immediate;
+mod module;
+mod op;
+mod rewrite;
 mod stage;
+mod types;
+mod typing;
 
+pub use builder::Builder;
+pub use constant::{Constant, ConstantData, SpecConstant, SpecKind};
+pub use decoration::Decorations;
+pub use eval::evaluate;
+pub use function::{
+    CallSite, CallSiteId, Function, Global, InstData, InstFlags, Loc, Region, Value, ValueData, ValueDef,
+    Values,
+};
+pub use immediate::{
+    AtomicOp, Case, Hint, ImageOperands, Imm, Indices, Inst, MemoryOrder, Opaque, OpaqueOperand,
+};
+pub use module::{EntryPoint, Mode, Module};
+pub use op::{Op, Traits};
+pub use rewrite::Rewrite;
 pub use stage::{Stage, TargetEnv};
+pub use types::{
+    ArrayType, Dim, ImageType, Length, Member, PointerType, Scalar, ScalarKind, Space, StructType, Type,
+};
+
+/// The IR names built-in variables, decorations, scopes and the like as SPIR-V does.
+pub use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ImageFormat, MemorySemantics, Scope};
+
+/// A name from the source. What follows a `.` only makes it unique, and is not for applications.
+pub type Name = smol_str::SmolStr;

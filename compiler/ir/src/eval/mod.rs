@@ -1,0 +1,125 @@
+//! The evaluator behind constant expressions, folding and interpreting.
+//!
+//! Floats are computed as `f64` with `libm` and rounded once to their width, so the result is the
+//! same on every host, and exact for the four operations and the square root.
+
+pub(crate) mod composite;
+pub(crate) mod geometry;
+pub(crate) mod numeric;
+#[cfg(test)]
+mod tests;
+
+use smallvec::SmallVec;
+
+use crate::constant::Constant;
+use crate::immediate::Imm;
+use crate::op::Op;
+use crate::types::{Scalar, Type};
+
+/// How an opcode gets its value. The first seven work component by component, and a scalar operand
+/// serves every component.
+#[derive(Clone, Copy)]
+pub(crate) enum Eval {
+    Int1(fn(Int) -> u64),
+    Int2(fn(Int, Int) -> u64),
+    Int3(fn(Int, Int, Int) -> u64),
+    Float1(fn(f64) -> f64),
+    Float2(fn(f64, f64) -> f64),
+    Float3(fn(f64, f64, f64) -> f64),
+    FloatTest(fn(f64, f64) -> bool),
+    /// On whole float vectors and matrices.
+    Floats(fn(&[geometry::Matrix]) -> geometry::Floats),
+    Whole(fn(&Operands<'_>) -> Option<Constant>),
+    /// It depends on more than its operands.
+    Never,
+}
+
+/// One component's bits, zero-extended, with its type.
+#[derive(Clone, Copy)]
+pub(crate) struct Int {
+    pub bits: u64,
+    pub scalar: Scalar,
+}
+
+impl Int {
+    pub(crate) fn width(self) -> u64 {
+        self.scalar.bits.into()
+    }
+
+    pub(crate) fn sign_bit(self) -> u64 {
+        1 << (self.width() - 1)
+    }
+
+    pub(crate) fn signed(self) -> i64 {
+        self.scalar.sign_extend(self.bits)
+    }
+
+    /// Signed, with room for any product or quotient.
+    pub(crate) fn wide(self) -> i128 {
+        self.signed().into()
+    }
+
+    fn float(self) -> f64 {
+        self.scalar.decode_float(self.bits)
+    }
+}
+
+/// An instruction whose operands are all known.
+pub(crate) struct Operands<'a> {
+    imm: &'a Imm,
+    args: &'a [&'a Constant],
+    result: &'a Type,
+}
+
+impl Operands<'_> {
+    /// Makes each component of the result from that component of every operand.
+    fn map(&self, compute: impl Fn(&[Int], Scalar) -> u64) -> Option<Constant> {
+        let result = self.result.scalar()?;
+        let args: SmallVec<[_; 4]> = self
+            .args
+            .iter()
+            .map(|arg| Some((arg.components()?, arg.ty().scalar()?)))
+            .collect::<Option<_>>()?;
+        let components = (0..self.result.components()).map(|n| {
+            let at = |&(bits, scalar): &(&[u64], Scalar)| Int { bits: bits[n.min(bits.len() - 1)], scalar };
+            compute(&args.iter().map(at).collect::<SmallVec<[_; 4]>>(), result)
+        });
+        Some(Constant::from_components(self.result, components))
+    }
+
+    fn map_floats(&self, compute: impl Fn(&[Int]) -> f64) -> Option<Constant> {
+        self.map(|args, result| result.encode_float(compute(args)))
+    }
+
+    fn floats(&self, values: impl IntoIterator<Item = f64>) -> Option<Constant> {
+        let scalar = self.result.scalar()?;
+        Some(Constant::from_components(
+            self.result,
+            values.into_iter().map(|value| scalar.encode_float(value)),
+        ))
+    }
+}
+
+/// The value of a well-typed instruction, if its operands are known and alone decide it.
+pub fn evaluate(op: Op, imm: &Imm, args: &[&Constant], result: &Type) -> Option<Constant> {
+    if !args.iter().all(|arg| arg.is_known()) {
+        return None;
+    }
+    let operands = Operands { imm, args, result };
+    match op.eval() {
+        Eval::Int1(f) => operands.map(|a, _| f(a[0])),
+        Eval::Int2(f) => operands.map(|a, _| f(a[0], a[1])),
+        Eval::Int3(f) => operands.map(|a, _| f(a[0], a[1], a[2])),
+        Eval::Float1(f) => operands.map_floats(|a| f(a[0].float())),
+        Eval::Float2(f) => operands.map_floats(|a| f(a[0].float(), a[1].float())),
+        Eval::Float3(f) => operands.map_floats(|a| f(a[0].float(), a[1].float(), a[2].float())),
+        Eval::FloatTest(f) => operands.map(|a, _| f(a[0].float(), a[a.len() - 1].float()).into()),
+        Eval::Floats(f) => {
+            let matrices: SmallVec<[_; 3]> =
+                args.iter().map(|arg| geometry::Matrix::of(arg)).collect::<Option<_>>()?;
+            operands.floats(f(&matrices))
+        }
+        Eval::Whole(f) => f(&operands),
+        Eval::Never => None,
+    }
+}

@@ -1,0 +1,290 @@
+//! Functions: a tree of regions over arenas of instructions and values.
+//!
+//! Invariants, which the validator checks:
+//! - A region ends in one terminator, and has none before that.
+//! - Scope is lexical. A value is visible after its definition in its own region and in regions
+//!   nested there; it leaves a construct only as one of that construct's results. The one addition:
+//!   a loop's body parameters are visible in its continue region too.
+//! - A jump names an enclosing construct, at any depth, and passes a value for each of that
+//!   construct's results or of the parameters of the region that it enters.
+//! - Lanes that diverge within a construct reconverge after it, and at a loop's continue region.
+//! - Pointers and handles are never results or parameters of a construct, and are not selected.
+//!
+//! The arenas may hold entries that the tree no longer reaches.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use bitflags::bitflags;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use indexmap::IndexMap;
+use lanescope_source::Span;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use crate::Name;
+use crate::constant::Constant;
+use crate::decoration::Decorations;
+use crate::immediate::{Imm, Inst};
+
+use crate::op::{Op, Traits};
+use crate::types::{Space, Type};
+
+/// An SSA value of one function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "value");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CallSiteId(u32);
+entity_impl!(CallSiteId, "site");
+
+pub type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    /// Unique in its module.
+    pub name: Name,
+    pub span: Span,
+    /// Signless, or void.
+    pub result: Type,
+    /// Its parameters are the function's.
+    pub body: Region,
+    pub insts: PrimaryMap<Inst, InstData>,
+    pub values: PrimaryMap<Value, ValueData>,
+    /// The calls that were inlined into this function.
+    pub call_sites: PrimaryMap<CallSiteId, CallSite>,
+    constants: IndexMap<Constant, Value, FxBuildHasher>,
+    globals: IndexMap<Name, Value, FxBuildHasher>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    pub params: Vec<Value>,
+    pub insts: Vec<Inst>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InstData {
+    pub op: Op,
+    pub imm: Imm,
+    pub args: Values,
+    /// Only a construct has more than one.
+    pub results: Values,
+    /// Only a construct has any.
+    pub regions: Vec<Region>,
+    pub flags: InstFlags,
+    pub loc: Loc,
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct InstFlags: u8 {
+        /// No rewrite may change the result's bits.
+        const PRECISE = 1 << 0;
+        /// The result selects or is a descriptor that may differ among invocations.
+        const NON_UNIFORM = 1 << 1;
+    }
+}
+
+/// Where an instruction came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Loc {
+    pub span: Span,
+    pub inlined_at: Option<CallSiteId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallSite {
+    pub callee: Name,
+    /// The call, which may itself have been inlined.
+    pub loc: Loc,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ValueData {
+    pub ty: Type,
+    pub def: ValueDef,
+    /// The source variable that it held, for people. Need not be unique.
+    pub name: Option<Name>,
+}
+
+/// Constants and globals stand in no region and are visible everywhere.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ValueDef {
+    Result(Inst),
+    /// Of a region of that construct, or of the function itself.
+    Param(Option<Inst>),
+    /// Read it with [`Function::as_constant`].
+    Constant(u32),
+    /// A pointer to the variable.
+    Global(Arc<Global>),
+}
+
+/// A variable outside any function. Every function that uses one holds an equal copy.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Global {
+    /// Unique in its module.
+    pub name: Name,
+    /// A block with no instance name, which applications see as unnamed.
+    pub is_anonymous: bool,
+    pub space: Space,
+    pub ty: Type,
+    pub decorations: Decorations,
+    pub initializer: Option<Constant>,
+}
+
+impl InstData {
+    /// The result of an instruction that has exactly one.
+    pub fn result(&self) -> Value {
+        self.results[0]
+    }
+
+    /// Its opcode's traits, refined by its immediate. A construct's do not cover what it contains.
+    pub fn traits(&self) -> Traits {
+        self.op.traits_with(&self.imm)
+    }
+}
+
+impl Function {
+    /// A function with no parameters and an empty body.
+    pub fn new(name: Name, result: Type) -> Function {
+        Function {
+            name,
+            span: Span::NONE,
+            result,
+            body: Region::default(),
+            insts: PrimaryMap::new(),
+            values: PrimaryMap::new(),
+            call_sites: PrimaryMap::new(),
+            constants: IndexMap::default(),
+            globals: IndexMap::default(),
+        }
+    }
+
+    pub fn new_value(&mut self, ty: Type, def: ValueDef) -> Value {
+        self.values.push(ValueData { ty, def, name: None })
+    }
+
+    pub fn add_param(&mut self, ty: Type) -> Value {
+        let param = self.new_value(ty, ValueDef::Param(None));
+        self.body.params.push(param);
+        param
+    }
+
+    /// Gives an instruction one more result.
+    pub fn add_result(&mut self, inst: Inst, ty: Type) -> Value {
+        let result = self.new_value(ty, ValueDef::Result(inst));
+        self[inst].results.push(result);
+        result
+    }
+
+    /// The one value that stands for a constant, so equal constants are equal values.
+    pub fn constant(&mut self, constant: Constant) -> Value {
+        let entry = self.constants.entry(constant);
+        let index = entry.index() as u32;
+        *entry.or_insert_with_key(|constant| {
+            self.values.push(ValueData {
+                ty: constant.ty().clone(),
+                def: ValueDef::Constant(index),
+                name: None,
+            })
+        })
+    }
+
+    /// The one value that points to a global.
+    pub fn global(&mut self, global: &Arc<Global>) -> Value {
+        *self.globals.entry(global.name.clone()).or_insert_with(|| {
+            let ty = Type::pointer(global.space, global.ty.clone());
+            self.values.push(ValueData { ty, def: ValueDef::Global(global.clone()), name: None })
+        })
+    }
+
+    pub fn ty(&self, value: Value) -> &Type {
+        &self[value].ty
+    }
+
+    /// Any kind of constant: ask it whether it [is known](Constant::is_known).
+    pub fn as_constant(&self, value: Value) -> Option<&Constant> {
+        let ValueDef::Constant(index) = self[value].def else { return None };
+        self.constants.get_index(index as usize).map(|(constant, _)| constant)
+    }
+
+    /// A known integer or boolean scalar, zero-extended.
+    pub fn as_uint(&self, value: Value) -> Option<u64> {
+        self.as_constant(value)?.as_uint()
+    }
+
+    pub fn as_global(&self, value: Value) -> Option<&Arc<Global>> {
+        if let ValueDef::Global(global) = &self[value].def { Some(global) } else { None }
+    }
+
+    /// The instruction that a value is a result of.
+    pub fn producer(&self, value: Value) -> Option<&InstData> {
+        if let ValueDef::Result(inst) = self[value].def { Some(&self[inst]) } else { None }
+    }
+
+    /// The variable, global or parameter that a pointer was derived from.
+    pub fn root_pointer(&self, mut pointer: Value) -> Value {
+        while let Some(step) = self.producer(pointer).filter(|inst| inst.op.is_deref()) {
+            pointer = step.args[0];
+        }
+        pointer
+    }
+
+    /// Every instruction of the body, in order, each construct before what it contains.
+    pub fn walk(&self) -> impl Iterator<Item = Inst> + '_ {
+        self.walk_region(&self.body)
+    }
+
+    pub fn walk_region<'a>(&'a self, region: &'a Region) -> impl Iterator<Item = Inst> + 'a {
+        let mut pending = vec![region.insts.iter()];
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(&inst) = pending.last_mut()?.next() {
+                    pending.extend(self[inst].regions.iter().rev().map(|region| region.insts.iter()));
+                    return Some(inst);
+                }
+                pending.pop();
+            }
+        })
+    }
+
+    /// The globals that instructions refer to, in order and with repeats.
+    pub fn used_globals(&self) -> impl Iterator<Item = &Arc<Global>> {
+        self.walk().flat_map(|inst| &self[inst].args).filter_map(|&arg| self.as_global(arg))
+    }
+
+    /// The functions that it calls, in order and with repeats.
+    pub fn callees(&self) -> impl Iterator<Item = &Name> {
+        self.walk().filter_map(|inst| if let Imm::Callee(name) = &self[inst].imm { Some(name) } else { None })
+    }
+}
+
+impl Index<Inst> for Function {
+    type Output = InstData;
+
+    fn index(&self, inst: Inst) -> &InstData {
+        &self.insts[inst]
+    }
+}
+
+impl IndexMut<Inst> for Function {
+    fn index_mut(&mut self, inst: Inst) -> &mut InstData {
+        &mut self.insts[inst]
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = ValueData;
+
+    fn index(&self, value: Value) -> &ValueData {
+        &self.values[value]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut ValueData {
+        &mut self.values[value]
+    }
+}

@@ -1,0 +1,159 @@
+//! The operands of an instruction that are not values.
+
+use std::sync::Arc;
+
+use bitflags::bitflags;
+use cranelift_entity::entity_impl;
+use rspirv::spirv::{BuiltIn, MemorySemantics, Scope};
+use smallvec::SmallVec;
+
+use crate::Name;
+use crate::op::{Op, Traits};
+
+/// An instruction of one function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Inst(u32);
+entity_impl!(Inst, "inst");
+
+pub type Indices = SmallVec<[u32; 4]>;
+
+/// Which kind an instruction has follows from its opcode.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Imm {
+    #[default]
+    None,
+    /// A path into a composite, a member's number, or the components of a swizzle.
+    Indices(Indices),
+    /// The enclosing construct that a jump refers to.
+    Target(Inst),
+    /// What the author asked of an `if` or a `loop`.
+    Hint(Hint),
+    /// One for each region of a `switch`, of which exactly one is the default.
+    Cases(Arc<[Case]>),
+    Callee(Name),
+    SystemValue(BuiltIn),
+    /// The operator of a reduction or a scan.
+    Reduction(Op),
+    Atomic(AtomicOp, MemoryOrder),
+    /// `execution` is the scope whose invocations wait for each other, if any do.
+    Barrier {
+        execution: Option<Scope>,
+        memory: MemoryOrder,
+    },
+    Image(ImageOperands),
+    Opaque(Arc<Opaque>),
+}
+
+impl Imm {
+    pub fn index(index: u32) -> Imm {
+        Imm::Indices(Indices::from_slice(&[index]))
+    }
+
+    /// Empty for the other kinds.
+    pub fn indices(&self) -> &[u32] {
+        if let Imm::Indices(indices) = self { indices } else { &[] }
+    }
+
+    pub fn target(&self) -> Option<Inst> {
+        if let Imm::Target(construct) = self { Some(*construct) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hint {
+    /// Unroll the loop, or flatten the branch.
+    Expand,
+    Keep,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Case {
+    /// Zero-extended from the selector's width.
+    pub values: Vec<u64>,
+    pub is_default: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// Takes no value.
+    Load,
+    /// Gives no value.
+    Store,
+    Exchange,
+    /// Takes the value to compare with, then the new one.
+    CompareExchange,
+    /// Stores the result of `iadd`, `imin`, `umin`, `imax`, `umax`, `iand`, `ior`, `ixor`, `fadd`,
+    /// `fmin` or `fmax`.
+    Update(Op),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MemoryOrder {
+    pub scope: Scope,
+    pub semantics: MemorySemantics,
+}
+
+bitflags! {
+    /// The optional operands of an image instruction. They follow its fixed operands in this order.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct ImageOperands: u16 {
+        /// The reference of a depth comparison.
+        const COMPARE = 1 << 0;
+        /// Which component a gather without comparison reads; a constant.
+        const COMPONENT = 1 << 1;
+        const BIAS = 1 << 2;
+        const LOD = 1 << 3;
+        /// Two operands: the derivatives in x and in y.
+        const GRADIENTS = 1 << 4;
+        /// A constant, except in a gather.
+        const OFFSET = 1 << 5;
+        /// A constant array of four offsets, for a gather.
+        const OFFSETS = 1 << 6;
+        const SAMPLE = 1 << 7;
+        const MIN_LOD = 1 << 8;
+        /// No operand: the coordinate has one more component, which divides the others and the reference.
+        const PROJECTIVE = 1 << 9;
+        /// No operand: the result is a structure of a residency code and the texel.
+        const SPARSE = 1 << 10;
+    }
+}
+
+impl ImageOperands {
+    /// How many values these stand for.
+    pub fn value_count(self) -> usize {
+        let with_values = self.difference(Self::PROJECTIVE | Self::SPARSE);
+        with_values.bits().count_ones() as usize + usize::from(self.contains(Self::GRADIENTS))
+    }
+
+    /// Where the value of `operand` stands among the optional ones, if it is present.
+    pub fn position(self, operand: ImageOperands) -> Option<usize> {
+        self.contains(operand)
+            .then(|| Self::from_bits_truncate(self.bits() & (operand.bits() - 1)).value_count())
+    }
+}
+
+/// A SPIR-V instruction that no pass understands beyond its effects.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Opaque {
+    /// The extended instruction set that `opcode` belongs to, if it is not a core instruction.
+    pub set: Option<Name>,
+    pub opcode: u32,
+    pub operands: Vec<OpaqueOperand>,
+    /// Whether an integer result is signed in SPIR-V.
+    pub signed_result: bool,
+    pub traits: Traits,
+    /// By their SPIR-V numbers.
+    pub capabilities: Vec<u32>,
+    pub extensions: Vec<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum OpaqueOperand {
+    Literal(u32),
+    /// The id of an `OpString`.
+    String(Name),
+    /// The instruction's next value, with the sign that its integers must have in SPIR-V.
+    Value {
+        signed: bool,
+    },
+}

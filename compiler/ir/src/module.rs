@@ -1,0 +1,87 @@
+//! Modules: entry points, and the functions that they reach.
+//!
+//! No function calls itself, directly or through others.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rspirv::spirv::ExecutionMode;
+use rustc_hash::FxBuildHasher;
+
+use crate::Name;
+use crate::constant::Constant;
+use crate::function::{Function, Global};
+use crate::stage::Stage;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Module {
+    pub entry_points: Vec<EntryPoint>,
+    /// By name, each before its callers. Shared with the cache that they came from until a pass
+    /// changes them.
+    pub functions: IndexMap<Name, Arc<Function>, FxBuildHasher>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntryPoint {
+    /// As the application sees it.
+    pub name: Name,
+    pub stage: Stage,
+    /// Takes and returns nothing.
+    pub function: Name,
+    /// Three 32-bit integers, in the stages that have workgroups.
+    pub workgroup_size: Option<[Constant; 3]>,
+    /// The other declared facts.
+    pub modes: Vec<Mode>,
+    /// Globals that stay even if no code uses them: the next stage may declare an output as its input.
+    pub interface: Vec<Arc<Global>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mode {
+    pub kind: ExecutionMode,
+    pub literals: Vec<u32>,
+}
+
+impl EntryPoint {
+    pub fn mode(&self, kind: ExecutionMode) -> Option<&Mode> {
+        self.modes.iter().find(|mode| mode.kind == kind)
+    }
+}
+
+impl Module {
+    /// Adds a function, after those that it calls.
+    pub fn add_function(&mut self, function: Arc<Function>) {
+        self.functions.insert(function.name.clone(), function);
+    }
+
+    /// `root` and the functions that it reaches, each before its callers.
+    pub fn reachable_from<'a>(&'a self, root: &Name) -> Vec<&'a Arc<Function>> {
+        let mut reached = vec![false; self.functions.len()];
+        if let Some(index) = self.functions.get_index_of(root) {
+            reached[index] = true;
+        }
+        for index in (0..reached.len()).rev() {
+            if reached[index] {
+                for callee in
+                    self.functions[index].callees().filter_map(|name| self.functions.get_index_of(name))
+                {
+                    reached[callee] = true;
+                }
+            }
+        }
+        self.functions
+            .values()
+            .zip(reached)
+            .filter_map(|(function, reached)| reached.then_some(function))
+            .collect()
+    }
+
+    /// Each global that an entry point keeps or uses, once.
+    pub fn globals_of<'a>(&'a self, entry: &'a EntryPoint) -> Vec<&'a Arc<Global>> {
+        let used =
+            self.reachable_from(&entry.function).into_iter().flat_map(|function| function.used_globals());
+        let by_name: IndexMap<_, _, FxBuildHasher> =
+            entry.interface.iter().chain(used).map(|global| (&global.name, global)).collect();
+        by_name.into_values().collect()
+    }
+}

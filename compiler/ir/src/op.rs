@@ -1,0 +1,428 @@
+//! The opcode table: each opcode's name, operands, traits and constant value, declared once.
+//!
+//! What SPIR-V leaves undefined is defined here, for folding and interpreting alike: shift counts
+//! wrap at the operand's width, division by zero gives zero, conversions to integers saturate and
+//! take NaN to zero, and `fmin` and `fmax` prefer a number to NaN. SPIR-V output does not keep these
+//! promises, so a pass must not make code that relies on them.
+
+use bitflags::bitflags;
+use rspirv::spirv::BuiltIn;
+
+use crate::eval::{Eval, Int, composite, geometry, numeric};
+use crate::immediate::{ImageOperands, Imm};
+use crate::types::Scalar;
+use crate::typing::{Class, Shape};
+
+bitflags! {
+    /// What a pass may assume of an instruction.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Traits: u16 {
+        /// Its result depends on memory or other state that can change.
+        const READS = 1 << 0;
+        /// It changes or orders memory or other state, so it stays even if its result is unused.
+        const WRITES = 1 << 1;
+        /// Its result depends on which lanes are active: it cannot move or merge across control flow.
+        const CONVERGENT = 1 << 2;
+        /// It takes derivatives, so it needs helper lanes.
+        const DERIVATIVE = 1 << 3;
+        /// Subgroup lowering has a say in it.
+        const SUBGROUP = 1 << 4;
+        /// It has regions.
+        const CONSTRUCT = 1 << 5;
+        const TERMINATOR = 1 << 6;
+        /// Its first two operands may swap.
+        const COMMUTATIVE = 1 << 7;
+        /// It may be regrouped without changing a bit of the result.
+        const ASSOCIATIVE = 1 << 8;
+        /// A shader may apply it to specialization constants and have a constant.
+        const SPECIALIZABLE = 1 << 9;
+    }
+}
+
+struct Row {
+    name: &'static str,
+    shape: Shape,
+    traits: Traits,
+    eval: Eval,
+}
+
+macro_rules! opcodes {
+    ($($(#[$doc:meta])* $op:ident $name:literal $shape:expr, [$($traits:ident)*] $($eval:expr)?;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Op { $($(#[$doc])* $op,)* }
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$op,)*];
+
+            pub fn from_name(name: &str) -> Option<Op> {
+                match name {
+                    $($name => Some(Op::$op),)*
+                    _ => None,
+                }
+            }
+        }
+
+        static TABLE: &[Row] = {
+            use {Class::*, Eval::*, Shape::*};
+            &[$(Row {
+                name: $name,
+                shape: $shape,
+                traits: Traits::empty()$(.union(Traits::$traits))*,
+                eval: opcodes!(@eval $($eval)?),
+            },)*]
+        };
+    };
+    (@eval) => { Never };
+    (@eval $eval:expr) => { $eval };
+}
+
+const I32: (Scalar, u8) = (Scalar::I32, 1);
+const BOOL: (Scalar, u8) = (Scalar::BOOL, 1);
+const VEC2: (Scalar, u8) = (Scalar::F32, 2);
+const VEC4: (Scalar, u8) = (Scalar::F32, 4);
+const BALLOT: (Scalar, u8) = (Scalar::I32, 4);
+
+opcodes! {
+    // Floats, component by component.
+    FAdd "fadd" Same(2, Float), [COMMUTATIVE] Float2(|a, b| a + b);
+    FSub "fsub" Same(2, Float), [] Float2(|a, b| a - b);
+    FMul "fmul" Same(2, Float), [COMMUTATIVE] Float2(|a, b| a * b);
+    FDiv "fdiv" Same(2, Float), [] Float2(|a, b| a / b);
+    /// The result has the sign of the divisor.
+    FMod "fmod" Same(2, Float), [] Whole(numeric::modulo);
+    FNeg "fneg" Same(1, Float), [] Int1(|a| a.bits ^ a.sign_bit());
+    FAbs "fabs" Same(1, Float), [] Int1(|a| a.bits & !a.sign_bit());
+    FSign "fsign" Same(1, Float), [] Float1(|a| if a == 0.0 { a } else { a.signum() });
+    FFloor "ffloor" Same(1, Float), [] Float1(libm::floor);
+    FCeil "fceil" Same(1, Float), [] Float1(libm::ceil);
+    FTrunc "ftrunc" Same(1, Float), [] Float1(libm::trunc);
+    /// A half may go either way.
+    FRound "fround" Same(1, Float), [] Float1(f64::round_ties_even);
+    FRoundEven "fround_even" Same(1, Float), [] Float1(f64::round_ties_even);
+    FFract "ffract" Same(1, Float), [] Float1(|a| a - libm::floor(a));
+    FSqrt "fsqrt" Same(1, Float), [] Float1(libm::sqrt);
+    FRsq "frsq" Same(1, Float), [] Float1(|a| 1.0 / libm::sqrt(a));
+    FExp "fexp" Same(1, Float), [] Float1(libm::exp);
+    FLog "flog" Same(1, Float), [] Float1(libm::log);
+    FExp2 "fexp2" Same(1, Float), [] Float1(libm::exp2);
+    FLog2 "flog2" Same(1, Float), [] Float1(libm::log2);
+    FPow "fpow" Same(2, Float), [] Float2(libm::pow);
+    FSin "fsin" Same(1, Float), [] Float1(libm::sin);
+    FCos "fcos" Same(1, Float), [] Float1(libm::cos);
+    FTan "ftan" Same(1, Float), [] Float1(libm::tan);
+    FAsin "fasin" Same(1, Float), [] Float1(libm::asin);
+    FAcos "facos" Same(1, Float), [] Float1(libm::acos);
+    FAtan "fatan" Same(1, Float), [] Float1(libm::atan);
+    /// `y, x`
+    FAtan2 "fatan2" Same(2, Float), [] Float2(libm::atan2);
+    FSinh "fsinh" Same(1, Float), [] Float1(libm::sinh);
+    FCosh "fcosh" Same(1, Float), [] Float1(libm::cosh);
+    FTanh "ftanh" Same(1, Float), [] Float1(libm::tanh);
+    FAsinh "fasinh" Same(1, Float), [] Float1(libm::asinh);
+    FAcosh "facosh" Same(1, Float), [] Float1(libm::acosh);
+    FAtanh "fatanh" Same(1, Float), [] Float1(libm::atanh);
+    Radians "radians" Same(1, Float), [] Float1(f64::to_radians);
+    Degrees "degrees" Same(1, Float), [] Float1(f64::to_degrees);
+    FMin "fmin" Same(2, Float), [COMMUTATIVE] Float2(numeric::min);
+    FMax "fmax" Same(2, Float), [COMMUTATIVE] Float2(numeric::max);
+    /// `x, low, high`
+    FClamp "fclamp" Same(3, Float), [] Float3(|x, low, high| numeric::min(numeric::max(x, low), high));
+    /// `a, b, t`: GLSL's `mix`.
+    FLrp "flrp" Same(3, Float), [] Float3(|a, b, t| a * (1.0 - t) + b * t);
+    /// `edge, x`
+    FStep "fstep" Same(2, Float), [] Float2(|edge, x| if x < edge { 0.0 } else { 1.0 });
+    /// `low, high, x`
+    FSmoothStep "fsmoothstep" Same(3, Float), [] Float3(numeric::smooth_step);
+    FFma "ffma" Same(3, Float), [COMMUTATIVE] Whole(numeric::fused_multiply_add);
+    Ldexp "ldexp" ByInteger(Float), [] Whole(numeric::ldexp);
+    FrexpSig "frexp_sig" Same(1, Float), [] Float1(|a| libm::frexp(a).0);
+    FrexpExp "frexp_exp" Convert(Float, Integer), [] Whole(numeric::exponent);
+    FEq "feq" Test(2, Float), [COMMUTATIVE] FloatTest(|a, b| a == b);
+    /// True for NaN, unlike the other comparisons.
+    FNeu "fneu" Test(2, Float), [COMMUTATIVE] FloatTest(|a, b| a != b);
+    FLt "flt" Test(2, Float), [] FloatTest(|a, b| a < b);
+    FGe "fge" Test(2, Float), [] FloatTest(|a, b| a >= b);
+    FIsNan "fisnan" Test(1, Float), [] FloatTest(|a, _| a.is_nan());
+    FIsInf "fisinf" Test(1, Float), [] FloatTest(|a, _| a.is_infinite());
+
+    // Integers, component by component. Those on `Bits` take booleans too.
+    IAdd "iadd" Same(2, Integer), [COMMUTATIVE ASSOCIATIVE SPECIALIZABLE] Int2(|a, b| a.bits.wrapping_add(b.bits));
+    ISub "isub" Same(2, Integer), [SPECIALIZABLE] Int2(|a, b| a.bits.wrapping_sub(b.bits));
+    IMul "imul" Same(2, Integer), [COMMUTATIVE ASSOCIATIVE SPECIALIZABLE] Int2(|a, b| a.bits.wrapping_mul(b.bits));
+    IDiv "idiv" Same(2, Integer), [SPECIALIZABLE] Int2(|a, b| a.wide().checked_div(b.wide()).unwrap_or(0) as u64);
+    UDiv "udiv" Same(2, Integer), [SPECIALIZABLE] Int2(|a, b| a.bits.checked_div(b.bits).unwrap_or(0));
+    /// The result has the sign of the divisor.
+    IMod "imod" Same(2, Integer), [SPECIALIZABLE] Int2(numeric::signed_modulo);
+    /// The result has the sign of the dividend.
+    IRem "irem" Same(2, Integer), [SPECIALIZABLE] Int2(|a, b| a.wide().checked_rem(b.wide()).unwrap_or(0) as u64);
+    UMod "umod" Same(2, Integer), [SPECIALIZABLE] Int2(|a, b| a.bits.checked_rem(b.bits).unwrap_or(0));
+    IMulHigh "imul_high" Same(2, Integer), [COMMUTATIVE] Int2(|a, b| ((a.wide() * b.wide()) >> a.width()) as u64);
+    UMulHigh "umul_high" Same(2, Integer), [COMMUTATIVE] Int2(numeric::unsigned_multiply_high);
+    INeg "ineg" Same(1, Integer), [SPECIALIZABLE] Int1(|a| a.bits.wrapping_neg());
+    IAbs "iabs" Same(1, Integer), [] Int1(|a| a.signed().unsigned_abs());
+    ISign "isign" Same(1, Integer), [] Int1(|a| a.signed().signum() as u64);
+    IMin "imin" Same(2, Integer), [COMMUTATIVE ASSOCIATIVE] Int2(|a, b| a.signed().min(b.signed()) as u64);
+    IMax "imax" Same(2, Integer), [COMMUTATIVE ASSOCIATIVE] Int2(|a, b| a.signed().max(b.signed()) as u64);
+    UMin "umin" Same(2, Integer), [COMMUTATIVE ASSOCIATIVE] Int2(|a, b| a.bits.min(b.bits));
+    UMax "umax" Same(2, Integer), [COMMUTATIVE ASSOCIATIVE] Int2(|a, b| a.bits.max(b.bits));
+    IClamp "iclamp" Same(3, Integer), [] Int3(|x, low, high| x.signed().max(low.signed()).min(high.signed()) as u64);
+    UClamp "uclamp" Same(3, Integer), [] Int3(|x, low, high| x.bits.max(low.bits).min(high.bits));
+    INot "inot" Same(1, Bits), [SPECIALIZABLE] Int1(|a| !a.bits);
+    IAnd "iand" Same(2, Bits), [COMMUTATIVE ASSOCIATIVE SPECIALIZABLE] Int2(|a, b| a.bits & b.bits);
+    IOr "ior" Same(2, Bits), [COMMUTATIVE ASSOCIATIVE SPECIALIZABLE] Int2(|a, b| a.bits | b.bits);
+    IXor "ixor" Same(2, Bits), [COMMUTATIVE ASSOCIATIVE SPECIALIZABLE] Int2(|a, b| a.bits ^ b.bits);
+    IShl "ishl" ByInteger(Integer), [SPECIALIZABLE] Int2(|a, n| a.bits << (n.bits % a.width()));
+    IShr "ishr" ByInteger(Integer), [SPECIALIZABLE] Int2(|a, n| (a.signed() >> (n.bits % a.width())) as u64);
+    UShr "ushr" ByInteger(Integer), [SPECIALIZABLE] Int2(|a, n| a.bits >> (n.bits % a.width()));
+    /// This and the three searches give 32-bit integers, and a search that finds nothing gives -1.
+    BitCount "bit_count" CountBits, [] Int1(|a| a.bits.count_ones().into());
+    FindLsb "find_lsb" CountBits, [] Int1(|a| if a.bits == 0 { u64::MAX } else { a.bits.trailing_zeros().into() });
+    UFindMsb "ufind_msb" CountBits, [] Int1(|a| numeric::highest_bit(a.bits));
+    IFindMsb "ifind_msb" CountBits, [] Int1(|a| numeric::highest_bit((a.signed() ^ (a.signed() >> 63)) as u64));
+    BitfieldReverse "bitfield_reverse" Same(1, Integer), [] Int1(|a| a.bits.reverse_bits() >> (64 - a.width()));
+    /// `base, offset, count`, the last two being scalars.
+    UBitfieldExtract "ubitfield_extract" Bitfield(1), [] Int3(|a, at, n| numeric::field(a, at, n).bits);
+    IBitfieldExtract "ibitfield_extract" Bitfield(1), [] Int3(|a, at, n| numeric::field(a, at, n).signed() as u64);
+    /// `base, field, offset, count`
+    BitfieldInsert "bitfield_insert" Bitfield(2), [] Whole(numeric::insert_field);
+    IEq "ieq" Test(2, Bits), [COMMUTATIVE SPECIALIZABLE] Int2(|a, b| (a.bits == b.bits).into());
+    INe "ine" Test(2, Bits), [COMMUTATIVE SPECIALIZABLE] Int2(|a, b| (a.bits != b.bits).into());
+    ILt "ilt" Test(2, Integer), [SPECIALIZABLE] Int2(|a, b| (a.signed() < b.signed()).into());
+    IGe "ige" Test(2, Integer), [SPECIALIZABLE] Int2(|a, b| (a.signed() >= b.signed()).into());
+    ULt "ult" Test(2, Integer), [SPECIALIZABLE] Int2(|a, b| (a.bits < b.bits).into());
+    UGe "uge" Test(2, Integer), [SPECIALIZABLE] Int2(|a, b| (a.bits >= b.bits).into());
+
+    // Conversions. Those within one class change the width.
+    F2F "f2f" Convert(Float, Float), [SPECIALIZABLE] Float1(|a| a);
+    F2I "f2i" Convert(Float, Integer), [] Whole(|operands| numeric::float_to_int(operands, true));
+    F2U "f2u" Convert(Float, Integer), [] Whole(|operands| numeric::float_to_int(operands, false));
+    I2F "i2f" Convert(Integer, Float), [] Whole(|operands| numeric::int_to_float(operands, Int::wide));
+    U2F "u2f" Convert(Integer, Float), [] Whole(|operands| numeric::int_to_float(operands, |a| a.bits.into()));
+    I2I "i2i" Convert(Integer, Integer), [SPECIALIZABLE] Int1(|a| a.signed() as u64);
+    U2U "u2u" Convert(Integer, Integer), [SPECIALIZABLE] Int1(|a| a.bits);
+    /// Between different scalar or vector types of the same size; the first component is the lowest.
+    Bitcast "bitcast" Reinterpret, [] Whole(numeric::bitcast);
+    PackHalf2x16 "pack_half_2x16" Fixed(&[VEC2], I32), [] Whole(numeric::pack_half);
+    PackSnorm2x16 "pack_snorm_2x16" Fixed(&[VEC2], I32), [] Whole(|operands| numeric::pack_norm(operands, true));
+    PackUnorm2x16 "pack_unorm_2x16" Fixed(&[VEC2], I32), [] Whole(|operands| numeric::pack_norm(operands, false));
+    PackSnorm4x8 "pack_snorm_4x8" Fixed(&[VEC4], I32), [] Whole(|operands| numeric::pack_norm(operands, true));
+    PackUnorm4x8 "pack_unorm_4x8" Fixed(&[VEC4], I32), [] Whole(|operands| numeric::pack_norm(operands, false));
+    UnpackHalf2x16 "unpack_half_2x16" Fixed(&[I32], VEC2), [] Whole(numeric::unpack_half);
+    UnpackSnorm2x16 "unpack_snorm_2x16" Fixed(&[I32], VEC2), [] Whole(|operands| numeric::unpack_norm(operands, true));
+    UnpackUnorm2x16 "unpack_unorm_2x16" Fixed(&[I32], VEC2), [] Whole(|operands| numeric::unpack_norm(operands, false));
+    UnpackSnorm4x8 "unpack_snorm_4x8" Fixed(&[I32], VEC4), [] Whole(|operands| numeric::unpack_norm(operands, true));
+    UnpackUnorm4x8 "unpack_unorm_4x8" Fixed(&[I32], VEC4), [] Whole(|operands| numeric::unpack_norm(operands, false));
+
+    // Composites.
+    /// From every part, in order. A vector's parts may be shorter vectors.
+    Construct "construct" Compose, [SPECIALIZABLE] Whole(composite::construct);
+    /// The part at a path of indices.
+    Extract "extract" Part, [SPECIALIZABLE] Whole(composite::extract);
+    /// `composite, part`
+    Insert "insert" WithPart, [SPECIALIZABLE] Whole(composite::insert);
+    /// Two or more components of one vector, or of two that are numbered end to end.
+    Swizzle "swizzle" Permute, [SPECIALIZABLE] Whole(composite::swizzle);
+    /// `vector, index`
+    ExtractDynamic "extract_dynamic" Component, [] Whole(composite::extract_dynamic);
+    /// `vector, component, index`
+    InsertDynamic "insert_dynamic" WithComponent, [] Whole(composite::insert_dynamic);
+    /// `condition, then, else`. A vector condition chooses each component.
+    Bcsel "bcsel" Select, [SPECIALIZABLE] Whole(composite::select);
+    Any "any" Fold(1, Boolean), [] Whole(|operands| composite::vote(operands, true));
+    All "all" Fold(1, Boolean), [] Whole(|operands| composite::vote(operands, false));
+
+    // Geometry and matrices.
+    /// A vector or matrix, times a scalar.
+    FScale "fscale" Scale, [] Float2(|a, b| a * b);
+    /// Of vectors only; `flength` and `fdistance` take scalars too.
+    FDot "fdot" Fold(2, Float), [COMMUTATIVE] Floats(geometry::dot);
+    FLength "flength" Fold(1, Float), [] Floats(geometry::length);
+    FDistance "fdistance" Fold(2, Float), [COMMUTATIVE] Floats(geometry::distance);
+    FNormalize "fnormalize" Same(1, Float), [] Floats(geometry::normalize);
+    FCross "fcross" Cross, [] Floats(geometry::cross);
+    /// `normal, incident, reference`
+    FFaceForward "ffaceforward" Same(3, Float), [] Floats(geometry::face_forward);
+    /// `incident, normal`
+    FReflect "freflect" Same(2, Float), [] Floats(geometry::reflect);
+    /// `incident, normal, eta`
+    FRefract "frefract" Refract, [] Floats(geometry::refract);
+    /// A matrix times a matrix or a vector, or a vector times a matrix.
+    MatMul "matmul" Product, [] Floats(geometry::product);
+    /// `column, row`
+    OuterProduct "outer_product" Outer, [] Floats(geometry::outer_product);
+    Transpose "transpose" Flip, [] Floats(geometry::transpose);
+    Determinant "determinant" Square { to_scalar: true }, [] Floats(geometry::determinant);
+    Inverse "inverse" Square { to_scalar: false }, [] Floats(geometry::inverse);
+
+    // Memory.
+    /// A pointer to a variable whose contents become undefined each time this runs.
+    Variable "variable" Allocate, [];
+    DerefMember "deref_member" MemberPointer, [];
+    /// `pointer, index`, into an array, a matrix or a vector.
+    DerefIndex "deref_index" ElementPointer, [];
+    /// `pointer to a storage image, coordinate, sample`
+    DerefTexel "deref_texel" TexelPointer, [];
+    LoadDeref "load_deref" Load, [READS];
+    /// `pointer, value`
+    StoreDeref "store_deref" Store, [WRITES];
+    /// The length of the run-time array that ends the block pointed to.
+    ArrayLength "array_length" BlockLength, [];
+    /// `pointer, values...`; gives what was there before.
+    Atomic "atomic" Atomically, [READS WRITES];
+    Barrier "barrier" Synchronize, [READS WRITES];
+    /// A built-in input that is a scalar or a vector and belongs to no block.
+    LoadSystemValue "load_system_value" SystemValue, [];
+
+    // Images. `Imm::Image` lists the operands that follow those given here.
+    /// `image, sampler`
+    SampledImage "sampled_image" Combine, [];
+    /// The image of a sampled image.
+    ImageOf "image_of" Separate, [];
+    /// `sampled image, coordinate`. The level is implicit unless a level or gradients are given.
+    TexSample "tex_sample" Texture { sampled: true, fixed: 2 }, [];
+    /// `sampled image, coordinate`
+    TexGather "tex_gather" Texture { sampled: true, fixed: 2 }, [];
+    /// `sampled image, coordinate`: the level that would be read, and the one computed.
+    TexQueryLod "tex_query_lod" Texture { sampled: true, fixed: 2 }, [CONVERGENT DERIVATIVE];
+    /// `image, coordinate`, of an image that is made for sampling.
+    TexFetch "tex_fetch" Texture { sampled: false, fixed: 2 }, [];
+    /// `image, coordinate`, of a storage image or a subpass input.
+    ImageLoad "image_load" Texture { sampled: false, fixed: 2 }, [READS];
+    /// `image, coordinate, texel`
+    ImageStore "image_store" Texture { sampled: false, fixed: 3 }, [WRITES];
+    ImageSize "image_size" Texture { sampled: false, fixed: 1 }, [];
+    ImageLevels "image_levels" Texture { sampled: false, fixed: 1 }, [];
+    ImageSamples "image_samples" Texture { sampled: false, fixed: 1 }, [];
+
+    // Fragment and geometry shaders.
+    Ddx "ddx" Same(1, Float), [CONVERGENT DERIVATIVE];
+    DdxFine "ddx_fine" Same(1, Float), [CONVERGENT DERIVATIVE];
+    DdxCoarse "ddx_coarse" Same(1, Float), [CONVERGENT DERIVATIVE];
+    Ddy "ddy" Same(1, Float), [CONVERGENT DERIVATIVE];
+    DdyFine "ddy_fine" Same(1, Float), [CONVERGENT DERIVATIVE];
+    DdyCoarse "ddy_coarse" Same(1, Float), [CONVERGENT DERIVATIVE];
+    Fwidth "fwidth" Same(1, Float), [CONVERGENT DERIVATIVE];
+    FwidthFine "fwidth_fine" Same(1, Float), [CONVERGENT DERIVATIVE];
+    FwidthCoarse "fwidth_coarse" Same(1, Float), [CONVERGENT DERIVATIVE];
+    InterpAtCentroid "interp_at_centroid" Interpolate(None), [];
+    InterpAtSample "interp_at_sample" Interpolate(Some(I32)), [];
+    InterpAtOffset "interp_at_offset" Interpolate(Some(VEC2)), [];
+    /// Turns the invocation into a helper, which goes on running.
+    Demote "demote" Action { operands: 0 }, [WRITES];
+    IsHelperInvocation "is_helper_invocation" Fixed(&[], BOOL), [READS];
+    /// Takes a constant stream, or nothing. Reads the outputs and leaves them undefined.
+    EmitVertex "emit_vertex" Action { operands: 1 }, [READS WRITES];
+    EndPrimitive "end_primitive" Action { operands: 1 }, [WRITES];
+
+    // Subgroups. Lanes, masks and distances are 32-bit; a cluster size is an optional last constant.
+    Elect "elect" Fixed(&[], BOOL), [CONVERGENT SUBGROUP];
+    VoteAll "vote_all" Fixed(&[BOOL], BOOL), [CONVERGENT SUBGROUP];
+    VoteAny "vote_any" Fixed(&[BOOL], BOOL), [CONVERGENT SUBGROUP];
+    VoteIEq "vote_ieq" VoteEqual(Bits), [CONVERGENT SUBGROUP];
+    VoteFEq "vote_feq" VoteEqual(Float), [CONVERGENT SUBGROUP];
+    Ballot "ballot" Fixed(&[BOOL], BALLOT), [CONVERGENT SUBGROUP];
+    InverseBallot "inverse_ballot" Fixed(&[BALLOT], BOOL), [CONVERGENT SUBGROUP];
+    BallotBitExtract "ballot_bit_extract" Fixed(&[BALLOT, I32], BOOL), [SUBGROUP];
+    BallotBitCount "ballot_bit_count" Fixed(&[BALLOT], I32), [SUBGROUP];
+    BallotBitCountInclusive "ballot_bit_count_inclusive" Fixed(&[BALLOT], I32), [SUBGROUP];
+    BallotBitCountExclusive "ballot_bit_count_exclusive" Fixed(&[BALLOT], I32), [SUBGROUP];
+    BallotFindLsb "ballot_find_lsb" Fixed(&[BALLOT], I32), [SUBGROUP];
+    BallotFindMsb "ballot_find_msb" Fixed(&[BALLOT], I32), [SUBGROUP];
+    /// `value, lane`, the lane being the same for all.
+    Broadcast "broadcast" Move { indexed: true, clustered: false }, [CONVERGENT SUBGROUP];
+    BroadcastFirst "broadcast_first" Move { indexed: false, clustered: false }, [CONVERGENT SUBGROUP];
+    Shuffle "shuffle" Move { indexed: true, clustered: false }, [CONVERGENT SUBGROUP];
+    ShuffleXor "shuffle_xor" Move { indexed: true, clustered: false }, [CONVERGENT SUBGROUP];
+    ShuffleUp "shuffle_up" Move { indexed: true, clustered: false }, [CONVERGENT SUBGROUP];
+    ShuffleDown "shuffle_down" Move { indexed: true, clustered: false }, [CONVERGENT SUBGROUP];
+    Rotate "rotate" Move { indexed: true, clustered: true }, [CONVERGENT SUBGROUP];
+    QuadBroadcast "quad_broadcast" Move { indexed: true, clustered: false }, [CONVERGENT SUBGROUP];
+    QuadSwapHorizontal "quad_swap_horizontal" Move { indexed: false, clustered: false }, [CONVERGENT SUBGROUP];
+    QuadSwapVertical "quad_swap_vertical" Move { indexed: false, clustered: false }, [CONVERGENT SUBGROUP];
+    QuadSwapDiagonal "quad_swap_diagonal" Move { indexed: false, clustered: false }, [CONVERGENT SUBGROUP];
+    QuadVoteAll "quad_vote_all" Fixed(&[BOOL], BOOL), [CONVERGENT SUBGROUP];
+    QuadVoteAny "quad_vote_any" Fixed(&[BOOL], BOOL), [CONVERGENT SUBGROUP];
+    Reduce "reduce" Combining { clustered: true }, [CONVERGENT SUBGROUP];
+    InclusiveScan "inclusive_scan" Combining { clustered: false }, [CONVERGENT SUBGROUP];
+    ExclusiveScan "exclusive_scan" Combining { clustered: false }, [CONVERGENT SUBGROUP];
+
+    // Calls, and the instructions that only SPIR-V knows.
+    /// A pointer to a storage image may differ from its parameter in the format, in which case the
+    /// call has to be inlined.
+    Call "call" Free, [READS WRITES CONVERGENT];
+    Opaque "opaque" Free, [];
+
+    // Constructs. Each gives as its results what a `break` that names it passes.
+    /// `condition`; a region for true and one for false.
+    If "if" Control, [CONSTRUCT];
+    /// Its operands are the first turn's parameters for the body region; then comes the continue region.
+    Loop "loop" Control, [CONSTRUCT];
+    /// `selector, values...`: enters one region, with the values as its parameters.
+    Switch "switch" Control, [CONSTRUCT];
+    /// One region, which runs once.
+    Block "block" Control, [CONSTRUCT];
+
+    // Terminators.
+    /// Leaves the target construct. This is how the arms of an `if` end, too.
+    Break "break" Control, [TERMINATOR];
+    /// From within a loop's body to its continue region.
+    Continue "continue" Control, [TERMINATOR];
+    /// From the very end of a loop's continue region to its body.
+    Repeat "repeat" Control, [TERMINATOR];
+    /// From the very end of one region of a `switch` to the next.
+    Fallthrough "fallthrough" Control, [TERMINATOR];
+    Return "return" Control, [TERMINATOR];
+    /// Ends a fragment invocation: GLSL's `discard`.
+    Terminate "terminate" Control, [TERMINATOR WRITES];
+    Unreachable "unreachable" Control, [TERMINATOR];
+}
+
+impl Op {
+    pub fn name(self) -> &'static str {
+        TABLE[self as usize].name
+    }
+
+    /// Prefer [`InstData::traits`](crate::InstData::traits), which sees the immediate too.
+    pub fn traits(self) -> Traits {
+        TABLE[self as usize].traits
+    }
+
+    pub(crate) fn traits_with(self, imm: &Imm) -> Traits {
+        let explicit_level = ImageOperands::LOD | ImageOperands::GRADIENTS;
+        self.traits()
+            | match imm {
+                Imm::Opaque(opaque) => opaque.traits,
+                Imm::Barrier { execution: Some(_), .. } => Traits::CONVERGENT,
+                Imm::SystemValue(BuiltIn::HelperInvocation) => Traits::READS,
+                Imm::Image(operands) if self == Op::TexSample && !operands.intersects(explicit_level) => {
+                    Traits::CONVERGENT | Traits::DERIVATIVE
+                }
+                _ => Traits::empty(),
+            }
+    }
+
+    pub(crate) fn shape(self) -> Shape {
+        TABLE[self as usize].shape
+    }
+
+    pub(crate) fn eval(self) -> Eval {
+        TABLE[self as usize].eval
+    }
+
+    pub fn is_construct(self) -> bool {
+        self.traits().contains(Traits::CONSTRUCT)
+    }
+
+    pub fn is_terminator(self) -> bool {
+        self.traits().contains(Traits::TERMINATOR)
+    }
+
+    pub fn is_specializable(self) -> bool {
+        self.traits().contains(Traits::SPECIALIZABLE)
+    }
+
+    /// Whether it derives a pointer from its first operand.
+    pub fn is_deref(self) -> bool {
+        matches!(self, Op::DerefMember | Op::DerefIndex | Op::DerefTexel)
+    }
+}
