@@ -3,6 +3,7 @@
 //! Keywords are identifiers here, as which words are keywords depends on the dialect.
 
 use std::fmt;
+use std::ops::Range;
 
 macro_rules! token_kinds {
     ($($kind:ident = $text:literal,)*) => {
@@ -25,6 +26,15 @@ macro_rules! token_kinds {
             pub(crate) fn spelling(self) -> Option<&'static str> {
                 match self {
                     $(TokenKind::$kind => Some($text),)*
+                    _ => None,
+                }
+            }
+
+            /// The punctuation that is written so.
+            #[inline]
+            pub(crate) fn from_spelling(text: &str) -> Option<TokenKind> {
+                match text {
+                    $($text => Some(TokenKind::$kind),)*
                     _ => None,
                 }
             }
@@ -73,6 +83,38 @@ impl Tokens {
         let Some(&end) = self.ends.get(index) else { return "" };
         let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.text[start as usize..end as usize]
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.kinds.is_empty()
+    }
+
+    pub(crate) fn kinds(&self) -> &[TokenKind] {
+        &self.kinds
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (TokenKind, &str)> {
+        (0..self.len()).map(|index| (self.kind(index), self.text(index)))
+    }
+
+    pub(crate) fn append(&mut self, other: &Tokens, range: Range<usize>) {
+        let offset = |index: usize| index.checked_sub(1).map_or(0, |previous| other.ends[previous]);
+        let (from, to, base) = (offset(range.start), offset(range.end), self.text.len() as u32);
+        self.text.push_str(&other.text[from as usize..to as usize]);
+        self.kinds.extend_from_slice(&other.kinds[range.clone()]);
+        self.ends.extend(other.ends[range].iter().map(|end| end - from + base));
+    }
+
+    pub(crate) fn slice(&self, range: Range<usize>) -> Tokens {
+        let mut slice = Tokens::default();
+        slice.append(self, range);
+        slice
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.kinds.truncate(len);
+        self.ends.truncate(len);
+        self.text.truncate(self.ends.last().map_or(0, |&end| end as usize));
     }
 }
 

@@ -1,4 +1,4 @@
-//! Top-level items: the grain of incrementality.
+//! What an item is.
 //!
 //! An item is identified by what it declares, never by where. Its tokens hold no positions, so an
 //! edit that only moves text changes nothing that the parser, checker or lowering read. A span

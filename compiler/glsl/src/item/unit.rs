@@ -1,0 +1,117 @@
+//! Makes a unit's items, and answers the questions about a unit that have no positions in them.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use lanescope_ir::Stage;
+use lanescope_source::{Anchor, Db, Diagnostic, File};
+use rustc_hash::FxHashMap;
+
+use super::identity::Anchors;
+use super::model::Item;
+use super::split::{Split, split};
+use crate::dialect::Dialect;
+use crate::preprocess::{Passage, preprocess};
+use crate::token::Tokens;
+use crate::unit::Unit;
+
+/// An item with the numbers of its tokens in the unit.
+#[derive(Clone, Copy, salsa::SalsaValue)]
+pub(super) struct PlacedItem<'db> {
+    pub item: Item<'db>,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[salsa::tracked(no_eq)]
+fn split_passage<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Split {
+    split(passage.tokens(db), false)
+}
+
+#[salsa::tracked(no_eq, returns(deref))]
+pub(super) fn placed_items<'db>(db: &'db dyn Db, unit: Unit) -> Vec<PlacedItem<'db>> {
+    let output = preprocess(db, unit);
+    let mut anchors = Anchors::with_capacity(output.pieces.len());
+    let mut placed = Vec::with_capacity(output.pieces.len());
+    let mut add = |split: &Split, offset: u32| {
+        for found in &split.items {
+            let start = offset + found.start as u32;
+            let end = start + (found.header.len() + found.body.len()) as u32;
+            let dialect = output.dialects[output.piece_of(end - 1).dialect].clone();
+            let anchor = anchors.take(found.identity);
+            let item =
+                Item::new(db, unit, found.kind, anchor, found.header.clone(), found.body.clone(), dialect);
+            placed.push(PlacedItem { item, start, end });
+        }
+    };
+    // The tokens of an item that spans pieces, and how many were last found too few to end it.
+    let (mut pending, mut tried) = (Tokens::default(), 0);
+    for piece in &output.pieces {
+        let tokens = piece.tokens();
+        if let Some(passage) = piece.passage.filter(|_| pending.is_empty()) {
+            let found = split_passage(db, passage);
+            add(found, piece.start);
+            pending.append(tokens, found.rest..tokens.len());
+            tried = pending.len();
+            continue;
+        }
+        pending.append(tokens, 0..tokens.len());
+        // Waiting for a quarter more keeps the work on a long item linear.
+        if pending.len() >= tried + tried / 4 {
+            db.unwind_if_revision_cancelled();
+            let found = split(&pending, false);
+            add(&found, piece.range().end - pending.len() as u32);
+            pending = pending.slice(found.rest..pending.len());
+            tried = pending.len();
+        }
+    }
+    add(&split(&pending, true), output.token_count() - pending.len() as u32);
+    placed
+}
+
+/// In source order.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn items<'db>(db: &'db dyn Db, unit: Unit) -> Vec<Item<'db>> {
+    placed_items(db, unit).iter().map(|placed| placed.item).collect()
+}
+
+/// The index in [`items`] of each anchor.
+#[salsa::tracked]
+pub(super) fn item_indices(db: &dyn Db, unit: Unit) -> FxHashMap<Anchor, usize> {
+    items(db, unit).iter().map(|item| item.anchor(db)).zip(0..).collect()
+}
+
+pub(crate) fn item_of(db: &dyn Db, unit: Unit, anchor: Anchor) -> Option<Item<'_>> {
+    item_indices(db, unit).get(&anchor).map(|&index| items(db, unit)[index])
+}
+
+/// The dialect at the end of the unit.
+#[salsa::tracked]
+pub(crate) fn unit_dialect(db: &dyn Db, unit: Unit) -> Arc<Dialect> {
+    let dialects = &preprocess(db, unit).dialects;
+    dialects[dialects.len() - 1].clone()
+}
+
+/// From the options, `#pragma shader_stage`, the file's name or what the code uses, in that order.
+#[salsa::tracked(returns(copy))]
+pub fn stage(db: &dyn Db, unit: Unit) -> Stage {
+    unit_dialect(db, unit).stage
+}
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn has_preprocessor_errors(db: &dyn Db, unit: Unit) -> bool {
+    preprocess(db, unit).diagnostics.iter().any(Diagnostic::is_error)
+}
+
+/// Whether the unit has `#pragma STDGL invariant(all)`.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn is_all_invariant(db: &dyn Db, unit: Unit) -> bool {
+    preprocess(db, unit).all_invariant
+}
+
+/// The preamble and each included file, once, in the order in which they are first read.
+#[salsa::tracked(returns(deref))]
+pub fn included_files(db: &dyn Db, unit: Unit) -> Vec<File> {
+    let files: IndexSet<File> = preprocess(db, unit).files().collect();
+    files.into_iter().skip(1).collect()
+}

@@ -1,0 +1,104 @@
+//! The directives that choose the dialect, and the macros that a dialect predefines.
+
+use lanescope_ir::{Stage, TargetEnv};
+use lanescope_source::Diagnostic;
+
+use super::macros::{Fault, expected, fault};
+use crate::dialect::{Dialect, Profile};
+use crate::extension::{Extension, ExtensionSet};
+use crate::token::{TokenKind, Tokens};
+
+const DESKTOP_VERSIONS: [u16; 13] = [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
+const ES_VERSIONS: [u16; 4] = [100, 300, 310, 320];
+/// Desktop GLSL has profiles from this version on. Those before it keep the old features.
+const FIRST_WITH_PROFILES: u16 = 150;
+
+/// The dialect of a unit that has no `#version`.
+pub(super) fn default_dialect(stage: Stage, env: Option<TargetEnv>) -> Dialect {
+    Dialect {
+        version: 450,
+        profile: Profile::Core,
+        stage,
+        env,
+        extensions: ExtensionSet::default(),
+        unsupported_extension: None,
+    }
+}
+
+pub(super) fn end_of_line(line: &Tokens, at: usize) -> Result<(), Fault> {
+    if at < line.len() { Err(expected("the end of the line", line, at)) } else { Ok(()) }
+}
+
+/// Applies a `#version` line, as far as it makes sense.
+pub(super) fn version(dialect: &mut Dialect, line: &Tokens) -> Result<(), Fault> {
+    if line.kind(2) != TokenKind::Number {
+        return Err(expected("a version number", line, 2));
+    }
+    let known = |version: &u16| DESKTOP_VERSIONS.contains(version) || ES_VERSIONS.contains(version);
+    let Some(version) = line.text(2).parse().ok().filter(known) else {
+        return Err(fault(2, format!("there is no GLSL version `{}`", line.text(2))).with_note(
+            "the versions are 110 to 150, 330 and 400 to 460, and for ES 100, 300 es, 310 es and 320 es",
+        ));
+    };
+    dialect.version = version;
+    dialect.profile = if ES_VERSIONS.contains(&version) {
+        Profile::Es
+    } else if version < FIRST_WITH_PROFILES || line.text(3) == "compatibility" {
+        Profile::Compatibility
+    } else {
+        Profile::Core
+    };
+    match line.text(3) {
+        "" if version < FIRST_WITH_PROFILES || !dialect.is_es() => Ok(()),
+        _ if version < FIRST_WITH_PROFILES => Err(fault(3, format!("version {version} takes no profile"))),
+        "es" if dialect.is_es() => end_of_line(line, 4),
+        _ if dialect.is_es() => Err(expected(&format!("`es` after version {version}"), line, 3)),
+        "core" | "compatibility" => end_of_line(line, 4),
+        _ => Err(expected("`core` or `compatibility`", line, 3)),
+    }
+}
+
+/// Applies an `#extension` line. What it reports may be a warning.
+pub(super) fn extension(dialect: &mut Dialect, line: &Tokens) -> Result<(), Fault> {
+    if line.kind(2) != TokenKind::Identifier {
+        return Err(expected("an extension name", line, 2));
+    }
+    if line.kind(3) != TokenKind::Colon {
+        return Err(expected("`:`", line, 3));
+    }
+    let (name, behaviour) = (line.text(2), line.text(4));
+    if !matches!(behaviour, "require" | "enable" | "warn" | "disable") {
+        return Err(expected("`require`, `enable`, `warn` or `disable`", line, 4));
+    }
+    let on = behaviour != "disable";
+    if name == "all" {
+        if matches!(behaviour, "require" | "enable") {
+            return Err(fault(4, "`all` takes only `warn` or `disable`"));
+        }
+        Extension::ALL.iter().for_each(|&extension| dialect.extensions.set(extension, on));
+    } else if let Some(extension) = Extension::from_name(name) {
+        dialect.extensions.set(extension, on);
+    } else {
+        if on {
+            dialect.unsupported_extension.get_or_insert_with(|| name.into());
+        }
+        let report = if behaviour == "require" { Diagnostic::error } else { Diagnostic::warning };
+        return Err(report(2..3, format!("lanescope does not support the extension `{name}`")));
+    }
+    end_of_line(line, 5)
+}
+
+/// The value of a predefined macro that depends on neither the place nor the stage.
+pub(super) fn predefined_value(dialect: &Dialect, name: &str) -> Option<u16> {
+    let has_profiles = !dialect.is_es() && dialect.version >= FIRST_WITH_PROFILES;
+    let is_defined = match name {
+        "__VERSION__" => return Some(dialect.version),
+        "VULKAN" => return (dialect.env != Some(TargetEnv::OpenGl)).then_some(100),
+        "GL_ES" => dialect.is_es(),
+        "GL_core_profile" => has_profiles,
+        "GL_compatibility_profile" => has_profiles && dialect.profile == Profile::Compatibility,
+        "GL_FRAGMENT_PRECISION_HIGH" => dialect.is_es() || dialect.version >= 130,
+        _ => Extension::from_name(name).is_some(),
+    };
+    is_defined.then_some(1)
+}

@@ -1,0 +1,267 @@
+//! Reads a unit's files in order, following `#if` and `#include`.
+
+use std::path::{Component, Path, PathBuf};
+
+use lanescope_source::{Contents, Diagnostic, File, Location};
+
+use super::chunk::{Segment, chunks, lex_chunk};
+use super::dialect::{self, end_of_line};
+use super::directive::Directive;
+use super::expand::Mode;
+use super::macros::{Fault, expected, fault};
+use super::output::{Inclusion, Site};
+use super::state::State;
+use crate::token::TokenKind;
+
+/// How deeply `#include`s may nest.
+const MAX_INCLUDE_DEPTH: usize = 200;
+/// How much text a unit may include, counting a file each time and skipped groups hardly at all.
+const MAX_INCLUDED_BYTES: usize = 32 << 20;
+/// What an `#include` and a directive or skipped run count for at least.
+const INCLUDE_BYTES: usize = 256;
+const SEGMENT_BYTES: usize = 8;
+
+/// An `#if` whose `#endif` is still to come.
+struct Conditional {
+    opened_at: Location,
+    is_active: bool,
+    /// No later branch can be taken.
+    is_decided: bool,
+    has_else: bool,
+}
+
+impl State<'_> {
+    pub(super) fn read_unit(&mut self, root: File) {
+        let site = self.enter(root, None);
+        let start = Location { file: root, start: 0, end: 0 };
+        self.check_readable(root, site, start);
+        self.define_options(site, start);
+        if let Some(path) = &self.options.preamble {
+            // A `#version` in the root governs the preamble too.
+            if let Some(&(offset, chunk)) = chunks(self.db, root).first()
+                && let Some(Segment::Directive(run)) = lex_chunk(self.db, chunk).segments.first()
+                && run.tokens.text(1) == "version"
+            {
+                self.directive(Directive { run, site: Site { offset, ..site } }, &mut Vec::new(), true);
+            }
+            let preamble = self.db.file(&normalise(path));
+            self.check_readable(preamble, site, start);
+            let preamble = self.enter(preamble, None);
+            self.read_file(preamble);
+        }
+        self.read_file(site);
+        if self.version.is_none() && matches!(root.contents(self.db), Contents::Text(_)) {
+            let warning =
+                Diagnostic::warning(start, "there is no `#version`, so this is read as `#version 450`");
+            self.output.diagnostics.insert(0, warning);
+        }
+    }
+
+    fn check_readable(&mut self, file: File, site: Site, at: Location) {
+        let reason = match file.contents(self.db) {
+            Contents::Text(_) => return,
+            Contents::Missing => "there is no such file",
+            Contents::Unreadable(reason) => reason,
+        };
+        self.report(
+            site,
+            Diagnostic::error(at, format!("cannot read `{}`: {reason}", file.path(self.db).display())),
+        );
+    }
+
+    fn enter(&mut self, file: File, parent: Option<(usize, Location)>) -> Site {
+        self.output.inclusions.push(Inclusion { file, parent, line_marks: Vec::new() });
+        Site { file, offset: 0, inclusion: self.output.inclusions.len() - 1 }
+    }
+
+    fn read_file(&mut self, whole: Site) {
+        let is_included = !self.open_files.is_empty();
+        self.open_files.push((whole.file, self.macros.generation));
+        let mut conditionals: Vec<Conditional> = Vec::new();
+        let mut is_first = !is_included;
+        'file: for &(offset, chunk) in chunks(self.db, whole.file) {
+            let (site, lexed) = (Site { offset, ..whole }, lex_chunk(self.db, chunk));
+            for (index, segment) in lexed.segments.iter().enumerate() {
+                if self.stopped {
+                    break 'file;
+                }
+                let is_active = conditionals.last().is_none_or(|last| last.is_active);
+                if is_included {
+                    let place = segment.run().place(0..usize::MAX);
+                    self.included_bytes +=
+                        SEGMENT_BYTES + usize::from(is_active) * (place.end - place.start) as usize;
+                }
+                match segment {
+                    Segment::Directive(run) => {
+                        self.directive(Directive { run, site }, &mut conditionals, is_first)
+                    }
+                    _ if !is_active => {}
+                    Segment::Code(run) => self.code(chunk, index, run, site),
+                    Segment::Define(run, definition) => {
+                        self.before_directive();
+                        let definition = definition.as_ref().map_err(|fault| Fault::clone(fault));
+                        if let Err(fault) =
+                            definition.and_then(|found| self.define(Directive { run, site }, found))
+                        {
+                            self.report_fault(site, run, fault);
+                        }
+                    }
+                }
+                is_first = false;
+            }
+            if let Some(start) = lexed.open_comment {
+                let at = Location { file: site.file, start: offset + start, end: offset + start + 2 };
+                self.report(site, Diagnostic::error(at, "this comment has no closing `*/`"));
+            }
+        }
+        self.expand_call(Mode::Closed);
+        for conditional in conditionals {
+            self.report(whole, Diagnostic::error(conditional.opened_at, "this conditional has no `#endif`"));
+        }
+        self.open_files.pop();
+    }
+
+    fn directive(&mut self, directive: Directive, conditionals: &mut Vec<Conditional>, is_first: bool) {
+        self.db.unwind_if_revision_cancelled();
+        self.before_directive();
+        let is_active = conditionals.last().is_none_or(|last| last.is_active);
+        let whole_line = 0..directive.tokens().len();
+        let result = match directive.name() {
+            "if" | "ifdef" | "ifndef" => {
+                let holds = is_active && self.holds(directive);
+                let (opened_at, is_decided) = (directive.location(), holds || !is_active);
+                conditionals.push(Conditional { opened_at, is_active: holds, is_decided, has_else: false });
+                Ok(())
+            }
+            "elif" | "else" | "endif" => self.continue_conditional(directive, conditionals),
+            _ if !is_active => Ok(()),
+            "" => Ok(()),
+            "undef" => self.undefine(directive),
+            "include" => self.include(directive),
+            "version" => self.version(directive, is_first),
+            "extension" => self.change_dialect(directive, dialect::extension),
+            "pragma" => self.pragma(directive),
+            "line" => {
+                self.line(directive);
+                Ok(())
+            }
+            "error" => Err(Diagnostic::error(whole_line, format!("#{}", directive.text_from(1)))),
+            name => Err(Diagnostic::error(0..2, format!("there is no directive `#{name}`"))),
+        };
+        if let Err(fault) = result {
+            self.report_fault(directive.site, directive.run, fault);
+        }
+    }
+
+    /// Whether the condition of a directive holds. One with an error does not.
+    fn holds(&mut self, directive: Directive) -> bool {
+        if matches!(directive.name(), "if" | "elif") {
+            let value = self.read_expanded(directive, Mode::Condition, |tokens, mut evaluator| {
+                let value = evaluator.expression()?;
+                end_of_line(tokens, evaluator.position).map(|()| value)
+            });
+            return value.is_some_and(|value| value != 0);
+        }
+        if let Err(fault) = directive.macro_name().and_then(|_| end_of_line(directive.tokens(), 3)) {
+            self.report_fault(directive.site, directive.run, fault);
+        }
+        self.is_defined(directive.tokens().text(2), directive.site) == (directive.name() == "ifdef")
+    }
+
+    fn continue_conditional(
+        &mut self,
+        directive: Directive,
+        conditionals: &mut Vec<Conditional>,
+    ) -> Result<(), Fault> {
+        let name = directive.name();
+        let Some(conditional) = conditionals.last_mut() else {
+            return Err(Diagnostic::error(0..2, format!("`#{name}` has no `#if`")));
+        };
+        if name == "endif" {
+            conditionals.pop();
+        } else if conditional.has_else {
+            conditional.is_active = false;
+            return Err(Diagnostic::error(0..2, format!("`#{name}` cannot follow `#else`")));
+        } else {
+            conditional.has_else = name == "else";
+            conditional.is_active =
+                !conditional.is_decided && (conditional.has_else || self.holds(directive));
+            conditional.is_decided |= conditional.is_active;
+        }
+        if name == "elif" { Ok(()) } else { end_of_line(directive.tokens(), 2) }
+    }
+
+    fn include(&mut self, directive: Directive) -> Result<(), Fault> {
+        self.expand_call(Mode::Closed);
+        let (site, operand) = (directive.site, 2..directive.tokens().len());
+        let name = header_name(directive)?;
+        let file = self.find_include(&name, site.file).map_err(|folders| {
+            Diagnostic::error(operand.clone(), format!("cannot find `{name}`"))
+                .with_note(format!("looked in {folders}"))
+        })?;
+        let at = site.locate(directive.run, operand.clone());
+        if self.once_only.contains(&file) {
+            return Ok(());
+        }
+        // With the same macros as last time, no guard can end the recursion.
+        if self.open_files.contains(&(file, self.macros.generation)) {
+            return Err(Diagnostic::error(operand, format!("`{name}` includes itself"))
+                .with_note("an `#ifndef` guard around its text would break the cycle"));
+        }
+        self.included_bytes += INCLUDE_BYTES;
+        if self.open_files.len() > MAX_INCLUDE_DEPTH {
+            self.stop(site, at, format!("includes nest more deeply than the limit of {MAX_INCLUDE_DEPTH}"));
+        } else if self.included_bytes > MAX_INCLUDED_BYTES {
+            self.stop(
+                site,
+                at,
+                format!("the included text is over the limit of {} MiB", MAX_INCLUDED_BYTES >> 20),
+            );
+        } else {
+            self.check_readable(file, site, at);
+            let included = self.enter(file, Some((site.inclusion, at)));
+            self.read_file(included);
+        }
+        Ok(())
+    }
+
+    /// The file that `name` means, or else a list of the folders that lack it.
+    fn find_include(&self, name: &str, includer: File) -> Result<File, String> {
+        let beside = includer.path(self.db).parent();
+        let folders = || beside.into_iter().chain(self.options.include_dirs.iter().map(PathBuf::as_path));
+        let name = name.replace('\\', "/");
+        let mut candidates = folders().map(|folder| self.db.file(&normalise(&folder.join(&name))));
+        candidates.find(|file| !matches!(file.contents(self.db), Contents::Missing)).ok_or_else(|| {
+            let shown = |folder: &Path| match folder.to_string_lossy() {
+                name if name.is_empty() => "`.`".into(),
+                name => format!("`{name}`"),
+            };
+            folders().map(shown).collect::<Vec<_>>().join(", ")
+        })
+    }
+}
+
+fn header_name(directive: Directive) -> Result<String, Fault> {
+    let tokens = directive.tokens();
+    match tokens.kind(2) {
+        TokenKind::String => end_of_line(tokens, 3)?,
+        TokenKind::Less if tokens.kind(tokens.len() - 1) == TokenKind::Greater => {}
+        TokenKind::Less => return Err(fault(2, "this `<` has no closing `>` at the end of the line")),
+        _ => return Err(expected("`\"file\"` or `<file>`", tokens, 2)),
+    }
+    let text = directive.text_from(2);
+    Ok(text[1..text.len() - 1].to_owned())
+}
+
+/// Resolves `.` and `..` without asking the disk, so that a file has one input whether or not it exists.
+fn normalise(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match (component, normal.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(normal.pop()),
+            _ => normal.push(component),
+        }
+    }
+    normal
+}
