@@ -3,6 +3,7 @@
 //! A constant's type is a value's type, so its integers are signless. Whatever depends on a
 //! specialization constant is [`ConstantData::Spec`] as a whole, never an aggregate with such a part.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
@@ -32,11 +33,25 @@ pub enum ConstantData {
     Spec(Arc<SpecConstant>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SpecConstant {
     pub kind: SpecKind,
     /// Its value when the application overrides nothing.
     pub default: Constant,
+}
+
+/// Shallow, since expressions share their operands and a whole tree can be exponential.
+impl Hash for SpecConstant {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.default.hash(state);
+        match &self.kind {
+            SpecKind::Input { id, .. } => id.hash(state),
+            SpecKind::Derived { op, args, .. } => {
+                op.hash(state);
+                args.iter().for_each(|arg| arg.default_value().hash(state));
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -14,8 +14,10 @@ mod module;
 mod op;
 mod rewrite;
 mod stage;
+pub mod text;
 mod types;
 mod typing;
+mod validate;
 
 pub use builder::Builder;
 pub use constant::{Constant, ConstantData, SpecConstant, SpecKind};
@@ -35,6 +37,7 @@ pub use stage::{Stage, TargetEnv};
 pub use types::{
     ArrayType, Dim, ImageType, Length, Member, PointerType, Scalar, ScalarKind, Space, StructType, Type,
 };
+pub use validate::{MAX_NESTING, validate, validate_function};
 
 /// The IR names built-in variables, decorations, scopes and the like as SPIR-V does.
 pub use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ImageFormat, MemorySemantics, Scope};

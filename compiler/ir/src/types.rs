@@ -7,6 +7,7 @@
 //! Blocks in buffers carry their layout as member decorations and array strides. Booleans have no
 //! layout: a front end stores them as 32-bit integers.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rspirv::spirv::ImageFormat;
@@ -143,12 +144,19 @@ pub enum Length {
     Runtime,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StructType {
     pub name: Name,
     pub members: Vec<Member>,
     /// An interface block, as opposed to a plain structure.
     pub is_block: bool,
+}
+
+/// Shallow, since structures share their members' types and a whole tree can be exponential.
+impl Hash for StructType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.name, self.members.len(), self.members.first().map(|first| &first.name)).hash(state);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -94,6 +94,26 @@ pub(crate) enum Shape {
 }
 
 impl Op {
+    /// Whether the immediate is of the kind that this opcode has.
+    pub(crate) fn takes(self, imm: &Imm) -> bool {
+        match (self, self.shape()) {
+            (Op::If | Op::Loop, _) => matches!(imm, Imm::None | Imm::Hint(_)),
+            (Op::Switch, _) => matches!(imm, Imm::Cases(_)),
+            (Op::Break | Op::Continue | Op::Repeat | Op::Fallthrough, _) => matches!(imm, Imm::Target(_)),
+            (Op::Call, _) => matches!(imm, Imm::Callee(_)),
+            (Op::Opaque, _) => matches!(imm, Imm::Opaque(_)),
+            (_, Shape::Part | Shape::WithPart | Shape::Permute | Shape::MemberPointer) => {
+                matches!(imm, Imm::Indices(_))
+            }
+            (_, Shape::Atomically) => matches!(imm, Imm::Atomic(..)),
+            (_, Shape::Synchronize) => matches!(imm, Imm::Barrier { .. }),
+            (_, Shape::SystemValue) => matches!(imm, Imm::SystemValue(_)),
+            (_, Shape::Texture { .. }) => matches!(imm, Imm::Image(_)),
+            (_, Shape::Combining { .. }) => matches!(imm, Imm::Reduction(_)),
+            _ => *imm == Imm::None,
+        }
+    }
+
     /// The type that this opcode gives for these operands, or `None` if they do not fit it. Void
     /// stands for no result. Where the operands leave the result open, `declared` settles it.
     pub fn result_type(self, imm: &Imm, args: &[&Type], declared: Option<&Type>) -> Option<Type> {

@@ -1,0 +1,150 @@
+//! The validator: what it accepts, passes and back ends may take on trust.
+
+mod body;
+mod declaration;
+mod image;
+mod operands;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use lanescope_source::{Diagnostic, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Name;
+use crate::constant::Constant;
+use crate::function::{Function, Global, InstData};
+use crate::immediate::Imm;
+use crate::module::{EntryPoint, Module};
+use crate::op::Op;
+use crate::stage::Stage;
+use crate::types::{ImageType, Type};
+
+pub use body::MAX_NESTING;
+
+/// The broken rule, in words that lack only a place.
+type Check = Result<(), String>;
+
+fn require(holds: bool, rule: &str) -> Check {
+    if holds { Ok(()) } else { Err(rule.to_owned()) }
+}
+
+/// Checks all that a function can get wrong alone, which leaves out the signatures of its callees.
+pub fn validate_function(func: &Function) -> Result<(), Diagnostic> {
+    body::check(func)
+}
+
+/// Checks each function, the calls among them, and the entry points. Gives the first fault.
+pub fn validate(module: &Module) -> Result<(), Diagnostic> {
+    let mut globals = FxHashMap::default();
+    for (position, (name, func)) in module.functions.iter().enumerate() {
+        let in_function = |rule| Diagnostic::error(func.span, rule);
+        require(*name == func.name, "the function is listed under another name").map_err(in_function)?;
+        validate_function(func)?;
+        func.used_globals()
+            .try_for_each(|global| one_of_its_name(&mut globals, global))
+            .map_err(in_function)?;
+        for inst in func.walk() {
+            check_call(module, position, func, &func[inst])
+                .map_err(|rule| Diagnostic::error(func[inst].loc.span, rule))?;
+        }
+    }
+    let mut entry_names = FxHashSet::default();
+    for entry in &module.entry_points {
+        let span = module.functions.get(&entry.function).map_or(Span::NONE, |func| func.span);
+        require(entry_names.insert((&entry.name, entry.stage)), "its stage has another of that name")
+            .and_then(|()| check_entry(module, entry))
+            .and_then(|()| {
+                entry.interface.iter().try_for_each(|global| one_of_its_name(&mut globals, global))
+            })
+            .map_err(|rule| Diagnostic::error(span, format!("entry point `{}`: {rule}", entry.name)))?;
+        check_stage(module, entry)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn validate_global(global: &Global) -> Check {
+    declaration::Types::default().global(global)
+}
+
+pub(crate) fn validate_constant(constant: &Constant) -> Check {
+    declaration::Types::default().plain_value(constant.ty())?;
+    declaration::constant(constant)
+}
+
+fn one_of_its_name<'a>(seen: &mut FxHashMap<&'a Name, &'a Arc<Global>>, global: &'a Arc<Global>) -> Check {
+    if *seen.entry(&global.name).or_insert(global) == global {
+        Ok(())
+    } else {
+        Err(format!("two different globals are named `{}`", global.name))
+    }
+}
+
+fn check_call(module: &Module, position: usize, caller: &Function, call: &InstData) -> Check {
+    let Imm::Callee(name) = &call.imm else { return Ok(()) };
+    let Some((_, _, callee)) = module.functions.get_full(name).filter(|found| found.0 < position) else {
+        return Err(format!("no function named `{name}` comes before this call"));
+    };
+    let params = &callee.body.params;
+    let result = call.results.first().map_or(&Type::Void, |&result| caller.ty(result));
+    let fits = call.args.len() == params.len()
+        && call.args.iter().zip(params).all(|(&arg, &param)| passes_as(caller.ty(arg), callee.ty(param)))
+        && *result == callee.result;
+    if fits { Ok(()) } else { Err(format!("the call does not fit the signature of `{name}`")) }
+}
+
+/// Equal, but for the format of a storage image behind a pointer.
+fn passes_as(arg: &Type, param: &Type) -> bool {
+    fn alike(arg: &Type, param: &Type) -> bool {
+        match (arg, param) {
+            (Type::Image(arg), Type::Image(param)) => *arg == ImageType { format: arg.format, ..*param },
+            (Type::Array(arg), Type::Array(param)) => {
+                (&arg.length, arg.stride) == (&param.length, param.stride)
+                    && alike(&arg.element, &param.element)
+            }
+            _ => arg == param,
+        }
+    }
+    match (arg, param) {
+        (Type::Pointer(arg), Type::Pointer(param)) => {
+            arg.space == param.space && alike(&arg.pointee, &param.pointee)
+        }
+        _ => arg == param,
+    }
+}
+
+fn check_entry(module: &Module, entry: &EntryPoint) -> Check {
+    let func = module.functions.get(&entry.function).ok_or("its function is missing")?;
+    require(
+        func.body.params.is_empty() && func.result == Type::Void,
+        "its function must take and return nothing",
+    )?;
+    require(
+        entry.workgroup_size.is_some() == entry.stage.has_workgroups(),
+        "it has a workgroup size if, and only if, its stage has workgroups",
+    )?;
+    for size in entry.workgroup_size.iter().flatten() {
+        let is_positive = size.default_value().as_uint().is_some_and(|size| size > 0);
+        require(*size.ty() == Type::I32 && is_positive, "a workgroup size is a positive 32-bit integer")?;
+    }
+    entry.interface.iter().try_for_each(|global| validate_global(global))
+}
+
+fn check_stage(module: &Module, entry: &EntryPoint) -> Result<(), Diagnostic> {
+    for func in module.reachable_from(&entry.function) {
+        for inst in func.walk().map(|inst| &func[inst]) {
+            let stage = match inst.op {
+                Op::Terminate | Op::Demote | Op::IsHelperInvocation => Stage::Fragment,
+                Op::InterpAtCentroid | Op::InterpAtSample | Op::InterpAtOffset => Stage::Fragment,
+                Op::EmitVertex | Op::EndPrimitive => Stage::Geometry,
+                _ => continue,
+            };
+            if stage != entry.stage {
+                let message = format!("`{}` is only for {} shaders", inst.op.name(), stage.describe());
+                return Err(Diagnostic::error(inst.loc.span, message));
+            }
+        }
+    }
+    Ok(())
+}
