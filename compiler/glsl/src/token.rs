@@ -105,6 +105,12 @@ impl Tokens {
         self.ends.extend(other.ends[range].iter().map(|end| end - from + base));
     }
 
+    pub(crate) fn concat<'a>(parts: impl Iterator<Item = &'a Tokens>) -> Tokens {
+        let mut all = Tokens::default();
+        parts.for_each(|part| all.append(part, 0..part.len()));
+        all
+    }
+
     pub(crate) fn slice(&self, range: Range<usize>) -> Tokens {
         let mut slice = Tokens::default();
         slice.append(self, range);

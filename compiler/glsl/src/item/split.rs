@@ -22,8 +22,8 @@ pub(super) struct SplitItem {
 
 pub(super) struct Split {
     pub items: Vec<SplitItem>,
-    /// Where an item starts whose end is not yet in sight, or else the number of tokens.
-    pub rest: usize,
+    /// The tokens of an item whose end is not yet in sight.
+    pub rest: Tokens,
 }
 
 /// Splits tokens that start at the top level. `is_last` says that the unit ends with them.
@@ -41,7 +41,7 @@ pub(super) fn split(tokens: &Tokens, is_last: bool) -> Split {
         items.push(SplitItem { start, kind, identity: identity(kind, &header), header, body });
         start = end;
     }
-    Split { items, rest: start }
+    Split { items, rest: tokens.slice(start..tokens.len()) }
 }
 
 struct Extent {
@@ -49,6 +49,9 @@ struct Extent {
     body: Option<usize>,
     end: usize,
 }
+
+/// Braces this deep around a global declaration count as unclosed, which keeps a file of such linear.
+const SUSPECT_DEPTH: usize = 32;
 
 /// Looks at the item that begins at `start`. Its methods give `None` if they need more tokens.
 struct Scanner<'a> {
@@ -103,7 +106,7 @@ impl Scanner<'_> {
 
     /// Follows a `{` to its `}`, unless a function, an interface block or the end of the unit comes first.
     fn block(&self, open: usize, is_function: bool) -> Option<Block> {
-        let mut depth = 1_usize;
+        let (mut depth, mut has_been_deep) = (1_usize, false);
         for (at, kind) in self.tokens.kinds().iter().enumerate().skip(open + 1) {
             match kind {
                 TokenKind::CloseBrace if depth == 1 => return Some(Block::Closed(at + 1)),
@@ -112,10 +115,11 @@ impl Scanner<'_> {
                     if let Some(header) = self.header_before(at) {
                         return Some(Block::Unclosed(self.give_back(open + 1..header, is_function)));
                     }
-                    if self.opens_interface_block(at) {
+                    depth += 1;
+                    let is_suspect = depth == SUSPECT_DEPTH && !std::mem::replace(&mut has_been_deep, true);
+                    if self.opens_interface_block(at) || is_suspect && self.has_global(open + 1..at) {
                         return Some(Block::Unclosed(self.give_back(open + 1..at, is_function)));
                     }
-                    depth += 1;
                 }
                 _ => {}
             }
@@ -129,8 +133,7 @@ impl Scanner<'_> {
         let mut series = None;
         for at in inside.clone() {
             let previous = self.tokens.kind(at - 1);
-            let starts_statement =
-                matches!(previous, TokenKind::Semicolon | TokenKind::OpenBrace | TokenKind::CloseBrace);
+            let starts_statement = self.starts_statement(at);
             if (starts_statement || self.lacks_semicolon_before(at)) && self.starts_global(at, inside.end) {
                 return series.unwrap_or(at);
             }
@@ -166,10 +169,18 @@ impl Scanner<'_> {
                 if (at..at + length).any(|inner| self.tokens.text(inner) == "constant_id") {
                     return true;
                 }
-                at += length + 1;
+                at += length + usize::from(self.tokens.kind(at + length) == TokenKind::CloseParen);
             }
         }
         false
+    }
+
+    fn has_global(&self, range: Range<usize>) -> bool {
+        range.clone().any(|at| self.starts_statement(at) && self.starts_global(at, range.end))
+    }
+
+    fn starts_statement(&self, at: usize) -> bool {
+        matches!(self.kind_before(at), TokenKind::Semicolon | TokenKind::OpenBrace | TokenKind::CloseBrace)
     }
 
     fn opens_interface_block(&self, brace: usize) -> bool {

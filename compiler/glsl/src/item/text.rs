@@ -29,8 +29,7 @@ impl PreprocessedText {
 /// The unit with its macros expanded and its files included. It keeps `#version`, `#extension` and `#pragma`.
 pub fn preprocessed_text(db: &dyn Db, unit: Unit) -> PreprocessedText {
     let output = preprocess(db, unit);
-    let mut tokens = Tokens::default();
-    output.pieces.iter().for_each(|piece| tokens.append(piece.tokens(), 0..piece.tokens().len()));
+    let tokens = output.tokens();
     let mut directives = output.directives.iter().peekable();
     let mut printed = PreprocessedText::default();
     let (mut start, mut indent) = (0, 0_usize);

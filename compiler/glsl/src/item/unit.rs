@@ -11,7 +11,7 @@ use super::identity::Anchors;
 use super::model::Item;
 use super::split::{Split, split};
 use crate::dialect::Dialect;
-use crate::preprocess::{Passage, preprocess};
+use crate::preprocess::{Passage, Piece, preprocess};
 use crate::token::Tokens;
 use crate::unit::Unit;
 
@@ -26,6 +26,26 @@ pub(super) struct PlacedItem<'db> {
 #[salsa::tracked(no_eq)]
 fn split_passage<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Split {
     split(passage.tokens(db), false)
+}
+
+/// The passages of one chunk, which directives keep apart.
+#[salsa::interned]
+struct Series<'db> {
+    passages: Vec<Passage<'db>>,
+}
+
+#[salsa::tracked(no_eq)]
+fn split_series<'db>(db: &'db dyn Db, series: Series<'db>) -> Split {
+    split(&Tokens::concat(series.passages(db).iter().map(|passage| passage.tokens(db))), false)
+}
+
+/// The cached split of pieces that start at the top level, if they have keys.
+fn cached_split<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Option<&'db Split> {
+    if let [piece] = pieces {
+        return Some(split_passage(db, piece.passage?));
+    }
+    let passages: Option<Vec<_>> = pieces.iter().map(|piece| piece.passage).collect();
+    Some(split_series(db, Series::new(db, passages?)))
 }
 
 #[salsa::tracked(no_eq, returns(deref))]
@@ -46,23 +66,22 @@ pub(super) fn placed_items<'db>(db: &'db dyn Db, unit: Unit) -> Vec<PlacedItem<'
     };
     // The tokens of an item that spans pieces, and how many were last found too few to end it.
     let (mut pending, mut tried) = (Tokens::default(), 0);
-    for piece in &output.pieces {
-        let tokens = piece.tokens();
-        if let Some(passage) = piece.passage.filter(|_| pending.is_empty()) {
-            let found = split_passage(db, passage);
-            add(found, piece.start);
-            pending.append(tokens, found.rest..tokens.len());
-            tried = pending.len();
+    for pieces in output.pieces.chunk_by(Piece::shares_chunk) {
+        let start = pieces[0].start - pending.len() as u32;
+        if pending.is_empty()
+            && let Some(found) = cached_split(db, pieces)
+        {
+            add(found, start);
+            (pending, tried) = (found.rest.clone(), found.rest.len());
             continue;
         }
-        pending.append(tokens, 0..tokens.len());
+        pieces.iter().for_each(|piece| pending.append(piece.tokens(), 0..piece.tokens().len()));
         // Waiting for a quarter more keeps the work on a long item linear.
         if pending.len() >= tried + tried / 4 {
             db.unwind_if_revision_cancelled();
             let found = split(&pending, false);
-            add(&found, piece.range().end - pending.len() as u32);
-            pending = pending.slice(found.rest..pending.len());
-            tried = pending.len();
+            add(&found, start);
+            (tried, pending) = (found.rest.len(), found.rest);
         }
     }
     add(&split(&pending, true), output.token_count() - pending.len() as u32);

@@ -106,6 +106,8 @@ struct Token<'a> {
     hidden: bool,
 }
 
+type Argument<'a> = Vec<Token<'a>>;
+
 enum Entry<'a> {
     Token(Token<'a>),
     /// The end of the replacement of the macro with this index.
@@ -141,8 +143,10 @@ struct Expander<'a> {
 
 impl<'a> Expander<'a> {
     fn run(mut self) -> Expansion {
-        let (mut tokens, mut origins, mut unfinished) = (Tokens::default(), Vec::new(), None);
+        let (mut tokens, mut origins, mut unfinished) =
+            (Tokens::default(), Vec::with_capacity(self.source.len()), None);
         while self.position < self.source.len() && self.cost <= MAX_UNIT_EXPANSION_TOKENS {
+            self.copy_plain(&mut tokens, &mut origins);
             let (from, made, faults) = (self.position, tokens.len(), self.faults.len());
             let Err(stop) = self.expand_next(&mut tokens, &mut origins) else { continue };
             tokens.truncate(made);
@@ -172,6 +176,19 @@ impl<'a> Expander<'a> {
         self.pasted.dedup();
         let Expander { faults, pasted, cost, .. } = self;
         Expansion { tokens: Arc::new(tokens), origins, faults, pasted, unfinished, cost }
+    }
+
+    /// Copies the source up to its next macro in one step, as most tokens are none.
+    fn copy_plain(&mut self, tokens: &mut Tokens, origins: &mut Vec<Origin>) {
+        let source = self.source;
+        let is_active = |&at: &usize| {
+            source.kind(at) == TokenKind::Identifier
+                && (self.mode == Mode::Condition || self.by_name.contains_key(source.text(at)))
+        };
+        let plain = self.position..(self.position..source.len()).find(is_active).unwrap_or(source.len());
+        self.position = plain.end;
+        origins.extend(plain.clone().map(Origin::written));
+        tokens.append(source, plain);
     }
 
     /// Expands the next token of the source, with whatever arguments it takes.
@@ -302,7 +319,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Reads from a `(` to its `)`, whose origin it also returns. Without one, it reads nothing.
-    fn arguments(&mut self, name: &Token) -> Result<Option<(Vec<Vec<Token<'a>>>, Origin)>, Stop> {
+    fn arguments(&mut self, name: &Token) -> Result<Option<(Vec<Argument<'a>>, Origin)>, Stop> {
         let (mut read, mut commas, mut open_parens) = (Vec::new(), Vec::new(), 0);
         while let Some(token) = self.next() {
             self.charge(&token)?;
@@ -349,7 +366,7 @@ impl<'a> Expander<'a> {
     fn substitute(
         &mut self,
         definition: &'a Macro,
-        arguments: &[Vec<Token<'a>>],
+        arguments: &[Argument<'a>],
         origin: Origin,
     ) -> Result<Vec<Token<'a>>, Stop> {
         let body = &definition.body;

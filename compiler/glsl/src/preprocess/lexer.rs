@@ -25,33 +25,40 @@ impl Place {
     }
 }
 
-/// An identifier by its index among some tokens, with a hash that rules out most macros quickly.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Name {
-    pub hash: u32,
-    pub token: u32,
-    pub may_be_predefined: bool,
+/// The identifiers among some tokens, with most repeats left out: all that could be macros.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Names {
+    /// The hash and token index of each that only a `#define` can make a macro.
+    pub ordinary: Vec<(u32, u32)>,
+    /// The token index of each that may be predefined.
+    pub reserved: Vec<u32>,
+}
+
+impl Names {
+    pub(super) fn new(tokens: &Tokens) -> Names {
+        let (mut names, mut recent) = (Names::default(), [(0, u32::MAX); 128]);
+        for (&kind, token) in tokens.kinds().iter().zip(0..) {
+            if kind != TokenKind::Identifier {
+                continue;
+            }
+            let text = tokens.text(token as usize);
+            let hash = hash_name(text);
+            let seen = std::mem::replace(&mut recent[hash as usize % 128], (hash, token));
+            if seen.0 == hash && tokens.text(seen.1 as usize) == text {
+                continue;
+            }
+            if text.starts_with("GL_") || text.starts_with("__") || text == "VULKAN" {
+                names.reserved.push(token);
+            } else {
+                names.ordinary.push((hash, token));
+            }
+        }
+        names
+    }
 }
 
 pub(super) fn hash_name(name: &str) -> u32 {
     FxBuildHasher.hash_one(name.as_bytes()) as u32
-}
-
-/// The identifiers among `tokens`, with most repeats left out.
-pub(super) fn names(tokens: &Tokens) -> Vec<Name> {
-    let mut recent = [u32::MAX; 128];
-    let mut names = Vec::new();
-    for (token, _) in tokens.kinds().iter().enumerate().filter(|(_, kind)| **kind == TokenKind::Identifier) {
-        let text = tokens.text(token);
-        let hash = hash_name(text);
-        let seen = &mut recent[hash as usize % 128];
-        if tokens.text(*seen as usize) != text {
-            *seen = token as u32;
-            let may_be_predefined = text.starts_with("GL_") || text.starts_with("__") || text == "VULKAN";
-            names.push(Name { hash, token: token as u32, may_be_predefined });
-        }
-    }
-    names
 }
 
 /// Tokens as they were written.
@@ -59,12 +66,12 @@ pub(super) fn names(tokens: &Tokens) -> Vec<Name> {
 pub(crate) struct Run {
     pub tokens: Arc<Tokens>,
     pub places: Vec<Place>,
-    pub(super) names: Vec<Name>,
+    pub(super) names: Names,
 }
 
 impl Run {
     pub(super) fn new(tokens: Tokens, places: Vec<Place>) -> Run {
-        Run { names: names(&tokens), tokens: Arc::new(tokens), places }
+        Run { names: Names::new(&tokens), tokens: Arc::new(tokens), places }
     }
 
     /// Where some tokens are, or the end of the run if they lie past it.
@@ -146,8 +153,12 @@ pub(super) fn first_token(text: &str) -> (TokenKind, usize) {
                 [first, second, ..] if first == second || *second == b'=' => 2,
                 _ => 1,
             };
-            let punctuation = |length| Some((TokenKind::from_spelling(&text[..length])?, length));
-            (1..=longest).rev().find_map(punctuation).unwrap_or((TokenKind::Stray, 1))
+            for length in (1..=longest).rev() {
+                if let Some(kind) = TokenKind::from_spelling(&text[..length]) {
+                    return (kind, length);
+                }
+            }
+            (TokenKind::Stray, 1)
         }
     }
 }

@@ -10,7 +10,7 @@ use lanescope_source::Diagnostic;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::lexer::{Name, Run, first_token, hash_name, names};
+use super::lexer::{Names, Run, first_token, hash_name};
 use crate::token::{TokenKind, Tokens};
 
 /// A diagnostic about a range of tokens in a run.
@@ -39,7 +39,7 @@ pub(crate) struct Macro {
     pub(super) uses: Vec<Option<usize>>,
     /// For each token of the body after the first, whether space precedes it. A redefinition must agree.
     spacing: Vec<bool>,
-    names: Vec<Name>,
+    names: Names,
     /// Only for `__LINE__`: the number of the first line of the text that is being expanded.
     pub(super) first_line: Option<i64>,
 }
@@ -58,7 +58,7 @@ impl Macro {
             hash: FxBuildHasher.hash_one((name, &body)),
             name: name.into(),
             uses: body.iter().map(|(_, text)| positions.get(text).copied()).collect(),
-            names: names(&body),
+            names: Names::new(&body),
             parameters,
             body,
             spacing,
@@ -165,13 +165,26 @@ impl MacroTable {
         known: Vec<Arc<Macro>>,
         predefined: Predefined,
     ) -> Vec<Arc<Macro>> {
-        let mut seen: FxHashSet<SmolStr> = known.iter().map(|known| known.name.clone()).collect();
-        let mut visit = |tokens: &Tokens, names: &[Name], found: &mut Vec<Arc<Macro>>| {
-            for name in names {
-                let (word, bit) = filter_bit(name.hash);
-                if self.filter[word] & bit != 0 || name.may_be_predefined {
-                    let definition = self.get(tokens.text(name.token as usize), predefined);
-                    found.extend(definition.filter(|definition| seen.insert(definition.name.clone())));
+        // A definition in the table is known by its address, and one made on demand by its name.
+        let mut seen: FxHashSet<*const Macro> = known.iter().map(Arc::as_ptr).collect();
+        let mut seen_reserved = FxHashSet::<SmolStr>::default();
+        let mut visit = |tokens: &Tokens, names: &Names, found: &mut Vec<Arc<Macro>>| {
+            for &token in &names.reserved {
+                let name = tokens.text(token as usize);
+                if seen_reserved.insert(name.into()) {
+                    found.extend(self.get(name, predefined));
+                }
+            }
+            if self.macros.is_empty() {
+                return;
+            }
+            for &(hash, token) in &names.ordinary {
+                let (word, bit) = filter_bit(hash);
+                if self.filter[word] & bit != 0
+                    && let Some(Some(definition)) = self.macros.get(tokens.text(token as usize))
+                    && seen.insert(Arc::as_ptr(definition))
+                {
+                    found.push(definition.clone());
                 }
             }
         };

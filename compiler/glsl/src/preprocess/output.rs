@@ -44,6 +44,10 @@ impl Piece<'_> {
         self.site.locate(&self.run, self.origin(token).range())
     }
 
+    pub(crate) fn shares_chunk(&self, other: &Self) -> bool {
+        (self.site.inclusion, self.site.offset) == (other.site.inclusion, other.site.offset)
+    }
+
     pub(crate) fn range(&self) -> Range<u32> {
         self.start..self.start + self.tokens().len() as u32
     }
@@ -128,6 +132,11 @@ pub(crate) struct Preprocessed<'db> {
 impl<'db> Preprocessed<'db> {
     pub(crate) fn token_count(&self) -> u32 {
         self.pieces.last().map_or(0, |piece| piece.range().end)
+    }
+
+    /// A copy of all the tokens.
+    pub(crate) fn tokens(&self) -> Tokens {
+        Tokens::concat(self.pieces.iter().map(Piece::tokens))
     }
 
     pub(crate) fn piece_of(&self, token: u32) -> &Piece<'db> {

@@ -8,7 +8,6 @@ use crate::item::split::split;
 use crate::item::{Item, items, locate, preprocessed_text, unit_dialect};
 use crate::preprocess::preprocess;
 use crate::test_db::TestDb;
-use crate::token::Tokens;
 use crate::unit::{Unit, UnitOptions};
 
 const SHADER: &str = "#define A 1\n#define B(x) (x + C)\n#define C 2\n\
@@ -121,11 +120,7 @@ fn one_chunk(text: &str) -> String {
 }
 
 fn assert_pieces_do_not_matter(db: &TestDb, unit: Unit) {
-    let mut tokens = Tokens::default();
-    preprocess(db, unit)
-        .pieces
-        .iter()
-        .for_each(|piece| tokens.append(piece.tokens(), 0..piece.tokens().len()));
+    let tokens = preprocess(db, unit).tokens();
     let at_once: Vec<_> =
         split(&tokens, true).items.into_iter().map(|item| (item.header, item.body)).collect();
     let in_pieces: Vec<_> =

@@ -109,3 +109,9 @@ fn anchors_are_unique_and_outlive_edits_to_the_inside() {
     db.edit("a.comp", "int f(int);", "int f(uint c) { } int f(int);");
     assert_eq!(anchors(&db)[1..], before);
 }
+
+#[test]
+fn each_of_many_unclosed_structs_is_an_item() {
+    let (db, unit) = shader(&"struct S { int a; uniform int x;\n".repeat(100));
+    assert_eq!(outline(&db, unit), "struct S { int a ;\nuniform int x ;\n".repeat(100));
+}
