@@ -1,0 +1,108 @@
+//! Shader info: what each entry point declares, and what the code that it reaches does.
+//!
+//! Everything here serialises as the JSON of `show info` and displays as its text. Lists are sorted.
+
+mod interface;
+mod resources;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::collections::BTreeMap;
+
+use lanescope_ir::{BuiltIn, Constant, Decoration, EntryPoint, ExecutionMode, Module, Name, Space, Stage};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+pub use interface::Interface;
+pub use resources::{Block, Field, Resource, SpecializationConstant};
+pub use summary::{Effects, Summary};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ShaderInfo {
+    pub entry_points: Vec<EntryInfo>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct EntryInfo {
+    pub name: String,
+    pub stage: &'static str,
+    /// With specialization constants at their defaults.
+    pub workgroup_size: Option<[u32; 3]>,
+    pub workgroup_size_is_specializable: bool,
+    /// What the entry point declares, by SPIR-V's names. All that follows is derived from its code.
+    pub execution_modes: BTreeMap<String, Vec<u32>>,
+    pub shared_bytes: u64,
+    pub zeroes_shared_memory: bool,
+    #[serde(flatten)]
+    pub interface: Interface,
+    pub resources: Vec<Resource>,
+    pub push_constants: Option<Block>,
+    pub specialization_constants: Vec<SpecializationConstant>,
+    #[serde(flatten)]
+    pub effects: Effects,
+    pub needs_helper_lanes: bool,
+    pub needs_full_quads: bool,
+    pub uses_sample_shading: bool,
+    pub uses_framebuffer_fetch: bool,
+    /// With each function counted once.
+    pub instructions: usize,
+}
+
+/// Describes the module as it stands, so gather it after the pipeline.
+pub fn shader_info(module: &Module) -> ShaderInfo {
+    let mut summaries = FxHashMap::<&Name, Summary>::default();
+    for (name, func) in &module.functions {
+        let summary = Summary::of(func, |callee| summaries.get(callee));
+        summaries.insert(name, summary);
+    }
+    let describe = |entry: &EntryPoint| entry_info(module, entry, &summaries);
+    let mut entry_points: Vec<_> = module.entry_points.iter().map(describe).collect();
+    entry_points.sort_by(|a, b| (&a.name, a.stage).cmp(&(&b.name, b.stage)));
+    ShaderInfo { entry_points }
+}
+
+fn entry_info(module: &Module, entry: &EntryPoint, summaries: &FxHashMap<&Name, Summary>) -> EntryInfo {
+    let (summary, functions) = (&summaries[&entry.function], module.reachable_from(&entry.function));
+    let globals = || summary.globals.values().map(|used| &used.global);
+    let shared = || globals().filter(|global| global.space == Space::Shared);
+    let (interface, resources) = (Interface::of(entry, summary), resources::descriptors(summary));
+    let (effects, is_fragment) = (summary.effects.clone(), entry.stage == Stage::Fragment);
+    let extent = |size: &Constant| size.default_value().as_uint().unwrap_or(1) as u32;
+    let is_per_sample = |built_in| matches!(built_in, &BuiltIn::SampleId | &BuiltIn::SamplePosition);
+    let per_sample_input = globals().any(|global| {
+        let members = global.ty.without_arrays().as_struct().into_iter().flat_map(|block| &block.members);
+        let mut decorations = members.map(|member| &member.decorations).chain([&global.decorations]);
+        global.space == Space::Input && decorations.any(|decorations| decorations.has(Decoration::Sample))
+    });
+    EntryInfo {
+        name: entry.name.to_string(),
+        stage: entry.stage.name(),
+        workgroup_size: entry.workgroup_size.as_ref().map(|size| size.each_ref().map(extent)),
+        workgroup_size_is_specializable: entry.workgroup_size.iter().flatten().any(|size| !size.is_known()),
+        execution_modes: entry
+            .modes
+            .iter()
+            .map(|mode| (format!("{:?}", mode.kind), mode.literals.clone()))
+            .collect(),
+        shared_bytes: resources::packed_size(shared().map(|global| &global.ty)),
+        zeroes_shared_memory: shared().any(|global| global.initializer.is_some()),
+        push_constants: globals()
+            .find(|global| global.space == Space::PushConstant)
+            .and_then(|global| Block::of(&global.ty)),
+        specialization_constants: resources::specialization_constants(entry, &functions),
+        needs_helper_lanes: is_fragment && (effects.uses_derivatives || effects.uses_quad_operations),
+        needs_full_quads: is_fragment
+            && (effects.uses_quad_operations || entry.mode(ExecutionMode::RequireFullQuadsKHR).is_some()),
+        uses_sample_shading: is_fragment
+            && (per_sample_input || interface.built_ins_read.iter().any(is_per_sample)),
+        uses_framebuffer_fetch: resources
+            .iter()
+            .any(|resource| resource.kind == "input_attachment" && resource.read),
+        instructions: functions.iter().map(|func| summaries[&func.name].instructions).sum(),
+        interface,
+        resources,
+        effects,
+    }
+}

@@ -1,0 +1,141 @@
+use expect_test::expect;
+
+use super::{Summary, shader_info};
+use crate::testing::module;
+
+const COMPUTE: &str = "
+    spec $SIZE: i32 = input<2> 64
+    struct Item { at: f32x3 [Offset(0)], id: s32 [Offset(12)] }
+    block Out { view: mat4x3<f32> [RowMajor, MatrixStride(16), Offset(0)], items: [Item, stride 16] [Offset(48)] }
+    storage @out: Out [DescriptorSet(0), Binding(1)]
+    shared @flag: bool
+    shared @tile: [f32x3; $SIZE]
+    entry comp main = main { workgroup_size $SIZE, 1, 1 }
+    fn count(%id: &storage s32) {
+      %0: i32 = load_system_value<SubgroupLocalInvocationId>
+      %1: i32 = reduce<iadd> %0
+      store_deref %id, %1
+      store_deref @flag, true
+      return
+    }
+    fn main() {
+      %0: &storage [Item, stride 16] = deref_member @out, .items
+      %1: &storage Item = deref_index %0, 0
+      %2: &storage s32 = deref_member %1, .id
+      call count(%2)
+      barrier<wait Workgroup, Workgroup, acquire_release, workgroup_memory>
+      %3: [f32x3; $SIZE] = load_deref @tile
+      return
+    }";
+
+#[test]
+fn a_compute_shader_is_described_through_its_calls() {
+    expect![[r#"
+        entry point main (comp)
+          workgroup size: 64 x 1 x 1 (specializable)
+          shared memory: 1040 bytes
+          system values: SubgroupLocalInvocationId
+          uses: writes to memory, control barriers, memory barriers
+          subgroup operations: reduce
+          integer widths: 32
+          instructions: 10
+          set 0, binding 1: storage buffer Out, 48 bytes, written
+               0  view: mat4x3<f32>, 48 bytes, row stride 16
+              48  items: [Item], stride 16
+                   0  at: f32x3, 12 bytes
+                  12  id: s32, 4 bytes
+          specialization constant 2: SIZE: i32 = 64
+    "#]]
+    .assert_eq(&shader_info(&module(COMPUTE)).to_string());
+}
+
+#[test]
+fn a_helper_is_summarised_alone() {
+    expect![[r#"
+          writes: id, flag
+          system values: SubgroupLocalInvocationId
+          subgroup operations: reduce
+          integer widths: 32
+          instructions: 4
+    "#]]
+    .assert_eq(&Summary::of(&module(COMPUTE).functions[0], |_| None).to_string());
+}
+
+#[test]
+fn a_dynamic_index_marks_its_array_and_sampling_needs_helper_lanes() {
+    let input = "
+        input @fixed: [f32x2; 3] [Location(0)]
+        input @picked: [f64x3; 2] [Location(4), Flat]
+        output @second: f32x4 [Location(0), Index(1)]
+        handle @images: [image<f32, 2d>] [DescriptorSet(1), Binding(0)]
+        handle @linear: sampler [DescriptorSet(0), Binding(3)]
+        entry frag main = main { mode OriginUpperLeft }
+        fn main() {
+          %n: i32 = load_system_value<SampleId>
+          %0: &input f32x2 = deref_index @fixed, 1
+          %uv: f32x2 = load_deref %0
+          %1: &input f64x3 = deref_index @picked, %n
+          %2: f64x3 = load_deref %1
+          %3: &handle image<f32, 2d> = nonuniform deref_index @images, %n
+          %4: image<f32, 2d> = load_deref %3
+          %5: sampler = load_deref @linear
+          %6: sampled<f32, 2d> = sampled_image %4, %5
+          %7: f32x4 = tex_sample %6, %uv
+          store_deref @second, %7
+          terminate
+        }";
+    expect![[r#"
+        entry point main (frag)
+          declares: OriginUpperLeft
+          inputs read: 1, 4, 5, 6, 7
+          outputs written: 0
+          inputs indexed dynamically: 4, 5, 6, 7
+          64-bit inputs: 4, 5, 6, 7
+          dual-slot inputs: 4, 5, 6, 7
+          system values: SampleId
+          uses: discard, derivatives, non-uniform descriptors
+          float widths: 32, 64
+          integer widths: 32
+          needs: helper lanes, sample shading, dual-source blending
+          instructions: 12
+          set 0, binding 3: sampler linear: sampler, read
+          set 1, binding 0: sampled image images: [image<f32, 2d>], read, indexed dynamically
+    "#]]
+    .assert_eq(&shader_info(&module(input)).to_string());
+}
+
+#[test]
+fn the_vertex_index_takes_no_location() {
+    let input = "
+        block PerVertex { position: f32x4 [BuiltIn(Position)], clip: [f32; 2] [BuiltIn(ClipDistance)] }
+        input @gl_in: [PerVertex; 32]
+        input @normal: [f32x3; 32] [Location(2)]
+        output @own: [f32x3; 3] [Location(1)]
+        output @centre: f32x3 [Location(5), Patch]
+        entry tesc main = main { mode OutputVertices(3) }
+        fn main() {
+          %id: i32 = load_system_value<InvocationId>
+          %0: &input f32x3 = deref_index @normal, 2
+          %1: f32x3 = load_deref %0
+          %2: &output f32x3 = deref_index @own, %id
+          store_deref %2, %1
+          store_deref @centre, %1
+          %3: &input PerVertex = deref_index @gl_in, %id
+          %4: PerVertex = load_deref %3
+          return
+        }";
+    expect![[r#"
+        entry point main (tesc)
+          declares: OutputVertices 3
+          inputs read: 2
+          outputs written: 1, 5
+          per-patch outputs: 5
+          inputs of other invocations: 2
+          system values: ClipDistance, InvocationId, Position
+          clip distances: 2
+          float widths: 32
+          integer widths: 32
+          instructions: 8
+    "#]]
+    .assert_eq(&shader_info(&module(input)).to_string());
+}

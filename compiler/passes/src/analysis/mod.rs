@@ -1,0 +1,5 @@
+//! What can be learnt from the IR without changing it.
+
+pub mod info;
+pub(crate) mod loops;
+pub(crate) mod place;
