@@ -1,0 +1,310 @@
+//! Which SPIR-V instruction each opcode of the IR is.
+//!
+//! Opcodes whose instruction depends on their operands, such as those on images, have no row.
+
+use lanescope_ir::{Dim, Op, Space, Stage};
+use rspirv::spirv::{self, ExecutionModel, GlslStd450Op as Glsl, Op as Spv, StorageClass};
+
+pub(crate) const GLSL_SET: &str = "GLSL.std.450";
+
+/// The operands are the IR's, then its indices.
+const CORE: &[(Op, Spv)] = &[
+    (Op::FAdd, Spv::FAdd),
+    (Op::FSub, Spv::FSub),
+    (Op::FMul, Spv::FMul),
+    (Op::FDiv, Spv::FDiv),
+    (Op::FMod, Spv::FMod),
+    (Op::FNeg, Spv::FNegate),
+    (Op::FEq, Spv::FOrdEqual),
+    (Op::FNeu, Spv::FUnordNotEqual),
+    (Op::FLt, Spv::FOrdLessThan),
+    (Op::FGe, Spv::FOrdGreaterThanEqual),
+    (Op::FIsNan, Spv::IsNan),
+    (Op::FIsInf, Spv::IsInf),
+    (Op::IAdd, Spv::IAdd),
+    (Op::ISub, Spv::ISub),
+    (Op::IMul, Spv::IMul),
+    (Op::IDiv, Spv::SDiv),
+    (Op::UDiv, Spv::UDiv),
+    (Op::IMod, Spv::SMod),
+    (Op::IRem, Spv::SRem),
+    (Op::UMod, Spv::UMod),
+    (Op::INeg, Spv::SNegate),
+    (Op::INot, Spv::Not),
+    (Op::IAnd, Spv::BitwiseAnd),
+    (Op::IOr, Spv::BitwiseOr),
+    (Op::IXor, Spv::BitwiseXor),
+    (Op::IShl, Spv::ShiftLeftLogical),
+    (Op::IShr, Spv::ShiftRightArithmetic),
+    (Op::UShr, Spv::ShiftRightLogical),
+    (Op::BitCount, Spv::BitCount),
+    (Op::BitfieldReverse, Spv::BitReverse),
+    (Op::UBitfieldExtract, Spv::BitFieldUExtract),
+    (Op::IBitfieldExtract, Spv::BitFieldSExtract),
+    (Op::BitfieldInsert, Spv::BitFieldInsert),
+    (Op::IEq, Spv::IEqual),
+    (Op::INe, Spv::INotEqual),
+    (Op::ILt, Spv::SLessThan),
+    (Op::IGe, Spv::SGreaterThanEqual),
+    (Op::ULt, Spv::ULessThan),
+    (Op::UGe, Spv::UGreaterThanEqual),
+    (Op::F2F, Spv::FConvert),
+    (Op::F2I, Spv::ConvertFToS),
+    (Op::F2U, Spv::ConvertFToU),
+    (Op::I2F, Spv::ConvertSToF),
+    (Op::U2F, Spv::ConvertUToF),
+    (Op::I2I, Spv::SConvert),
+    (Op::U2U, Spv::UConvert),
+    (Op::Bitcast, Spv::Bitcast),
+    (Op::Construct, Spv::CompositeConstruct),
+    (Op::Extract, Spv::CompositeExtract),
+    // The part comes before the composite.
+    (Op::Insert, Spv::CompositeInsert),
+    // There are always two vectors.
+    (Op::Swizzle, Spv::VectorShuffle),
+    (Op::ExtractDynamic, Spv::VectorExtractDynamic),
+    (Op::InsertDynamic, Spv::VectorInsertDynamic),
+    (Op::Bcsel, Spv::Select),
+    (Op::Any, Spv::Any),
+    (Op::All, Spv::All),
+    (Op::FDot, Spv::Dot),
+    (Op::OuterProduct, Spv::OuterProduct),
+    (Op::Transpose, Spv::Transpose),
+    (Op::StoreDeref, Spv::Store),
+    (Op::Ddx, Spv::DPdx),
+    (Op::DdxFine, Spv::DPdxFine),
+    (Op::DdxCoarse, Spv::DPdxCoarse),
+    (Op::Ddy, Spv::DPdy),
+    (Op::DdyFine, Spv::DPdyFine),
+    (Op::DdyCoarse, Spv::DPdyCoarse),
+    (Op::Fwidth, Spv::Fwidth),
+    (Op::FwidthFine, Spv::FwidthFine),
+    (Op::FwidthCoarse, Spv::FwidthCoarse),
+    (Op::Demote, Spv::DemoteToHelperInvocation),
+    (Op::IsHelperInvocation, Spv::IsHelperInvocationEXT),
+    (Op::QuadVoteAll, Spv::GroupNonUniformQuadAllKHR),
+    (Op::QuadVoteAny, Spv::GroupNonUniformQuadAnyKHR),
+];
+
+/// What replaces a row of [`CORE`] when the operands are booleans.
+const LOGICAL: &[(Op, Spv)] = &[
+    (Op::INot, Spv::LogicalNot),
+    (Op::IAnd, Spv::LogicalAnd),
+    (Op::IOr, Spv::LogicalOr),
+    (Op::IEq, Spv::LogicalEqual),
+    (Op::INe, Spv::LogicalNotEqual),
+    (Op::IXor, Spv::LogicalNotEqual),
+];
+
+const GLSL: &[(Op, Glsl)] = &[
+    (Op::FAbs, Glsl::FAbs),
+    (Op::FSign, Glsl::FSign),
+    (Op::FFloor, Glsl::Floor),
+    (Op::FCeil, Glsl::Ceil),
+    (Op::FTrunc, Glsl::Trunc),
+    (Op::FRound, Glsl::Round),
+    (Op::FRoundEven, Glsl::RoundEven),
+    (Op::FFract, Glsl::Fract),
+    (Op::FSqrt, Glsl::Sqrt),
+    (Op::FRsq, Glsl::InverseSqrt),
+    (Op::FExp, Glsl::Exp),
+    (Op::FLog, Glsl::Log),
+    (Op::FExp2, Glsl::Exp2),
+    (Op::FLog2, Glsl::Log2),
+    (Op::FPow, Glsl::Pow),
+    (Op::FSin, Glsl::Sin),
+    (Op::FCos, Glsl::Cos),
+    (Op::FTan, Glsl::Tan),
+    (Op::FAsin, Glsl::Asin),
+    (Op::FAcos, Glsl::Acos),
+    (Op::FAtan, Glsl::Atan),
+    (Op::FAtan2, Glsl::Atan2),
+    (Op::FSinh, Glsl::Sinh),
+    (Op::FCosh, Glsl::Cosh),
+    (Op::FTanh, Glsl::Tanh),
+    (Op::FAsinh, Glsl::Asinh),
+    (Op::FAcosh, Glsl::Acosh),
+    (Op::FAtanh, Glsl::Atanh),
+    (Op::Radians, Glsl::Radians),
+    (Op::Degrees, Glsl::Degrees),
+    (Op::FMin, Glsl::FMin),
+    (Op::FMax, Glsl::FMax),
+    (Op::FClamp, Glsl::FClamp),
+    (Op::FLrp, Glsl::FMix),
+    (Op::FStep, Glsl::Step),
+    (Op::FSmoothStep, Glsl::SmoothStep),
+    (Op::FFma, Glsl::Fma),
+    (Op::Ldexp, Glsl::Ldexp),
+    (Op::IAbs, Glsl::SAbs),
+    (Op::ISign, Glsl::SSign),
+    (Op::IMin, Glsl::SMin),
+    (Op::IMax, Glsl::SMax),
+    (Op::UMin, Glsl::UMin),
+    (Op::UMax, Glsl::UMax),
+    (Op::IClamp, Glsl::SClamp),
+    (Op::UClamp, Glsl::UClamp),
+    (Op::FindLsb, Glsl::FindILsb),
+    (Op::UFindMsb, Glsl::FindUMsb),
+    (Op::IFindMsb, Glsl::FindSMsb),
+    (Op::PackHalf2x16, Glsl::PackHalf2x16),
+    (Op::PackSnorm2x16, Glsl::PackSnorm2x16),
+    (Op::PackUnorm2x16, Glsl::PackUnorm2x16),
+    (Op::PackSnorm4x8, Glsl::PackSnorm4x8),
+    (Op::PackUnorm4x8, Glsl::PackUnorm4x8),
+    (Op::UnpackHalf2x16, Glsl::UnpackHalf2x16),
+    (Op::UnpackSnorm2x16, Glsl::UnpackSnorm2x16),
+    (Op::UnpackUnorm2x16, Glsl::UnpackUnorm2x16),
+    (Op::UnpackSnorm4x8, Glsl::UnpackSnorm4x8),
+    (Op::UnpackUnorm4x8, Glsl::UnpackUnorm4x8),
+    (Op::FLength, Glsl::Length),
+    (Op::FDistance, Glsl::Distance),
+    (Op::FNormalize, Glsl::Normalize),
+    (Op::FCross, Glsl::Cross),
+    (Op::FFaceForward, Glsl::FaceForward),
+    (Op::FReflect, Glsl::Reflect),
+    (Op::FRefract, Glsl::Refract),
+    (Op::Determinant, Glsl::Determinant),
+    (Op::Inverse, Glsl::MatrixInverse),
+    (Op::InterpAtCentroid, Glsl::InterpolateAtCentroid),
+    (Op::InterpAtSample, Glsl::InterpolateAtSample),
+    (Op::InterpAtOffset, Glsl::InterpolateAtOffset),
+];
+
+/// These take a scope first.
+const SUBGROUP: &[(Op, Spv)] = &[
+    (Op::Elect, Spv::GroupNonUniformElect),
+    (Op::VoteAll, Spv::GroupNonUniformAll),
+    (Op::VoteAny, Spv::GroupNonUniformAny),
+    (Op::VoteIEq, Spv::GroupNonUniformAllEqual),
+    (Op::VoteFEq, Spv::GroupNonUniformAllEqual),
+    (Op::Ballot, Spv::GroupNonUniformBallot),
+    (Op::InverseBallot, Spv::GroupNonUniformInverseBallot),
+    (Op::BallotBitExtract, Spv::GroupNonUniformBallotBitExtract),
+    (Op::BallotBitCount, Spv::GroupNonUniformBallotBitCount),
+    (Op::BallotBitCountInclusive, Spv::GroupNonUniformBallotBitCount),
+    (Op::BallotBitCountExclusive, Spv::GroupNonUniformBallotBitCount),
+    (Op::BallotFindLsb, Spv::GroupNonUniformBallotFindLSB),
+    (Op::BallotFindMsb, Spv::GroupNonUniformBallotFindMSB),
+    (Op::Broadcast, Spv::GroupNonUniformBroadcast),
+    (Op::BroadcastFirst, Spv::GroupNonUniformBroadcastFirst),
+    (Op::Shuffle, Spv::GroupNonUniformShuffle),
+    (Op::ShuffleXor, Spv::GroupNonUniformShuffleXor),
+    (Op::ShuffleUp, Spv::GroupNonUniformShuffleUp),
+    (Op::ShuffleDown, Spv::GroupNonUniformShuffleDown),
+    (Op::Rotate, Spv::GroupNonUniformRotateKHR),
+    (Op::QuadBroadcast, Spv::GroupNonUniformQuadBroadcast),
+    (Op::QuadSwapHorizontal, Spv::GroupNonUniformQuadSwap),
+    (Op::QuadSwapVertical, Spv::GroupNonUniformQuadSwap),
+    (Op::QuadSwapDiagonal, Spv::GroupNonUniformQuadSwap),
+];
+
+/// In the order of SPIR-V's numbers for their directions.
+pub(crate) const QUAD_SWAPS: [Op; 3] = [Op::QuadSwapHorizontal, Op::QuadSwapVertical, Op::QuadSwapDiagonal];
+
+/// By the operator of a reduction or a scan.
+const REDUCTIONS: &[(Op, Spv)] = &[
+    (Op::IAdd, Spv::GroupNonUniformIAdd),
+    (Op::FAdd, Spv::GroupNonUniformFAdd),
+    (Op::IMul, Spv::GroupNonUniformIMul),
+    (Op::FMul, Spv::GroupNonUniformFMul),
+    (Op::IMin, Spv::GroupNonUniformSMin),
+    (Op::UMin, Spv::GroupNonUniformUMin),
+    (Op::FMin, Spv::GroupNonUniformFMin),
+    (Op::IMax, Spv::GroupNonUniformSMax),
+    (Op::UMax, Spv::GroupNonUniformUMax),
+    (Op::FMax, Spv::GroupNonUniformFMax),
+    (Op::IAnd, Spv::GroupNonUniformBitwiseAnd),
+    (Op::IOr, Spv::GroupNonUniformBitwiseOr),
+    (Op::IXor, Spv::GroupNonUniformBitwiseXor),
+];
+
+const LOGICAL_REDUCTIONS: &[(Op, Spv)] = &[
+    (Op::IAnd, Spv::GroupNonUniformLogicalAnd),
+    (Op::IOr, Spv::GroupNonUniformLogicalOr),
+    (Op::IXor, Spv::GroupNonUniformLogicalXor),
+];
+
+/// By the operator of an atomic update.
+const ATOMICS: &[(Op, Spv)] = &[
+    (Op::IAdd, Spv::AtomicIAdd),
+    (Op::IMin, Spv::AtomicSMin),
+    (Op::UMin, Spv::AtomicUMin),
+    (Op::IMax, Spv::AtomicSMax),
+    (Op::UMax, Spv::AtomicUMax),
+    (Op::IAnd, Spv::AtomicAnd),
+    (Op::IOr, Spv::AtomicOr),
+    (Op::IXor, Spv::AtomicXor),
+    (Op::FAdd, Spv::AtomicFAddEXT),
+    (Op::FMin, Spv::AtomicFMinEXT),
+    (Op::FMax, Spv::AtomicFMaxEXT),
+];
+
+fn find<T: Copy>(table: &[(Op, T)], op: Op) -> Option<T> {
+    table.iter().find(|row| row.0 == op).map(|row| row.1)
+}
+
+pub(crate) fn core(op: Op, on_booleans: bool) -> Option<Spv> {
+    find(LOGICAL, op).filter(|_| on_booleans).or_else(|| find(CORE, op))
+}
+
+pub(crate) fn glsl(op: Op) -> Option<Glsl> {
+    find(GLSL, op)
+}
+
+pub(crate) fn subgroup(op: Op) -> Option<Spv> {
+    find(SUBGROUP, op)
+}
+
+pub(crate) fn reduction(operator: Op, on_booleans: bool) -> Option<Spv> {
+    find(if on_booleans { LOGICAL_REDUCTIONS } else { REDUCTIONS }, operator)
+}
+
+pub(crate) fn atomic_update(operator: Op) -> Option<Spv> {
+    find(ATOMICS, operator)
+}
+
+pub(crate) fn storage_class(space: Space) -> StorageClass {
+    match space {
+        Space::Function => StorageClass::Function,
+        Space::Private => StorageClass::Private,
+        Space::Input => StorageClass::Input,
+        Space::Output => StorageClass::Output,
+        Space::Uniform => StorageClass::Uniform,
+        Space::Storage => StorageClass::StorageBuffer,
+        Space::PushConstant => StorageClass::PushConstant,
+        Space::Shared => StorageClass::Workgroup,
+        Space::Handle => StorageClass::UniformConstant,
+        Space::Texel => StorageClass::Image,
+    }
+}
+
+pub(crate) fn dim(dim: Dim) -> spirv::Dim {
+    match dim {
+        Dim::D1 => spirv::Dim::Dim1D,
+        Dim::D2 => spirv::Dim::Dim2D,
+        Dim::D3 => spirv::Dim::Dim3D,
+        Dim::Cube => spirv::Dim::DimCube,
+        Dim::Rect => spirv::Dim::DimRect,
+        Dim::Buffer => spirv::Dim::DimBuffer,
+        Dim::Subpass => spirv::Dim::DimSubpassData,
+    }
+}
+
+pub(crate) fn execution_model(stage: Stage) -> ExecutionModel {
+    match stage {
+        Stage::Vertex => ExecutionModel::Vertex,
+        Stage::TessControl => ExecutionModel::TessellationControl,
+        Stage::TessEvaluation => ExecutionModel::TessellationEvaluation,
+        Stage::Geometry => ExecutionModel::Geometry,
+        Stage::Fragment => ExecutionModel::Fragment,
+        Stage::Compute => ExecutionModel::GLCompute,
+        Stage::Task => ExecutionModel::TaskEXT,
+        Stage::Mesh => ExecutionModel::MeshEXT,
+        Stage::RayGeneration => ExecutionModel::RayGenerationKHR,
+        Stage::Intersection => ExecutionModel::IntersectionKHR,
+        Stage::AnyHit => ExecutionModel::AnyHitKHR,
+        Stage::ClosestHit => ExecutionModel::ClosestHitKHR,
+        Stage::Miss => ExecutionModel::MissKHR,
+        Stage::Callable => ExecutionModel::CallableKHR,
+    }
+}

@@ -1,0 +1,44 @@
+//! Tests of the writer and the disassembler, on modules in the IR's text form.
+
+mod errors;
+mod listings;
+mod validity;
+
+use lanescope_ir::{Module, TargetEnv};
+
+use crate::{Options, Output, write};
+
+fn module(text: &str) -> Module {
+    let parsed =
+        lanescope_ir::text::parse(text).and_then(|module| lanescope_ir::validate(&module).map(|()| module));
+    parsed.unwrap_or_else(|error| {
+        let line = text[error.at.start as usize..].lines().next();
+        panic!("{} at {line:?}", error.message)
+    })
+}
+
+/// A compute shader whose `main` has this body, with a buffer of integers to use.
+fn compute(body: &str) -> Module {
+    module(&format!(
+        "lir 1
+        block Data {{
+          s: s32 [Offset(0)]
+          u: i32 [Offset(4)]
+        }}
+        storage @data: Data [Binding(0), DescriptorSet(0)]
+        entry comp main = main {{
+          workgroup_size 8, 1, 1
+        }}
+        fn main() {{
+          %s: &storage s32 = deref_member @data, .s
+          %u: &storage i32 = deref_member @data, .u
+          {body}
+          return
+        }}
+        "
+    ))
+}
+
+fn written(module: &Module, env: Option<TargetEnv>) -> Output {
+    write(module, &Options { env, lines: None }).unwrap_or_else(|error| panic!("{}\n{module}", error.message))
+}

@@ -1,0 +1,103 @@
+//! A run of encoded instructions, each with the place that made it.
+
+use lanescope_ir::Loc;
+use lanescope_source::{Diagnostic, Span};
+use rspirv::spirv::Op as Spv;
+use smallvec::SmallVec;
+
+use crate::words::Id;
+
+/// The length of an instruction has 16 bits.
+const MAX_INSTRUCTION_WORDS: usize = 0xffff;
+
+pub(super) type Operands = SmallVec<[u32; 8]>;
+
+#[derive(Default)]
+pub(super) struct Code {
+    words: Vec<u32>,
+    locs: Vec<Loc>,
+    /// The first instruction that was too long to encode.
+    too_long: Option<Span>,
+}
+
+impl Code {
+    /// Adds an instruction that no one place in the source made.
+    pub(super) fn declare(&mut self, op: Spv, parts: &[&[u32]]) {
+        self.push(op as u32, Loc::default(), parts);
+    }
+
+    pub(super) fn push(&mut self, opcode: u32, loc: Loc, parts: &[&[u32]]) {
+        let length = 1 + parts.iter().map(|part| part.len()).sum::<usize>();
+        if length > MAX_INSTRUCTION_WORDS {
+            self.too_long.get_or_insert(loc.span);
+            return;
+        }
+        self.words.push((length as u32) << 16 | opcode);
+        parts.iter().for_each(|part| self.words.extend_from_slice(part));
+        self.locs.push(loc);
+    }
+
+    pub(super) fn append(&mut self, other: Code) {
+        self.words.extend(other.words);
+        self.locs.extend(other.locs);
+        self.too_long = self.too_long.or(other.too_long);
+    }
+
+    /// Appends the instructions of one block, with an `OpLine` wherever `position` changes.
+    pub(super) fn append_with_lines(
+        &mut self,
+        block: Code,
+        mut position: impl FnMut(Span) -> Option<[Id; 3]>,
+    ) {
+        let (mut rest, mut current, mut follows_merge) = (&block.words[..], None, false);
+        for &loc in &block.locs {
+            let (words, opcode);
+            (words, rest) = rest.split_at((rest[0] >> 16) as usize);
+            opcode = words[0] & 0xffff;
+            // Nothing may part a merge instruction from its branch.
+            if let Some(at) = position(loc.span).filter(|&at| !follows_merge && current != Some(at)) {
+                self.push(Spv::Line as u32, loc, &[&at]);
+                current = Some(at);
+            }
+            follows_merge = opcode == Spv::SelectionMerge as u32 || opcode == Spv::LoopMerge as u32;
+            self.push(opcode, loc, &[&words[1..]]);
+        }
+        self.too_long = self.too_long.or(block.too_long);
+    }
+
+    pub(super) fn finish(self) -> Result<(Vec<u32>, Vec<Loc>), Diagnostic> {
+        let Some(span) = self.too_long else { return Ok((self.words, self.locs)) };
+        Err(Diagnostic::error(
+            span,
+            format!("an instruction passes SPIR-V's limit of {MAX_INSTRUCTION_WORDS} words"),
+        )
+        .with_note("a constant array takes a word for each element"))
+    }
+}
+
+/// A place in the source, counted from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// Finds the places of spans, asking once for a run of instructions that share one.
+pub(super) struct Lines<'a> {
+    locate: &'a dyn Fn(Span) -> Option<SourceLine>,
+    last: (Span, Option<SourceLine>),
+}
+
+impl<'a> Lines<'a> {
+    pub(super) fn new(locate: &'a dyn Fn(Span) -> Option<SourceLine>) -> Self {
+        Lines { locate, last: (Span::NONE, None) }
+    }
+
+    pub(super) fn locate(&mut self, span: Span) -> Option<&SourceLine> {
+        if span != self.last.0 {
+            self.last = (span, if span.is_none() { None } else { (self.locate)(span) });
+        }
+        self.last.1.as_ref()
+    }
+}

@@ -1,0 +1,156 @@
+//! Everything in a module that comes before its functions, each thing declared at its first use.
+
+use lanescope_ir::{BuiltIn, Constant, Decoration, Decorations, Name, Type};
+use lanescope_source::{Diagnostic, Span};
+use rspirv::spirv::{AddressingModel, MemoryModel, Op as Spv};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::code::{Code, Operands};
+use super::requirements::{Narrow, Requirements};
+use super::version::Version;
+use crate::words::{Id, encode_string};
+
+pub(super) struct Declarations {
+    pub version: Version,
+    pub requires: Requirements,
+    /// Types, constants and variables.
+    pub definitions: Code,
+    /// By whether a block is a `BufferBlock`.
+    pub types: [FxHashMap<Type, (Id, Narrow)>; 2],
+    /// By whether integers are signed.
+    pub constants: [FxHashMap<Constant, Id>; 2],
+    pub globals: FxHashMap<Name, Id>,
+    /// The input variables of built-ins, by whether they are flat, with their declared types.
+    pub system_values: FxHashMap<(BuiltIn, bool), (Id, Type)>,
+    last_id: Id,
+    imports: Code,
+    strings: Code,
+    names: Code,
+    annotations: Code,
+    /// By opcode and operands.
+    interned: FxHashMap<(Spv, Operands), Id>,
+    functions: FxHashMap<Name, Id>,
+    non_uniform: FxHashSet<Id>,
+    /// The first thing that could not be written. Writing goes on, and its result is dropped.
+    error: Option<Diagnostic>,
+}
+
+impl Declarations {
+    pub(super) fn new(version: Version) -> Self {
+        Declarations {
+            version,
+            requires: Requirements::new(version),
+            definitions: Code::default(),
+            types: Default::default(),
+            constants: Default::default(),
+            globals: FxHashMap::default(),
+            system_values: FxHashMap::default(),
+            last_id: 0,
+            imports: Code::default(),
+            strings: Code::default(),
+            names: Code::default(),
+            annotations: Code::default(),
+            interned: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            non_uniform: FxHashSet::default(),
+            error: None,
+        }
+    }
+
+    pub(super) fn new_id(&mut self) -> Id {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    pub(super) fn fail(&mut self, span: Span, message: impl Into<String>) {
+        self.error.get_or_insert_with(|| Diagnostic::error(span, message));
+    }
+
+    /// The id that goes with a key, and whether the key is new.
+    pub(super) fn intern(&mut self, op: Spv, key: Operands) -> (Id, bool) {
+        let id = *self.interned.entry((op, key)).or_insert(self.last_id + 1);
+        let is_new = id > self.last_id;
+        self.last_id = self.last_id.max(id);
+        (id, is_new)
+    }
+
+    /// A type, or with `ty` a constant, that its operands alone identify.
+    pub(super) fn define(&mut self, op: Spv, ty: Option<Id>, operands: &[u32]) -> Id {
+        let (id, is_new) = self.intern(op, ty.iter().chain(operands).copied().collect());
+        if is_new {
+            self.definitions.declare(op, &[ty.as_slice(), &[id], operands]);
+        }
+        id
+    }
+
+    pub(super) fn function(&mut self, name: &Name) -> Id {
+        *self.functions.entry(name.clone()).or_insert_with(|| {
+            self.last_id += 1;
+            self.last_id
+        })
+    }
+
+    /// An extended instruction set.
+    pub(super) fn import(&mut self, set: &str) -> Id {
+        let name = encode_string(set);
+        let (id, is_new) = self.intern(Spv::ExtInstImport, name[..].into());
+        if is_new {
+            self.imports.declare(Spv::ExtInstImport, &[&[id], &name]);
+            if set.starts_with("NonSemantic.") {
+                self.requires.extension("SPV_KHR_non_semantic_info");
+            }
+        }
+        id
+    }
+
+    pub(super) fn string(&mut self, text: &str) -> Id {
+        let text = encode_string(text);
+        let (id, is_new) = self.intern(Spv::String, text[..].into());
+        if is_new {
+            self.strings.declare(Spv::String, &[&[id], &text]);
+        }
+        id
+    }
+
+    /// Names an id, or one of its members.
+    pub(super) fn name(&mut self, id: Id, member: Option<u32>, name: &str) {
+        let op = if member.is_some() { Spv::MemberName } else { Spv::Name };
+        let visible = name.split_once('.').map_or(name, |(visible, _)| visible);
+        self.names.declare(op, &[&[id], member.as_slice(), &encode_string(visible)]);
+    }
+
+    pub(super) fn decorate(&mut self, id: Id, kind: Decoration, literal: Option<u32>) {
+        self.annotate(id, None, kind, literal);
+    }
+
+    /// Decorates an id, or one of its members.
+    pub(super) fn decorate_all(&mut self, id: Id, member: Option<u32>, decorations: &Decorations) {
+        for (kind, literal) in decorations.iter() {
+            self.annotate(id, member, kind, literal);
+        }
+    }
+
+    pub(super) fn mark_non_uniform(&mut self, id: Id) {
+        if self.non_uniform.insert(id) {
+            self.decorate(id, Decoration::NonUniform, None);
+        }
+    }
+
+    fn annotate(&mut self, id: Id, member: Option<u32>, kind: Decoration, literal: Option<u32>) {
+        self.requires.enumerant(kind);
+        let op = if member.is_some() { Spv::MemberDecorate } else { Spv::Decorate };
+        self.annotations.declare(op, &[&[id], member.as_slice(), &[kind as u32], literal.as_slice()]);
+    }
+
+    /// The sections in the order that SPIR-V asks for.
+    pub(super) fn finish(self, entry_points: Code) -> Result<Code, Diagnostic> {
+        let mut code = Code::default();
+        self.requires.write(&mut code);
+        code.append(self.imports);
+        code.declare(Spv::MemoryModel, &[&[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]]);
+        for section in [entry_points, self.strings, self.names, self.annotations, self.definitions] {
+            code.append(section);
+        }
+        self.error.map_or(Ok(code), Err)
+    }
+}

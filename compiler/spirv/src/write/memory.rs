@@ -1,0 +1,180 @@
+//! Writes variables, pointers, loads, atomics and barriers.
+
+use lanescope_ir::{
+    AtomicOp, BuiltIn, InstData, InstFlags, MemoryOrder, MemorySemantics, Op, Scope, Space, Type, Value,
+};
+use rspirv::spirv::{Op as Spv, StorageClass};
+
+use super::code::Operands;
+use super::function::FunctionWriter;
+use crate::opcodes;
+use crate::words::Id;
+
+impl<'a> FunctionWriter<'a> {
+    pub(super) fn variable(&mut self, inst: &InstData) {
+        let (ty, id) = (self.type_of(inst.result()), self.module.new_id());
+        self.module.require_storage(Space::Function, self.target(inst.result()).1);
+        self.variables.push(Spv::Variable as u32, self.loc, &[&[ty, id, StorageClass::Function as u32]]);
+        self.define(inst.result(), id);
+    }
+
+    /// The space and type that a pointer points to.
+    fn target(&self, pointer: Value) -> (Space, &'a Type) {
+        self.func
+            .ty(pointer)
+            .as_pointer()
+            .map_or((Space::Function, &Type::Void), |to| (to.space, &to.pointee))
+    }
+
+    /// The kind of descriptor, if the pointer is to an array of them.
+    fn descriptor_array(&self, pointer: Value) -> Option<(Space, &'a Type)> {
+        let (space, ty) = self.target(pointer);
+        let element = ty.as_array()?.element.without_arrays();
+        let is_buffer = matches!(space, Space::Uniform | Space::Storage)
+            && element.as_struct().is_some_and(|block| block.is_block);
+        (is_buffer || space == Space::Handle).then_some((space, element))
+    }
+
+    /// The flag may be on the index, on a pointer or on the load. It passes from there to every
+    /// pointer and handle that is derived.
+    pub(super) fn track_non_uniformity(&mut self, inst: &InstData) {
+        let is_flagged = |inst: &InstData| inst.flags.contains(InstFlags::NON_UNIFORM);
+        let Some(&result) = inst.results.first() else { return };
+        if !inst.op.is_deref() && !self.func.ty(result).is_handle() {
+            return;
+        }
+        let mut is_non_uniform = inst.args.iter().any(|&arg| self.non_uniform.contains(arg));
+        if inst.op.is_deref() {
+            let picks_descriptor = self.descriptor_array(inst.args[0]).is_some();
+            is_non_uniform |= picks_descriptor && self.func.producer(inst.args[1]).is_some_and(is_flagged);
+            is_non_uniform |=
+                is_flagged(inst) && self.descriptor_array(self.func.root_pointer(result)).is_some();
+        } else {
+            is_non_uniform |= is_flagged(inst);
+        }
+        if is_non_uniform {
+            self.non_uniform.insert(result);
+        }
+    }
+
+    fn mark_non_uniform_pointer(&mut self, pointer: Value) {
+        if let Some((space, descriptor)) = self.descriptor_array(self.func.root_pointer(pointer)) {
+            let id = self.value(pointer);
+            self.module.mark_non_uniform(id);
+            self.module.requires.descriptor_index(space, descriptor, true);
+        }
+    }
+
+    /// One chain from the variable, unless the pointer only leads to longer ones.
+    pub(super) fn access_chain(&mut self, inst: &InstData) {
+        if !self.used.contains(inst.result()) {
+            return;
+        }
+        let (mut operands, mut base) = (Operands::new(), inst.result());
+        while let Some(step) = self.func.producer(base).filter(|step| step.op.is_deref()) {
+            base = step.args[0];
+            operands.push(match step.op {
+                Op::DerefMember => self.module.uint(step.imm.indices()[0]),
+                _ => self.index(base, step.args[1]),
+            });
+        }
+        operands.push(self.value(base));
+        operands.reverse();
+        self.emit_pointer(inst, Spv::AccessChain, &operands);
+    }
+
+    fn index(&mut self, array: Value, index: Value) -> Id {
+        if let (Some((space, descriptor)), None) = (self.descriptor_array(array), self.as_constant(index)) {
+            self.module.requires.descriptor_index(space, descriptor, false);
+        }
+        self.value(index)
+    }
+
+    pub(super) fn texel_pointer(&mut self, inst: &InstData) {
+        let operands = self.operands(inst);
+        self.emit_pointer(inst, Spv::ImageTexelPointer, &operands);
+    }
+
+    fn emit_pointer(&mut self, inst: &InstData, op: Spv, operands: &[u32]) {
+        self.emit_as(inst, op as u32, operands);
+        if self.non_uniform.contains(inst.result()) {
+            self.mark_non_uniform_pointer(inst.result());
+        }
+    }
+
+    pub(super) fn load(&mut self, inst: &InstData) {
+        let (pointer, (space, pointee)) = (self.value(inst.args[0]), self.target(inst.args[0]));
+        let ty = self.module.pointee(space, pointee);
+        let id = self.emit(Spv::Load as u32, ty, &[pointer]);
+        self.define(inst.result(), id);
+        if self.non_uniform.contains(inst.result()) {
+            self.module.mark_non_uniform(id);
+        }
+        if inst.flags.contains(InstFlags::NON_UNIFORM) && pointee.is_handle() {
+            self.mark_non_uniform_pointer(inst.args[0]);
+        }
+    }
+
+    pub(super) fn load_system_value(&mut self, inst: &InstData, built_in: BuiltIn) {
+        let ty = self.func.ty(inst.result());
+        let (variable, declared) = self.module.system_value(built_in, ty, self.is_fragment);
+        if declared.signless() != *ty {
+            self.fail(format!("the built-in `{built_in:?}` is used as both `{declared}` and `{ty}`"));
+        }
+        self.system_values.push(variable);
+        self.emit_as(inst, Spv::Load as u32, &[variable]);
+    }
+
+    pub(super) fn array_length(&mut self, inst: &InstData) {
+        let last_member = self.target(inst.args[0]).1.part_count().map_or(0, |count| count - 1);
+        let block = self.value(inst.args[0]);
+        self.emit_as(inst, Spv::ArrayLength as u32, &[block, last_member]);
+    }
+
+    pub(super) fn atomic(&mut self, inst: &InstData, kind: AtomicOp, order: MemoryOrder) {
+        let mut operands = self.operands(inst);
+        let op = match kind {
+            AtomicOp::Load => Spv::AtomicLoad,
+            AtomicOp::Store => Spv::AtomicStore,
+            AtomicOp::Exchange => Spv::AtomicExchange,
+            AtomicOp::CompareExchange => {
+                operands.swap(1, 2);
+                operands.insert(1, self.module.uint(without_release(order.semantics).bits()));
+                Spv::AtomicCompareExchange
+            }
+            AtomicOp::Update(operator) => opcodes::atomic_update(operator).unwrap_or(Spv::Nop),
+        };
+        operands.insert_from_slice(1, &self.memory_order(order));
+        if let Some(scalar) = self.target(inst.args[0]).1.scalar() {
+            self.module.requires.atomic(op, scalar);
+        }
+        self.emit_as(inst, op as u32, &operands);
+    }
+
+    pub(super) fn barrier(&mut self, execution: Option<Scope>, memory: MemoryOrder) {
+        let op = if execution.is_some() { Spv::ControlBarrier } else { Spv::MemoryBarrier };
+        let (execution, memory) =
+            (execution.map(|scope| self.module.uint(scope as u32)), self.memory_order(memory));
+        self.emit_words(op as u32, &[execution.as_slice(), &memory]);
+    }
+
+    fn memory_order(&mut self, order: MemoryOrder) -> [Id; 2] {
+        let of_vulkan_model = MemorySemantics::OUTPUT_MEMORY
+            | MemorySemantics::MAKE_AVAILABLE
+            | MemorySemantics::MAKE_VISIBLE
+            | MemorySemantics::VOLATILE;
+        if order.scope == Scope::QueueFamily || order.semantics.intersects(of_vulkan_model) {
+            self.fail("this scope or ordering needs the Vulkan memory model, which is not supported");
+        }
+        [self.module.uint(order.scope as u32), self.module.uint(order.semantics.bits())]
+    }
+}
+
+/// The ordering of a comparison that fails, and so stores nothing.
+fn without_release(semantics: MemorySemantics) -> MemorySemantics {
+    if semantics.intersects(MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE) {
+        semantics.difference(MemorySemantics::ACQUIRE_RELEASE).union(MemorySemantics::ACQUIRE)
+    } else {
+        MemorySemantics::empty()
+    }
+}

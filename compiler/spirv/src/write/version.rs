@@ -1,0 +1,104 @@
+//! Chooses the SPIR-V version, which has to be known before anything is written.
+
+use lanescope_ir::{BuiltIn, Function, Imm, InstData, Module, Op, Scope, Stage, TargetEnv, Traits};
+use lanescope_source::{Diagnostic, Span};
+use rspirv::spirv::Capability;
+
+/// The minor version of SPIR-V 1.x.
+pub(super) type Version = u8;
+
+pub(super) const SUBGROUPS: Version = 3;
+pub(super) const STORAGE_BUFFER_CLASS: Version = 3;
+/// Entry points list every global that they use, `OpSelect` takes any composite, and
+/// `OpSpecConstantOp` takes `OpUConvert`.
+pub(super) const SPIRV_1_4: Version = 4;
+pub(super) const SHADER_LAYER: Version = 5;
+const DYNAMIC_BROADCAST: Version = 5;
+pub(super) const TERMINATE_INVOCATION: Version = 6;
+pub(super) const VOLATILE_HELPER: Version = 6;
+/// SPIR-V has had it since 1.2, but Vulkan only since the version that takes 1.6.
+pub(super) const LOCAL_SIZE_ID: Version = 6;
+
+struct Need {
+    version: Version,
+    what: &'static str,
+    span: Span,
+}
+
+pub(super) fn choose<'a>(
+    module: &Module,
+    functions: impl Iterator<Item = &'a Function>,
+    env: Option<TargetEnv>,
+) -> Result<Version, Diagnostic> {
+    let of_code = functions.flat_map(|func| func.walk().filter_map(move |inst| of_inst(func, &func[inst])));
+    let mut needs = of_entry_points(module).chain(of_code);
+    let Some(env) = env else { return Ok(needs.map(|need| need.version).max().unwrap_or(0)) };
+    match needs.find(|need| need.version > env.spirv_minor_version()) {
+        Some(need) => Err(too_old(&need, env)),
+        None => Ok(env.spirv_minor_version()),
+    }
+}
+
+fn too_old(need: &Need, env: TargetEnv) -> Diagnostic {
+    let Need { version, what, span } = *need;
+    let mut error =
+        Diagnostic::error(span, format!("{what} needs SPIR-V 1.{version}, which `{env}` does not take"));
+    if version == DYNAMIC_BROADCAST {
+        error = error.with_note("`subgroupShuffle` takes any index");
+    }
+    match TargetEnv::all().find(|newer| newer.spirv_minor_version() >= version) {
+        Some(newer) => error.with_note(format!("the first target environment that takes it is `{newer}`")),
+        None => error,
+    }
+}
+
+fn of_entry_points(module: &Module) -> impl Iterator<Item = Need> {
+    let sizes = || module.entry_points.iter().filter_map(|entry| entry.workgroup_size.as_ref());
+    // The `WorkgroupSize` built-in would apply to every entry point.
+    let has_own_sizes = sizes().count() > 1 && sizes().flatten().any(|extent| !extent.is_known());
+    let has_new_stage = module.entry_points.iter().any(|entry| entry.stage > Stage::Compute);
+    [
+        (has_own_sizes, LOCAL_SIZE_ID, "a specialized workgroup size beside other entry points"),
+        (has_new_stage, SPIRV_1_4, "a task, mesh or ray tracing shader"),
+    ]
+    .into_iter()
+    .filter_map(|(applies, version, what)| applies.then_some(Need { version, what, span: Span::NONE }))
+}
+
+fn of_inst(func: &Function, inst: &InstData) -> Option<Need> {
+    let is_constant = |value| func.as_constant(value).is_some_and(|constant| !constant.is_undefined());
+    let (version, what) = match inst.op {
+        Op::Broadcast | Op::QuadBroadcast if !is_constant(inst.args[1]) => {
+            (DYNAMIC_BROADCAST, "a broadcast from a lane that is not a constant")
+        }
+        _ if uses_subgroups(inst) => (SUBGROUPS, "a subgroup operation"),
+        _ => return None,
+    };
+    Some(Need { version, what, span: inst.loc.span })
+}
+
+pub(super) fn uses_subgroups(inst: &InstData) -> bool {
+    let capabilities = Capability::GroupNonUniform as u32..=Capability::GroupNonUniformQuad as u32;
+    match &inst.imm {
+        Imm::SystemValue(built_in) => {
+            is_lane_mask(*built_in)
+                || matches!(
+                    built_in,
+                    BuiltIn::SubgroupSize
+                        | BuiltIn::SubgroupLocalInvocationId
+                        | BuiltIn::SubgroupId
+                        | BuiltIn::NumSubgroups
+                )
+        }
+        Imm::Barrier { execution, memory } => {
+            *execution == Some(Scope::Subgroup) || memory.scope == Scope::Subgroup
+        }
+        Imm::Atomic(_, order) => order.scope == Scope::Subgroup,
+        Imm::Opaque(opaque) => opaque.capabilities.iter().any(|number| capabilities.contains(number)),
+        _ => inst.traits().contains(Traits::SUBGROUP),
+    }
+}
+
+pub(super) fn is_lane_mask(built_in: BuiltIn) -> bool {
+    (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in)
+}
