@@ -417,6 +417,11 @@ impl Op {
         self.traits().contains(Traits::TERMINATOR)
     }
 
+    /// Whether its operands alone decide its result, so that [`evaluate`](crate::evaluate) knows it.
+    pub fn is_evaluable(self) -> bool {
+        !matches!(self.eval(), Eval::Never)
+    }
+
     pub fn is_specializable(self) -> bool {
         self.traits().contains(Traits::SPECIALIZABLE)
     }

@@ -6,8 +6,12 @@ use std::sync::Arc;
 use lanescope_ir::{Function, Module, validate, validate_function};
 use lanescope_source::Diagnostic;
 
-use crate::lower::structure_for_spirv;
-use crate::optimise::{Inlining, fold, inline, localise_globals, remove_dead_code, variables_to_ssa};
+use crate::lower::{integers_to_floats, structure_for_spirv};
+use crate::optimise::{
+    Inlining, apply_algebra, branches_to_selects, fold, forward_loads, hoist_invariants, inline,
+    localise_globals, narrow_loads, nest_early_exits, number_values, remove_dead_code, remove_dead_stores,
+    split_aggregates, unroll_loops, variables_to_ssa, widen_loads,
+};
 
 /// How often the simplifying passes are repeated, at most.
 const MAX_ROUNDS: usize = 6;
@@ -19,13 +23,15 @@ pub struct Options {
     pub optimise: bool,
     /// The target cannot make calls.
     pub inline_all: bool,
+    /// The target has no integer arithmetic.
+    pub no_integers: bool,
     /// The target is SPIR-V, with its rules for control flow.
     pub structure_for_spirv: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { optimise: true, inline_all: false, structure_for_spirv: false }
+        Options { optimise: true, inline_all: false, no_integers: false, structure_for_spirv: false }
     }
 }
 
@@ -39,6 +45,8 @@ pub struct Pass {
 
 enum Action {
     EachFunction(fn(&mut Function) -> bool),
+    /// For each function, with the options, and perhaps refusing it.
+    Lowering(fn(&mut Function, &Options) -> Result<bool, Diagnostic>),
     /// Left out for a function alone.
     WholeModule(fn(&mut Module, &Options) -> Result<bool, Diagnostic>),
 }
@@ -52,6 +60,7 @@ const fn optimisation(
 }
 
 pub static PASSES: &[Pass] = &[
+    optimisation("split", "split local aggregates into a variable for each part", split_aggregates),
     optimisation("ssa", "turn local variables into values", variables_to_ssa),
     Pass {
         name: "inline",
@@ -65,11 +74,27 @@ pub static PASSES: &[Pass] = &[
         is_enabled: |options| options.optimise,
         action: Action::WholeModule(|module, _| Ok(localise_globals(module))),
     },
-    optimisation("promote", "turn the variables that those passes exposed into values", variables_to_ssa),
+    optimisation("promote", "turn the variables that those passes exposed into values", promote),
     optimisation("fold", "propagate constants and copies, and decide constant branches", fold),
+    optimisation("unroll", "unroll the short loops with a known count", unroll),
+    optimisation("widen", "load whole read-only vectors and matrices, to share the loads", widen_loads),
+    optimisation("number", "compute each value once", number_values),
+    optimisation("forward", "replace loads by what is known to be in memory", forward_loads),
+    optimisation("dead-stores", "remove the stores that later ones overwrite", remove_dead_stores),
+    optimisation("algebra", "apply the algebraic rules", apply_algebra),
+    optimisation("early-exits", "turn inlined early returns into arms of branches", nest_early_exits),
     optimisation("dce", "remove the code, results and variables that nothing needs", remove_dead_code),
+    optimisation("select", "turn small branches into selections", branches_to_selects),
+    optimisation("hoist", "move invariant code out of loops", hoist_invariants),
     optimisation("simplify", "repeat the passes above while they find more", simplify),
+    optimisation("narrow", "load only the parts that are used, where that is shorter", narrow),
     // Subgroup lowering goes here, followed by a row that runs `simplify` again.
+    Pass {
+        name: "no-integers",
+        description: "compute integers and booleans as floats",
+        is_enabled: |options| options.no_integers,
+        action: Action::Lowering(without_integers),
+    },
     Pass {
         name: "structure",
         description: "leave only the control flow that SPIR-V can say",
@@ -78,9 +103,61 @@ pub static PASSES: &[Pass] = &[
     },
 ];
 
+/// Runs each of the passes, and says whether any changed something.
+fn in_turn(func: &mut Function, passes: &[fn(&mut Function) -> bool]) -> bool {
+    passes.iter().fold(false, |changed, pass| pass(func) | changed)
+}
+
+fn promote(func: &mut Function) -> bool {
+    in_turn(func, &[split_aggregates, variables_to_ssa])
+}
+
+/// Each round takes the loops that the last one left innermost.
+fn unroll(func: &mut Function) -> bool {
+    let mut rounds = 0;
+    while rounds < MAX_ROUNDS && unroll_loops(func) {
+        in_turn(func, &[fold, promote, fold]);
+        rounds += 1;
+    }
+    rounds > 0
+}
+
 fn simplify(func: &mut Function) -> bool {
-    let round = |func: &mut Function| variables_to_ssa(func) | fold(func) | remove_dead_code(func);
-    (0..MAX_ROUNDS).take_while(|_| round(func)).count() > 0
+    let passes = [
+        fold,
+        promote,
+        unroll,
+        apply_algebra,
+        number_values,
+        forward_loads,
+        remove_dead_stores,
+        nest_early_exits,
+        remove_dead_code,
+        branches_to_selects,
+    ];
+    // It is done once every pass has seen the code as it now stands.
+    let (mut changed, mut idle) = (false, 0);
+    for pass in passes.iter().cycle().take(MAX_ROUNDS * passes.len()) {
+        idle = if pass(func) { 0 } else { idle + 1 };
+        changed |= idle == 0;
+        if idle == passes.len() {
+            break;
+        }
+    }
+    changed
+}
+
+fn narrow(func: &mut Function) -> bool {
+    let changed = narrow_loads(func);
+    if changed {
+        number_values(func);
+    }
+    changed
+}
+
+fn without_integers(func: &mut Function, options: &Options) -> Result<bool, Diagnostic> {
+    let changed = integers_to_floats(func)?;
+    Ok(changed | (options.optimise && in_turn(func, &[number_values, remove_dead_code])))
 }
 
 impl Options {
@@ -146,6 +223,12 @@ fn run_passes(
             _ if !(pass.is_enabled)(options) => false,
             Action::EachFunction(run) => {
                 module.functions.values_mut().fold(false, |changed, func| run(Arc::make_mut(func)) | changed)
+            }
+            Action::Lowering(run) => {
+                let mut functions = module.functions.values_mut();
+                functions.try_fold(false, |changed, func| {
+                    run(Arc::make_mut(func), options).map(|now| now | changed)
+                })?
             }
             Action::WholeModule(run) => !is_alone && run(module, options)?,
         };

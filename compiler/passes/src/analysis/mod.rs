@@ -3,3 +3,4 @@
 pub mod info;
 pub(crate) mod loops;
 pub(crate) mod place;
+pub(crate) mod speculation;

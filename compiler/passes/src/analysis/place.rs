@@ -1,6 +1,6 @@
 //! Places in memory: where a pointer points, and whether two pointers may meet.
 
-use lanescope_ir::{BuiltIn, Decoration, Decorations, Function, Op, Space, Type, Value, ValueDef};
+use lanescope_ir::{BuiltIn, Decoration, Decorations, Function, InstData, Op, Space, Type, Value, ValueDef};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,6 +108,19 @@ impl Place {
     /// Whether `inner` is certainly this place or a part of it.
     pub(crate) fn covers(&self, inner: &Place) -> bool {
         self.root == inner.root && inner.steps.starts_with(&self.steps)
+    }
+
+    /// Whether an instruction with effects, other than a load or a store, may use it or let other
+    /// invocations do so.
+    pub(crate) fn is_within_reach(&self, func: &Function, inst: &InstData) -> bool {
+        let is_passed = |&arg: &Value| {
+            func.ty(arg).as_pointer().is_some() && Place::of(func, arg).may_overlap(self, func)
+        };
+        match self.space {
+            Space::Private if inst.op == Op::Call => true,
+            Space::Function | Space::Private => inst.args.iter().any(is_passed),
+            _ => true,
+        }
     }
 
     pub(crate) fn may_overlap(&self, other: &Place, func: &Function) -> bool {

@@ -45,5 +45,6 @@ fn an_instruction_has_a_longest_length() {
         compute(&format!("%0: &function [i32; 70000] = variable\n store_deref %0, [i32; 70000]({parts})"));
     expect![[r#"
         an instruction passes SPIR-V's limit of 65535 words
-        a constant array takes a word for each element"#]].assert_eq(&error(&module, None));
+        a constant array takes a word for each element"#]]
+    .assert_eq(&error(&module, None));
 }

@@ -1,0 +1,80 @@
+//! Moves what a loop computes alike in every turn to before it. What a branch within the loop
+//! guards stays there.
+
+use lanescope_ir::{Function, Inst, Op, Value};
+use rustc_hash::FxHashSet;
+
+use crate::analysis::speculation::speculation_cost;
+use crate::edit::{expand_inside_out, map_regions};
+
+pub fn hoist_invariants(func: &mut Function) -> bool {
+    let mut changed = false;
+    expand_inside_out(func, &mut |func, inst, out| {
+        if func[inst].op == Op::Loop {
+            let before = out.len();
+            hoist(func, inst, out);
+            changed |= out.len() > before;
+        }
+        out.push(inst);
+    });
+    changed
+}
+
+fn hoist(func: &mut Function, looping: Inst, out: &mut Vec<Inst>) {
+    let mut varying: FxHashSet<Value> =
+        func[looping].regions.iter().flat_map(|region| &region.params).copied().collect();
+    map_regions(func, looping, |func, mut insts| {
+        out.extend(insts.extract_if(.., |&mut inst| {
+            let data = &func[inst];
+            let moves =
+                !data.args.iter().any(|arg| varying.contains(arg)) && speculation_cost(func, data).is_some();
+            if !moves {
+                varying.extend(&data.results);
+            }
+            moves
+        }));
+        insts
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::hoist_invariants;
+    use crate::testing::check;
+
+    #[test]
+    fn invariants_move_unless_they_depend_on_lanes_or_memory() {
+        let input = "
+            shared @s: f32
+            fn f(%x: f32) {
+              loop (%sum: f32 = 0.0) {
+                %0: f32 = fsin %x
+                %1: f32 = fmul %0, %0
+                %2: f32 = reduce<fadd> %1
+                %3: f32 = load_deref @s
+                %4: f32 = fadd %sum, %1
+                continue %4
+              }
+              return
+            }";
+        check(
+            hoist_invariants,
+            input,
+            expect![[r#"
+            fn f(%x: f32) {
+              %0: f32 = fsin %x
+              %1: f32 = fmul %0, %0
+              loop (%sum: f32 = 0.0) {
+                %2: f32 = reduce<fadd> %1
+                %3: f32 = load_deref @s
+                %4: f32 = fadd %sum, %1
+                continue %4
+              }
+              return
+            }
+        "#]],
+        );
+    }
+}

@@ -1,0 +1,107 @@
+//! Turns an `if` that only computes a little into `bcsel`.
+
+use lanescope_ir::{Function, Hint, Imm, Inst, Op, ValueDef};
+
+use crate::analysis::speculation::speculation_cost;
+use crate::edit::{emit, expand_inside_out, is_jump, terminator};
+
+/// What both arms and the selections may cost together, as a rule and where flattening is asked for.
+const MAX_COST: u32 = 8;
+const MAX_REQUESTED_COST: u32 = 256;
+
+pub fn branches_to_selects(func: &mut Function) -> bool {
+    let mut changed = false;
+    expand_inside_out(func, &mut |func, inst, out| {
+        if func[inst].op == Op::If && can_flatten(func, inst) {
+            flatten(func, inst, out);
+            changed = true;
+        } else {
+            out.push(inst);
+        }
+    });
+    changed
+}
+
+fn can_flatten(func: &Function, branch: Inst) -> bool {
+    let data = &func[branch];
+    let limit = match data.imm {
+        Imm::Hint(Hint::Keep) => return false,
+        Imm::Hint(Hint::Expand) => MAX_REQUESTED_COST,
+        _ => MAX_COST,
+    };
+    let mut work = data.regions.iter().flat_map(|arm| &arm.insts[..arm.insts.len() - 1]);
+    let add = |cost: u32, &inst: &Inst| {
+        Some(cost + speculation_cost(func, &func[inst])?).filter(|&cost| cost <= limit)
+    };
+    data.regions.iter().all(|arm| is_jump(terminator(func, arm), Op::Break, branch))
+        // Older versions of SPIR-V select nothing else.
+        && data.results.iter().all(|&result| func.ty(result).as_vector().is_some())
+        && data.results.len() <= limit as usize
+        && work.try_fold(data.results.len() as u32, add).is_some()
+}
+
+fn flatten(func: &mut Function, branch: Inst, out: &mut Vec<Inst>) {
+    let mut yields = Vec::new();
+    for mut arm in std::mem::take(&mut func[branch].regions) {
+        yields.extend(arm.insts.pop());
+        out.extend(arm.insts);
+    }
+    let (condition, results) = (func[branch].args[0], func[branch].results.clone());
+    for (position, result) in results.into_iter().enumerate() {
+        let args = [condition, func[yields[0]].args[position], func[yields[1]].args[position]];
+        let select = emit(func, branch, out, |builder| builder.inst(Op::Bcsel, Imm::None, &args));
+        func[select].results.push(result);
+        func[result].def = ValueDef::Result(select);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::branches_to_selects;
+    use crate::testing::check;
+
+    #[test]
+    fn only_harmless_arms_are_flattened() {
+        let input = "
+            fn f(%c: bool, %n: i32) -> i32 {
+              %cheap: i32 = if %c { %0: i32 = idiv %n, 2
+                yield %0 } else { yield 0 }
+              %guarded: i32 = if %c { %1: i32 = idiv 2, %cheap
+                yield %1 } else { yield 0 }
+              %convergent: i32 = if %c { %2: i32 = reduce<iadd> %guarded
+                yield %2 } else { yield 0 }
+              %kept: i32 = if<keep> %c { yield %convergent } else { yield 0 }
+              return %kept
+            }";
+        check(
+            branches_to_selects,
+            input,
+            expect![[r#"
+            fn f(%c: bool, %n: i32) -> i32 {
+              %0: i32 = idiv %n, 2
+              %cheap: i32 = bcsel %c, %0, 0
+              %guarded: i32 = if %c {
+                %1: i32 = idiv 2, %cheap
+                yield %1
+              } else {
+                yield 0
+              }
+              %convergent: i32 = if %c {
+                %2: i32 = reduce<iadd> %guarded
+                yield %2
+              } else {
+                yield 0
+              }
+              %kept: i32 = if<keep> %c {
+                yield %convergent
+              } else {
+                yield 0
+              }
+              return %kept
+            }
+        "#]],
+        );
+    }
+}
