@@ -51,14 +51,16 @@ fn a_compute_shader_is_described_through_its_calls() {
 
 #[test]
 fn a_helper_is_summarised_alone() {
+    let summary = Summary::of(&module(COMPUTE).functions[0], |_| None);
     expect![[r#"
+        count
           writes: id, flag
           system values: SubgroupLocalInvocationId
           subgroup operations: reduce
           integer widths: 32
           instructions: 4
     "#]]
-    .assert_eq(&Summary::of(&module(COMPUTE).functions[0], |_| None).to_string());
+    .assert_eq(&format!("count\n{summary}"));
 }
 
 #[test]
