@@ -13,17 +13,18 @@ pub(crate) enum Profile {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Dialect {
+#[allow(unreachable_pub, reason = "salsa names it in the interface of `Item`")]
+pub struct Dialect {
     /// As in `#version`: 450.
-    pub version: u16,
-    pub profile: Profile,
-    pub stage: Stage,
+    pub(crate) version: u16,
+    pub(crate) profile: Profile,
+    pub(crate) stage: Stage,
     /// `None` means Vulkan, in whichever version the code needs.
-    pub env: Option<TargetEnv>,
+    pub(crate) env: Option<TargetEnv>,
     /// Those switched on, with all that they imply.
-    pub extensions: ExtensionSet,
+    pub(crate) extensions: ExtensionSet,
     /// The first extension switched on that lanescope lacks, which may explain an error.
-    pub unsupported_extension: Option<SmolStr>,
+    pub(crate) unsupported_extension: Option<SmolStr>,
 }
 
 impl Dialect {

@@ -1,10 +1,38 @@
-//! The GLSL front end.
+//! The GLSL front end: `preprocess` → `item` → `syntax` → `check` → `lower` → `link`.
+//!
+//! Each step after the split into items is a query on one item, so an edit costs what it changed.
+//! `survey` gathers the few facts that belong to a whole unit.
 
-pub mod dialect;
-pub mod extension;
-pub mod item;
+mod builtins;
+mod check;
+mod diagnostics;
+mod dialect;
+mod emit;
+mod extension;
+mod gate;
+mod hir;
+mod item;
+mod limits;
+mod link;
+mod lower;
+mod outline;
 mod preprocess;
+mod survey;
+mod syntax;
 #[cfg(test)]
 mod test_db;
-pub mod token;
-pub mod unit;
+#[cfg(test)]
+mod tests;
+mod token;
+mod types;
+mod unit;
+
+pub use diagnostics::diagnostics;
+pub use item::{
+    Item, LogicalPosition, PreprocessedText, SourceName, has_preprocessor_errors, included_files, locate,
+    logical_position, preprocessed_text, resolve_diagnostic, stage, stage_from_path,
+};
+pub use link::link;
+pub use lower::function_ir;
+pub use outline::{FunctionInfo, Word, definition, function_at, function_info, functions, words_at};
+pub use unit::{Unit, UnitOptions};

@@ -61,9 +61,16 @@ impl TestDb {
         self.write(path, &text.replacen(old, new, 1));
     }
 
+    /// Each query executed since the last call, with its argument, in order.
+    pub(crate) fn take_keys(&self) -> Vec<DatabaseKeyIndex> {
+        std::mem::take(&mut *self.log.lock().unwrap())
+    }
+
     /// The name of each query executed since the last call, in order.
     pub(crate) fn take_log(&self) -> Vec<String> {
-        let keys = std::mem::take(&mut *self.log.lock().unwrap());
-        keys.iter().map(|key| self.ingredient_debug_name(key.ingredient_index()).into_owned()).collect()
+        self.take_keys()
+            .iter()
+            .map(|key| self.ingredient_debug_name(key.ingredient_index()).into_owned())
+            .collect()
     }
 }

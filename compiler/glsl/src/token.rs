@@ -55,7 +55,8 @@ token_kinds! {
 
 /// A run of tokens, packed so that comparing two runs is three `memcmp`s.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Tokens {
+#[allow(unreachable_pub, reason = "salsa names it in the interface of `Item`")]
+pub struct Tokens {
     kinds: Vec<TokenKind>,
     /// Where each token's text ends in `text`.
     ends: Vec<u32>,

@@ -13,11 +13,12 @@ mod text;
 mod unit;
 mod words;
 
-pub(crate) use model::{Item, ItemKind};
-pub use position::{locate, logical_position};
-pub(crate) use position::{preprocessor_diagnostics, resolve_diagnostic, tokens_at};
+pub use model::Item;
+pub(crate) use model::ItemKind;
+pub use position::{locate, logical_position, resolve_diagnostic};
+pub(crate) use position::{preprocessor_diagnostics, tokens_at};
 pub use text::{PreprocessedText, preprocessed_text};
-pub(crate) use unit::{has_preprocessor_errors, is_all_invariant, item_of, items, unit_dialect};
-pub use unit::{included_files, stage};
+pub use unit::{has_preprocessor_errors, included_files, stage};
+pub(crate) use unit::{is_all_invariant, item_index, items, unit_dialect};
 
 pub use crate::preprocess::{LogicalPosition, SourceName, stage_from_path};

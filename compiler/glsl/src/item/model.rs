@@ -13,7 +13,8 @@ use crate::token::Tokens;
 use crate::unit::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum ItemKind {
+#[allow(unreachable_pub, reason = "salsa names it in the interface of `Item`")]
+pub enum ItemKind {
     /// A function with a body.
     Function,
     /// Anything else, up to and including its `;`.
@@ -21,21 +22,21 @@ pub(crate) enum ItemKind {
 }
 
 #[salsa::tracked(debug)]
-pub(crate) struct Item<'db> {
+pub struct Item<'db> {
     #[returns(copy)]
-    pub unit: Unit,
+    pub(crate) unit: Unit,
     #[returns(copy)]
-    pub kind: ItemKind,
+    pub(crate) kind: ItemKind,
     /// A hash of the kind, name, parameter-type tokens and a tie-breaker; unique within the unit.
     #[returns(copy)]
-    pub anchor: Anchor,
+    pub(crate) anchor: Anchor,
     /// A function up to its `{`, or the whole of a declaration.
     #[tracked]
-    pub header: Arc<Tokens>,
+    pub(crate) header: Arc<Tokens>,
     /// A function from its `{` to its `}`, which may be missing. Empty for a declaration.
     #[tracked]
-    pub body: Arc<Tokens>,
+    pub(crate) body: Arc<Tokens>,
     /// The dialect in force at the item's last token.
     #[tracked]
-    pub dialect: Arc<Dialect>,
+    pub(crate) dialect: Arc<Dialect>,
 }

@@ -48,11 +48,7 @@ fn token_numbers(item: PlacedItem, span: Span) -> Range<u32> {
 
 /// Places a diagnostic, and labels the macro and the `#include`s that led there. One with no place
 /// goes to the start of the root, and a label with none becomes a note.
-pub(crate) fn resolve_diagnostic(
-    db: &dyn Db,
-    unit: Unit,
-    diagnostic: Diagnostic<Span>,
-) -> Diagnostic<Location> {
+pub fn resolve_diagnostic(db: &dyn Db, unit: Unit, diagnostic: Diagnostic<Span>) -> Diagnostic<Location> {
     let Diagnostic { severity, at: span, message, labels, notes } = diagnostic;
     let at = locate(db, unit, span).unwrap_or(Location { file: unit.root(db), start: 0, end: 0 });
     let mut resolved = Diagnostic { severity, at, message, labels: Vec::new(), notes };

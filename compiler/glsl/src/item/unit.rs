@@ -100,8 +100,9 @@ pub(super) fn item_indices(db: &dyn Db, unit: Unit) -> FxHashMap<Anchor, usize> 
     items(db, unit).iter().map(|item| item.anchor(db)).zip(0..).collect()
 }
 
-pub(crate) fn item_of(db: &dyn Db, unit: Unit, anchor: Anchor) -> Option<Item<'_>> {
-    item_indices(db, unit).get(&anchor).map(|&index| items(db, unit)[index])
+/// Where an item stands in [`items`].
+pub(crate) fn item_index(db: &dyn Db, unit: Unit, anchor: Anchor) -> Option<usize> {
+    item_indices(db, unit).get(&anchor).copied()
 }
 
 /// The dialect at the end of the unit.
@@ -118,7 +119,7 @@ pub fn stage(db: &dyn Db, unit: Unit) -> Stage {
 }
 
 #[salsa::tracked(returns(copy))]
-pub(crate) fn has_preprocessor_errors(db: &dyn Db, unit: Unit) -> bool {
+pub fn has_preprocessor_errors(db: &dyn Db, unit: Unit) -> bool {
     preprocess(db, unit).diagnostics.iter().any(Diagnostic::is_error)
 }
 

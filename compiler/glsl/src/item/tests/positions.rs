@@ -2,7 +2,7 @@ use expect_test::expect;
 use lanescope_source::{Diagnostic, Span};
 
 use super::{describe, shader, text_at};
-use crate::item::{item_of, items, locate, preprocessed_text, resolve_diagnostic, tokens_at};
+use crate::item::{item_index, items, locate, preprocessed_text, resolve_diagnostic, tokens_at};
 use crate::test_db::TestDb;
 
 /// Its item's tokens are `int f ( ) { return ( ab + 1 ) ; }`.
@@ -13,7 +13,7 @@ fn locates_spans_through_macros() {
     let (db, unit) = shader(FUNCTION);
     let item = items(&db, unit)[0];
     let anchor = item.anchor(&db);
-    assert_eq!(item_of(&db, unit, anchor), Some(item));
+    assert_eq!(items(&db, unit)[item_index(&db, unit, anchor).unwrap()], item);
     let at = |start, end| locate(&db, unit, Span { anchor, start, end }).unwrap();
     let texts = [(1, 2), (7, 8), (9, 10), (5, 11)].map(|(start, end)| text_at(&db, at(start, end)));
     assert_eq!(texts, ["f", "ab", "INC(ab)", "return /* c */ INC(ab)"]);

@@ -1,0 +1,344 @@
+//! Members, swizzles and elements, and whether what they reach can be read or written.
+
+use lanescope_ir::{BuiltIn, Constant, Decoration, Imm, Indices, Length, Op, Space, Stage, Type};
+use lanescope_source::{Diagnostic, Span};
+
+use super::Extent;
+use super::context::Checker;
+use super::fold::integer_value;
+use super::names::similar;
+use super::redeclare::size_limit;
+use super::type_specs::{ARRAY_VALUES, PACK_420};
+use crate::builtins::variables;
+use crate::extension::Extension::*;
+use crate::gate::{NEVER, since, with};
+use crate::hir::{Binding, Expr, ExprKind, Storage};
+use crate::limits::MAX_SCALARS;
+use crate::syntax::ast::{self, Ident};
+use crate::syntax::keywords::Words;
+use crate::types::{Spelled, contains_handle, is_unsized_array, scalar_count, with_length};
+
+/// The memory qualifiers of what an expression reaches, from its variable and from block members.
+pub(super) fn memory_words(expr: &Expr) -> Words {
+    let of_step = |step: &Expr| match &step.kind {
+        ExprKind::Variable(variable) => variable.words & Words::MEMORY,
+        ExprKind::Field(base, index) => base.ty.as_struct().map_or(Words::empty(), |structure| {
+            let decorations = &structure.members[*index as usize].decorations;
+            let marks =
+                [(Decoration::NonWritable, Words::READONLY), (Decoration::NonReadable, Words::WRITEONLY)];
+            marks
+                .into_iter()
+                .filter(|(decoration, _)| decorations.has(*decoration))
+                .map(|(_, word)| word)
+                .collect()
+        }),
+        _ => Words::empty(),
+    };
+    expr.path().map(of_step).collect()
+}
+
+/// The name of the variable or member that an expression is.
+fn name_of(expr: &Expr) -> &str {
+    match &expr.kind {
+        ExprKind::Variable(variable) => &variable.name,
+        ExprKind::Field(base, index) => {
+            base.ty.as_struct().map_or("", |structure| &structure.members[*index as usize].name)
+        }
+        _ => expr.base().map_or("", name_of),
+    }
+}
+
+/// Whether an array with no size ends a buffer, and so takes the size of what is bound.
+fn is_buffer_tail(array: &Expr) -> bool {
+    array.global_part().is_some_and(|part| part.member.is_some())
+        && array.root().is_some_and(|root| root.storage == Storage::Buffer)
+}
+
+impl Checker<'_> {
+    /// Checks that a value can be read.
+    pub(super) fn read(&mut self, expr: Expr) -> Option<Expr> {
+        if !expr.ty.without_arrays().is_handle() && memory_words(&expr).contains(Words::WRITEONLY) {
+            return self
+                .fail(expr.span, format!("`{}` is `writeonly`, so it cannot be read", name_of(&expr)));
+        }
+        Some(expr)
+    }
+
+    /// An expression that is assigned to.
+    pub(super) fn target(&mut self, expr: &ast::Expr) -> Option<Expr> {
+        let target = self.expression(expr)?;
+        self.write(target)
+    }
+
+    /// Checks that a place can be written.
+    pub(super) fn write(&mut self, target: Expr) -> Option<Expr> {
+        let Some(root) = target.root() else {
+            let what = if target.path().any(|step| step.as_constant().is_some()) {
+                "a constant"
+            } else {
+                "the result of an expression"
+            };
+            return self.fail(target.span, format!("{what} cannot be assigned to"));
+        };
+        let reason = match root.storage {
+            Storage::Const => "is `const`",
+            Storage::In => "is an input",
+            Storage::Uniform => "is a uniform",
+            _ if memory_words(&target).contains(Words::READONLY) => "is `readonly`",
+            _ if contains_handle(&root.ty) && contains_handle(&target.ty) => "is a sampler or an image",
+            _ => "",
+        };
+        if !reason.is_empty() {
+            let error =
+                Diagnostic::error(target.span, format!("`{}` {reason}, so it cannot be written", root.name));
+            self.report(if root.span.is_none() {
+                error
+            } else {
+                error.with_label(root.span, "declared here")
+            });
+            return None;
+        }
+        let repeats = |step: &Expr| matches!(&step.kind, ExprKind::Swizzle(_, picks) if (1..picks.len()).any(|n| picks[..n].contains(&picks[n])));
+        if target.path().any(repeats) {
+            return self.fail(target.span, "a swizzle that repeats a component cannot be assigned to");
+        }
+        if self.dialect.stage == Stage::TessControl
+            && self.is_per_vertex(root.storage, root.words)
+            && !writes_own_vertex(&target)
+        {
+            return self.fail(
+                target.span,
+                format!("an invocation can write only its own vertex: `{}[gl_InvocationID]`", root.name),
+            );
+        }
+        if let Binding::Local(id) = root.binding {
+            self.body.locals[id].is_written = true;
+        }
+        Some(target)
+    }
+
+    pub(super) fn field(&mut self, base: &ast::Expr, name: &Ident, span: Span) -> Option<Expr> {
+        let base = self.expression(base)?;
+        let Some(structure) = base.ty.as_struct() else { return self.swizzle(base, name, span) };
+        let Some(index) = structure.members.iter().position(|member| member.name == name.text) else {
+            let mut error = Diagnostic::error(
+                name.span,
+                format!("`{}` has no member `{}`", Spelled(&base.ty), name.text),
+            );
+            let found = similar(&name.text, structure.members.iter().map(|member| member.name.as_str()));
+            error.notes.extend(found.map(|found| format!("did you mean `{found}`?")));
+            self.report(error);
+            return None;
+        };
+        let (ty, index) = (structure.members[index].ty.clone(), index as u32);
+        if structure.is_block && name.text.starts_with("gl_") {
+            let gate = variables::find(&name.text, self.dialect)?.gate;
+            self.require(gate, name.span, format_args!("`{}`", name.text));
+        }
+        let folded =
+            base.as_constant().and_then(|whole| self.fold_op(Op::Extract, &Imm::index(index), &[whole], &ty));
+        Some(Expr {
+            kind: folded.map_or_else(|| ExprKind::Field(base.into(), index), ExprKind::Constant),
+            ty,
+            span,
+        })
+    }
+
+    fn swizzle(&mut self, base: Expr, name: &Ident, span: Span) -> Option<Expr> {
+        let text = name.text.as_str();
+        let Some((scalar, count)) = base.ty.as_vector() else {
+            let advice = if text == "length" && base.ty.element().is_some() {
+                ": call it, as in `.length()`"
+            } else {
+                ""
+            };
+            return self.fail(name.span, format!("`{}` has no member `{text}`{advice}", Spelled(&base.ty)));
+        };
+        let positions = |letters: &str| {
+            text.chars().map(|letter| letters.find(letter).map(|n| n as u32)).collect::<Option<Indices>>()
+        };
+        let picks = match ["xyzw", "rgba", "stpq"].into_iter().find_map(positions) {
+            Some(picks) if picks.len() > 4 => {
+                return self.fail(name.span, "a swizzle has at most four components");
+            }
+            Some(picks) if picks.iter().all(|&pick| pick < count.into()) => picks,
+            Some(_) => {
+                return self
+                    .fail(name.span, format!("`.{text}` reaches past the end of `{}`", Spelled(&base.ty)));
+            }
+            None if text.chars().all(|letter| "xyzwrgbastpq".contains(letter)) => {
+                return self
+                    .fail(name.span, format!("`.{text}` mixes letters from `xyzw`, `rgba` and `stpq`"));
+            }
+            None => return self.fail(name.span, format!("`{}` has no member `{text}`", Spelled(&base.ty))),
+        };
+        if count == 1 {
+            self.require(PACK_420, name.span, "a swizzle of a scalar");
+        }
+        let ty = Type::vector(scalar, picks.len() as u8);
+        let folded = base
+            .as_constant()
+            .and_then(|whole| self.fold_with(&[whole], |b, values| Some(b.swizzle(values[0], &picks))));
+        Some(Expr {
+            kind: folded.map_or_else(|| ExprKind::Swizzle(base.into(), picks), ExprKind::Constant),
+            ty,
+            span,
+        })
+    }
+
+    pub(super) fn index(&mut self, base: &ast::Expr, index: Option<&ast::Expr>, span: Span) -> Option<Expr> {
+        let base = self.expression(base);
+        let index = index.map_or_else(|| Some(None), |index| self.value(index).map(Some));
+        let (base, index) = (base?, index?);
+        let Some(index) = index else { return self.fail(span, "an index is missing between `[` and `]`") };
+        let Some(ty) = base.ty.element() else {
+            return self.fail(
+                base.span,
+                format!(
+                    "`{}` is not an array, a matrix or a vector, so it cannot be indexed",
+                    Spelled(&base.ty)
+                ),
+            );
+        };
+        if !matches!(index.ty, Type::Scalar(scalar) if scalar.is_int()) {
+            return self.fail(
+                index.span,
+                format!("an index must be an integer, and this is `{}`", Spelled(&index.ty)),
+            );
+        }
+        let Some(position) =
+            integer_value(&index).filter(|_| index.as_constant().is_some_and(Constant::is_known))
+        else {
+            self.check_dynamic_index(&base, &index);
+            return Some(Expr { kind: ExprKind::Index(base.into(), index.into()), ty, span });
+        };
+        self.check_bounds(&base, position, index.span)?;
+        let is_in_default = |whole: &&Constant| whole.default_value().part(position as u32).is_some();
+        let folded = base
+            .as_constant()
+            .filter(is_in_default)
+            .and_then(|whole| self.fold_op(Op::Extract, &Imm::index(position as u32), &[whole], &ty));
+        Some(Expr {
+            kind: folded.map_or_else(|| ExprKind::Index(base.into(), index.into()), ExprKind::Constant),
+            ty,
+            span,
+        })
+    }
+
+    fn check_bounds(&mut self, base: &Expr, position: i64, span: Span) -> Option<()> {
+        let is_implicit = is_unsized_array(&base.ty) && !is_buffer_tail(base);
+        let implicit_limit = || {
+            size_limit(name_of(base)).map_or(MAX_SCALARS / scalar_count(&base.ty), |(_, limit)| limit.into())
+        };
+        let count = base.ty.part_count().map(u64::from).or_else(|| is_implicit.then(implicit_limit));
+        if !u64::try_from(position).is_ok_and(|position| position < count.unwrap_or(u32::MAX.into())) {
+            let most = count.map_or(String::new(), |count| format!(", whose last is {}", count - 1));
+            return self.fail(span, format!("the index {position} is outside `{}`{most}", Spelled(&base.ty)));
+        }
+        if is_implicit {
+            self.note_extent(base, Extent::AtLeast(position as u32 + 1), span);
+        }
+        Some(())
+    }
+
+    fn check_dynamic_index(&mut self, base: &Expr, index: &Expr) {
+        let Some(root) = base.root().filter(|_| base.ty.as_array().is_some()) else { return };
+        let is_whole = matches!(base.kind, ExprKind::Variable(_));
+        let is_descriptors = is_whole
+            && root.global().is_some_and(|global| {
+                matches!(global.space, Space::Handle | Space::Uniform | Space::Storage)
+            })
+            && matches!(root.binding, Binding::Global(_))
+            && (contains_handle(&base.ty)
+                || base.ty.without_arrays().as_struct().is_some_and(|structure| structure.is_block));
+        if is_unsized_array(&base.ty)
+            && !is_buffer_tail(base)
+            && !(is_whole && self.is_per_vertex(root.storage, root.words))
+        {
+            if is_descriptors {
+                self.require(
+                    with(&[EXT_nonuniform_qualifier]),
+                    index.span,
+                    "a variable index into an array with no size",
+                );
+                self.note_extent(base, Extent::Unbounded, index.span);
+            } else if !root.name.starts_with("gl_SampleMask") {
+                self.error(
+                    index.span,
+                    format!(
+                        "`{}` needs a size before it can have an index that is not constant",
+                        name_of(base)
+                    ),
+                );
+            }
+            return;
+        }
+        if index.as_constant().is_some() || self.dialect.version < 130 {
+            return;
+        }
+        if is_descriptors {
+            let gate = since(if contains_handle(&base.ty) { 400 } else { 110 }, 320);
+            self.require(
+                gate.or(&[ARB_gpu_shader5, EXT_gpu_shader5]),
+                index.span,
+                format_args!("a variable index into `{}`", root.name),
+            );
+        } else if self.dialect.stage == Stage::Fragment
+            && root.storage == Storage::Out
+            && !root.span.is_none()
+        {
+            self.require(since(110, NEVER), index.span, "a variable index into a fragment shader's outputs");
+        }
+    }
+
+    /// Records what a use says about the size of an array that was declared without one.
+    pub(super) fn note_extent(&mut self, array: &Expr, extent: Extent, span: Span) {
+        if let Some(part) = array.global_part() {
+            return self.claims.extents.push((part, extent, span));
+        }
+        if let (Some(&Binding::Local(id)), Extent::AtLeast(count) | Extent::Exactly(count)) =
+            (array.root().map(|root| &root.binding), extent)
+        {
+            let needed = self.body.locals[id].ty.part_count().unwrap_or(0);
+            if extent == Extent::Exactly(count) && count < needed {
+                self.error(span, format!("`{}` has been indexed beyond this size", name_of(array)));
+            }
+            let local = &mut self.body.locals[id];
+            local.ty = with_length(&local.ty, Length::Fixed(count.max(needed)));
+        }
+    }
+
+    /// `x.length()`
+    pub(super) fn length(&mut self, base: &ast::Expr, span: Span) -> Option<Expr> {
+        let base = self.expression(base)?;
+        let gate = if base.ty.as_array().is_some() {
+            ARRAY_VALUES
+        } else {
+            since(420, 310).or(&[ARB_shading_language_420pack])
+        };
+        let kind = match (base.ty.part_count(), base.ty.as_array().map(|array| &array.length)) {
+            _ if base.ty.element().is_none() => {
+                return self.fail(span, format!("`{}` has no `.length()`", Spelled(&base.ty)));
+            }
+            (Some(count), _) => ExprKind::Constant(Constant::i32(count)),
+            (_, Some(Length::Spec(length))) => ExprKind::Constant(length.clone()),
+            _ if is_buffer_tail(&base) => ExprKind::Length(base.into()),
+            _ => {
+                return self
+                    .fail(span, format!("`{}` has no size yet, so it has no `.length()`", name_of(&base)));
+            }
+        };
+        self.require(gate, span, "`.length()` of this");
+        Some(Expr { kind, ty: Type::S32, span })
+    }
+}
+
+fn writes_own_vertex(target: &Expr) -> bool {
+    target.path().any(|step| match &step.kind {
+        ExprKind::Index(array, index) => {
+            let is_own = matches!(&index.kind, ExprKind::Variable(variable) if variable.binding == Binding::SystemValue(BuiltIn::InvocationId));
+            is_own && matches!(array.kind, ExprKind::Variable(_))
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,437 @@
+//! Interface blocks: uniform and storage buffers, push constants, and groups of inputs or outputs.
+
+use std::sync::Arc;
+
+use lanescope_ir::{Decoration, Decorations, Global, Member, Name, Space, Stage, StructType, Type};
+
+use super::context::Checker;
+use super::layout::{Layout, Meaning, Place};
+use super::names::PER_VERTEX;
+use super::packing::{Packing, StructPacker};
+use super::qualifiers::decorations;
+use super::symbols::Symbol;
+use super::variables::{Shared, with_element};
+use crate::extension::Extension::*;
+use crate::gate::{NEVER, since, with};
+use crate::hir::{Binding, Storage, Variable};
+use crate::syntax::ast::{Block, Ident, Qualifier};
+use crate::syntax::keywords::Words;
+use crate::types::{Spelled, contains_handle, is_unsized_array};
+
+/// A member as it is declared.
+pub(super) struct BlockMember<'a> {
+    pub name: &'a Ident,
+    /// With its own keywords as decorations.
+    pub member: Member,
+    /// Its own and the block's.
+    pub words: Words,
+    pub layout: Layout,
+}
+
+const LOCATION: Meaning = Meaning::Decorate(Decoration::Location);
+
+impl Checker<'_> {
+    pub(super) fn interface_block(&mut self, qualifiers: &[Qualifier], block: &Block) {
+        let words = self.words(qualifiers);
+        let (storage, _) = self.storage(words);
+        let is_built_in = block.name.text == PER_VERTEX;
+        self.name_block(&block.name, storage, is_built_in);
+        let variables = self.block_variables(qualifiers, words, block, is_built_in);
+        let names: Vec<_> = match &block.instance {
+            Some(instance) => vec![&instance.name],
+            None => {
+                block.members.iter().flat_map(|group| &group.declarators).map(|member| &member.name).collect()
+            }
+        };
+        let mut variables = variables.into_iter().flatten();
+        for name in names {
+            let symbol =
+                variables.next().map_or(Symbol::Invalid, |variable| Symbol::Variable(variable.into()));
+            // Members have had their names checked, and one block may have two of a name.
+            if is_built_in || (block.instance.is_none() && symbol == Symbol::Invalid) {
+                self.insert(&name.text, symbol);
+            } else {
+                self.define(name, symbol);
+            }
+        }
+    }
+
+    /// Blocks of different kinds may share a name, which nothing else may have.
+    fn name_block(&mut self, name: &Ident, storage: Storage, is_built_in: bool) {
+        if !is_built_in {
+            self.check_new_name(name);
+        }
+        let clashes = |symbol: &&Symbol| {
+            !matches!(symbol, Symbol::Invalid)
+                && !matches!(symbol, Symbol::Block(other, _) if *other != storage)
+        };
+        let previous = self.all(&name.text).find(clashes).map(Symbol::span);
+        match previous {
+            Some(previous) => self.already_declared(name, previous),
+            None => self.insert(&name.text, Symbol::Block(storage, name.span)),
+        }
+    }
+
+    /// The instance, or else each member.
+    fn block_variables(
+        &mut self,
+        qualifiers: &[Qualifier],
+        words: Words,
+        block: &Block,
+        is_built_in: bool,
+    ) -> Option<Vec<Variable>> {
+        let (shared, member_words, member_place) = self.block_qualifiers(qualifiers, words, &block.name)?;
+        let mut members = self.block_members(block, words, member_words, member_place)?;
+        let (global, ty) = if is_built_in {
+            self.redeclare_per_vertex(&shared, block, &mut members)?
+        } else {
+            let errors = self.diagnostics.len();
+            self.check_member_names(&block.members);
+            self.user_block(&shared, block, &mut members)
+                .filter(|_| self.diagnostics.len() == errors || block.instance.is_some())?
+        };
+        let variable = |name: &Ident, ty, words, binding| Variable {
+            name: name.text.clone(),
+            ty,
+            span: name.span,
+            storage: shared.storage,
+            words,
+            binding,
+        };
+        Some(match &block.instance {
+            Some(instance) => vec![variable(&instance.name, ty, words, Binding::Global(global))],
+            // A member is not an array for each vertex, whatever the stage.
+            None => (0..)
+                .zip(members)
+                .map(|(n, member)| {
+                    variable(
+                        member.name,
+                        member.member.ty,
+                        member.words | Words::PATCH,
+                        Binding::Member(global.clone(), n),
+                    )
+                })
+                .collect(),
+        })
+    }
+
+    /// The block's qualifiers, and the keywords and layout place of its members.
+    fn block_qualifiers(
+        &mut self,
+        qualifiers: &[Qualifier],
+        words: Words,
+        name: &Ident,
+    ) -> Option<(Shared, Words, Place)> {
+        let (storage, word) = self.storage(words);
+        let (allowed, place, member_place, what) = match storage {
+            Storage::Uniform => {
+                self.require(since(140, 300).or(&[ARB_uniform_buffer_object]), name.span, "a uniform block");
+                (word, Place::UNIFORM_BLOCK, Place::PACKED_MEMBER, "a uniform block")
+            }
+            Storage::Buffer => (word | Words::MEMORY, Place::BUFFER_BLOCK, Place::PACKED_MEMBER, "a buffer"),
+            Storage::In | Storage::Out if Words::DIRECTION.contains(word) => {
+                if matches!(
+                    (self.dialect.stage, storage),
+                    (Stage::Vertex, Storage::In) | (Stage::Fragment, Storage::Out)
+                ) {
+                    return self.fail(
+                        name.span,
+                        format!(
+                            "a {} shader cannot have an `{}` block",
+                            self.dialect.stage.describe(),
+                            word.text()
+                        ),
+                    );
+                }
+                self.require(
+                    since(150, 320).or(&[EXT_shader_io_blocks, ARB_separate_shader_objects]),
+                    name.span,
+                    "an input or output block",
+                );
+                let (allowed, ..) = self.interface_qualifiers(storage, word, name.span)?;
+                match storage {
+                    Storage::In => (allowed, Place::IN_BLOCK, Place::IN_MEMBER, "an input block"),
+                    _ => (allowed, Place::OUT_BLOCK, Place::OUT_MEMBER, "an output block"),
+                }
+            }
+            _ => return self.fail(name.span, "a block must be `in`, `out`, `uniform` or `buffer`"),
+        };
+        let only_on_members =
+            (Words::INTERPOLATION - Words::PER_VERTEX) | Words::CENTROID | Words::SAMPLE | Words::INVARIANT;
+        self.allow_words(qualifiers, (allowed - only_on_members) | Words::PRECISE, what);
+        let layout = self.layout(qualifiers, place, what)?;
+        Some((Shared { words, storage, layout }, allowed | Words::PRECISION | Words::PRECISE, member_place))
+    }
+
+    fn block_members<'a>(
+        &mut self,
+        block: &'a Block,
+        block_words: Words,
+        allowed: Words,
+        place: Place,
+    ) -> Option<Vec<BlockMember<'a>>> {
+        let mut members = Vec::new();
+        for group in &block.members {
+            let own = self.words(&group.qualifiers);
+            self.allow_words(&group.qualifiers, allowed, "a member of this block");
+            self.claims.has_precise_members |= own.contains(Words::PRECISE);
+            let layout = self.layout(&group.qualifiers, place, "a member of this block");
+            let mut base = self.member_type(group, own);
+            if let Some(ty) = base.as_ref().filter(|ty| contains_handle(ty)) {
+                base = self.fail(group.ty.span, format!("a block cannot hold a `{}`", Spelled(ty)));
+            }
+            for declarator in &group.declarators {
+                let member = self.member(base.clone(), declarator).zip(layout.clone());
+                let words = own | block_words;
+                members.push(member.map(|(member, layout)| {
+                    let decorations = layout.decorations().iter().chain(decorations(words)).collect();
+                    BlockMember {
+                        name: &declarator.name,
+                        member: Member { decorations, ..member },
+                        words,
+                        layout,
+                    }
+                }));
+            }
+        }
+        members
+            .into_iter()
+            .collect::<Option<Vec<_>>>()
+            .filter(|members| !members.is_empty())
+            .or_else(|| self.fail_quietly())
+    }
+
+    /// The variable, and its type as GLSL sees it.
+    fn user_block(
+        &mut self,
+        shared: &Shared,
+        block: &Block,
+        members: &mut [BlockMember<'_>],
+    ) -> Option<(Arc<Global>, Type)> {
+        let name = block.instance.as_ref().map_or(&block.name, |instance| &instance.name);
+        let mut decorations: Decorations =
+            shared.layout.decorations().iter().chain(decorations(shared.words & Words::MEMORY)).collect();
+        let is_interface = matches!(shared.storage, Storage::In | Storage::Out);
+        if is_interface {
+            self.interface_members(shared, &block.name, members, &mut decorations);
+        }
+        let members_as_declared = members.iter().map(|member| member.member.clone()).collect();
+        let declared =
+            StructType { name: block.name.text.clone(), members: members_as_declared, is_block: true };
+        let element = self.within_limits(Type::Struct(declared.clone().into()), block.name.span);
+        let mut ty = self
+            .with_dimensions(element, block.instance.as_ref().map_or(&[], |instance| &instance.dimensions))?;
+        if let Some(initializer) = block.instance.as_ref().and_then(|instance| instance.initializer.as_ref())
+        {
+            self.error(initializer.span, "a block cannot have an initialiser");
+        }
+        if ty.as_array().is_some_and(|array| is_unsized_array(&array.element)) {
+            return self.fail(name.span, "only the first dimension of an array can be left without a size");
+        }
+        let (space, stored) = if is_interface {
+            let words = shared.words
+                | members.iter().fold(Words::all(), |common, member| common & member.words) & Words::PATCH;
+            ty = self.per_vertex_array(shared.storage, words, ty, name)?.0;
+            (if shared.storage == Storage::In { Space::Input } else { Space::Output }, ty.clone())
+        } else {
+            let space = self.resource_space(shared, name, &ty, &mut decorations);
+            (space, with_element(&ty, self.pack_block(shared, space, &declared, members)?))
+        };
+        if is_unsized_array(&ty) && !self.is_per_vertex(shared.storage, shared.words) {
+            self.require(
+                since(110, NEVER).or(&[EXT_nonuniform_qualifier]),
+                name.span,
+                "an array of blocks with no size",
+            );
+        }
+        let is_anonymous = block.instance.is_none();
+        let name = if is_anonymous { self.anonymous_name(&name.text) } else { name.text.clone() };
+        Some((Arc::new(Global { name, is_anonymous, space, ty: stored, decorations, initializer: None }), ty))
+    }
+
+    /// A block with no instance goes by its own name, which an earlier one of another kind may have too.
+    fn anonymous_name(&mut self, block: &Name) -> Name {
+        match self.earlier(block).len() {
+            0 => block.clone(),
+            earlier => format!("{block}.{earlier}").into(),
+        }
+    }
+
+    fn resource_space(
+        &mut self,
+        shared: &Shared,
+        name: &Ident,
+        ty: &Type,
+        decorations: &mut Decorations,
+    ) -> Space {
+        let Some(push_constant) = shared.layout.get(Meaning::PushConstant) else {
+            self.check_binding(name, decorations);
+            return if shared.storage == Storage::Buffer { Space::Storage } else { Space::Uniform };
+        };
+        if decorations.has(Decoration::Binding) || decorations.has(Decoration::DescriptorSet) {
+            self.error(push_constant.span, "push constants have no `binding` and no `set`");
+        }
+        if ty.as_array().is_some() {
+            self.error(name.span, "a block of push constants cannot be an array");
+        }
+        Space::PushConstant
+    }
+
+    /// The block's type as it is stored.
+    fn pack_block(
+        &mut self,
+        shared: &Shared,
+        space: Space,
+        declared: &StructType,
+        members: &[BlockMember<'_>],
+    ) -> Option<Type> {
+        let packing_of = |layout: &Layout| {
+            layout.find(|meaning| if let Meaning::Packing(packing) = meaning { Some(packing) } else { None })
+        };
+        let inherited = shared.layout.over(self.defaults(shared.storage));
+        let packing = match space {
+            Space::PushConstant => packing_of(&shared.layout).unwrap_or(Packing::Std430),
+            Space::Storage if self.is_vulkan() => packing_of(&inherited).unwrap_or(Packing::Std430),
+            _ => packing_of(&inherited).unwrap_or(Packing::Std140),
+        };
+        if let Some(setting) =
+            shared.layout.get(Meaning::Packing(Packing::Std430)).filter(|_| space == Space::Uniform)
+        {
+            self.require(with(&[EXT_scalar_block_layout]), setting.span, "`std430` on a uniform block");
+        }
+        let mut packer = StructPacker::new(packing);
+        let mut taken: Vec<(u64, u64, &Ident)> = Vec::new();
+        for (index, BlockMember { name, member, layout, .. }) in members.iter().enumerate() {
+            let is_last = index + 1 == members.len();
+            if member.ty.element().is_some_and(|inner| inner.contains(&is_unsized_array))
+                || (is_unsized_array(&member.ty) && !is_last)
+            {
+                return self.fail(
+                    name.span,
+                    "only the first dimension of a block's last member can be left without a size",
+                );
+            }
+            if is_unsized_array(&member.ty) && space != Space::Storage {
+                self.require(since(110, NEVER), name.span, "an array with no size in a uniform block");
+            }
+            let layout = layout.over(inherited.settings().iter().copied());
+            let row_major = layout
+                .find(|meaning| if let Meaning::RowMajor(by_rows) = meaning { Some(by_rows) } else { None })
+                == Some(true);
+            let packed = packing.pack(&member.ty, row_major);
+            let explicit = layout
+                .get(Meaning::Offset)
+                .and_then(|setting| Some((u64::from(setting.value?), setting.span)));
+            if let Some((offset, span)) = explicit {
+                // Vulkan lets a vector start wherever its components can, if it crosses no 16-byte line.
+                let is_relaxed =
+                    self.is_vulkan() && member.ty.as_vector().is_some() && offset % 16 + packed.size <= 16;
+                let align =
+                    if is_relaxed { Packing::Scalar.pack(&member.ty, false).align } else { packed.align };
+                if offset % align != 0 {
+                    self.error(
+                        span,
+                        format!("the offset of `{}` must be a multiple of {}", name.text, packed.align),
+                    );
+                } else if let Some((.., other)) = taken.iter().find(|(start, end, _)| {
+                    offset < *end && (*start < offset + packed.size.max(1) || !self.is_vulkan())
+                }) {
+                    self.error(
+                        span,
+                        format!("at offset {offset}, `{}` is not clear of `{}`", name.text, other.text),
+                    );
+                }
+            }
+            let natural = explicit.map_or(packer.end.next_multiple_of(packed.align), |(offset, _)| offset);
+            let offset = natural.next_multiple_of(layout.value(Meaning::Align).unwrap_or(1).into());
+            if offset + packed.size > u32::MAX.into() {
+                return self.fail(name.span, "this block is larger than the limit of 4 GiB");
+            }
+            taken.push((offset, offset + packed.size, name));
+            packer.place(member, packed, offset, row_major);
+        }
+        Some(packer.finish(declared).ty)
+    }
+
+    /// Checks the members of an input or output block, and settles their locations and feedback offsets.
+    fn interface_members(
+        &mut self,
+        shared: &Shared,
+        block: &Ident,
+        members: &mut [BlockMember<'_>],
+        decorations: &mut Decorations,
+    ) {
+        let mut next = shared.layout.value(LOCATION);
+        let located = members.iter().filter(|member| member.layout.get(LOCATION).is_some()).count();
+        if next.is_none() && located != members.len() && (located > 0 || self.is_vulkan()) {
+            self.error(
+                block.span,
+                format!("`{}` needs `layout(location = ...)`, on the block or on every member", block.text),
+            );
+        }
+        for BlockMember { name, member, words, layout } in members.iter_mut() {
+            self.check_interface_type(shared.storage, *words, &member.ty, name.span);
+            self.check_component(layout, &member.ty, next.is_some() || located > 0);
+            if member.ty.contains(&is_unsized_array) {
+                self.require(since(110, NEVER), name.span, "an array with no size in a block");
+            }
+            // SPIR-V wants locations on the variable or on all of its members.
+            next = layout.value(LOCATION).or(next);
+            if let Some(location) = next.filter(|_| located > 0) {
+                member.decorations.insert(Decoration::Location, Some(location));
+            }
+            next = next.map(|location| location.saturating_add(member.ty.locations()));
+        }
+        if located > 0 {
+            *decorations = decorations.iter().filter(|(kind, _)| *kind != Decoration::Location).collect();
+        }
+        if members.iter().all(|member| member.words.contains(Words::PATCH)) {
+            decorations.insert(Decoration::Patch, None);
+        }
+        decorations
+            .extend(shared.words.contains(Words::PER_VERTEX).then_some((Decoration::PerVertexKHR, None)));
+        if shared.storage == Storage::Out {
+            self.capture_members(members, decorations);
+        }
+    }
+
+    /// A block's `xfb_offset` is that of its first member, and the others follow. Its buffer and
+    /// stream are those of every member.
+    pub(super) fn capture_members(&mut self, members: &mut [BlockMember<'_>], block: &mut Decorations) {
+        let mut next = block.get(Decoration::Offset).map(u64::from);
+        let is_captured = next.is_some()
+            || members
+                .iter()
+                .any(|member| member.member.decorations.iter().any(|(kind, _)| is_about_feedback(kind)));
+        *block = block.iter().filter(|(kind, _)| *kind != Decoration::Offset).collect();
+        self.inherit_output_defaults(block, is_captured);
+        for BlockMember { member, layout, .. } in members {
+            self.check_feedback_offset(layout, &member.ty);
+            for kind in [Decoration::XfbBuffer, Decoration::Stream] {
+                if let Some(own) =
+                    layout.get(Meaning::Decorate(kind)).filter(|own| own.value != block.get(kind).or(Some(0)))
+                {
+                    self.error(own.span, format!("a member's `{}` must be that of its block", own.name));
+                }
+            }
+            block.extend(member.decorations.iter().filter(|(kind, _)| *kind == Decoration::XfbStride));
+            let kept = |(kind, _): &(Decoration, _)| {
+                !matches!(kind, Decoration::XfbBuffer | Decoration::XfbStride | Decoration::Stream)
+            };
+            member.decorations = member.decorations.iter().filter(kept).collect();
+            if let Some(end) = next {
+                let packed = Packing::Scalar.pack(&member.ty, false);
+                let offset = member
+                    .decorations
+                    .get(Decoration::Offset)
+                    .map_or(end.next_multiple_of(packed.align), u64::from);
+                member.decorations.insert(Decoration::Offset, Some(offset as u32));
+                next = Some(offset + packed.size);
+            }
+        }
+    }
+}
+
+fn is_about_feedback(kind: Decoration) -> bool {
+    matches!(kind, Decoration::Offset | Decoration::XfbBuffer | Decoration::XfbStride)
+}

@@ -1,0 +1,133 @@
+//! The type checker: from the syntax of one item to symbols and a checked tree.
+//!
+//! A check that fails reports once and gives `None`, and whatever is handed that `None` fails without
+//! a word. A name whose declaration failed is [`Symbol::Invalid`], and using it fails the same way.
+//! So every error that is reported is independent of the others.
+
+mod access;
+mod blocks;
+mod calls;
+mod constructors;
+mod context;
+mod expressions;
+mod fold;
+mod functions;
+mod interface;
+pub(crate) mod layout;
+mod names;
+mod operators;
+pub(crate) mod packing;
+mod qualifiers;
+mod redeclare;
+mod statements;
+pub(crate) mod symbols;
+mod type_specs;
+mod variables;
+
+use std::sync::Arc;
+
+use lanescope_ir::Name;
+use lanescope_source::{Db, Diagnostic, Span};
+
+use crate::hir::{Body, GlobalPart, Signature};
+use crate::item::Item;
+use crate::syntax::ast::DeclarationKind;
+use crate::syntax::keywords::Words;
+use crate::syntax::{parse_body, parse_header};
+use context::Checker;
+use layout::Setting;
+pub(crate) use names::PER_VERTEX;
+use symbols::{Symbol, declared_names};
+
+/// What checking an item's header or its body gives.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Checked {
+    /// What a header declares, in order.
+    pub symbols: Vec<(Name, Symbol)>,
+    /// A function's statements, or the assignments that initialise a declaration's globals at run time.
+    pub body: Body,
+    pub claims: Claims,
+    pub diagnostics: Vec<Diagnostic>,
+    /// It has an error, or depends on a declaration with one.
+    pub is_broken: bool,
+}
+
+/// What an item says that only the whole unit can make sense of.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Claims {
+    /// The first call of each function, by its symbol.
+    pub calls: Vec<(Name, Span)>,
+    /// The first use of each built-in variable that had not been redeclared.
+    pub built_ins: Vec<(Name, Span)>,
+    pub extents: Vec<(GlobalPart, Extent, Span)>,
+    /// `invariant` and `precise`, given to a variable after its declaration.
+    pub requalified: Vec<(GlobalPart, Words, Span)>,
+    /// The layout qualifiers that are about the shader and not about a variable.
+    pub settings: Vec<Setting>,
+    /// A type has no way to mark a `precise` member, so one makes every store to any member precise.
+    pub has_precise_members: bool,
+}
+
+/// What is known of the size of an array that was declared without one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    AtLeast(u32),
+    Exactly(u32),
+    /// It is indexed at run time.
+    Unbounded,
+}
+
+impl Checked {
+    /// The function that a header declares.
+    pub(crate) fn signature(&self) -> Option<&Arc<Signature>> {
+        self.symbols.iter().rev().find_map(|(_, symbol)| symbol.as_function())
+    }
+}
+
+#[salsa::tracked]
+pub(crate) fn check_header<'db>(db: &'db dyn Db, item: Item<'db>) -> Checked {
+    let parsed = parse_header(db, item);
+    let mut checker = Checker::new(db, item);
+    let mut statements = Vec::new();
+    checker.declaration(&parsed.tree, &mut statements);
+    let mut checked = checker.finish(statements);
+    if !parsed.diagnostics.is_empty() {
+        // What is missing from half a declaration would be blamed on all that uses it.
+        let signature =
+            checked.signature().map(|found| Arc::new(Signature { is_broken: true, ..(**found).clone() }));
+        let symbol = signature.map_or(Symbol::Invalid, Symbol::Function);
+        let symbols = declared_names(&parsed.tree).into_iter().map(|name| (name, symbol.clone())).collect();
+        checked = Checked {
+            symbols,
+            diagnostics: parsed.diagnostics.clone(),
+            is_broken: true,
+            ..Checked::default()
+        };
+    }
+    checked
+}
+
+/// Only for an item that is a function.
+#[salsa::tracked]
+pub(crate) fn check_body<'db>(db: &'db dyn Db, item: Item<'db>) -> Checked {
+    let (DeclarationKind::Function(prototype), Some(signature)) =
+        (&parse_header(db, item).tree.kind, check_header(db, item).signature())
+    else {
+        return Checked { is_broken: true, ..Checked::default() };
+    };
+    let parsed = parse_body(db, item);
+    let mut checker = Checker::new(db, item);
+    let statements = checker.function_body(prototype, signature, &parsed.tree, parsed.diagnostics.is_empty());
+    let mut checked = checker.finish(statements);
+    // The parser's guess at what surrounds a syntax error is not worth reporting on.
+    let is_beside = |one: Span, other: Span| one.start <= other.end + 1 && other.start <= one.end + 1;
+    let is_beside_an_error = |span: Span| {
+        let next = parsed.diagnostics.partition_point(|error| error.at.end + 1 < span.start);
+        parsed.diagnostics.get(next).is_some_and(|error| is_beside(span, error.at))
+    };
+    checked.diagnostics.retain(|found| !is_beside_an_error(found.at));
+    checked.is_broken |= !parsed.diagnostics.is_empty();
+    checked.diagnostics.extend(parsed.diagnostics);
+    checked.symbols.clear();
+    checked
+}

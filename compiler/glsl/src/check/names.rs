@@ -1,0 +1,247 @@
+//! Names in expressions: user variables, built-in variables and constants, and misspellings.
+
+use std::sync::Arc;
+
+use lanescope_ir::{
+    Constant, Decoration, Decorations, Global, Imm, Length, Member, Name, Op, Scalar, Space, Stage,
+    StructType, Type,
+};
+use lanescope_source::{Diagnostic, Span};
+
+use super::context::Checker;
+use super::layout::{Setting, vertices_per_invocation, workgroup_size};
+use super::symbols::{DEFAULTS, Symbol, global_names};
+use crate::builtins::variables::{self, Kind};
+use crate::builtins::{self, constants};
+use crate::gate::{ALWAYS, Stages};
+use crate::hir::{Binding, Expr, ExprKind, Storage, Variable};
+use crate::item::has_preprocessor_errors;
+use crate::syntax::keywords::{Words, is_reserved};
+use crate::types::{is_unsized_array, with_length};
+
+pub(crate) const PER_VERTEX: &str = "gl_PerVertex";
+
+/// Past this many errors in an item, looking for similar names is not worth its time.
+const MAX_SUGGESTIONS: usize = 50;
+
+/// The candidate that a name is most likely a slip for.
+pub(super) fn similar<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let (lower, tolerance) = (name.to_lowercase(), name.len().min(12) / 3);
+    let near = candidates.filter(|candidate| {
+        *candidate != name && name.len() <= 100 && candidate.len().abs_diff(name.len()) <= tolerance
+    });
+    let scored = near.map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate));
+    scored.min().filter(|(distance, _)| *distance <= tolerance).map(|(_, candidate)| candidate)
+}
+
+impl Checker<'_> {
+    pub(super) fn name(&mut self, name: &Name, span: Span) -> Option<Expr> {
+        let variable = self.variable(name, span)?;
+        let mut ty = variable.ty.clone();
+        if let Binding::Constant(constant) = &variable.binding {
+            return Some(Expr { kind: ExprKind::Constant(constant.clone()), ty, span });
+        }
+        if is_unsized_array(&ty)
+            && self.is_per_vertex(variable.storage, variable.words)
+            && let Some(length) =
+                vertices_per_invocation(&self.defaults(variable.storage), self.dialect.stage)
+        {
+            ty = with_length(&ty, Length::Fixed(length));
+        }
+        self.body.has_non_uniform |= variable.words.contains(Words::NON_UNIFORM);
+        Some(Expr { kind: ExprKind::Variable(variable), ty, span })
+    }
+
+    pub(super) fn variable(&mut self, name: &Name, span: Span) -> Option<Arc<Variable>> {
+        let what = match self.lookup(name) {
+            Some(Symbol::Variable(variable)) => return Some(variable),
+            Some(Symbol::Invalid) => return self.fail_quietly(),
+            Some(Symbol::Function(_)) => "a function",
+            Some(Symbol::Struct(..)) => "a type",
+            Some(_) => "the name of a block",
+            None if name.starts_with("gl_") => return self.built_in_variable(name, span).map(Arc::new),
+            None if builtins::types::find(name).is_some_and(|(_, gate)| gate.is_open(self.dialect)) => {
+                "a type"
+            }
+            None if builtins::function(name).is_some() => {
+                return self.fail(span, format!("`{name}` is not declared as a variable"));
+            }
+            None => return self.undeclared(name, span, ""),
+        };
+        self.fail(span, format!("`{name}` is {what}, not a variable"))
+    }
+
+    /// Reports an unknown name, once in each scope. `kind` goes before it in the message.
+    pub(super) fn undeclared<T>(&mut self, name: &Name, span: Span, kind: &str) -> Option<T> {
+        // A header that is missing, or a macro that failed, may be where the name was to come from.
+        if has_preprocessor_errors(self.db, self.item.unit(self.db)) {
+            return self.fail_quietly();
+        }
+        let mut error = Diagnostic::error(span, format!("{kind}`{name}` is not declared"));
+        if is_reserved(name, self.dialect) {
+            error.message = format!("`{name}` is a reserved word, which has no meaning in this GLSL");
+        } else if self.diagnostics.len() < MAX_SUGGESTIONS {
+            error.notes.extend(self.hint_for(name));
+        }
+        self.report(error);
+        if !self.is_global_scope() {
+            self.insert(name, Symbol::Invalid);
+        }
+        None
+    }
+
+    fn hint_for(&self, name: &str) -> Option<String> {
+        if global_names(self.db, self.item).any(|(global, is_earlier)| global == name && !is_earlier) {
+            return Some("it is declared further down, and GLSL needs that to come first".into());
+        }
+        let globals =
+            global_names(self.db, self.item).filter(|(_, is_earlier)| *is_earlier).map(|(global, _)| global);
+        let declared = self.own_names().chain(globals).map(Name::as_str);
+        let variables =
+            variables::ALL.iter().filter(|row| row.gate.is_open(self.dialect)).map(|row| row.name);
+        let built_in = variables.chain(builtins::function_names()).chain([
+            "gl_WorkGroupSize",
+            "float",
+            "vec2",
+            "vec3",
+            "vec4",
+            "mat4",
+        ]);
+        let found = similar(name, declared).or_else(|| similar(name, built_in))?;
+        Some(format!("did you mean `{found}`?"))
+    }
+
+    /// The settings of every `layout(...) in;`, or its like, so far.
+    pub(super) fn defaults(&mut self, storage: Storage) -> Vec<Setting> {
+        let layouts = self.all(&DEFAULTS.into()).filter_map(|symbol| match symbol {
+            Symbol::Defaults(of, layout) if *of == storage => Some(layout.settings()),
+            _ => None,
+        });
+        layouts.flatten().copied().collect()
+    }
+
+    fn built_in_variable(&mut self, name: &Name, span: Span) -> Option<Variable> {
+        let feature = format_args!("`{name}`");
+        let variable = |ty: Type, storage, binding| Variable {
+            name: name.clone(),
+            ty,
+            span: Span::NONE,
+            storage,
+            words: Words::empty(),
+            binding,
+        };
+        if let Some((ty, value, gate)) = constants::find(name) {
+            self.require(gate, span, feature);
+            return Some(variable(ty, Storage::Const, Binding::Constant(value)));
+        }
+        if name == "gl_WorkGroupSize" {
+            self.require(ALWAYS.only(Stages::WORKGROUP), span, feature);
+            let size = self.workgroup_size(span)?;
+            return Some(variable(size.ty().clone(), Storage::Const, Binding::Constant(size)));
+        }
+        if self.claims.built_ins.iter().all(|(used, _)| used != name) {
+            self.claims.built_ins.push((name.clone(), span));
+        }
+        if let "gl_in" | "gl_out" = name.as_str() {
+            let (storage, stages) = if name == "gl_in" {
+                (Storage::In, Stages::PER_VERTEX_IN)
+            } else {
+                (Storage::Out, Stages::CONTROL)
+            };
+            self.require(ALWAYS.only(stages), span, feature);
+            let global = self.per_vertex_global(Some(name), storage, self.per_vertex_members());
+            return Some(variable(global.ty.clone(), storage, Binding::Global(global)));
+        }
+        let Some(row) = variables::find(name, self.dialect) else { return self.undeclared(name, span, "") };
+        if !row.gate.is_open(self.dialect) {
+            return self.fail(span, format!("{feature} {}", row.gate.explain(self.dialect)));
+        }
+        let storage = if matches!(row.kind, Kind::In | Kind::PatchIn) { Storage::In } else { Storage::Out };
+        let binding = match row.kind {
+            Kind::PerVertex => self.per_vertex_member(name, span)?,
+            Kind::In if row.ty().as_array().is_none() => Binding::SystemValue(row.built_in),
+            _ => Binding::Global(built_in_global(row, storage)),
+        };
+        // An array that is not for each vertex is exempt from the rules for those that are.
+        let words = if row.kind == Kind::In { Words::empty() } else { Words::PATCH };
+        Some(Variable { words, ..variable(row.ty(), storage, binding) })
+    }
+
+    fn workgroup_size(&mut self, span: Span) -> Option<Constant> {
+        if self.all(&DEFAULTS.into()).any(|symbol| *symbol == Symbol::Invalid) {
+            return self.fail_quietly();
+        }
+        let Some(size) = workgroup_size(&self.defaults(Storage::In)) else {
+            return self
+                .fail(span, "`gl_WorkGroupSize` cannot be used before `layout(local_size_x = ...) in;`");
+        };
+        Constant::apply(Op::Construct, &Imm::None, &size.each_ref(), &Type::Vector(Scalar::I32, 3))
+    }
+
+    fn per_vertex_member(&mut self, name: &Name, span: Span) -> Option<Binding> {
+        if self.dialect.stage == Stage::TessControl {
+            return self.fail(
+                span,
+                format!("a tessellation control shader writes `gl_out[gl_InvocationID].{name}`"),
+            );
+        }
+        if self.all(&PER_VERTEX.into()).any(|symbol| matches!(symbol, Symbol::Block(Storage::Out, _))) {
+            return self.fail(span, format!("`{name}` was left out when `{PER_VERTEX}` was redeclared"));
+        }
+        let members = self.per_vertex_members();
+        let index = members.iter().position(|member| member.name == *name)?;
+        Some(Binding::Member(self.per_vertex_global(None, Storage::Out, members), index as u32))
+    }
+
+    /// The members of `gl_PerVertex` when it is not redeclared.
+    pub(super) fn per_vertex_members(&self) -> Vec<Member> {
+        // They depend on no extension, as one switched on halfway must not change the block.
+        let is_present = |row: &&variables::Variable| row.kind == Kind::PerVertex;
+        let member = |row: &variables::Variable| Member {
+            name: row.name.into(),
+            ty: row.ty(),
+            decorations: built_in_decorations(row),
+        };
+        variables::ALL.iter().filter(is_present).map(member).collect()
+    }
+
+    pub(super) fn per_vertex_global(
+        &self,
+        instance: Option<&Name>,
+        storage: Storage,
+        members: Vec<Member>,
+    ) -> Arc<Global> {
+        let block = Type::Struct(StructType { name: PER_VERTEX.into(), members, is_block: true }.into());
+        let ty = if instance.is_some() {
+            Type::array(block, self.fixed_vertex_count(storage).map_or(Length::Runtime, Length::Fixed))
+        } else {
+            block
+        };
+        Arc::new(Global {
+            name: instance.map_or(PER_VERTEX.into(), Name::clone),
+            is_anonymous: instance.is_none(),
+            space: if storage == Storage::In { Space::Input } else { Space::Output },
+            ty,
+            decorations: Decorations::default(),
+            initializer: None,
+        })
+    }
+}
+
+fn built_in_decorations(row: &variables::Variable) -> Decorations {
+    let patch = matches!(row.kind, Kind::PatchIn | Kind::PatchOut).then_some((Decoration::Patch, None));
+    patch.into_iter().chain([(Decoration::BuiltIn, Some(row.built_in as u32))]).collect()
+}
+
+fn built_in_global(row: &variables::Variable, storage: Storage) -> Arc<Global> {
+    let space = if storage == Storage::In { Space::Input } else { Space::Output };
+    let decorations = built_in_decorations(row);
+    Arc::new(Global {
+        name: row.name.into(),
+        is_anonymous: false,
+        space,
+        ty: row.ty(),
+        decorations,
+        initializer: None,
+    })
+}

@@ -1,0 +1,143 @@
+//! The types that unary and binary operators take and give.
+
+use lanescope_ir::{Constant, Imm, Op, Scalar, Type};
+use lanescope_source::{Diagnostic, Span};
+
+use super::context::Checker;
+use crate::dialect::Dialect;
+use crate::emit::Operation;
+use crate::gate::{Gate, since};
+use crate::hir::{Expr, ExprKind};
+use crate::syntax::ast;
+use crate::token::TokenKind::{self, *};
+use crate::types::{Spelled, common_scalar};
+
+const INTEGER_OPERATORS: Gate = since(130, 300);
+
+/// The scalar type that each operand is converted to, if it has one, and the result.
+pub(super) struct Typing {
+    pub left: Option<Scalar>,
+    pub right: Option<Scalar>,
+    pub result: Type,
+}
+
+impl Checker<'_> {
+    pub(super) fn unary(&mut self, operator: TokenKind, operand: &ast::Expr, span: Span) -> Option<Expr> {
+        let operand = self.value(operand)?;
+        let fits = operand.ty.scalar().is_some_and(|scalar| match operator {
+            Bang => operand.ty == Type::BOOL,
+            Tilde => scalar.is_int(),
+            _ => !scalar.is_bool(),
+        });
+        if !fits {
+            let message = format!(
+                "`{}` cannot be applied to `{}`",
+                operator.spelling().unwrap_or_default(),
+                Spelled(&operand.ty)
+            );
+            let mut error = Diagnostic::error(span, message);
+            error.notes.extend(
+                (operator == Bang && operand.ty.scalar() == Some(Scalar::BOOL))
+                    .then(|| "`not(...)` negates a vector".into()),
+            );
+            self.report(error);
+            return None;
+        }
+        if operator == Tilde {
+            self.require(INTEGER_OPERATORS, span, "`~`");
+        }
+        let (operation, ty) = (
+            if operator == Plus { Operation::Construct } else { Operation::Unary(operator) },
+            operand.ty.clone(),
+        );
+        Some(self.apply(operation, vec![operand], ty, span))
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        operator: TokenKind,
+        left: Expr,
+        right: Expr,
+        span: Span,
+    ) -> Option<Expr> {
+        let typing = self.binary_typing(operator, &left.ty, &right.ty, span)?;
+        let operands = [(left, typing.left), (right, typing.right)];
+        let [left, right] = operands.map(|(operand, scalar)| match scalar {
+            Some(scalar) => self.convert(operand, scalar),
+            None => operand,
+        });
+        let is_plain = matches!(right.kind, ExprKind::Constant(_));
+        if matches!(operator, AmpAmp | PipePipe) && !is_plain {
+            let decided =
+                Expr { kind: ExprKind::Constant(Constant::bool(operator == PipePipe)), ty: Type::BOOL, span };
+            let operands = if operator == AmpAmp { [left, right, decided] } else { [left, decided, right] };
+            return Some(Expr { kind: ExprKind::Conditional(operands.into()), ty: Type::BOOL, span });
+        }
+        Some(self.apply(Operation::Binary(operator), vec![left, right], typing.result, span))
+    }
+
+    pub(super) fn binary_typing(
+        &mut self,
+        operator: TokenKind,
+        left: &Type,
+        right: &Type,
+        span: Span,
+    ) -> Option<Typing> {
+        let spelling = operator.spelling().unwrap_or_default();
+        if matches!(operator, Percent | Amp | Pipe | Caret | Shl | Shr) {
+            self.require(INTEGER_OPERATORS, span, format_args!("`{spelling}`"));
+        }
+        if matches!(operator, EqEq | BangEq) && left == right && left.scalar().is_none() {
+            self.check_whole_value(left, span, "compared")?;
+            return Some(Typing { left: None, right: None, result: Type::BOOL });
+        }
+        let typing = numeric_typing(operator, left, right, self.dialect);
+        if typing.is_none() {
+            let mut error = Diagnostic::error(
+                span,
+                format!("`{spelling}` cannot be applied to `{}` and `{}`", Spelled(left), Spelled(right)),
+            );
+            error.notes.extend(advice(operator, left).map(str::to_owned));
+            self.report(error);
+        }
+        typing
+    }
+}
+
+fn numeric_typing(operator: TokenKind, left: &Type, right: &Type, dialect: &Dialect) -> Option<Typing> {
+    let (own, other) = (left.scalar()?, right.scalar()?);
+    if matches!(operator, Shl | Shr) {
+        let fits = own.is_int()
+            && other.is_int()
+            && (right.components() == 1 || right.components() == left.components());
+        return fits.then(|| Typing { left: Some(own), right: Some(other), result: left.clone() });
+    }
+    let scalar = common_scalar(own, other, dialect)?;
+    let (left, right) = (left.with_scalar(scalar), right.with_scalar(scalar));
+    let are_scalars = left.components() == 1 && right.components() == 1;
+    let result = match operator {
+        AmpAmp | PipePipe | CaretCaret => (are_scalars && scalar.is_bool()).then_some(Type::BOOL),
+        EqEq | BangEq => (left == right).then_some(Type::BOOL),
+        _ if scalar.is_bool() => None,
+        Less | Greater | LessEq | GreaterEq => are_scalars.then_some(Type::BOOL),
+        Percent | Amp | Pipe | Caret if scalar.is_float() => None,
+        _ if right.components() == 1 => Some(left),
+        _ if left.components() == 1 => Some(right),
+        Star if left.as_vector().is_none() || right.as_vector().is_none() => {
+            Op::MatMul.result_type(&Imm::None, &[&left, &right], None)
+        }
+        _ => (left == right).then_some(left),
+    };
+    Some(Typing { left: Some(scalar), right: Some(scalar), result: result? })
+}
+
+fn advice(operator: TokenKind, left: &Type) -> Option<&'static str> {
+    match (operator, left) {
+        (Less | Greater | LessEq | GreaterEq, Type::Vector(..)) => {
+            Some("`lessThan`, `greaterThan` and their kind compare vectors")
+        }
+        (Percent, _) if left.scalar()?.is_float() => Some("`mod(x, y)` does this for floats"),
+        (Amp | Pipe, &Type::BOOL) => Some("booleans take `&&` and `||`"),
+        _ => None,
+    }
+}

@@ -1,0 +1,150 @@
+//! Which global declarations an item can see.
+//!
+//! An item depends on the others only through [`visible`], one name at a time. So an edit spreads to
+//! the items that use a name whose meaning it changed, and stops there.
+
+use std::sync::Arc;
+
+use lanescope_ir::{Name, Type};
+use lanescope_source::{Db, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::check_header;
+use super::layout::Layout;
+use crate::builtins;
+use crate::hir::{Signature, Storage, Variable};
+use crate::item::{Item, items};
+use crate::syntax::ast::{BaseType, Declaration, DeclarationKind, TypeSpec};
+use crate::syntax::parse_header;
+use crate::unit::Unit;
+
+/// The name of every [`Symbol::Defaults`]. No identifier can clash with it.
+pub(crate) const DEFAULTS: &str = "#layout";
+/// The name of every [`Symbol::Precision`].
+pub(crate) const PRECISION: &str = "#precision";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Symbol {
+    Variable(Arc<Variable>),
+    Function(Arc<Signature>),
+    Struct(Type, Span),
+    /// A block's name, which is reserved but cannot be used.
+    Block(Storage, Span),
+    /// `layout(...) in;`
+    Defaults(Storage, Layout),
+    /// A type that has been given a default precision.
+    Precision(Type),
+    /// Its declaration has an error.
+    Invalid,
+}
+
+impl Symbol {
+    pub(crate) fn as_function(&self) -> Option<&Arc<Signature>> {
+        if let Symbol::Function(signature) = self { Some(signature) } else { None }
+    }
+
+    pub(crate) fn as_variable(&self) -> Option<&Arc<Variable>> {
+        if let Symbol::Variable(variable) = self { Some(variable) } else { None }
+    }
+
+    pub(super) fn span(&self) -> Span {
+        match self {
+            Symbol::Variable(variable) => variable.span,
+            Symbol::Function(signature) => signature.span,
+            Symbol::Struct(_, span) | Symbol::Block(_, span) => *span,
+            Symbol::Defaults(..) | Symbol::Precision(_) | Symbol::Invalid => Span::NONE,
+        }
+    }
+}
+
+/// The names that a declaration introduces, by its syntax alone.
+pub(super) fn declared_names(declaration: &Declaration) -> Vec<Name> {
+    let struct_name = |ty: &TypeSpec| match &ty.base {
+        BaseType::Struct(name, _) => name.as_ref().map(|name| name.text.clone()),
+        _ => None,
+    };
+    match &declaration.kind {
+        DeclarationKind::Variables(ty, declarators) => struct_name(ty)
+            .into_iter()
+            .chain(declarators.iter().map(|declarator| declarator.name.text.clone()))
+            .collect(),
+        DeclarationKind::Block(block) => {
+            let members = block
+                .members
+                .iter()
+                .flat_map(|group| &group.declarators)
+                .filter(|_| block.instance.is_none());
+            let variables = block.instance.iter().chain(members).map(|declarator| &declarator.name);
+            std::iter::once(&block.name).chain(variables).map(|name| name.text.clone()).collect()
+        }
+        DeclarationKind::Function(prototype) => {
+            struct_name(&prototype.result).into_iter().chain([prototype.name.text.clone()]).collect()
+        }
+        DeclarationKind::Precision(_) => vec![PRECISION.into()],
+        DeclarationKind::Defaults => vec![DEFAULTS.into()],
+        DeclarationKind::Requalify(_) => Vec::new(),
+    }
+}
+
+#[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
+struct NameIndex<'db> {
+    /// The positions of the items that declare each name, in order.
+    declarers: FxHashMap<Name, SmallVec<[u32; 2]>>,
+    positions: FxHashMap<Item<'db>, u32>,
+}
+
+#[salsa::tracked]
+fn name_index<'db>(db: &'db dyn Db, unit: Unit) -> NameIndex<'db> {
+    let mut index = NameIndex::default();
+    for (position, &item) in (0..).zip(items(db, unit)) {
+        index.positions.insert(item, position);
+        for name in declared_names(&parse_header(db, item).tree) {
+            let declarers = index.declarers.entry(name).or_default();
+            if declarers.last() != Some(&position) {
+                declarers.push(position);
+            }
+        }
+    }
+    index
+}
+
+/// What the items before `end` declare by this name, in order.
+fn symbols_before(db: &dyn Db, unit: Unit, name: &str, end: u32) -> Vec<Symbol> {
+    let declarers = name_index(db, unit)
+        .declarers
+        .get(name)
+        .into_iter()
+        .flatten()
+        .take_while(|&&position| position < end);
+    let symbols =
+        declarers.flat_map(|&position| &check_header(db, items(db, unit)[position as usize]).symbols);
+    symbols.filter(|(declared, _)| declared == name).map(|(_, symbol)| symbol.clone()).collect()
+}
+
+/// The declarations of a name before an item, in order: declare-before-use, and the overload set.
+#[salsa::tracked(returns(deref))]
+pub(super) fn visible<'db>(db: &'db dyn Db, item: Item<'db>, name: Name) -> Vec<Symbol> {
+    let unit = item.unit(db);
+    symbols_before(db, unit, &name, name_index(db, unit).positions.get(&item).copied().unwrap_or(0))
+}
+
+/// Every declaration of a name. A header's check must not ask, as that would be a cycle.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn declared_anywhere(db: &dyn Db, unit: Unit, name: Name) -> Vec<Symbol> {
+    symbols_before(db, unit, &name, u32::MAX)
+}
+
+/// The built-in functions whose names the unit declares too. It is usually empty, which spares
+/// each function a query for each built-in that it calls.
+#[salsa::tracked]
+pub(super) fn shadowed_built_ins(db: &dyn Db, unit: Unit) -> FxHashSet<Name> {
+    name_index(db, unit).declarers.keys().filter(|name| builtins::function(name).is_some()).cloned().collect()
+}
+
+/// The global names, each with whether it is declared before `item`. Only for wording an error.
+pub(super) fn global_names<'db>(db: &'db dyn Db, item: Item<'db>) -> impl Iterator<Item = (&'db Name, bool)> {
+    let index = name_index(db, item.unit(db));
+    let position = index.positions.get(&item).copied().unwrap_or(0);
+    index.declarers.iter().map(move |(name, declarers)| (name, declarers[0] < position))
+}

@@ -1,0 +1,187 @@
+//! Types as they are written: names, structures and array dimensions.
+
+use lanescope_ir::{Decorations, Length, Member, Name, StructType, Type};
+use lanescope_source::Span;
+use rustc_hash::FxHashMap;
+
+use super::context::Checker;
+use super::layout::Place;
+use super::symbols::Symbol;
+use crate::builtins;
+use crate::extension::Extension::{ARB_arrays_of_arrays, ARB_shading_language_420pack};
+use crate::gate::{Gate, NEVER, since};
+use crate::limits::{MAX_SCALARS, MAX_STRUCT_MEMBERS, MAX_TYPE_DEPTH};
+use crate::syntax::ast::{self, BaseType, Declarator, Dimension, Ident, MemberGroup, TypeSpec};
+use crate::syntax::keywords::Words;
+use crate::types::{Spelled, is_unsized_array, scalar_count};
+
+/// Arrays as values: in constructors, assignments, comparisons and results.
+pub(super) const ARRAY_VALUES: Gate = since(120, 300);
+/// What GLSL 4.20 relaxed.
+pub(super) const PACK_420: Gate = since(420, NEVER).or(&[ARB_shading_language_420pack]);
+
+/// The depth of a type, and its members with nested ones counted each time.
+fn measure(ty: &Type) -> (usize, usize) {
+    match ty {
+        Type::Array(array) => {
+            let (depth, members) = measure(&array.element);
+            (depth + 1, members)
+        }
+        Type::Struct(structure) => structure
+            .members
+            .iter()
+            .map(|member| measure(&member.ty))
+            .fold((1, 0), |(depth, members), part| (depth.max(part.0 + 1), members + part.1 + 1)),
+        _ => (0, 0),
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn type_spec(&mut self, spec: &TypeSpec) -> Option<Type> {
+        let base = match &spec.base {
+            BaseType::Error => self.fail_quietly(),
+            BaseType::Named(name) => self.named_type(&name.text, name.span),
+            BaseType::Struct(name, members) => self.structure(name.as_ref(), members, spec.span),
+        };
+        if !spec.dimensions.is_empty() {
+            self.require(ARRAY_VALUES, spec.span, "an array size on a type");
+        }
+        self.with_dimensions(base, &spec.dimensions)
+    }
+
+    fn named_type(&mut self, name: &Name, span: Span) -> Option<Type> {
+        let built_in = builtins::types::find(name);
+        if let Some((ty, _)) = built_in.as_ref().filter(|(_, gate)| gate.is_open(self.dialect)) {
+            return Some(ty.clone());
+        }
+        match (self.lookup(name), built_in) {
+            (Some(Symbol::Struct(ty, _)), _) => Some(ty),
+            (Some(Symbol::Invalid), _) => self.fail_quietly(),
+            (Some(_), _) => self.fail(span, format!("`{name}` is not a type")),
+            (None, Some((_, gate))) => self.fail(span, format!("`{name}` {}", gate.explain(self.dialect))),
+            (None, None) => self.undeclared(name, span, "the type "),
+        }
+    }
+
+    /// An array of `element`, outermost dimension first.
+    pub(super) fn with_dimensions(
+        &mut self,
+        element: Option<Type>,
+        dimensions: &[Dimension],
+    ) -> Option<Type> {
+        dimensions.iter().rev().fold(element, |element, dimension| {
+            self.array_of(element, dimension.size.as_ref(), dimension.span)
+        })
+    }
+
+    pub(super) fn array_of(
+        &mut self,
+        element: Option<Type>,
+        size: Option<&ast::Expr>,
+        span: Span,
+    ) -> Option<Type> {
+        let length = size.map_or(Some(Length::Runtime), |size| self.array_length(size));
+        let element = element?;
+        if element == Type::Void {
+            return self.fail(span, "there are no arrays of `void`");
+        }
+        if element.as_array().is_some() {
+            self.require(since(430, 310).or(&[ARB_arrays_of_arrays]), span, "an array of arrays");
+        }
+        self.within_limits(Type::array(element, length?), span)
+    }
+
+    fn array_length(&mut self, size: &ast::Expr) -> Option<Length> {
+        let (constant, value) = self.constant_integer(size, "an array's size")?;
+        if value <= 0 {
+            let qualifier = if constant.is_known() { "" } else { " unless it is specialized" };
+            return self.fail(
+                size.span,
+                format!("an array's size must be above zero, and this is {value}{qualifier}"),
+            );
+        }
+        Some(if constant.is_known() || *constant.ty() != Type::I32 {
+            Length::Fixed(value.min(u32::MAX.into()) as u32)
+        } else {
+            Length::Spec(constant)
+        })
+    }
+
+    pub(super) fn within_limits(&mut self, ty: Type, span: Span) -> Option<Type> {
+        let (depth, members) = measure(&ty);
+        if depth > MAX_TYPE_DEPTH {
+            self.fail(
+                span,
+                format!("this type is nested more deeply than the limit of {MAX_TYPE_DEPTH} levels"),
+            )
+        } else if members > MAX_STRUCT_MEMBERS {
+            self.fail(span, format!("this type has more than the limit of {MAX_STRUCT_MEMBERS} members"))
+        } else if scalar_count(&ty) > MAX_SCALARS {
+            self.fail(span, format!("`{}` holds more than the limit of {MAX_SCALARS} scalars", Spelled(&ty)))
+        } else {
+            Some(ty)
+        }
+    }
+
+    fn structure(&mut self, name: Option<&Ident>, groups: &[MemberGroup], span: Span) -> Option<Type> {
+        let mut members = Vec::new();
+        for group in groups {
+            let words = self.words(&group.qualifiers);
+            self.allow_words(&group.qualifiers, Words::PRECISION | Words::PRECISE, "a structure's member");
+            self.layout(&group.qualifiers, Place::empty(), "a structure's member");
+            self.claims.has_precise_members |= words.contains(Words::PRECISE);
+            let base = self.member_type(group, words);
+            for declarator in &group.declarators {
+                let member = self.member(base.clone(), declarator);
+                if member.as_ref().is_some_and(|member| member.ty.contains(&is_unsized_array)) {
+                    members.push(self.fail(declarator.name.span, "an array in a structure needs a size"));
+                }
+                members.push(member);
+            }
+        }
+        self.check_member_names(groups);
+        let ty = members
+            .into_iter()
+            .collect::<Option<Vec<_>>>()
+            .filter(|members| !members.is_empty())
+            .and_then(|members| {
+                let name = name.map(|name| name.text.clone()).unwrap_or_default();
+                self.within_limits(Type::Struct(StructType { name, members, is_block: false }.into()), span)
+            });
+        if let Some(name) = name {
+            self.define(name, ty.clone().map_or(Symbol::Invalid, |ty| Symbol::Struct(ty, name.span)));
+        }
+        ty.or_else(|| self.fail_quietly())
+    }
+
+    /// The type that the members of one declaration share.
+    pub(super) fn member_type(&mut self, group: &MemberGroup, words: Words) -> Option<Type> {
+        if matches!(group.ty.base, BaseType::Struct(..))
+            && (self.dialect.version > 110 || self.dialect.is_es())
+        {
+            return self
+                .fail(group.ty.span, "a structure cannot be defined inside another, or inside a block");
+        }
+        let ty = self.type_spec(&group.ty)?;
+        self.check_precision(words, &ty, group.ty.span);
+        if ty == Type::Void { self.fail(group.ty.span, "a member cannot be `void`") } else { Some(ty) }
+    }
+
+    pub(super) fn member(&mut self, base: Option<Type>, declarator: &Declarator) -> Option<Member> {
+        if let Some(initializer) = &declarator.initializer {
+            self.error(initializer.span, "a member cannot have an initialiser");
+        }
+        let ty = self.with_dimensions(base, &declarator.dimensions)?;
+        Some(Member { name: declarator.name.text.clone(), ty, decorations: Decorations::default() })
+    }
+
+    pub(super) fn check_member_names(&mut self, groups: &[MemberGroup]) {
+        let mut seen = FxHashMap::default();
+        for Declarator { name, .. } in groups.iter().flat_map(|group| &group.declarators) {
+            self.check_new_name(name);
+            if let Some(previous) = seen.insert(&name.text, name.span) {
+                self.already_declared(name, previous);
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! All that is wrong with a unit, short of linking it.
+
+use lanescope_ir::{Stage, TargetEnv};
+use lanescope_source::{Db, Diagnostic, Location, Span};
+
+use crate::check::{check_body, check_header};
+use crate::dialect::Dialect;
+use crate::extension::Extension::*;
+use crate::gate::{ALWAYS, since};
+use crate::item::{ItemKind, item_index, items, preprocessor_diagnostics, resolve_diagnostic, unit_dialect};
+use crate::survey::survey;
+use crate::unit::Unit;
+
+/// The errors and warnings, in source order.
+pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> {
+    let dialect = unit_dialect(db, unit);
+    if let Some(reason) = refusal(dialect) {
+        return vec![resolve_diagnostic(db, unit, Diagnostic::error(Span::NONE, reason))];
+    }
+    let early = preprocessor_diagnostics(db, unit);
+    let mut found = Vec::new();
+    for &item in items(db, unit) {
+        found.extend_from_slice(&check_header(db, item).diagnostics);
+        if item.kind(db) == ItemKind::Function {
+            found.extend_from_slice(&check_body(db, item).diagnostics);
+        }
+    }
+    found.extend_from_slice(&survey(db, unit).diagnostics);
+    found.sort_by_cached_key(|diagnostic| (item_index(db, unit, diagnostic.at.anchor), diagnostic.at.start));
+    if let Some(extension) = &dialect.unsupported_extension {
+        // Nothing can be said of code that may be using it, but that the first error may be its doing.
+        let first =
+            found.into_iter().find(Diagnostic::is_error).filter(|_| !early.iter().any(Diagnostic::is_error));
+        let blame = |error: Diagnostic| {
+            let message =
+                format!("{}; it may need `{extension}`, which lanescope does not support", error.message);
+            Diagnostic { message, notes: Vec::new(), ..error }
+        };
+        found = first.map(blame).into_iter().collect();
+    }
+    merge(early, found.into_iter().map(|diagnostic| resolve_diagnostic(db, unit, diagnostic)))
+}
+
+/// Why no shader can be compiled in this dialect.
+fn refusal(dialect: &Dialect) -> Option<String> {
+    let stage = dialect.stage.describe();
+    let gate = match dialect.stage {
+        Stage::Vertex | Stage::Fragment => ALWAYS,
+        // An older version gets these stages from an extension, which the reference does not insist on.
+        Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => since(150, 310),
+        Stage::Compute => since(420, 310).or(&[ARB_compute_shader]),
+        _ => return Some(format!("lanescope does not support {stage} shaders")),
+    };
+    let vulkan = since(140, 310);
+    if !gate.is_open(dialect) {
+        Some(format!("a {stage} shader {}", gate.explain(dialect)))
+    } else if dialect.env != Some(TargetEnv::OpenGl) && !vulkan.is_open(dialect) {
+        Some(format!("GLSL for Vulkan {}", vulkan.explain(dialect)))
+    } else {
+        None
+    }
+}
+
+/// Interleaves two lists that are each in source order.
+fn merge(
+    early: &[Diagnostic<Location>],
+    late: impl Iterator<Item = Diagnostic<Location>>,
+) -> Vec<Diagnostic<Location>> {
+    let (mut early, mut merged) = (early.iter().cloned().peekable(), Vec::new());
+    for diagnostic in late {
+        let precedes = |other: &Diagnostic<Location>| {
+            other.at.file != diagnostic.at.file || other.at.start <= diagnostic.at.start
+        };
+        merged.extend(std::iter::from_fn(|| early.next_if(precedes)));
+        merged.push(diagnostic);
+    }
+    merged.extend(early);
+    merged
+}

@@ -1,0 +1,239 @@
+//! The checked tree, and the symbols that it refers to.
+//!
+//! Every name is resolved, every conversion is explicit, and every constant expression is folded.
+//! Only code without errors is kept, so lowering cannot fail.
+
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use lanescope_ir::{BuiltIn, Case, Constant, Global, Hint, Indices, Name, Type};
+use lanescope_source::Span;
+
+use crate::builtins::overload::Param;
+use crate::emit::Operation;
+use crate::emit::builtins::Lowering;
+use crate::syntax::keywords::Words;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct LocalId(u32);
+entity_impl!(LocalId, "local");
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Variable {
+    pub name: Name,
+    pub ty: Type,
+    /// Its name where it is declared; none for a built-in.
+    pub span: Span,
+    pub storage: Storage,
+    pub words: Words,
+    pub binding: Binding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    /// A local, a parameter, or a global with no storage qualifier.
+    Plain,
+    Const,
+    In,
+    Out,
+    Uniform,
+    Buffer,
+    Shared,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Binding {
+    Constant(Constant),
+    Local(LocalId),
+    /// As declared. What the rest of the unit adds to it, such as an array's size, comes in lowering.
+    Global(Arc<Global>),
+    /// A member of a block with no instance name.
+    Member(Arc<Global>, u32),
+    SystemValue(BuiltIn),
+}
+
+/// A global, or one member of a block.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct GlobalPart {
+    pub global: Name,
+    pub member: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Signature {
+    pub name: Name,
+    /// Its name in the IR: `name` for the first overload, then `name.1` and so on.
+    pub symbol: Name,
+    pub span: Span,
+    pub params: Vec<Param>,
+    pub result: Type,
+    pub has_precise_result: bool,
+    pub has_body: bool,
+    /// An error left some of its types unknown. They are void.
+    pub is_broken: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Body {
+    /// The parameters come first.
+    pub locals: PrimaryMap<LocalId, Local>,
+    pub statements: Vec<Statement>,
+    pub has_non_uniform: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Local {
+    pub name: Name,
+    pub ty: Type,
+    pub is_written: bool,
+    pub is_precise: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum StatementKind {
+    Declare(LocalId, Option<Expr>),
+    Expr(Expr),
+    If { condition: Expr, then: Vec<Statement>, otherwise: Vec<Statement>, hint: Option<Hint> },
+    Loop(Box<Loop>),
+    Switch(Expr, Vec<(Case, Vec<Statement>)>),
+    Return(Option<Expr>),
+    Break,
+    Continue,
+    Discard,
+    Demote,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Loop {
+    pub condition: Option<Expr>,
+    pub tests_first: bool,
+    pub body: Vec<Statement>,
+    pub step: Option<Expr>,
+    pub hint: Option<Hint>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum ExprKind {
+    Constant(Constant),
+    Variable(Arc<Variable>),
+    Field(Box<Expr>, u32),
+    Index(Box<Expr>, Box<Expr>),
+    Swizzle(Box<Expr>, Indices),
+    /// Evaluates every operand, left to right.
+    Apply(Operation, Vec<Expr>),
+    Call(Box<Call>),
+    /// `?:`, `&&` and `||`.
+    Conditional(Box<[Expr; 3]>),
+    Comma(Box<Expr>, Box<Expr>),
+    Assign(Box<Expr>, Box<Expr>),
+    /// A compound assignment, an increment or a decrement.
+    Update {
+        target: Box<Expr>,
+        operation: Operation,
+        operand: Box<Expr>,
+        gives_old_value: bool,
+    },
+    /// Of the run-time array at the end of a buffer.
+    Length(Box<Expr>),
+    NonUniform(Box<Expr>),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Call {
+    pub callee: Callee,
+    /// An `out` argument's type may differ from its parameter's. The others are converted already.
+    pub args: Vec<(Param, Expr)>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Callee {
+    User(Name),
+    Builtin(Lowering),
+}
+
+impl Variable {
+    pub(crate) fn global(&self) -> Option<&Arc<Global>> {
+        if let Binding::Global(global) | Binding::Member(global, _) = &self.binding {
+            Some(global)
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn part(&self) -> Option<GlobalPart> {
+        let member = if let Binding::Member(_, index) = self.binding { Some(index) } else { None };
+        Some(GlobalPart { global: self.global()?.name.clone(), member })
+    }
+}
+
+impl Expr {
+    pub(crate) fn as_constant(&self) -> Option<&Constant> {
+        if let ExprKind::Constant(constant) = &self.kind { Some(constant) } else { None }
+    }
+
+    /// What this is a member, an element or a swizzle of.
+    pub(crate) fn base(&self) -> Option<&Expr> {
+        match &self.kind {
+            ExprKind::Field(base, _)
+            | ExprKind::Index(base, _)
+            | ExprKind::Swizzle(base, _)
+            | ExprKind::NonUniform(base) => Some(base),
+            _ => None,
+        }
+    }
+
+    /// This and each of its bases in turn.
+    pub(crate) fn path(&self) -> impl Iterator<Item = &Expr> {
+        std::iter::successors(Some(self), |expr| expr.base())
+    }
+
+    /// The variable that this is, or is a part of.
+    pub(crate) fn root(&self) -> Option<&Arc<Variable>> {
+        if let ExprKind::Variable(variable) = &self.path().last()?.kind { Some(variable) } else { None }
+    }
+
+    /// The global or block member that this is the whole of.
+    pub(crate) fn global_part(&self) -> Option<GlobalPart> {
+        match &self.kind {
+            ExprKind::Variable(variable) => variable.part(),
+            ExprKind::Field(block, index) if block.ty.as_struct()?.is_block => {
+                Some(GlobalPart { member: Some(*index), ..self.root()?.part()? })
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether `test` holds for this or for any expression within it.
+    pub(crate) fn contains(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        test(self)
+            || match &self.kind {
+                ExprKind::Constant(_) | ExprKind::Variable(_) => false,
+                ExprKind::Field(only, _)
+                | ExprKind::Swizzle(only, _)
+                | ExprKind::Length(only)
+                | ExprKind::NonUniform(only) => only.contains(test),
+                ExprKind::Index(left, right)
+                | ExprKind::Comma(left, right)
+                | ExprKind::Assign(left, right)
+                | ExprKind::Update { target: left, operand: right, .. } => {
+                    left.contains(test) || right.contains(test)
+                }
+                ExprKind::Apply(_, operands) => operands.iter().any(|operand| operand.contains(test)),
+                ExprKind::Conditional(operands) => operands.iter().any(|operand| operand.contains(test)),
+                ExprKind::Call(call) => call.args.iter().any(|(_, arg)| arg.contains(test)),
+            }
+    }
+}

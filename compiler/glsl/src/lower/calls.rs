@@ -1,0 +1,78 @@
+//! Calls. An `out` or `inout` argument goes through a temporary, which is copied back afterwards.
+
+use lanescope_ir::{Imm, Op, Type, Value, Values};
+use smallvec::SmallVec;
+
+use super::Lowerer;
+use super::places::Access;
+use crate::builtins::overload::Passing;
+use crate::emit::builtins::Lowering;
+use crate::emit::{Operand, builtins, convert};
+use crate::hir::{Call, Callee, Expr};
+use crate::types::contains_handle;
+
+impl Lowerer<'_> {
+    pub(super) fn call(&mut self, call: &Call, whole: &Expr) -> Option<Value> {
+        if let (Callee::Builtin(lowering), Some(Passing::Interpolant)) =
+            (&call.callee, call.args.first().map(|(param, _)| param.passing))
+        {
+            return self.interpolate(lowering, call, whole);
+        }
+        let mut operands = SmallVec::<[Operand<'_>; 4]>::new();
+        let mut results = Vec::new();
+        for (param, arg) in &call.args {
+            let value = match param.passing {
+                Passing::In if contains_handle(&arg.ty) && matches!(call.callee, Callee::User(_)) => {
+                    self.pointer_to(arg)
+                }
+                Passing::In | Passing::Constant => self.value(arg),
+                Passing::Atomic | Passing::Interpolant => self.pointer_to(arg),
+                Passing::Out | Passing::InOut => {
+                    let access = self.access(arg);
+                    let temporary = self.b.variable(&param.ty);
+                    self.b.func[temporary].name = arg.root().map(|root| root.name.clone());
+                    if param.passing == Passing::InOut {
+                        let value = self.read(&access, arg);
+                        self.b.store(temporary, value);
+                    }
+                    results.push((access, temporary, param, arg));
+                    temporary
+                }
+            };
+            operands.push(Operand { value, ty: if arg.ty.is_handle() { &arg.ty } else { &param.ty } });
+        }
+        self.b.loc.span = whole.span;
+        let result = match &call.callee {
+            Callee::Builtin(lowering) => builtins::call(&mut self.b, lowering, &operands, &whole.ty),
+            Callee::User(symbol) => {
+                let args: Values = operands.iter().map(|operand| operand.value).collect();
+                let inst = self.b.inst(Op::Call, Imm::Callee(symbol.clone()), &args);
+                (whole.ty != Type::Void).then(|| self.b.func.add_result(inst, whole.ty.signless()))
+            }
+        };
+        for (access, temporary, param, arg) in results {
+            self.b.loc.span = arg.span;
+            let value = self.b.load(temporary);
+            let value = arg
+                .ty
+                .scalar()
+                .map_or(value, |scalar| convert(&mut self.b, Operand { value, ty: &param.ty }, scalar));
+            self.write(&access, arg, value);
+        }
+        result
+    }
+
+    /// `interpolateAt...` of some components is those components of the interpolated whole.
+    fn interpolate(&mut self, lowering: &Lowering, call: &Call, whole: &Expr) -> Option<Value> {
+        let ((_, input), rest) = call.args.split_first()?;
+        let (pointer, picks, ty) = match self.access(input) {
+            Access::Components(pointer, picks, ty) => (pointer, Some(picks), ty),
+            Access::Value(pointer) | Access::Pointer(pointer) => (pointer, None, input.ty.clone()),
+        };
+        let mut operands = vec![Operand { value: pointer, ty: &ty }];
+        operands.extend(rest.iter().map(|(_, arg)| Operand { value: self.value(arg), ty: &arg.ty }));
+        self.b.loc.span = whole.span;
+        let value = builtins::call(&mut self.b, lowering, &operands, &ty)?;
+        Some(picks.map_or(value, |picks| self.b.swizzle(value, &picks)))
+    }
+}

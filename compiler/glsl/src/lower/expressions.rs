@@ -1,0 +1,110 @@
+//! Expressions become values, with operands evaluated left to right.
+
+use lanescope_ir::{Imm, Op, Type, Value};
+use smallvec::SmallVec;
+
+use super::Lowerer;
+use crate::emit::{Operand, emit};
+use crate::hir::{Binding, Expr, ExprKind};
+use crate::syntax::keywords::Words;
+
+impl Lowerer<'_> {
+    pub(super) fn value(&mut self, expr: &Expr) -> Value {
+        self.evaluate(expr).expect("the checker lets no void expression be an operand")
+    }
+
+    /// An expression whose value goes unused.
+    pub(super) fn effects(&mut self, expr: &Expr) {
+        // A bare name may stand for something that has no value as a whole, such as a block.
+        if expr.root().is_some() { _ = self.access(expr) } else { _ = self.evaluate(expr) }
+    }
+
+    pub(super) fn evaluate(&mut self, expr: &Expr) -> Option<Value> {
+        match &expr.kind {
+            ExprKind::Constant(constant) => Some(self.b.constant(constant.clone())),
+            ExprKind::Variable(_)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Swizzle(..)
+            | ExprKind::NonUniform(_) => {
+                let access = self.access(expr);
+                Some(self.read(&access, expr))
+            }
+            ExprKind::Apply(operation, operands) => {
+                let operands: SmallVec<[_; 4]> = operands
+                    .iter()
+                    .map(|operand| Operand { value: self.value(operand), ty: &operand.ty })
+                    .collect();
+                self.b.loc.span = expr.span;
+                let result = emit(&mut self.b, operation, &operands, &expr.ty)?;
+                // A combined sampler is as non-uniform as its parts.
+                if expr.ty.is_handle()
+                    && operands.iter().any(|operand| self.is_marked_non_uniform(operand.value))
+                {
+                    self.mark_non_uniform(result);
+                }
+                Some(result)
+            }
+            ExprKind::Call(call) => self.call(call, expr),
+            ExprKind::Conditional(operands) => self.conditional(operands, expr),
+            ExprKind::Comma(first, second) => {
+                self.effects(first);
+                self.evaluate(second)
+            }
+            ExprKind::Assign(target, value) => {
+                let (access, value) = (self.access(target), self.value(value));
+                self.b.loc.span = expr.span;
+                self.write(&access, target, value);
+                Some(value)
+            }
+            ExprKind::Update { target, operation, operand, gives_old_value } => {
+                let (access, value) = (self.access(target), self.value(operand));
+                let old = self.read(&access, target);
+                self.b.loc.span = expr.span;
+                let operands = [Operand { value: old, ty: &target.ty }, Operand { value, ty: &operand.ty }];
+                let new = emit(&mut self.b, operation, &operands, &expr.ty)?;
+                self.write(&access, target, new);
+                Some(if *gives_old_value { old } else { new })
+            }
+            ExprKind::Length(array) => {
+                let member = self.pointer_to(array);
+                let block = self.b.func.producer(member)?.args[0];
+                self.b.loc.span = expr.span;
+                Some(self.b.op(Op::ArrayLength, &[block]))
+            }
+        }
+    }
+
+    fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3], whole: &Expr) -> Option<Value> {
+        let condition = self.value(condition);
+        self.b.loc.span = whole.span;
+        let branch = self.b.inst(Op::If, Imm::None, &[condition]);
+        for arm in [then, otherwise] {
+            self.b.enter(branch, &[]);
+            let value = self.evaluate(arm);
+            self.b.loc.span = arm.span;
+            self.b.jump(Op::Break, branch, value.as_slice());
+            self.b.leave();
+        }
+        (whole.ty != Type::Void).then(|| self.b.func.add_result(branch, whole.ty.signless()))
+    }
+
+    /// Whether what is assigned to `target` must be computed exactly as written.
+    pub(super) fn is_precise(&self, target: &Expr) -> bool {
+        let Some(root) = target
+            .root()
+            .filter(|_| target.ty.contains(&|part| part.scalar().is_some_and(|scalar| scalar.is_float())))
+        else {
+            return false;
+        };
+        let is_declared_so = match root.binding {
+            Binding::Local(id) => self.body.locals[id].is_precise,
+            _ => {
+                root.words.contains(Words::PRECISE)
+                    || root.part().is_some_and(|part| self.adjustments().has(&part, Words::PRECISE))
+            }
+        };
+        is_declared_so
+            || (root.ty.without_arrays().as_struct().is_some() && self.adjustments().has_precise_members)
+    }
+}

@@ -1,0 +1,156 @@
+//! Lowering: from the checked tree of one function to IR.
+//!
+//! It is literal. Every local is a variable and every use of one a load, which the first pass turns
+//! into SSA; only constants are folded.
+
+mod calls;
+mod expressions;
+mod places;
+mod precise;
+mod statements;
+
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use lanescope_ir::{Builder, Function, Global, Inst, Length, Name, Space, Type, Value};
+use lanescope_source::{Db, Span};
+use rustc_hash::FxHashMap;
+
+use crate::builtins::overload::{Param, Passing};
+use crate::check::{check_body, check_header};
+use crate::hir::{Body, LocalId};
+use crate::item::Item;
+use crate::survey::{Adjustments, adjustments};
+use crate::types::{contains_handle, is_unsized_array, with_length};
+use crate::unit::Unit;
+
+struct Lowerer<'a> {
+    db: &'a dyn Db,
+    unit: Unit,
+    b: Builder<'a>,
+    body: &'a Body,
+    locals: SecondaryMap<LocalId, Option<Slot>>,
+    globals: FxHashMap<Name, Value>,
+    /// The loops and switches around the present statement.
+    breakable: Vec<Inst>,
+    has_precise_result: bool,
+    /// The values that end up in something `precise`.
+    precise: Vec<Value>,
+}
+
+#[derive(Clone, Copy)]
+enum Slot {
+    Pointer(Value),
+    /// A parameter that is never written.
+    Value(Value),
+}
+
+/// A function's IR, unless it has an error or depends on a declaration with one.
+#[salsa::tracked]
+pub fn function_ir<'db>(db: &'db dyn Db, function: Item<'db>) -> Option<Arc<Function>> {
+    let (header, checked) = (check_header(db, function), check_body(db, function));
+    let signature = header.signature().filter(|_| !header.is_broken && !checked.is_broken)?;
+    let mut func = Function::new(signature.symbol.clone(), signature.result.signless());
+    func.span = signature.span;
+    let mut lowerer = Lowerer::new(db, function.unit(db), &mut func, &checked.body);
+    lowerer.has_precise_result = signature.has_precise_result;
+    lowerer.b.loc.span = signature.span;
+    checked.body.locals.keys().zip(&signature.params).for_each(|(id, param)| lowerer.parameter(id, param));
+    let tokens = (function.header(db).len() + function.body(db).len()) as u32;
+    let precise = lowerer.finish(Span { start: tokens - 1, end: tokens, ..signature.span });
+    precise::mark(&mut func, precise);
+    Some(func.into())
+}
+
+/// The function that initialises a declaration's globals, if that has to wait until run time.
+pub(crate) fn initializer_ir(db: &dyn Db, declaration: Item<'_>) -> Option<Arc<Function>> {
+    let checked = check_header(db, declaration);
+    let span = checked.body.statements.first()?.span;
+    let mut func = Function::new(format!("{}.init", checked.symbols.last()?.0).into(), Type::Void);
+    func.span = span;
+    let precise = Lowerer::new(db, declaration.unit(db), &mut func, &checked.body).finish(span);
+    precise::mark(&mut func, precise);
+    Some(func.into())
+}
+
+impl<'a> Lowerer<'a> {
+    fn new(db: &'a dyn Db, unit: Unit, func: &'a mut Function, body: &'a Body) -> Self {
+        Lowerer {
+            db,
+            unit,
+            b: Builder::new(func),
+            body,
+            locals: SecondaryMap::with_capacity(body.locals.len()),
+            globals: FxHashMap::default(),
+            breakable: Vec::new(),
+            has_precise_result: false,
+            precise: Vec::new(),
+        }
+    }
+
+    /// Lowers the statements, and gives the precise values. `end` is where control leaves if they do not return.
+    fn finish(mut self, end: Span) -> Vec<Value> {
+        self.statements(&self.body.statements);
+        self.b.loc.span = end;
+        self.return_if_reached();
+        self.b.finish();
+        self.precise
+    }
+
+    fn parameter(&mut self, id: LocalId, param: &Param) {
+        let local = &self.body.locals[id];
+        let space = if contains_handle(&param.ty) {
+            Some(Space::Handle)
+        } else {
+            (param.passing != Passing::In).then_some(Space::Function)
+        };
+        let value = self.b.func.add_param(
+            space.map_or_else(|| param.ty.signless(), |space| Type::pointer(space, param.ty.clone())),
+        );
+        self.b.func[value].name = Some(local.name.clone()).filter(|name| !name.is_empty());
+        // Only memory can be indexed at run time, so one copy now saves one at each use.
+        let needs_memory = local.is_written || param.ty.contains(&|part| part.as_array().is_some());
+        if space.is_none() && needs_memory {
+            let copy = self.declare(id);
+            self.b.store(copy, value);
+        } else {
+            self.locals[id] = Some(if space.is_some() { Slot::Pointer(value) } else { Slot::Value(value) });
+        }
+    }
+
+    /// A pointer to a local, which is made here unless it has been already.
+    fn declare(&mut self, id: LocalId) -> Value {
+        if let Some(Slot::Pointer(pointer)) = self.locals[id] {
+            return pointer;
+        }
+        let local = &self.body.locals[id];
+        // An array with no size that was never indexed.
+        let ty = if is_unsized_array(&local.ty) {
+            with_length(&local.ty, Length::Fixed(1))
+        } else {
+            local.ty.clone()
+        };
+        let pointer = self.b.variable(&ty);
+        self.b.func[pointer].name = Some(local.name.clone());
+        self.locals[id] = Some(Slot::Pointer(pointer));
+        pointer
+    }
+
+    fn adjustments(&self) -> &'a Adjustments {
+        adjustments(self.db, self.unit)
+    }
+
+    fn global(&mut self, declared: &Arc<Global>) -> Value {
+        if let Some(&pointer) = self.globals.get(&declared.name) {
+            return pointer;
+        }
+        let global = if Adjustments::may_apply_to(declared) {
+            self.adjustments().apply(declared)
+        } else {
+            declared.clone()
+        };
+        let pointer = self.b.func.global(&global);
+        self.globals.insert(declared.name.clone(), pointer);
+        pointer
+    }
+}

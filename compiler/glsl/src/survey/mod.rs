@@ -1,0 +1,151 @@
+//! The facts that belong to a whole unit, and the errors that only the whole unit shows.
+//!
+//! It reads each function through [`body_claims`], which an ordinary edit leaves unchanged.
+
+mod adjust;
+mod arrays;
+mod interface;
+mod recursion;
+
+use std::sync::Arc;
+
+use lanescope_ir::{Global, Name, SpecKind};
+use lanescope_source::{Db, Diagnostic, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::builtins::variables::{self, Kind};
+use crate::check::layout::{Group, Meaning, Setting};
+use crate::check::symbols::Symbol;
+use crate::check::{Claims, PER_VERTEX, check_body, check_header};
+use crate::hir::{Binding, Storage, Variable};
+use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
+use crate::unit::Unit;
+pub(crate) use adjust::Adjustments;
+
+#[derive(Default, PartialEq, Eq)]
+pub(crate) struct Survey {
+    /// The shader's own layout qualifiers, without repeats.
+    pub settings: Vec<Setting>,
+    /// The declared globals in order, each with the first variable that stands for it.
+    pub globals: Vec<(Arc<Global>, Arc<Variable>)>,
+    adjustments: Adjustments,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[salsa::tracked]
+fn body_claims<'db>(db: &'db dyn Db, function: Item<'db>) -> Claims {
+    check_body(db, function).claims.clone()
+}
+
+/// The part of the survey that lowering reads. It has no spans, so it seldom changes.
+#[salsa::tracked]
+pub(crate) fn adjustments(db: &dyn Db, unit: Unit) -> Adjustments {
+    survey(db, unit).adjustments.clone()
+}
+
+#[salsa::tracked]
+pub(crate) fn survey(db: &dyn Db, unit: Unit) -> Survey {
+    let mut survey = Survey::default();
+    let (mut all_claims, mut calls) = (Vec::new(), Vec::new());
+    let (mut used_built_ins, mut globals, mut constant_ids) =
+        (FxHashMap::default(), FxHashSet::default(), FxHashMap::default());
+    let mut feedback_buffer = 0;
+    for &item in items(db, unit) {
+        let header = check_header(db, item);
+        header
+            .symbols
+            .iter()
+            .for_each(|(_, symbol)| survey.note_feedback_defaults(symbol, &mut feedback_buffer));
+        survey.check_redeclarations(&header.symbols, &header.claims, &used_built_ins);
+        for variable in header.symbols.iter().filter_map(|(_, symbol)| symbol.as_variable()) {
+            survey.check_constant_id(variable, &mut constant_ids);
+            if let Some(global) = variable.global().filter(|global| globals.insert(&global.name)) {
+                survey.globals.push((global.clone(), variable.clone()));
+            }
+        }
+        let body = (item.kind(db) == ItemKind::Function).then(|| body_claims(db, item));
+        calls.extend(
+            header.signature().zip(body).map(|(signature, body)| (&signature.symbol, &body.calls[..])),
+        );
+        for claims in std::iter::once(&header.claims).chain(body) {
+            claims.settings.iter().for_each(|setting| survey.add_setting(*setting));
+            for (name, span) in &claims.built_ins {
+                used_built_ins.entry(name.clone()).or_insert(*span);
+            }
+            all_claims.push(claims);
+        }
+    }
+    let dialect = unit_dialect(db, unit);
+    survey.adjustments.is_all_invariant = is_all_invariant(db, unit);
+    survey.adjustments.has_precise_members = all_claims.iter().any(|claims| claims.has_precise_members);
+    for (part, words, _) in all_claims.iter().flat_map(|claims| &claims.requalified) {
+        *survey.adjustments.words.entry(part.clone()).or_default() |= *words;
+    }
+    survey.size_arrays(&all_claims, dialect.stage);
+    survey.check_interface(dialect);
+    survey.diagnostics.extend(recursion::find(&calls));
+    survey
+}
+
+impl Survey {
+    fn error(&mut self, at: Span, message: String, other: Span, label: &str) {
+        let error = Diagnostic::error(at, message);
+        self.diagnostics.push(if other.is_none() { error } else { error.with_label(other, label) });
+    }
+
+    fn add_setting(&mut self, setting: Setting) {
+        let is_rival = |other: &&Setting| match (setting.meaning, other.meaning) {
+            (Meaning::Mode(_, group), Meaning::Mode(_, other)) if group != Group::Alone => group == other,
+            (meaning, other) => meaning == other,
+        };
+        match self.settings.iter().find(is_rival).copied() {
+            None => self.settings.push(setting),
+            Some(other) if (other.meaning, other.value) == (setting.meaning, setting.value) => {}
+            Some(other) => self.error(
+                setting.span,
+                format!("`{}` contradicts an earlier layout", setting.name),
+                other.span,
+                "the earlier one",
+            ),
+        }
+    }
+
+    /// A built-in cannot change once code has used it.
+    fn check_redeclarations(
+        &mut self,
+        symbols: &[(Name, Symbol)],
+        claims: &Claims,
+        used: &FxHashMap<Name, Span>,
+    ) {
+        let mut clash = |name: &str, span: Span| {
+            let first_use = used.get(name)?;
+            self.error(
+                span,
+                format!("`{name}` cannot be redeclared after it is used"),
+                *first_use,
+                "used here",
+            );
+            Some(())
+        };
+        if let Some((_, Symbol::Block(storage, span))) =
+            symbols.first().filter(|(name, _)| name == PER_VERTEX)
+        {
+            let members = variables::ALL.iter().filter(|row| row.kind == Kind::PerVertex).map(|row| row.name);
+            let names: Vec<_> =
+                if *storage == Storage::In { vec!["gl_in"] } else { members.chain(["gl_out"]).collect() };
+            names.into_iter().find_map(|name| clash(name, *span));
+        } else if !claims.settings.is_empty() {
+            symbols.iter().find_map(|(name, symbol)| clash(name, symbol.as_variable()?.span));
+        }
+    }
+
+    fn check_constant_id(&mut self, variable: &Variable, seen: &mut FxHashMap<u32, Span>) {
+        let Binding::Constant(constant) = &variable.binding else { return };
+        if let Some(SpecKind::Input { name, id, .. }) = constant.as_spec().map(|spec| &spec.kind)
+            && *name == variable.name
+            && let Some(other) = seen.insert(*id, variable.span)
+        {
+            self.error(variable.span, format!("the `constant_id` {id} is taken"), other, "by this constant");
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Declarations: qualifiers, types, variables, blocks and prototypes.
+
+use super::ast::{
+    BaseType, Block, Declaration, DeclarationKind, Declarator, Dimension, Ident, LayoutId, MemberGroup,
+    Parameter, Prototype, Qualifier, TypeSpec,
+};
+use super::keywords::{Words, is_keyword};
+use super::parser::Parser;
+use crate::token::TokenKind::*;
+
+impl Parser<'_> {
+    pub(super) fn item_header(&mut self, has_body: bool) -> Declaration {
+        if self.at(CloseBrace) {
+            self.report(self.here(), "this `}` closes nothing".into());
+            self.is_lost = true;
+        }
+        self.attributes();
+        let declaration = self.declaration();
+        self.attributes();
+        if !has_body {
+            self.end_statement(0);
+        } else if !matches!(declaration.kind, DeclarationKind::Function(_)) || !self.at(End) {
+            self.expected("a function's parameters and body");
+        }
+        declaration
+    }
+
+    pub(super) fn at_declaration(&self) -> bool {
+        match self.text(0) {
+            _ if !self.at(Identifier) => false,
+            "struct" => true,
+            "nonuniformEXT" => self.peek(1) != OpenParen,
+            word @ ("precision" | "layout") if is_keyword(word, self.dialect) => true,
+            _ if self.is_name(0) => {
+                self.peek(self.skip_dimensions(1)) == Identifier && self.names_a_variable()
+            }
+            word => Words::parse(word).is_some(),
+        }
+    }
+
+    /// Tells `a b` as a declaration from a half-typed `a` on the line before a statement.
+    fn names_a_variable(&self) -> bool {
+        let name = self.skip_dimensions(1);
+        !is_keyword(self.text(name), self.dialect)
+            && !matches!(self.peek(name + 1), Dot | PlusEq | MinusEq | StarEq)
+    }
+
+    /// A declaration without its `;`.
+    pub(super) fn declaration(&mut self) -> Declaration {
+        let start = self.position;
+        let is_precision = is_keyword("precision", self.dialect) && self.eat_word("precision");
+        let qualifiers = self.qualifiers();
+        let is_qualified = !qualifiers.is_empty();
+        let kind = match self.peek(1) {
+            _ if is_precision => DeclarationKind::Precision(self.type_spec()),
+            _ if is_qualified && self.at(Semicolon) => DeclarationKind::Defaults,
+            OpenBrace if is_qualified && self.is_name(0) => self.interface_block(),
+            Comma | Semicolon if is_qualified && self.is_name(0) => {
+                DeclarationKind::Requalify(self.separated(|parser| parser.name("a variable's name")))
+            }
+            _ => self.variables_or_prototype(),
+        };
+        Declaration { qualifiers, kind, span: self.span_from(start) }
+    }
+
+    fn separated<T>(&mut self, mut parse: impl FnMut(&mut Self) -> Option<T>) -> Vec<T> {
+        let mut items = Vec::from_iter(parse(self));
+        while self.eat(Comma) {
+            items.extend(parse(self));
+        }
+        items
+    }
+
+    fn qualifiers(&mut self) -> Vec<Qualifier> {
+        let mut qualifiers = Vec::new();
+        while !self.is_lost {
+            let start = self.position;
+            if self.peek(1) == OpenParen && self.eat_word("layout") {
+                self.advance();
+                let ids = self.separated(Self::layout_id);
+                self.close_parenthesis(start + 1);
+                qualifiers.push(Qualifier::Layout(ids, self.span_from(start)));
+                continue;
+            }
+            let Some((word, gate)) = Words::parse(self.text(0)) else { break };
+            // In a dialect that lacks the word it may name a type, but never before two more names.
+            let can_be_a_type = self.peek(1) != Identifier || !matches!(self.peek(2), Identifier | OpenBrace);
+            if !gate.is_open(self.dialect) && can_be_a_type {
+                break;
+            }
+            self.require(&gate, self.here(), &format!("`{}`", word.text()));
+            self.advance();
+            qualifiers.push(Qualifier::Word(word, self.span_from(start)));
+        }
+        qualifiers
+    }
+
+    fn layout_id(&mut self) -> Option<LayoutId> {
+        // `shared` is both a keyword and a layout.
+        let name = if self.at(Identifier) { self.take_ident() } else { self.name("a layout qualifier")? };
+        Some(LayoutId { name, value: self.eat(Eq).then(|| self.conditional()) })
+    }
+
+    fn type_spec(&mut self) -> TypeSpec {
+        let start = self.position;
+        let base = if self.eat_word("struct") {
+            let name = if self.at(OpenBrace) { None } else { self.name("the structure's name") };
+            BaseType::Struct(name, self.nested(Self::members))
+        } else {
+            self.name("a type").map_or(BaseType::Error, BaseType::Named)
+        };
+        TypeSpec { base, dimensions: self.dimensions(), span: self.span_from(start) }
+    }
+
+    fn dimensions(&mut self) -> Vec<Dimension> {
+        let mut dimensions = Vec::new();
+        while let start = self.position
+            && self.peek(1) != OpenBracket
+            && self.eat(OpenBracket)
+        {
+            let size = (!self.at(CloseBracket)).then(|| self.conditional());
+            self.expect(CloseBracket);
+            dimensions.push(Dimension { size, span: self.span_from(start) });
+        }
+        dimensions
+    }
+
+    /// The braces of a structure or a block.
+    fn members(&mut self) -> Vec<MemberGroup> {
+        let mut groups = Vec::new();
+        self.expect(OpenBrace);
+        if self.at(CloseBrace) {
+            self.report(self.here(), "a structure or block needs at least one member".into());
+        }
+        while !self.is_lost && !self.at(CloseBrace) && !self.at(End) {
+            let start = self.position;
+            let (qualifiers, ty) = (self.qualifiers(), self.type_spec());
+            groups.push(MemberGroup {
+                qualifiers,
+                ty,
+                declarators: self.separated(|parser| parser.declarator("the member's name")),
+            });
+            self.end_statement(start);
+            if self.position == start {
+                self.advance();
+            }
+        }
+        self.expect(CloseBrace);
+        groups
+    }
+
+    fn declarator(&mut self, what: &str) -> Option<Declarator> {
+        let name = self.name(what)?;
+        Some(Declarator {
+            name,
+            dimensions: self.dimensions(),
+            initializer: self.eat(Eq).then(|| self.initializer()),
+        })
+    }
+
+    fn interface_block(&mut self) -> DeclarationKind {
+        let (name, members) = (self.take_ident(), self.members());
+        let instance = if self.at(Identifier) { self.declarator("the block's instance name") } else { None };
+        DeclarationKind::Block(Block { name, members, instance })
+    }
+
+    fn variables_or_prototype(&mut self) -> DeclarationKind {
+        let ty = self.type_spec();
+        if !self.is_lost && self.is_name(0) && self.peek(1) == OpenParen {
+            let name = self.take_ident();
+            return DeclarationKind::Function(self.prototype(ty, name));
+        }
+        let declares_only_a_type = matches!(self.peek(0), Semicolon | End);
+        let declarators = if declares_only_a_type {
+            Vec::new()
+        } else {
+            self.separated(|parser| parser.declarator("a name"))
+        };
+        DeclarationKind::Variables(ty, declarators)
+    }
+
+    fn prototype(&mut self, result: TypeSpec, name: Ident) -> Prototype {
+        let open = self.position;
+        self.advance();
+        if self.peek(1) == CloseParen {
+            self.eat_word("void");
+        }
+        let params =
+            if self.at(CloseParen) { Vec::new() } else { self.separated(|parser| Some(parser.parameter())) };
+        self.close_parenthesis(open);
+        Prototype { result, name, params }
+    }
+
+    fn parameter(&mut self) -> Parameter {
+        let (qualifiers, ty) = (self.qualifiers(), self.type_spec());
+        let name = if self.at(Identifier) { self.name("the parameter's name") } else { None };
+        Parameter { qualifiers, ty, name, dimensions: self.dimensions() }
+    }
+}

@@ -1,0 +1,182 @@
+//! Statements.
+
+use lanescope_ir::Hint;
+
+use super::ast::{Expr, Loop, Statement, StatementKind};
+use super::keywords::is_keyword;
+use super::parser::Parser;
+use crate::extension::Extension::EXT_control_flow_attributes;
+use crate::gate::with;
+use crate::token::TokenKind::*;
+
+impl Parser<'_> {
+    /// Statements in braces.
+    pub(super) fn block(&mut self) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        self.expect(OpenBrace);
+        while !self.at(CloseBrace) && !self.at(End) {
+            let start = self.position;
+            statements.push(self.nested(Self::statement));
+            if self.position == start {
+                self.advance();
+            }
+        }
+        self.expect(CloseBrace);
+        statements
+    }
+
+    fn statement(&mut self) -> Statement {
+        let hint = self.attributes();
+        let start = self.position;
+        let kind = if self.at(OpenBrace) && !self.is_lost {
+            StatementKind::Block(self.block())
+        } else if self.eat_word("if") {
+            self.if_statement(hint)
+        } else if self.eat_word("for") {
+            self.for_loop(hint)
+        } else if self.eat_word("while") {
+            self.while_loop(hint)
+        } else if self.eat_word("switch") {
+            self.switch()
+        } else if let Some(label) = self.label() {
+            label
+        } else {
+            let kind = self.simple_statement(hint);
+            self.end_statement(start);
+            kind
+        };
+        Statement { kind, span: self.span_from(start) }
+    }
+
+    /// The statement under an `if` or a loop. Braces there add no level of nesting.
+    fn substatement(&mut self) -> Statement {
+        if self.at(OpenBrace) { self.statement() } else { self.nested(Self::statement) }
+    }
+
+    /// A statement that ends in `;`, without it.
+    fn simple_statement(&mut self, hint: Option<Hint>) -> StatementKind {
+        let keyword = self.text(0);
+        let jump = match keyword {
+            "break" => StatementKind::Break,
+            "continue" => StatementKind::Continue,
+            "discard" | "terminateInvocation" if is_keyword(keyword, self.dialect) => StatementKind::Discard,
+            "demote" if is_keyword(keyword, self.dialect) => StatementKind::Demote,
+            _ if self.eat_word("return") => {
+                return StatementKind::Return((!self.at(Semicolon)).then(|| self.expression()));
+            }
+            _ if self.eat_word("do") => return self.do_loop(hint),
+            _ if self.at(Semicolon) => return StatementKind::Empty,
+            _ => return self.declaration_or_expression().kind,
+        };
+        self.advance();
+        jump
+    }
+
+    fn declaration_or_expression(&mut self) -> Statement {
+        let start = self.position;
+        let kind = if self.at_declaration() {
+            StatementKind::Declaration(self.declaration().into())
+        } else {
+            StatementKind::Expr(self.expression())
+        };
+        Statement { kind, span: self.span_from(start) }
+    }
+
+    /// `[[unroll]]` and its kind. Those that ask for nothing that the IR can say are passed over.
+    pub(super) fn attributes(&mut self) -> Option<Hint> {
+        let mut hint = None;
+        while self.peek(1) == OpenBracket && self.eat(OpenBracket) {
+            self.require(&with(&[EXT_control_flow_attributes]), self.here(), "an attribute");
+            self.advance();
+            while let Some(name) = self.name("an attribute") {
+                match name.text.as_str() {
+                    "unroll" | "flatten" => hint = Some(Hint::Expand),
+                    "dont_unroll" | "loop" | "dont_flatten" | "branch" => hint = Some(Hint::Keep),
+                    _ => {}
+                }
+                if self.at(OpenParen) {
+                    self.parenthesized(Self::expression);
+                }
+                if !self.eat(Comma) {
+                    break;
+                }
+            }
+            self.expect(CloseBracket);
+            self.expect(CloseBracket);
+        }
+        hint
+    }
+
+    fn parenthesized<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let open = self.position;
+        self.expect(OpenParen);
+        let parsed = parse(self);
+        self.close_parenthesis(open);
+        parsed
+    }
+
+    fn if_statement(&mut self, hint: Option<Hint>) -> StatementKind {
+        let condition = self.parenthesized(Self::expression);
+        let then = self.substatement().into();
+        let otherwise = self.eat_word("else").then(|| self.substatement().into());
+        StatementKind::If { condition, then, otherwise, hint }
+    }
+
+    fn for_loop(&mut self, hint: Option<Hint>) -> StatementKind {
+        let (init, condition, step) = self.parenthesized(|parser| {
+            let [init, condition] = [(); 2].map(|()| {
+                let part = (!parser.at(Semicolon)).then(|| parser.declaration_or_expression());
+                parser.expect(Semicolon);
+                part
+            });
+            (init, condition, (!parser.at(CloseParen)).then(|| parser.expression()))
+        });
+        StatementKind::Loop(
+            Loop { init, condition, step, body: self.substatement(), tests_first: true, hint }.into(),
+        )
+    }
+
+    fn while_loop(&mut self, hint: Option<Hint>) -> StatementKind {
+        let condition = Some(self.parenthesized(Self::declaration_or_expression));
+        StatementKind::Loop(
+            Loop { init: None, condition, step: None, body: self.substatement(), tests_first: true, hint }
+                .into(),
+        )
+    }
+
+    fn do_loop(&mut self, hint: Option<Hint>) -> StatementKind {
+        let body = self.substatement();
+        let condition = if self.eat_word("while") {
+            let condition: Expr = self.parenthesized(Self::expression);
+            Some(Statement { span: condition.span, kind: StatementKind::Expr(condition) })
+        } else {
+            self.expected("`while`");
+            None
+        };
+        StatementKind::Loop(Loop { init: None, condition, step: None, body, tests_first: false, hint }.into())
+    }
+
+    fn switch(&mut self) -> StatementKind {
+        let selector = self.parenthesized(Self::expression);
+        if self.at(OpenBrace) {
+            return StatementKind::Switch(selector, self.block());
+        }
+        self.expected("`{`");
+        self.end_statement(self.position);
+        StatementKind::Empty
+    }
+
+    fn label(&mut self) -> Option<StatementKind> {
+        let start = self.position;
+        let value = if is_keyword("case", self.dialect) && self.eat_word("case") {
+            Some(self.expression())
+        } else {
+            self.eat_word("default").then_some(None)?
+        };
+        self.expect(Colon);
+        if self.is_lost {
+            self.end_statement(start);
+        }
+        Some(StatementKind::Label(value))
+    }
+}

@@ -1,0 +1,233 @@
+//! Each test is a shader whose lines say what is reported on them: `//~ TEXT` for a message that
+//! contains the text. Any other diagnostic fails the test, so each also checks that nothing cascades.
+
+use lanescope_ir::TargetEnv;
+
+use crate::UnitOptions;
+use crate::test_db::TestDb;
+
+#[track_caller]
+fn check_in(env: Option<TargetEnv>, name: &str, source: &str) {
+    let (db, unit) = TestDb::unit_with(&[(name, source)], UnitOptions { env, ..UnitOptions::default() });
+    let mut expected = source
+        .lines()
+        .enumerate()
+        .flat_map(|(line, text)| text.split("//~ ").skip(1).map(move |text| (line, text.trim())));
+    for found in crate::diagnostics(&db, unit) {
+        let (line, text) = (
+            source[..found.at.start as usize].matches('\n').count(),
+            [vec![found.message], found.notes].concat().join("; "),
+        );
+        let wanted = expected.next();
+        assert!(
+            wanted.is_some_and(|wanted| wanted.0 == line && text.contains(wanted.1)),
+            "expected {wanted:?}, found {:?}",
+            (line, text)
+        );
+    }
+    assert_eq!(expected.next(), None);
+}
+
+#[track_caller]
+fn check(name: &str, source: &str) {
+    check_in(None, name, source);
+}
+
+#[test]
+fn every_independent_error_is_reported_once() {
+    check(
+        "a.comp",
+        "#version 450
+        int first() { return true; }           //~ expected `int` for the result of `first`, found `bool`
+        void second() { mat2 m = 1; m[0] = vec2(0); } //~ expected `mat2` for this initialiser, found `int`
+        Missing third(float x) { return x; }   //~ the type `Missing` is not declared
+        void main() {
+            float level = nowhere + elsewhere; //~ `nowhere` is not declared //~ `elsewhere` is not declared
+            level += nowhere * third(1.0);
+            level = levle;                     //~ did you mean `level`?
+            later();                           //~ declared further down
+        }
+        void later() {}",
+    );
+}
+
+#[test]
+fn the_parser_recovers_at_each_statement() {
+    check(
+        "a.comp",
+        "#version 450
+        void main() {
+            float a = 1.0                      //~ expected `;`
+            float b = a * ;                    //~ expected an expression, found `;`
+            if (a > ) { b = true; }            //~ expected an expression //~ expected `float`
+            a = max(a, b;                      //~ expected `,` or `)`
+            int c[2] = { 1, , 2 };             //~ expected an expression
+            a = $;                             //~ the character `$`
+            c[0] = a + b;                      //~ expected `int`
+        }
+        }                                      //~ closes nothing
+        struct Light { vec3 colour float power; }; //~ expected `;`
+        float power(Light light) { return light.power; }",
+    );
+}
+
+#[test]
+fn operators_and_constructors() {
+    check(
+        "a.comp",
+        "#version 450
+        void main() {
+            vec3 v = vec3(1); mat2x3 m = mat2x3(1); int i = 1; uint u = i;
+            v = m * v;                         //~ `*` cannot be applied to `mat2x3` and `vec3`
+            v = m * v.xy + vec3(v * m, u);
+            i += 1.0;                          //~ `+=` gives a `float`
+            i = u;                             //~ `int(...)` converts it
+            bool b = v < v;                    //~ `lessThan`
+            v.x %= 2.0;                        //~ `mod(x, y)`
+            v = vec3(1, 2);                    //~ needs 3 components, and this gives 2
+            v = vec3(v, 1);                    //~ has all 3 components before this argument
+            v.xx = vec2(0);                    //~ repeats a component
+            v.x = v.w;                         //~ reaches past the end of `vec3`
+            v.xy = v.xg;                       //~ mixes letters
+            v[3] = 0.0;                        //~ the index 3 is outside `vec3`
+            i = 4294967296;                    //~ does not fit in 32 bits
+            i = b ? 1 : v;                     //~ the arms of `?:` must have one type
+        }",
+    );
+}
+
+#[test]
+fn overloads() {
+    check(
+        "a.comp",
+        "#version 450
+        void f(float x, double y) {}
+        void f(double x, float y) {}
+        void g(out int x) {}
+        float g(out int y);                    //~ another result
+        float sin(int degrees) { return sin(radians(degrees)); }
+        void h() { h(); }                      //~ calls itself
+        void main() {
+            f(1.0, 1.0lf);
+            f(1.0, 1.0);                       //~ fits several overloads equally well
+            f(true, 1.0);                      //~ there is `void f(float, double)`
+            g(1);                              //~ a constant cannot be assigned to
+            float wide; g(wide);
+            mix(vec2(0), vec3(0), 0.5);        //~ no overload fits `mix(vec2, vec3, float)`
+            subgroupAdd(1);                    //~ needs `#extension GL_KHR_shader_subgroup_arithmetic : require`
+            dFdx(1.0);                         //~ not available in compute shaders
+        }",
+    );
+}
+
+#[test]
+fn what_can_be_read_and_written() {
+    check(
+        "a.comp",
+        "#version 450
+        layout(binding = 0) uniform Settings { float gain; };
+        layout(binding = 1) buffer Data { readonly uint count; writeonly float results[]; } data;
+        layout(binding = 2, rgba8) readonly uniform image2D picture;
+        void main() {
+            gain = 1.0;                        //~ `gain` is a uniform
+            data.count++;                      //~ is `readonly`
+            float x = data.results[0];         //~ `results` is `writeonly`
+            data.results[data.results.length() - 1] = x;
+            imageStore(picture, ivec2(0), vec4(0)); //~ this image is `readonly`
+            uint local; atomicAdd(local, 1u);  //~ needs a variable in a buffer
+            gl_GlobalInvocationID.x = 0;       //~ is an input
+        }",
+    );
+}
+
+#[test]
+fn the_interface() {
+    check(
+        "a.frag",
+        "#version 450
+        in vec3 normal;                        //~ needs `layout(location = ...)`
+        layout(location = 0) in int id;        //~ must be `flat`
+        layout(location = 1) in mat2 basis;
+        layout(location = 2) in vec2 uv;       //~ location 2 is taken
+        layout(location = 3) in vec2 low;
+        layout(location = 3, component = 2) in vec2 high;
+        layout(binding = 0) uniform float gain; //~ `binding` cannot be given to a uniform outside a block
+        uniform sampler2D colours;             //~ needs `layout(binding = ...)`
+        layout(bindng = 1) uniform sampler2D other; //~ did you mean `binding`?
+        layout(binding = 2) uniform Block { vec4 a; layout(offset = 8) float b; }; //~ not clear of `a`
+        layout(push_constant) uniform One { float c; };
+        layout(push_constant) uniform Two { float d; }; //~ only one block of push constants
+        void main() {}",
+    );
+}
+
+#[test]
+fn per_vertex_arrays_take_their_size_from_the_layout() {
+    check(
+        "a.geom",
+        "#version 450
+        layout(location = 0) in vec3 early[];
+        layout(triangles) in;
+        layout(lines) in;                      //~ contradicts an earlier layout
+        layout(location = 1) in vec3 wrong[2]; //~ there are 3 vertices
+        layout(location = 2) in vec3 single;   //~ must be an array
+        void main() {
+            float three[early.length() == 3 && gl_in.length() == 3 ? 1 : -1];
+            gl_Position = gl_in[3].gl_Position; //~ the index 3 is outside
+        }",
+    );
+}
+
+#[test]
+fn control_flow() {
+    check(
+        "a.comp",
+        "#version 450
+        int none() {}                          //~ has no `return`
+        void main() {
+            break;                             //~ must be inside a loop
+            discard;                           //~ not available in compute shaders
+            if (1) {}                          //~ a condition must be a `bool`
+            for (int i = 0;;) { int i; }       //~ already declared
+            switch (1) {
+            case 1: case 1: continue;          //~ in the `switch` already //~ must be inside a loop
+            case 2.0: break;                   //~ needs a constant integer
+            }
+        }",
+    );
+}
+
+#[test]
+fn constant_expressions() {
+    check_in(
+        Some(TargetEnv::Vulkan(1)),
+        "a.comp",
+        "#version 450
+        #extension GL_KHR_shader_subgroup_ballot : require
+        uvec3 early() { return gl_WorkGroupSize; } //~ cannot be used before
+        layout(local_size_x = 4) in;
+        layout(constant_id = 0) const int TAPS = 1;
+        layout(constant_id = 0) const int SAME = 1; //~ `constant_id` 0 is taken
+        shared float none[TAPS - 1];           //~ above zero, and this is 0 unless it is specialized
+        shared float some[int(max(sqrt(16.0), 1.0)) == gl_WorkGroupSize.x ? TAPS : 2 * TAPS];
+        const float SCALE = 1.0 / TAPS;
+        float huge[2000000000];                //~ more than the limit
+        void main() {
+            int n = 2; float sized[n];         //~ must be a constant expression
+            subgroupBroadcast(SCALE, uint(TAPS) / 2u);
+            subgroupBroadcast(SCALE, uint(n)); //~ `subgroupShuffle` takes any lane
+        }",
+    );
+}
+
+#[test]
+fn what_is_unsupported_gets_one_message_that_names_it() {
+    check(
+        "a.comp",
+        "#version 460\n#extension GL_XYZ_magic : require //~ `GL_XYZ_magic`\nmagic m; void main() { conjure(m); }",
+    );
+    check(
+        "a.comp",
+        "#version 460\n#include \"absent.glsl\" //~ absent.glsl\nvoid main() { Thing t = make(); }",
+    );
+}
