@@ -346,6 +346,20 @@ opcodes! {
     InclusiveScan "inclusive_scan" Combining { clustered: false }, [CONVERGENT SUBGROUP];
     ExclusiveScan "exclusive_scan" Combining { clustered: false }, [CONVERGENT SUBGROUP];
 
+    // What subgroup lowering makes for particular machines. A mask has a bit for each lane.
+    /// A ballot as a mask of 32-bit or 64-bit words.
+    NativeBallot "native_ballot" LaneMask, [CONVERGENT SUBGROUP];
+    /// The lowest active lane.
+    FirstInvocation "first_invocation" Fixed(&[], I32), [CONVERGENT SUBGROUP];
+    /// A `broadcast` that lowering made, which any version of SPIR-V has to be able to take.
+    ReadInvocation "read_invocation" Move { indexed: true, clustered: false }, [CONVERGENT SUBGROUP];
+    /// `value, condition`: from the lowest lane where the condition holds.
+    ReadInvocationCond "read_invocation_cond" MoveIf, [CONVERGENT SUBGROUP];
+    /// A `shuffle_xor` by a constant below 32.
+    SwizzleAmd "swizzle_amd" Move { indexed: true, clustered: false }, [CONVERGENT SUBGROUP];
+    /// The bits of a one-word mask that are set, for the lanes below this one.
+    MbcntAmd "mbcnt_amd" CountLanes, [SUBGROUP];
+
     // Calls, and the instructions that only SPIR-V knows.
     /// A pointer to a storage image may differ from its parameter in the format, in which case the
     /// call has to be inlined.

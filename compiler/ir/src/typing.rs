@@ -87,6 +87,9 @@ pub(crate) enum Shape {
     Combining {
         clustered: bool,
     },
+    MoveIf,
+    LaneMask,
+    CountLanes,
     /// Typed by something outside the instruction.
     Free,
     /// Typed by the tree around the instruction.
@@ -230,6 +233,9 @@ impl Op {
                 operator.result_type(&Imm::None, &[value, value], None)?;
                 moved(value, rest, 0, clustered)
             }
+            (Shape::MoveIf, &[value, &Type::BOOL]) => moved(value, &[], 0, false),
+            (Shape::LaneMask, &[&Type::BOOL]) => declared_if(&is_lane_mask),
+            (Shape::CountLanes, [mask @ Type::Scalar(_)]) => is_lane_mask(mask).then_some(Type::I32),
             (Shape::Free | Shape::Control, _) => Some(declared.cloned().unwrap_or(Type::Void)),
             (shape, [Type::Pointer(pointer), rest @ ..]) => through_pointer(shape, imm, pointer, rest),
             _ => None,
@@ -303,6 +309,10 @@ fn moved(value: &Type, rest: &[&Type], indices: usize, clustered: bool) -> Optio
     let counts = indices..=indices + usize::from(clustered);
     (value.as_vector().is_some() && counts.contains(&rest.len()) && rest.iter().all(|ty| **ty == Type::I32))
         .then(|| value.clone())
+}
+
+fn is_lane_mask(ty: &Type) -> bool {
+    matches!(ty.as_vector(), Some((Scalar::I32, 1 | 2 | 4) | (Scalar::I64, 1 | 2)))
 }
 
 fn is_index(ty: &Type) -> bool {

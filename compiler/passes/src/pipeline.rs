@@ -6,6 +6,7 @@ use std::sync::Arc;
 use lanescope_ir::{Function, Module, validate, validate_function};
 use lanescope_source::Diagnostic;
 
+use crate::lower::subgroups::{Machine, lower_subgroups};
 use crate::lower::{integers_to_floats, structure_for_spirv};
 use crate::optimise::{
     Inlining, apply_algebra, branches_to_selects, fold, forward_loads, hoist_invariants, inline,
@@ -27,11 +28,19 @@ pub struct Options {
     pub no_integers: bool,
     /// The target is SPIR-V, with its rules for control flow.
     pub structure_for_spirv: bool,
+    /// What its subgroups can do.
+    pub machine: Machine,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { optimise: true, inline_all: false, no_integers: false, structure_for_spirv: false }
+        Options {
+            optimise: true,
+            inline_all: false,
+            no_integers: false,
+            structure_for_spirv: false,
+            machine: Machine::default(),
+        }
     }
 }
 
@@ -87,12 +96,25 @@ pub static PASSES: &[Pass] = &[
     optimisation("select", "turn small branches into selections", branches_to_selects),
     optimisation("hoist", "move invariant code out of loops", hoist_invariants),
     optimisation("simplify", "repeat the passes above while they find more", simplify),
+    Pass {
+        name: "subgroups",
+        description: "rewrite the subgroup operations that the profile lacks",
+        is_enabled: |options| options.machine != Machine::default(),
+        action: Action::Lowering(|func, options| Ok(lower_subgroups(func, &options.machine))),
+    },
+    Pass {
+        name: "tidy",
+        description: "simplify what subgroup lowering made",
+        is_enabled: |options| options.optimise && options.machine != Machine::default(),
+        action: Action::EachFunction(simplify),
+    },
     optimisation("narrow", "load only the parts that are used, where that is shorter", narrow),
-    // Subgroup lowering goes here, followed by a row that runs `simplify` again.
     Pass {
         name: "no-integers",
         description: "compute integers and booleans as floats",
-        is_enabled: |options| options.no_integers,
+        is_enabled: |options| {
+            options.no_integers || options.machine.profile().is_some_and(|it| it.no_integers)
+        },
         action: Action::Lowering(without_integers),
     },
     Pass {

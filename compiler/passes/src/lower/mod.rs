@@ -2,6 +2,7 @@
 
 mod no_integers;
 mod spirv_structure;
+pub mod subgroups;
 
 pub use no_integers::integers_to_floats;
 pub use spirv_structure::structure_for_spirv;

@@ -17,8 +17,16 @@ pub(super) fn expand(func: &Function) -> Cow<'_, Function> {
 /// The rewrites that depend on the version, which is chosen after [`expand`].
 pub(super) fn expand_for(func: Cow<'_, Function>, version: Version) -> Cow<'_, Function> {
     apply(func, |func, inst| {
-        let selects_aggregate = inst.op == Op::Bcsel && func.ty(inst.result()).as_vector().is_none();
-        (selects_aggregate && version < version::SPIRV_1_4).then_some(select_by_branch)
+        Some(match inst.op {
+            Op::Bcsel if version < version::SPIRV_1_4 && func.ty(inst.result()).as_vector().is_none() => {
+                select_by_branch
+            }
+            Op::ReadInvocation if version < version::DYNAMIC_BROADCAST => {
+                |b, inst| b.op(Op::Shuffle, &inst.args)
+            }
+            Op::ReadInvocation => |b, inst| b.op(Op::Broadcast, &inst.args),
+            _ => return None,
+        })
     })
 }
 
@@ -43,6 +51,17 @@ fn expansion(func: &Function, inst: &InstData) -> Option<Expansion> {
     let is_field = matches!(inst.op, Op::UBitfieldExtract | Op::IBitfieldExtract | Op::BitfieldInsert);
     let is_derivative = inst.op.traits().contains(Traits::DERIVATIVE);
     Some(match inst.op {
+        Op::NativeBallot => native_ballot,
+        Op::MbcntAmd => count_lanes_below,
+        Op::SwizzleAmd => |b, inst| b.op(Op::ShuffleXor, &inst.args),
+        Op::FirstInvocation => |b, _| {
+            let always = b.bool(true);
+            first_lane_where(b, always)
+        },
+        Op::ReadInvocationCond => |b, inst| {
+            let lane = first_lane_where(b, inst.args[1]);
+            b.op(Op::ReadInvocation, &[inst.args[0], lane])
+        },
         Op::FrexpExp if bits(result) != 32 => exponent,
         Op::ImageLoad if (1..4).contains(&result.components()) => whole_texel,
         _ if width == 32 => return None,
@@ -56,6 +75,30 @@ fn expansion(func: &Function, inst: &InstData) -> Option<Expansion> {
 
 fn select_by_branch(b: &mut Builder<'_>, inst: &InstData) -> Value {
     b.if_else(inst.args[0], |_| inst.args[1], |_| inst.args[2])
+}
+
+/// How many of a ballot's four components a mask covers.
+fn ballot_components(mask: &Type) -> usize {
+    mask.components() * mask.scalar().map_or(1, |word| usize::from(word.bits / 32))
+}
+
+fn native_ballot(b: &mut Builder<'_>, inst: &InstData) -> Value {
+    let (ballot, mask) = (b.op(Op::Ballot, &inst.args), b.ty(inst.result()).clone());
+    let covered = b.swizzle(ballot, &[0, 1, 2, 3][..ballot_components(&mask)]);
+    b.convert(Op::Bitcast, covered, &mask)
+}
+
+fn count_lanes_below(b: &mut Builder<'_>, inst: &InstData) -> Value {
+    let covered = ballot_components(b.ty(inst.args[0]));
+    let mut parts = Values::from_elem(b.i32(0), 5 - covered);
+    parts[0] = b.convert(Op::Bitcast, inst.args[0], &Type::vector(Scalar::I32, covered as u8));
+    let ballot = b.construct(&Type::BALLOT, &parts);
+    b.op(Op::BallotBitCountExclusive, &[ballot])
+}
+
+fn first_lane_where(b: &mut Builder<'_>, condition: Value) -> Value {
+    let ballot = b.op(Op::Ballot, &[condition]);
+    b.op(Op::BallotFindLsb, &[ballot])
 }
 
 fn resize(b: &mut Builder<'_>, op: Op, value: Value, scalar: Scalar) -> Value {

@@ -13,7 +13,7 @@ pub(super) const STORAGE_BUFFER_CLASS: Version = 3;
 /// `OpSpecConstantOp` takes `OpUConvert`.
 pub(super) const SPIRV_1_4: Version = 4;
 pub(super) const SHADER_LAYER: Version = 5;
-const DYNAMIC_BROADCAST: Version = 5;
+pub(super) const DYNAMIC_BROADCAST: Version = 5;
 pub(super) const TERMINATE_INVOCATION: Version = 6;
 pub(super) const VOLATILE_HELPER: Version = 6;
 /// SPIR-V has had it since 1.2, but Vulkan only since the version that takes 1.6.

@@ -1,0 +1,59 @@
+//! The walk that lowers each operation of a function.
+
+use lanescope_ir::{Builder, BuiltIn, Function, Imm, Inst, InstData, Rewrite, Traits, Value};
+use rustc_hash::FxHashMap;
+
+use super::choose::{Operation, choose, is_lane_mask};
+use super::emitter::Emitter;
+use super::profile::Machine;
+use super::rule::Rule;
+
+/// What an operation became.
+pub(super) struct Replacement {
+    /// Empty if it stays.
+    pub rules: Vec<Rule>,
+    pub insts: Vec<Inst>,
+    pub value: Value,
+}
+
+pub fn lower_subgroups(func: &mut Function, machine: &Machine) -> bool {
+    lower_observed(func, machine, |_, _, _| {})
+}
+
+pub(super) fn lower_observed(
+    func: &mut Function,
+    machine: &Machine,
+    mut observe: impl FnMut(&Function, Inst, Replacement),
+) -> bool {
+    let mut masks = FxHashMap::default();
+    func.rewrite(|outer, inst| {
+        if !is_subgroup_operation(&outer.func[inst]) {
+            return Rewrite::Keep;
+        }
+        let data = outer.func[inst].clone();
+        let operation = Operation { op: data.op, imm: &data.imm, args: &data.args };
+        if choose(outer.func, machine, operation).is_none() {
+            observe(
+                outer.func,
+                inst,
+                Replacement { rules: Vec::new(), insts: vec![inst], value: data.result() },
+            );
+            return Rewrite::Keep;
+        }
+        let mut b = Builder::new(outer.func);
+        (b.loc, b.flags) = (data.loc, data.flags);
+        let mut emitter = Emitter::new(b, machine, &mut masks, data.op);
+        let value = emitter.lower(operation);
+        let (rules, insts) = (emitter.rules, emitter.b.into_insts());
+        insts.iter().for_each(|&inst| outer.push(inst));
+        observe(outer.func, inst, Replacement { rules, insts, value });
+        Rewrite::Replace(value)
+    })
+}
+
+fn is_subgroup_operation(inst: &InstData) -> bool {
+    match inst.imm {
+        Imm::SystemValue(built_in) => built_in == BuiltIn::SubgroupSize || is_lane_mask(built_in),
+        _ => inst.op.traits().contains(Traits::SUBGROUP),
+    }
+}
