@@ -1,1 +1,27 @@
-//! The database, projects, pipelines and views.
+//! The database, projects, pipelines and views: all that the command line and the editor ask.
+//!
+//! They ask the same questions here, so they cannot disagree.
+
+mod compile;
+mod database;
+mod error;
+mod lines;
+mod options;
+mod output;
+pub mod project;
+mod shader;
+pub mod view;
+
+pub use compile::compile;
+pub use database::Database;
+pub use error::{Error, Report};
+pub use lanescope_glsl::{FunctionInfo, UnitOptions, Word};
+pub use lanescope_ir::{Stage, TargetEnv};
+pub use lanescope_source::{Contents, Db, Diagnostic, File, Location, Severity};
+pub use lines::{index_lines, line_index};
+pub use options::{Options, Target};
+pub use output::{depfile, write_atomically};
+pub use shader::{Position, Shader};
+
+/// The stack that a thread needs to compile code nested up to the limits. Little of it is ever touched.
+pub const STACK_BYTES: usize = 512 << 20;

@@ -1,0 +1,32 @@
+//! The two ways in which a request can fail.
+
+use lanescope_source::{Diagnostic, Location};
+
+/// A diagnostic that is ready for a person.
+pub type Report = Diagnostic<Location>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// The shader has errors. Its warnings are here too.
+    Input(Vec<Report>),
+    /// The options ask for something that does not exist or cannot be.
+    Usage(String),
+}
+
+impl Error {
+    /// `name` is none of the `known` names for a kind of thing.
+    pub(crate) fn unknown<T: AsRef<str>>(kind: &str, name: &str, known: impl IntoIterator<Item = T>) -> Error {
+        Error::Usage(unknown(kind, name, known))
+    }
+}
+
+pub(crate) fn unknown<T: AsRef<str>>(kind: &str, name: &str, known: impl IntoIterator<Item = T>) -> String {
+    const MAX_LISTED: usize = 40;
+    let mut known = known.into_iter().map(|name| format!("`{}`", name.as_ref()));
+    let mut listed: Vec<_> = known.by_ref().take(MAX_LISTED).collect();
+    listed.extend(known.next().map(|_| "...".into()));
+    match &listed[..] {
+        [] => format!("there is no {kind} `{name}`, nor any other"),
+        _ => format!("there is no {kind} `{name}`; the choices are {}", listed.join(", ")),
+    }
+}

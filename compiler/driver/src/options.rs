@@ -1,0 +1,93 @@
+//! How a shader is to be compiled.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use lanescope_glsl::UnitOptions;
+use lanescope_passes::lower::subgroups::{Machine, Profile, ProfileSpec};
+
+use crate::error::unknown;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub source: UnitOptions,
+    pub target: Target,
+    /// Without it, only what the target needs is done.
+    pub optimise: bool,
+    /// Put source lines in the output.
+    pub debug_lines: bool,
+    /// The one entry point to keep.
+    pub entry: Option<String>,
+    /// Values for specialization constants, by id, as text.
+    pub specializations: Vec<(u32, String)>,
+    /// A built-in subgroup profile, or one from the project file.
+    pub profile: Option<String>,
+    pub subgroup_size: Option<u32>,
+    /// The profiles that the project defines.
+    pub own_profiles: Arc<BTreeMap<String, ProfileSpec>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            source: UnitOptions::default(),
+            target: Target::Spirv,
+            optimise: true,
+            debug_lines: false,
+            entry: None,
+            specializations: Vec::new(),
+            profile: None,
+            subgroup_size: None,
+            own_profiles: Arc::default(),
+        }
+    }
+}
+
+impl Options {
+    /// What the subgroups of the target can do.
+    pub(crate) fn machine(&self) -> Result<Machine, String> {
+        let profile = self.profile.as_ref().map(|name| Profile::named(name, &self.own_profiles)).transpose()?;
+        Machine::new(profile, self.subgroup_size)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Spirv,
+}
+
+impl Target {
+    /// What follows a shader's name in the name of its output.
+    pub(crate) fn suffix(self) -> &'static str {
+        match self {
+            Target::Spirv => "spv",
+        }
+    }
+
+    /// Whether a name is that of a target in lanescope's interface, supported or not.
+    pub(crate) fn is_name(name: &str) -> bool {
+        matches!(name, "spirv" | "cpu" | "x86-64" | "aarch64" | "ptx") || name.starts_with("sm_") || name.starts_with("gfx")
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Target, String> {
+        match name {
+            "spirv" => Ok(Target::Spirv),
+            _ if Target::is_name(name) => Err(format!("lanescope does not support the target `{name}`")),
+            _ => Err(unknown("target", name, ["spirv"])),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Target::Spirv => f.write_str("spirv"),
+        }
+    }
+}

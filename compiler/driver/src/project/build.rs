@@ -1,0 +1,109 @@
+//! Builds: from shaders to output files, in parallel.
+
+use std::path::{Path, PathBuf};
+
+use lanescope_source::Db;
+use rayon::prelude::*;
+
+use super::{Project, Variant, confine};
+use crate::compile::compile;
+use crate::database::Database;
+use crate::error::{Error, Report};
+use crate::options::{Options, Target};
+use crate::output::{depfile, write_atomically};
+use crate::shader::Shader;
+
+/// One variant of one shader, for one target.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// Absolute.
+    pub source: PathBuf,
+    pub variant: Option<String>,
+    pub options: Options,
+    /// With none, the shader is only checked.
+    pub output: Option<PathBuf>,
+    /// Also write `OUTPUT.d`.
+    pub writes_depfile: bool,
+}
+
+pub struct Outcome {
+    pub shader: Shader,
+    pub reports: Vec<Report>,
+    /// A failure that is not the shader's own.
+    pub usage_error: Option<String>,
+}
+
+impl Outcome {
+    pub fn is_ok(&self) -> bool {
+        self.usage_error.is_none() && !self.reports.iter().any(Report::is_error)
+    }
+}
+
+impl Job {
+    /// The name of a variant's output, in a folder or beside the shader.
+    pub fn output_name(source: &Path, variant: &Variant, target: Target) -> PathBuf {
+        let mut name = source.to_owned().into_os_string();
+        variant.name.iter().map(String::as_str).chain([target.suffix()]).for_each(|suffix| name.push(format!(".{suffix}")));
+        name.into()
+    }
+
+    fn run(&self, db: &Database) -> Outcome {
+        let shader = Shader::new(db, &self.source, &self.options.source);
+        let outcome = |reports, usage_error| Outcome { shader, reports, usage_error };
+        let Some(output) = &self.output else { return outcome(shader.diagnostics(db), None) };
+        match compile(db, shader, &self.options) {
+            Ok((bytes, warnings)) => {
+                let failure = self.write(db, shader, output, &bytes).err();
+                outcome(warnings, failure.map(|error| format!("cannot write `{}`: {error}", output.display())))
+            }
+            Err(Error::Input(reports)) => outcome(reports, None),
+            Err(Error::Usage(message)) => outcome(Vec::new(), Some(message)),
+        }
+    }
+
+    fn write(&self, db: &dyn Db, shader: Shader, output: &Path, bytes: &[u8]) -> std::io::Result<()> {
+        let inputs = || shader.files(db).map(|file| file.path(db));
+        if output.canonicalize().is_ok_and(|existing| inputs().any(|input| input.canonicalize().is_ok_and(|input| input == existing))) {
+            return Err(std::io::Error::other("it is one of the shader's own files"));
+        }
+        if self.writes_depfile {
+            write_atomically(&output.with_added_extension("d"), depfile(output, inputs())?.as_bytes())?;
+        }
+        write_atomically(output, bytes)
+    }
+}
+
+impl Project {
+    /// The targets that it asks for. One that is not supported is an error that leaves the rest.
+    pub fn targets(&self) -> impl Iterator<Item = Result<Target, String>> {
+        self.targets.iter().map(|name| name.parse())
+    }
+
+    /// Where a variant of one of its shaders goes.
+    pub fn output(&self, source: &Path, variant: &Variant, target: Target) -> Result<PathBuf, String> {
+        let relative = source.strip_prefix(&self.root).map_err(|_| format!("`{}` is not in the project", source.display()))?;
+        let output = self.root.join(&self.out_dir).join(Job::output_name(relative, variant, target));
+        if !confine::is_inside(&self.root, &output) {
+            return Err(format!("a link leads `{}` out of the project's folder, so it is not written", output.display()));
+        }
+        Ok(output)
+    }
+}
+
+/// Runs jobs on every core, and hands over the outcomes in order.
+pub fn run_jobs(jobs: &[Job], mut report: impl FnMut(&Database, &Job, Outcome)) {
+    /// Jobs that share a database lex a common header once, and are freed together.
+    const JOBS_PER_DATABASE: usize = 256;
+    let pool = (jobs.len() > 1).then(|| rayon::ThreadPoolBuilder::new().stack_size(crate::STACK_BYTES).build().ok()).flatten();
+    for batch in jobs.chunks(JOBS_PER_DATABASE) {
+        let db = Database::default();
+        let outcomes: Vec<_> = match &pool {
+            Some(pool) => {
+                let snapshot = db.clone();
+                pool.install(move || batch.par_iter().map_with(snapshot, |db, job| job.run(db)).collect())
+            }
+            None => batch.iter().map(|job| job.run(&db)).collect(),
+        };
+        batch.iter().zip(outcomes).for_each(|(job, outcome)| report(&db, job, outcome));
+    }
+}

@@ -1,0 +1,40 @@
+//! Finds the shaders in a folder.
+
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+use lanescope_glsl::stage_from_path;
+use lanescope_source::Db;
+
+use super::{FILE_NAME, Project};
+
+/// Whether a file is a shader in its own right, by its name or by its project, and not just a header.
+pub fn is_shader(project: Option<&Project>, path: &Path) -> bool {
+    stage_from_path(path).is_some()
+        || path.extension().is_some_and(|suffix| suffix == "lir")
+        || project.is_some_and(|project| project.groups_of(path).next().is_some())
+}
+
+fn files(walk: &mut WalkBuilder) -> impl Iterator<Item = PathBuf> + use<> {
+    walk.sort_by_file_name(Ord::cmp).build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file())
+}
+
+/// Every shader under a folder, apart from hidden ones, in order.
+pub fn shaders_under(db: &dyn Db, folder: &Path) -> Vec<PathBuf> {
+    let belongs = |path: &PathBuf| is_shader(Project::of_shader(db, path).ok().flatten(), path);
+    files(WalkBuilder::new(folder).standard_filters(false).hidden(true)).filter(belongs).collect()
+}
+
+impl Project {
+    /// Its shaders, in order. What git ignores, its own output and other projects inside it are left out.
+    pub fn shaders(&self) -> Vec<PathBuf> {
+        let (root, out_dir) = (self.root.clone(), self.root.join(&self.out_dir));
+        let is_its_own = move |entry: &ignore::DirEntry| {
+            let path = entry.path();
+            path == root || !path.is_dir() || (path != out_dir && !path.join(FILE_NAME).exists())
+        };
+        let mut walk = WalkBuilder::new(&self.root);
+        walk.parents(false).git_global(false).filter_entry(is_its_own);
+        files(&mut walk).filter(|path| is_shader(Some(self), path)).collect()
+    }
+}

@@ -1,0 +1,193 @@
+//! The syntax of `lanescope.toml`. Users store it, so every file that opens today must keep opening.
+//!
+//! An unknown key is an error: a misspelt one would otherwise change the output in silence.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet};
+use indexmap::IndexMap;
+use lanescope_glsl::UnitOptions;
+use lanescope_ir::{Stage, TargetEnv};
+use lanescope_passes::lower::subgroups::ProfileSpec;
+use lanescope_source::File;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+use super::{Group, Project, confine, overlay};
+use crate::error::unknown;
+use crate::options::{Options, Target};
+
+/// Declares a table that has the keys of [`Settings`] and some more. Flattening one into the other
+/// would lose the positions of errors, and the check for unknown keys.
+macro_rules! table_with_settings {
+    ($name:ident { $($(#[$attribute:meta])* $field:ident: $ty:ty,)* }) => {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+        struct $name {
+            #[serde(default, deserialize_with = "stage")]
+            stage: Option<Stage>,
+            #[serde(default, deserialize_with = "target_env")]
+            target_env: Option<TargetEnv>,
+            #[serde(default)]
+            defines: IndexMap<String, Define>,
+            #[serde(default)]
+            include: OneOrMany,
+            preamble: Option<PathBuf>,
+            profile: Option<String>,
+            subgroup_size: Option<u32>,
+            $($(#[$attribute])* $field: $ty,)*
+        }
+
+        impl $name {
+            fn settings(&self) -> Settings {
+                let source = UnitOptions {
+                    stage: self.stage,
+                    env: self.target_env,
+                    defines: self.defines.iter().map(|(name, value)| (name.clone(), value.to_string())).collect(),
+                    include_dirs: self.include.iter().map(PathBuf::from).collect(),
+                    preamble: self.preamble.clone(),
+                };
+                Settings { source, profile: self.profile.clone(), subgroup_size: self.subgroup_size }
+            }
+        }
+    };
+}
+
+table_with_settings!(ProjectTable {
+    #[serde(default)]
+    shader: Vec<ShaderTable>,
+    #[serde(default)]
+    build: BuildTable,
+    #[serde(default)]
+    profiles: BTreeMap<String, ProfileSpec>,
+});
+
+table_with_settings!(ShaderTable {
+    files: Spanned<OneOrMany>,
+    #[serde(default)]
+    variants: IndexMap<Spanned<String>, VariantTable>,
+});
+
+table_with_settings!(VariantTable {});
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct BuildTable {
+    #[serde(default)]
+    on_save: bool,
+    targets: Option<Vec<Spanned<String>>>,
+    out_dir: Option<Spanned<PathBuf>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string, a number or a boolean")]
+enum Define {
+    Text(String),
+    Integer(i64),
+    Float(f64),
+    Bool(bool),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string, or a list of strings")]
+enum OneOrMany {
+    One(String),
+    Many(Vec<String>),
+}
+
+/// What one table says about compiling. Its paths are relative to the project's folder.
+pub(super) struct Settings {
+    source: UnitOptions,
+    profile: Option<String>,
+    subgroup_size: Option<u32>,
+}
+
+type Fault = (Range<usize>, String);
+
+impl fmt::Display for Define {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Define::Text(text) => f.write_str(text),
+            Define::Integer(value) => write!(f, "{value}"),
+            Define::Float(value) => write!(f, "{value:?}"),
+            // `#if` knows no `true`.
+            Define::Bool(value) => write!(f, "{}", u8::from(*value)),
+        }
+    }
+}
+
+impl Default for OneOrMany {
+    fn default() -> Self {
+        OneOrMany::Many(Vec::new())
+    }
+}
+
+impl OneOrMany {
+    fn iter(&self) -> impl Iterator<Item = &String> {
+        match self {
+            OneOrMany::One(only) => std::slice::from_ref(only).iter(),
+            OneOrMany::Many(all) => all.iter(),
+        }
+    }
+}
+
+fn stage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Stage>, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    Stage::from_name(&name).map(Some).ok_or_else(|| D::Error::custom(unknown("stage", &name, Stage::all().map(Stage::name))))
+}
+
+fn target_env<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<TargetEnv>, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    let known = TargetEnv::all().map(|env| env.to_string());
+    TargetEnv::from_name(&name).map(Some).ok_or_else(|| D::Error::custom(unknown("target environment", &name, known)))
+}
+
+impl Settings {
+    pub(super) fn apply(&self, root: &Path, options: &mut Options) {
+        let include_dirs = self.source.include_dirs.iter().map(|folder| root.join(folder)).collect();
+        let preamble = self.source.preamble.as_ref().map(|file| root.join(file));
+        options.source = overlay(&options.source, &UnitOptions { include_dirs, preamble, ..self.source.clone() });
+        options.profile = self.profile.clone().or(options.profile.take());
+        options.subgroup_size = self.subgroup_size.or(options.subgroup_size);
+    }
+}
+
+pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Fault> {
+    let table: ProjectTable = toml::from_str(text).map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))?;
+    let BuildTable { on_save, targets, out_dir } = &table.build;
+    if let Some(name) = targets.iter().flatten().find(|name| !Target::is_name(name.get_ref())) {
+        return Err((name.span(), name.get_ref().parse::<Target>().err().unwrap_or_default()));
+    }
+    let out_dir = match out_dir {
+        Some(folder) => confine::relative_to(root, folder.get_ref()).ok_or((folder.span(), "`out-dir` must be inside the project's folder".to_owned()))?,
+        None => "build".into(),
+    };
+    Ok(Project {
+        file,
+        root: root.to_owned(),
+        builds_on_save: *on_save,
+        settings: table.settings(),
+        groups: table.shader.iter().map(group).collect::<Result<_, _>>()?,
+        targets: targets.as_ref().map_or_else(|| vec![Target::Spirv.to_string()], |names| names.iter().map(|name| name.get_ref().clone()).collect()),
+        out_dir,
+        profiles: table.profiles.into(),
+    })
+}
+
+fn group(table: &ShaderTable) -> Result<Group, Fault> {
+    let glob = |pattern: &String| GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
+    let globs: Result<Vec<_>, _> = table.files.get_ref().iter().map(glob).collect();
+    let files = globs.and_then(GlobSet::new).map_err(|error| (table.files.span(), error.to_string()))?;
+    let variant = |(name, variant): (&Spanned<String>, &VariantTable)| {
+        // The name becomes part of a file's name.
+        if name.get_ref().is_empty() || !name.get_ref().chars().all(|c| c.is_alphanumeric() || "_-+.".contains(c)) {
+            return Err((name.span(), "a variant's name is made of letters, digits, `_`, `-`, `+` and `.`".to_owned()));
+        }
+        Ok((name.get_ref().clone(), variant.settings()))
+    };
+    Ok(Group { files, settings: table.settings(), variants: table.variants.iter().map(variant).collect::<Result<_, _>>()? })
+}

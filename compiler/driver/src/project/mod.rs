@@ -1,0 +1,118 @@
+//! `lanescope.toml`: which shaders a project has, how each is compiled, and where the results go.
+
+mod build;
+mod confine;
+mod discover;
+mod format;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use globset::GlobSet;
+use lanescope_glsl::UnitOptions;
+use lanescope_passes::lower::subgroups::ProfileSpec;
+use lanescope_source::{Contents, Db, Diagnostic, File, Location};
+
+use crate::error::{Report, unknown};
+use crate::options::Options;
+pub use build::{Job, Outcome, run_jobs};
+pub use discover::{is_shader, shaders_under};
+use format::Settings;
+
+pub const FILE_NAME: &str = "lanescope.toml";
+
+pub struct Project {
+    pub file: File,
+    /// The folder of its file.
+    pub root: PathBuf,
+    pub builds_on_save: bool,
+    settings: Settings,
+    groups: Vec<Group>,
+    profiles: Arc<BTreeMap<String, ProfileSpec>>,
+    /// By name, as some may be unsupported.
+    targets: Vec<String>,
+    out_dir: PathBuf,
+}
+
+/// One `[[shader]]`.
+struct Group {
+    files: GlobSet,
+    settings: Settings,
+    variants: Vec<(String, Settings)>,
+}
+
+/// One way to compile a shader.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Variant {
+    /// None for a shader that has no variants.
+    pub name: Option<String>,
+    pub options: Options,
+}
+
+#[salsa::tracked(no_eq)]
+fn load(db: &dyn Db, file: File) -> Result<Project, Report> {
+    let error = |range: std::ops::Range<usize>, message| Diagnostic::error(Location { file, start: range.start as u32, end: range.end as u32 }, message);
+    if let Contents::Unreadable(reason) = file.contents(db) {
+        return Err(error(0..0, format!("this file cannot be read: {reason}")));
+    }
+    let root = file.path(db).parent().unwrap_or(Path::new(""));
+    format::parse(file, root, file.text(db)).map_err(|(range, message)| error(range, message))
+}
+
+impl Project {
+    /// The project of the nearest file in or above a folder, whose path is absolute.
+    pub fn around<'db>(db: &'db dyn Db, folder: &Path) -> Result<Option<&'db Project>, Report> {
+        let mut candidates = folder.ancestors().map(|folder| db.file(&folder.join(FILE_NAME)));
+        let file = candidates.find(|file| *file.contents(db) != Contents::Missing);
+        file.map(|file| load(db, file).as_ref().map_err(Report::clone)).transpose()
+    }
+
+    pub fn of_shader<'db>(db: &'db dyn Db, path: &Path) -> Result<Option<&'db Project>, Report> {
+        path.parent().map_or(Ok(None), |folder| Project::around(db, folder))
+    }
+
+    fn groups_of(&self, path: &Path) -> impl Iterator<Item = &Group> {
+        let relative = path.strip_prefix(&self.root).ok();
+        self.groups.iter().filter(move |group| relative.is_some_and(|relative| group.files.is_match(relative)))
+    }
+
+    /// The ways to compile a shader, in the file's order. There is at least one.
+    fn variants(&self, path: &Path) -> Vec<Variant> {
+        let mut base = Options { own_profiles: self.profiles.clone(), ..Options::default() };
+        self.settings.apply(&self.root, &mut base);
+        self.groups_of(path).for_each(|group| group.settings.apply(&self.root, &mut base));
+        let mut variants: Vec<Variant> = Vec::new();
+        for (name, settings) in self.groups_of(path).flat_map(|group| &group.variants) {
+            let index = variants.iter().position(|variant| variant.name.as_ref() == Some(name)).unwrap_or_else(|| {
+                variants.push(Variant { name: Some(name.clone()), options: base.clone() });
+                variants.len() - 1
+            });
+            settings.apply(&self.root, &mut variants[index].options);
+        }
+        if variants.is_empty() { vec![Variant { name: None, options: base }] } else { variants }
+    }
+}
+
+/// The variants of a shader, or just the one that is named. There is at least one.
+pub fn variants(project: Option<&Project>, path: &Path, name: Option<&str>) -> Result<Vec<Variant>, String> {
+    let all = project.map_or_else(|| vec![Variant::default()], |project| project.variants(path));
+    let Some(name) = name else { return Ok(all) };
+    match all.iter().find(|variant| variant.name.as_deref() == Some(name)) {
+        Some(variant) => Ok(vec![variant.clone()]),
+        None => Err(unknown("variant", name, all.iter().filter_map(|variant| variant.name.as_ref()))),
+    }
+}
+
+/// Lays options that are given for one run over a variant's.
+pub fn overlay(base: &UnitOptions, given: &UnitOptions) -> UnitOptions {
+    let macro_name = |define: &(String, String)| define.0.split('(').next().map(str::to_owned);
+    let kept = base.defines.iter().filter(|define| given.defines.iter().all(|other| macro_name(other) != macro_name(define)));
+    UnitOptions {
+        stage: given.stage.or(base.stage),
+        env: given.env.or(base.env),
+        defines: kept.chain(&given.defines).cloned().collect(),
+        include_dirs: given.include_dirs.iter().chain(&base.include_dirs).cloned().collect(),
+        preamble: given.preamble.clone().or_else(|| base.preamble.clone()),
+    }
+}

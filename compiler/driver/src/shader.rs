@@ -1,0 +1,192 @@
+//! One input with its options, whichever front end reads it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use lanescope_glsl::{self as glsl, FunctionInfo, SourceName, Unit, UnitOptions, Word};
+use lanescope_ir::{Function, Module, Stage, text, validate};
+use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span};
+
+use crate::database::Database;
+use crate::error::{Error, Report};
+use crate::lines::line_index;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shader(Input);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Input {
+    Glsl(Unit),
+    /// A file that holds a whole module.
+    Module(File),
+}
+
+/// A place as the command line shows it: obeying `#line`, and counted from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub path: PathBuf,
+    pub line: u32,
+    /// In characters.
+    pub column: u32,
+}
+
+impl Position {
+    /// As if there were no `#line`.
+    pub fn physical(db: &dyn Db, at: Location) -> Position {
+        let physical = line_index(db, at.file).line_col(at.start.into());
+        let before = &at.file.text(db)[(at.start - physical.col) as usize..at.start as usize];
+        Position { path: at.file.path(db).to_owned(), line: physical.line + 1, column: before.chars().count() as u32 + 1 }
+    }
+}
+
+fn holds_a_module(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "lir" || suffix == "spv" || suffix == "spvasm")
+}
+
+#[salsa::tracked]
+fn read_module(db: &dyn Db, file: File) -> Result<Module, Diagnostic> {
+    let refuse = |message: String| Err(Diagnostic::error(Span::NONE, message));
+    match file.contents(db) {
+        Contents::Missing => refuse("there is no such file".into()),
+        Contents::Unreadable(reason) => refuse(format!("this file cannot be read: {reason}")),
+        _ if file.path(db).extension().is_some_and(|suffix| suffix != "lir") => refuse("lanescope does not support SPIR-V as input".into()),
+        Contents::Text(source) => text::parse(source).and_then(|module| validate(&module).map(|()| module)),
+    }
+}
+
+impl Shader {
+    /// `path` is absolute.
+    pub fn new(db: &Database, path: &Path, options: &UnitOptions) -> Shader {
+        let file = db.file(path);
+        Shader(if holds_a_module(path) { Input::Module(file) } else { Input::Glsl(db.unit(file, options)) })
+    }
+
+    pub fn root(self, db: &dyn Db) -> File {
+        match self.0 {
+            Input::Glsl(unit) => unit.root(db),
+            Input::Module(file) => file,
+        }
+    }
+
+    pub(crate) fn unit(self) -> Option<Unit> {
+        if let Input::Glsl(unit) = self.0 { Some(unit) } else { None }
+    }
+
+    /// The files that it is made of, the root first.
+    pub fn files(self, db: &dyn Db) -> impl Iterator<Item = File> {
+        std::iter::once(self.root(db)).chain(self.unit().into_iter().flat_map(|unit| glsl::included_files(db, unit)).copied())
+    }
+
+    /// Its errors and warnings, short of linking, in source order.
+    pub fn diagnostics(self, db: &dyn Db) -> Vec<Report> {
+        match self.0 {
+            Input::Glsl(unit) => glsl::diagnostics(db, unit),
+            Input::Module(file) => Vec::from_iter(read_module(db, file).as_ref().err().map(|error| self.resolve(db, error.clone()))),
+        }
+    }
+
+    /// The front end's module, or the errors that only linking finds.
+    pub(crate) fn module(self, db: &dyn Db) -> Result<Module, Vec<Diagnostic>> {
+        match self.0 {
+            Input::Glsl(unit) => glsl::link(db, unit),
+            Input::Module(file) => read_module(db, file).clone().map_err(|_| Vec::new()),
+        }
+    }
+
+    /// Why something could not be made of it: its own errors if it has any, or else `later` ones.
+    pub(crate) fn failure(self, db: &dyn Db, later: impl IntoIterator<Item = Diagnostic>) -> Error {
+        let mut reports = self.diagnostics(db);
+        if !reports.iter().any(Report::is_error) {
+            reports.extend(later.into_iter().map(|diagnostic| self.resolve(db, diagnostic)));
+        }
+        Error::Input(reports)
+    }
+
+    /// Its functions that have bodies, in source order.
+    pub fn functions(self, db: &dyn Db) -> Vec<FunctionInfo> {
+        match self.0 {
+            Input::Glsl(unit) => glsl::functions(db, unit).iter().filter_map(|&item| glsl::function_info(db, item)).collect(),
+            Input::Module(file) => {
+                let describe = |function: &Arc<Function>| {
+                    let name = function.name.clone();
+                    FunctionInfo { symbol: name.clone(), span: function.span, signature: format!("fn {name}"), name }
+                };
+                read_module(db, file).iter().flat_map(|module| module.functions.values()).map(describe).collect()
+            }
+        }
+    }
+
+    /// The function whose text covers a byte.
+    pub fn function_at(self, db: &dyn Db, file: File, offset: u32) -> Option<FunctionInfo> {
+        match self.0 {
+            Input::Glsl(unit) => glsl::function_info(db, glsl::function_at(db, unit, file, offset)?),
+            Input::Module(_) => self.functions(db).into_iter().rfind(|function| function.span.start <= offset),
+        }
+    }
+
+    /// The identifiers that came from a byte.
+    pub fn words_at(self, db: &dyn Db, file: File, offset: u32) -> Vec<Word> {
+        self.unit().map(|unit| glsl::words_at(db, unit, file, offset)).unwrap_or_default()
+    }
+
+    /// One function as the front end made it, unless there is none or it has an error.
+    pub(crate) fn try_function(self, db: &dyn Db, symbol: &str) -> Option<Arc<Function>> {
+        match self.0 {
+            Input::Glsl(unit) => glsl::function_ir(db, glsl::definition(db, unit, symbol)?).clone(),
+            Input::Module(file) => read_module(db, file).as_ref().ok()?.functions.get(symbol).cloned(),
+        }
+    }
+
+    pub(crate) fn function(self, db: &dyn Db, symbol: &str) -> Result<Arc<Function>, Error> {
+        self.try_function(db, symbol).ok_or_else(|| self.no_function(db, symbol))
+    }
+
+    pub(crate) fn no_function(self, db: &dyn Db, symbol: &str) -> Error {
+        match self.failure(db, []) {
+            Error::Input(reports) if reports.iter().any(Report::is_error) => Error::Input(reports),
+            _ => Error::unknown("function", symbol, self.functions(db).into_iter().map(|function| function.symbol)),
+        }
+    }
+
+    /// The stage of its first entry point.
+    pub(crate) fn stage(self, db: &dyn Db) -> Stage {
+        match self.0 {
+            Input::Glsl(unit) => glsl::stage(db, unit),
+            Input::Module(file) => read_module(db, file).iter().flat_map(|module| &module.entry_points).next().map_or(Stage::Compute, |entry| entry.stage),
+        }
+    }
+
+    /// Whether a function is where execution starts.
+    pub fn is_entry_point(self, db: &dyn Db, symbol: &str) -> bool {
+        match self.0 {
+            Input::Glsl(_) => symbol == "main",
+            Input::Module(file) => read_module(db, file).iter().flat_map(|module| &module.entry_points).any(|entry| entry.function == symbol),
+        }
+    }
+
+    pub fn locate(self, db: &dyn Db, span: Span) -> Option<Location> {
+        match self.0 {
+            Input::Glsl(unit) => glsl::locate(db, unit, span),
+            Input::Module(file) => (!span.is_none()).then_some(Location { file, start: span.start, end: span.end }),
+        }
+    }
+
+    pub(crate) fn resolve(self, db: &dyn Db, diagnostic: Diagnostic) -> Report {
+        match self.0 {
+            Input::Glsl(unit) => glsl::resolve_diagnostic(db, unit, diagnostic),
+            Input::Module(file) => diagnostic.map(|span| Location { file, start: span.start, end: span.end }),
+        }
+    }
+
+    pub fn position(self, db: &dyn Db, at: Location) -> Position {
+        let mut position = Position::physical(db, at);
+        if let Input::Glsl(unit) = self.0 {
+            let logical = glsl::logical_position(db, unit, at);
+            position.line = logical.line;
+            if let Some(SourceName::Path(path)) = logical.source {
+                position.path = path.into();
+            }
+        }
+        position
+    }
+}

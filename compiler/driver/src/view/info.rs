@@ -1,0 +1,65 @@
+//! The `info` view: what a shader, or one helper with all that it calls, reads, writes and needs.
+
+use lanescope_ir::Name;
+use lanescope_passes::analysis::info::{ShaderInfo, Summary, shader_info};
+use lanescope_source::Db;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Request, View};
+use crate::compile::{Purpose, function_alone, optimised_module};
+use crate::error::Error;
+use crate::options::Options;
+use crate::shader::Shader;
+
+enum Info {
+    Shader(ShaderInfo),
+    Helper(Summary),
+}
+
+pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
+    let text = match gather(db, shader, request)? {
+        Info::Shader(info) => info.to_string(),
+        Info::Helper(summary) => summary.to_string(),
+    };
+    Ok(View { text, language: "text", lines: Vec::new() })
+}
+
+/// The same facts for programs.
+pub fn info_json(db: &dyn Db, shader: Shader, request: &Request) -> Result<String, Error> {
+    super::view(db, shader, request)?;
+    let json = match gather(db, shader, request)? {
+        Info::Shader(info) => serde_json::to_string_pretty(&info),
+        Info::Helper(summary) => serde_json::to_string_pretty(&summary.effects),
+    };
+    Ok(json.expect("shader info has only strings for keys") + "\n")
+}
+
+fn gather(db: &dyn Db, shader: Shader, request: &Request) -> Result<Info, Error> {
+    match request.function.as_deref().filter(|symbol| !shader.is_entry_point(db, symbol)) {
+        Some(symbol) => summarise(db, shader, &request.options, symbol).map(Info::Helper),
+        None => Ok(Info::Shader(shader_info(optimised_module(db, shader, &request.options, Purpose::Reading)?))),
+    }
+}
+
+/// Summarises callees before their callers, each optimised alone.
+fn summarise(db: &dyn Db, shader: Shader, options: &Options, symbol: &str) -> Result<Summary, Error> {
+    let (mut summaries, mut seen) = (FxHashMap::<Name, Summary>::default(), FxHashSet::from_iter([Name::from(symbol)]));
+    let with_callees = |symbol: &str| {
+        let function = function_alone(db, shader, options, symbol, Purpose::Reading)?;
+        Ok((function.callees().cloned().collect::<Vec<_>>(), function))
+    };
+    let mut path = vec![with_callees(symbol)?];
+    while let Some((callees, function)) = path.last_mut() {
+        match callees.pop() {
+            // A callee that has no body, or an error, adds nothing.
+            Some(callee) if seen.insert(callee.clone()) => path.extend(with_callees(&callee).ok()),
+            Some(_) => {}
+            None => {
+                let summary = Summary::of(function, |callee| summaries.get(callee));
+                summaries.insert(function.name.clone(), summary);
+                path.pop();
+            }
+        }
+    }
+    Ok(summaries.remove(symbol).expect("the walk ends at the function that it started from"))
+}

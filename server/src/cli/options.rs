@@ -1,0 +1,144 @@
+//! The options that every compiling command takes, and the shaders that its paths stand for.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lanescope_driver::project::{self, Project, Variant};
+use lanescope_driver::{Database, Options, Stage, Target, TargetEnv, UnitOptions};
+
+use super::Stopped;
+use super::messages::{Format, Messages};
+
+#[derive(Args)]
+pub(super) struct CompileOptions {
+    /// The stage, if neither the project, a pragma nor the file's name gives it
+    #[arg(short = 'S', long, value_parser = PossibleValuesParser::new(Stage::all().map(Stage::name)).try_map(|name| Stage::from_name(&name).ok_or("no such stage")))]
+    stage: Option<Stage>,
+    /// vulkan1.0 to vulkan1.4, or opengl [default: Vulkan, with the lowest SPIR-V version that the shader needs]
+    #[arg(long, value_name = "ENV", value_parser = |name: &str| TargetEnv::from_name(name).ok_or("expected vulkan1.0 to vulkan1.4, or opengl"))]
+    target_env: Option<TargetEnv>,
+    /// Define a macro, as 1 unless a value is given
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for included files in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    include_dirs: Vec<PathBuf>,
+    /// Text that goes before each shader, which may hold the #version line
+    #[arg(long, value_name = "FILE")]
+    preamble: Option<PathBuf>,
+    /// A named set of options from lanescope.toml
+    #[arg(long, value_name = "NAME")]
+    pub variant: Option<String>,
+    /// Keep only this entry point
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Fix a specialization constant
+    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = specialization)]
+    specializations: Vec<(u32, String)>,
+    /// What to compile to [default: spirv]
+    #[arg(long)]
+    pub target: Option<Target>,
+    /// Optimise (the default)
+    #[arg(short = 'O', overrides_with_all = ["optimise", "no_optimise"])]
+    optimise: bool,
+    /// Do only what the target needs; also written -O0
+    #[arg(long, overrides_with_all = ["optimise", "no_optimise"])]
+    no_optimise: bool,
+    /// Put source lines in the output
+    #[arg(short = 'g')]
+    debug_lines: bool,
+    /// Write a Make rule to OUT.d; also written -MD
+    #[arg(long)]
+    pub depfile: bool,
+    /// The subgroup operations that the machine has; the rest are lowered
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// The lanes in a subgroup: a power of two, 1 to 128
+    #[arg(long, value_name = "N", value_parser = subgroup_size)]
+    subgroup_size: Option<u32>,
+    /// How to print diagnostics
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    pub message_format: Format,
+}
+
+fn specialization(text: &str) -> Result<(u32, String), &'static str> {
+    text.split_once('=').and_then(|(id, value)| Some((id.parse().ok()?, value.to_owned()))).ok_or("expected a number, `=` and a value")
+}
+
+fn subgroup_size(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|size: &u32| size.is_power_of_two() && *size <= 128).ok_or("expected a power of two, 1 to 128")
+}
+
+/// A shader, with the project that it is in and the variants that were asked for.
+pub(super) struct Source<'db> {
+    pub path: PathBuf,
+    pub project: Option<&'db Project>,
+    pub variants: Vec<Variant>,
+}
+
+/// The folders are resolved, so that the project is found above where the file really is. The file
+/// keeps its own name, which gives its stage.
+fn absolute(path: &Path) -> std::io::Result<PathBuf> {
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if !path.is_dir() => Ok(Path::new(".").join(folder).canonicalize()?.join(name)),
+        _ => path.canonicalize(),
+    }
+}
+
+impl CompileOptions {
+    /// These options over a variant's.
+    pub(super) fn over(&self, variant: &Variant, target: Target) -> Options {
+        let define = |text: &String| text.split_once('=').map_or((text.clone(), "1".into()), |(name, value)| (name.into(), value.into()));
+        let resolve = |path: &PathBuf| absolute(path).unwrap_or_else(|_| path.clone());
+        let given = UnitOptions {
+            stage: self.stage,
+            env: self.target_env,
+            defines: self.defines.iter().map(define).collect(),
+            include_dirs: self.include_dirs.iter().map(resolve).collect(),
+            preamble: self.preamble.as_ref().map(resolve),
+        };
+        Options {
+            source: project::overlay(&variant.options.source, &given),
+            target,
+            optimise: !self.no_optimise,
+            debug_lines: self.debug_lines,
+            entry: self.entry.clone(),
+            specializations: self.specializations.clone(),
+            profile: self.profile.clone().or(variant.options.profile.clone()),
+            subgroup_size: self.subgroup_size.or(variant.options.subgroup_size),
+            own_profiles: variant.options.own_profiles.clone(),
+        }
+    }
+
+    /// The shaders that paths stand for. A folder stands for every shader under it.
+    pub(super) fn sources<'db>(&self, db: &'db Database, paths: &[PathBuf], messages: &mut Messages) -> Result<Vec<Source<'db>>, Stopped> {
+        let mut files = Vec::new();
+        for given in paths {
+            let path = given.metadata().and_then(|_| absolute(given)).map_err(|error| messages.usage(format!("cannot read `{}`: {error}", given.display())))?;
+            let found = if path.is_dir() { project::shaders_under(db, &path) } else { vec![path.clone()] };
+            if found.is_empty() {
+                return Err(messages.usage(format!("there are no shaders under `{}`", given.display())));
+            }
+            messages.name_as_given(path, given);
+            files.extend(found);
+        }
+        self.with_variants(db, files, messages)
+    }
+
+    /// Of several shaders, those that lack a named variant are passed over.
+    pub(super) fn with_variants<'db>(&self, db: &'db Database, files: Vec<PathBuf>, messages: &mut Messages) -> Result<Vec<Source<'db>>, Stopped> {
+        let (mut sources, mut lacking) = (Vec::new(), None);
+        for path in files {
+            let project = Project::of_shader(db, &path).map_err(|report| messages.configuration(db, report))?;
+            match project::variants(project, &path, self.variant.as_deref()) {
+                Ok(variants) => sources.push(Source { path, project, variants }),
+                Err(message) => lacking = Some(message),
+            }
+        }
+        match lacking {
+            Some(message) if sources.is_empty() => Err(messages.usage(message)),
+            _ => Ok(sources),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! `lanescope show`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use lanescope_driver::view::{self, Kind, Request};
+use lanescope_driver::{Database, Error, Shader, Target};
+
+use super::Stopped;
+use super::messages::Messages;
+use super::options::CompileOptions;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// ir, subgroups, code, info or preprocessed
+    view: Kind,
+    file: PathBuf,
+    /// Show one function alone, with its calls kept; overloads are NAME, NAME.1 and so on
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Stop after this pass; `input` gives the front end's IR
+    #[arg(long, value_name = "PASS")]
+    after: Option<String>,
+    /// Show only what that pass changed
+    #[arg(long)]
+    diff: bool,
+    /// Print the info view as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    pub options: CompileOptions,
+}
+
+pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
+    let Arguments { view: kind, file, function, after, diff, json, options } = arguments;
+    if file.is_dir() {
+        return Err(messages.usage(format!("`{}` is a folder, and a view is of one shader", file.display())));
+    }
+    if *json && *kind != Kind::Info {
+        return Err(messages.usage("only the `info` view has a JSON form".into()));
+    }
+    let db = Database::default();
+    let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
+    let options = options.over(&source.variants[0], options.target.unwrap_or(Target::Spirv));
+    let shader = Shader::new(&db, &source.path, &options.source);
+    let request = Request { kind: *kind, function: function.clone(), after: after.clone(), diff: *diff, options };
+    let text = if *json { view::info_json(&db, shader, &request) } else { view::view(&db, shader, &request).map(|view| view.text) };
+    match text {
+        Ok(text) => messages.print(&text),
+        Err(Error::Input(reports)) => reports.into_iter().for_each(|report| messages.report(&db, Some(shader), report)),
+        Err(Error::Usage(message)) => return Err(messages.usage(message)),
+    }
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! The diagnostics to draw in one file.
+
+use lanescope_driver::project::FILE_NAME;
+use lanescope_driver::{Database, Diagnostic, Location, Report};
+
+use super::context::Context;
+
+pub(crate) fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
+    // A client may open the project file with this server too.
+    if context.file.path(db).ends_with(FILE_NAME) {
+        return Vec::from_iter(context.project_error.clone());
+    }
+    let is_root = context.shader.root(db) == context.file;
+    let top = Location { file: context.file, start: 0, end: 0 };
+    let from_elsewhere = |report: Report, at: Location| {
+        let name = report.at.file.path(db).file_name().unwrap_or_default().to_string_lossy();
+        let summary = Diagnostic { severity: report.severity, ..Diagnostic::error(at, format!("in {name}: {}", report.message)) };
+        summary.with_label(report.at, report.message)
+    };
+    // An error in a header is drawn on the `#include` that leads to it.
+    let place = |report: Report| {
+        let include = report.labels.iter().rfind(|label| label.at.file == context.file).map(|label| label.at);
+        match include {
+            _ if report.at.file == context.file => Some(report),
+            _ if is_root && report.is_error() => Some(from_elsewhere(report, include.unwrap_or(top))),
+            _ => None,
+        }
+    };
+    let of_project = context.project_error.clone().map(|report| from_elsewhere(report, top));
+    of_project.into_iter().chain(context.shader.diagnostics(db).into_iter().filter_map(place)).collect()
+}

@@ -1,0 +1,7 @@
+//! Editor features, a file each. They work on paths and byte offsets, and know nothing of LSP.
+
+pub(crate) mod context;
+pub(crate) mod diagnostics;
+pub(crate) mod hover;
+pub(crate) mod offers;
+pub(crate) mod save;

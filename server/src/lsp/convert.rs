@@ -1,0 +1,60 @@
+//! Between the compiler's paths and byte offsets, and LSP's URIs and UTF-16 positions.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use lanescope_driver::{Database, File, Location, Report, line_index};
+use ::line_index::{LineIndex, WideEncoding, WideLineCol};
+use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, Position, Range, Url};
+
+/// A buffer that is not a file gets a path that no file has, and which still ends in its name.
+pub(super) fn path(uri: &Url) -> PathBuf {
+    uri.to_file_path().unwrap_or_else(|()| [std::path::MAIN_SEPARATOR_STR, &format!("{}:", uri.scheme()), uri.path().trim_start_matches('/')].iter().collect())
+}
+
+/// The offset of a position. One past the end of its line or of the text is taken to mean that end.
+pub(super) fn offset(text: &str, index: &LineIndex, position: Position) -> usize {
+    let Some(line) = index.line(position.line) else { return text.len() };
+    let content = text[line].trim_end_matches(['\r', '\n']);
+    let column = index.to_utf8(WideEncoding::Utf16, WideLineCol { line: position.line, col: position.character.min(content.len() as u32) });
+    usize::from(line.start()) + content.floor_char_boundary(column.map_or(0, |column| column.col as usize))
+}
+
+pub(super) fn offset_in(db: &Database, file: File, position: Position) -> u32 {
+    offset(file.text(db), line_index(db, file), position) as u32
+}
+
+pub(super) fn range(db: &Database, at: Location) -> Range {
+    let index = line_index(db, at.file);
+    let position = |offset: u32| {
+        let wide = index.try_line_col(offset.into()).and_then(|place| index.to_wide(WideEncoding::Utf16, place));
+        wide.map_or(Position::default(), |place| Position::new(place.line, place.col))
+    };
+    Range::new(position(at.start), position(at.end))
+}
+
+/// The URI of each file. Open ones keep the client's own spelling.
+pub(super) struct Uris(pub HashMap<PathBuf, Url>);
+
+impl Uris {
+    pub(super) fn location(&mut self, db: &Database, at: Location) -> Option<lsp_types::Location> {
+        let path = at.file.path(db);
+        if !self.0.contains_key(path) {
+            self.0.insert(path.to_owned(), Url::from_file_path(path).ok()?);
+        }
+        Some(lsp_types::Location { uri: self.0[path].clone(), range: range(db, at) })
+    }
+
+    pub(super) fn diagnostic(&mut self, db: &Database, report: Report) -> lsp_types::Diagnostic {
+        let severity = if report.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING };
+        let related = report.labels.into_iter().filter_map(|label| Some(DiagnosticRelatedInformation { location: self.location(db, label.at)?, message: label.message }));
+        lsp_types::Diagnostic {
+            range: range(db, report.at),
+            severity: Some(severity),
+            source: Some("lanescope".into()),
+            message: std::iter::once(report.message).chain(report.notes).collect::<Vec<_>>().join("\n"),
+            related_information: Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty()),
+            ..lsp_types::Diagnostic::default()
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The language server. `docs/editors.md` describes what it offers.
+//!
+//! Handlers run on one thread, in the order in which messages arrive, up to their first `.await`; so
+//! each applies its edit before that. All analysis runs on a snapshot in a blocking thread, where an
+//! edit cancels it and a panic fails only that request.
+
+mod convert;
+mod handlers;
+mod protocol;
+mod publish;
+mod state;
+mod views;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use tokio::sync::Notify;
+use tower::ServiceExt;
+use tower_lsp::jsonrpc::Request;
+use tower_lsp::{LspService, Server};
+
+use handlers::Backend;
+use state::Shared;
+
+/// Slow requests must not hold up edits, which share this limit with them.
+const CONCURRENT_MESSAGES: usize = 1024;
+
+pub(crate) fn serve() -> ExitCode {
+    let runtime = tokio::runtime::Builder::new_current_thread().thread_stack_size(lanescope_driver::STACK_BYTES).build();
+    let runtime = match runtime {
+        Ok(runtime) => runtime,
+        Err(error) => {
+            eprintln!("error: cannot start the server: {error}");
+            return ExitCode::FAILURE;
+        }
+    };
+    let is_shut_down = runtime.block_on(run());
+    // The thread that reads standard input would never finish.
+    runtime.shutdown_background();
+    if is_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Returns whether the client asked for a shutdown before it left.
+async fn run() -> bool {
+    let (shared, exit) = (Arc::new(Shared::default()), Arc::new(Notify::new()));
+    let (service, socket) = LspService::build(|client| {
+        tokio::spawn(publish::run(client.clone(), shared.clone()));
+        Backend { client, shared: shared.clone() }
+    })
+    .custom_method("lanescope/view", Backend::view)
+    .finish();
+    // tower-lsp goes on reading after `exit`, and refuses a `shutdown` that has empty parameters.
+    let on_exit = exit.clone();
+    let service = service.map_request(move |request: Request| match request.method() {
+        "shutdown" => request.id().cloned().map_or(request, |id| Request::build("shutdown").id(id).finish()),
+        "exit" => {
+            on_exit.notify_one();
+            request
+        }
+        _ => request,
+    });
+    let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).concurrency_level(CONCURRENT_MESSAGES);
+    tokio::select! {
+        () = server.serve(service) => {}
+        () = exit.notified() => {}
+    }
+    // A build that was started by a save gets to finish.
+    let _finished = shared.building.lock().await;
+    let mut state = shared.lock();
+    state.scratch = None;
+    state.is_shut_down
+}

@@ -1,0 +1,59 @@
+//! Pushes diagnostics and `lanescope/viewsChanged` after each change, with no delay.
+//!
+//! One task sends them all, so they leave in the order of the versions that they describe.
+
+use std::sync::Arc;
+
+use lanescope_driver::project::FILE_NAME;
+use lsp_types::{MessageType, Url};
+use tower_lsp::Client;
+use tower_lsp::jsonrpc::ErrorCode;
+
+use super::protocol::ViewsChanged;
+use super::state::Shared;
+use super::views;
+use crate::ide::diagnostics::diagnostics;
+
+pub(super) async fn run(client: Client, shared: Arc<Shared>) {
+    loop {
+        shared.changed.notified().await;
+        let closed = std::mem::take(&mut shared.lock().closed);
+        for uri in closed {
+            client.publish_diagnostics(uri, Vec::new(), None).await;
+        }
+        while let Some(uri) = take_dirty(&shared) {
+            publish(&client, &shared, uri).await;
+        }
+    }
+}
+
+fn take_dirty(shared: &Shared) -> Option<Url> {
+    let mut state = shared.lock();
+    let (uri, document) = state.documents.iter_mut().find(|(_, document)| document.is_dirty)?;
+    document.is_dirty = false;
+    Some(uri.clone())
+}
+
+async fn publish(client: &Client, shared: &Arc<Shared>, uri: Url) {
+    let analysis = shared.read(&uri, |snapshot| {
+        let (db, context) = (snapshot.db, snapshot.context(None)?);
+        let found = diagnostics(db, &context).into_iter().map(|report| snapshot.uris.diagnostic(db, report)).collect();
+        let projects = snapshot.root.ancestors().skip(1).map(|folder| folder.join(FILE_NAME));
+        let files = context.shader.files(db).map(|file| file.path(db).to_owned()).chain(projects).collect();
+        Ok((found, snapshot.version, snapshot.root.clone(), files))
+    });
+    match analysis.await {
+        Ok((found, version, root, files)) => {
+            let is_open = shared.lock().documents.get_mut(&uri).map(|document| (document.root, document.files) = (Some(root), files)).is_some();
+            if is_open {
+                client.publish_diagnostics(uri.clone(), found, version).await;
+                client.send_notification::<ViewsChanged>(ViewsChanged { uri: uri.clone() }).await;
+                tokio::spawn(views::refresh_files(shared.clone(), uri));
+            }
+        }
+        Err(error) if error.code == ErrorCode::ContentModified => {
+            shared.lock().documents.get_mut(&uri).into_iter().for_each(|document| document.is_dirty = true);
+        }
+        Err(error) => client.log_message(MessageType::ERROR, error.message).await,
+    }
+}

@@ -1,0 +1,160 @@
+//! What the server knows, and how work gets a consistent snapshot of it.
+//!
+//! A change waits for every snapshot to be dropped while it holds the lock. So work that holds a
+//! snapshot never takes the lock, and no snapshot lives across an `.await`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use lanescope_driver::{Contents, Database, index_lines};
+use lsp_types::{TextDocumentContentChangeEvent, Url};
+use tokio::sync::Notify;
+use tower_lsp::jsonrpc::{Error, Result};
+
+use super::convert::{self, Uris};
+use super::protocol::{Settings, ViewParams, ViewResult};
+use crate::ide::context::{Context, root_of};
+
+#[derive(Default)]
+pub(super) struct Shared {
+    state: Mutex<State>,
+    /// Wakes the task that publishes diagnostics.
+    pub changed: Notify,
+    /// Held during a build, so that an older save never overwrites a newer one.
+    pub building: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    db: Database,
+    pub documents: BTreeMap<Url, Document>,
+    /// Closed documents whose diagnostics are still drawn.
+    pub closed: Vec<Url>,
+    pub settings: Settings,
+    pub can_show_documents: bool,
+    pub can_watch_files: bool,
+    /// Holds the views that are shown as files.
+    pub scratch: Option<tempfile::TempDir>,
+    pub is_shut_down: bool,
+}
+
+pub(super) struct Document {
+    pub path: PathBuf,
+    pub version: i32,
+    text: String,
+    /// The shader that it is seen in, once that has been looked for.
+    pub root: Option<PathBuf>,
+    /// The files of that shader, as last seen.
+    pub files: Vec<PathBuf>,
+    /// Its diagnostics and views are yet to be brought up to date.
+    pub is_dirty: bool,
+    /// The last good result of each recent view, oldest first.
+    pub last_views: Vec<(ViewParams, ViewResult)>,
+    /// The views that are shown as files.
+    pub shown: Vec<(ViewParams, PathBuf)>,
+}
+
+/// One document, as it and everything else stood at one moment.
+pub(super) struct Snapshot<'db> {
+    pub db: &'db Database,
+    pub version: Option<i32>,
+    pub root: PathBuf,
+    pub uris: Uris,
+    path: PathBuf,
+    settings: Settings,
+}
+
+impl Snapshot<'_> {
+    pub(super) fn context(&self, variant: Option<&str>) -> Result<Context> {
+        let mut context = Context::new(self.db, &self.path, &self.root, variant).map_err(Error::invalid_params)?;
+        context.options.profile = self.settings.profile.clone().or(context.options.profile);
+        context.options.subgroup_size = self.settings.subgroup_size.or(context.options.subgroup_size);
+        Ok(context)
+    }
+}
+
+impl Shared {
+    pub(super) fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Applies a change, and has diagnostics follow it.
+    pub(super) fn update(&self, change: impl FnOnce(&mut State)) {
+        change(&mut self.lock());
+        self.changed.notify_one();
+    }
+
+    /// Runs `work` on a document as it is now. If a change overtakes it, the error is `ContentModified`.
+    pub(super) async fn read<T: Send + 'static>(&self, uri: &Url, work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static) -> Result<T> {
+        let task = {
+            let state = self.lock();
+            let (db, settings, path) = (state.db.clone(), state.settings.clone(), convert::path(uri));
+            let document = state.documents.get(uri);
+            let (version, known_root) = (document.map(|document| document.version), document.and_then(|document| document.root.clone()));
+            let uris = Uris(state.documents.iter().map(|(uri, document)| (document.path.clone(), uri.clone())).collect());
+            let likely: Vec<_> = known_root.iter().chain(state.documents.values().map(|document| &document.path)).cloned().collect();
+            tokio::task::spawn_blocking(move || {
+                db.unless_cancelled(|db| {
+                    let root = root_of(db, &path, &likely, known_root.is_none());
+                    work(&mut Snapshot { db, version, root, uris, path, settings })
+                })
+            })
+        };
+        match task.await {
+            Ok(outcome) => outcome.unwrap_or_else(|| Err(Error::content_modified())),
+            Err(panic) => Err(Error { message: format!("internal compiler error: {panic}").into(), ..Error::internal_error() }),
+        }
+    }
+}
+
+impl State {
+    pub(super) fn open(&mut self, uri: Url, version: i32, text: String) {
+        let path = convert::path(&uri);
+        let document = Document { path, version, text, root: None, files: Vec::new(), is_dirty: true, last_views: Vec::new(), shown: Vec::new() };
+        self.closed.retain(|closed| *closed != uri);
+        self.documents.insert(uri.clone(), document);
+        self.reload();
+        self.edit(&uri, version, Vec::new());
+    }
+
+    pub(super) fn edit(&mut self, uri: &Url, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
+        let Some(document) = self.documents.get_mut(uri) else { return };
+        for change in changes {
+            let Some(range) = change.range else {
+                document.text = change.text;
+                continue;
+            };
+            let index = index_lines(&document.text);
+            let [start, end] = [range.start, range.end].map(|position| convert::offset(&document.text, &index, position));
+            document.text.replace_range(start..end.max(start), &change.text);
+        }
+        (document.version, document.is_dirty) = (version, true);
+        let path = document.path.clone();
+        self.db.set_contents(&path, Contents::from_text(&document.text));
+        for other in self.documents.values_mut() {
+            other.is_dirty |= other.files.contains(&path);
+        }
+    }
+
+    pub(super) fn close(&mut self, uri: Url) {
+        self.documents.remove(&uri);
+        self.closed.push(uri);
+        self.reload();
+    }
+
+    /// Catches up with the disk, for every file that is not open.
+    pub(super) fn reload(&mut self) {
+        if self.db.reload(|path| self.documents.values().any(|document| document.path == path)) {
+            self.documents.values_mut().for_each(|document| (document.is_dirty, document.root) = (true, None));
+        }
+    }
+
+    pub(super) fn configure(&mut self, settings: serde_json::Value) {
+        let settings = settings.get("lanescope").cloned().unwrap_or(settings);
+        if let Ok(settings) = serde_json::from_value(settings) {
+            self.settings = settings;
+            self.documents.values_mut().for_each(|document| document.is_dirty = true);
+        }
+    }
+}
