@@ -47,12 +47,24 @@ pub fn compile(db: &dyn Db, shader: Shader, options: &Options) -> Result<(Vec<u8
     }
 }
 
-pub(crate) fn write_spirv(db: &dyn Db, shader: Shader, module: &Module, options: &Options) -> Result<spirv::Output, Error> {
+pub(crate) fn write_spirv(
+    db: &dyn Db,
+    shader: Shader,
+    module: &Module,
+    options: &Options,
+) -> Result<spirv::Output, Error> {
     let line_of = |span| {
         let position = shader.position(db, shader.locate(db, span)?);
-        Some(spirv::SourceLine { file: position.path.to_string_lossy().into_owned(), line: position.line, column: position.column })
+        Some(spirv::SourceLine {
+            file: position.path.to_string_lossy().into_owned(),
+            line: position.line,
+            column: position.column,
+        })
     };
-    let options = spirv::Options { env: options.source.env, lines: if options.debug_lines { Some(&line_of) } else { None } };
+    let options = spirv::Options {
+        env: options.source.env,
+        lines: if options.debug_lines { Some(&line_of) } else { None },
+    };
     spirv::write(module, &options).map_err(|error| shader.failure(db, [error]))
 }
 
@@ -65,11 +77,23 @@ pub(crate) enum Purpose {
 }
 
 pub(crate) fn pipeline_options(options: &Options, purpose: Purpose) -> Result<pipeline::Options, String> {
-    Ok(pipeline::Options { optimise: options.optimise, structure_for_spirv: purpose == Purpose::Target, machine: options.machine()?, ..pipeline::Options::default() })
+    Ok(pipeline::Options {
+        optimise: options.optimise,
+        structure_for_spirv: purpose == Purpose::Target,
+        machine: options.machine()?,
+        ..pipeline::Options::default()
+    })
 }
 
-pub(crate) fn optimised_module<'db>(db: &'db dyn Db, shader: Shader, options: &Options, purpose: Purpose) -> Result<&'db Module, Error> {
-    cached_module(db, shader, options.clone(), purpose).as_ref().map_err(|failure| failure.clone().into_error(db, shader))
+pub(crate) fn optimised_module<'db>(
+    db: &'db dyn Db,
+    shader: Shader,
+    options: &Options,
+    purpose: Purpose,
+) -> Result<&'db Module, Error> {
+    cached_module(db, shader, options.clone(), purpose)
+        .as_ref()
+        .map_err(|failure| failure.clone().into_error(db, shader))
 }
 
 #[salsa::tracked(no_eq, lru = 16)]
@@ -84,7 +108,12 @@ fn cached_module(db: &dyn Db, shader: Shader, options: Options, purpose: Purpose
 }
 
 /// What the pipeline starts from: one function, or else the whole shader.
-pub(crate) fn input(db: &dyn Db, shader: Shader, options: &Options, function: Option<&str>) -> Result<Module, Error> {
+pub(crate) fn input(
+    db: &dyn Db,
+    shader: Shader,
+    options: &Options,
+    function: Option<&str>,
+) -> Result<Module, Error> {
     let module = match function {
         Some(symbol) => {
             let mut module = Module::default();
@@ -97,20 +126,34 @@ pub(crate) fn input(db: &dyn Db, shader: Shader, options: &Options, function: Op
 }
 
 /// Runs the pipeline on what [`input`] gave, for as long as `observer` lets it.
-pub(crate) fn run_passes(db: &dyn Db, shader: Shader, module: &mut Module, passes: &pipeline::Options, is_alone: bool, observer: Observer<'_>) -> Result<(), Error> {
+pub(crate) fn run_passes(
+    db: &dyn Db,
+    shader: Shader,
+    module: &mut Module,
+    passes: &pipeline::Options,
+    is_alone: bool,
+    observer: Observer<'_>,
+) -> Result<(), Error> {
     let mut observer = |step: pipeline::Step<'_>| {
         db.unwind_if_revision_cancelled();
         observer(step)
     };
     let outcome = match is_alone {
-        true => pipeline::run_alone(module.functions[0].clone(), passes, &mut observer).map(|function| module.add_function(function)),
+        true => pipeline::run_alone(module.functions[0].clone(), passes, &mut observer)
+            .map(|function| module.add_function(function)),
         false => pipeline::run_observed(module, passes, &mut observer),
     };
     outcome.map_err(|error| shader.failure(db, [error]))
 }
 
 /// One function, optimised and lowered with its calls kept.
-pub(crate) fn function_alone(db: &dyn Db, shader: Shader, options: &Options, symbol: &str, purpose: Purpose) -> Result<Arc<Function>, Error> {
+pub(crate) fn function_alone(
+    db: &dyn Db,
+    shader: Shader,
+    options: &Options,
+    symbol: &str,
+    purpose: Purpose,
+) -> Result<Arc<Function>, Error> {
     let passes = pipeline_options(options, purpose).map_err(Error::Usage)?;
     let mut module = input(db, shader, options, Some(symbol))?;
     run_passes(db, shader, &mut module, &passes, true, &mut |_| ControlFlow::Continue(()))?;
@@ -121,7 +164,11 @@ fn prepared_module(db: &dyn Db, shader: Shader, options: &Options) -> Result<Mod
     let mut module = shader.module(db).map_err(Failure::Input)?;
     if let Some(wanted) = &options.entry {
         if module.entry_points.iter().all(|entry| entry.name != wanted) {
-            return Err(Failure::Usage(unknown("entry point", wanted, module.entry_points.iter().map(|entry| &entry.name))));
+            return Err(Failure::Usage(unknown(
+                "entry point",
+                wanted,
+                module.entry_points.iter().map(|entry| &entry.name),
+            )));
         }
         module.entry_points.retain(|entry| entry.name == wanted);
     }
@@ -155,7 +202,10 @@ fn parse_scalar(text: &str, scalar: Scalar) -> Option<u64> {
         _ if scalar.is_float() => text.parse().ok().map(|value| scalar.encode_float(value)),
         "true" | "false" => scalar.is_bool().then_some((text == "true").into()),
         _ => {
-            let value = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16)).ok()?;
+            let value = text
+                .strip_prefix("0x")
+                .map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16))
+                .ok()?;
             let least = if scalar.is_bool() { 0 } else { -1 << (scalar.bits - 1) };
             (least..=scalar.mask().into()).contains(&value).then_some(value as u64)
         }

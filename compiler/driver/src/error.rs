@@ -15,7 +15,11 @@ pub enum Error {
 
 impl Error {
     /// `name` is none of the `known` names for a kind of thing.
-    pub(crate) fn unknown<T: AsRef<str>>(kind: &str, name: &str, known: impl IntoIterator<Item = T>) -> Error {
+    pub(crate) fn unknown<T: AsRef<str>>(
+        kind: &str,
+        name: &str,
+        known: impl IntoIterator<Item = T>,
+    ) -> Error {
         Error::Usage(unknown(kind, name, known))
     }
 }

@@ -48,7 +48,8 @@ impl Default for Options {
 impl Options {
     /// What the subgroups of the target can do.
     pub(crate) fn machine(&self) -> Result<Machine, String> {
-        let profile = self.profile.as_ref().map(|name| Profile::named(name, &self.own_profiles)).transpose()?;
+        let profile =
+            self.profile.as_ref().map(|name| Profile::named(name, &self.own_profiles)).transpose()?;
         Machine::new(profile, self.subgroup_size)
     }
 }
@@ -68,7 +69,9 @@ impl Target {
 
     /// Whether a name is that of a target in lanescope's interface, supported or not.
     pub(crate) fn is_name(name: &str) -> bool {
-        matches!(name, "spirv" | "cpu" | "x86-64" | "aarch64" | "ptx") || name.starts_with("sm_") || name.starts_with("gfx")
+        matches!(name, "spirv" | "cpu" | "x86-64" | "aarch64" | "ptx")
+            || name.starts_with("sm_")
+            || name.starts_with("gfx")
     }
 }
 

@@ -46,7 +46,8 @@ mod tests {
 
     #[test]
     fn a_depfile_keeps_odd_names_as_text() {
-        let rule = super::depfile(Path::new("out dir/a.spv"), ["a#1.comp", "$HOME.glsl", r"b\ c.h"].map(Path::new));
+        let rule =
+            super::depfile(Path::new("out dir/a.spv"), ["a#1.comp", "$HOME.glsl", r"b\ c.h"].map(Path::new));
         assert_eq!(rule.unwrap(), "out\\ dir/a.spv: a\\#1.comp $$HOME.glsl b\\\\\\ c.h\n");
         assert!(super::depfile(Path::new("a\nb"), []).is_err());
     }

@@ -35,7 +35,11 @@ impl Position {
     pub fn physical(db: &dyn Db, at: Location) -> Position {
         let physical = line_index(db, at.file).line_col(at.start.into());
         let before = &at.file.text(db)[(at.start - physical.col) as usize..at.start as usize];
-        Position { path: at.file.path(db).to_owned(), line: physical.line + 1, column: before.chars().count() as u32 + 1 }
+        Position {
+            path: at.file.path(db).to_owned(),
+            line: physical.line + 1,
+            column: before.chars().count() as u32 + 1,
+        }
     }
 }
 
@@ -49,7 +53,9 @@ fn read_module(db: &dyn Db, file: File) -> Result<Module, Diagnostic> {
     match file.contents(db) {
         Contents::Missing => refuse("there is no such file".into()),
         Contents::Unreadable(reason) => refuse(format!("this file cannot be read: {reason}")),
-        _ if file.path(db).extension().is_some_and(|suffix| suffix != "lir") => refuse("lanescope does not support SPIR-V as input".into()),
+        _ if file.path(db).extension().is_some_and(|suffix| suffix != "lir") => {
+            refuse("lanescope does not support SPIR-V as input".into())
+        }
         Contents::Text(source) => text::parse(source).and_then(|module| validate(&module).map(|()| module)),
     }
 }
@@ -74,14 +80,17 @@ impl Shader {
 
     /// The files that it is made of, the root first.
     pub fn files(self, db: &dyn Db) -> impl Iterator<Item = File> {
-        std::iter::once(self.root(db)).chain(self.unit().into_iter().flat_map(|unit| glsl::included_files(db, unit)).copied())
+        std::iter::once(self.root(db))
+            .chain(self.unit().into_iter().flat_map(|unit| glsl::included_files(db, unit)).copied())
     }
 
     /// Its errors and warnings, short of linking, in source order.
     pub fn diagnostics(self, db: &dyn Db) -> Vec<Report> {
         match self.0 {
             Input::Glsl(unit) => glsl::diagnostics(db, unit),
-            Input::Module(file) => Vec::from_iter(read_module(db, file).as_ref().err().map(|error| self.resolve(db, error.clone()))),
+            Input::Module(file) => Vec::from_iter(
+                read_module(db, file).as_ref().err().map(|error| self.resolve(db, error.clone())),
+            ),
         }
     }
 
@@ -105,13 +114,24 @@ impl Shader {
     /// Its functions that have bodies, in source order.
     pub fn functions(self, db: &dyn Db) -> Vec<FunctionInfo> {
         match self.0 {
-            Input::Glsl(unit) => glsl::functions(db, unit).iter().filter_map(|&item| glsl::function_info(db, item)).collect(),
+            Input::Glsl(unit) => {
+                glsl::functions(db, unit).iter().filter_map(|&item| glsl::function_info(db, item)).collect()
+            }
             Input::Module(file) => {
                 let describe = |function: &Arc<Function>| {
                     let name = function.name.clone();
-                    FunctionInfo { symbol: name.clone(), span: function.span, signature: format!("fn {name}"), name }
+                    FunctionInfo {
+                        symbol: name.clone(),
+                        span: function.span,
+                        signature: format!("fn {name}"),
+                        name,
+                    }
                 };
-                read_module(db, file).iter().flat_map(|module| module.functions.values()).map(describe).collect()
+                read_module(db, file)
+                    .iter()
+                    .flat_map(|module| module.functions.values())
+                    .map(describe)
+                    .collect()
             }
         }
     }
@@ -120,7 +140,9 @@ impl Shader {
     pub fn function_at(self, db: &dyn Db, file: File, offset: u32) -> Option<FunctionInfo> {
         match self.0 {
             Input::Glsl(unit) => glsl::function_info(db, glsl::function_at(db, unit, file, offset)?),
-            Input::Module(_) => self.functions(db).into_iter().rfind(|function| function.span.start <= offset),
+            Input::Module(_) => {
+                self.functions(db).into_iter().rfind(|function| function.span.start <= offset)
+            }
         }
     }
 
@@ -144,7 +166,11 @@ impl Shader {
     pub(crate) fn no_function(self, db: &dyn Db, symbol: &str) -> Error {
         match self.failure(db, []) {
             Error::Input(reports) if reports.iter().any(Report::is_error) => Error::Input(reports),
-            _ => Error::unknown("function", symbol, self.functions(db).into_iter().map(|function| function.symbol)),
+            _ => Error::unknown(
+                "function",
+                symbol,
+                self.functions(db).into_iter().map(|function| function.symbol),
+            ),
         }
     }
 
@@ -152,7 +178,11 @@ impl Shader {
     pub(crate) fn stage(self, db: &dyn Db) -> Stage {
         match self.0 {
             Input::Glsl(unit) => glsl::stage(db, unit),
-            Input::Module(file) => read_module(db, file).iter().flat_map(|module| &module.entry_points).next().map_or(Stage::Compute, |entry| entry.stage),
+            Input::Module(file) => read_module(db, file)
+                .iter()
+                .flat_map(|module| &module.entry_points)
+                .next()
+                .map_or(Stage::Compute, |entry| entry.stage),
         }
     }
 
@@ -160,14 +190,19 @@ impl Shader {
     pub fn is_entry_point(self, db: &dyn Db, symbol: &str) -> bool {
         match self.0 {
             Input::Glsl(_) => symbol == "main",
-            Input::Module(file) => read_module(db, file).iter().flat_map(|module| &module.entry_points).any(|entry| entry.function == symbol),
+            Input::Module(file) => read_module(db, file)
+                .iter()
+                .flat_map(|module| &module.entry_points)
+                .any(|entry| entry.function == symbol),
         }
     }
 
     pub fn locate(self, db: &dyn Db, span: Span) -> Option<Location> {
         match self.0 {
             Input::Glsl(unit) => glsl::locate(db, unit, span),
-            Input::Module(file) => (!span.is_none()).then_some(Location { file, start: span.start, end: span.end }),
+            Input::Module(file) => {
+                (!span.is_none()).then_some(Location { file, start: span.start, end: span.end })
+            }
         }
     }
 

@@ -39,15 +39,30 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
             for variant in variants {
                 let output = match &arguments.output {
                     Some(output) if is_one_file => output.clone(),
-                    _ => arguments.output_of(source, variant, target).map_err(|message| messages.usage(message))?,
+                    _ => arguments
+                        .output_of(source, variant, target)
+                        .map_err(|message| messages.usage(message))?,
                 };
                 match makers.insert(output.clone(), &source.path) {
                     Some(other) if *other == source.path => continue,
-                    Some(other) => return Err(messages.usage(format!("`{}` and `{}` would both be built as `{}`", other.display(), source.path.display(), output.display()))),
+                    Some(other) => {
+                        return Err(messages.usage(format!(
+                            "`{}` and `{}` would both be built as `{}`",
+                            other.display(),
+                            source.path.display(),
+                            output.display()
+                        )));
+                    }
                     None => {}
                 }
                 let (variant, options) = (variant.name.clone(), options.over(variant, target));
-                jobs.push(Job { source: source.path.clone(), variant, options, output: Some(output), writes_depfile: arguments.options.depfile });
+                jobs.push(Job {
+                    source: source.path.clone(),
+                    variant,
+                    options,
+                    output: Some(output),
+                    writes_depfile: arguments.options.depfile,
+                });
             }
         }
     }
@@ -56,27 +71,41 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
 }
 
 fn this_project<'db>(db: &'db Database, messages: &mut Messages) -> Result<&'db Project, Stopped> {
-    let here = std::env::current_dir().map_err(|error| messages.usage(format!("cannot read this folder: {error}")))?;
+    let here = std::env::current_dir()
+        .map_err(|error| messages.usage(format!("cannot read this folder: {error}")))?;
     let project = Project::around(db, &here).map_err(|report| messages.configuration(db, report))?;
-    project.ok_or_else(|| messages.usage(format!("there is no `{FILE_NAME}` in or above this folder, so name the shaders to build")))
+    project.ok_or_else(|| {
+        messages
+            .usage(format!("there is no `{FILE_NAME}` in or above this folder, so name the shaders to build"))
+    })
 }
 
 impl Arguments {
     fn targets(&self, source: &Source<'_>, messages: &mut Messages) -> Vec<Target> {
         match (self.options.target, source.project.filter(|_| self.output.is_none())) {
-            (None, Some(project)) => project.targets().filter_map(|target| target.map_err(|message| messages.usage(message)).ok()).collect(),
+            (None, Some(project)) => project
+                .targets()
+                .filter_map(|target| target.map_err(|message| messages.usage(message)).ok())
+                .collect(),
             (target, _) => vec![target.unwrap_or(Target::Spirv)],
         }
     }
 
     fn output_of(&self, source: &Source<'_>, variant: &Variant, target: Target) -> Result<PathBuf, String> {
         let Some(folder) = &self.output else {
-            return source.project.map_or_else(|| Ok(Job::output_name(&source.path, variant, target)), |project| project.output(&source.path, variant, target));
+            return source.project.map_or_else(
+                || Ok(Job::output_name(&source.path, variant, target)),
+                |project| project.output(&source.path, variant, target),
+            );
         };
         // Shaders from a folder keep their places below it.
-        let folders = self.paths.iter().filter(|path| path.is_dir()).filter_map(|path| path.canonicalize().ok());
-        let mut bases = folders.chain(source.project.filter(|_| self.paths.is_empty()).map(|project| project.root.clone()));
-        let relative = bases.find_map(|base| source.path.strip_prefix(base).ok()).or(source.path.file_name().map(Path::new));
+        let folders =
+            self.paths.iter().filter(|path| path.is_dir()).filter_map(|path| path.canonicalize().ok());
+        let mut bases = folders
+            .chain(source.project.filter(|_| self.paths.is_empty()).map(|project| project.root.clone()));
+        let relative = bases
+            .find_map(|base| source.path.strip_prefix(base).ok())
+            .or(source.path.file_name().map(Path::new));
         Ok(folder.join(Job::output_name(relative.unwrap_or(&source.path), variant, target)))
     }
 }

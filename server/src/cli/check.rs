@@ -24,7 +24,13 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     for source in arguments.options.sources(&db, &arguments.paths, messages)? {
         for variant in &source.variants {
             let options = arguments.options.over(variant, Target::Spirv);
-            jobs.push(Job { source: source.path.clone(), variant: variant.name.clone(), options, output: None, writes_depfile: false });
+            jobs.push(Job {
+                source: source.path.clone(),
+                variant: variant.name.clone(),
+                options,
+                output: None,
+                writes_depfile: false,
+            });
         }
     }
     run_jobs(&jobs, |db, job, outcome| messages.outcome(db, job, outcome));

@@ -50,9 +50,18 @@ fn severity_name(severity: Severity) -> &'static str {
 
 impl Messages {
     /// Runs a command, and gives its exit status.
-    pub(super) fn during(format: Format, command: impl FnOnce(&mut Messages) -> Result<(), Stopped>) -> ExitCode {
-        let mut messages =
-            Messages { format, status: Status::Success, spellings: Vec::new(), printed: HashSet::new(), json: Vec::new(), has_printed_a_result: false };
+    pub(super) fn during(
+        format: Format,
+        command: impl FnOnce(&mut Messages) -> Result<(), Stopped>,
+    ) -> ExitCode {
+        let mut messages = Messages {
+            format,
+            status: Status::Success,
+            spellings: Vec::new(),
+            printed: HashSet::new(),
+            json: Vec::new(),
+            has_printed_a_result: false,
+        };
         let (Ok(()) | Err(Stopped)) = command(&mut messages);
         if format == Format::Json && !messages.has_printed_a_result {
             let all = serde_json::Value::Array(std::mem::take(&mut messages.json));
@@ -64,7 +73,11 @@ impl Messages {
     /// Prints to standard output. A reader that has seen enough, as `head` does, is no failure.
     pub(super) fn print(&mut self, text: &str) {
         self.has_printed_a_result = true;
-        if let Some(error) = std::io::stdout().write_all(text.as_bytes()).err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        if let Some(error) = std::io::stdout()
+            .write_all(text.as_bytes())
+            .err()
+            .filter(|error| error.kind() != ErrorKind::BrokenPipe)
+        {
             self.usage(format!("cannot write the output: {error}"));
         }
     }
@@ -77,7 +90,12 @@ impl Messages {
     pub(super) fn usage(&mut self, message: String) -> Stopped {
         self.status = Status::BadUsage;
         if self.printed.insert(message.clone()) {
-            _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&[annotate_snippets::Group::with_title(Level::ERROR.primary_title(message))]));
+            _ = writeln!(
+                anstream::stderr(),
+                "{}",
+                Renderer::styled()
+                    .render(&[annotate_snippets::Group::with_title(Level::ERROR.primary_title(message))])
+            );
         }
         Stopped
     }
@@ -102,11 +120,17 @@ impl Messages {
             self.status = self.status.max(Status::BadInput);
         }
         let place = |at| {
-            let position = shader.map_or_else(|| Position::physical(db, at), |shader| shader.position(db, at));
+            let position =
+                shader.map_or_else(|| Position::physical(db, at), |shader| shader.position(db, at));
             Position { path: self.shown(&position.path), ..position }
         };
         let Position { path, line, column } = place(report.at);
-        let short = format!("{}:{line}:{column}: {}: {}", path.display(), severity_name(report.severity), report.message);
+        let short = format!(
+            "{}:{line}:{column}: {}: {}",
+            path.display(),
+            severity_name(report.severity),
+            report.message
+        );
         if self.printed.contains(&short) {
             return;
         }
@@ -161,7 +185,12 @@ fn excerpt(db: &Database, report: &Report, place: &impl Fn(Location) -> Position
     let group = level
         .primary_title(&report.message)
         .element(snippet(report.at, AnnotationKind::Primary, None))
-        .elements(report.labels.iter().map(|label| snippet(label.at, AnnotationKind::Context, Some(&label.message))))
+        .elements(
+            report
+                .labels
+                .iter()
+                .map(|label| snippet(label.at, AnnotationKind::Context, Some(&label.message))),
+        )
         .elements(report.notes.iter().map(|note| Level::NOTE.message(note)));
     Renderer::styled().render(&[group])
 }

@@ -41,9 +41,15 @@ struct Stopped;
 
 pub(crate) fn run() -> ExitCode {
     match CommandLine::parse_from(with_long_options(std::env::args_os())).command {
-        Command::Check(arguments) => Messages::during(arguments.options.message_format, |messages| check::run(&arguments, messages)),
-        Command::Build(arguments) => Messages::during(arguments.options.message_format, |messages| build::run(&arguments, messages)),
-        Command::Show(arguments) => Messages::during(arguments.options.message_format, |messages| show::run(&arguments, messages)),
+        Command::Check(arguments) => {
+            Messages::during(arguments.options.message_format, |messages| check::run(&arguments, messages))
+        }
+        Command::Build(arguments) => {
+            Messages::during(arguments.options.message_format, |messages| build::run(&arguments, messages))
+        }
+        Command::Show(arguments) => {
+            Messages::during(arguments.options.message_format, |messages| show::run(&arguments, messages))
+        }
         Command::Lsp { .. } => crate::lsp::serve(),
     }
 }

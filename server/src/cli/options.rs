@@ -63,11 +63,16 @@ pub(super) struct CompileOptions {
 }
 
 fn specialization(text: &str) -> Result<(u32, String), &'static str> {
-    text.split_once('=').and_then(|(id, value)| Some((id.parse().ok()?, value.to_owned()))).ok_or("expected a number, `=` and a value")
+    text.split_once('=')
+        .and_then(|(id, value)| Some((id.parse().ok()?, value.to_owned())))
+        .ok_or("expected a number, `=` and a value")
 }
 
 fn subgroup_size(text: &str) -> Result<u32, &'static str> {
-    text.parse().ok().filter(|size: &u32| size.is_power_of_two() && *size <= 128).ok_or("expected a power of two, 1 to 128")
+    text.parse()
+        .ok()
+        .filter(|size: &u32| size.is_power_of_two() && *size <= 128)
+        .ok_or("expected a power of two, 1 to 128")
 }
 
 /// A shader, with the project that it is in and the variants that were asked for.
@@ -81,7 +86,9 @@ pub(super) struct Source<'db> {
 /// keeps its own name, which gives its stage.
 fn absolute(path: &Path) -> std::io::Result<PathBuf> {
     match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if !path.is_dir() => Ok(Path::new(".").join(folder).canonicalize()?.join(name)),
+        (Some(folder), Some(name)) if !path.is_dir() => {
+            Ok(Path::new(".").join(folder).canonicalize()?.join(name))
+        }
         _ => path.canonicalize(),
     }
 }
@@ -89,7 +96,10 @@ fn absolute(path: &Path) -> std::io::Result<PathBuf> {
 impl CompileOptions {
     /// These options over a variant's.
     pub(super) fn over(&self, variant: &Variant, target: Target) -> Options {
-        let define = |text: &String| text.split_once('=').map_or((text.clone(), "1".into()), |(name, value)| (name.into(), value.into()));
+        let define = |text: &String| {
+            text.split_once('=')
+                .map_or((text.clone(), "1".into()), |(name, value)| (name.into(), value.into()))
+        };
         let resolve = |path: &PathBuf| absolute(path).unwrap_or_else(|_| path.clone());
         let given = UnitOptions {
             stage: self.stage,
@@ -112,10 +122,18 @@ impl CompileOptions {
     }
 
     /// The shaders that paths stand for. A folder stands for every shader under it.
-    pub(super) fn sources<'db>(&self, db: &'db Database, paths: &[PathBuf], messages: &mut Messages) -> Result<Vec<Source<'db>>, Stopped> {
+    pub(super) fn sources<'db>(
+        &self,
+        db: &'db Database,
+        paths: &[PathBuf],
+        messages: &mut Messages,
+    ) -> Result<Vec<Source<'db>>, Stopped> {
         let mut files = Vec::new();
         for given in paths {
-            let path = given.metadata().and_then(|_| absolute(given)).map_err(|error| messages.usage(format!("cannot read `{}`: {error}", given.display())))?;
+            let path = given
+                .metadata()
+                .and_then(|_| absolute(given))
+                .map_err(|error| messages.usage(format!("cannot read `{}`: {error}", given.display())))?;
             let found = if path.is_dir() { project::shaders_under(db, &path) } else { vec![path.clone()] };
             if found.is_empty() {
                 return Err(messages.usage(format!("there are no shaders under `{}`", given.display())));
@@ -127,10 +145,16 @@ impl CompileOptions {
     }
 
     /// Of several shaders, those that lack a named variant are passed over.
-    pub(super) fn with_variants<'db>(&self, db: &'db Database, files: Vec<PathBuf>, messages: &mut Messages) -> Result<Vec<Source<'db>>, Stopped> {
+    pub(super) fn with_variants<'db>(
+        &self,
+        db: &'db Database,
+        files: Vec<PathBuf>,
+        messages: &mut Messages,
+    ) -> Result<Vec<Source<'db>>, Stopped> {
         let (mut sources, mut lacking) = (Vec::new(), None);
         for path in files {
-            let project = Project::of_shader(db, &path).map_err(|report| messages.configuration(db, report))?;
+            let project =
+                Project::of_shader(db, &path).map_err(|report| messages.configuration(db, report))?;
             match project::variants(project, &path, self.variant.as_deref()) {
                 Ok(variants) => sources.push(Source { path, project, variants }),
                 Err(message) => lacking = Some(message),

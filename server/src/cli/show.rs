@@ -43,11 +43,18 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
     let options = options.over(&source.variants[0], options.target.unwrap_or(Target::Spirv));
     let shader = Shader::new(&db, &source.path, &options.source);
-    let request = Request { kind: *kind, function: function.clone(), after: after.clone(), diff: *diff, options };
-    let text = if *json { view::info_json(&db, shader, &request) } else { view::view(&db, shader, &request).map(|view| view.text) };
+    let request =
+        Request { kind: *kind, function: function.clone(), after: after.clone(), diff: *diff, options };
+    let text = if *json {
+        view::info_json(&db, shader, &request)
+    } else {
+        view::view(&db, shader, &request).map(|view| view.text)
+    };
     match text {
         Ok(text) => messages.print(&text),
-        Err(Error::Input(reports)) => reports.into_iter().for_each(|report| messages.report(&db, Some(shader), report)),
+        Err(Error::Input(reports)) => {
+            reports.into_iter().for_each(|report| messages.report(&db, Some(shader), report))
+        }
         Err(Error::Usage(message)) => return Err(messages.usage(message)),
     }
     Ok(())

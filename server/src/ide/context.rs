@@ -16,11 +16,21 @@ pub(crate) struct Context {
 
 impl Context {
     /// `root` is the shader's own file. With no variant named, the first is taken.
-    pub(crate) fn new(db: &Database, path: &Path, root: &Path, variant: Option<&str>) -> Result<Context, String> {
+    pub(crate) fn new(
+        db: &Database,
+        path: &Path,
+        root: &Path,
+        variant: Option<&str>,
+    ) -> Result<Context, String> {
         let project = Project::of_shader(db, root);
         let variants = project::variants(project.as_ref().ok().copied().flatten(), root, variant)?;
         let options = variants[0].options.clone();
-        Ok(Context { file: db.file(path), shader: Shader::new(db, root, &options.source), options, project_error: project.err() })
+        Ok(Context {
+            file: db.file(path),
+            shader: Shader::new(db, root, &options.source),
+            options,
+            project_error: project.err(),
+        })
     }
 
     fn includes_its_file(&self, db: &Database) -> bool {
@@ -38,18 +48,28 @@ pub(crate) fn root_of(db: &Database, path: &Path, likely: &[PathBuf], may_search
     if project::is_shader(project, path) {
         return path.to_owned();
     }
-    let includes = |root: &PathBuf| root != path && Context::new(db, path, root, None).is_ok_and(|context| context.includes_its_file(db));
+    let includes = |root: &PathBuf| {
+        root != path && Context::new(db, path, root, None).is_ok_and(|context| context.includes_its_file(db))
+    };
     let search = || project.map_or_else(|| neighbours(path), Project::shaders).into_iter().find(includes);
-    let open = likely.iter().filter(|root| project::is_shader(project, root)).find(|root| includes(root)).cloned();
+    let open =
+        likely.iter().filter(|root| project::is_shader(project, root)).find(|root| includes(root)).cloned();
     open.or_else(|| may_search.then(search).flatten()).unwrap_or_else(|| path.to_owned())
 }
 
 /// The shaders in a file's folder and in the one above.
 fn neighbours(path: &Path) -> Vec<PathBuf> {
     let in_folder = |folder: &Path| {
-        let mut files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        let mut files: Vec<_> =
+            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         files.sort();
         files
     };
-    path.ancestors().skip(1).take(2).flat_map(in_folder).filter(|file| project::is_shader(None, file)).take(MAX_NEIGHBOURS).collect()
+    path.ancestors()
+        .skip(1)
+        .take(2)
+        .flat_map(in_folder)
+        .filter(|file| project::is_shader(None, file))
+        .take(MAX_NEIGHBOURS)
+        .collect()
 }

@@ -14,7 +14,10 @@ pub(crate) fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
     let top = Location { file: context.file, start: 0, end: 0 };
     let from_elsewhere = |report: Report, at: Location| {
         let name = report.at.file.path(db).file_name().unwrap_or_default().to_string_lossy();
-        let summary = Diagnostic { severity: report.severity, ..Diagnostic::error(at, format!("in {name}: {}", report.message)) };
+        let summary = Diagnostic {
+            severity: report.severity,
+            ..Diagnostic::error(at, format!("in {name}: {}", report.message))
+        };
         summary.with_label(report.at, report.message)
     };
     // An error in a header is drawn on the `#include` that leads to it.

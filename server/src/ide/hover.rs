@@ -21,7 +21,9 @@ pub(crate) fn hover(db: &Database, context: &Context, offset: u32) -> Option<(St
     let Context { file, shader, options, .. } = context;
     let (words, function) = (shader.words_at(db, *file, offset), shader.function_at(db, *file, offset));
     let at = shader.locate(db, words.first()?.span)?;
-    if let Some(function) = function.as_ref().filter(|function| words.iter().any(|word| word.span == function.span)) {
+    if let Some(function) =
+        function.as_ref().filter(|function| words.iter().any(|word| word.span == function.span))
+    {
         return Some((describe_function(db, context, function), at));
     }
     let mut sections = Vec::new();
@@ -30,8 +32,14 @@ pub(crate) fn hover(db: &Database, context: &Context, offset: u32) -> Option<(St
         let description = word.description.filter(|_| words.len() == 1);
         sections.extend(description.map(|description| format!("`{}`: {description}", word.text)));
         if let Some(function) = function.as_ref().filter(|_| word.description.is_some()) {
-            let options = Options { profile: options.profile.clone().or(Some(DEFAULT_PROFILE.into())), ..options.clone() };
-            sections.extend(view::subgroup_lowering(db, *shader, &options, &function.symbol, word.span).map(|text| fenced("lir", &text)));
+            let options = Options {
+                profile: options.profile.clone().or(Some(DEFAULT_PROFILE.into())),
+                ..options.clone()
+            };
+            sections.extend(
+                view::subgroup_lowering(db, *shader, &options, &function.symbol, word.span)
+                    .map(|text| fenced("lir", &text)),
+            );
         }
     }
     (!sections.is_empty()).then(|| (sections.join("\n\n"), at))
@@ -39,7 +47,13 @@ pub(crate) fn hover(db: &Database, context: &Context, offset: u32) -> Option<(St
 
 fn describe_function(db: &Database, context: &Context, function: &FunctionInfo) -> String {
     let options = context.options.clone();
-    let request = Request { kind: Kind::Info, function: Some(function.symbol.to_string()), after: None, diff: false, options };
+    let request = Request {
+        kind: Kind::Info,
+        function: Some(function.symbol.to_string()),
+        after: None,
+        diff: false,
+        options,
+    };
     let info = match view::view(db, context.shader, &request) {
         Ok(view) => fenced("text", &view.text),
         Err(_) => "There is no shader info until it compiles.".into(),

@@ -30,12 +30,21 @@ fn offer(kind: Kind, function: Option<&FunctionInfo>) -> Offer {
 pub(crate) fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)> {
     let (shader, mut lenses) = (context.shader, Vec::new());
     for function in shader.functions(db) {
-        let Some(at) = shader.locate(db, function.span).filter(|at| at.file == context.file) else { continue };
+        let Some(at) = shader.locate(db, function.span).filter(|at| at.file == context.file) else {
+            continue;
+        };
         if shader.is_entry_point(db, &function.symbol) {
             lenses.extend(Kind::ALL.map(|kind| (at, offer(kind, None))));
         } else {
-            let subgroups = view::has_subgroup_operations(db, shader, &function.symbol).then_some(Kind::Subgroups);
-            lenses.extend([Kind::Ir].into_iter().chain(subgroups).chain([Kind::Code]).map(|kind| (at, offer(kind, Some(&function)))));
+            let subgroups =
+                view::has_subgroup_operations(db, shader, &function.symbol).then_some(Kind::Subgroups);
+            lenses.extend(
+                [Kind::Ir]
+                    .into_iter()
+                    .chain(subgroups)
+                    .chain([Kind::Code])
+                    .map(|kind| (at, offer(kind, Some(&function)))),
+            );
         }
     }
     lenses
@@ -44,6 +53,8 @@ pub(crate) fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)>
 /// For the function at the cursor, if there is one, and for the whole shader.
 pub(crate) fn actions(db: &Database, context: &Context, offset: u32) -> Vec<Offer> {
     let function = context.shader.function_at(db, context.file, offset);
-    let of_function = function.iter().flat_map(|function| [Kind::Ir, Kind::Subgroups, Kind::Code].map(|kind| offer(kind, Some(function))));
+    let of_function = function
+        .iter()
+        .flat_map(|function| [Kind::Ir, Kind::Subgroups, Kind::Code].map(|kind| offer(kind, Some(function))));
     of_function.chain(Kind::ALL.map(|kind| offer(kind, None))).collect()
 }

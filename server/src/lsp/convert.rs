@@ -3,20 +3,27 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use lanescope_driver::{Database, File, Location, Report, line_index};
 use ::line_index::{LineIndex, WideEncoding, WideLineCol};
+use lanescope_driver::{Database, File, Location, Report, line_index};
 use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, Position, Range, Url};
 
 /// A buffer that is not a file gets a path that no file has, and which still ends in its name.
 pub(super) fn path(uri: &Url) -> PathBuf {
-    uri.to_file_path().unwrap_or_else(|()| [std::path::MAIN_SEPARATOR_STR, &format!("{}:", uri.scheme()), uri.path().trim_start_matches('/')].iter().collect())
+    uri.to_file_path().unwrap_or_else(|()| {
+        [std::path::MAIN_SEPARATOR_STR, &format!("{}:", uri.scheme()), uri.path().trim_start_matches('/')]
+            .iter()
+            .collect()
+    })
 }
 
 /// The offset of a position. One past the end of its line or of the text is taken to mean that end.
 pub(super) fn offset(text: &str, index: &LineIndex, position: Position) -> usize {
     let Some(line) = index.line(position.line) else { return text.len() };
     let content = text[line].trim_end_matches(['\r', '\n']);
-    let column = index.to_utf8(WideEncoding::Utf16, WideLineCol { line: position.line, col: position.character.min(content.len() as u32) });
+    let column = index.to_utf8(
+        WideEncoding::Utf16,
+        WideLineCol { line: position.line, col: position.character.min(content.len() as u32) },
+    );
     usize::from(line.start()) + content.floor_char_boundary(column.map_or(0, |column| column.col as usize))
 }
 
@@ -27,7 +34,8 @@ pub(super) fn offset_in(db: &Database, file: File, position: Position) -> u32 {
 pub(super) fn range(db: &Database, at: Location) -> Range {
     let index = line_index(db, at.file);
     let position = |offset: u32| {
-        let wide = index.try_line_col(offset.into()).and_then(|place| index.to_wide(WideEncoding::Utf16, place));
+        let wide =
+            index.try_line_col(offset.into()).and_then(|place| index.to_wide(WideEncoding::Utf16, place));
         wide.map_or(Position::default(), |place| Position::new(place.line, place.col))
     };
     Range::new(position(at.start), position(at.end))
@@ -46,8 +54,14 @@ impl Uris {
     }
 
     pub(super) fn diagnostic(&mut self, db: &Database, report: Report) -> lsp_types::Diagnostic {
-        let severity = if report.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING };
-        let related = report.labels.into_iter().filter_map(|label| Some(DiagnosticRelatedInformation { location: self.location(db, label.at)?, message: label.message }));
+        let severity =
+            if report.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING };
+        let related = report.labels.into_iter().filter_map(|label| {
+            Some(DiagnosticRelatedInformation {
+                location: self.location(db, label.at)?,
+                message: label.message,
+            })
+        });
         lsp_types::Diagnostic {
             range: range(db, report.at),
             severity: Some(severity),

@@ -36,15 +36,26 @@ fn capabilities() -> ServerCapabilities {
         hover_provider: Some(true.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         code_action_provider: Some(true.into()),
-        execute_command_provider: Some(ExecuteCommandOptions { commands: vec![SHOW_VIEW.into()], ..ExecuteCommandOptions::default() }),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: vec![SHOW_VIEW.into()],
+            ..ExecuteCommandOptions::default()
+        }),
         ..ServerCapabilities::default()
     }
 }
 
 fn command(uri: &Url, title: String, offer: Offer) -> Command {
     let choices = ViewChoices { function: offer.function, ..ViewChoices::default() };
-    let params = ViewParams { text_document: TextDocumentIdentifier::new(uri.clone()), view: offer.kind.name().into(), choices };
-    Command { title, command: SHOW_VIEW.into(), arguments: serde_json::to_value(params).ok().map(|params| vec![params]) }
+    let params = ViewParams {
+        text_document: TextDocumentIdentifier::new(uri.clone()),
+        view: offer.kind.name().into(),
+        choices,
+    };
+    Command {
+        title,
+        command: SHOW_VIEW.into(),
+        arguments: serde_json::to_value(params).ok().map(|params| vec![params]),
+    }
 }
 
 #[tower_lsp::async_trait]
@@ -52,10 +63,14 @@ impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let ClientCapabilities { window, workspace, .. } = params.capabilities;
         let mut state = self.shared.lock();
-        state.can_show_documents = window.and_then(|window| window.show_document).is_some_and(|show| show.support);
-        state.can_watch_files = workspace.and_then(|workspace| workspace.did_change_watched_files?.dynamic_registration) == Some(true);
+        state.can_show_documents =
+            window.and_then(|window| window.show_document).is_some_and(|show| show.support);
+        state.can_watch_files = workspace
+            .and_then(|workspace| workspace.did_change_watched_files?.dynamic_registration)
+            == Some(true);
         params.initialization_options.into_iter().for_each(|settings| state.configure(settings));
-        let server_info = ServerInfo { name: "lanescope".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
+        let server_info =
+            ServerInfo { name: "lanescope".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
         Ok(InitializeResult { capabilities: capabilities(), server_info: Some(server_info) })
     }
 
@@ -66,7 +81,11 @@ impl LanguageServer for Backend {
         let pattern = "**/*.{toml,glsl,glslh,glsli,h,inc,inl,vert,frag,comp,geom,tesc,tese}";
         let watchers = vec![FileSystemWatcher { glob_pattern: pattern.to_owned().into(), kind: None }];
         let options = serde_json::to_value(DidChangeWatchedFilesRegistrationOptions { watchers }).ok();
-        let registration = Registration { id: "files".into(), method: DidChangeWatchedFiles::METHOD.into(), register_options: options };
+        let registration = Registration {
+            id: "files".into(),
+            method: DidChangeWatchedFiles::METHOD.into(),
+            register_options: options,
+        };
         // Without it, the disk is still read again whenever a file is opened, saved or closed.
         _ = self.client.register_capability(vec![registration]).await;
     }
@@ -82,7 +101,9 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        self.shared.update(|state| state.edit(&params.text_document.uri, params.text_document.version, params.content_changes));
+        self.shared.update(|state| {
+            state.edit(&params.text_document.uri, params.text_document.version, params.content_changes)
+        });
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
@@ -105,24 +126,36 @@ impl LanguageServer for Backend {
         let built = match tokio::task::spawn_blocking(move || save::build_on_save(&path)).await {
             Ok(None) => return,
             Ok(Some(built)) => built,
-            Err(panic) => save::Built { outputs: Vec::new(), failures: vec![format!("internal compiler error: {panic}")] },
+            Err(panic) => save::Built {
+                outputs: Vec::new(),
+                failures: vec![format!("internal compiler error: {panic}")],
+            },
         };
         drop(building);
         for failure in &built.failures {
             self.client.log_message(MessageType::WARNING, failure).await;
         }
         let outputs = built.outputs.into_iter().filter_map(|path| Url::from_file_path(path).ok()).collect();
-        self.client.send_notification::<Built>(Built { uri, outputs, ok: built.failures.is_empty(), failures: built.failures }).await;
+        self.client
+            .send_notification::<Built>(Built {
+                uri,
+                outputs,
+                ok: built.failures.is_empty(),
+                failures: built.failures,
+            })
+            .await;
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
         let answer = self.shared.read(&text_document.uri, move |snapshot| {
             let (db, context) = (snapshot.db, snapshot.context(None)?);
-            Ok(hover::hover(db, &context, convert::offset_in(db, context.file, position)).map(|(value, at)| Hover {
-                contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
-                range: Some(convert::range(db, at)),
-            }))
+            Ok(hover::hover(db, &context, convert::offset_in(db, context.file, position)).map(
+                |(value, at)| Hover {
+                    contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
+                    range: Some(convert::range(db, at)),
+                },
+            ))
         });
         answer.await
     }
@@ -130,7 +163,11 @@ impl LanguageServer for Backend {
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let uri = params.text_document.uri.clone();
         let answer = self.shared.read(&params.text_document.uri, move |snapshot| {
-            let lens = |(at, offer): (_, Offer)| CodeLens { range: convert::range(snapshot.db, at), command: Some(command(&uri, offer.title.into(), offer)), data: None };
+            let lens = |(at, offer): (_, Offer)| CodeLens {
+                range: convert::range(snapshot.db, at),
+                command: Some(command(&uri, offer.title.into(), offer)),
+                data: None,
+            };
             Ok(Some(offers::lenses(snapshot.db, &snapshot.context(None)?).into_iter().map(lens).collect()))
         });
         answer.await
@@ -138,29 +175,57 @@ impl LanguageServer for Backend {
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         // A view is none of the kinds that a client asks for by name, such as a quick fix.
-        if params.context.only.is_some_and(|kinds| !kinds.is_empty() && !kinds.contains(&CodeActionKind::EMPTY)) {
+        if params
+            .context
+            .only
+            .is_some_and(|kinds| !kinds.is_empty() && !kinds.contains(&CodeActionKind::EMPTY))
+        {
             return Ok(None);
         }
         let uri = params.text_document.uri.clone();
         let answer = self.shared.read(&params.text_document.uri, move |snapshot| {
             let (db, context) = (snapshot.db, snapshot.context(None)?);
             let action = |offer: Offer| {
-                let title = format!("Show {} of {}", offer.title, offer.function.as_deref().unwrap_or("the whole shader"));
-                CodeAction { title: title.clone(), command: Some(command(&uri, title, offer)), ..CodeAction::default() }.into()
+                let title = format!(
+                    "Show {} of {}",
+                    offer.title,
+                    offer.function.as_deref().unwrap_or("the whole shader")
+                );
+                CodeAction {
+                    title: title.clone(),
+                    command: Some(command(&uri, title, offer)),
+                    ..CodeAction::default()
+                }
+                .into()
             };
-            Ok(Some(offers::actions(db, &context, convert::offset_in(db, context.file, params.range.start)).into_iter().map(action).collect()))
+            Ok(Some(
+                offers::actions(db, &context, convert::offset_in(db, context.file, params.range.start))
+                    .into_iter()
+                    .map(action)
+                    .collect(),
+            ))
         });
         answer.await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<serde_json::Value>> {
         let argument = params.arguments.into_iter().next().filter(|_| params.command == SHOW_VIEW);
-        let view = serde_json::from_value(argument.unwrap_or_default()).map_err(|error| Error::invalid_params(error.to_string()))?;
+        let view = serde_json::from_value(argument.unwrap_or_default())
+            .map_err(|error| Error::invalid_params(error.to_string()))?;
         let uri = views::show_as_file(&self.shared, view).await?;
         if self.shared.lock().can_show_documents {
-            self.client.show_document(ShowDocumentParams { uri: uri.clone(), external: None, take_focus: Some(true), selection: None }).await?;
+            self.client
+                .show_document(ShowDocumentParams {
+                    uri: uri.clone(),
+                    external: None,
+                    take_focus: Some(true),
+                    selection: None,
+                })
+                .await?;
         } else {
-            self.client.show_message(MessageType::INFO, format!("The view is in {}", convert::path(&uri).display())).await;
+            self.client
+                .show_message(MessageType::INFO, format!("The view is in {}", convert::path(&uri).display()))
+                .await;
         }
         Ok(Some(serde_json::json!({ "uri": uri })))
     }

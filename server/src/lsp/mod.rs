@@ -26,7 +26,9 @@ use state::Shared;
 const CONCURRENT_MESSAGES: usize = 1024;
 
 pub(crate) fn serve() -> ExitCode {
-    let runtime = tokio::runtime::Builder::new_current_thread().thread_stack_size(lanescope_driver::STACK_BYTES).build();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .thread_stack_size(lanescope_driver::STACK_BYTES)
+        .build();
     let runtime = match runtime {
         Ok(runtime) => runtime,
         Err(error) => {
@@ -59,7 +61,8 @@ async fn run() -> bool {
         }
         _ => request,
     });
-    let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).concurrency_level(CONCURRENT_MESSAGES);
+    let server =
+        Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).concurrency_level(CONCURRENT_MESSAGES);
     tokio::select! {
         () = server.serve(service) => {}
         () = exit.notified() => {}

@@ -37,14 +37,22 @@ fn take_dirty(shared: &Shared) -> Option<Url> {
 async fn publish(client: &Client, shared: &Arc<Shared>, uri: Url) {
     let analysis = shared.read(&uri, |snapshot| {
         let (db, context) = (snapshot.db, snapshot.context(None)?);
-        let found = diagnostics(db, &context).into_iter().map(|report| snapshot.uris.diagnostic(db, report)).collect();
+        let found = diagnostics(db, &context)
+            .into_iter()
+            .map(|report| snapshot.uris.diagnostic(db, report))
+            .collect();
         let projects = snapshot.root.ancestors().skip(1).map(|folder| folder.join(FILE_NAME));
         let files = context.shader.files(db).map(|file| file.path(db).to_owned()).chain(projects).collect();
         Ok((found, snapshot.version, snapshot.root.clone(), files))
     });
     match analysis.await {
         Ok((found, version, root, files)) => {
-            let is_open = shared.lock().documents.get_mut(&uri).map(|document| (document.root, document.files) = (Some(root), files)).is_some();
+            let is_open = shared
+                .lock()
+                .documents
+                .get_mut(&uri)
+                .map(|document| (document.root, document.files) = (Some(root), files))
+                .is_some();
             if is_open {
                 client.publish_diagnostics(uri.clone(), found, version).await;
                 client.send_notification::<ViewsChanged>(ViewsChanged { uri: uri.clone() }).await;

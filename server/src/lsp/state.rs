@@ -67,7 +67,8 @@ pub(super) struct Snapshot<'db> {
 
 impl Snapshot<'_> {
     pub(super) fn context(&self, variant: Option<&str>) -> Result<Context> {
-        let mut context = Context::new(self.db, &self.path, &self.root, variant).map_err(Error::invalid_params)?;
+        let mut context =
+            Context::new(self.db, &self.path, &self.root, variant).map_err(Error::invalid_params)?;
         context.options.profile = self.settings.profile.clone().or(context.options.profile);
         context.options.subgroup_size = self.settings.subgroup_size.or(context.options.subgroup_size);
         Ok(context)
@@ -86,14 +87,27 @@ impl Shared {
     }
 
     /// Runs `work` on a document as it is now. If a change overtakes it, the error is `ContentModified`.
-    pub(super) async fn read<T: Send + 'static>(&self, uri: &Url, work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static) -> Result<T> {
+    pub(super) async fn read<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let task = {
             let state = self.lock();
             let (db, settings, path) = (state.db.clone(), state.settings.clone(), convert::path(uri));
             let document = state.documents.get(uri);
-            let (version, known_root) = (document.map(|document| document.version), document.and_then(|document| document.root.clone()));
-            let uris = Uris(state.documents.iter().map(|(uri, document)| (document.path.clone(), uri.clone())).collect());
-            let likely: Vec<_> = known_root.iter().chain(state.documents.values().map(|document| &document.path)).cloned().collect();
+            let (version, known_root) = (
+                document.map(|document| document.version),
+                document.and_then(|document| document.root.clone()),
+            );
+            let uris = Uris(
+                state.documents.iter().map(|(uri, document)| (document.path.clone(), uri.clone())).collect(),
+            );
+            let likely: Vec<_> = known_root
+                .iter()
+                .chain(state.documents.values().map(|document| &document.path))
+                .cloned()
+                .collect();
             tokio::task::spawn_blocking(move || {
                 db.unless_cancelled(|db| {
                     let root = root_of(db, &path, &likely, known_root.is_none());
@@ -103,7 +117,10 @@ impl Shared {
         };
         match task.await {
             Ok(outcome) => outcome.unwrap_or_else(|| Err(Error::content_modified())),
-            Err(panic) => Err(Error { message: format!("internal compiler error: {panic}").into(), ..Error::internal_error() }),
+            Err(panic) => Err(Error {
+                message: format!("internal compiler error: {panic}").into(),
+                ..Error::internal_error()
+            }),
         }
     }
 }
@@ -111,7 +128,16 @@ impl Shared {
 impl State {
     pub(super) fn open(&mut self, uri: Url, version: i32, text: String) {
         let path = convert::path(&uri);
-        let document = Document { path, version, text, root: None, files: Vec::new(), is_dirty: true, last_views: Vec::new(), shown: Vec::new() };
+        let document = Document {
+            path,
+            version,
+            text,
+            root: None,
+            files: Vec::new(),
+            is_dirty: true,
+            last_views: Vec::new(),
+            shown: Vec::new(),
+        };
         self.closed.retain(|closed| *closed != uri);
         self.documents.insert(uri.clone(), document);
         self.reload();
@@ -126,7 +152,8 @@ impl State {
                 continue;
             };
             let index = index_lines(&document.text);
-            let [start, end] = [range.start, range.end].map(|position| convert::offset(&document.text, &index, position));
+            let [start, end] =
+                [range.start, range.end].map(|position| convert::offset(&document.text, &index, position));
             document.text.replace_range(start..end.max(start), &change.text);
         }
         (document.version, document.is_dirty) = (version, true);
@@ -146,7 +173,9 @@ impl State {
     /// Catches up with the disk, for every file that is not open.
     pub(super) fn reload(&mut self) {
         if self.db.reload(|path| self.documents.values().any(|document| document.path == path)) {
-            self.documents.values_mut().for_each(|document| (document.is_dirty, document.root) = (true, None));
+            self.documents
+                .values_mut()
+                .for_each(|document| (document.is_dirty, document.root) = (true, None));
         }
     }
 

@@ -29,7 +29,9 @@ async fn attempt(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
     let uri = params.text_document.uri.clone();
     let (key, result) = shared.read(&uri, |snapshot| make(snapshot, params)).await?;
     let mut state = shared.lock();
-    let Some(remembered) = state.documents.get_mut(&uri).map(|document| &mut document.last_views) else { return Ok(result) };
+    let Some(remembered) = state.documents.get_mut(&uri).map(|document| &mut document.last_views) else {
+        return Ok(result);
+    };
     if result.stale {
         let last_good = remembered.iter().find(|(other, _)| *other == key);
         return Ok(last_good.map_or(result, |(_, good)| ViewResult { stale: true, ..good.clone() }));
@@ -45,24 +47,41 @@ fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<(ViewPara
     let (db, choices) = (snapshot.db, &mut params.choices);
     let context = snapshot.context(choices.variant.as_deref())?;
     if let Some(position) = choices.position.take().filter(|_| choices.function.is_none()) {
-        let function = context.shader.function_at(db, context.file, convert::offset_in(db, context.file, position));
+        let function =
+            context.shader.function_at(db, context.file, convert::offset_in(db, context.file, position));
         choices.function = function.map(|function| function.symbol.to_string());
     }
     let mut options = context.options;
-    options.target = choices.target.as_deref().map_or(Ok(options.target), str::parse).map_err(Error::invalid_params)?;
+    options.target =
+        choices.target.as_deref().map_or(Ok(options.target), str::parse).map_err(Error::invalid_params)?;
     options.profile = choices.profile.clone().or(options.profile);
     options.subgroup_size = choices.subgroup_size.or(options.subgroup_size);
     let kind: Kind = params.view.parse().map_err(Error::invalid_params)?;
-    let request = Request { kind, function: choices.function.clone(), after: choices.after.clone(), diff: choices.diff == Some(true), options };
+    let request = Request {
+        kind,
+        function: choices.function.clone(),
+        after: choices.after.clone(),
+        diff: choices.diff == Some(true),
+        options,
+    };
 
-    let mut result = ViewResult { text: String::new(), language: "text", version: snapshot.version, stale: false, lines: Vec::new(), function: request.function.clone() };
+    let mut result = ViewResult {
+        text: String::new(),
+        language: "text",
+        version: snapshot.version,
+        stale: false,
+        lines: Vec::new(),
+        function: request.function.clone(),
+    };
     match view::view(db, context.shader, &request) {
         Ok(view) => {
             let tie = |(line, at)| Some(ViewLine { line, location: snapshot.uris.location(db, at)? });
-            (result.text, result.language, result.lines) = (view.text, view.language, view.lines.into_iter().filter_map(tie).collect());
+            (result.text, result.language, result.lines) =
+                (view.text, view.language, view.lines.into_iter().filter_map(tie).collect());
         }
         Err(ViewError::Input(reports)) => {
-            let reason = reports.into_iter().find(Report::is_error).map(|report| report.message).unwrap_or_default();
+            let reason =
+                reports.into_iter().find(Report::is_error).map(|report| report.message).unwrap_or_default();
             (result.text, result.stale) = (format!("There is no view until this is fixed: {reason}\n"), true);
         }
         Err(ViewError::Usage(message)) => return Err(Error::invalid_params(message)),
@@ -73,7 +92,10 @@ fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<(ViewPara
 /// Writes a view to a file, which [`refresh_files`] then keeps up to date.
 pub(super) async fn show_as_file(shared: &Shared, params: ViewParams) -> Result<Url> {
     let result = view(shared, params.clone()).await?;
-    let failed = |error: std::io::Error| Error { message: format!("cannot write the view: {error}").into(), ..Error::internal_error() };
+    let failed = |error: std::io::Error| Error {
+        message: format!("cannot write the view: {error}").into(),
+        ..Error::internal_error()
+    };
     let mut state = shared.lock();
     let folder = match &state.scratch {
         Some(folder) => folder,
@@ -92,7 +114,8 @@ fn file_name(params: &ViewParams, result: &ViewResult) -> PathBuf {
     let source = convert::path(&params.text_document.uri);
     let source = source.file_name().unwrap_or_default().to_string_lossy();
     let suffix = if result.language == "text" { "txt" } else { result.language };
-    let parts: Vec<_> = [&*source].into_iter().chain(result.function.as_deref()).chain([&*params.view, suffix]).collect();
+    let parts: Vec<_> =
+        [&*source].into_iter().chain(result.function.as_deref()).chain([&*params.view, suffix]).collect();
     parts.join(".").replace(std::path::is_separator, "_").into()
 }
 

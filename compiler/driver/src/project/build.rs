@@ -43,7 +43,12 @@ impl Job {
     /// The name of a variant's output, in a folder or beside the shader.
     pub fn output_name(source: &Path, variant: &Variant, target: Target) -> PathBuf {
         let mut name = source.to_owned().into_os_string();
-        variant.name.iter().map(String::as_str).chain([target.suffix()]).for_each(|suffix| name.push(format!(".{suffix}")));
+        variant
+            .name
+            .iter()
+            .map(String::as_str)
+            .chain([target.suffix()])
+            .for_each(|suffix| name.push(format!(".{suffix}")));
         name.into()
     }
 
@@ -54,7 +59,10 @@ impl Job {
         match compile(db, shader, &self.options) {
             Ok((bytes, warnings)) => {
                 let failure = self.write(db, shader, output, &bytes).err();
-                outcome(warnings, failure.map(|error| format!("cannot write `{}`: {error}", output.display())))
+                outcome(
+                    warnings,
+                    failure.map(|error| format!("cannot write `{}`: {error}", output.display())),
+                )
             }
             Err(Error::Input(reports)) => outcome(reports, None),
             Err(Error::Usage(message)) => outcome(Vec::new(), Some(message)),
@@ -63,7 +71,9 @@ impl Job {
 
     fn write(&self, db: &dyn Db, shader: Shader, output: &Path, bytes: &[u8]) -> std::io::Result<()> {
         let inputs = || shader.files(db).map(|file| file.path(db));
-        if output.canonicalize().is_ok_and(|existing| inputs().any(|input| input.canonicalize().is_ok_and(|input| input == existing))) {
+        if output.canonicalize().is_ok_and(|existing| {
+            inputs().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
+        }) {
             return Err(std::io::Error::other("it is one of the shader's own files"));
         }
         if self.writes_depfile {
@@ -81,10 +91,15 @@ impl Project {
 
     /// Where a variant of one of its shaders goes.
     pub fn output(&self, source: &Path, variant: &Variant, target: Target) -> Result<PathBuf, String> {
-        let relative = source.strip_prefix(&self.root).map_err(|_| format!("`{}` is not in the project", source.display()))?;
+        let relative = source
+            .strip_prefix(&self.root)
+            .map_err(|_| format!("`{}` is not in the project", source.display()))?;
         let output = self.root.join(&self.out_dir).join(Job::output_name(relative, variant, target));
         if !confine::is_inside(&self.root, &output) {
-            return Err(format!("a link leads `{}` out of the project's folder, so it is not written", output.display()));
+            return Err(format!(
+                "a link leads `{}` out of the project's folder, so it is not written",
+                output.display()
+            ));
         }
         Ok(output)
     }
@@ -94,7 +109,9 @@ impl Project {
 pub fn run_jobs(jobs: &[Job], mut report: impl FnMut(&Database, &Job, Outcome)) {
     /// Jobs that share a database lex a common header once, and are freed together.
     const JOBS_PER_DATABASE: usize = 256;
-    let pool = (jobs.len() > 1).then(|| rayon::ThreadPoolBuilder::new().stack_size(crate::STACK_BYTES).build().ok()).flatten();
+    let pool = (jobs.len() > 1)
+        .then(|| rayon::ThreadPoolBuilder::new().stack_size(crate::STACK_BYTES).build().ok())
+        .flatten();
     for batch in jobs.chunks(JOBS_PER_DATABASE) {
         let db = Database::default();
         let outcomes: Vec<_> = match &pool {

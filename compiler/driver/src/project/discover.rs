@@ -16,7 +16,11 @@ pub fn is_shader(project: Option<&Project>, path: &Path) -> bool {
 }
 
 fn files(walk: &mut WalkBuilder) -> impl Iterator<Item = PathBuf> + use<> {
-    walk.sort_by_file_name(Ord::cmp).build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file())
+    walk.sort_by_file_name(Ord::cmp)
+        .build()
+        .flatten()
+        .map(ignore::DirEntry::into_path)
+        .filter(|path| path.is_file())
 }
 
 /// Every shader under a folder, apart from hidden ones, in order.

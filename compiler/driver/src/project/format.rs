@@ -137,33 +137,40 @@ impl OneOrMany {
 
 fn stage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Stage>, D::Error> {
     let name = String::deserialize(deserializer)?;
-    Stage::from_name(&name).map(Some).ok_or_else(|| D::Error::custom(unknown("stage", &name, Stage::all().map(Stage::name))))
+    Stage::from_name(&name)
+        .map(Some)
+        .ok_or_else(|| D::Error::custom(unknown("stage", &name, Stage::all().map(Stage::name))))
 }
 
 fn target_env<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<TargetEnv>, D::Error> {
     let name = String::deserialize(deserializer)?;
     let known = TargetEnv::all().map(|env| env.to_string());
-    TargetEnv::from_name(&name).map(Some).ok_or_else(|| D::Error::custom(unknown("target environment", &name, known)))
+    TargetEnv::from_name(&name)
+        .map(Some)
+        .ok_or_else(|| D::Error::custom(unknown("target environment", &name, known)))
 }
 
 impl Settings {
     pub(super) fn apply(&self, root: &Path, options: &mut Options) {
         let include_dirs = self.source.include_dirs.iter().map(|folder| root.join(folder)).collect();
         let preamble = self.source.preamble.as_ref().map(|file| root.join(file));
-        options.source = overlay(&options.source, &UnitOptions { include_dirs, preamble, ..self.source.clone() });
+        options.source =
+            overlay(&options.source, &UnitOptions { include_dirs, preamble, ..self.source.clone() });
         options.profile = self.profile.clone().or(options.profile.take());
         options.subgroup_size = self.subgroup_size.or(options.subgroup_size);
     }
 }
 
 pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Fault> {
-    let table: ProjectTable = toml::from_str(text).map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))?;
+    let table: ProjectTable = toml::from_str(text)
+        .map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))?;
     let BuildTable { on_save, targets, out_dir } = &table.build;
     if let Some(name) = targets.iter().flatten().find(|name| !Target::is_name(name.get_ref())) {
         return Err((name.span(), name.get_ref().parse::<Target>().err().unwrap_or_default()));
     }
     let out_dir = match out_dir {
-        Some(folder) => confine::relative_to(root, folder.get_ref()).ok_or((folder.span(), "`out-dir` must be inside the project's folder".to_owned()))?,
+        Some(folder) => confine::relative_to(root, folder.get_ref())
+            .ok_or((folder.span(), "`out-dir` must be inside the project's folder".to_owned()))?,
         None => "build".into(),
     };
     Ok(Project {
@@ -172,22 +179,35 @@ pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Faul
         builds_on_save: *on_save,
         settings: table.settings(),
         groups: table.shader.iter().map(group).collect::<Result<_, _>>()?,
-        targets: targets.as_ref().map_or_else(|| vec![Target::Spirv.to_string()], |names| names.iter().map(|name| name.get_ref().clone()).collect()),
+        targets: targets.as_ref().map_or_else(
+            || vec![Target::Spirv.to_string()],
+            |names| names.iter().map(|name| name.get_ref().clone()).collect(),
+        ),
         out_dir,
         profiles: table.profiles.into(),
     })
 }
 
 fn group(table: &ShaderTable) -> Result<Group, Fault> {
-    let glob = |pattern: &String| GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
+    let glob =
+        |pattern: &String| GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
     let globs: Result<Vec<_>, _> = table.files.get_ref().iter().map(glob).collect();
     let files = globs.and_then(GlobSet::new).map_err(|error| (table.files.span(), error.to_string()))?;
     let variant = |(name, variant): (&Spanned<String>, &VariantTable)| {
         // The name becomes part of a file's name.
-        if name.get_ref().is_empty() || !name.get_ref().chars().all(|c| c.is_alphanumeric() || "_-+.".contains(c)) {
-            return Err((name.span(), "a variant's name is made of letters, digits, `_`, `-`, `+` and `.`".to_owned()));
+        if name.get_ref().is_empty()
+            || !name.get_ref().chars().all(|c| c.is_alphanumeric() || "_-+.".contains(c))
+        {
+            return Err((
+                name.span(),
+                "a variant's name is made of letters, digits, `_`, `-`, `+` and `.`".to_owned(),
+            ));
         }
         Ok((name.get_ref().clone(), variant.settings()))
     };
-    Ok(Group { files, settings: table.settings(), variants: table.variants.iter().map(variant).collect::<Result<_, _>>()? })
+    Ok(Group {
+        files,
+        settings: table.settings(),
+        variants: table.variants.iter().map(variant).collect::<Result<_, _>>()?,
+    })
 }

@@ -52,7 +52,9 @@ pub struct Variant {
 
 #[salsa::tracked(no_eq)]
 fn load(db: &dyn Db, file: File) -> Result<Project, Report> {
-    let error = |range: std::ops::Range<usize>, message| Diagnostic::error(Location { file, start: range.start as u32, end: range.end as u32 }, message);
+    let error = |range: std::ops::Range<usize>, message| {
+        Diagnostic::error(Location { file, start: range.start as u32, end: range.end as u32 }, message)
+    };
     if let Contents::Unreadable(reason) = file.contents(db) {
         return Err(error(0..0, format!("this file cannot be read: {reason}")));
     }
@@ -74,7 +76,9 @@ impl Project {
 
     fn groups_of(&self, path: &Path) -> impl Iterator<Item = &Group> {
         let relative = path.strip_prefix(&self.root).ok();
-        self.groups.iter().filter(move |group| relative.is_some_and(|relative| group.files.is_match(relative)))
+        self.groups
+            .iter()
+            .filter(move |group| relative.is_some_and(|relative| group.files.is_match(relative)))
     }
 
     /// The ways to compile a shader, in the file's order. There is at least one.
@@ -84,10 +88,13 @@ impl Project {
         self.groups_of(path).for_each(|group| group.settings.apply(&self.root, &mut base));
         let mut variants: Vec<Variant> = Vec::new();
         for (name, settings) in self.groups_of(path).flat_map(|group| &group.variants) {
-            let index = variants.iter().position(|variant| variant.name.as_ref() == Some(name)).unwrap_or_else(|| {
-                variants.push(Variant { name: Some(name.clone()), options: base.clone() });
-                variants.len() - 1
-            });
+            let index = variants
+                .iter()
+                .position(|variant| variant.name.as_ref() == Some(name))
+                .unwrap_or_else(|| {
+                    variants.push(Variant { name: Some(name.clone()), options: base.clone() });
+                    variants.len() - 1
+                });
             settings.apply(&self.root, &mut variants[index].options);
         }
         if variants.is_empty() { vec![Variant { name: None, options: base }] } else { variants }
@@ -107,7 +114,10 @@ pub fn variants(project: Option<&Project>, path: &Path, name: Option<&str>) -> R
 /// Lays options that are given for one run over a variant's.
 pub fn overlay(base: &UnitOptions, given: &UnitOptions) -> UnitOptions {
     let macro_name = |define: &(String, String)| define.0.split('(').next().map(str::to_owned);
-    let kept = base.defines.iter().filter(|define| given.defines.iter().all(|other| macro_name(other) != macro_name(define)));
+    let kept = base
+        .defines
+        .iter()
+        .filter(|define| given.defines.iter().all(|other| macro_name(other) != macro_name(define)));
     UnitOptions {
         stage: given.stage.or(base.stage),
         env: given.env.or(base.env),

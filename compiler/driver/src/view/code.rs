@@ -14,7 +14,12 @@ use crate::shader::Shader;
 pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
     let options = &request.options;
     let listing = match &request.function {
-        None => disassemble(&write_spirv(db, shader, optimised_module(db, shader, options, Purpose::Target)?, options)?),
+        None => disassemble(&write_spirv(
+            db,
+            shader,
+            optimised_module(db, shader, options, Purpose::Target)?,
+            options,
+        )?),
         Some(symbol) => {
             let function = function_alone(db, shader, options, symbol, Purpose::Target)?;
             let module = scaffold(&function, shader.stage(db));
@@ -39,7 +44,12 @@ fn scaffold(function: &Arc<Function>, stage: Stage) -> Module {
 
     let mut caller = Function::new(Name::from(format!("{}.caller", function.name)), Type::Void);
     let mut b = Builder::new(&mut caller);
-    let args: Vec<_> = function.body.params.iter().map(|&param| b.constant(Constant::undefined(function.ty(param)))).collect();
+    let args: Vec<_> = function
+        .body
+        .params
+        .iter()
+        .map(|&param| b.constant(Constant::undefined(function.ty(param))))
+        .collect();
     let call = b.inst(Op::Call, Imm::Callee(function.name.clone()), &args);
     if function.result != Type::Void {
         b.func.add_result(call, function.result.clone());
@@ -48,13 +58,23 @@ fn scaffold(function: &Arc<Function>, stage: Stage) -> Module {
     b.finish();
     let workgroup_size = stage.has_workgroups().then(|| [1; 3].map(Constant::i32));
     let name = caller.name.clone();
-    module.entry_points.push(EntryPoint { name: name.clone(), stage, function: name, workgroup_size, modes: Vec::new(), interface: Vec::new() });
+    module.entry_points.push(EntryPoint {
+        name: name.clone(),
+        stage,
+        function: name,
+        workgroup_size,
+        modes: Vec::new(),
+        interface: Vec::new(),
+    });
     module.add_function(caller.into());
     module
 }
 
 fn stand_in(name: &Name, caller: &Function, call: &InstData) -> Function {
-    let mut callee = Function::new(name.clone(), call.results.first().map_or(Type::Void, |&result| caller.ty(result).clone()));
+    let mut callee = Function::new(
+        name.clone(),
+        call.results.first().map_or(Type::Void, |&result| caller.ty(result).clone()),
+    );
     call.args.iter().for_each(|&arg| _ = callee.add_param(caller.ty(arg).clone()));
     let mut b = Builder::new(&mut callee);
     b.inst(Op::Unreachable, Imm::None, &[]);

@@ -37,13 +37,16 @@ pub fn info_json(db: &dyn Db, shader: Shader, request: &Request) -> Result<Strin
 fn gather(db: &dyn Db, shader: Shader, request: &Request) -> Result<Info, Error> {
     match request.function.as_deref().filter(|symbol| !shader.is_entry_point(db, symbol)) {
         Some(symbol) => summarise(db, shader, &request.options, symbol).map(Info::Helper),
-        None => Ok(Info::Shader(shader_info(optimised_module(db, shader, &request.options, Purpose::Reading)?))),
+        None => {
+            Ok(Info::Shader(shader_info(optimised_module(db, shader, &request.options, Purpose::Reading)?)))
+        }
     }
 }
 
 /// Summarises callees before their callers, each optimised alone.
 fn summarise(db: &dyn Db, shader: Shader, options: &Options, symbol: &str) -> Result<Summary, Error> {
-    let (mut summaries, mut seen) = (FxHashMap::<Name, Summary>::default(), FxHashSet::from_iter([Name::from(symbol)]));
+    let (mut summaries, mut seen) =
+        (FxHashMap::<Name, Summary>::default(), FxHashSet::from_iter([Name::from(symbol)]));
     let with_callees = |symbol: &str| {
         let function = function_alone(db, shader, options, symbol, Purpose::Reading)?;
         Ok((function.callees().cloned().collect::<Vec<_>>(), function))

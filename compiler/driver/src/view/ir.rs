@@ -25,10 +25,19 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
         None => Printer::default().module(module),
     };
     if let Some(name) = after.filter(|&name| name != INPUT && Pass::named(name).is_none()) {
-        return Err(Error::unknown("pass", name, [INPUT].into_iter().chain(PASSES.iter().map(|pass| pass.name))));
+        return Err(Error::unknown(
+            "pass",
+            name,
+            [INPUT].into_iter().chain(PASSES.iter().map(|pass| pass.name)),
+        ));
     }
     if function.is_none() && after.is_none() && !diff {
-        return Ok(View::of_listing(db, shader, print(optimised_module(db, shader, options, Purpose::Reading)?), LANGUAGE));
+        return Ok(View::of_listing(
+            db,
+            shader,
+            print(optimised_module(db, shader, options, Purpose::Reading)?),
+            LANGUAGE,
+        ));
     }
     let mut module = input(db, shader, options, function)?;
     // With no pass named, a difference is that of the whole pipeline.
@@ -43,14 +52,17 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
         })?;
     }
     Ok(match before {
-        Some(before) => difference(db, shader, &print(&before), &print(&module), after.unwrap_or("the pipeline")),
+        Some(before) => {
+            difference(db, shader, &print(&before), &print(&module), after.unwrap_or("the pipeline"))
+        }
         None => View::of_listing(db, shader, print(&module), LANGUAGE),
     })
 }
 
 fn difference(db: &dyn Db, shader: Shader, old: &Listing, new: &Listing, cause: &str) -> View {
     let diff = TextDiff::from_lines(&old.text, &new.text);
-    let mut lines = vec![(format!("--- before {cause}\n"), Span::NONE), (format!("+++ after {cause}\n"), Span::NONE)];
+    let mut lines =
+        vec![(format!("--- before {cause}\n"), Span::NONE), (format!("+++ after {cause}\n"), Span::NONE)];
     for hunk in diff.unified_diff().iter_hunks() {
         lines.push((format!("{}\n", hunk.header()), Span::NONE));
         for change in hunk.iter_changes() {
@@ -58,7 +70,10 @@ fn difference(db: &dyn Db, shader: Shader, old: &Listing, new: &Listing, cause: 
                 ChangeTag::Delete => change.old_index().map(|index| &old.lines[index]),
                 ChangeTag::Equal | ChangeTag::Insert => change.new_index().map(|index| &new.lines[index]),
             };
-            lines.push((format!("{}{}", change.tag(), change.value()), line.map_or(Span::NONE, |line| line.span())));
+            lines.push((
+                format!("{}{}", change.tag(), change.value()),
+                line.map_or(Span::NONE, |line| line.span()),
+            ));
         }
     }
     if old.text == new.text {

@@ -65,7 +65,10 @@ impl FromStr for Kind {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Kind, String> {
-        Kind::ALL.into_iter().find(|kind| kind.name() == name).ok_or_else(|| unknown("view", name, Kind::ALL.map(Kind::name)))
+        Kind::ALL
+            .into_iter()
+            .find(|kind| kind.name() == name)
+            .ok_or_else(|| unknown("view", name, Kind::ALL.map(Kind::name)))
     }
 }
 
@@ -91,8 +94,15 @@ pub fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Erro
 
 impl View {
     /// `spans` has one for each line of `text`.
-    fn new(db: &dyn Db, shader: Shader, text: String, language: &'static str, spans: impl IntoIterator<Item = Span>) -> View {
-        let lines = (0..).zip(spans).filter_map(|(line, span)| Some((line, shader.locate(db, span)?))).collect();
+    fn new(
+        db: &dyn Db,
+        shader: Shader,
+        text: String,
+        language: &'static str,
+        spans: impl IntoIterator<Item = Span>,
+    ) -> View {
+        let lines =
+            (0..).zip(spans).filter_map(|(line, span)| Some((line, shader.locate(db, span)?))).collect();
         View { text, language, lines }
     }
 

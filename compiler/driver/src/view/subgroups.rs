@@ -27,9 +27,17 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
 }
 
 /// The IR as the pass that lowers subgroup operations finds it.
-fn before_lowering(db: &dyn Db, shader: Shader, options: &Options, function: Option<&str>) -> Result<Module, Error> {
+fn before_lowering(
+    db: &dyn Db,
+    shader: Shader,
+    options: &Options,
+    function: Option<&str>,
+) -> Result<Module, Error> {
     let mut module = input(db, shader, options, function)?;
-    let passes = pipeline::Options { machine: Machine::default(), ..pipeline_options(options, Purpose::Reading).map_err(Error::Usage)? };
+    let passes = pipeline::Options {
+        machine: Machine::default(),
+        ..pipeline_options(options, Purpose::Reading).map_err(Error::Usage)?
+    };
     run_passes(db, shader, &mut module, &passes, function.is_some(), &mut |step| match step.pass.name {
         "subgroups" => ControlFlow::Break(()),
         _ => ControlFlow::Continue(()),
@@ -43,15 +51,27 @@ fn lowerings(module: &Module, machine: &Machine) -> Vec<Lowering> {
 
 pub fn has_subgroup_operations(db: &dyn Db, shader: Shader, symbol: &str) -> bool {
     let function = shader.try_function(db, symbol);
-    function.is_some_and(|function| function.walk().any(|inst| function[inst].traits().contains(Traits::SUBGROUP)))
+    function.is_some_and(|function| {
+        function.walk().any(|inst| function[inst].traits().contains(Traits::SUBGROUP))
+    })
 }
 
 /// What becomes of the call that starts at `name`, if it is a subgroup operation.
-pub fn subgroup_lowering(db: &dyn Db, shader: Shader, options: &Options, symbol: &str, name: Span) -> Option<String> {
+pub fn subgroup_lowering(
+    db: &dyn Db,
+    shader: Shader,
+    options: &Options,
+    symbol: &str,
+    name: Span,
+) -> Option<String> {
     let (function, machine) = (shader.try_function(db, symbol)?, options.machine().ok()?);
-    let is_here = |lowering: &Lowering| (lowering.loc.span.anchor, lowering.loc.span.start) == (name.anchor, name.start);
+    let is_here = |lowering: &Lowering| {
+        (lowering.loc.span.anchor, lowering.loc.span.start) == (name.anchor, name.start)
+    };
     let as_written = report(&function, &machine, |_| None).into_iter().find(is_here)?;
     // The optimiser may know more of its operands, or may have removed it.
-    let optimised = lowerings(&before_lowering(db, shader, options, Some(symbol)).ok()?, &machine).into_iter().find(is_here);
+    let optimised = lowerings(&before_lowering(db, shader, options, Some(symbol)).ok()?, &machine)
+        .into_iter()
+        .find(is_here);
     Some(render(&[optimised.unwrap_or(as_written)], &machine, |_| None).text)
 }

@@ -18,7 +18,10 @@ fn check(machine: &Machine, body: &str, expected: Expect) {
 
 #[test]
 fn a_reduction_has_a_branch_for_partial_subgroups() {
-    check(&machine("portable", Some(4)), "%sum: f32 = reduce<fadd> %x", expect![[r#"
+    check(
+        &machine("portable", Some(4)),
+        "%sum: f32 = reduce<fadd> %x",
+        expect![[r#"
         // profile: portable (only ballot, broadcast, broadcast-first and indexed shuffle)
         // subgroup size: 4
 
@@ -61,7 +64,8 @@ fn a_reduction_has_a_branch_for_partial_subgroups() {
           %20: f32 = shuffle %11, %last
           yield %20
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -115,7 +119,10 @@ fn amd_has_instructions_of_its_own() {
 #[test]
 fn with_no_profile_only_the_size_changes() {
     let body = "%size: i32 = load_system_value<SubgroupSize>\n%same: f32 = reduce<fadd> %x, 1";
-    check(&Machine::new(None, Some(16)).unwrap(), body, expect![[r#"
+    check(
+        &Machine::new(None, Some(16)).unwrap(),
+        body,
+        expect![[r#"
         // profile: none, so every operation is native
         // subgroup size: 16
 
@@ -127,7 +134,8 @@ fn with_no_profile_only_the_size_changes() {
         // reduce<fadd> of f32 in clusters of 1: native
         // under divergent control flow
         %same: f32 = reduce<fadd> %x, 1
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -137,7 +145,10 @@ fn a_project_defines_profiles() {
         Profile::named("own", &own).and_then(|profile| Machine::new(Some(profile), None))
     };
     let text = "base = 'nvk'\nsubgroup-size = 16\nlower = { shuffle = true, elect = false }";
-    check(&resolve(text).unwrap(), "%first: bool = elect\n%y: f32 = shuffle %x, %k", expect![[r#"
+    check(
+        &resolve(text).unwrap(),
+        "%first: bool = elect\n%y: f32 = shuffle %x, %k",
+        expect![[r#"
         // profile: own (based on `nvk`)
         // subgroup size: 16
 
@@ -162,7 +173,8 @@ fn a_project_defines_profiles() {
           %7: i32 = ixor %unread, %6
           continue %5, %7
         }
-    "#]]);
+    "#]],
+    );
     let faults = [
         "base = 'nvidia'",
         "lower.quads = true",
