@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use lanescope_driver::view::{Choices, choices};
 use lsp_types::notification::{DidChangeWatchedFiles, Notification};
 use lsp_types::*;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::{Client, LanguageServer};
 
-use super::protocol::{Built, SHOW_VIEW, ViewChoices, ViewParams, ViewResult};
+use super::protocol::{
+    Built, ChoicesParams, SHOW_VIEW, SelectVariantParams, ViewChoices, ViewParams, ViewResult,
+};
 use super::state::{Shared, State};
 use super::{convert, views};
 use crate::ide::offers::{self, Offer};
@@ -21,6 +24,18 @@ pub(super) struct Backend {
 impl Backend {
     pub(super) async fn view(&self, params: ViewParams) -> Result<ViewResult> {
         views::view(&self.shared, params).await
+    }
+
+    pub(super) async fn choices(&self, params: ChoicesParams) -> Result<Choices> {
+        let answer = self.shared.read(&params.text_document.uri, |snapshot| {
+            let context = snapshot.context(None)?;
+            Ok(choices(snapshot.db, context.shader, &context.options))
+        });
+        answer.await
+    }
+
+    pub(super) async fn select_variant(&self, params: SelectVariantParams) {
+        self.shared.update(|state| state.select_variant(&params.text_document.uri, params.variant));
     }
 }
 

@@ -50,6 +50,8 @@ async fn run() -> bool {
         Backend { client, shared: shared.clone() }
     })
     .custom_method("lanescope/view", Backend::view)
+    .custom_method("lanescope/choices", Backend::choices)
+    .custom_method("lanescope/selectVariant", Backend::select_variant)
     .finish();
     // tower-lsp goes on reading after `exit`, and refuses a `shutdown` that has empty parameters.
     let on_exit = exit.clone();

@@ -23,6 +23,9 @@ pub(super) struct ViewChoices {
     pub position: Option<Position>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub function: Option<String>,
+    /// The function to show if `position` is in none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback_function: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,6 +56,19 @@ pub(super) struct ViewResult {
 pub(super) struct ViewLine {
     pub line: u32,
     pub location: Location,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ChoicesParams {
+    pub text_document: TextDocumentIdentifier,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct SelectVariantParams {
+    pub text_document: TextDocumentIdentifier,
+    pub variant: String,
 }
 
 /// The editor's settings, alone or under a `lanescope` key.

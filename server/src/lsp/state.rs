@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lanescope_driver::{Contents, Database, index_lines};
 use lsp_types::{TextDocumentContentChangeEvent, Url};
@@ -32,6 +32,8 @@ pub(super) struct State {
     /// Closed documents whose diagnostics are still drawn.
     pub closed: Vec<Url>,
     pub settings: Settings,
+    /// The variant that the user has picked for a shader, by its root.
+    variants: Arc<BTreeMap<PathBuf, String>>,
     pub can_show_documents: bool,
     pub can_watch_files: bool,
     /// Holds the views that are shown as files.
@@ -63,12 +65,15 @@ pub(super) struct Snapshot<'db> {
     pub uris: Uris,
     path: PathBuf,
     settings: Settings,
+    selected_variant: Option<String>,
 }
 
 impl Snapshot<'_> {
     pub(super) fn context(&self, variant: Option<&str>) -> Result<Context> {
-        let mut context =
-            Context::new(self.db, &self.path, &self.root, variant).map_err(Error::invalid_params)?;
+        let with = |variant| Context::new(self.db, &self.path, &self.root, variant);
+        // The project may have lost the selected variant since.
+        let context = with(variant.or(self.selected_variant.as_deref())).or_else(|_| with(variant));
+        let mut context = context.map_err(Error::invalid_params)?;
         context.options.profile = self.settings.profile.clone().or(context.options.profile);
         context.options.subgroup_size = self.settings.subgroup_size.or(context.options.subgroup_size);
         Ok(context)
@@ -95,7 +100,7 @@ impl Shared {
         let task = {
             let state = self.lock();
             let (db, settings, path) = (state.db.clone(), state.settings.clone(), convert::path(uri));
-            let document = state.documents.get(uri);
+            let (document, variants) = (state.documents.get(uri), state.variants.clone());
             let (version, known_root) = (
                 document.map(|document| document.version),
                 document.and_then(|document| document.root.clone()),
@@ -111,7 +116,8 @@ impl Shared {
             tokio::task::spawn_blocking(move || {
                 db.unless_cancelled(|db| {
                     let root = root_of(db, &path, &likely, known_root.is_none());
-                    work(&mut Snapshot { db, version, root, uris, path, settings })
+                    let selected_variant = variants.get(&root).cloned();
+                    work(&mut Snapshot { db, version, root, uris, path, settings, selected_variant })
                 })
             })
         };
@@ -177,6 +183,12 @@ impl State {
                 .values_mut()
                 .for_each(|document| (document.is_dirty, document.root) = (true, None));
         }
+    }
+
+    pub(super) fn select_variant(&mut self, uri: &Url, variant: String) {
+        let root = self.documents.get(uri).and_then(|document| document.root.clone());
+        Arc::make_mut(&mut self.variants).insert(root.unwrap_or_else(|| convert::path(uri)), variant);
+        self.documents.values_mut().for_each(|document| document.is_dirty = true);
     }
 
     pub(super) fn configure(&mut self, settings: serde_json::Value) {

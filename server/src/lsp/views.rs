@@ -46,10 +46,14 @@ async fn attempt(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
 fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<(ViewParams, ViewResult)> {
     let (db, choices) = (snapshot.db, &mut params.choices);
     let context = snapshot.context(choices.variant.as_deref())?;
+    let fallback = choices.fallback_function.take();
     if let Some(position) = choices.position.take().filter(|_| choices.function.is_none()) {
         let function =
             context.shader.function_at(db, context.file, convert::offset_in(db, context.file, position));
-        choices.function = function.map(|function| function.symbol.to_string());
+        let still_exists =
+            |name: &String| context.shader.functions(db).iter().any(|found| found.symbol == name);
+        choices.function =
+            function.map(|function| function.symbol.to_string()).or_else(|| fallback.filter(still_exists));
     }
     let mut options = context.options;
     options.target =

@@ -1,5 +1,6 @@
 //! The views: what `lanescope show` prints and `lanescope/view` returns.
 
+mod choices;
 mod code;
 mod info;
 mod ir;
@@ -14,6 +15,7 @@ use lanescope_source::{Db, Location, Span};
 use crate::error::{Error, Report, unknown};
 use crate::options::Options;
 use crate::shader::Shader;
+pub use choices::{Choices, choices};
 pub use info::info_json;
 pub use subgroups::{has_subgroup_operations, subgroup_lowering};
 

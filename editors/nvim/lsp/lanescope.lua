@@ -1,0 +1,23 @@
+-- The server's configuration. Override any of it with `vim.lsp.config('lanescope', { ... })`.
+
+---@type vim.lsp.Config
+return {
+  cmd = { 'lanescope', 'lsp' },
+  filetypes = { 'glsl', 'spvasm', 'lir' },
+  root_markers = { 'lanescope.toml', '.git' },
+  handlers = {
+    ['lanescope/viewsChanged'] = function(_, params)
+      require('lanescope.pane').refresh_all(params.uri)
+    end,
+    ['lanescope/built'] = function(_, params)
+      require('lanescope').on_built(params)
+    end,
+  },
+  commands = {
+    -- Code lenses and code actions open a live pane, where other clients get a file.
+    ['lanescope.showView'] = function(command, context)
+      local params = command.arguments[1] --[[@as { view: string, function: string? }]]
+      require('lanescope').open({ view = params.view, scope = params['function'] or '@shader' }, context.bufnr)
+    end,
+  },
+}

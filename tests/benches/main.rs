@@ -1,0 +1,42 @@
+//! Lanescope beside its peers, as ratios from one run. A peer that is not installed is left out.
+//! `docs/benchmarks.md` has the method and the figures. An argument picks the groups whose names hold it.
+
+mod compile;
+mod edit;
+mod shaders;
+
+use std::time::{Duration, Instant};
+
+use lanescope_testing::Sandbox;
+
+const GROUPS: &[(&str, fn())] = &[("edit", edit::run), ("compile", compile::run)];
+
+fn main() {
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    for (name, run) in GROUPS.iter().filter(|(name, _)| name.contains(&wanted)) {
+        println!("\n## {name}");
+        run();
+    }
+}
+
+/// The best of several runs of a command, unless its program is not installed.
+fn best_time(sandbox: &Sandbox, program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Option<Duration> {
+    const RUNS: usize = 5;
+    std::process::Command::new(&program).arg("--version").output().ok()?;
+    let time = |_| {
+        let start = Instant::now();
+        sandbox.run_program(&program, arguments.split_whitespace()).success();
+        start.elapsed()
+    };
+    (0..RUNS).map(time).min()
+}
+
+fn compare(what: &str, ours: Duration, peer: &str, theirs: Option<Duration>) {
+    match theirs {
+        Some(theirs) => println!(
+            "{what}: {:.1}x faster than {peer} ({ours:.2?} against {theirs:.2?})",
+            theirs.div_duration_f64(ours)
+        ),
+        None => println!("{what}: {peer} is not installed"),
+    }
+}

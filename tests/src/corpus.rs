@@ -1,0 +1,39 @@
+//! The public test suites with their verdicts, which are kept outside the repository.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+pub type Row = BTreeMap<String, String>;
+
+/// `LANESCOPE_CORPUS`, or `shared/corpus` beside the repository.
+pub fn folder() -> PathBuf {
+    std::env::var_os("LANESCOPE_CORPUS")
+        .map_or_else(|| crate::in_repository("../shared/corpus"), PathBuf::from)
+}
+
+/// The rows of one of its tab-separated tables, by the names in the first line.
+pub fn table(name: &str) -> Vec<Row> {
+    let path = folder().join(name);
+    let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    let mut lines = text.lines().map(|line| line.split('\t').map(str::to_owned));
+    let names: Vec<_> = lines.next().expect("a table has a heading").collect();
+    lines.map(|cells| names.iter().cloned().zip(cells).collect()).collect()
+}
+
+/// Holds a run to a list of known failures, which may only shrink: a failure that is not listed
+/// fails the test, and so does a listed one that is gone. `UPDATE_EXPECT=1` strikes those out.
+pub fn expect_failures(list: &str, failures: &BTreeMap<String, String>) {
+    let path = crate::in_repository(list);
+    let text = std::fs::read_to_string(&path).unwrap();
+    let known: BTreeSet<_> = text.lines().collect();
+    let new: Vec<_> = failures.iter().filter(|(case, _)| !known.contains(case.as_str())).collect();
+    let report: String =
+        new.iter().map(|(case, why)| format!("{case}\t{}\n", why.lines().next().unwrap_or(""))).collect();
+    assert!(new.is_empty(), "{} failures are not in {list}:\n{report}", new.len());
+    let mended: Vec<_> = known.iter().filter(|case| !failures.contains_key(**case)).collect();
+    if std::env::var_os("UPDATE_EXPECT").is_some() {
+        std::fs::write(path, failures.keys().flat_map(|case| [case, "\n"]).collect::<String>()).unwrap();
+    } else {
+        assert!(mended.is_empty(), "these pass now, so take them out of {list}: {mended:#?}");
+    }
+}

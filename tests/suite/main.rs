@@ -1,0 +1,9 @@
+//! End-to-end tests of the `lanescope` binary. Those that need an outside tool or the corpus are
+//! ignored unless asked for; `.ci/run` installs the tools and asks.
+
+mod command_line;
+mod conformance;
+mod execution;
+mod neovim;
+mod project;
+mod server;
