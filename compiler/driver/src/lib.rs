@@ -9,6 +9,7 @@ mod lines;
 mod options;
 mod output;
 pub mod project;
+pub mod run;
 mod shader;
 pub mod view;
 

@@ -10,6 +10,7 @@ mod decoration;
 mod eval;
 mod function;
 mod immediate;
+pub mod interpret;
 mod module;
 mod op;
 mod rewrite;

@@ -24,6 +24,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
+    arguments.options.refuse_several_sizes(messages)?;
     let (db, options) = (Database::default(), &arguments.options);
     let sources = match &arguments.paths[..] {
         [] => options.with_variants(&db, this_project(&db, messages)?.shaders(), messages)?,

@@ -20,6 +20,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
+    arguments.options.refuse_several_sizes(messages)?;
     let (db, mut jobs) = (Database::default(), Vec::new());
     for source in arguments.options.sources(&db, &arguments.paths, messages)? {
         for variant in &source.variants {

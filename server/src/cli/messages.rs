@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use clap::ValueEnum;
 use lanescope_driver::project::{Job, Outcome};
-use lanescope_driver::{Database, Location, Position, Report, Severity, Shader, line_index};
+use lanescope_driver::{Database, Error, Location, Position, Report, Severity, Shader, line_index};
 use serde_json::json;
 
 use super::Stopped;
@@ -88,14 +88,29 @@ impl Messages {
 
     /// Reports a fault in the command line.
     pub(super) fn usage(&mut self, message: String) -> Stopped {
-        self.status = Status::BadUsage;
+        self.without_place(Status::BadUsage, message)
+    }
+
+    /// Reports that a run's results are not as expected.
+    pub(super) fn unmet(&mut self, message: String) -> Stopped {
+        self.without_place(Status::BadInput, message)
+    }
+
+    fn without_place(&mut self, status: Status, message: String) -> Stopped {
+        self.status = self.status.max(status);
         if self.printed.insert(message.clone()) {
-            _ = writeln!(
-                anstream::stderr(),
-                "{}",
-                Renderer::styled()
-                    .render(&[annotate_snippets::Group::with_title(Level::ERROR.primary_title(message))])
-            );
+            let group = annotate_snippets::Group::with_title(Level::ERROR.primary_title(message));
+            _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&[group]));
+        }
+        Stopped
+    }
+
+    pub(super) fn failure(&mut self, db: &Database, shader: Shader, error: Error) -> Stopped {
+        match error {
+            Error::Input(reports) => {
+                reports.into_iter().for_each(|report| self.report(db, Some(shader), report))
+            }
+            Error::Usage(message) => _ = self.usage(message),
         }
         Stopped
     }

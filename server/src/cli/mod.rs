@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod messages;
 mod options;
+mod run;
 mod show;
 
 use std::ffi::OsString;
@@ -28,6 +29,8 @@ enum Command {
     Build(build::Arguments),
     /// Print a view of a shader: ir, subgroups, code, info or preprocessed
     Show(show::Arguments),
+    /// Execute a compute shader
+    Run(run::Arguments),
     /// Serve the Language Server Protocol on standard input and output
     Lsp {
         /// Accepted because some editors pass it; there is no other transport
@@ -49,6 +52,9 @@ pub(crate) fn run() -> ExitCode {
         }
         Command::Show(arguments) => {
             Messages::during(arguments.options.message_format, |messages| show::run(&arguments, messages))
+        }
+        Command::Run(arguments) => {
+            Messages::during(arguments.options.message_format, |messages| run::run(&arguments, messages))
         }
         Command::Lsp { .. } => crate::lsp::serve(),
     }

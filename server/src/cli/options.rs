@@ -54,9 +54,9 @@ pub(super) struct CompileOptions {
     /// The subgroup operations that the machine has; the rest are lowered
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
-    /// The lanes in a subgroup: a power of two, 1 to 128
-    #[arg(long, value_name = "N", value_parser = subgroup_size)]
-    subgroup_size: Option<u32>,
+    /// The lanes in a subgroup: a power of two, 1 to 128; `run` takes a list, and compares the results
+    #[arg(long = "subgroup-size", value_name = "N", value_parser = subgroup_size, value_delimiter = ',')]
+    pub subgroup_sizes: Vec<u32>,
     /// How to print diagnostics
     #[arg(long, value_name = "FORMAT", default_value = "human")]
     pub message_format: Format,
@@ -94,6 +94,14 @@ fn absolute(path: &Path) -> std::io::Result<PathBuf> {
 }
 
 impl CompileOptions {
+    /// For the commands that compile once.
+    pub(super) fn refuse_several_sizes(&self, messages: &mut Messages) -> Result<(), Stopped> {
+        match self.subgroup_sizes.len() {
+            0 | 1 => Ok(()),
+            _ => Err(messages.usage("only `run` takes several subgroup sizes".into())),
+        }
+    }
+
     /// These options over a variant's.
     pub(super) fn over(&self, variant: &Variant, target: Target) -> Options {
         let define = |text: &String| {
@@ -116,7 +124,7 @@ impl CompileOptions {
             entry: self.entry.clone(),
             specializations: self.specializations.clone(),
             profile: self.profile.clone().or(variant.options.profile.clone()),
-            subgroup_size: self.subgroup_size.or(variant.options.subgroup_size),
+            subgroup_size: self.subgroup_sizes.first().copied().or(variant.options.subgroup_size),
             own_profiles: variant.options.own_profiles.clone(),
         }
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lanescope_driver::view::{self, Kind, Request};
-use lanescope_driver::{Database, Error, Shader, Target};
+use lanescope_driver::{Database, Shader, Target};
 
 use super::Stopped;
 use super::messages::Messages;
@@ -32,6 +32,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
+    arguments.options.refuse_several_sizes(messages)?;
     let Arguments { view: kind, file, function, after, diff, json, options } = arguments;
     if file.is_dir() {
         return Err(messages.usage(format!("`{}` is a folder, and a view is of one shader", file.display())));
@@ -50,12 +51,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     } else {
         view::view(&db, shader, &request).map(|view| view.text)
     };
-    match text {
-        Ok(text) => messages.print(&text),
-        Err(Error::Input(reports)) => {
-            reports.into_iter().for_each(|report| messages.report(&db, Some(shader), report))
-        }
-        Err(Error::Usage(message)) => return Err(messages.usage(message)),
-    }
+    let text = text.map_err(|error| messages.failure(&db, shader, error))?;
+    messages.print(&text);
     Ok(())
 }

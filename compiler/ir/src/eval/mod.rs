@@ -34,6 +34,26 @@ pub(crate) enum Eval {
     Never,
 }
 
+impl Eval {
+    pub(crate) fn is_by_component(self) -> bool {
+        !matches!(self, Eval::Floats(_) | Eval::Whole(_) | Eval::Never)
+    }
+
+    /// One component of the result, not yet cut to width, if it works component by component.
+    pub(crate) fn component(self, a: &[Int], result: Scalar) -> u64 {
+        match self {
+            Eval::Int1(f) => f(a[0]),
+            Eval::Int2(f) => f(a[0], a[1]),
+            Eval::Int3(f) => f(a[0], a[1], a[2]),
+            Eval::Float1(f) => result.encode_float(f(a[0].float())),
+            Eval::Float2(f) => result.encode_float(f(a[0].float(), a[1].float())),
+            Eval::Float3(f) => result.encode_float(f(a[0].float(), a[1].float(), a[2].float())),
+            Eval::FloatTest(f) => f(a[0].float(), a[a.len() - 1].float()).into(),
+            Eval::Floats(_) | Eval::Whole(_) | Eval::Never => unreachable!("it takes whole operands"),
+        }
+    }
+}
+
 /// One component's bits, zero-extended, with its type.
 #[derive(Clone, Copy)]
 pub(crate) struct Int {
@@ -107,13 +127,6 @@ pub fn evaluate(op: Op, imm: &Imm, args: &[&Constant], result: &Type) -> Option<
     }
     let operands = Operands { imm, args, result };
     match op.eval() {
-        Eval::Int1(f) => operands.map(|a, _| f(a[0])),
-        Eval::Int2(f) => operands.map(|a, _| f(a[0], a[1])),
-        Eval::Int3(f) => operands.map(|a, _| f(a[0], a[1], a[2])),
-        Eval::Float1(f) => operands.map_floats(|a| f(a[0].float())),
-        Eval::Float2(f) => operands.map_floats(|a| f(a[0].float(), a[1].float())),
-        Eval::Float3(f) => operands.map_floats(|a| f(a[0].float(), a[1].float(), a[2].float())),
-        Eval::FloatTest(f) => operands.map(|a, _| f(a[0].float(), a[a.len() - 1].float()).into()),
         Eval::Floats(f) => {
             let matrices: SmallVec<[_; 3]> =
                 args.iter().map(|arg| geometry::Matrix::of(arg)).collect::<Option<_>>()?;
@@ -121,5 +134,6 @@ pub fn evaluate(op: Op, imm: &Imm, args: &[&Constant], result: &Type) -> Option<
         }
         Eval::Whole(f) => f(&operands),
         Eval::Never => None,
+        by_component => operands.map(|args, result| by_component.component(args, result)),
     }
 }

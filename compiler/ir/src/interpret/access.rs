@@ -1,0 +1,148 @@
+//! The instructions that make pointers and go through them.
+//!
+//! An index out of range gives the null pointer. What is read there is zero and what is written is
+//! dropped, as it is beyond the end of any allocation.
+
+use lanescope_source::Diagnostic;
+
+use super::Stop;
+use super::compute::combine;
+use super::frame::{Doubt, Word};
+use super::layout::{Kind, Pointer};
+use super::machine::{Machine, unsupported};
+use super::memory::{Address, Owner};
+use crate::function::{Function, InstData};
+use crate::immediate::{AtomicOp, Imm};
+use crate::op::Op;
+use crate::types::{Scalar, Space, Type};
+
+impl Machine<'_> {
+    pub(super) fn access(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
+        let step = match (inst.op, &inst.imm) {
+            (Op::Variable, _) => Self::variable,
+            (Op::DerefMember | Op::DerefIndex, _) => Self::deref,
+            (Op::DerefTexel, _) => Self::deref_texel,
+            (Op::LoadDeref, _) => Self::load,
+            (Op::StoreDeref, _) => Self::store,
+            (Op::ArrayLength, _) => Self::array_length,
+            (_, Imm::Atomic(..)) => Self::atomic,
+            (op, _) => return Err(unsupported(inst, format_args!("`{}`", op.name()))),
+        };
+        lanes.iter().for_each(|&lane| step(self, func, inst, lane));
+        Ok(())
+    }
+
+    fn variable(&mut self, _: &Function, inst: &InstData, lane: usize) {
+        self.memory.clear(lane, self.frame.pointer(inst.result(), lane).address);
+    }
+
+    fn deref(&mut self, func: &Function, inst: &InstData, lane: usize) {
+        let index = match inst.args.get(1) {
+            Some(&index) => self.frame.scalar(index, lane),
+            None => u64::from(inst.imm.indices()[0]).into(),
+        };
+        let (whole, layout) = (self.frame.pointer(inst.args[0], lane), self.frame.layout(inst.args[0]));
+        let part = if is_array_of_buffers(func.ty(inst.args[0])) {
+            let entry = index.bits.checked_mul(8).and_then(|offset| whole.address.within(offset));
+            entry
+                .and_then(|entry| self.memory.read(lane, entry, 8))
+                .map(|buffer| Pointer::to(Address(buffer.bits)))
+        } else {
+            layout.part(whole, index.bits)
+        };
+        let doubt = self.frame.scalar(inst.args[0], lane).doubt.max(index.doubt);
+        self.frame.set(
+            inst.result(),
+            lane,
+            part.unwrap_or_default().words().map(|bits| Word { bits, doubt }),
+        );
+    }
+
+    fn load(&mut self, func: &Function, inst: &InstData, lane: usize) {
+        let (pointer, doubt) =
+            (self.frame.pointer(inst.args[0], lane), self.frame.scalar(inst.args[0], lane).doubt);
+        let mut is_in_range = true;
+        self.scratch.clear();
+        self.frame.layout(inst.args[0]).each_word(pointer, &mut |address, size| {
+            let word = self.memory.read(lane, address, size);
+            is_in_range &= word.is_some();
+            self.scratch.push(word.unwrap_or_default().doubting(doubt));
+        });
+        self.frame.get_mut(inst.result(), lane).copy_from_slice(&self.scratch);
+        if !is_in_range && doubt == Doubt::NONE {
+            self.out_of_range(func, inst, lane);
+        }
+    }
+
+    fn store(&mut self, func: &Function, inst: &InstData, lane: usize) {
+        let pointer = self.destination(inst, lane);
+        let (mut words, mut is_in_range) = (self.frame.get(inst.args[1], lane).iter(), true);
+        self.frame.layout(inst.args[0]).each_word(pointer, &mut |address, size| {
+            is_in_range &=
+                words.next().and_then(|&word| self.memory.write(lane, address, size, word)).is_some();
+        });
+        if !is_in_range {
+            self.out_of_range(func, inst, lane);
+        }
+    }
+
+    /// Where a store or an atomic writes. That matters, and so does what it writes if that outlives the run.
+    fn destination(&mut self, inst: &InstData, lane: usize) -> Pointer {
+        let pointer = self.frame.pointer(inst.args[0], lane);
+        let count =
+            if self.memory.owner(pointer.address) == Owner::Application { inst.args.len() } else { 1 };
+        for &arg in &inst.args[..count] {
+            self.rely_on(Doubt::of(self.frame.get(arg, lane)), inst, lane);
+        }
+        pointer
+    }
+
+    fn atomic(&mut self, func: &Function, inst: &InstData, lane: usize) {
+        let (Imm::Atomic(op, _), address) = (&inst.imm, self.destination(inst, lane).address) else { return };
+        let scalar =
+            func.ty(inst.args[0]).as_pointer().and_then(|to| to.pointee.scalar()).unwrap_or(Scalar::I32);
+        let size = usize::from(scalar.bits / 8);
+        let old = self.memory.read(lane, address, size).unwrap_or_else(|| {
+            self.out_of_range(func, inst, lane);
+            Word::default()
+        });
+        let operand = |n: usize| self.frame.scalar(inst.args[n], lane);
+        let new = match *op {
+            AtomicOp::Load => old,
+            AtomicOp::Store | AtomicOp::Exchange => operand(1),
+            AtomicOp::CompareExchange if { old.bits } == { operand(1).bits } => operand(2),
+            AtomicOp::CompareExchange => old,
+            AtomicOp::Update(operator) => combine(operator, scalar, old, operand(1)),
+        };
+        self.memory.write(lane, address, size, new);
+        inst.results.iter().for_each(|&result| self.frame.set(result, lane, [old]));
+    }
+
+    fn array_length(&mut self, _: &Function, inst: &InstData, lane: usize) {
+        let (block, layout) = (self.frame.pointer(inst.args[0], lane), self.frame.layout(inst.args[0]));
+        let Kind::Struct(fields) = &layout.kind else { return };
+        let length = fields.last().and_then(|last| {
+            let Kind::Array { stride, .. } = last.layout.kind else { return None };
+            self.memory.remaining(block.address.within(last.offset)?).checked_div(stride)
+        });
+        self.frame.set(inst.result(), lane, [length.unwrap_or(0).min(u32::MAX.into())]);
+    }
+
+    /// Buffers and images promise what happens out of range. The shader's own variables do not.
+    fn out_of_range(&mut self, func: &Function, inst: &InstData, lane: usize) {
+        let space = func.ty(inst.args[0]).as_pointer().map(|to| to.space);
+        if matches!(space, Some(Space::Function | Space::Private | Space::Shared)) {
+            self.warn(inst.loc.span, |this| {
+                Diagnostic::warning(inst.loc.span, "this access is out of range")
+                    .with_note(format!("first in {}", this.describe(lane)))
+            });
+        }
+    }
+}
+
+/// A pointer to one holds the address of a table of the buffers' addresses.
+fn is_array_of_buffers(pointer: &Type) -> bool {
+    let element =
+        pointer.as_pointer().filter(|to| to.space.has_layout()).and_then(|to| to.pointee.as_array());
+    element.is_some_and(|array| array.stride.is_none() && array.element.as_struct().is_some())
+}

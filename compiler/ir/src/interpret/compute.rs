@@ -1,0 +1,150 @@
+//! The instructions that neither jump nor call: sorting them out, and those that only compute.
+
+use smallvec::SmallVec;
+
+use super::Stop;
+use super::frame::{Doubt, Frame, Word};
+use super::machine::{Machine, unsupported};
+use crate::constant::Constant;
+use crate::eval::{Int, evaluate};
+use crate::function::{Function, InstData};
+use crate::immediate::Imm;
+use crate::op::{Op, Traits};
+use crate::types::Scalar;
+use crate::typing::Shape;
+
+impl Machine<'_> {
+    pub(super) fn execute(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
+        let args = &inst.args[..];
+        match (inst.op, &inst.imm) {
+            (Op::Construct | Op::SampledImage | Op::ImageOf, _) => {
+                self.define(inst, lanes, |frame, lane, out| {
+                    args.iter().for_each(|&arg| out.extend_from_slice(frame.get(arg, lane)));
+                })
+            }
+            (Op::Extract, Imm::Indices(path)) => {
+                let first = self.frame.layout(args[0]).word_at(path);
+                let width = self.frame.get(inst.result(), 0).len();
+                self.define(inst, lanes, |frame, lane, out| {
+                    out.extend(frame.get(args[0], lane).iter().skip(first).take(width))
+                });
+            }
+            (Op::Insert, Imm::Indices(path)) => {
+                let first = self.frame.layout(args[0]).word_at(path);
+                self.define(inst, lanes, |frame, lane, out| {
+                    out.extend_from_slice(frame.get(args[0], lane));
+                    out.iter_mut()
+                        .skip(first)
+                        .zip(frame.get(args[1], lane))
+                        .for_each(|(to, &word)| *to = word);
+                });
+            }
+            (Op::Swizzle, Imm::Indices(picks)) => self.define(inst, lanes, |frame, lane, out| {
+                let components = || args.iter().flat_map(|&arg| frame.get(arg, lane));
+                out.extend(picks.iter().filter_map(|&pick| components().nth(pick as usize)));
+            }),
+            (Op::Bcsel, _) => self.define(inst, lanes, |frame, lane, out| {
+                let [conditions, yes, no] = [0, 1, 2].map(|n| frame.get(args[n], lane));
+                let choices = conditions.iter().cycle().zip(yes.iter().zip(no));
+                out.extend(choices.map(|(condition, (yes, no))| {
+                    if condition.bits != 0 { yes } else { no }.doubting(condition.doubt)
+                }));
+            }),
+            (_, &Imm::SystemValue(built_in)) => {
+                let mask = scalar_of(func, inst).mask();
+                for &lane in lanes {
+                    let value = self.system_value(built_in, lane);
+                    let value = value
+                        .ok_or_else(|| unsupported(inst, format_args!("the built-in `{built_in:?}`")))?;
+                    self.frame.set(inst.result(), lane, value.map(|bits| bits & mask));
+                }
+            }
+            (_, Imm::Image(optional)) => self.texture(func, inst, *optional, lanes)?,
+            (_, Imm::Opaque(opaque)) => self.opaque(func, inst, opaque, lanes)?,
+            (op, _) if op.traits().contains(Traits::SUBGROUP) => self.subgroup_operation(func, inst, lanes),
+            (op, _) if op.eval().is_by_component() => self.by_component(func, inst, lanes),
+            (op, _) if op.is_evaluable() => {
+                self.define(inst, lanes, |frame, lane, out| whole(func, inst, frame, lane, out))
+            }
+            _ => self.access(func, inst, lanes)?,
+        }
+        Ok(())
+    }
+
+    /// Gives the result in each lane the words that `compute` pushes, and zeros if those are too few.
+    pub(super) fn define(
+        &mut self,
+        inst: &InstData,
+        lanes: &[usize],
+        mut compute: impl FnMut(&Frame, usize, &mut Vec<Word>),
+    ) {
+        let slot = self.frame.slot(inst.result());
+        for &lane in lanes {
+            self.scratch.clear();
+            compute(&self.frame, lane, &mut self.scratch);
+            let result = self.frame.at_mut(slot, lane);
+            self.scratch.resize(result.len(), Word::default());
+            result.copy_from_slice(&self.scratch);
+        }
+    }
+
+    fn by_component(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) {
+        let (eval, result, count) = (inst.op.eval(), scalar_of(func, inst), inst.args.len());
+        // The last operand stands in for those that the opcode lacks.
+        let args = [0, 1, 2].map(|n| inst.args[n.min(count - 1)]);
+        let (slots, scalars) =
+            (args.map(|arg| self.frame.slot(arg)), args.map(|arg| func.ty(arg).scalar().unwrap_or(result)));
+        let (slot, components) = (self.frame.slot(inst.result()), func.ty(inst.result()).components());
+        for &lane in lanes {
+            for component in 0..components {
+                let (mut operands, mut doubt) = ([Int { bits: 0, scalar: result }; 3], Doubt::NONE);
+                let mut is_decided = false;
+                for n in 0..count {
+                    let words = self.frame.at(slots[n], lane);
+                    let word = words[component.min(words.len() - 1)];
+                    operands[n] = Int { bits: word.bits, scalar: scalars[n] };
+                    doubt = doubt.max(word.doubt);
+                    is_decided |= word.doubt == Doubt::NONE && decides(inst.op, word.bits, result);
+                }
+                let bits = eval.component(&operands[..count], result) & result.mask();
+                self.frame.at_mut(slot, lane)[component] =
+                    Word { bits, doubt: if is_decided { Doubt::NONE } else { doubt } };
+            }
+        }
+    }
+}
+
+/// Whether one operand settles the result, whatever the other is.
+fn decides(op: Op, bits: u64, scalar: Scalar) -> bool {
+    match op {
+        Op::IAnd | Op::IMul => bits == 0,
+        Op::IOr => bits == scalar.mask(),
+        _ => false,
+    }
+}
+
+/// The components' type of a result that has components.
+pub(super) fn scalar_of(func: &Function, inst: &InstData) -> Scalar {
+    func.ty(inst.result()).scalar().unwrap_or(Scalar::I64)
+}
+
+/// An operator of a reduction or an atomic.
+pub(super) fn combine(operator: Op, scalar: Scalar, left: Word, right: Word) -> Word {
+    let operands = [left, right].map(|word| Int { bits: word.bits, scalar });
+    Word { bits: operator.eval().component(&operands, scalar) & scalar.mask(), ..left }.doubting(right.doubt)
+}
+
+/// An instruction on scalars, vectors and matrices that the evaluator takes as constants.
+fn whole(func: &Function, inst: &InstData, frame: &Frame, lane: usize, out: &mut Vec<Word>) {
+    let operand =
+        |&arg| Constant::from_components(func.ty(arg), frame.get(arg, lane).iter().map(|word| word.bits));
+    let args: SmallVec<[_; 4]> = inst.args.iter().map(operand).collect();
+    let result =
+        evaluate(inst.op, &inst.imm, &args.iter().collect::<SmallVec<[_; 4]>>(), func.ty(inst.result()));
+    let doubt = inst.args.iter().map(|&arg| Doubt::of(frame.get(arg, lane))).max().unwrap_or_default();
+    let components = result.as_ref().and_then(Constant::components).unwrap_or_default();
+    out.extend(components.iter().map(|&bits| Word { bits, doubt }));
+    if matches!(inst.op.shape(), Shape::Convert(..)) {
+        out.iter_mut().zip(frame.get(inst.args[0], lane)).for_each(|(word, from)| word.doubt = from.doubt);
+    }
+}

@@ -1,0 +1,254 @@
+//! The values of one function, for every lane.
+//!
+//! No function is recursive, so each has one frame. Values whose lives do not overlap share their
+//! words, lane by lane, so a frame's size follows the values that are live at once.
+
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::layout::{Layout, Layouts, Pointer};
+use super::memory::Address;
+use crate::constant::{Constant, ConstantData};
+use crate::function::{Function, Region, Value};
+use crate::immediate::Inst;
+use crate::op::Op;
+
+/// Numbers the read of an inactive lane that a word was computed from, if there was one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Doubt(pub u32);
+
+impl Doubt {
+    pub(super) const NONE: Doubt = Doubt(0);
+
+    pub(super) fn of(words: &[Word]) -> Doubt {
+        words.iter().map(|word| word.doubt).max().unwrap_or_default()
+    }
+}
+
+/// One scalar, zero-extended.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, packed(4))]
+pub(super) struct Word {
+    pub bits: u64,
+    pub doubt: Doubt,
+}
+
+impl From<u64> for Word {
+    fn from(bits: u64) -> Word {
+        Word { bits, doubt: Doubt::NONE }
+    }
+}
+
+impl Word {
+    /// The same bits, which depend on something else that may be undefined too.
+    pub(super) fn doubting(self, other: Doubt) -> Word {
+        Word { doubt: other.max(self.doubt), ..self }
+    }
+}
+
+/// Where a value is among a frame's words.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Slot {
+    start: usize,
+    width: usize,
+    /// From one lane's words to the next's; 0 for a value that is fixed before the run.
+    stride: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Frame {
+    slots: SecondaryMap<Value, Slot>,
+    /// Of each value, or of what it points to.
+    layouts: SecondaryMap<Value, Option<Rc<Layout>>>,
+    /// What the function returns.
+    pub result: Slot,
+    words: Vec<Word>,
+}
+
+impl Frame {
+    pub(super) fn slot(&self, value: Value) -> Slot {
+        self.slots[value]
+    }
+
+    pub(super) fn at(&self, slot: Slot, lane: usize) -> &[Word] {
+        &self.words[slot.start + lane * slot.stride..][..slot.width]
+    }
+
+    pub(super) fn at_mut(&mut self, slot: Slot, lane: usize) -> &mut [Word] {
+        &mut self.words[slot.start + lane * slot.stride..][..slot.width]
+    }
+
+    pub(super) fn get(&self, value: Value, lane: usize) -> &[Word] {
+        self.at(self.slots[value], lane)
+    }
+
+    pub(super) fn get_mut(&mut self, value: Value, lane: usize) -> &mut [Word] {
+        self.at_mut(self.slots[value], lane)
+    }
+
+    pub(super) fn set(
+        &mut self,
+        value: Value,
+        lane: usize,
+        words: impl IntoIterator<Item = impl Into<Word>>,
+    ) {
+        self.get_mut(value, lane).iter_mut().zip(words).for_each(|(to, word)| *to = word.into());
+    }
+
+    /// The first word of a value.
+    pub(super) fn scalar(&self, value: Value, lane: usize) -> Word {
+        self.get(value, lane)[0]
+    }
+
+    pub(super) fn pointer(&self, value: Value, lane: usize) -> Pointer {
+        let words = self.get(value, lane);
+        Pointer::from_words([words[0].bits, words[1].bits])
+    }
+
+    /// Of a value, or of what it points to if it is a pointer.
+    pub(super) fn layout(&self, value: Value) -> &Rc<Layout> {
+        self.layouts[value].as_ref().expect("every value that the code names has a layout")
+    }
+}
+
+/// A frame that has no words yet.
+pub(super) struct Plan {
+    frame: Frame,
+    /// It saturates.
+    pub words: usize,
+    /// The constants, globals and variables, which are the same for every lane and every turn.
+    pub fixed: Vec<Value>,
+}
+
+impl Plan {
+    pub(super) fn new(func: &Function, layouts: &mut Layouts, lanes: usize) -> Plan {
+        let mut last_users = SecondaryMap::new();
+        find_last_users(func, &func.body, &mut Vec::new(), &mut SecondaryMap::new(), &mut last_users);
+        let mut dying = SecondaryMap::<Inst, Vec<Value>>::new();
+        last_users
+            .iter()
+            .filter_map(|(value, user)| Some((value, (*user)?)))
+            .for_each(|(value, user)| dying[user].push(value));
+        let plan = Plan { frame: Frame::default(), words: 0, fixed: Vec::new() };
+        let mut planner = Planner { func, layouts, lanes, dying, free: FxHashMap::default(), plan };
+        let width = planner.layouts.of(&func.result).words;
+        planner.plan.frame.result = planner.slot_for_lanes(width);
+        func.body.params.iter().for_each(|&param| planner.define(param, false));
+        planner.region(&func.body);
+        planner.plan
+    }
+
+    pub(super) fn layout(&self, value: Value) -> Rc<Layout> {
+        self.frame.layout(value).clone()
+    }
+
+    /// `addresses` has one for each fixed value that is not a constant, in order.
+    pub(super) fn into_frame(self, func: &Function, layouts: &mut Layouts, addresses: &[Address]) -> Frame {
+        let mut frame = Frame { words: vec![Word::default(); self.words], ..self.frame };
+        let mut addresses = addresses.iter();
+        for value in self.fixed {
+            match func.as_constant(value) {
+                Some(constant) => frame.set(value, 0, flatten(constant, layouts)),
+                None => {
+                    frame.set(value, 0, addresses.next().into_iter().flat_map(|&at| Pointer::to(at).words()))
+                }
+            }
+        }
+        frame
+    }
+}
+
+/// The words of a constant. What is undefined is zero.
+pub(super) fn flatten(constant: &Constant, layouts: &mut Layouts) -> Vec<u64> {
+    match constant.default_value().data() {
+        ConstantData::Components(components) => components.to_vec(),
+        ConstantData::Parts(parts) => parts.iter().flat_map(|part| flatten(part, layouts)).collect(),
+        _ => vec![0; layouts.of(constant.ty()).words],
+    }
+}
+
+/// For each value of a region, the last instruction of that region that uses it or contains a use.
+/// `path` has the instructions around the region, and `depths` the length of a value's path plus one.
+fn find_last_users(
+    func: &Function,
+    region: &Region,
+    path: &mut Vec<Inst>,
+    depths: &mut SecondaryMap<Value, usize>,
+    last_users: &mut SecondaryMap<Value, Option<Inst>>,
+) {
+    for &inst in &region.insts {
+        let data = &func[inst];
+        path.push(inst);
+        for &arg in data.args.iter().filter(|&&arg| depths[arg] > 0) {
+            last_users[arg] = Some(path[depths[arg] - 1]);
+        }
+        let params = data.regions.iter().flat_map(|region| &region.params);
+        for &value in data.results.iter().chain(params).filter(|_| data.op != Op::Variable) {
+            (depths[value], last_users[value]) = (path.len(), Some(inst));
+        }
+        data.regions.iter().for_each(|region| find_last_users(func, region, path, depths, last_users));
+        path.pop();
+    }
+}
+
+struct Planner<'a> {
+    func: &'a Function,
+    layouts: &'a mut Layouts,
+    lanes: usize,
+    /// The values that are not needed after each instruction.
+    dying: SecondaryMap<Inst, Vec<Value>>,
+    /// By width: only slots of one width put a lane's words in the same place.
+    free: FxHashMap<usize, Vec<Slot>>,
+    plan: Plan,
+}
+
+impl Planner<'_> {
+    fn region(&mut self, region: &Region) {
+        let func = self.func;
+        for &inst in &region.insts {
+            let data = &func[inst];
+            for &arg in &data.args {
+                if self.plan.frame.layouts[arg].is_none() {
+                    self.define(arg, true);
+                }
+            }
+            let params = data.regions.iter().flat_map(|region| &region.params);
+            data.results.iter().chain(params).for_each(|&value| self.define(value, data.op == Op::Variable));
+            data.regions.iter().for_each(|region| self.region(region));
+            for &value in &self.dying[inst] {
+                let slot = self.plan.frame.slots[value];
+                self.free.entry(slot.width).or_default().push(slot);
+            }
+        }
+    }
+
+    fn define(&mut self, value: Value, is_fixed: bool) {
+        let ty = self.func.ty(value);
+        let own = self.layouts.of(ty);
+        let width = own.words;
+        self.plan.frame.layouts[value] = Some(ty.as_pointer().map_or(own, |to| self.layouts.of(&to.pointee)));
+        self.plan.frame.slots[value] = if is_fixed {
+            self.plan.fixed.push(value);
+            Slot { start: self.reserve(width), width, stride: 0 }
+        } else {
+            self.slot_for_lanes(width)
+        };
+    }
+
+    fn slot_for_lanes(&mut self, width: usize) -> Slot {
+        let free = self.free.get_mut(&width).and_then(Vec::pop);
+        free.unwrap_or_else(|| Slot {
+            start: self.reserve(width.saturating_mul(self.lanes)),
+            width,
+            stride: width,
+        })
+    }
+
+    fn reserve(&mut self, words: usize) -> usize {
+        let start = self.plan.words;
+        self.plan.words = start.saturating_add(words);
+        start
+    }
+}

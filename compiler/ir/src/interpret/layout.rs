@@ -1,0 +1,215 @@
+//! Where the scalars of a type are: among the words of a value, and among the bytes of memory.
+//!
+//! A value has a word for each scalar, in order. In memory a type has the offsets and strides that it
+//! declares, and otherwise those of C, with a vector of three as large as one of four.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::memory::Address;
+use crate::types::{Scalar, StructType, Type};
+use crate::{Decoration, Decorations};
+
+#[derive(Debug, Default)]
+pub(super) struct Layout {
+    /// This and the size saturate.
+    pub words: usize,
+    /// In bytes, with a run-time array taken as empty.
+    pub size: u64,
+    alignment: u64,
+    pub kind: Kind,
+}
+
+#[derive(Debug, Default)]
+pub(super) enum Kind {
+    #[default]
+    Empty,
+    /// A scalar, a vector or a matrix, with the size of each scalar. A handle is a vector of numbers.
+    Scalars {
+        bytes: u64,
+        columns: u64,
+        rows: u64,
+    },
+    Pointer,
+    Array {
+        element: Rc<Layout>,
+        stride: u64,
+        length: Option<u32>,
+    },
+    Struct(Vec<Field>),
+}
+
+#[derive(Debug)]
+pub(super) struct Field {
+    pub layout: Rc<Layout>,
+    pub offset: u64,
+    pub first_word: usize,
+    matrix: MatrixLayout,
+}
+
+/// How the matrices within a member lie, which their type does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct MatrixLayout {
+    /// 0 if none is declared.
+    stride: u32,
+    is_row_major: bool,
+}
+
+/// What a pointer holds. As a value it is two words, of which memory and integers keep the address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Pointer {
+    pub address: Address,
+    pub matrix: MatrixLayout,
+}
+
+impl Pointer {
+    pub(super) fn to(address: Address) -> Pointer {
+        Pointer { address, matrix: MatrixLayout::default() }
+    }
+
+    pub(super) fn from_words([address, matrix]: [u64; 2]) -> Pointer {
+        let matrix = MatrixLayout { stride: matrix as u32, is_row_major: matrix >> 32 != 0 };
+        Pointer { address: Address(address), matrix }
+    }
+
+    pub(super) fn words(self) -> [u64; 2] {
+        [self.address.0, u64::from(self.matrix.stride) | u64::from(self.matrix.is_row_major) << 32]
+    }
+}
+
+impl MatrixLayout {
+    fn of(member: &Decorations) -> MatrixLayout {
+        let stride = member.get(Decoration::MatrixStride).unwrap_or(0);
+        MatrixLayout { stride, is_row_major: stride != 0 && member.has(Decoration::RowMajor) }
+    }
+
+    /// The bytes from one column to the next, and from one row to the next.
+    fn steps(self, bytes: u64, rows: u64) -> (u64, u64) {
+        match self {
+            MatrixLayout { stride: 0, .. } => (bytes * rows.next_power_of_two(), bytes),
+            MatrixLayout { stride, is_row_major: true } => (bytes, stride.into()),
+            MatrixLayout { stride, .. } => (stride.into(), bytes),
+        }
+    }
+}
+
+impl Layout {
+    /// Points to one component, column, element or member of what `whole` points to, if there is such a part.
+    pub(super) fn part(&self, whole: Pointer, index: u64) -> Option<Pointer> {
+        let (count, stride) = match self.kind {
+            Kind::Struct(ref fields) => {
+                let field = fields.get(usize::try_from(index).ok()?)?;
+                return Some(Pointer { address: whole.address.within(field.offset)?, matrix: field.matrix });
+            }
+            Kind::Array { stride, length, .. } => (length.map_or(u64::MAX, u64::from), stride),
+            Kind::Scalars { bytes, columns: 1, rows } => (rows, whole.matrix.steps(bytes, rows).1),
+            Kind::Scalars { bytes, columns, rows } => (columns, whole.matrix.steps(bytes, rows).0),
+            Kind::Empty | Kind::Pointer => return None,
+        };
+        let address = whole.address.within(index.checked_mul(stride)?)?;
+        (index < count).then_some(Pointer { address, ..whole })
+    }
+
+    /// The first word of the part of a value that a path leads to.
+    pub(super) fn word_at(&self, path: &[u32]) -> usize {
+        let Some((&index, rest)) = path.split_first() else { return 0 };
+        let index = index as usize;
+        match &self.kind {
+            Kind::Struct(fields) => fields[index].first_word + fields[index].layout.word_at(rest),
+            Kind::Array { element, .. } => {
+                index.saturating_mul(element.words).saturating_add(element.word_at(rest))
+            }
+            &Kind::Scalars { columns: 2.., rows, .. } => {
+                index * rows as usize + rest.first().map_or(0, |&row| row as usize)
+            }
+            _ => index,
+        }
+    }
+
+    /// Visits the address and the size of each word of a value in memory, in order.
+    pub(super) fn each_word(&self, at: Pointer, visit: &mut impl FnMut(Address, usize)) {
+        match self.kind {
+            Kind::Empty => {}
+            Kind::Scalars { bytes, columns, rows } => {
+                let (column_step, row_step) = at.matrix.steps(bytes, rows);
+                for column in 0..columns {
+                    for row in 0..rows {
+                        visit(at.address.plus(column * column_step + row * row_step), bytes as usize);
+                    }
+                }
+            }
+            Kind::Pointer => {
+                visit(at.address, 8);
+                visit(at.address, 0);
+            }
+            Kind::Array { ref element, length, .. } => {
+                for index in 0..length.filter(|_| element.words > 0).unwrap_or(0) {
+                    element.each_word(self.part(at, index.into()).unwrap_or_default(), visit);
+                }
+            }
+            Kind::Struct(ref fields) => {
+                for (index, field) in (0..).zip(fields).filter(|(_, field)| field.layout.words > 0) {
+                    field.layout.each_word(self.part(at, index).unwrap_or_default(), visit);
+                }
+            }
+        }
+    }
+}
+
+/// Lays out each type once.
+#[derive(Default)]
+pub(super) struct Layouts(FxHashMap<Type, Rc<Layout>>);
+
+impl Layouts {
+    pub(super) fn of(&mut self, ty: &Type) -> Rc<Layout> {
+        if let Some(known) = self.0.get(ty) {
+            return known.clone();
+        }
+        let layout = Rc::new(match *ty {
+            Type::Void => Layout::default(),
+            Type::Scalar(scalar) => scalars(scalar, 1, 1),
+            Type::Vector(scalar, rows) => scalars(scalar, 1, rows),
+            Type::Matrix { scalar, columns, rows } => scalars(scalar, columns, rows),
+            Type::Image(_) | Type::Sampler { .. } => scalars(Scalar::I64, 1, 1),
+            Type::SampledImage(_) => scalars(Scalar::I64, 1, 2),
+            Type::Pointer(_) => Layout { words: 2, size: 8, alignment: 8, kind: Kind::Pointer },
+            Type::Struct(ref structure) => self.structure(structure),
+            Type::Array(ref array) => {
+                let (element, length) = (self.of(&array.element), array.length.default_value());
+                let (stride, count) = (array.stride.map_or(element.size, u64::from), length.unwrap_or(0));
+                Layout {
+                    words: element.words.saturating_mul(count as usize),
+                    size: stride.saturating_mul(count.into()),
+                    alignment: element.alignment,
+                    kind: Kind::Array { element, stride, length },
+                }
+            }
+        });
+        self.0.insert(ty.clone(), layout.clone());
+        layout
+    }
+
+    fn structure(&mut self, structure: &StructType) -> Layout {
+        let round_up = |size: u64, alignment| size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
+        let (mut words, mut end, mut alignment, mut fields) = (0usize, 0, 1, Vec::new());
+        for member in &structure.members {
+            let (layout, declared) = (self.of(&member.ty), member.decorations.get(Decoration::Offset));
+            let offset = declared.map_or_else(|| round_up(end, layout.alignment.max(1)), u64::from);
+            let first_word = words;
+            words = words.saturating_add(layout.words);
+            end = end.max(offset.saturating_add(layout.size));
+            alignment = alignment.max(layout.alignment);
+            fields.push(Field { layout, offset, first_word, matrix: MatrixLayout::of(&member.decorations) });
+        }
+        Layout { words, size: round_up(end, alignment), alignment, kind: Kind::Struct(fields) }
+    }
+}
+
+fn scalars(scalar: Scalar, columns: u8, rows: u8) -> Layout {
+    let bytes = if scalar.is_bool() { 4 } else { u64::from(scalar.bits / 8) };
+    let (columns, rows) = (u64::from(columns), u64::from(rows));
+    let alignment = bytes * rows.next_power_of_two();
+    let kind = Kind::Scalars { bytes, columns, rows };
+    Layout { words: (columns * rows) as usize, size: alignment * columns, alignment, kind }
+}

@@ -1,0 +1,128 @@
+//! The reference interpreter: what a module means, against which passes and targets are tested.
+//!
+//! A workgroup runs in lockstep, with a *lane* for each invocation in `LocalInvocationIndex` order.
+//! Each instruction runs once for the set of lanes that reach it together, so the tree of constructs
+//! alone decides which lanes are active, and a barrier only has to count them. A subgroup is a run
+//! of consecutive lanes. Workgroups run one after another, so a run is deterministic.
+//!
+//! `docs/running.md` says what it does where a device's behaviour is undefined.
+
+mod access;
+mod compute;
+mod contents;
+mod flow;
+mod frame;
+mod image;
+mod layout;
+mod machine;
+mod memory;
+mod printf;
+mod subgroup;
+#[cfg(test)]
+mod tests;
+mod texel;
+mod texture;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use lanescope_source::Diagnostic;
+
+use crate::function::Global;
+use crate::module::{EntryPoint, Module};
+use crate::{Decoration, Space};
+pub use contents::{Difference, first_difference, print_block};
+pub use image::{Filter, Image, Sampler, Wrap};
+use machine::Machine;
+pub use texel::TexelFormat;
+
+/// How much of a shader to run, and how.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dispatch {
+    pub groups: [u32; 3],
+    /// A power of two, 1 to 128.
+    pub subgroup_size: u32,
+    /// The instructions that the invocations of one workgroup may execute between them.
+    pub max_steps: u64,
+}
+
+impl Default for Dispatch {
+    fn default() -> Self {
+        Dispatch { groups: [1; 3], subgroup_size: 8, max_steps: 100_000_000 }
+    }
+}
+
+/// Names one descriptor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: u32,
+    /// Within an array of descriptors.
+    pub element: u32,
+}
+
+/// What the application provides. A run changes the buffers and images in place.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Resources {
+    pub buffers: BTreeMap<Binding, Vec<u8>>,
+    pub images: BTreeMap<Binding, Image>,
+    /// One that is left out is the default.
+    pub samplers: BTreeMap<Binding, Sampler>,
+    pub push_constants: Option<Vec<u8>>,
+}
+
+/// Why a run did not finish.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The resources are not those that the shader needs.
+    Unbound(String),
+    Fault(Diagnostic),
+    /// It reached [`Dispatch::max_steps`].
+    OutOfSteps(Diagnostic),
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(fault: Diagnostic) -> Stop {
+        Stop::Fault(fault)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// Undefined behaviour that the run went on from, once for each place.
+    pub warnings: Vec<Diagnostic>,
+    pub result: Result<(), Stop>,
+}
+
+/// Runs an entry point of a valid module. Specialization constants have their defaults.
+pub fn interpret(
+    module: &Module,
+    entry: &EntryPoint,
+    dispatch: Dispatch,
+    resources: &mut Resources,
+    print: &mut dyn FnMut(&str),
+) -> Outcome {
+    let mut machine = Machine::new(module, dispatch, resources, print);
+    let result = machine.run(entry);
+    Outcome { warnings: machine.finish(resources), result }
+}
+
+impl Binding {
+    pub fn new(set: u32, binding: u32) -> Binding {
+        Binding { set, binding, element: 0 }
+    }
+
+    /// The first descriptor of a global that has any.
+    pub fn of(global: &Global) -> Option<Binding> {
+        let number = |kind| global.decorations.get(kind).unwrap_or(0);
+        matches!(global.space, Space::Uniform | Space::Storage | Space::Handle)
+            .then(|| Binding::new(number(Decoration::DescriptorSet), number(Decoration::Binding)))
+    }
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.set, self.binding)?;
+        if self.element > 0 { write!(f, ".{}", self.element) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,111 @@
+//! `debugPrintfEXT`: C's conversions, each of which may apply to every component of a vector.
+
+use fish_printf::{Arg, printf_c_locale};
+
+use super::Stop;
+use super::frame::Doubt;
+use super::machine::{Machine, unsupported};
+use crate::function::{Function, InstData};
+use crate::immediate::{Opaque, OpaqueOperand};
+use crate::types::Scalar;
+
+/// A width or a precision has at most this many digits.
+const MAX_DIGITS: usize = 4;
+
+/// A scalar or a vector.
+pub(super) struct Argument {
+    pub scalar: Scalar,
+    pub components: Vec<u64>,
+}
+
+impl Machine<'_> {
+    pub(super) fn opaque(
+        &mut self,
+        func: &Function,
+        inst: &InstData,
+        opaque: &Opaque,
+        lanes: &[usize],
+    ) -> Result<(), Stop> {
+        let format = match (opaque.set.as_deref(), opaque.operands.first()) {
+            (Some("NonSemantic.DebugPrintf"), Some(OpaqueOperand::String(format))) => format,
+            (Some(set), _) => {
+                return Err(unsupported(inst, format_args!("instruction {} of `{set}`", opaque.opcode)));
+            }
+            (None, _) => {
+                let name = rspirv::spirv::Op::from_u32(opaque.opcode).map(|op| format!("`Op{op:?}`"));
+                return Err(unsupported(
+                    inst,
+                    name.unwrap_or_else(|| format!("SPIR-V's opcode {}", opaque.opcode)),
+                ));
+            }
+        };
+        for &lane in lanes {
+            self.gather(&inst.args, lane);
+            self.rely_on(Doubt::of(&self.scratch), inst, lane);
+            let arguments = inst.args.iter().map(|&arg| Argument {
+                scalar: func.ty(arg).scalar().unwrap_or(Scalar::I64),
+                components: self.frame.get(arg, lane).iter().map(|word| word.bits).collect(),
+            });
+            let message = expand(format, arguments, ", ");
+            let ending = if message.ends_with('\n') { "" } else { "\n" };
+            self.printed.entry(lane).or_default().extend([&message, ending]);
+        }
+        Ok(())
+    }
+}
+
+/// A conversion that is malformed, or has no argument, is left as it is written.
+pub(super) fn expand(format: &str, mut arguments: impl Iterator<Item = Argument>, separator: &str) -> String {
+    let (mut text, mut rest) = (String::new(), format);
+    while let Some((plain, after)) = rest.split_once('%') {
+        text.push_str(plain);
+        let converted = Conversion::parse(after).and_then(|(conversion, after)| {
+            let argument = arguments.next()?;
+            let parts = argument.components.iter().map(|&bits| conversion.apply(argument.scalar, bits));
+            Some((parts.collect::<Option<Vec<_>>>()?.join(separator), after))
+        });
+        let (converted, after) =
+            converted.unwrap_or_else(|| ("%".into(), after.strip_prefix('%').unwrap_or(after)));
+        text.push_str(&converted);
+        rest = after;
+    }
+    text + rest
+}
+
+struct Conversion<'a> {
+    /// The flags, the width and the precision.
+    style: &'a str,
+    letter: char,
+}
+
+impl<'a> Conversion<'a> {
+    /// The one that follows a `%`, and the text after it. The argument's own type says how wide it is
+    /// and how many components it has, so what the format says of those is passed over.
+    fn parse(text: &'a str) -> Option<(Conversion<'a>, &'a str)> {
+        let is_digit = |c: char| c.is_ascii_digit();
+        let (style, rest) = text.split_at(text.find(|c| !is_digit(c) && !"-+ #.".contains(c))?);
+        let rest = rest.strip_prefix('v').map_or(rest, |vector| vector.trim_start_matches(is_digit));
+        let mut rest = rest.trim_start_matches(['h', 'l']).chars();
+        let letter = rest.next().filter(|&letter| "diouxXaAeEfFgGcp".contains(letter))?;
+        // The extension spells a 64-bit unsigned integer `%ul`.
+        let rest = rest.as_str().strip_prefix('l').filter(|_| letter == 'u').unwrap_or(rest.as_str());
+        style
+            .split(|c| !is_digit(c))
+            .all(|number| number.len() <= MAX_DIGITS)
+            .then_some((Conversion { style, letter }, rest))
+    }
+
+    fn apply(&self, scalar: Scalar, bits: u64) -> Option<String> {
+        let argument = match self.letter {
+            'd' | 'i' if !scalar.is_bool() => Arg::SInt(scalar.sign_extend(bits), 64),
+            'a' | 'A' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' if scalar.is_float() => {
+                Arg::Float(scalar.decode_float(bits))
+            }
+            _ => Arg::UInt(bits),
+        };
+        let mut text = String::new();
+        printf_c_locale(&mut text, format!("%{}{}", self.style, self.letter).as_str(), &mut [argument])
+            .ok()?;
+        Some(text)
+    }
+}

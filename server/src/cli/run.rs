@@ -1,0 +1,249 @@
+//! `lanescope run`
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use clap::{Args, ValueEnum};
+use lanescope_driver::run::{
+    Binding, Dispatch, Filter, ImageSource, Program, Resources, Sampler, Wrap, encode_png,
+};
+use lanescope_driver::{Database, Error, Options, Shader, Target, write_atomically};
+
+use super::Stopped;
+use super::messages::Messages;
+use super::options::CompileOptions;
+
+/// The most that `--buffer` makes of zeros.
+const MAX_ZEROS: usize = 1 << 31;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    file: PathBuf,
+    /// What runs the shader
+    #[arg(long, default_value = "interp")]
+    engine: Engine,
+    /// The workgroups to run
+    #[arg(long, value_name = "X,Y,Z", default_value = "1", value_parser = |text: &str| triple(text, ','))]
+    groups: [u32; 3],
+    /// A storage or uniform buffer: a file of raw bytes, or zero:BYTES
+    #[arg(long = "buffer", value_name = "SET.BINDING=FILE", value_parser = assignment)]
+    buffers: Vec<(Binding, String)>,
+    /// The push constants, as raw bytes
+    #[arg(long, value_name = "FILE")]
+    push: Option<PathBuf>,
+    /// An image: a PNG file, WxH[xD] for zeros, or WxH[xD]:FILE for raw texels
+    #[arg(long = "image", value_name = "SET.BINDING=FILE", value_parser = assignment)]
+    images: Vec<(Binding, String)>,
+    /// A sampler: linear or nearest, and repeat, mirror, clamp or border [default: linear,repeat]
+    #[arg(long = "sampler", value_name = "SET.BINDING=FILTER,WRAP", value_parser = sampler)]
+    samplers: Vec<(Binding, Sampler)>,
+    /// Write a buffer or an image afterwards; an image is raw texels unless FILE ends in .png
+    #[arg(long = "out", value_name = "SET.BINDING=FILE", value_parser = assignment)]
+    outputs: Vec<(Binding, String)>,
+    /// Print a buffer afterwards, by its declared members
+    #[arg(long = "print", value_name = "SET.BINDING", value_parser = binding)]
+    printed: Vec<Binding>,
+    /// The instructions that one workgroup's invocations may execute between them
+    #[arg(long, value_name = "N", default_value_t = Dispatch::default().max_steps)]
+    max_steps: u64,
+    /// The most threads to use; the interpreter needs only one
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    threads: Option<u32>,
+    /// Run this many times from the same inputs, and print the times
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: Option<u32>,
+    #[command(flatten)]
+    pub options: CompileOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Engine {
+    /// Native code
+    Cpu,
+    /// The reference interpreter
+    Interp,
+}
+
+/// One to three numbers; those left out are 1.
+fn triple(text: &str, separator: char) -> Result<[u32; 3], String> {
+    let numbers =
+        text.split(separator).map(|number| number.trim().parse().ok()).collect::<Option<Vec<u32>>>();
+    let numbers = numbers.filter(|numbers| numbers.len() <= 3);
+    let numbers =
+        numbers.ok_or_else(|| format!("expected one to three numbers with `{separator}` between them"))?;
+    Ok(std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(1)))
+}
+
+fn binding(text: &str) -> Result<Binding, String> {
+    match text.split('.').map(|number| number.parse().ok()).collect::<Option<Vec<u32>>>().as_deref() {
+        Some(&[set, binding]) => Ok(Binding::new(set, binding)),
+        Some(&[set, binding, element]) => Ok(Binding { set, binding, element }),
+        _ => Err("expected SET.BINDING, or SET.BINDING.ELEMENT in an array of descriptors".into()),
+    }
+}
+
+fn assignment(text: &str) -> Result<(Binding, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected SET.BINDING, `=` and a value")?;
+    Ok((binding(name)?, value.to_owned()))
+}
+
+fn sampler(text: &str) -> Result<(Binding, Sampler), String> {
+    let ((binding, words), mut sampler) = (assignment(text)?, Sampler::default());
+    for word in words.split(',') {
+        match word {
+            "linear" => sampler.filter = Filter::Linear,
+            "nearest" => sampler.filter = Filter::Nearest,
+            "repeat" => sampler.wrap = Wrap::Repeat,
+            "mirror" => sampler.wrap = Wrap::Mirror,
+            "clamp" => sampler.wrap = Wrap::Clamp,
+            "border" => sampler.wrap = Wrap::Border,
+            _ => {
+                return Err(format!("`{word}` is none of linear, nearest, repeat, mirror, clamp and border"));
+            }
+        }
+    }
+    Ok((binding, sampler))
+}
+
+fn read(path: impl AsRef<Path>) -> Result<Vec<u8>, String> {
+    std::fs::read(&path).map_err(|error| format!("cannot read `{}`: {error}", path.as_ref().display()))
+}
+
+pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
+    let (Arguments { file, options, .. }, started) = (arguments, Instant::now());
+    if arguments.engine == Engine::Cpu {
+        return Err(messages.usage("lanescope has no native engine yet; use `--engine interp`".into()));
+    }
+    if file.is_dir() {
+        return Err(messages.usage(format!("`{}` is a folder, and a run is of one shader", file.display())));
+    }
+    let db = Database::default();
+    let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
+    let options = options.over(&source.variants[0], Target::Spirv);
+    let shader = Shader::new(&db, &source.path, &options.source);
+    let mut session = Session { arguments, db: &db, shader, messages };
+    session.run(&options, started).map_err(|error| messages.failure(&db, shader, error))
+}
+
+struct Session<'a> {
+    arguments: &'a Arguments,
+    db: &'a Database,
+    shader: Shader,
+    messages: &'a mut Messages,
+}
+
+impl<'a> Session<'a> {
+    /// What is printed and written is from the first run at the first subgroup size.
+    fn run(&mut self, options: &Options, started: Instant) -> Result<(), Error> {
+        let (arguments, program) = (self.arguments, self.compile(options)?);
+        let compile_time = started.elapsed();
+        let inputs = arguments.resources(&program).map_err(Error::Usage)?;
+        let (results, mut best) = self.dispatch(&program, &inputs, true)?;
+        for _ in 1..arguments.repeat.unwrap_or(1) {
+            best = best.min(self.dispatch(&program, &inputs, false)?.1);
+        }
+        self.deliver(&program, &results).map_err(Error::Usage)?;
+        if arguments.repeat.is_some() {
+            let [compile, best] = [compile_time, best].map(|time| time.as_secs_f64() * 1e3);
+            self.messages.print(&format!("compile_ms={compile:.3} best_dispatch_ms={best:.3}\n"));
+        }
+        for &size in arguments.options.subgroup_sizes.iter().skip(1) {
+            let other = self.compile(&Options { subgroup_size: Some(size), ..options.clone() })?;
+            let (others, _) = self.dispatch(&other, &inputs, false)?;
+            if let Some((what, [first, second])) = program.first_difference([&results, &others]) {
+                let first_size = program.subgroup_size;
+                self.messages.unmet(format!(
+                    "{what} is {first} with subgroups of {first_size}, but {second} with subgroups of {size}"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn compile(&mut self, options: &Options) -> Result<Program<'a>, Error> {
+        let (program, warnings) = Program::new(self.db, self.shader, options)?;
+        warnings.into_iter().for_each(|report| self.messages.report(self.db, Some(self.shader), report));
+        Ok(program)
+    }
+
+    fn dispatch(
+        &mut self,
+        program: &Program<'_>,
+        inputs: &Resources,
+        prints: bool,
+    ) -> Result<(Resources, Duration), Error> {
+        let dispatch = Dispatch {
+            groups: self.arguments.groups,
+            max_steps: self.arguments.max_steps,
+            ..Dispatch::default()
+        };
+        let (mut resources, started) = (inputs.clone(), Instant::now());
+        let warnings = program.interpret(dispatch, &mut resources, &mut |text| {
+            if prints {
+                self.messages.print(text);
+            }
+        })?;
+        let time = started.elapsed();
+        warnings.into_iter().for_each(|report| self.messages.report(self.db, Some(self.shader), report));
+        Ok((resources, time))
+    }
+
+    fn deliver(&mut self, program: &Program<'_>, results: &Resources) -> Result<(), String> {
+        for binding in &self.arguments.printed {
+            self.messages.print(&program.print(*binding, &results.buffers[binding])?);
+        }
+        for (binding, path) in &self.arguments.outputs {
+            let is_png = Path::new(path).extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("png"));
+            let bytes = match results.images.get(binding) {
+                Some(image) if is_png => &encode_png(image)?,
+                Some(image) => &image.bytes,
+                None => &results.buffers[binding],
+            };
+            write_atomically(path.as_ref(), bytes)
+                .map_err(|error| format!("cannot write `{path}`: {error}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Arguments {
+    /// They include all that is to be printed or written.
+    fn resources(&self, program: &Program<'_>) -> Result<Resources, String> {
+        let mut resources =
+            Resources { samplers: self.samplers.iter().copied().collect(), ..Resources::default() };
+        resources.push_constants = self.push.as_ref().map(read).transpose()?;
+        for (binding, source) in &self.buffers {
+            let bytes = match source.strip_prefix("zero:").map(str::parse) {
+                Some(Ok(size @ ..=MAX_ZEROS)) => vec![0; size],
+                Some(_) => return Err(format!("`{source}` needs a number of bytes, up to {MAX_ZEROS}")),
+                None => read(source)?,
+            };
+            resources.buffers.insert(*binding, bytes);
+        }
+        for (binding, source) in &self.images {
+            let (extent, path) =
+                source.split_once(':').map_or((&source[..], None), |(extent, path)| (extent, Some(path)));
+            let image = match triple(extent, 'x') {
+                Ok(extent) => {
+                    program.image(*binding, ImageSource::Raw(extent, path.map(read).transpose()?.as_deref()))
+                }
+                Err(_) => program.image(*binding, ImageSource::Png(&read(source)?)),
+            };
+            resources.images.insert(
+                *binding,
+                image.map_err(|fault| format!("`{source}` is no image for {binding}: {fault}"))?,
+            );
+        }
+        let written = self
+            .outputs
+            .iter()
+            .map(|output| &output.0)
+            .filter(|binding| !resources.images.contains_key(binding));
+        match written.chain(&self.printed).find(|binding| !resources.buffers.contains_key(binding)) {
+            Some(binding) => {
+                Err(format!("no `--buffer` gives {binding}, so there is nothing to print or write"))
+            }
+            None => Ok(resources),
+        }
+    }
+}
