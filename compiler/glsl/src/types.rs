@@ -35,6 +35,7 @@ impl Display for Spelled<'_> {
             }
             Type::Struct(structure) if structure.name.is_empty() => f.write_str("struct"),
             Type::Struct(structure) => f.write_str(&structure.name),
+            Type::Opaque(_) => write!(f, "{}", self.0),
             Type::Pointer(pointer) => Spelled(&pointer.pointee).fmt(f),
             Type::Sampler { compare } => f.write_str(if *compare { "samplerShadow" } else { "sampler" }),
             Type::SampledImage(image) => write_image("sampler", image, f),
@@ -47,6 +48,7 @@ impl Display for Spelled<'_> {
 fn write_scalar(scalar: Scalar, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let name = match scalar.kind {
         ScalarKind::Bool => return f.write_str("bool"),
+        ScalarKind::Address => return f.write_str("buffer reference"),
         ScalarKind::Float if scalar.bits == 64 => return f.write_str("double"),
         ScalarKind::Float => "float",
         ScalarKind::SignedInt => "int",
@@ -65,7 +67,7 @@ fn prefix(scalar: Scalar) -> String {
         (ScalarKind::SignedInt, 32) => "i".into(),
         (ScalarKind::SignedInt, bits) => format!("i{bits}"),
         (ScalarKind::Int, 32) => "u".into(),
-        (ScalarKind::Int, bits) => format!("u{bits}"),
+        (ScalarKind::Int | ScalarKind::Address, bits) => format!("u{bits}"),
     }
 }
 

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use crate::Name;
 use crate::op::{Op, Traits};
+use crate::types::Space;
 
 /// An instruction of one function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -42,6 +43,9 @@ pub enum Imm {
     },
     Image(ImageOperands),
     Opaque(Arc<Opaque>),
+    Access(Access),
+    /// The space that an address is asked to be in.
+    Space(Space),
 }
 
 impl Imm {
@@ -91,6 +95,26 @@ pub enum AtomicOp {
 pub struct MemoryOrder {
     pub scope: Scope,
     pub semantics: MemorySemantics,
+}
+
+/// How the loads and stores through one pointer are made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// A power of two that the address is a multiple of.
+    pub alignment: Option<u32>,
+    /// Each has to happen as written.
+    pub is_volatile: bool,
+    /// Barriers and atomics order them, under the Vulkan memory model.
+    pub is_non_private: bool,
+    /// The scope that a store is made available to, and a load visible from, under that model.
+    pub coherence: Option<Scope>,
+}
+
+impl Access {
+    /// Whether it says more than where the place is.
+    pub fn is_observed(self) -> bool {
+        self.is_volatile || self.is_non_private || self.coherence.is_some()
+    }
 }
 
 bitflags! {
@@ -156,4 +180,13 @@ pub enum OpaqueOperand {
     Value {
         signed: bool,
     },
+    /// The type of the instruction's next value.
+    TypeOfValue,
+}
+
+impl OpaqueOperand {
+    /// Whether one of the instruction's values goes with it.
+    pub fn takes_value(&self) -> bool {
+        matches!(self, OpaqueOperand::Value { .. } | OpaqueOperand::TypeOfValue)
+    }
 }

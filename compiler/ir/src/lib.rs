@@ -29,19 +29,22 @@ pub use function::{
     Values,
 };
 pub use immediate::{
-    AtomicOp, Case, Hint, ImageOperands, Imm, Indices, Inst, MemoryOrder, Opaque, OpaqueOperand,
+    Access, AtomicOp, Case, Hint, ImageOperands, Imm, Indices, Inst, MemoryOrder, Opaque, OpaqueOperand,
 };
 pub use module::{EntryPoint, Mode, Module};
 pub use op::{Op, Traits};
 pub use rewrite::Rewrite;
 pub use stage::{Stage, TargetEnv};
 pub use types::{
-    ArrayType, Dim, ImageType, Length, Member, PointerType, Scalar, ScalarKind, Space, StructType, Type,
+    ArrayType, Dim, ImageType, Length, Member, OpaqueType, PointerType, Scalar, ScalarKind, Space,
+    StructType, Type, TypeOperand,
 };
 pub use validate::{MAX_NESTING, validate, validate_function};
 
 /// The IR names built-in variables, decorations, scopes and the like as SPIR-V does.
-pub use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ImageFormat, MemorySemantics, Scope};
+pub use rspirv::spirv::{
+    BuiltIn, Capability, Decoration, ExecutionMode, ImageFormat, MemorySemantics, Scope,
+};
 
 /// A name from the source. What follows a `.` only makes it unique, and is not for applications.
 pub type Name = smol_str::SmolStr;

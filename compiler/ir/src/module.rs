@@ -2,10 +2,11 @@
 //!
 //! No function calls itself, directly or through others.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rspirv::spirv::ExecutionMode;
+use rspirv::spirv::{Capability, ExecutionMode};
 use rustc_hash::FxBuildHasher;
 
 use crate::Name;
@@ -15,6 +16,9 @@ use crate::stage::Stage;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Module {
+    /// Those that the code does not imply. `VulkanMemoryModel` picks that model, and `RayTracingNV`
+    /// and `MeshShadingNV` those forms of their stages.
+    pub capabilities: BTreeSet<Capability>,
     pub entry_points: Vec<EntryPoint>,
     /// By name, each before its callers. Shared with the cache that they came from until a pass
     /// changes them.
@@ -26,9 +30,9 @@ pub struct EntryPoint {
     /// As the application sees it.
     pub name: Name,
     pub stage: Stage,
-    /// Takes and returns nothing.
+    /// Returns nothing, and has parameters only in a kernel.
     pub function: Name,
-    /// Three 32-bit integers, in the stages that have workgroups.
+    /// Three 32-bit integers, in the stages that have workgroups. A kernel may leave it open.
     pub workgroup_size: Option<[Constant; 3]>,
     /// The other declared facts.
     pub modes: Vec<Mode>,

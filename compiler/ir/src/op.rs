@@ -262,6 +262,14 @@ opcodes! {
     DerefIndex "deref_index" ElementPointer, [];
     /// `pointer to a storage image, coordinate, sample`
     DerefTexel "deref_texel" TexelPointer, [];
+    /// The same pointer, for loads and stores that are made as its `Imm::Access` says.
+    DerefAccess "deref_access" Qualify, [];
+    /// A pointer to what is at an address: an `address` in a shader, an integer in a kernel.
+    DerefCast "deref_cast" FromAddress, [];
+    /// The inverse of `deref_cast`. In a kernel it takes a pointer to any variable.
+    AddressOf "address_of" ToAddress, [];
+    /// Whether a kernel's address is in the space of its `Imm::Space`.
+    AddressIn "address_in" TestAddress, [];
     LoadDeref "load_deref" Load, [READS];
     /// `pointer, value`
     StoreDeref "store_deref" Store, [WRITES];
@@ -388,6 +396,8 @@ opcodes! {
     Return "return" Control, [TERMINATOR];
     /// Ends a fragment invocation: GLSL's `discard`.
     Terminate "terminate" Control, [TERMINATOR WRITES];
+    /// An `opaque` instruction that ends the invocation, such as `OpIgnoreIntersectionKHR`.
+    OpaqueExit "opaque_exit" Control, [TERMINATOR READS WRITES];
     Unreachable "unreachable" Control, [TERMINATOR];
 }
 
@@ -407,7 +417,7 @@ impl Op {
             | match imm {
                 Imm::Opaque(opaque) => opaque.traits,
                 Imm::Barrier { execution: Some(_), .. } => Traits::CONVERGENT,
-                Imm::SystemValue(BuiltIn::HelperInvocation) => Traits::READS,
+                Imm::SystemValue(BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR) => Traits::READS,
                 Imm::Image(operands) if self == Op::TexSample && !operands.intersects(explicit_level) => {
                     Traits::CONVERGENT | Traits::DERIVATIVE
                 }
@@ -442,6 +452,6 @@ impl Op {
 
     /// Whether it derives a pointer from its first operand.
     pub fn is_deref(self) -> bool {
-        matches!(self, Op::DerefMember | Op::DerefIndex | Op::DerefTexel)
+        matches!(self, Op::DerefMember | Op::DerefIndex | Op::DerefTexel | Op::DerefAccess)
     }
 }

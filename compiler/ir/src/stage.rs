@@ -18,10 +18,12 @@ pub enum Stage {
     ClosestHit,
     Miss,
     Callable,
+    /// An OpenCL kernel, which only SPIR-V can hold.
+    Kernel,
 }
 
 /// Each stage with its short name and its name in prose, in the order of the enum.
-const STAGES: [(Stage, &str, &str); 14] = [
+const STAGES: [(Stage, &str, &str); 15] = [
     (Stage::Vertex, "vert", "vertex"),
     (Stage::TessControl, "tesc", "tessellation control"),
     (Stage::TessEvaluation, "tese", "tessellation evaluation"),
@@ -36,11 +38,13 @@ const STAGES: [(Stage, &str, &str); 14] = [
     (Stage::ClosestHit, "rchit", "closest-hit"),
     (Stage::Miss, "rmiss", "miss"),
     (Stage::Callable, "rcall", "callable"),
+    (Stage::Kernel, "kernel", "kernel"),
 ];
 
 impl Stage {
+    /// The stages of shaders.
     pub fn all() -> impl Iterator<Item = Stage> {
-        STAGES.iter().map(|row| row.0)
+        STAGES.iter().map(|row| row.0).filter(|&stage| stage != Stage::Kernel)
     }
 
     /// The short name, which is also the usual file suffix.
@@ -58,7 +62,7 @@ impl Stage {
     }
 
     pub fn has_workgroups(self) -> bool {
-        matches!(self, Stage::Compute | Stage::Task | Stage::Mesh)
+        matches!(self, Stage::Compute | Stage::Task | Stage::Mesh | Stage::Kernel)
     }
 }
 

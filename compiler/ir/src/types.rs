@@ -24,6 +24,9 @@ pub enum ScalarKind {
     /// Only in declarations.
     SignedInt,
     Float,
+    /// Where a buffer is on the device, in 64 bits. It is never part of a vector, and only
+    /// `bitcast` and `deref_cast` look into it.
+    Address,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -41,6 +44,7 @@ impl Scalar {
     pub const F16: Scalar = Scalar::float(16);
     pub const F32: Scalar = Scalar::float(32);
     pub const F64: Scalar = Scalar::float(64);
+    pub const ADDRESS: Scalar = Scalar { kind: ScalarKind::Address, bits: 64 };
 
     pub const fn int(bits: u8) -> Scalar {
         Scalar { kind: ScalarKind::Int, bits }
@@ -125,6 +129,24 @@ pub enum Type {
         compare: bool,
     },
     SampledImage(ImageType),
+    Opaque(Arc<OpaqueType>),
+}
+
+/// A SPIR-V type that only opaque instructions work on: an acceleration structure, a ray query, a
+/// cooperative matrix.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OpaqueType {
+    pub opcode: u32,
+    /// A type that comes first is that of its elements, which can be indexed.
+    pub operands: Vec<TypeOperand>,
+    /// Whether it is a descriptor, as an image is. The others are data.
+    pub is_handle: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TypeOperand {
+    Type(Type),
+    Constant(Constant),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -185,20 +207,38 @@ pub enum Space {
     Storage,
     PushConstant,
     Shared,
-    /// Images and samplers.
+    /// Images, samplers and acceleration structures.
     Handle,
     /// One texel of a storage image, for atomics.
     Texel,
+    /// A buffer that is reached by its address.
+    Physical,
+    TaskPayload,
+    RayPayload,
+    IncomingRayPayload,
+    HitAttribute,
+    HitObjectAttribute,
+    CallableData,
+    IncomingCallableData,
+    ShaderRecord,
+    /// A kernel's buffers and its variables at program scope.
+    Global,
+    /// As `Global`, but read-only.
+    Constant,
+    /// A kernel's function, shared or global memory, whichever the address is in.
+    Generic,
 }
 
 impl Space {
     pub fn is_read_only(self) -> bool {
         matches!(self, Space::Input | Space::Uniform | Space::PushConstant | Space::Handle)
+            || matches!(self, Space::ShaderRecord | Space::Constant)
     }
 
     /// Whether its types have offsets and strides.
     pub fn has_layout(self) -> bool {
         matches!(self, Space::Uniform | Space::Storage | Space::PushConstant)
+            || matches!(self, Space::Physical | Space::ShaderRecord)
     }
 }
 
@@ -259,7 +299,9 @@ impl Type {
     pub const BOOL: Type = Type::Scalar(Scalar::BOOL);
     pub const I32: Type = Type::Scalar(Scalar::I32);
     pub const S32: Type = Type::Scalar(Scalar::S32);
+    pub const I64: Type = Type::Scalar(Scalar::I64);
     pub const F32: Type = Type::Scalar(Scalar::F32);
+    pub const ADDRESS: Type = Type::Scalar(Scalar::ADDRESS);
     /// A bit for each of 128 lanes.
     pub const BALLOT: Type = Type::Vector(Scalar::I32, 4);
 
@@ -335,10 +377,11 @@ impl Type {
         if let Type::Image(image) | Type::SampledImage(image) = self { Some(*image) } else { None }
     }
 
-    /// Whether it is an image or a sampler. Such values cannot be stored, selected, or be the
-    /// result of a construct.
+    /// Whether it is an image, a sampler or another descriptor. Such values cannot be stored,
+    /// selected, or be the result of a construct.
     pub fn is_handle(&self) -> bool {
         matches!(self, Type::Image(_) | Type::Sampler { .. } | Type::SampledImage(_))
+            || matches!(self, Type::Opaque(opaque) if opaque.is_handle)
     }
 
     /// What indexing gives: a component, a column or an element, as declared.
@@ -347,6 +390,10 @@ impl Type {
             Type::Vector(scalar, _) => Some(Type::Scalar(*scalar)),
             Type::Matrix { scalar, rows, .. } => Some(Type::Vector(*scalar, *rows)),
             Type::Array(array) => Some(array.element.clone()),
+            Type::Opaque(opaque) => match opaque.operands.first()? {
+                TypeOperand::Type(element) => Some(element.clone()),
+                TypeOperand::Constant(_) => None,
+            },
             _ => None,
         }
     }

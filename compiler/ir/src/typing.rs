@@ -20,7 +20,7 @@ impl Class {
             Class::Float => scalar.is_float(),
             Class::Integer => scalar.is_int(),
             Class::Boolean => scalar.is_bool(),
-            Class::Bits => !scalar.is_float(),
+            Class::Bits => scalar.is_int() || scalar.is_bool(),
         })
     }
 }
@@ -62,6 +62,10 @@ pub(crate) enum Shape {
     MemberPointer,
     ElementPointer,
     TexelPointer,
+    Qualify,
+    FromAddress,
+    ToAddress,
+    TestAddress,
     Load,
     Store,
     BlockLength,
@@ -104,10 +108,12 @@ impl Op {
             (Op::Switch, _) => matches!(imm, Imm::Cases(_)),
             (Op::Break | Op::Continue | Op::Repeat | Op::Fallthrough, _) => matches!(imm, Imm::Target(_)),
             (Op::Call, _) => matches!(imm, Imm::Callee(_)),
-            (Op::Opaque, _) => matches!(imm, Imm::Opaque(_)),
+            (Op::Opaque | Op::OpaqueExit, _) => matches!(imm, Imm::Opaque(_)),
             (_, Shape::Part | Shape::WithPart | Shape::Permute | Shape::MemberPointer) => {
                 matches!(imm, Imm::Indices(_))
             }
+            (_, Shape::Qualify) => matches!(imm, Imm::Access(_)),
+            (_, Shape::TestAddress) => matches!(imm, Imm::Space(_)),
             (_, Shape::Atomically) => matches!(imm, Imm::Atomic(..)),
             (_, Shape::Synchronize) => matches!(imm, Imm::Barrier { .. }),
             (_, Shape::SystemValue) => matches!(imm, Imm::SystemValue(_)),
@@ -202,6 +208,12 @@ impl Op {
             (Shape::Allocate, []) => {
                 declared_if(&|ty| ty.as_pointer().is_some_and(|to| to.space == Space::Function))
             }
+            (Shape::Qualify, &[pointer @ Type::Pointer(_)]) => Some(pointer.clone()),
+            (Shape::FromAddress, [address]) => {
+                declared_if(&|ty| ty.as_pointer().is_some_and(|to| is_address_in(to.space, address)))
+            }
+            (Shape::ToAddress, [Type::Pointer(to)]) => declared_if(&|ty| is_address_in(to.space, ty)),
+            (Shape::TestAddress, [address]) => is_address_in(Space::Generic, address).then_some(Type::BOOL),
             (Shape::Synchronize, []) => matches!(imm, Imm::Barrier { .. }).then_some(Type::Void),
             (Shape::SystemValue, []) => {
                 declared_if(&|ty| matches!(imm, Imm::SystemValue(_)) && ty.scalar().is_some())
@@ -309,6 +321,16 @@ fn moved(value: &Type, rest: &[&Type], indices: usize, clustered: bool) -> Optio
     let counts = indices..=indices + usize::from(clustered);
     (value.as_vector().is_some() && counts.contains(&rest.len()) && rest.iter().all(|ty| **ty == Type::I32))
         .then(|| value.clone())
+}
+
+fn is_address_in(space: Space, ty: &Type) -> bool {
+    match space {
+        Space::Physical => *ty == Type::ADDRESS,
+        Space::Function | Space::Shared | Space::Global | Space::Constant | Space::Generic => {
+            *ty == Type::I64
+        }
+        _ => false,
+    }
 }
 
 fn is_lane_mask(ty: &Type) -> bool {

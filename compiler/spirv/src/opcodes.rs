@@ -2,7 +2,7 @@
 //!
 //! Opcodes whose instruction depends on their operands, such as those on images, have no row.
 
-use lanescope_ir::{Dim, Op, Space, Stage};
+use lanescope_ir::{Capability, Dim, Module, Op, Space, Stage};
 use rspirv::spirv::{self, ExecutionModel, GlslStd450Op as Glsl, Op as Spv, StorageClass};
 
 pub(crate) const GLSL_SET: &str = "GLSL.std.450";
@@ -239,8 +239,8 @@ const ATOMICS: &[(Op, Spv)] = &[
     (Op::FMax, Spv::AtomicFMaxEXT),
 ];
 
-fn find<T: Copy>(table: &[(Op, T)], op: Op) -> Option<T> {
-    table.iter().find(|row| row.0 == op).map(|row| row.1)
+fn find<K: PartialEq, T: Copy>(table: &[(K, T)], key: K) -> Option<T> {
+    table.iter().find(|row| row.0 == key).map(|row| row.1)
 }
 
 pub(crate) fn core(op: Op, on_booleans: bool) -> Option<Spv> {
@@ -263,48 +263,75 @@ pub(crate) fn atomic_update(operator: Op) -> Option<Spv> {
     find(ATOMICS, operator)
 }
 
+/// A storage class that two spaces share is read as the first.
+pub(crate) const SPACES: &[(Space, StorageClass)] = &[
+    (Space::Function, StorageClass::Function),
+    (Space::Private, StorageClass::Private),
+    (Space::Input, StorageClass::Input),
+    (Space::Output, StorageClass::Output),
+    (Space::Uniform, StorageClass::Uniform),
+    (Space::Storage, StorageClass::StorageBuffer),
+    (Space::PushConstant, StorageClass::PushConstant),
+    (Space::Shared, StorageClass::Workgroup),
+    (Space::Handle, StorageClass::UniformConstant),
+    (Space::Texel, StorageClass::Image),
+    (Space::Physical, StorageClass::PhysicalStorageBuffer),
+    (Space::TaskPayload, StorageClass::TaskPayloadWorkgroupEXT),
+    (Space::RayPayload, StorageClass::RayPayloadKHR),
+    (Space::IncomingRayPayload, StorageClass::IncomingRayPayloadKHR),
+    (Space::HitAttribute, StorageClass::HitAttributeKHR),
+    (Space::HitObjectAttribute, StorageClass::HitObjectAttributeNV),
+    (Space::CallableData, StorageClass::CallableDataKHR),
+    (Space::IncomingCallableData, StorageClass::IncomingCallableDataKHR),
+    (Space::ShaderRecord, StorageClass::ShaderRecordBufferKHR),
+    (Space::Global, StorageClass::CrossWorkgroup),
+    (Space::Constant, StorageClass::UniformConstant),
+    (Space::Generic, StorageClass::Generic),
+];
+
+pub(crate) const DIMS: &[(Dim, spirv::Dim)] = &[
+    (Dim::D1, spirv::Dim::Dim1D),
+    (Dim::D2, spirv::Dim::Dim2D),
+    (Dim::D3, spirv::Dim::Dim3D),
+    (Dim::Cube, spirv::Dim::DimCube),
+    (Dim::Rect, spirv::Dim::DimRect),
+    (Dim::Buffer, spirv::Dim::DimBuffer),
+    (Dim::Subpass, spirv::Dim::DimSubpassData),
+];
+
+/// A stage that has two models is written as the first.
+pub(crate) const STAGES: &[(Stage, ExecutionModel)] = &[
+    (Stage::Vertex, ExecutionModel::Vertex),
+    (Stage::TessControl, ExecutionModel::TessellationControl),
+    (Stage::TessEvaluation, ExecutionModel::TessellationEvaluation),
+    (Stage::Geometry, ExecutionModel::Geometry),
+    (Stage::Fragment, ExecutionModel::Fragment),
+    (Stage::Compute, ExecutionModel::GLCompute),
+    (Stage::Task, ExecutionModel::TaskEXT),
+    (Stage::Mesh, ExecutionModel::MeshEXT),
+    (Stage::RayGeneration, ExecutionModel::RayGenerationKHR),
+    (Stage::Intersection, ExecutionModel::IntersectionKHR),
+    (Stage::AnyHit, ExecutionModel::AnyHitKHR),
+    (Stage::ClosestHit, ExecutionModel::ClosestHitKHR),
+    (Stage::Miss, ExecutionModel::MissKHR),
+    (Stage::Callable, ExecutionModel::CallableKHR),
+    (Stage::Kernel, ExecutionModel::Kernel),
+    (Stage::Task, ExecutionModel::TaskNV),
+    (Stage::Mesh, ExecutionModel::MeshNV),
+];
+
 pub(crate) fn storage_class(space: Space) -> StorageClass {
-    match space {
-        Space::Function => StorageClass::Function,
-        Space::Private => StorageClass::Private,
-        Space::Input => StorageClass::Input,
-        Space::Output => StorageClass::Output,
-        Space::Uniform => StorageClass::Uniform,
-        Space::Storage => StorageClass::StorageBuffer,
-        Space::PushConstant => StorageClass::PushConstant,
-        Space::Shared => StorageClass::Workgroup,
-        Space::Handle => StorageClass::UniformConstant,
-        Space::Texel => StorageClass::Image,
-    }
+    find(SPACES, space).expect("every space has a row")
 }
 
 pub(crate) fn dim(dim: Dim) -> spirv::Dim {
-    match dim {
-        Dim::D1 => spirv::Dim::Dim1D,
-        Dim::D2 => spirv::Dim::Dim2D,
-        Dim::D3 => spirv::Dim::Dim3D,
-        Dim::Cube => spirv::Dim::DimCube,
-        Dim::Rect => spirv::Dim::DimRect,
-        Dim::Buffer => spirv::Dim::DimBuffer,
-        Dim::Subpass => spirv::Dim::DimSubpassData,
-    }
+    find(DIMS, dim).expect("every dimension has a row")
 }
 
-pub(crate) fn execution_model(stage: Stage) -> ExecutionModel {
-    match stage {
-        Stage::Vertex => ExecutionModel::Vertex,
-        Stage::TessControl => ExecutionModel::TessellationControl,
-        Stage::TessEvaluation => ExecutionModel::TessellationEvaluation,
-        Stage::Geometry => ExecutionModel::Geometry,
-        Stage::Fragment => ExecutionModel::Fragment,
-        Stage::Compute => ExecutionModel::GLCompute,
-        Stage::Task => ExecutionModel::TaskEXT,
-        Stage::Mesh => ExecutionModel::MeshEXT,
-        Stage::RayGeneration => ExecutionModel::RayGenerationKHR,
-        Stage::Intersection => ExecutionModel::IntersectionKHR,
-        Stage::AnyHit => ExecutionModel::AnyHitKHR,
-        Stage::ClosestHit => ExecutionModel::ClosestHitKHR,
-        Stage::Miss => ExecutionModel::MissKHR,
-        Stage::Callable => ExecutionModel::CallableKHR,
+pub(crate) fn execution_model(module: &Module, stage: Stage) -> ExecutionModel {
+    match (stage, module.capabilities.contains(&Capability::MeshShadingNV)) {
+        (Stage::Task, true) => ExecutionModel::TaskNV,
+        (Stage::Mesh, true) => ExecutionModel::MeshNV,
+        _ => find(STAGES, stage).expect("every stage has a row"),
     }
 }

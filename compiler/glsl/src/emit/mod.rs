@@ -53,7 +53,7 @@ impl ByKind {
         match scalar.kind {
             ScalarKind::Float => self.0,
             ScalarKind::SignedInt => self.1,
-            ScalarKind::Int | ScalarKind::Bool => self.2,
+            ScalarKind::Int | ScalarKind::Bool | ScalarKind::Address => self.2,
         }
     }
 }

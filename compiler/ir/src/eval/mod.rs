@@ -122,7 +122,8 @@ impl Operands<'_> {
 
 /// The value of a well-typed instruction, if its operands are known and alone decide it.
 pub fn evaluate(op: Op, imm: &Imm, args: &[&Constant], result: &Type) -> Option<Constant> {
-    if !args.iter().all(|arg| arg.is_known()) {
+    // SPIR-V has no constant addresses.
+    if !args.iter().all(|arg| arg.is_known()) || *result == Type::ADDRESS {
         return None;
     }
     let operands = Operands { imm, args, result };

@@ -167,7 +167,7 @@ impl Layouts {
             return known.clone();
         }
         let layout = Rc::new(match *ty {
-            Type::Void => Layout::default(),
+            Type::Void | Type::Opaque(_) => Layout::default(),
             Type::Scalar(scalar) => scalars(scalar, 1, 1),
             Type::Vector(scalar, rows) => scalars(scalar, 1, rows),
             Type::Matrix { scalar, columns, rows } => scalars(scalar, columns, rows),

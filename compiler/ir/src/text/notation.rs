@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use rspirv::grammar::INSTRUCTION_TABLE;
+
 use crate::function::InstFlags;
 use crate::immediate::AtomicOp;
 use crate::types::{Dim, Scalar, ScalarKind, Space, Type};
@@ -17,6 +19,18 @@ pub(super) const SPACES: &[(Space, &str)] = &[
     (Space::Shared, "shared"),
     (Space::Handle, "handle"),
     (Space::Texel, "texel"),
+    (Space::Physical, "physical"),
+    (Space::TaskPayload, "task_payload"),
+    (Space::RayPayload, "ray_payload"),
+    (Space::IncomingRayPayload, "incoming_ray_payload"),
+    (Space::HitAttribute, "hit_attribute"),
+    (Space::HitObjectAttribute, "hit_object_attribute"),
+    (Space::CallableData, "callable_data"),
+    (Space::IncomingCallableData, "incoming_callable_data"),
+    (Space::ShaderRecord, "shader_record"),
+    (Space::Global, "global"),
+    (Space::Constant, "constant"),
+    (Space::Generic, "generic"),
 ];
 
 pub(super) const DIMS: &[(Dim, &str)] = &[
@@ -44,7 +58,7 @@ pub(super) const COMPONENTS: &str = "xyzw";
 
 /// Words that mean something else where a structure's name could stand.
 const RESERVED: &[&str] =
-    &["void", "image", "sampled", "sampler", "true", "false", "inf", "nan", "undef", "zero"];
+    &["void", "image", "sampled", "sampler", "opaque", "true", "false", "inf", "nan", "undef", "zero"];
 
 pub(super) fn word_for<T: PartialEq>(table: &[(T, &'static str)], key: &T) -> &'static str {
     table.iter().find(|row| row.0 == *key).map_or("", |row| row.1)
@@ -52,6 +66,16 @@ pub(super) fn word_for<T: PartialEq>(table: &[(T, &'static str)], key: &T) -> &'
 
 pub(super) fn meaning_of<T: Copy>(table: &[(T, &str)], word: &str) -> Option<T> {
     table.iter().find(|row| row.1 == word).map(|row| row.0)
+}
+
+/// A core opcode of SPIR-V by its name, or else by its number.
+pub(super) fn spirv_opcode(opcode: u32) -> String {
+    rspirv::spirv::Op::from_u32(opcode).map_or_else(|| opcode.to_string(), |op| format!("{op:?}"))
+}
+
+pub(super) fn parse_spirv_opcode(word: &str) -> Option<u32> {
+    let by_name = || INSTRUCTION_TABLE.iter().find(|row| row.opname == word).map(|row| row.opcode as u32);
+    word.parse().ok().or_else(by_name)
 }
 
 pub(super) fn is_word_char(c: char) -> bool {
@@ -93,6 +117,7 @@ pub(super) fn scalar_name(scalar: Scalar) -> String {
         ScalarKind::Int => format!("i{}", scalar.bits),
         ScalarKind::SignedInt => format!("s{}", scalar.bits),
         ScalarKind::Float => format!("f{}", scalar.bits),
+        ScalarKind::Address => "address".into(),
     }
 }
 
@@ -104,6 +129,7 @@ pub(super) fn numeric_type(word: &str) -> Option<Type> {
     };
     let scalar = match scalar.split_at_checked(1)? {
         ("b", "ool") => Scalar::BOOL,
+        ("a", "ddress") => Scalar::ADDRESS,
         ("i", bits @ ("8" | "16" | "32" | "64")) => Scalar::int(bits.parse().ok()?),
         ("s", bits @ ("8" | "16" | "32" | "64")) => Scalar::signed(bits.parse().ok()?),
         ("f", bits @ ("16" | "32" | "64")) => Scalar::float(bits.parse().ok()?),
@@ -134,7 +160,7 @@ pub(super) fn literal(scalar: Scalar, bits: u64) -> String {
     if scalar.is_bool() {
         return (bits != 0).to_string();
     }
-    if scalar.is_int() {
+    if !scalar.is_float() {
         // Larger numbers are mostly masks and hashes.
         return match scalar.sign_extend(bits) {
             small @ -1_000_000..=1_000_000 => small.to_string(),
@@ -158,7 +184,7 @@ pub(super) fn parse_literal(scalar: Scalar, text: &str) -> Option<u64> {
     if scalar.is_bool() {
         return text.parse::<bool>().ok().map(u64::from);
     }
-    if scalar.is_int() {
+    if !scalar.is_float() {
         return match text.strip_prefix('-') {
             Some(magnitude) => Some(parse_unsigned(magnitude)?)
                 .filter(|&magnitude| magnitude <= 1 << (scalar.bits - 1))

@@ -35,6 +35,9 @@ fn module(parser: &mut Parser<'_>, entry_span: &mut Span) -> Parsed<Module> {
         let is_new = match keyword {
             "struct" | "block" if parser.cursor.eat(keyword) => structure(parser, keyword == "block")?,
             "spec" if parser.cursor.eat(keyword) => spec(parser)?,
+            "capability" if parser.cursor.eat(keyword) => {
+                module.capabilities.insert(parser.cursor.word("a capability", |word| word.parse().ok())?)
+            }
             "entry" if parser.cursor.eat(keyword) => {
                 module.entry_points.push(entry_point(parser)?);
                 *entry_span = parser.cursor.span_from(start);
@@ -137,7 +140,8 @@ fn global(parser: &mut Parser<'_>) -> Parsed<bool> {
 }
 
 fn entry_point(parser: &mut Parser<'_>) -> Parsed<EntryPoint> {
-    let stage = parser.cursor.word("a stage, such as `frag`", Stage::from_name)?;
+    let named = |word: &str| Stage::all().chain([Stage::Kernel]).find(|stage| stage.name() == word);
+    let stage = parser.cursor.word("a stage, such as `frag`", named)?;
     let name = parser.cursor.symbol()?;
     parser.cursor.expect("=")?;
     let function = parser.cursor.symbol()?;

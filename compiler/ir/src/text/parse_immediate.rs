@@ -5,8 +5,10 @@ use std::sync::Arc;
 use bitflags::Flags;
 
 use super::cursor::{Cursor, Parsed};
-use super::notation::{ATOMICS, COMPONENTS, meaning_of};
-use crate::immediate::{AtomicOp, Hint, ImageOperands, Imm, Indices, MemoryOrder, Opaque, OpaqueOperand};
+use super::notation::{ATOMICS, COMPONENTS, SPACES, meaning_of, parse_spirv_opcode};
+use crate::immediate::{
+    Access, AtomicOp, Hint, ImageOperands, Imm, Indices, MemoryOrder, Opaque, OpaqueOperand,
+};
 use crate::op::{Op, Traits};
 use crate::types::Type;
 use crate::typing::Shape;
@@ -39,7 +41,9 @@ pub(super) fn bracketed(cursor: &mut Cursor<'_>, op: Op) -> Parsed<Imm> {
             }
             Imm::Barrier { execution, memory: memory(cursor)? }
         }
-        Op::Opaque => Imm::Opaque(Arc::new(opaque(cursor)?)),
+        Op::DerefAccess => Imm::Access(access(cursor)?),
+        Op::AddressIn => Imm::Space(cursor.word("an address space", |word| meaning_of(SPACES, word))?),
+        Op::Opaque | Op::OpaqueExit => Imm::Opaque(Arc::new(opaque(cursor)?)),
         _ if is_texture => {
             let first: ImageOperands = flag(cursor, "an image operand")?;
             Imm::Image(first | more_flags(cursor, "an image operand")?)
@@ -66,10 +70,28 @@ fn memory(cursor: &mut Cursor<'_>) -> Parsed<MemoryOrder> {
     Ok(MemoryOrder { scope, semantics: more_flags(cursor, "memory semantics")? })
 }
 
+fn access(cursor: &mut Cursor<'_>) -> Parsed<Access> {
+    let mut access = Access::default();
+    loop {
+        match cursor.peek_word() {
+            "align" if cursor.eat("align") => access.alignment = Some(cursor.number()?),
+            "volatile" => access.is_volatile = cursor.eat("volatile"),
+            "non_private" => access.is_non_private = cursor.eat("non_private"),
+            "coherent" if cursor.eat("coherent") => {
+                access.coherence = Some(cursor.word("a scope", |word| word.parse().ok())?);
+            }
+            _ => return cursor.expected("`align`, `volatile`, `non_private` or `coherent`"),
+        }
+        if !cursor.eat(",") {
+            return Ok(access);
+        }
+    }
+}
+
 fn opaque(cursor: &mut Cursor<'_>) -> Parsed<Opaque> {
     let mut opaque = Opaque {
         set: None,
-        opcode: cursor.number()?,
+        opcode: cursor.word("a SPIR-V opcode", parse_spirv_opcode)?,
         operands: Vec::new(),
         signed_result: false,
         traits: Traits::empty(),
@@ -85,6 +107,7 @@ fn opaque(cursor: &mut Cursor<'_>) -> Parsed<Opaque> {
             word @ ("value" | "signed") if cursor.eat(word) => {
                 OpaqueOperand::Value { signed: word == "signed" }
             }
+            "type" if cursor.eat("type") => OpaqueOperand::TypeOfValue,
             "" => OpaqueOperand::String(cursor.string()?),
             _ => OpaqueOperand::Literal(cursor.number()?),
         });

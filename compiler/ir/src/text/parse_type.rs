@@ -11,7 +11,7 @@ use crate::Name;
 use crate::constant::Constant;
 use crate::decoration::Decorations;
 use crate::function::Global;
-use crate::types::{ArrayType, ImageType, Length, Scalar, Type};
+use crate::types::{ArrayType, ImageType, Length, OpaqueType, Scalar, Type, TypeOperand};
 
 /// How deep a type or a specialization constant may be, counting what its declarations mention.
 const MAX_DEPTH: usize = 1024;
@@ -118,6 +118,7 @@ impl<'t> Parser<'t> {
             }
             ("image", ..) => self.image().map(Type::Image),
             ("sampled", ..) => self.image().map(Type::SampledImage),
+            ("opaque", ..) => self.opaque(),
             ("sampler", ..) => Ok(Type::Sampler { compare: self.cursor.eat("<compare>") }),
             _ => self.cursor.error_from(start, "expected a type"),
         }
@@ -142,6 +143,20 @@ impl<'t> Parser<'t> {
         }
         self.cursor.expect("]")?;
         Ok(Type::Array(Arc::new(ArrayType { element, length, stride })))
+    }
+
+    fn opaque(&mut self) -> Parsed<Type> {
+        self.cursor.expect("<")?;
+        let opcode = self.cursor.word("a SPIR-V opcode", notation::parse_spirv_opcode)?;
+        let mut opaque = OpaqueType { opcode, operands: Vec::new(), is_handle: false };
+        while self.cursor.eat(",") {
+            match self.cursor.peek_word() {
+                "handle" => opaque.is_handle = self.cursor.eat("handle"),
+                "type" if self.cursor.eat("type") => opaque.operands.push(TypeOperand::Type(self.ty()?)),
+                _ => opaque.operands.push(TypeOperand::Constant(self.constant(None)?)),
+            }
+        }
+        self.cursor.expect(">").map(|()| Type::Opaque(Arc::new(opaque)))
     }
 
     fn image(&mut self) -> Parsed<ImageType> {

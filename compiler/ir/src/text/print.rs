@@ -68,7 +68,9 @@ impl<'a> Printer<'a> {
             .values()
             .map(|func| BodyPrinter::new(func, &mut declarations, self.comments).function())
             .collect();
-        let sections = [format!("lir {VERSION}\n"), declarations.types, declarations.globals, entries];
+        let capabilities = module.capabilities.iter().map(|it| format!("capability {it:?}\n")).collect();
+        let sections =
+            [format!("lir {VERSION}\n"), capabilities, declarations.types, declarations.globals, entries];
         Listing::join(sections.into_iter().map(Listing::plain).chain(bodies))
     }
 

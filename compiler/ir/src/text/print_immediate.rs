@@ -2,8 +2,8 @@
 
 use bitflags::Flags;
 
-use super::notation::{ATOMICS, COMPONENTS, is_identifier, quoted, symbol, word_for};
-use crate::immediate::{AtomicOp, Hint, Imm, MemoryOrder, Opaque, OpaqueOperand};
+use super::notation::{ATOMICS, COMPONENTS, SPACES, is_identifier, quoted, spirv_opcode, symbol, word_for};
+use crate::immediate::{Access, AtomicOp, Hint, Imm, MemoryOrder, Opaque, OpaqueOperand};
 use crate::op::Op;
 use crate::types::Type;
 
@@ -34,6 +34,8 @@ pub(super) fn opcode(op: Op, imm: &Imm) -> String {
         Imm::Barrier { execution: None, memory: order } => memory(order),
         Imm::Image(operands) => flag_names(operands).join(", "),
         Imm::Opaque(opaque) => opaque_arguments(opaque),
+        Imm::Access(access) => access_arguments(access),
+        Imm::Space(space) => word_for(SPACES, space).into(),
         Imm::None | Imm::Indices(_) | Imm::Target(_) | Imm::Cases(_) | Imm::Callee(_) => String::new(),
     };
     if arguments.is_empty() { op.name().into() } else { format!("{}<{arguments}>", op.name()) }
@@ -49,14 +51,26 @@ fn memory(order: &MemoryOrder) -> String {
     words.join(", ")
 }
 
+fn access_arguments(access: &Access) -> String {
+    let words = [
+        access.alignment.map(|bytes| format!("align {bytes}")),
+        access.is_volatile.then(|| "volatile".into()),
+        access.is_non_private.then(|| "non_private".into()),
+        access.coherence.map(|scope| format!("coherent {scope:?}")),
+    ];
+    words.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
 fn opaque_arguments(opaque: &Opaque) -> String {
     let operands = opaque.operands.iter().map(|operand| match operand {
         OpaqueOperand::Literal(word) => word.to_string(),
         OpaqueOperand::String(text) => quoted(text),
         OpaqueOperand::Value { signed: true } => "signed".into(),
         OpaqueOperand::Value { signed: false } => "value".into(),
+        OpaqueOperand::TypeOfValue => "type".into(),
     });
-    let mut words = vec![format!("{}({})", opaque.opcode, operands.collect::<Vec<_>>().join(", "))];
+    let opcode = if opaque.set.is_some() { opaque.opcode.to_string() } else { spirv_opcode(opaque.opcode) };
+    let mut words = vec![format!("{opcode}({})", operands.collect::<Vec<_>>().join(", "))];
     words.extend(opaque.set.iter().map(|set| format!("set {}", quoted(set))));
     words.extend(opaque.signed_result.then(|| "signed".into()));
     words.extend(flag_names(&opaque.traits));

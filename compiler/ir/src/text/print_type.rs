@@ -12,7 +12,7 @@ use crate::Name;
 use crate::constant::{Constant, ConstantData, SpecConstant, SpecKind};
 use crate::decoration::Decorations;
 use crate::function::Global;
-use crate::types::{ImageType, Length, Scalar, StructType, Type};
+use crate::types::{ImageType, Length, OpaqueType, Scalar, StructType, Type, TypeOperand};
 
 /// Tells apart the things of one name: `y`, `y.1`, `y.2`. Those with none are numbered.
 #[derive(Default)]
@@ -72,7 +72,18 @@ impl Declarations {
             Type::SampledImage(image) => image_type("sampled", image),
             Type::Sampler { compare: false } => "sampler".into(),
             Type::Sampler { compare: true } => "sampler<compare>".into(),
+            Type::Opaque(opaque) => self.opaque(opaque),
         }
+    }
+
+    fn opaque(&mut self, opaque: &OpaqueType) -> String {
+        let mut words = vec![notation::spirv_opcode(opaque.opcode)];
+        words.extend(opaque.is_handle.then(|| "handle".into()));
+        words.extend(opaque.operands.iter().map(|operand| match operand {
+            TypeOperand::Type(ty) => format!("type {}", self.ty(ty)),
+            TypeOperand::Constant(constant) => self.constant(constant, false),
+        }));
+        format!("opaque<{}>", words.join(", "))
     }
 
     fn structure(&mut self, structure: &Arc<StructType>) -> String {

@@ -103,7 +103,7 @@ impl Checker<'_> {
         for &result in &data.results {
             self.define(result, &ValueDef::Result(inst))?;
             match data.op {
-                Op::Variable => self.types.parameter(func.ty(result))?,
+                Op::Variable | Op::DerefCast => self.types.parameter(func.ty(result))?,
                 op if op.is_construct() || op == Op::Call => self.types.plain_value(func.ty(result))?,
                 Op::Opaque => self.types.parameter(func.ty(result))?,
                 _ => self.types.value(func.ty(result))?,
@@ -111,6 +111,7 @@ impl Checker<'_> {
         }
         match data.op {
             op if op.is_construct() => Ok(()),
+            Op::OpaqueExit => operands::check(func, data),
             op if op.is_terminator() => self.terminator(data, parent),
             _ => operands::check(func, data),
         }

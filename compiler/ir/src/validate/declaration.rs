@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Check, require};
 use crate::constant::{Constant, ConstantData, SpecKind};
 use crate::function::Global;
-use crate::types::{Dim, ImageType, Length, Scalar, ScalarKind, Space, StructType, Type};
+use crate::types::{Dim, ImageType, Length, Scalar, ScalarKind, Space, StructType, Type, TypeOperand};
 
 /// Remembers the structures that passed, with and without a layout, since types share them.
 #[derive(Default)]
@@ -19,7 +19,7 @@ impl Types {
         match ty {
             // A pointer comes from a variable, a global or a parameter, whose type is checked there.
             Type::Pointer(_) => Ok(()),
-            Type::Image(_) | Type::Sampler { .. } | Type::SampledImage(_) => handle(ty),
+            _ if ty.is_handle() => handle(ty),
             _ => {
                 require(*ty == ty.signless(), "the integers of a value are signless")?;
                 self.data(ty, false)
@@ -52,16 +52,21 @@ impl Types {
 
     fn variable(&mut self, global: &Global) -> Check {
         match global.space {
-            Space::Function | Space::Texel => return Err("no global lives in that space".into()),
+            Space::Function | Space::Texel | Space::Physical | Space::Generic => {
+                return Err("no global lives in that space".into());
+            }
             Space::Handle => self.descriptors(&global.ty, |_, ty| handle(ty))?,
             Space::Uniform | Space::Storage => self.descriptors(&global.ty, Self::buffer)?,
-            Space::PushConstant => self.buffer(&global.ty)?,
-            Space::Private | Space::Input | Space::Output | Space::Shared => self.data(&global.ty, false)?,
+            Space::PushConstant | Space::ShaderRecord => self.buffer(&global.ty)?,
+            _ => self.data(&global.ty, false)?,
         }
         let Some(initializer) = &global.initializer else { return Ok(()) };
         require(
-            matches!(global.space, Space::Private | Space::Output | Space::Shared),
-            "only private, output and shared variables have initializers",
+            matches!(
+                global.space,
+                Space::Private | Space::Output | Space::Shared | Space::Global | Space::Constant
+            ),
+            "a variable in that space has no initializer",
         )?;
         require(*initializer.ty() == global.ty.signless(), "the initializer has another type")?;
         constant(initializer)
@@ -91,7 +96,7 @@ impl Types {
                 require(array.stride.is_some(), "an array in a buffer needs a stride")?;
                 self.data(&array.element, true)
             }
-            Type::Struct(block) if block.is_block => {
+            Type::Struct(block) => {
                 member_layouts(block)?;
                 let Some((last, rest)) = block.members.split_last() else { return Ok(()) };
                 rest.iter().try_for_each(|member| self.data(&member.ty, true))?;
@@ -112,6 +117,7 @@ impl Types {
         }
         match ty {
             Type::Scalar(_) => Ok(()),
+            Type::Vector(Scalar::ADDRESS, _) => Err("a vector cannot hold addresses".into()),
             Type::Vector(_, count) => require((2..=16).contains(count), "a vector has 2 to 16 components"),
             Type::Matrix { scalar, columns, rows } => require(
                 scalar.is_float() && (2..=4).contains(columns) && (2..=4).contains(rows),
@@ -129,6 +135,12 @@ impl Types {
                 structure.members.iter().try_for_each(|member| self.data(&member.ty, laid_out))
             }
             Type::Struct(_) => Ok(()),
+            Type::Opaque(opaque) if !opaque.is_handle => {
+                opaque.operands.iter().try_for_each(|operand| match operand {
+                    TypeOperand::Type(ty) => self.data(ty, false),
+                    TypeOperand::Constant(value) => constant(value),
+                })
+            }
             _ => Err("expected data, not void, a pointer, an image or a sampler".into()),
         }
     }
@@ -151,6 +163,7 @@ fn scalar(scalar: Scalar) -> Check {
         ScalarKind::Bool => &[1],
         ScalarKind::Int | ScalarKind::SignedInt => &[8, 16, 32, 64],
         ScalarKind::Float => &[16, 32, 64],
+        ScalarKind::Address => &[64],
     };
     require(widths.contains(&scalar.bits), "no scalar has that width")
 }
@@ -169,7 +182,7 @@ fn handle(ty: &Type) -> Check {
         return Ok(());
     };
     scalar(texel)?;
-    require(!texel.is_bool(), "an image cannot hold booleans")?;
+    require(texel.is_int() || texel.is_float(), "an image holds integers or floats")?;
     require(!(storage && matches!(ty, Type::SampledImage(_))), "a storage image has no sampler")?;
     require(storage || dim != Dim::Subpass, "a subpass input is a storage image")?;
     require(!multisampled || matches!(dim, Dim::D2 | Dim::Subpass), "a multisampled image has two dimensions")
@@ -188,7 +201,7 @@ pub(super) fn constant(constant: &Constant) -> Check {
             let count = ty.part_count().or_else(|| ty.as_array()?.length.default_value());
             count == Some(parts.len() as u32) && (0..).zip(parts.iter()).all(is_part)
         }
-        ConstantData::Zero => matches!(ty, Type::Array(_) | Type::Struct(_)),
+        ConstantData::Zero => matches!(ty, Type::Array(_) | Type::Struct(_) | Type::Opaque(_)),
         ConstantData::Undefined => !ty.is_handle() && ty.as_pointer().is_none(),
         ConstantData::Spec(spec) => match spec.kind {
             SpecKind::Input { .. } => matches!(ty, Type::Scalar(_)) && spec.default.is_known(),

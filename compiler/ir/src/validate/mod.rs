@@ -117,11 +117,11 @@ fn passes_as(arg: &Type, param: &Type) -> bool {
 fn check_entry(module: &Module, entry: &EntryPoint) -> Check {
     let func = module.functions.get(&entry.function).ok_or("its function is missing")?;
     require(
-        func.body.params.is_empty() && func.result == Type::Void,
+        (func.body.params.is_empty() || entry.stage == Stage::Kernel) && func.result == Type::Void,
         "its function must take and return nothing",
     )?;
     require(
-        entry.workgroup_size.is_some() == entry.stage.has_workgroups(),
+        entry.workgroup_size.is_some() == entry.stage.has_workgroups() || entry.stage == Stage::Kernel,
         "it has a workgroup size if, and only if, its stage has workgroups",
     )?;
     for size in entry.workgroup_size.iter().flatten() {

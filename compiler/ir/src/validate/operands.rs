@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Check, image, require};
 use crate::function::{Function, InstData, Value};
-use crate::immediate::{AtomicOp, Imm, OpaqueOperand};
+use crate::immediate::{AtomicOp, Imm};
 use crate::op::{Op, Traits};
 use crate::types::{Space, Type};
 use crate::typing::Shape;
@@ -30,10 +30,12 @@ pub(super) fn check(func: &Function, inst: &InstData) -> Check {
             types[0].as_pointer().is_some_and(|to| to.space != Space::Texel),
             "a pointer to a texel is only for atomics",
         ),
+        (_, Imm::Access(access), _) => {
+            require(access.alignment.is_none_or(u32::is_power_of_two), "an alignment is a power of two")
+        }
         (_, &Imm::Atomic(op, _), _) => check_atomic(op, types[0]),
         (_, Imm::Opaque(opaque), args) => {
-            let values =
-                opaque.operands.iter().filter(|operand| matches!(operand, OpaqueOperand::Value { .. }));
+            let values = opaque.operands.iter().filter(|operand| operand.takes_value());
             require(values.count() == args.len(), "the operands do not match those that are listed")?;
             let effects = Traits::READS | Traits::WRITES | Traits::CONVERGENT | Traits::DERIVATIVE;
             require(effects.union(Traits::SUBGROUP).contains(opaque.traits), "its traits can only be effects")
@@ -49,7 +51,10 @@ pub(super) fn is_constant(func: &Function, value: Value) -> bool {
 fn check_atomic(op: AtomicOp, pointer: &Type) -> Check {
     let to = pointer.as_pointer().ok_or("an atomic takes a pointer")?;
     require(
-        matches!(to.space, Space::Storage | Space::Shared | Space::Texel),
+        matches!(
+            to.space,
+            Space::Storage | Space::Physical | Space::Shared | Space::TaskPayload | Space::Texel
+        ) || matches!(to.space, Space::Global | Space::Generic),
         "atomics work on storage buffers, shared memory and texels",
     )?;
     let fits = to.pointee.scalar().is_some_and(|scalar| match op {

@@ -1,6 +1,8 @@
 //! Places in memory: where a pointer points, and whether two pointers may meet.
 
-use lanescope_ir::{BuiltIn, Decoration, Decorations, Function, InstData, Op, Space, Type, Value, ValueDef};
+use lanescope_ir::{
+    BuiltIn, Decoration, Decorations, Function, Imm, InstData, Op, Space, Type, Value, ValueDef,
+};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,10 +14,12 @@ pub(crate) enum Step {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
-    /// A variable, a global or a parameter.
+    /// A variable, a global, a parameter, or a pointer that was made from an address.
     pub root: Value,
     pub space: Space,
     pub steps: SmallVec<[Step; 4]>,
+    /// Whether the pointer itself says that its accesses have to stay.
+    pub is_observed: bool,
 }
 
 pub(crate) fn pointee(func: &Function, pointer: Value) -> &Type {
@@ -36,8 +40,9 @@ impl Place {
     /// A texel counts as its whole image.
     pub(crate) fn of(func: &Function, mut pointer: Value) -> Place {
         let space = func.ty(pointer).as_pointer().expect("the value is a pointer").space;
-        let mut steps = SmallVec::new();
+        let (mut steps, mut is_observed) = (SmallVec::new(), false);
         while let Some(deref) = func.producer(pointer).filter(|inst| inst.op.is_deref()) {
+            is_observed |= matches!(deref.imm, Imm::Access(access) if access.is_observed());
             steps.extend(match deref.op {
                 Op::DerefMember => Some(Step::Fixed(deref.imm.indices()[0])),
                 Op::DerefIndex => {
@@ -50,7 +55,7 @@ impl Place {
             pointer = deref.args[0];
         }
         steps.reverse();
-        Place { root: pointer, space, steps }
+        Place { root: pointer, space, steps, is_observed }
     }
 
     /// The indices from the step `from` on, if all are known and within their arrays.
@@ -75,8 +80,19 @@ impl Place {
                 || decorations.has(Decoration::Coherent)
                 || decorations.built_in() == Some(BuiltIn::HelperInvocation)
         };
+        if self.is_observed {
+            return true;
+        }
         let Some(global) = func.as_global(self.root) else {
-            return !matches!(self.space, Space::Function | Space::Private | Space::Handle);
+            return match self.space {
+                Space::Function | Space::Private | Space::Handle => false,
+                // In a kernel, only the pointer can say so.
+                Space::Global | Space::Constant | Space::Generic => false,
+                Space::Physical => pointee(func, self.root)
+                    .as_struct()
+                    .is_some_and(|block| block.members.iter().any(|member| marks(&member.decorations))),
+                _ => true,
+            };
         };
         // On an image, the decorations are about its texels.
         if self.space == Space::Handle {
@@ -101,7 +117,7 @@ impl Place {
 
     /// Whether it is in a private global that holds its initializer for good.
     pub(crate) fn is_constant_table(&self, func: &Function) -> bool {
-        self.space == Space::Private
+        matches!(self.space, Space::Private | Space::Constant)
             && func.as_global(self.root).is_some_and(|global| global.decorations.has(Decoration::NonWritable))
     }
 
@@ -117,7 +133,8 @@ impl Place {
             func.ty(arg).as_pointer().is_some() && Place::of(func, arg).may_overlap(self, func)
         };
         match self.space {
-            Space::Private if inst.op == Op::Call => true,
+            // A kernel may have passed on the address of a variable.
+            Space::Function | Space::Private if inst.op == Op::Call => true,
             Space::Function | Space::Private => inst.args.iter().any(is_passed),
             _ => true,
         }
@@ -125,7 +142,9 @@ impl Place {
 
     pub(crate) fn may_overlap(&self, other: &Place, func: &Function) -> bool {
         if self.space != other.space {
-            return false;
+            let spaces = [self.space, other.space];
+            return spaces.contains(&Space::Generic)
+                || (spaces.contains(&Space::Physical) && spaces.contains(&Space::Storage));
         }
         // Two descriptors may be bound to one buffer, and shared blocks lie over each other.
         let ty = pointee(func, self.root);

@@ -69,7 +69,8 @@ fn has_plain_continue_region(func: &Function, looping: Inst) -> bool {
         && func.walk_region(&rest).all(|inst| {
             within.insert(inst);
             let leaves = func[inst].imm.target().is_some_and(|target| !within.contains(&target));
-            !leaves && !matches!(func[inst].op, Op::Call | Op::Return | Op::Terminate | Op::Unreachable)
+            let exits = func[inst].op.is_terminator() && func[inst].imm.target().is_none();
+            !leaves && !exits && func[inst].op != Op::Call
         })
 }
 

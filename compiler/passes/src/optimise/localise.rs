@@ -15,7 +15,7 @@ pub fn localise_globals(module: &mut Module) -> bool {
     let mut shared = FxHashSet::default();
     for func in module.functions.values() {
         for inst in func.walk().map(|inst| &func[inst]) {
-            if called.contains(&func.name) || matches!(inst.op, Op::Call | Op::Opaque) {
+            if called.contains(&func.name) || matches!(inst.op, Op::Call | Op::Opaque | Op::OpaqueExit) {
                 let globals = inst.args.iter().filter_map(|&arg| func.as_global(func.root_pointer(arg)));
                 shared.extend(globals.map(|global| global.name.clone()));
             }

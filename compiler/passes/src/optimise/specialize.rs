@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use lanescope_ir::{
-    ArrayType, Constant, ConstantData, Function, Global, Length, Member, Module, SpecConstant, SpecKind,
-    StructType, Type, Value, ValueDef, validate,
+    ArrayType, Constant, ConstantData, Function, Global, Length, Member, Module, OpaqueType, SpecConstant,
+    SpecKind, StructType, Type, TypeOperand, Value, ValueDef, validate,
 };
 use lanescope_source::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -107,6 +107,13 @@ impl Specializer<'_> {
                 self.structs.entry(structure.clone()).or_insert(Type::Struct(Arc::new(done))).clone()
             }
             Type::Struct(structure) => self.structs[structure].clone(),
+            Type::Opaque(opaque) => {
+                let operands = opaque.operands.iter().map(|operand| match operand {
+                    TypeOperand::Type(ty) => TypeOperand::Type(self.ty(ty)),
+                    TypeOperand::Constant(constant) => TypeOperand::Constant(self.constant(constant)),
+                });
+                Type::Opaque(Arc::new(OpaqueType { operands: operands.collect(), ..**opaque }))
+            }
             _ => ty.clone(),
         }
     }

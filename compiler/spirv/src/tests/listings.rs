@@ -245,10 +245,9 @@ fn an_inlined_function_is_shown_with_what_it_uses() {
     let product = main.walk().find(|&inst| main[inst].op == Op::IMul).unwrap();
     main[product].loc.inlined_at = Some(inner);
     let listing = disassemble_function(&written(&module, None), &module, &"outer".into());
-    expect![[r#"
-               %uint = OpTypeInt 32 0
-             %uint_3 = OpConstant %uint 3
-                  %y = OpIMul %uint %x %uint_3
-    "#]]
-    .assert_eq(&listing.text);
+    let lines: Vec<_> = listing.text.lines().map(str::trim_start).collect();
+    assert_eq!(
+        lines,
+        ["%uint = OpTypeInt 32 0", "%uint_3 = OpConstant %uint 3", "%y = OpIMul %uint %x %uint_3"]
+    );
 }

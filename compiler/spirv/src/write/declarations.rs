@@ -2,7 +2,7 @@
 
 use lanescope_ir::{BuiltIn, Constant, Decoration, Decorations, Name, Type};
 use lanescope_source::{Diagnostic, Span};
-use rspirv::spirv::{AddressingModel, MemoryModel, Op as Spv};
+use rspirv::spirv::{AddressingModel, Capability, MemoryModel, Op as Spv};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, Operands};
@@ -145,9 +145,15 @@ impl Declarations {
     /// The sections in the order that SPIR-V asks for.
     pub(super) fn finish(self, entry_points: Code) -> Result<Code, Diagnostic> {
         let mut code = Code::default();
+        let addressing = match self.requires.has(Capability::PhysicalStorageBufferAddresses) {
+            true => AddressingModel::PhysicalStorageBuffer64,
+            false => AddressingModel::Logical,
+        };
+        let is_vulkan = self.requires.has(Capability::VulkanMemoryModel);
+        let model = if is_vulkan { MemoryModel::Vulkan } else { MemoryModel::GLSL450 };
         self.requires.write(&mut code);
         code.append(self.imports);
-        code.declare(Spv::MemoryModel, &[&[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]]);
+        code.declare(Spv::MemoryModel, &[&[addressing as u32, model as u32]]);
         for section in [entry_points, self.strings, self.names, self.annotations, self.definitions] {
             code.append(section);
         }

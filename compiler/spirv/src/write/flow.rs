@@ -113,6 +113,7 @@ impl<'a> Flow<'a> {
                 Op::Continue if self.runs_on_into_continue_region(data) => return,
                 Op::Break | Op::Continue | Op::Repeat | Op::Fallthrough => self.jump(data),
                 Op::Unreachable if self.follows_bare_exit(&insts[..position]) => return,
+                Op::OpaqueExit => self.opaque_exit(data),
                 Op::Return | Op::Terminate | Op::Unreachable => self.leave_function(data),
                 _ => self.writer.instruction(data),
             }
@@ -131,6 +132,16 @@ impl<'a> Flow<'a> {
         };
         let (operands, block) = (self.writer.operands(inst), self.block_with_free_exit());
         self.writer.set_exit(block, op, operands);
+    }
+
+    fn opaque_exit(&mut self, inst: &InstData) {
+        let Imm::Opaque(opaque) = &inst.imm else { return };
+        let (operands, block) = (self.writer.opaque_operands(inst, opaque), self.block_with_free_exit());
+        self.writer.module.requires.opcode(opaque.opcode);
+        match Spv::from_u32(opaque.opcode) {
+            Some(op) => self.writer.set_exit(block, op, operands),
+            None => self.writer.fail(format!("SPIR-V has no terminator with the opcode {}", opaque.opcode)),
+        }
     }
 
     /// The current block, or a new one if that is a loop's header, which can only branch.

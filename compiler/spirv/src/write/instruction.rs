@@ -28,7 +28,10 @@ impl FunctionWriter<'_> {
             (Op::Variable, _) => self.variable(inst),
             (Op::DerefMember | Op::DerefIndex, _) => self.access_chain(inst),
             (Op::DerefTexel, _) => self.texel_pointer(inst),
+            (Op::DerefAccess, _) => self.qualified_pointer(inst),
+            (Op::DerefCast | Op::AddressOf, _) => self.cast_pointer(inst),
             (Op::LoadDeref, _) => self.load(inst),
+            (Op::StoreDeref, _) => self.store(inst),
             (Op::ArrayLength, _) => self.array_length(inst),
             (_, &Imm::SystemValue(built_in)) => self.load_system_value(inst, built_in),
             (_, &Imm::Atomic(op, order)) => self.atomic(inst, op, order),
@@ -155,16 +158,22 @@ impl FunctionWriter<'_> {
         self.emit_with_result(inst, Spv::FunctionCall as u32, &operands);
     }
 
-    fn opaque(&mut self, inst: &InstData, opaque: &Opaque) {
+    /// Also declares what the instruction needs.
+    pub(super) fn opaque_operands(&mut self, inst: &InstData, opaque: &Opaque) -> Operands {
         opaque.extensions.iter().for_each(|name| self.module.requires.extension(name));
         opaque.capabilities.iter().for_each(|&number| self.module.requires.capability_number(number));
-        let mut values = self.operands_with_handles(inst).into_iter();
+        let mut values = self.operands_with_handles(inst).into_iter().zip(&inst.args);
         let operands = opaque.operands.iter().filter_map(|operand| match operand {
             OpaqueOperand::Literal(word) => Some(*word),
             OpaqueOperand::String(text) => Some(self.module.string(text)),
-            OpaqueOperand::Value { .. } => values.next(),
+            OpaqueOperand::Value { .. } => Some(values.next()?.0),
+            OpaqueOperand::TypeOfValue => Some(self.type_of(*values.next()?.1)),
         });
-        let mut operands: Operands = operands.collect();
+        operands.collect()
+    }
+
+    fn opaque(&mut self, inst: &InstData, opaque: &Opaque) {
+        let mut operands = self.opaque_operands(inst, opaque);
         match &opaque.set {
             Some(set) => {
                 operands.insert_from_slice(0, &[self.module.import(set), opaque.opcode]);

@@ -40,8 +40,9 @@ const FREE_UNTIL_USED: [BuiltIn; 3] = [BuiltIn::PointSize, BuiltIn::ClipDistance
 
 /// Declares the stages and every global. The stages come first, as they satisfy the needs of much else.
 pub(super) fn declare(declarations: &mut Declarations, module: &Module) {
+    module.capabilities.iter().for_each(|&capability| declarations.requires.capability(capability));
     for entry in &module.entry_points {
-        declarations.requires.enumerant(opcodes::execution_model(entry.stage));
+        declarations.requires.enumerant(opcodes::execution_model(module, entry.stage));
         declarations.function(&entry.function);
     }
     for entry in &module.entry_points {
@@ -90,11 +91,25 @@ impl Declarations {
         if is_flat {
             self.decorate(id, Decoration::Flat, None);
         }
-        if built_in == BuiltIn::HelperInvocation && self.version >= version::VOLATILE_HELPER {
+        if self.is_volatile(built_in) && !self.requires.has(Capability::VulkanMemoryModel) {
             self.decorate(id, Decoration::Volatile, None);
         }
         self.system_values.insert((built_in, is_flat), (id, declared.clone()));
         (id, declared)
+    }
+
+    /// Whether Vulkan wants it said that the built-in can change.
+    pub(super) fn is_volatile(&self, built_in: BuiltIn) -> bool {
+        let traces_rays =
+            self.requires.has(Capability::RayTracingKHR) || self.requires.has(Capability::RayTracingNV);
+        match built_in {
+            BuiltIn::HelperInvocation => self.version >= version::VOLATILE_HELPER,
+            BuiltIn::SMIDNV
+            | BuiltIn::WarpIDNV
+            | BuiltIn::SubgroupSize
+            | BuiltIn::SubgroupLocalInvocationId => traces_rays,
+            _ => traces_rays && version::is_lane_mask(built_in),
+        }
     }
 
     fn variable(&mut self, space: Space, ty: &Type, initializer: Option<Id>) -> Id {
@@ -122,7 +137,8 @@ pub(super) fn entry_points(
         interface.extend(functions.iter().flat_map(|func| &system_values[&func.name]));
         interface.sort_unstable();
         interface.dedup();
-        let head = [opcodes::execution_model(entry.stage) as u32, declarations.function(&entry.function)];
+        let head =
+            [opcodes::execution_model(module, entry.stage) as u32, declarations.function(&entry.function)];
         code.declare(Spv::EntryPoint, &[&head, &encode_string(&entry.name), &interface]);
 
         let mut built_ins: Vec<_> = globals.iter().flat_map(|global| declared_built_ins(global)).collect();

@@ -1,9 +1,9 @@
 //! Writes variables, pointers, loads, atomics and barriers.
 
 use lanescope_ir::{
-    AtomicOp, BuiltIn, InstData, InstFlags, MemoryOrder, MemorySemantics, Op, Scope, Space, Type, Value,
+    AtomicOp, BuiltIn, Imm, InstData, InstFlags, MemoryOrder, MemorySemantics, Op, Scope, Space, Type, Value,
 };
-use rspirv::spirv::{Op as Spv, StorageClass};
+use rspirv::spirv::{Capability, MemoryAccess, Op as Spv, StorageClass};
 
 use super::code::Operands;
 use super::function::FunctionWriter;
@@ -45,7 +45,7 @@ impl<'a> FunctionWriter<'a> {
         }
         let mut is_non_uniform = inst.args.iter().any(|&arg| self.non_uniform.contains(arg));
         if inst.op.is_deref() {
-            let picks_descriptor = self.descriptor_array(inst.args[0]).is_some();
+            let picks_descriptor = inst.op == Op::DerefIndex && self.descriptor_array(inst.args[0]).is_some();
             is_non_uniform |= picks_descriptor && self.func.producer(inst.args[1]).is_some_and(is_flagged);
             is_non_uniform |=
                 is_flagged(inst) && self.descriptor_array(self.func.root_pointer(result)).is_some();
@@ -74,6 +74,7 @@ impl<'a> FunctionWriter<'a> {
         while let Some(step) = self.func.producer(base).filter(|step| step.op.is_deref()) {
             base = step.args[0];
             operands.push(match step.op {
+                Op::DerefAccess => continue,
                 Op::DerefMember => self.module.uint(step.imm.indices()[0]),
                 _ => self.index(base, step.args[1]),
             });
@@ -102,10 +103,58 @@ impl<'a> FunctionWriter<'a> {
         }
     }
 
+    /// The loads and stores say what it adds.
+    pub(super) fn qualified_pointer(&mut self, inst: &InstData) {
+        let id = self.value(inst.args[0]);
+        self.bind(inst.result(), id);
+    }
+
+    /// An address is a pointer to one type, whatever is there.
+    pub(super) fn cast_pointer(&mut self, inst: &InstData) {
+        let (from, to) = (self.type_of(inst.args[0]), self.type_of(inst.result()));
+        if inst.op == Op::DerefCast {
+            let (space, pointee) = self.target(inst.result());
+            self.module.require_storage(space, pointee);
+        }
+        let id = self.value(inst.args[0]);
+        if from == to { self.bind(inst.result(), id) } else { self.emit_as(inst, Spv::Bitcast as u32, &[id]) }
+    }
+
+    /// The memory operands for an access through `pointer`. `coherence` is how it would say that.
+    fn memory_operands(&mut self, pointer: Value, coherence: MemoryAccess) -> Operands {
+        let func = self.func;
+        let steps = std::iter::successors(func.producer(pointer), |step| func.producer(*step.args.first()?));
+        let given = |step: &InstData| if let Imm::Access(access) = step.imm { Some(access) } else { None };
+        let access = steps.take_while(|step| step.op.is_deref()).find_map(given).unwrap_or_default();
+        // An alignment says nothing of the parts of what it is given for.
+        let alignment = func.producer(pointer).and_then(given).and_then(|access| access.alignment);
+        let (space, pointee) = self.target(pointer);
+        let alignment =
+            (space == Space::Physical).then(|| widest_scalar(pointee).max(alignment.unwrap_or(1)));
+        let bits = [
+            (MemoryAccess::VOLATILE, access.is_volatile),
+            (MemoryAccess::ALIGNED, alignment.is_some()),
+            (coherence, access.coherence.is_some()),
+            (MemoryAccess::NON_PRIVATE_POINTER, access.is_non_private || access.coherence.is_some()),
+        ];
+        let mask: MemoryAccess = bits.into_iter().filter_map(|(bit, is_set)| is_set.then_some(bit)).collect();
+        self.module.requires.enumerant(mask);
+        let scope = access.coherence.map(|scope| self.memory_scope(scope));
+        Some(mask.bits()).filter(|&bits| bits != 0).into_iter().chain(alignment).chain(scope).collect()
+    }
+
+    pub(super) fn store(&mut self, inst: &InstData) {
+        let mut operands = self.operands(inst);
+        operands.extend(self.memory_operands(inst.args[0], MemoryAccess::MAKE_POINTER_AVAILABLE));
+        self.emit_as(inst, Spv::Store as u32, &operands);
+    }
+
     pub(super) fn load(&mut self, inst: &InstData) {
         let (pointer, (space, pointee)) = (self.value(inst.args[0]), self.target(inst.args[0]));
         let ty = self.module.pointee(space, pointee);
-        let id = self.emit(Spv::Load as u32, ty, &[pointer]);
+        let mut operands = self.memory_operands(inst.args[0], MemoryAccess::MAKE_POINTER_VISIBLE);
+        operands.insert(0, pointer);
+        let id = self.emit(Spv::Load as u32, ty, &operands);
         self.define(inst.result(), id);
         if self.non_uniform.contains(inst.result()) {
             self.module.mark_non_uniform(id);
@@ -122,7 +171,10 @@ impl<'a> FunctionWriter<'a> {
             self.fail(format!("the built-in `{built_in:?}` is used as both `{declared}` and `{ty}`"));
         }
         self.system_values.push(variable);
-        self.emit_as(inst, Spv::Load as u32, &[variable]);
+        let says_volatile =
+            self.module.is_volatile(built_in) && self.module.requires.has(Capability::VulkanMemoryModel);
+        let operands = [variable, MemoryAccess::VOLATILE.bits()];
+        self.emit_as(inst, Spv::Load as u32, &operands[..1 + usize::from(says_volatile)]);
     }
 
     pub(super) fn array_length(&mut self, inst: &InstData) {
@@ -163,11 +215,26 @@ impl<'a> FunctionWriter<'a> {
             | MemorySemantics::MAKE_AVAILABLE
             | MemorySemantics::MAKE_VISIBLE
             | MemorySemantics::VOLATILE;
-        if order.scope == Scope::QueueFamily || order.semantics.intersects(of_vulkan_model) {
-            self.fail("this scope or ordering needs the Vulkan memory model, which is not supported");
+        let needs_model = order.scope == Scope::QueueFamily || order.semantics.intersects(of_vulkan_model);
+        if needs_model && !self.module.requires.has(Capability::VulkanMemoryModel) {
+            self.fail("this scope or ordering needs the Vulkan memory model");
         }
-        [self.module.uint(order.scope as u32), self.module.uint(order.semantics.bits())]
+        [self.memory_scope(order.scope), self.module.uint(order.semantics.bits())]
     }
+
+    fn memory_scope(&mut self, scope: Scope) -> Id {
+        if scope == Scope::Device && self.module.requires.has(Capability::VulkanMemoryModel) {
+            self.module.requires.capability(Capability::VulkanMemoryModelDeviceScope);
+        }
+        self.module.uint(scope as u32)
+    }
+}
+
+/// In bytes. Vulkan wants a place in a buffer to be aligned to this at least.
+fn widest_scalar(ty: &Type) -> u32 {
+    let holds =
+        |bytes: &u32| ty.contains(&|part| part.scalar().is_some_and(|it| u32::from(it.bits) == 8 * bytes));
+    [8, 4, 2].into_iter().find(holds).unwrap_or(1)
 }
 
 /// The ordering of a comparison that fails, and so stores nothing.

@@ -24,6 +24,8 @@ const PROMOTED: &[(&str, Version)] = &[
     ("SPV_KHR_float_controls", 4),
     ("SPV_EXT_descriptor_indexing", 5),
     ("SPV_KHR_8bit_storage", 5),
+    ("SPV_KHR_physical_storage_buffer", 5),
+    ("SPV_KHR_vulkan_memory_model", 5),
     ("SPV_EXT_demote_to_helper_invocation", 6),
     ("SPV_KHR_integer_dot_product", 6),
     ("SPV_KHR_non_semantic_info", 6),
@@ -57,6 +59,10 @@ pub(super) struct Requirements {
     /// By number, since an opaque instruction may name one that the grammar lacks.
     capabilities: BTreeSet<u32>,
     extensions: BTreeSet<Name>,
+    /// Needs that any of several capabilities meets, which wait until the rest are known.
+    choices: BTreeSet<Vec<Capability>>,
+    /// Likewise for extensions.
+    extension_choices: BTreeSet<Vec<&'static str>>,
     opcodes: FxHashSet<u32>,
     declared: Narrow,
     stored: Narrow,
@@ -69,6 +75,8 @@ impl Requirements {
             version,
             capabilities,
             extensions: BTreeSet::new(),
+            choices: BTreeSet::new(),
+            extension_choices: BTreeSet::new(),
             opcodes: FxHashSet::default(),
             declared: Narrow::empty(),
             stored: Narrow::empty(),
@@ -77,6 +85,10 @@ impl Requirements {
 
     pub(super) fn capability(&mut self, capability: Capability) {
         self.capability_number(capability as u32);
+    }
+
+    pub(super) fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&(capability as u32))
     }
 
     pub(super) fn capability_number(&mut self, number: u32) {
@@ -94,23 +106,40 @@ impl Requirements {
     }
 
     fn any_capability(&mut self, choices: &[Capability]) {
-        let has = |&choice: &Capability| {
-            choice == Capability::Matrix || self.capabilities.contains(&(choice as u32))
-        };
-        if !choices.iter().any(has)
-            && let Some(&first) = choices.iter().find(|&&choice| choice != Capability::Kernel)
-        {
-            self.capability(first);
+        match choices {
+            [] | [Capability::Matrix] => {}
+            &[only] => self.capability(only),
+            _ => _ = self.choices.insert(choices.into()),
         }
     }
 
-    /// Prefers the extension that most vendors have.
-    fn any_extension(&mut self, choices: &[&str]) {
-        let by_prefix = |prefix| choices.iter().find(|name| name.starts_with(prefix));
-        if !choices.iter().any(|&name| self.extensions.contains(name))
-            && let Some(name) = ["SPV_KHR", "SPV_EXT", ""].into_iter().find_map(by_prefix)
-        {
-            self.extension(name);
+    fn any_extension(&mut self, choices: &[&'static str]) {
+        match choices {
+            [] => {}
+            [only] => self.extension(only),
+            _ => _ = self.extension_choices.insert(choices.into()),
+        }
+    }
+
+    /// Prefers what most vendors have.
+    fn choose(&mut self) {
+        for choices in std::mem::take(&mut self.choices) {
+            let by_reach = |choice: &&Capability| {
+                let extensions = Operand::Capability(**choice).required_extensions();
+                (**choice == Capability::Kernel, extensions.iter().map(|name| vendor_rank(name)).min())
+            };
+            if !choices.iter().any(|&choice| self.has(choice))
+                && let Some(&best) = choices.iter().min_by_key(by_reach)
+            {
+                self.capability(best);
+            }
+        }
+        for choices in std::mem::take(&mut self.extension_choices) {
+            if !choices.iter().any(|&name| self.extensions.contains(name))
+                && let Some(best) = choices.iter().min_by_key(|name| vendor_rank(name))
+            {
+                self.extension(best);
+            }
         }
     }
 
@@ -141,6 +170,7 @@ impl Requirements {
             {
                 Capability::ShaderViewportIndexLayerEXT
             }
+            (BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveId, Stage::Mesh) => return,
             (BuiltIn::Layer, _) if is_before_geometry => Capability::ShaderLayer,
             (BuiltIn::ViewportIndex, _) if is_before_geometry => Capability::ShaderViewportIndex,
             (BuiltIn::ViewportIndex, Stage::Geometry | Stage::Fragment) => Capability::MultiViewport,
@@ -152,7 +182,7 @@ impl Requirements {
 
     pub(super) fn scalar(&mut self, scalar: Scalar) {
         self.declared |= Narrow::of(scalar);
-        if scalar.bits == 64 {
+        if scalar.bits == 64 && scalar != Scalar::ADDRESS {
             self.capability(if scalar.is_float() { Capability::Float64 } else { Capability::Int64 });
         }
     }
@@ -221,6 +251,10 @@ impl Requirements {
         let has_own_class = self.version >= version::STORAGE_BUFFER_CLASS;
         for scalar in narrow {
             match (space, scalar == Narrow::INT8) {
+                (Space::Physical | Space::ShaderRecord, true) => self.capability(C::StorageBuffer8BitAccess),
+                (Space::Physical | Space::ShaderRecord, false) => {
+                    self.capability(C::StorageBuffer16BitAccess)
+                }
                 (Space::Storage, true) if has_own_class => self.capability(C::StorageBuffer8BitAccess),
                 (Space::Storage | Space::Uniform, true) => {
                     self.capability(C::UniformAndStorageBuffer8BitAccess)
@@ -259,6 +293,7 @@ impl Requirements {
     pub(super) fn write(mut self, code: &mut Code) {
         // A type that is only converted to and from still needs some capability.
         self.arithmetic(self.declared - self.stored);
+        self.choose();
         for &capability in &self.capabilities {
             code.declare(Spv::Capability, &[&[capability]]);
         }
@@ -266,4 +301,8 @@ impl Requirements {
             code.declare(Spv::Extension, &[&encode_string(extension)]);
         }
     }
+}
+
+fn vendor_rank(extension: &str) -> Option<usize> {
+    ["SPV_KHR", "SPV_EXT", ""].iter().position(|prefix| extension.starts_with(prefix))
 }

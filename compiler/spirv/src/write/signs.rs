@@ -65,7 +65,7 @@ impl<'a> Signature<'a> {
             }
             (Op::Insert, _) if self.result.as_vector().is_none() => self.of_part(),
             (Op::ImageStore, 2) => self.of_texel(),
-            (Op::Opaque, _) => self.of_opaque_operand(index),
+            (Op::Opaque | Op::OpaqueExit, _) => self.of_opaque_operand(index),
             (Op::Call | Op::Return, _) => Sign::Is(false),
             (Op::UDiv | Op::UMod | Op::UMulHigh | Op::IMulHigh | Op::Bcsel, _)
             | (Op::Construct | Op::Extract | Op::Insert | Op::Swizzle, _)
@@ -123,6 +123,7 @@ impl<'a> Signature<'a> {
         let Imm::Opaque(opaque) = self.imm else { return Sign::Any };
         let mut values = opaque.operands.iter().filter_map(|operand| match operand {
             OpaqueOperand::Value { signed } => Some(Sign::Is(*signed)),
+            OpaqueOperand::TypeOfValue => Some(Sign::Any),
             _ => None,
         });
         values.nth(index).unwrap_or(Sign::Any)

@@ -1,7 +1,8 @@
 //! Declares types.
 
 use lanescope_ir::{
-    ArrayType, Decoration, Dim, ImageType, Length, Scalar, ScalarKind, Space, StructType, Type,
+    ArrayType, Decoration, Dim, ImageType, Length, OpaqueType, Scalar, ScalarKind, Space, StructType, Type,
+    TypeOperand,
 };
 use lanescope_source::Span;
 use rspirv::spirv::{Op as Spv, StorageClass};
@@ -95,6 +96,7 @@ impl Declarations {
             }
             Type::Pointer(ref to) => {
                 let class = self.storage_class(to.space);
+                self.requires.enumerant(class);
                 (Spv::TypePointer, smallvec![class as u32, self.pointee(to.space, &to.pointee)])
             }
             // SPIR-V 1.6 forbids a sampler on a texel buffer, and no version has a use for one.
@@ -103,8 +105,26 @@ impl Declarations {
             }
             Type::Image(image) | Type::SampledImage(image) => return self.image(image),
             Type::Sampler { .. } => (Spv::TypeSampler, smallvec![]),
+            Type::Opaque(ref opaque) => return self.opaque_type(opaque),
             Type::Void | Type::Array(_) | Type::Struct(_) => (Spv::TypeVoid, smallvec![]),
         };
+        self.define(op, None, &operands)
+    }
+
+    fn opaque_type(&mut self, opaque: &OpaqueType) -> Id {
+        let operand = |operand: &TypeOperand| match operand {
+            TypeOperand::Type(ty) => {
+                self.require_arithmetic(ty);
+                self.ty(ty)
+            }
+            TypeOperand::Constant(constant) => self.constant_of_any_sign(constant, false),
+        };
+        let operands: Operands = opaque.operands.iter().map(operand).collect();
+        let Some(op) = Spv::from_u32(opaque.opcode) else {
+            self.fail(Span::NONE, format!("SPIR-V has no type with the opcode {}", opaque.opcode));
+            return 0;
+        };
+        self.requires.opcode(opaque.opcode);
         self.define(op, None, &operands)
     }
 
@@ -113,6 +133,7 @@ impl Declarations {
         let bits = scalar.bits.into();
         match scalar.kind {
             ScalarKind::Bool => self.define(Spv::TypeBool, None, &[]),
+            ScalarKind::Address => self.ty(&Type::pointer(Space::Physical, Type::I32)),
             ScalarKind::Float => self.define(Spv::TypeFloat, None, &[bits]),
             ScalarKind::Int | ScalarKind::SignedInt => {
                 self.define(Spv::TypeInt, None, &[bits, scalar.is_signed().into()])

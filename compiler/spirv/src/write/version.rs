@@ -8,6 +8,7 @@ use rspirv::spirv::Capability;
 pub(super) type Version = u8;
 
 pub(super) const SUBGROUPS: Version = 3;
+const MEMORY_MODEL: Version = 3;
 pub(super) const STORAGE_BUFFER_CLASS: Version = 3;
 /// Entry points list every global that they use, `OpSelect` takes any composite, and
 /// `OpSpecConstantOp` takes `OpUConvert`.
@@ -56,9 +57,18 @@ fn of_entry_points(module: &Module) -> impl Iterator<Item = Need> {
     let sizes = || module.entry_points.iter().filter_map(|entry| entry.workgroup_size.as_ref());
     // The `WorkgroupSize` built-in would apply to every entry point.
     let has_own_sizes = sizes().count() > 1 && sizes().flatten().any(|extent| !extent.is_known());
-    let has_new_stage = module.entry_points.iter().any(|entry| entry.stage > Stage::Compute);
+    let is_older_form = [Capability::RayTracingNV, Capability::MeshShadingNV]
+        .iter()
+        .any(|it| module.capabilities.contains(it));
+    let is_new = |stage| (Stage::Task..=Stage::Callable).contains(&stage) && !is_older_form;
+    let has_new_stage = module.entry_points.iter().any(|entry| is_new(entry.stage));
     [
         (has_own_sizes, LOCAL_SIZE_ID, "a specialized workgroup size beside other entry points"),
+        (
+            module.capabilities.contains(&Capability::VulkanMemoryModel),
+            MEMORY_MODEL,
+            "the Vulkan memory model",
+        ),
         (has_new_stage, SPIRV_1_4, "a task, mesh or ray tracing shader"),
     ]
     .into_iter()

@@ -92,6 +92,7 @@ fn descriptor(UsedGlobal { global, access, paths }: &UsedGlobal) -> Option<Resou
         (_, Type::SampledImage(_), _) => "combined_image_sampler",
         (_, Type::Image(_), _) => "sampled_image",
         (_, Type::Sampler { .. }, _) => "sampler",
+        (Space::Handle, Type::Opaque(_), _) => "acceleration_structure",
         _ => return None,
     };
     let block = Block::of(element);

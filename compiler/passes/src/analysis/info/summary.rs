@@ -126,6 +126,9 @@ impl Summary {
         if let Some(position) = func.body.params.iter().position(|&param| param == root) {
             self.params[position].1 |= access;
         }
+        let space = func.ty(root).as_pointer().map(|to| to.space);
+        self.effects.writes_memory |= access.contains(Access::WRITE)
+            && matches!(space, Some(Space::Physical | Space::Global | Space::Generic));
         let Some(global) = func.as_global(root) else { return };
         self.effects.writes_memory |=
             access.contains(Access::WRITE) && matches!(global.space, Space::Storage | Space::Handle);
@@ -173,9 +176,7 @@ fn index(func: &Function, step: Step) -> Index {
 fn access_by(func: &Function, inst: &InstData) -> Access {
     match (inst.op, &inst.imm) {
         (Op::LoadDeref, _) if func.ty(inst.result()).is_handle() => Access::empty(),
-        (Op::DerefMember | Op::DerefIndex | Op::DerefTexel | Op::SampledImage | Op::ImageOf, _) => {
-            Access::empty()
-        }
+        (op, _) if op.is_deref() || matches!(op, Op::SampledImage | Op::ImageOf) => Access::empty(),
         (Op::ArrayLength | Op::ImageSize | Op::ImageLevels | Op::ImageSamples | Op::TexQueryLod, _) => {
             Access::QUERY
         }
