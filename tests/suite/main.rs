@@ -3,7 +3,9 @@
 
 mod command_line;
 mod conformance;
+mod divergence;
 mod execution;
 mod neovim;
 mod project;
+mod running;
 mod server;

@@ -12,6 +12,7 @@ pub mod project;
 pub mod run;
 mod shader;
 pub mod view;
+mod warnings;
 
 pub use compile::compile;
 pub use database::Database;

@@ -10,6 +10,7 @@ use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span};
 use crate::database::Database;
 use crate::error::{Error, Report};
 use crate::lines::line_index;
+use crate::warnings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shader(Input);
@@ -86,12 +87,23 @@ impl Shader {
 
     /// Its errors and warnings, short of linking, in source order.
     pub fn diagnostics(self, db: &dyn Db) -> Vec<Report> {
-        match self.0 {
+        let mut reports = match self.0 {
             Input::Glsl(unit) => glsl::diagnostics(db, unit),
             Input::Module(file) => Vec::from_iter(
                 read_module(db, file).as_ref().err().map(|error| self.resolve(db, error.clone())),
             ),
+        };
+        let warnings = match self.0 {
+            _ if reports.iter().any(Report::is_error) => Vec::new(),
+            Input::Glsl(unit) => warnings::of_unit(db, unit),
+            Input::Module(file) => read_module(db, file).iter().flat_map(warnings::of_module).collect(),
+        };
+        for warning in warnings.into_iter().map(|warning| self.resolve(db, warning)) {
+            let follows =
+                |other: &Report| other.at.file == warning.at.file && other.at.start > warning.at.start;
+            reports.insert(reports.iter().position(follows).unwrap_or(reports.len()), warning);
         }
+        reports
     }
 
     /// The front end's module, or the errors that only linking finds.

@@ -32,7 +32,7 @@ pub use item::{
     Item, LogicalPosition, PreprocessedText, SourceName, has_preprocessor_errors, included_files, locate,
     logical_position, preprocessed_text, resolve_diagnostic, stage, stage_from_path,
 };
-pub use link::link;
+pub use link::{link, workgroup_size};
 pub use lower::function_ir;
 pub use outline::{FunctionInfo, Word, definition, function_at, function_info, functions, words_at};
 pub use unit::{Unit, UnitOptions};

@@ -11,7 +11,7 @@ use lanescope_source::{Db, Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
 use crate::check::check_header;
-use crate::check::layout::{Group, Meaning, Setting, workgroup_size};
+use crate::check::layout::{self, Group, Meaning, Setting};
 use crate::dialect::Dialect;
 use crate::item::{items, unit_dialect};
 use crate::lower::{function_ir, initializer_ir};
@@ -61,19 +61,21 @@ pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
             modes.iter().all(|mode| mode.kind != kind).then_some(Mode { kind, literals: Vec::new() }),
         );
     }
-    let workgroup_size = dialect
-        .stage
-        .has_workgroups()
-        .then(|| workgroup_size(&survey.settings).unwrap_or([1; 3].map(Constant::i32)));
     module.entry_points.push(EntryPoint {
         name: MAIN,
         stage: dialect.stage,
         function: MAIN,
-        workgroup_size,
+        workgroup_size: workgroup_size(db, unit),
         modes,
         interface,
     });
     Ok(module)
+}
+
+/// In the stages that have workgroups.
+pub fn workgroup_size(db: &dyn Db, unit: Unit) -> Option<[Constant; 3]> {
+    let declared = || layout::workgroup_size(&survey(db, unit).settings).unwrap_or([1; 3].map(Constant::i32));
+    unit_dialect(db, unit).stage.has_workgroups().then(declared)
 }
 
 struct Linker<'db> {

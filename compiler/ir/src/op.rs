@@ -446,6 +446,11 @@ impl Op {
         !matches!(self.eval(), Eval::Never)
     }
 
+    /// Whether each component of its result comes from that component of each operand alone.
+    pub fn works_by_component(self) -> bool {
+        self.eval().is_by_component() || matches!(self.shape(), Shape::Convert(..))
+    }
+
     pub fn is_specializable(self) -> bool {
         self.traits().contains(Traits::SPECIALIZABLE)
     }

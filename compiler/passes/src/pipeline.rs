@@ -56,6 +56,8 @@ enum Action {
     EachFunction(fn(&mut Function) -> bool),
     /// For each function, with the options, and perhaps refusing it.
     Lowering(fn(&mut Function, &Options) -> Result<bool, Diagnostic>),
+    /// Left out unless the pass before it changed something.
+    Cleanup(fn(&mut Function) -> bool),
     /// Left out for a function alone.
     WholeModule(fn(&mut Module, &Options) -> Result<bool, Diagnostic>),
 }
@@ -98,15 +100,17 @@ pub static PASSES: &[Pass] = &[
     optimisation("simplify", "repeat the passes above while they find more", simplify),
     Pass {
         name: "subgroups",
-        description: "rewrite the subgroup operations that the profile lacks",
-        is_enabled: |options| options.machine != Machine::default(),
-        action: Action::Lowering(|func, options| Ok(lower_subgroups(func, &options.machine))),
+        description: "rewrite the subgroup operations that the profile lacks, and those on uniform values",
+        is_enabled: |options| options.optimise || options.machine != Machine::default(),
+        action: Action::Lowering(|func, options| {
+            Ok(lower_subgroups(func, &options.machine, options.optimise))
+        }),
     },
     Pass {
         name: "tidy",
         description: "simplify what subgroup lowering made",
-        is_enabled: |options| options.optimise && options.machine != Machine::default(),
-        action: Action::EachFunction(simplify),
+        is_enabled: |options| options.optimise,
+        action: Action::Cleanup(simplify),
     },
     optimisation("narrow", "load only the parts that are used, where that is shorter", narrow),
     Pass {
@@ -201,6 +205,7 @@ impl Pass {
 /// What an observer is shown after each row of [`PASSES`], whether or not the options let it run.
 pub struct Step<'a> {
     pub pass: &'static Pass,
+    pub has_run: bool,
     pub changed: bool,
     /// Cheap to clone, which is how to keep the state before the next pass.
     pub module: &'a Module,
@@ -240,10 +245,14 @@ fn run_passes(
     is_alone: bool,
     observer: Observer<'_>,
 ) -> Result<(), Diagnostic> {
+    let mut changed = false;
     for pass in PASSES {
-        let changed = match pass.action {
-            _ if !(pass.is_enabled)(options) => false,
-            Action::EachFunction(run) => {
+        let has_run =
+            (pass.is_enabled)(options) && !(is_alone && matches!(pass.action, Action::WholeModule(_)));
+        changed = match pass.action {
+            _ if !has_run => false,
+            Action::Cleanup(_) if !changed => false,
+            Action::EachFunction(run) | Action::Cleanup(run) => {
                 module.functions.values_mut().fold(false, |changed, func| run(Arc::make_mut(func)) | changed)
             }
             Action::Lowering(run) => {
@@ -252,7 +261,7 @@ fn run_passes(
                     run(Arc::make_mut(func), options).map(|now| now | changed)
                 })?
             }
-            Action::WholeModule(run) => !is_alone && run(module, options)?,
+            Action::WholeModule(run) => run(module, options)?,
         };
         if cfg!(debug_assertions) && changed {
             let checked = if is_alone { validate_function(&module.functions[0]) } else { validate(module) };
@@ -261,7 +270,7 @@ fn run_passes(
                 ..fault
             })?;
         }
-        if observer(Step { pass, changed, module }).is_break() {
+        if observer(Step { pass, has_run, changed, module }).is_break() {
             break;
         }
     }

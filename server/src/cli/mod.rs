@@ -27,7 +27,7 @@ enum Command {
     Check(check::Arguments),
     /// Compile shaders, or the whole project
     Build(build::Arguments),
-    /// Print a view of a shader: ir, subgroups, code, info or preprocessed
+    /// Print a view of a shader: ir, subgroups, code, info, preprocessed or passes
     Show(show::Arguments),
     /// Execute a compute shader
     Run(run::Arguments),

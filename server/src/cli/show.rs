@@ -12,7 +12,7 @@ use super::options::CompileOptions;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// ir, subgroups, code, info or preprocessed
+    /// ir, subgroups, code, info, preprocessed or passes
     view: Kind,
     file: PathBuf,
     /// Show one function alone, with its calls kept; overloads are NAME, NAME.1 and so on

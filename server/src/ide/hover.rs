@@ -1,13 +1,15 @@
 //! Hovers: an entry point's shader info, a helper's summary, a subgroup call's lowering, and what a
 //! built-in is.
 
-use lanescope_driver::view::{self, Kind, Request};
+use lanescope_driver::view::{self, Explanation, Kind, Request};
 use lanescope_driver::{Database, FunctionInfo, Location, Options};
 
 use super::context::Context;
 
 /// The profile that a subgroup call is explained for if the editor's settings name none.
 const DEFAULT_PROFILE: &str = "portable";
+/// Of a lowering.
+const MAX_LINES: usize = 24;
 
 /// A code block that nothing in the text can close early.
 fn fenced(language: &str, text: &str) -> String {
@@ -36,13 +38,27 @@ pub(crate) fn hover(db: &Database, context: &Context, offset: u32) -> Option<(St
                 profile: options.profile.clone().or(Some(DEFAULT_PROFILE.into())),
                 ..options.clone()
             };
-            sections.extend(
-                view::subgroup_lowering(db, *shader, &options, &function.symbol, word.span)
-                    .map(|text| fenced("lir", &text)),
-            );
+            let explanation = view::explain_subgroup_call(db, *shader, &options, &function.symbol, word.span);
+            sections.extend(explanation.map(describe_lowering));
         }
     }
     (!sections.is_empty()).then(|| (sections.join("\n\n"), at))
+}
+
+/// The profiles side by side, and then the one that was asked for.
+fn describe_lowering(Explanation { text, counts }: Explanation) -> String {
+    let (mut names, mut costs) = (format!("{:12}", "profile"), "instructions".to_owned());
+    for (name, count) in counts {
+        let count = count.map_or("native".into(), |count| count.to_string());
+        let width = 2 + name.chars().count().max(count.len());
+        names += &format!("{name:>width$}");
+        costs += &format!("{count:>width$}");
+    }
+    let mut lines: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
+    if lines.len() > MAX_LINES {
+        lines.splice(MAX_LINES - 1.., ["// the subgroups view has the rest"]);
+    }
+    format!("{}\n\n{}", fenced("text", &format!("{names}\n{costs}")), fenced("lir", &lines.join("\n")))
 }
 
 fn describe_function(db: &Database, context: &Context, function: &FunctionInfo) -> String {

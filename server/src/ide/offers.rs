@@ -19,6 +19,7 @@ fn title(kind: Kind) -> &'static str {
         Kind::Code => "SPIR-V",
         Kind::Info => "info",
         Kind::Preprocessed => "preprocessed",
+        Kind::Passes => "passes",
     }
 }
 
@@ -53,8 +54,8 @@ pub(crate) fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)>
 /// For the function at the cursor, if there is one, and for the whole shader.
 pub(crate) fn actions(db: &Database, context: &Context, offset: u32) -> Vec<Offer> {
     let function = context.shader.function_at(db, context.file, offset);
-    let of_function = function
-        .iter()
-        .flat_map(|function| [Kind::Ir, Kind::Subgroups, Kind::Code].map(|kind| offer(kind, Some(function))));
+    let of_function = function.iter().flat_map(|function| {
+        [Kind::Ir, Kind::Subgroups, Kind::Code, Kind::Passes].map(|kind| offer(kind, Some(function)))
+    });
     of_function.chain(Kind::ALL.map(|kind| offer(kind, None))).collect()
 }

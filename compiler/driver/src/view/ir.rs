@@ -2,10 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use lanescope_ir::Module;
-use lanescope_ir::text::{Listing, Printer};
+use lanescope_ir::text::{Listing, Origin, Printer};
+use lanescope_ir::{Function, Module, Op};
+use lanescope_passes::analysis::divergence::Divergence;
 use lanescope_passes::pipeline::{PASSES, Pass};
 use lanescope_source::{Db, Span};
+use rustc_hash::FxHashMap;
 use similar::{ChangeTag, TextDiff};
 
 use super::{Request, View};
@@ -20,9 +22,16 @@ const LANGUAGE: &str = "lir";
 pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
     let Request { function, after, diff, options, .. } = request;
     let (function, after) = (function.as_deref(), after.as_deref());
-    let print = |module: &Module| match function {
-        Some(_) => Printer::default().function(&module.functions[0]),
-        None => Printer::default().module(module),
+    let print = |printer: Printer<'_>, module: &Module| match function {
+        Some(_) => printer.function(&module.functions[0]),
+        None => printer.module(module),
+    };
+    let marked = |module: &Module| {
+        let divergence: FxHashMap<_, _> =
+            module.functions.iter().map(|(name, func)| (name, Divergence::of(func))).collect();
+        let comment =
+            |func: &Function, origin| mark(func, &divergence[&func.name], origin).map(str::to_owned);
+        View::of_listing(db, shader, print(Printer::with_comments(&comment), module), LANGUAGE)
     };
     if let Some(name) = after.filter(|&name| name != INPUT && Pass::named(name).is_none()) {
         return Err(Error::unknown(
@@ -32,12 +41,7 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
         ));
     }
     if function.is_none() && after.is_none() && !diff {
-        return Ok(View::of_listing(
-            db,
-            shader,
-            print(optimised_module(db, shader, options, Purpose::Reading)?),
-            LANGUAGE,
-        ));
+        return Ok(marked(optimised_module(db, shader, options, Purpose::Reading)?));
     }
     let mut module = input(db, shader, options, function)?;
     // With no pass named, a difference is that of the whole pipeline.
@@ -53,10 +57,22 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
     }
     Ok(match before {
         Some(before) => {
-            difference(db, shader, &print(&before), &print(&module), after.unwrap_or("the pipeline"))
+            let [old, new] = [&before, &module].map(|module| print(Printer::default(), module));
+            difference(db, shader, &old, &new, after.unwrap_or("the pipeline"))
         }
-        None => View::of_listing(db, shader, print(&module), LANGUAGE),
+        None => marked(&module),
     })
+}
+
+/// What has no mark is the same in all active lanes of a subgroup.
+fn mark(func: &Function, divergence: &Divergence, origin: Origin) -> Option<&'static str> {
+    match origin {
+        Origin::Value(value) => divergence.is_divergent(value).then_some("divergent"),
+        Origin::Inst(inst) => {
+            let is_branch = matches!(func[inst].op, Op::If | Op::Switch);
+            (is_branch && divergence.is_divergent(func[inst].args[0])).then_some("divergent branch")
+        }
+    }
 }
 
 fn difference(db: &dyn Db, shader: Shader, old: &Listing, new: &Listing, cause: &str) -> View {

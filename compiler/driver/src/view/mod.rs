@@ -4,6 +4,7 @@ mod choices;
 mod code;
 mod info;
 mod ir;
+mod passes;
 mod preprocessed;
 mod subgroups;
 
@@ -17,7 +18,7 @@ use crate::options::Options;
 use crate::shader::Shader;
 pub use choices::{Choices, choices};
 pub use info::info_json;
-pub use subgroups::{has_subgroup_operations, subgroup_lowering};
+pub use subgroups::{Explanation, explain_subgroup_call, has_subgroup_operations};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -26,6 +27,7 @@ pub enum Kind {
     Code,
     Info,
     Preprocessed,
+    Passes,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +52,8 @@ pub struct View {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 5] = [Kind::Ir, Kind::Subgroups, Kind::Code, Kind::Info, Kind::Preprocessed];
+    pub const ALL: [Kind; 6] =
+        [Kind::Ir, Kind::Subgroups, Kind::Code, Kind::Info, Kind::Preprocessed, Kind::Passes];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -59,6 +62,7 @@ impl Kind {
             Kind::Code => "code",
             Kind::Info => "info",
             Kind::Preprocessed => "preprocessed",
+            Kind::Passes => "passes",
         }
     }
 }
@@ -90,6 +94,7 @@ pub fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Erro
         Kind::Subgroups => subgroups::view(db, shader, request),
         Kind::Code => code::view(db, shader, request),
         Kind::Info => info::view(db, shader, request),
+        Kind::Passes => passes::view(db, shader, request),
         Kind::Preprocessed => preprocessed::view(db, shader, request),
     }
 }

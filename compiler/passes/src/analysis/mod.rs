@@ -1,5 +1,6 @@
 //! What can be learnt from the IR without changing it.
 
+pub mod divergence;
 pub mod info;
 pub(crate) mod loops;
 pub(crate) mod place;

@@ -2,30 +2,44 @@
 
 use std::fmt::Write;
 
+use fastrand::Rng;
+
 const DECLARATIONS: &str = "
 struct Pair { v: i32x4, a: [i32; 4] }
-block Data { a: [i32; 4, stride 4] [Offset(0)] }
+struct Row { a: [i32; 4, stride 4] [Offset(0)], v: i32x4 [Offset(16)] }
+block Data { rows: [Row; 8, stride 32] [Offset(0)] }
 storage @data: Data
 private @global: i32x4 = (1, 2, 3, 4)
-output @out: i32x4 [Location(0)]
-entry frag main = main
+entry comp main = main { workgroup_size 8, 1, 1 }
 ";
+/// Each invocation has a row of the buffer to itself.
+const OWN_ROW: &str = "%id: i32 = load_system_value<LocalInvocationIndex>
+%rows: &storage [Row; 8, stride 32] = deref_member @data, .rows
+%row: &storage Row = deref_index %rows, %id";
+/// They show which lanes are active, and whether a value was wrongly taken as uniform.
+const ACROSS_LANES: &[&str] = &["reduce<umax>", "reduce<iadd>", "inclusive_scan<ixor>", "broadcast_first"];
 const OPERATORS: &[&str] = &["iadd", "isub", "imul", "ixor", "iand", "ior", "imin", "umax"];
 
 pub(crate) fn module(seed: u64) -> String {
-    let mut generator =
-        Generator { random: seed, text: DECLARATIONS.into(), names: 0, functions: 0, open: Vec::new() };
+    let mut generator = Generator {
+        random: Rng::with_seed(seed),
+        text: DECLARATIONS.into(),
+        names: 0,
+        functions: 0,
+        open: Vec::new(),
+    };
     for function in 0..3 {
         generator.function(function);
     }
+    generator.line(&format!("fn main() {{\n{OWN_ROW}"));
     generator.text
-        + "fn main() {\n%v: &function i32x4 = variable\nstore_deref %v, (5, 6, 7, 8)\n\
-           %0: &storage [i32; 4, stride 4] = deref_member @data, .a\n%1: &storage i32 = deref_index %0, 0\n\
-           %2: i32 = load_deref %1\nstore_deref @out, i32x4(0)\n%3: i32 = call f2(%2, %v)\nstore_deref %1, %3\nreturn\n}"
+        + "%v: &function i32x4 = variable\nstore_deref %v, (5, 6, 7, 8)\n\
+           %0: &storage [i32; 4, stride 4] = deref_member %row, .a\n%1: &storage i32 = deref_index %0, 0\n\
+           %2: i32 = load_deref %1\n%3: i32 = call f2(%2, %v)\nstore_deref %1, %3\nreturn\n}"
 }
 
 struct Generator {
-    random: u64,
+    random: Rng,
     text: String,
     names: u32,
     functions: usize,
@@ -35,9 +49,7 @@ struct Generator {
 
 impl Generator {
     fn below(&mut self, count: usize) -> usize {
-        self.random =
-            self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.random >> 33) as usize % count
+        self.random.usize(..count)
     }
 
     fn line(&mut self, line: &str) {
@@ -57,7 +69,7 @@ impl Generator {
 
     fn function(&mut self, number: usize) {
         self.functions = number;
-        self.line(&format!("fn f{number}(%n: i32, %p: &function i32x4) -> i32 {{"));
+        self.line(&format!("fn f{number}(%n: i32, %p: &function i32x4) -> i32 {{\n{OWN_ROW}"));
         self.line(
             "%x: &function i32 = variable\n%v: &function i32x4 = variable\n%s: &function Pair = variable",
         );
@@ -72,7 +84,7 @@ impl Generator {
         match self.below(5) {
             0 => ("%p".into(), "function"),
             1 => ("@global".into(), "private"),
-            2 => ("@out".into(), "output"),
+            2 => (self.define("&storage i32x4", "deref_member %row, .v"), "storage"),
             3 => (self.define("&function i32x4", "deref_member %s, .v"), "function"),
             _ => ("%v".into(), "function"),
         }
@@ -81,7 +93,7 @@ impl Generator {
     fn place(&mut self) -> String {
         let (whole, space) = match self.below(6) {
             0 | 1 => return "%x".into(),
-            2 => (self.define("&storage [i32; 4, stride 4]", "deref_member @data, .a"), "storage"),
+            2 => (self.define("&storage [i32; 4, stride 4]", "deref_member %row, .a"), "storage"),
             3 => (self.define("&function [i32; 4]", "deref_member %s, .a"), "function"),
             _ => self.vector_place(),
         };
@@ -95,10 +107,11 @@ impl Generator {
     }
 
     fn value(&mut self, depth: u32) -> String {
-        let definition = match self.below(if depth == 0 { 4 } else { 8 }) {
+        let definition = match self.below(if depth == 0 { 4 } else { 9 }) {
             0 => return (self.below(4) as i32 - 1).to_string(),
             1..4 => format!("load_deref {}", self.place()),
             4 if self.functions > 0 => format!("call f{}({}, %v)", self.below(self.functions), self.value(0)),
+            5 => format!("{} {}", ACROSS_LANES[self.below(ACROSS_LANES.len())], self.value(depth - 1)),
             _ => format!(
                 "{} {}, {}",
                 OPERATORS[self.below(OPERATORS.len())],

@@ -17,7 +17,7 @@ use serde::Serialize;
 
 pub use interface::Interface;
 pub use resources::{Block, Field, Resource, SpecializationConstant};
-pub use summary::{Effects, Summary};
+pub use summary::{Effects, Summary, instruction_count};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ShaderInfo {

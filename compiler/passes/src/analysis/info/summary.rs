@@ -14,7 +14,7 @@ use crate::analysis::place::{Place, Step};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
-    /// Of the function itself, without the jumps that only end its regions.
+    /// Of the function itself.
     pub instructions: usize,
     /// These, and all below, take in what it calls.
     pub effects: Effects,
@@ -76,15 +76,19 @@ pub(super) struct UsedGlobal {
     pub paths: BTreeMap<Vec<Index>, Access>,
 }
 
+/// Without the jumps that only end regions.
+pub fn instruction_count(func: &Function) -> usize {
+    func.walk().filter(|&inst| func[inst].imm.target().is_none() && func[inst].op != Op::Return).count()
+}
+
 impl Summary {
     /// A callee that `summary_of` does not know is taken to read and write what it is passed.
     pub fn of<'s>(func: &Function, summary_of: impl Fn(&Name) -> Option<&'s Summary>) -> Summary {
         let params =
             func.body.params.iter().map(|&param| (func[param].name.clone(), Access::empty())).collect();
-        let mut summary = Summary { params, ..Summary::default() };
+        let mut summary = Summary { params, instructions: instruction_count(func), ..Summary::default() };
         let mut merged = BTreeSet::new();
         for inst in func.walk().map(|inst| &func[inst]) {
-            summary.instructions += usize::from(inst.imm.target().is_none() && inst.op != Op::Return);
             summary.effects.note(func, inst);
             let callee =
                 if let Imm::Callee(name) = &inst.imm { summary_of(name).zip(Some(name)) } else { None };

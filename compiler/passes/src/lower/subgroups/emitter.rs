@@ -40,15 +40,16 @@ impl<'a> Emitter<'a> {
             let is_new_read = op == Op::Broadcast && self.original != op;
             return self.b.op_with(if is_new_read { Op::ReadInvocation } else { op }, imm.clone(), args);
         };
-        if !self.rules.contains(&rule) {
-            self.rules.push(rule);
-        }
         self.apply(rule, operation)
     }
 
-    fn apply(&mut self, rule: Rule, operation: Operation<'_>) -> Value {
+    pub(super) fn apply(&mut self, rule: Rule, operation: Operation<'_>) -> Value {
+        if !self.rules.contains(&rule) {
+            self.rules.push(rule);
+        }
         let Operation { op, args, .. } = operation;
         match rule {
+            Rule::UniformOperand => self.of_uniform_operand(operation),
             Rule::KnownSize => self.size(),
             Rule::TrivialCluster if operation.cluster() == Some(self.b.i32(1)) => args[0],
             Rule::TrivialCluster => self.lower(Operation { args: &args[..args.len() - 1], ..operation }),

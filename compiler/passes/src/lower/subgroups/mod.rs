@@ -16,6 +16,7 @@ mod rewrite;
 mod rule;
 #[cfg(test)]
 mod tests;
+mod uniform;
 
 pub use profile::{Filter, Machine, Profile, ProfileSpec};
 pub use report::{Lowering, render, report};

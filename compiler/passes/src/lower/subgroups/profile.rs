@@ -88,7 +88,7 @@ const BUILT_IN: &[BuiltIn] = {
     &[
         BuiltIn {
             name: "radv-wave32",
-            description: "RADV with ACO on AMD GPUs, in waves of 32, as in Mesa MESA_RELEASE",
+            description: "RADV with ACO on AMD GPUs, in waves of 32, as in Mesa 25.0",
             size: Some(32),
             ballot: (32, 1),
             rules: RADV,
@@ -96,7 +96,7 @@ const BUILT_IN: &[BuiltIn] = {
         },
         BuiltIn {
             name: "radv-wave64",
-            description: "RADV with ACO on AMD GPUs, in waves of 64, as in Mesa MESA_RELEASE",
+            description: "RADV with ACO on AMD GPUs, in waves of 64, as in Mesa 25.0",
             size: Some(64),
             ballot: (64, 1),
             rules: RADV,
@@ -104,7 +104,7 @@ const BUILT_IN: &[BuiltIn] = {
         },
         BuiltIn {
             name: "nvk",
-            description: "NVK on NVIDIA GPUs, as in Mesa MESA_RELEASE",
+            description: "NVK on NVIDIA GPUs, as in Mesa 25.0",
             size: Some(32),
             ballot: (32, 1),
             rules: &[
@@ -122,7 +122,7 @@ const BUILT_IN: &[BuiltIn] = {
         },
         BuiltIn {
             name: "intel",
-            description: "ANV on Intel GPUs, as in Mesa MESA_RELEASE",
+            description: "ANV on Intel GPUs, as in Mesa 25.0",
             size: None,
             ballot: (32, 1),
             rules: &[
@@ -138,15 +138,23 @@ const BUILT_IN: &[BuiltIn] = {
         },
         BuiltIn {
             name: "lavapipe",
-            description: "lavapipe on CPUs, as in Mesa MESA_RELEASE",
+            description: "lavapipe on CPUs, as in Mesa 25.0",
             size: None,
             ballot: (32, 1),
-            rules: &[Quad, QuadVote, InverseBallot, RotateToShuffle],
+            rules: &[
+                ToScalar,
+                SubgroupMasks,
+                RelativeShuffle,
+                Quad,
+                QuadVote,
+                InverseBallot,
+                RotateToShuffle,
+            ],
             native: Vec::new,
         },
         BuiltIn {
             name: "turnip",
-            description: "Turnip on Adreno GPUs that have a shuffle instruction, as in Mesa MESA_RELEASE",
+            description: "Turnip on Adreno GPUs that have a shuffle instruction, as in Mesa 25.0",
             size: None,
             ballot: (32, 4),
             rules: &[

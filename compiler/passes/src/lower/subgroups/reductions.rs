@@ -192,7 +192,7 @@ impl Emitter<'_> {
         self.b.op(Op::Bcsel, &[exists, combined, own])
     }
 
-    fn or_identity(&mut self, exists: Value, value: Value, operator: Op) -> Value {
+    pub(super) fn or_identity(&mut self, exists: Value, value: Value, operator: Op) -> Value {
         let bits = self.b.ty(value).scalar().and_then(|scalar| operator.reduction_identity(scalar));
         let identity = self.like(value, bits.unwrap_or(0));
         self.b.op(Op::Bcsel, &[exists, value, identity])

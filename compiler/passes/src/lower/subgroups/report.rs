@@ -7,6 +7,7 @@ use lanescope_source::Span;
 use super::profile::Machine;
 use super::rewrite::{Replacement, lower_observed};
 use super::rule::Rule;
+use crate::analysis::divergence::Divergence;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lowering {
@@ -21,34 +22,38 @@ pub struct Lowering {
     pub code: String,
     /// Without the jumps that end regions.
     pub instructions: usize,
-    /// Whether it runs under divergent control flow, if that is known.
-    pub is_divergent: Option<bool>,
+    /// Whether it may run under divergent control flow.
+    pub is_divergent: bool,
 }
 
 /// The subgroup operations of a function that has not been lowered, in order.
-pub fn report(
-    func: &Function,
-    machine: &Machine,
-    is_divergent: impl Fn(Inst) -> Option<bool>,
-) -> Vec<Lowering> {
-    let mut lowerings = Vec::new();
-    lower_observed(&mut func.clone(), machine, |func, inst, Replacement { rules, insts, value }| {
-        let region = Region { params: Vec::new(), insts };
-        let code = match func.as_constant(value) {
-            _ if !region.insts.is_empty() => Printer::default().insts(func, &region.insts).text,
-            Some(constant) => format!("// the constant {constant}\n"),
-            None => "// its operand\n".into(),
-        };
-        lowerings.push(Lowering {
-            inst,
-            loc: func[inst].loc,
-            operation: describe(func, &func[inst]),
-            rules,
-            code,
-            instructions: func.walk_region(&region).filter(|&inst| !func[inst].op.is_terminator()).count(),
-            is_divergent: is_divergent(inst),
-        });
-    });
+pub fn report(func: &Function, machine: &Machine, optimises: bool) -> Vec<Lowering> {
+    let (mut lowerings, divergence) = (Vec::new(), Divergence::of(func));
+    lower_observed(
+        &mut func.clone(),
+        machine,
+        optimises,
+        |func, inst, Replacement { rules, insts, value }| {
+            let region = Region { params: Vec::new(), insts };
+            let code = match func.as_constant(value) {
+                _ if !region.insts.is_empty() => Printer::default().insts(func, &region.insts).text,
+                Some(constant) => format!("// the constant {constant}\n"),
+                None => "// its operand\n".into(),
+            };
+            lowerings.push(Lowering {
+                inst,
+                loc: func[inst].loc,
+                operation: describe(func, &func[inst]),
+                rules,
+                code,
+                instructions: func
+                    .walk_region(&region)
+                    .filter(|&inst| !func[inst].op.is_terminator())
+                    .count(),
+                is_divergent: divergence.is_under_divergent_control(inst),
+            });
+        },
+    );
     lowerings
 }
 
@@ -77,6 +82,10 @@ impl Lowering {
         let names: Vec<_> = self.rules.iter().map(|rule| rule.name()).collect();
         let plural = if self.instructions == 1 { "" } else { "s" };
         format!("lowered by {} to {} instruction{plural}", names.join(", "), self.instructions)
+    }
+
+    pub fn flow(&self) -> &'static str {
+        if self.is_divergent { "under divergent control flow" } else { "under uniform control flow" }
     }
 
     /// A sentence for each rule, on why the machine needs it.
@@ -109,10 +118,9 @@ pub fn render(lowerings: &[Lowering], machine: &Machine, quote: impl Fn(Span) ->
         add(Loc::default(), "");
         let heading = format!("{}: {}", lowering.operation, lowering.summary());
         let reasons = lowering.reasons(machine).map(|reason| format!("  {reason}"));
-        let flow = lowering
-            .is_divergent
-            .map(|is| format!("under {} control flow", if is { "divergent" } else { "uniform" }));
-        for comment in quote(loc.span).into_iter().chain([heading]).chain(reasons).chain(flow) {
+        for comment in
+            quote(loc.span).into_iter().chain([heading]).chain(reasons).chain([lowering.flow().into()])
+        {
             add(*loc, &format!("// {comment}"));
         }
         add(*loc, lowering.code.trim_end());

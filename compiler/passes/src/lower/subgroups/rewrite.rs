@@ -1,12 +1,13 @@
 //! The walk that lowers each operation of a function.
 
 use lanescope_ir::{Builder, BuiltIn, Function, Imm, Inst, InstData, Rewrite, Traits, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choose::{Operation, choose, is_lane_mask};
 use super::emitter::Emitter;
 use super::profile::Machine;
 use super::rule::Rule;
+use super::uniform::with_uniform_operands;
 
 /// What an operation became.
 pub(super) struct Replacement {
@@ -16,34 +17,39 @@ pub(super) struct Replacement {
     pub value: Value,
 }
 
-pub fn lower_subgroups(func: &mut Function, machine: &Machine) -> bool {
-    lower_observed(func, machine, |_, _, _| {})
+/// If it `optimises`, an operation on a uniform value is simplified whatever the machine has.
+pub fn lower_subgroups(func: &mut Function, machine: &Machine, optimises: bool) -> bool {
+    func.walk().any(|inst| is_subgroup_operation(&func[inst]))
+        && lower_observed(func, machine, optimises, |_, _, _| {})
 }
 
 pub(super) fn lower_observed(
     func: &mut Function,
     machine: &Machine,
+    optimises: bool,
     mut observe: impl FnMut(&Function, Inst, Replacement),
 ) -> bool {
     let mut masks = FxHashMap::default();
+    let uniform = if optimises { with_uniform_operands(func, machine) } else { FxHashSet::default() };
     func.rewrite(|outer, inst| {
         if !is_subgroup_operation(&outer.func[inst]) {
             return Rewrite::Keep;
         }
         let data = outer.func[inst].clone();
         let operation = Operation { op: data.op, imm: &data.imm, args: &data.args };
-        if choose(outer.func, machine, operation).is_none() {
+        let shortcut = uniform.contains(&inst).then_some(Rule::UniformOperand);
+        let Some(rule) = shortcut.or_else(|| choose(outer.func, machine, operation)) else {
             observe(
                 outer.func,
                 inst,
                 Replacement { rules: Vec::new(), insts: vec![inst], value: data.result() },
             );
             return Rewrite::Keep;
-        }
+        };
         let mut b = Builder::new(outer.func);
         (b.loc, b.flags) = (data.loc, data.flags);
         let mut emitter = Emitter::new(b, machine, &mut masks, data.op);
-        let value = emitter.lower(operation);
+        let value = emitter.apply(rule, operation);
         let (rules, insts) = (emitter.rules, emitter.b.into_insts());
         insts.iter().for_each(|&inst| outer.push(inst));
         observe(outer.func, inst, Replacement { rules, insts, value });

@@ -10,6 +10,7 @@ macro_rules! rules {
 }
 
 rules! {
+    UniformOperand "uniform_operand" "" "no value has to cross lanes";
     KnownSize "known_size" "has a known subgroup size" "that is a constant";
     TrivialCluster "trivial_cluster" "has nothing to do for a cluster of one lane or of all of them" "the cluster goes";
     BallotWords "ballot_words" "keeps a ballot in ordinary words" "this is integer arithmetic on them";
@@ -64,7 +65,11 @@ impl Rule {
 
     /// A sentence on why `machine` needs it, and what it does.
     pub fn reason(self, machine: &str) -> String {
-        let (_, _, cause, effect) = RULES[self as usize];
-        format!("{machine} {cause}, so {effect}")
+        match RULES[self as usize] {
+            (Rule::UniformOperand, .., effect) => {
+                format!("every active lane has the same operand, so {effect}")
+            }
+            (.., cause, effect) => format!("{machine} {cause}, so {effect}"),
+        }
     }
 }

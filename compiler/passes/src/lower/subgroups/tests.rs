@@ -11,7 +11,7 @@ fn machine(name: &str, size: Option<u32>) -> Machine {
 
 fn check(machine: &Machine, body: &str, expected: Expect) {
     let module = module(&format!("fn f(%x: f32, %c: bool, %k: i32, %wide: i64x2) {{\n{body}\nreturn\n}}"));
-    let listing = render(&report(&module.functions[0], machine, |_| Some(true)), machine, |_| None);
+    let listing = render(&report(&module.functions[0], machine, true), machine, |_| None);
     assert_eq!(listing.text.lines().count(), listing.lines.len());
     expected.assert_eq(&listing.text);
 }
@@ -22,49 +22,49 @@ fn a_reduction_has_a_branch_for_partial_subgroups() {
         &machine("portable", Some(4)),
         "%sum: f32 = reduce<fadd> %x",
         expect![[r#"
-        // profile: portable (only ballot, broadcast, broadcast-first and indexed shuffle)
-        // subgroup size: 4
+            // profile: portable (only ballot, broadcast, broadcast-first and indexed shuffle)
+            // subgroup size: 4
 
-        // reduce<fadd> of f32: lowered by reduce, relative_shuffle to 27 instructions
-        //   reduce: portable has no such reduction or scan, so shuffles combine the lanes in logarithmic steps, following a chain of active lanes if some are not
-        //   relative_shuffle: portable shuffles only by an absolute index, so each lane works out which to read
-        // under divergent control flow
-        %lane: i32 = load_system_value<SubgroupLocalInvocationId>
-        %0: i32x4 = ballot true
-        %active: i32 = extract %0, .x
-        %full: bool = ieq %active, 15
-        %1: f32 = if %full {
-          %2: i32 = ixor %lane, 1
-          %3: f32 = shuffle %x, %2
-          %4: f32 = fadd %x, %3
-          %5: i32 = ixor %lane, 2
-          %6: f32 = shuffle %4, %5
-          %7: f32 = fadd %4, %6
-          yield %7
-        } else {
-          %8: i32 = ishl 1, %lane
-          %9: i32 = isub %8, 1
-          %10: i32 = iand %active, %9
-          %previous: i32 = ufind_msb %10
-          %11: f32 = loop (%total: f32 = %x, %link: i32 = %previous, %covered: i32 = 1) {
-            %12: bool = ult %covered, 4
-            if %12 {} else {
-              break %total
+            // reduce<fadd> of f32: lowered by reduce, relative_shuffle to 27 instructions
+            //   reduce: portable has no such reduction or scan, so shuffles combine the lanes in logarithmic steps, following a chain of active lanes if some are not
+            //   relative_shuffle: portable shuffles only by an absolute index, so each lane works out which to read
+            // under uniform control flow
+            %lane: i32 = load_system_value<SubgroupLocalInvocationId>
+            %0: i32x4 = ballot true
+            %active: i32 = extract %0, .x
+            %full: bool = ieq %active, 15
+            %1: f32 = if %full {
+              %2: i32 = ixor %lane, 1
+              %3: f32 = shuffle %x, %2
+              %4: f32 = fadd %x, %3
+              %5: i32 = ixor %lane, 2
+              %6: f32 = shuffle %4, %5
+              %7: f32 = fadd %4, %6
+              yield %7
+            } else {
+              %8: i32 = ishl 1, %lane
+              %9: i32 = isub %8, 1
+              %10: i32 = iand %active, %9
+              %previous: i32 = ufind_msb %10
+              %11: f32 = loop (%total: f32 = %x, %link: i32 = %previous, %covered: i32 = 1) {
+                %12: bool = ult %covered, 4
+                if %12 {} else {
+                  break %total
+                }
+                %13: bool = ige %link, 0
+                %14: f32 = shuffle %total, %link
+                %15: f32 = fadd %14, %total
+                %16: f32 = bcsel %13, %15, %total
+                %17: i32 = shuffle %link, %link
+                %18: i32 = bcsel %13, %17, %link
+                %19: i32 = ishl %covered, 1
+                continue %16, %18, %19
+              }
+              %last: i32 = ufind_msb %active
+              %20: f32 = shuffle %11, %last
+              yield %20
             }
-            %13: bool = ige %link, 0
-            %14: f32 = shuffle %total, %link
-            %15: f32 = fadd %14, %total
-            %16: f32 = bcsel %13, %15, %total
-            %17: i32 = shuffle %link, %link
-            %18: i32 = bcsel %13, %17, %link
-            %19: i32 = ishl %covered, 1
-            continue %16, %18, %19
-          }
-          %last: i32 = ufind_msb %active
-          %20: f32 = shuffle %11, %last
-          yield %20
-        }
-    "#]],
+        "#]],
     );
 }
 
@@ -78,29 +78,29 @@ fn amd_has_instructions_of_its_own() {
         %all: bool = reduce<iand> %c, 4
         %sum: f32 = reduce<fadd> %x",
         expect![[r#"
-            // profile: radv-wave64 (RADV with ACO on AMD GPUs, in waves of 64, as in Mesa MESA_RELEASE)
+            // profile: radv-wave64 (RADV with ACO on AMD GPUs, in waves of 64, as in Mesa 25.0)
             // subgroup size: 64
 
             // ballot of bool: lowered by ballot_words to 3 instructions
             //   ballot_words: radv-wave64 keeps a ballot in ordinary words, so this is integer arithmetic on them
-            // under divergent control flow
+            // under uniform control flow
             %0: i64 = native_ballot %c
             %1: i32x2 = bitcast %0
             %2: i32x4 = construct %1, 0, 0
 
             // ballot_bit_count_exclusive of i32x4: lowered by ballot_bit_count_to_mbcnt_amd to 1 instruction
             //   ballot_bit_count_to_mbcnt_amd: radv-wave64 counts the bits below a lane in one instruction, so that is used
-            // under divergent control flow
+            // under uniform control flow
             %0: i32 = mbcnt_amd %1
 
             // shuffle_xor of f32: lowered by shuffle_to_swizzle_amd to 1 instruction
             //   shuffle_to_swizzle_amd: radv-wave64 has a cheap swizzle within 32 lanes, so a constant xor uses it
-            // under divergent control flow
+            // under uniform control flow
             %0: f32 = swizzle_amd %x, 1
 
             // reduce<iand> of bool in clusters of 4: lowered by boolean_reduce to 7 instructions
             //   boolean_reduce: radv-wave64 does better on booleans with a ballot or a vote, so one of those gives the result
-            // under divergent control flow
+            // under uniform control flow
             %0: bool = inot %c
             %1: i64 = native_ballot %0
             %lane: i32 = load_system_value<SubgroupLocalInvocationId>
@@ -110,7 +110,7 @@ fn amd_has_instructions_of_its_own() {
             %5: bool = ieq %4, i64(0)
 
             // reduce<fadd> of f32: native
-            // under divergent control flow
+            // under uniform control flow
             %sum: f32 = reduce<fadd> %x
         "#]],
     );
@@ -123,18 +123,18 @@ fn with_no_profile_only_the_size_changes() {
         &Machine::new(None, Some(16)).unwrap(),
         body,
         expect![[r#"
-        // profile: none, so every operation is native
-        // subgroup size: 16
+            // profile: none, so every operation is native
+            // subgroup size: 16
 
-        // SubgroupSize: lowered by known_size to 0 instructions
-        //   known_size: the target has a known subgroup size, so that is a constant
-        // under divergent control flow
-        // the constant 16
+            // SubgroupSize: lowered by known_size to 0 instructions
+            //   known_size: the target has a known subgroup size, so that is a constant
+            // under uniform control flow
+            // the constant 16
 
-        // reduce<fadd> of f32 in clusters of 1: native
-        // under divergent control flow
-        %same: f32 = reduce<fadd> %x, 1
-    "#]],
+            // reduce<fadd> of f32 in clusters of 1: native
+            // under uniform control flow
+            %same: f32 = reduce<fadd> %x, 1
+        "#]],
     );
 }
 
@@ -149,31 +149,31 @@ fn a_project_defines_profiles() {
         &resolve(text).unwrap(),
         "%first: bool = elect\n%y: f32 = shuffle %x, %k",
         expect![[r#"
-        // profile: own (based on `nvk`)
-        // subgroup size: 16
+            // profile: own (based on `nvk`)
+            // subgroup size: 16
 
-        // elect: native
-        // under divergent control flow
-        %first: bool = elect
+            // elect: native
+            // under uniform control flow
+            %first: bool = elect
 
-        // shuffle of f32: lowered by shuffle to 10 instructions
-        //   shuffle: own has no shuffle, so a loop broadcasts each active lane in turn
-        // under divergent control flow
-        %active: i32 = native_ballot true
-        %0: f32 = loop (%found: f32 = %x, %unread: i32 = %active) {
-          %1: bool = ine %unread, 0
-          if %1 {} else {
-            break %found
-          }
-          %2: i32 = find_lsb %unread
-          %3: f32 = read_invocation %x, %2
-          %4: bool = ieq %2, %k
-          %5: f32 = bcsel %4, %3, %found
-          %6: i32 = ishl 1, %2
-          %7: i32 = ixor %unread, %6
-          continue %5, %7
-        }
-    "#]],
+            // shuffle of f32: lowered by shuffle to 10 instructions
+            //   shuffle: own has no shuffle, so a loop broadcasts each active lane in turn
+            // under uniform control flow
+            %active: i32 = native_ballot true
+            %0: f32 = loop (%found: f32 = %x, %unread: i32 = %active) {
+              %1: bool = ine %unread, 0
+              if %1 {} else {
+                break %found
+              }
+              %2: i32 = find_lsb %unread
+              %3: f32 = read_invocation %x, %2
+              %4: bool = ieq %2, %k
+              %5: f32 = bcsel %4, %3, %found
+              %6: i32 = ishl 1, %2
+              %7: i32 = ixor %unread, %6
+              continue %5, %7
+            }
+        "#]],
     );
     let faults = [
         "base = 'nvidia'",

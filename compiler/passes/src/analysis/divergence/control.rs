@@ -1,0 +1,203 @@
+//! How branches part the lanes, and what that does to the values that meet again.
+//!
+//! A jump under a divergent condition leaves its lanes waiting at the target while others go on. All
+//! that runs until they meet is under divergent control, and a result that the jumps disagree on is
+//! divergent. Within a loop that lanes leave at different turns, those that remain still agree on
+//! its counter.
+
+use lanescope_ir::{Inst, InstData, Op, Region, Type, Value};
+
+use super::graph::Node;
+use super::variance::Variance;
+use super::walk::Walk;
+
+/// A construct that the walk is in, or the function itself.
+#[derive(Default)]
+pub(super) struct Level {
+    construct: Option<Inst>,
+    /// What picks among its regions.
+    condition: Node,
+    /// What decides which lanes have so far jumped to its end, or in a loop to its continue region.
+    waiting: Node,
+    /// In a loop, what decides which lanes have left it, in any turn.
+    left: Option<Node>,
+    /// What decides which lanes jump past its end. It is open.
+    escaped: Node,
+    /// The jumps that name it.
+    jumps: Vec<Jump>,
+}
+
+impl Level {
+    /// What decides in which turn each lane leaves it, if it is a loop.
+    fn exits(&self) -> impl Iterator<Item = Node> + use<> {
+        self.left.map(|left| [left, self.escaped]).into_iter().flatten()
+    }
+}
+
+struct Jump {
+    inst: Inst,
+    /// Its lanes may come from different turns of a loop, with different values in one SSA value.
+    leaves_loop: bool,
+}
+
+impl Walk<'_> {
+    pub(super) fn body(&mut self) {
+        let func = self.func;
+        self.open_level(None, Node::UNIFORM, None);
+        self.region(&func.body, Node::UNIFORM);
+        let level = self.levels.pop().unwrap_or_default();
+        self.result = self.graph.open(Variance::empty());
+        if func.result != Type::Void {
+            self.meet(&level, Op::Return, 0, level.waiting, self.result);
+        }
+    }
+
+    fn open_level(&mut self, construct: Option<Inst>, condition: Node, left: Option<Node>) -> Node {
+        let escaped = self.graph.open(Variance::empty());
+        self.levels.push(Level { construct, condition, left, escaped, ..Level::default() });
+        escaped
+    }
+
+    /// `reached` decides which lanes enter it.
+    fn region(&mut self, region: &Region, mut reached: Node) {
+        let func = self.func;
+        for &inst in &region.insts {
+            self.reached[inst] = reached;
+            match func[inst].op {
+                op if op.is_construct() => {
+                    let escaped = self.construct(inst, reached);
+                    reached = self.graph.join([reached, escaped]);
+                }
+                Op::Terminate | Op::Unreachable | Op::OpaqueExit => {}
+                op if op.is_terminator() => self.jump(inst),
+                _ => self.inst(inst),
+            }
+        }
+    }
+
+    /// Gives what decides which lanes do not come out at its end.
+    fn construct(&mut self, inst: Inst, reached: Node) -> Node {
+        let data = &self.func[inst];
+        let (condition, passed) = match data.op {
+            Op::If | Op::Switch => {
+                (self.graph.condition(self.values[data.args[0]], data.loc.span), &data.args[1..])
+            }
+            _ => (Node::UNIFORM, &data.args[..]),
+        };
+        self.note_escapes(passed);
+        for &value in data.results.iter().chain(data.regions.iter().flat_map(|region| &region.params)) {
+            self.values[value] = self.graph.open(Variance::empty());
+        }
+        let left = (data.op == Op::Loop).then(|| self.graph.open(Variance::empty()));
+        let escaped = self.open_level(Some(inst), condition, left);
+        match left {
+            Some(left) => {
+                let reached = self.graph.join([reached, left, escaped]);
+                self.looping(data, reached);
+            }
+            None => self.arms(data, passed, reached),
+        }
+        let level = self.levels.pop().unwrap_or_default();
+        self.meet_all(&level, Op::Break, left.unwrap_or(level.waiting), &data.results);
+        escaped
+    }
+
+    fn looping(&mut self, data: &InstData, reached: Node) {
+        let (body, next) = (&data.regions[0], &data.regions[1]);
+        self.pass(&data.args, &body.params);
+        self.region(body, reached);
+        let mut level = self.levels.pop().unwrap_or_default();
+        self.meet_all(&level, Op::Continue, level.waiting, &next.params);
+        level.waiting = Node::UNIFORM;
+        self.levels.push(level);
+        self.region(next, reached);
+        if let Some(repeat) = self.last_of(next).filter(|last| last.op == Op::Repeat) {
+            self.pass(&repeat.args, &body.params);
+        }
+    }
+
+    /// The regions of an `if`, a `switch` or a `block`.
+    fn arms(&mut self, data: &InstData, passed: &[Value], reached: Node) {
+        let (depth, mut falling) = (self.levels.len() - 1, None::<&InstData>);
+        let reached = self.graph.join([reached, self.levels[depth].condition]);
+        for region in &data.regions {
+            self.pass(passed, &region.params);
+            let mut entered = reached;
+            if let Some(fallthrough) = falling {
+                let parted = self.parted(depth);
+                self.pass(&fallthrough.args, &region.params);
+                region.params.iter().for_each(|&param| self.graph.feed(parted, self.values[param]));
+                entered = self.graph.join([reached, parted, self.levels[depth].escaped]);
+            }
+            self.region(region, entered);
+            falling = self.last_of(region).filter(|last| last.op == Op::Fallthrough);
+        }
+    }
+
+    fn pass(&mut self, args: &[Value], params: &[Value]) {
+        args.iter()
+            .zip(params)
+            .for_each(|(&arg, &param)| self.graph.feed(self.values[arg], self.values[param]));
+    }
+
+    fn jump(&mut self, inst: Inst) {
+        let data = &self.func[inst];
+        self.note_escapes(&data.args);
+        if matches!(data.op, Op::Repeat | Op::Fallthrough) {
+            return;
+        }
+        let (mut parted, mut leaves_loop) = (Node::UNIFORM, false);
+        for level in self.levels.iter_mut().rev() {
+            parted = self.graph.join([parted, level.condition, level.waiting]);
+            if level.construct != data.imm.target() {
+                parted = self.graph.join([parted].into_iter().chain(level.exits()));
+                self.graph.feed(parted, level.escaped);
+                leaves_loop |= level.left.is_some();
+                continue;
+            }
+            match level.left.filter(|_| data.op == Op::Break) {
+                Some(left) => {
+                    self.graph.feed(parted, left);
+                    leaves_loop = true;
+                }
+                None => level.waiting = parted,
+            }
+            return level.jumps.push(Jump { inst, leaves_loop });
+        }
+    }
+
+    /// What decides which of the lanes that entered the level at `depth` are here, in this turn.
+    pub(super) fn parted(&mut self, depth: usize) -> Node {
+        let levels = self.levels.get(depth..).unwrap_or_default();
+        self.graph.join(
+            levels.iter().flat_map(|level| [level.condition, level.waiting].into_iter().chain(level.exits())),
+        )
+    }
+
+    fn meet_all(&mut self, level: &Level, kind: Op, choice: Node, receivers: &[Value]) {
+        for (position, &receiver) in receivers.iter().enumerate() {
+            self.meet(level, kind, position, choice, self.values[receiver]);
+        }
+    }
+
+    /// Feeds `receiver` what the jumps of one kind pass at a position, and the `choice` among them if that matters.
+    fn meet(&mut self, level: &Level, kind: Op, position: usize, choice: Node, receiver: Node) {
+        let (func, mut first) = (self.func, None);
+        let mut is_chosen = false;
+        for jump in level.jumps.iter().filter(|jump| func[jump.inst].op == kind) {
+            let value = func[jump.inst].args[position];
+            self.graph.feed(self.values[value], receiver);
+            is_chosen |= *first.get_or_insert(value) != value
+                || (jump.leaves_loop && func.as_constant(value).is_none());
+        }
+        if is_chosen {
+            self.graph.feed(choice, receiver);
+        }
+    }
+}
+
+impl<'f> Walk<'f> {
+    fn last_of(&self, region: &Region) -> Option<&'f InstData> {
+        region.insts.last().map(|&last| &self.func[last])
+    }
+}
