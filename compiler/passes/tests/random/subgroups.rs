@@ -204,15 +204,25 @@ fn machine(random: &mut Rng, size: u32) -> Machine {
     loop {
         let (bits, words) = random.choice([(32, 1), (32, 2), (32, 4), (64, 1), (64, 2)]).unwrap();
         let density = random.choice([0.3, 0.8]).unwrap();
-        let is_on = |rule: &Rule| random.f32() < density && (size == 1 || *rule != Rule::VoteTrivial);
-        let lower = Rule::options().filter(is_on).map(|rule| (rule.name().into(), true)).collect();
+        let mut rules: BTreeSet<_> = Rule::options().filter(|_| random.f32() < density).collect();
+        // Without help, these two would seldom get their turn.
+        if rules.contains(&Rule::QuadBroadcastDynamicToConst) {
+            rules.insert(Rule::QuadBroadcastDynamic);
+            rules.remove(&Rule::Quad);
+        }
+        _ = if size == 1 && random.bool() {
+            rules.insert(Rule::VoteTrivial)
+        } else {
+            rules.remove(&Rule::VoteTrivial)
+        };
+        let lower = rules.iter().map(|rule| (rule.name().into(), true)).collect();
         let own = ProfileSpec {
             ballot_bits: Some(bits),
             ballot_words: Some(words),
             lower,
             ..ProfileSpec::default()
         };
-        let profile = match random.bool() {
+        let profile = match random.u8(..3) > 0 {
             true => Profile::named("own", &[("own".into(), own)].into()).ok(),
             false => random.choice(Profile::built_in().collect::<Vec<_>>()),
         };
