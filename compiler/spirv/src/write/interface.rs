@@ -66,7 +66,11 @@ impl Declarations {
         });
         let id = self.variable(global.space, &global.ty, initializer);
         self.name(id, None, if global.is_anonymous { "" } else { &global.name });
-        self.decorate_all(id, None, &global.decorations);
+        // Before 1.4, SPIR-V cannot say that a private variable is a constant table.
+        let is_unsayable = global.space == Space::Private && self.version < version::SPIRV_1_4;
+        let decorations =
+            global.decorations.iter().filter(|it| !(is_unsayable && it.0 == Decoration::NonWritable));
+        self.decorate_all(id, None, &decorations.collect());
         if global.ty.as_array().is_some_and(|array| array.length == Length::Runtime) {
             self.requires.capability(Capability::RuntimeDescriptorArray);
         }
