@@ -4,6 +4,7 @@
 
 pub mod corpus;
 pub mod editor;
+pub mod generator;
 mod sandbox;
 pub mod tools;
 pub mod vulkan;

@@ -7,5 +7,6 @@ mod divergence;
 mod execution;
 mod neovim;
 mod project;
+mod random;
 mod running;
 mod server;

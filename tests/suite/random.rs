@@ -1,0 +1,130 @@
+//! Random programs must run as glslang's SPIR-V for them does on a Vulkan driver.
+//!
+//! `LANESCOPE_SEEDS=FIRST..END` picks the seeds. A program that fails is kept under `target/tmp`.
+
+use std::ops::Range;
+
+use lanescope_testing::generator::{APPROXIMATE_BUFFER, Program, program};
+use lanescope_testing::{Sandbox, tools, vulkan};
+
+type Buffers = Vec<Vec<u8>>;
+
+/// glslang is slow to start, so it compiles this many at once.
+const BATCH: usize = 50;
+/// Relative above 1, and absolute below.
+const TOLERANCE: f32 = 2e-3;
+
+fn seeds() -> Range<u64> {
+    let text = std::env::var("LANESCOPE_SEEDS").unwrap_or("0..36".into());
+    let (first, end) = text.split_once("..").expect("seeds are FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn on_device(module: &[u8], program: &Program) -> Buffers {
+    let mut buffers = program.buffers.clone();
+    vulkan::dispatch(module, [1; 3], &mut buffers);
+    buffers
+}
+
+fn interpreted(sandbox: &Sandbox, name: &str, program: &Program, options: &str) -> Result<Buffers, String> {
+    let mut command = format!("run {name} --engine interp {options}");
+    for (binding, bytes) in program.buffers.iter().enumerate() {
+        sandbox.write(&binding.to_string(), bytes);
+        command += &format!(" --buffer 0.{binding}={binding} --out 0.{binding}={binding}");
+    }
+    let outcome = sandbox.run(&command);
+    if outcome.code != Some(0) || !outcome.err.is_empty() {
+        return Err(outcome.err);
+    }
+    Ok((0..program.buffers.len()).map(|binding| sandbox.read(&binding.to_string())).collect())
+}
+
+fn compiled(sandbox: &Sandbox, name: &str, program: &Program, level: &str) -> Result<Buffers, String> {
+    sandbox.run(&format!("build {name} {level} -o ours.spv")).result()?;
+    tools::validate(sandbox, "ours.spv", "vulkan1.3")?;
+    Ok(on_device(&sandbox.read("ours.spv"), program))
+}
+
+fn compare(found: &Buffers, expected: &Buffers) -> Result<(), String> {
+    for (binding, (found, expected)) in found.iter().zip(expected).enumerate() {
+        for (index, (&found, &expected)) in found.as_chunks().0.iter().zip(expected.as_chunks().0).enumerate()
+        {
+            let [a, b] = [found, expected].map(f32::from_le_bytes);
+            let is_close = binding == APPROXIMATE_BUFFER && (a - b).abs() <= TOLERANCE * b.abs().max(1.0);
+            if found != expected && !is_close {
+                return Err(format!(
+                    "word {index} of binding {binding} is {:#x} ({a:?}), not {:#x} ({b:?})",
+                    a.to_bits(),
+                    b.to_bits()
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Says how a program failed, and where it is kept.
+fn failure(seed: u64, program: &Program, how: &str) -> String {
+    let path = format!("{}/random-{seed}", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(format!("{path}.comp"), &program.source).unwrap();
+    std::fs::write(format!("{path}.inputs"), &program.buffers[0]).unwrap();
+    format!("{path}.comp: {how}\n")
+}
+
+#[test]
+fn the_optimiser_changes_no_result() {
+    let sandbox = Sandbox::with(&[]);
+    let check = |seed| {
+        let program = program(seed);
+        sandbox.write("a.comp", &program.source);
+        let run = |level| interpreted(&sandbox, "a.comp", &program, level);
+        let outcome = run("-O0").and_then(|expected| compare(&run("-O")?, &expected));
+        outcome.err().map(|how| failure(seed, &program, &how))
+    };
+    let failures: String = seeds().filter_map(check).collect();
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver, glslc and spirv-val"]
+fn every_route_agrees_with_glslang_on_a_driver() {
+    let mut failures = String::new();
+    let size = format!("--subgroup-size {}", vulkan::subgroup_size());
+    for batch in seeds().collect::<Vec<_>>().chunks(BATCH) {
+        let sandbox = Sandbox::with(&[]);
+        let programs: Vec<_> =
+            batch.iter().map(|&seed| (seed, format!("{seed}.comp"), program(seed))).collect();
+        programs.iter().for_each(|(_, name, program)| sandbox.write(name, &program.source));
+        let names = programs.iter().map(|(_, name, _)| &name[..]);
+        // For later versions, glslang often copies structures in ways that are invalid.
+        sandbox.run_program("glslc", ["--target-env=vulkan1.1", "-c"].into_iter().chain(names)).success();
+        for (seed, name, program) in &programs {
+            // A driver that crashes says nothing itself.
+            println!("seed {seed}");
+            let reference = format!("{name}.spv");
+            let expected = match tools::validate(&sandbox, &reference, "vulkan1.3") {
+                Ok(()) => on_device(&sandbox.read(&reference), program),
+                Err(fault) => {
+                    println!("glslang's module is invalid, so the interpreter stands in for it: {fault}");
+                    interpreted(&sandbox, name, program, &format!("-O0 {size}")).unwrap()
+                }
+            };
+            // The driver's compiler takes most of the time, so it gets only one of our modules.
+            let level = if seed % 4 == 0 { "-O0" } else { "-O" };
+            let routes = [
+                (
+                    "the interpreter at -O0".into(),
+                    interpreted(&sandbox, name, program, &format!("-O0 {size}")),
+                ),
+                ("the interpreter at -O".into(), interpreted(&sandbox, name, program, &format!("-O {size}"))),
+                (format!("SPIR-V at {level}"), compiled(&sandbox, name, program, level)),
+            ];
+            for (route, found) in routes {
+                if let Err(how) = found.and_then(|found| compare(&found, &expected)) {
+                    failures += &failure(*seed, program, &format!("in {route}, {how}"));
+                }
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
