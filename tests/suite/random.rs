@@ -45,6 +45,17 @@ fn compiled(sandbox: &Sandbox, name: &str, program: &Program, level: &str) -> Re
     Ok(on_device(&sandbox.read("ours.spv"), program))
 }
 
+/// The module from the batch, or else one for a later Vulkan: in each version glslang gets some
+/// copies of structures wrong.
+fn reference(sandbox: &Sandbox, name: &str) -> Result<Vec<u8>, String> {
+    let module = format!("{name}.spv");
+    tools::validate(sandbox, &module, "vulkan1.3").or_else(|_| {
+        sandbox.run_program("glslc", ["--target-env=vulkan1.3", "-c", name]).success();
+        tools::validate(sandbox, &module, "vulkan1.3")
+    })?;
+    Ok(sandbox.read(&module))
+}
+
 fn compare(found: &Buffers, expected: &Buffers) -> Result<(), String> {
     for (binding, (found, expected)) in found.iter().zip(expected).enumerate() {
         for (index, (&found, &expected)) in found.as_chunks().0.iter().zip(expected.as_chunks().0).enumerate()
@@ -96,14 +107,12 @@ fn every_route_agrees_with_glslang_on_a_driver() {
             batch.iter().map(|&seed| (seed, format!("{seed}.comp"), program(seed))).collect();
         programs.iter().for_each(|(_, name, program)| sandbox.write(name, &program.source));
         let names = programs.iter().map(|(_, name, _)| &name[..]);
-        // For later versions, glslang often copies structures in ways that are invalid.
         sandbox.run_program("glslc", ["--target-env=vulkan1.1", "-c"].into_iter().chain(names)).success();
         for (seed, name, program) in &programs {
             // A driver that crashes says nothing itself.
             println!("seed {seed}");
-            let reference = format!("{name}.spv");
-            let expected = match tools::validate(&sandbox, &reference, "vulkan1.3") {
-                Ok(()) => on_device(&sandbox.read(&reference), program),
+            let expected = match reference(&sandbox, name) {
+                Ok(module) => on_device(&module, program),
                 Err(fault) => {
                     println!("glslang's module is invalid, so the interpreter stands in for it: {fault}");
                     interpreted(&sandbox, name, program, &format!("-O0 {size}")).unwrap()
