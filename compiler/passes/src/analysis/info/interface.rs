@@ -22,12 +22,16 @@ pub struct Interface {
     pub inputs_16bit: BTreeSet<u32>,
     pub outputs_16bit: BTreeSet<u32>,
     pub inputs_64bit: BTreeSet<u32>,
+    pub outputs_64bit: BTreeSet<u32>,
     /// Those of 64-bit vectors that take two locations.
     pub dual_slot_inputs: BTreeSet<u32>,
+    pub dual_slot_outputs: BTreeSet<u32>,
     pub patch_inputs: BTreeSet<u32>,
     pub patch_outputs: BTreeSet<u32>,
     pub per_primitive_inputs: BTreeSet<u32>,
-    /// In a tessellation control shader, what is used of vertices other than the invocation's own.
+    pub per_primitive_outputs: BTreeSet<u32>,
+    pub per_view_outputs: BTreeSet<u32>,
+    /// In a tessellation control or mesh shader, what is used of vertices other than the invocation's own.
     pub cross_invocation_inputs: BTreeSet<u32>,
     pub cross_invocation_outputs: BTreeSet<u32>,
     /// The built-in inputs that are read.
@@ -77,7 +81,8 @@ impl Interface {
     fn note(&mut self, stage: Stage, global: &Global, mut path: &[Index], access: Access) {
         let (mut ty, mut is_cross_invocation) = (&global.ty, false);
         if let Some(vertices) = ty.as_array().filter(|_| is_per_vertex(stage, global)) {
-            is_cross_invocation = stage == Stage::TessControl && path.first() != Some(&Index::Invocation);
+            is_cross_invocation =
+                matches!(stage, Stage::TessControl | Stage::Mesh) && path.first() != Some(&Index::Invocation);
             (ty, path) = (&vertices.element, path.get(1..).unwrap_or_default());
         }
         let location = global.decorations.get(Decoration::Location);
@@ -105,13 +110,12 @@ impl Interface {
     }
 
     fn note_input(&mut self, part: &Part<'_>, is_cross_invocation: bool) {
-        let is_dual = |ty: &Type| ty.scalar().is_some() && column(ty).locations() == 2;
         part.add_to([
             (&mut self.inputs_read, true),
             (&mut self.inputs_indexed_dynamically, part.is_dynamic),
             (&mut self.inputs_16bit, part.has_width(16)),
             (&mut self.inputs_64bit, part.has_width(64)),
-            (&mut self.dual_slot_inputs, part.ty.contains(&is_dual)),
+            (&mut self.dual_slot_inputs, part.is_dual_slot()),
             (&mut self.patch_inputs, part.has(Decoration::Patch)),
             (&mut self.per_primitive_inputs, part.has(Decoration::PerPrimitiveEXT)),
             (&mut self.cross_invocation_inputs, is_cross_invocation),
@@ -125,6 +129,10 @@ impl Interface {
             (&mut self.outputs_read, access.contains(Access::READ)),
             (&mut self.outputs_indexed_dynamically, part.is_dynamic),
             (&mut self.outputs_16bit, part.has_width(16)),
+            (&mut self.outputs_64bit, part.has_width(64)),
+            (&mut self.dual_slot_outputs, part.is_dual_slot()),
+            (&mut self.per_primitive_outputs, part.has(Decoration::PerPrimitiveEXT)),
+            (&mut self.per_view_outputs, part.has(Decoration::PerViewNV)),
             (&mut self.patch_outputs, part.has(Decoration::Patch)),
             (&mut self.cross_invocation_outputs, is_cross_invocation),
         ]);
@@ -191,6 +199,10 @@ impl Part<'_> {
 
     fn has_width(&self, bits: u8) -> bool {
         self.ty.contains(&|ty| ty.scalar().is_some_and(|scalar| scalar.bits == bits))
+    }
+
+    fn is_dual_slot(&self) -> bool {
+        self.ty.contains(&|ty| ty.scalar().is_some() && column(ty).locations() == 2)
     }
 
     fn locations(&self) -> Range<u32> {

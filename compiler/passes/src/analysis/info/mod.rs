@@ -2,6 +2,7 @@
 //!
 //! Everything here serialises as the JSON of `show info` and displays as its text. Lists are sorted.
 
+mod effects;
 mod interface;
 mod resources;
 mod summary;
@@ -11,13 +12,16 @@ mod text;
 
 use std::collections::BTreeMap;
 
-use lanescope_ir::{BuiltIn, Constant, Decoration, EntryPoint, ExecutionMode, Module, Name, Space, Stage};
+use lanescope_ir::{
+    BuiltIn, Constant, Decoration, EntryPoint, ExecutionMode, Module, Name, Space, Stage, Type,
+};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+pub use effects::Effects;
 pub use interface::Interface;
 pub use resources::{Block, Field, Resource, SpecializationConstant};
-pub use summary::{Effects, Summary, instruction_count};
+pub use summary::{Summary, instruction_count};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ShaderInfo {
@@ -35,6 +39,11 @@ pub struct EntryInfo {
     pub execution_modes: BTreeMap<String, Vec<u32>>,
     pub shared_bytes: u64,
     pub zeroes_shared_memory: bool,
+    /// Its shared variables are blocks, which lie over each other.
+    pub shared_memory_has_layout: bool,
+    pub task_payload_bytes: u64,
+    /// In a kernel, and in a shader that uses buffer addresses.
+    pub pointer_bits: Option<u8>,
     #[serde(flatten)]
     pub interface: Interface,
     pub resources: Vec<Resource>,
@@ -42,7 +51,12 @@ pub struct EntryInfo {
     pub specialization_constants: Vec<SpecializationConstant>,
     #[serde(flatten)]
     pub effects: Effects,
+    /// Whether it uses an array of descriptors that has no length.
+    pub is_bindless: bool,
     pub needs_helper_lanes: bool,
+    /// Without this, a quad needs no helper in the corner that coarse derivatives leave out.
+    pub needs_all_helper_lanes: bool,
+    pub uses_barycentrics: bool,
     pub needs_full_quads: bool,
     pub uses_sample_shading: bool,
     pub uses_framebuffer_fetch: bool,
@@ -67,6 +81,8 @@ fn entry_info(module: &Module, entry: &EntryPoint, summaries: &FxHashMap<&Name, 
     let (summary, functions) = (&summaries[&entry.function], module.reachable_from(&entry.function));
     let globals = || summary.globals.values().map(|used| &used.global);
     let shared = || globals().filter(|global| global.space == Space::Shared);
+    let is_block = |ty: &&Type| ty.as_struct().is_some_and(|structure| structure.is_block);
+    let shared_blocks = || shared().map(|global| &global.ty).filter(is_block).filter_map(Block::of);
     let (interface, resources) = (Interface::of(entry, summary), resources::descriptors(summary));
     let (effects, is_fragment) = (summary.effects.clone(), entry.stage == Stage::Fragment);
     let extent = |size: &Constant| size.default_value().as_uint().unwrap_or(1) as u32;
@@ -86,7 +102,19 @@ fn entry_info(module: &Module, entry: &EntryPoint, summaries: &FxHashMap<&Name, 
             .iter()
             .map(|mode| (format!("{:?}", mode.kind), mode.literals.clone()))
             .collect(),
-        shared_bytes: resources::packed_size(shared().map(|global| &global.ty)),
+        shared_bytes: shared_blocks()
+            .map(|block| block.size)
+            .max()
+            .unwrap_or_else(|| resources::packed_size(shared().map(|global| &global.ty))),
+        shared_memory_has_layout: shared_blocks().next().is_some(),
+        task_payload_bytes: resources::packed_size(
+            globals().filter(|global| global.space == Space::TaskPayload).map(|global| &global.ty),
+        ),
+        pointer_bits: (entry.stage == Stage::Kernel || effects.uses_buffer_addresses).then_some(64),
+        is_bindless: resources.iter().any(|resource| resource.count.is_none()),
+        needs_all_helper_lanes: is_fragment
+            && (effects.uses_fine_derivatives || effects.uses_quad_operations),
+        uses_barycentrics: interface.system_values.iter().any(|name| name.starts_with("BaryCoord")),
         zeroes_shared_memory: shared().any(|global| global.initializer.is_some()),
         push_constants: globals()
             .find(|global| global.space == Space::PushConstant)

@@ -5,49 +5,24 @@ use std::sync::Arc;
 
 use bitflags::bitflags;
 use lanescope_ir::{
-    AtomicOp, BuiltIn, Function, Global, Imm, InstData, InstFlags, Name, Op, OpaqueOperand, Space, Traits,
-    Value,
+    AtomicOp, BuiltIn, Function, Global, Imm, InstData, Name, Op, Space, Traits, Type, Value,
 };
-use serde::Serialize;
 
+use super::effects::Effects;
 use crate::analysis::place::{Place, Step};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
     /// Of the function itself.
     pub instructions: usize,
+    /// With every call inlined.
+    pub inlined_instructions: usize,
     /// These, and all below, take in what it calls.
     pub effects: Effects,
     pub(super) globals: BTreeMap<Name, UsedGlobal>,
     pub(super) system_values: BTreeSet<BuiltIn>,
     /// Each parameter's name, and what is done with what it points to.
     pub(super) params: Vec<(Option<Name>, Access)>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Effects {
-    /// Whether it terminates or demotes.
-    pub uses_discard: bool,
-    pub uses_demote: bool,
-    /// Counting the samples that take their level from them.
-    pub uses_derivatives: bool,
-    pub uses_quad_operations: bool,
-    /// Buffers or images, which outlive the invocation.
-    pub writes_memory: bool,
-    pub uses_atomics: bool,
-    pub uses_control_barrier: bool,
-    pub uses_memory_barrier: bool,
-    pub uses_texture_gather: bool,
-    pub uses_size_queries: bool,
-    pub uses_non_uniform_descriptors: bool,
-    pub uses_interpolation_functions: bool,
-    pub uses_printf: bool,
-    pub uses_end_primitive: bool,
-    /// Those that it emits vertices on.
-    pub streams: BTreeSet<u32>,
-    pub float_widths: BTreeSet<u8>,
-    pub int_widths: BTreeSet<u8>,
-    pub subgroup_operations: BTreeSet<&'static str>,
 }
 
 bitflags! {
@@ -63,7 +38,7 @@ bitflags! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Index {
     Fixed(u32),
-    /// `InvocationId`, which picks a tessellation control invocation's own vertex.
+    /// What picks an invocation's own vertex or primitive, in a tessellation control or mesh shader.
     Invocation,
     Dynamic,
 }
@@ -86,12 +61,18 @@ impl Summary {
     pub fn of<'s>(func: &Function, summary_of: impl Fn(&Name) -> Option<&'s Summary>) -> Summary {
         let params =
             func.body.params.iter().map(|&param| (func[param].name.clone(), Access::empty())).collect();
-        let mut summary = Summary { params, instructions: instruction_count(func), ..Summary::default() };
+        let instructions = instruction_count(func);
+        let mut summary =
+            Summary { params, instructions, inlined_instructions: instructions, ..Summary::default() };
         let mut merged = BTreeSet::new();
         for inst in func.walk().map(|inst| &func[inst]) {
             summary.effects.note(func, inst);
             let callee =
                 if let Imm::Callee(name) = &inst.imm { summary_of(name).zip(Some(name)) } else { None };
+            if let Some((callee, _)) = callee {
+                summary.inlined_instructions =
+                    (summary.inlined_instructions - 1).saturating_add(callee.inlined_instructions);
+            }
             if let Some((callee, _)) = callee.filter(|(_, name)| merged.insert(*name)) {
                 summary.merge(callee);
             }
@@ -112,7 +93,11 @@ impl Summary {
         summary
     }
 
-    fn note_access(&mut self, func: &Function, operand: Value, access: Access) {
+    fn note_access(&mut self, func: &Function, operand: Value, mut access: Access) {
+        // Tracing a ray has effects, but not on the acceleration structure.
+        if matches!(func.ty(operand), Type::Opaque(_)) {
+            access.remove(Access::WRITE);
+        }
         if access.is_empty() {
             return;
         }
@@ -167,7 +152,11 @@ fn index(func: &Function, step: Step) -> Index {
             func.as_global(inst.args[0]).and_then(|id| id.decorations.built_in())
                 == Some(BuiltIn::InvocationId)
         }
-        _ => inst.imm == Imm::SystemValue(BuiltIn::InvocationId),
+        Op::Extract => {
+            let source = func.producer(inst.args[0]).map(|source| &source.imm);
+            inst.imm.indices() == [0] && source == Some(&Imm::SystemValue(BuiltIn::LocalInvocationId))
+        }
+        _ => matches!(inst.imm, Imm::SystemValue(BuiltIn::InvocationId | BuiltIn::LocalInvocationIndex)),
     };
     match step {
         Step::Fixed(index) => Index::Fixed(index),
@@ -188,67 +177,5 @@ fn access_by(func: &Function, inst: &InstData) -> Access {
         (_, Imm::Atomic(AtomicOp::Load, _)) => Access::READ,
         _ if inst.traits().contains(Traits::WRITES) => Access::READ | Access::WRITE,
         _ => Access::READ,
-    }
-}
-
-impl Effects {
-    fn note(&mut self, func: &Function, inst: &InstData) {
-        let (op, traits) = (inst.op, inst.traits());
-        self.uses_discard |= matches!(op, Op::Terminate | Op::Demote);
-        self.uses_demote |= op == Op::Demote;
-        self.uses_derivatives |= traits.contains(Traits::DERIVATIVE);
-        self.uses_quad_operations |= (Op::QuadBroadcast..=Op::QuadVoteAny).contains(&op);
-        self.uses_atomics |= op == Op::Atomic;
-        self.uses_texture_gather |= op == Op::TexGather;
-        self.uses_size_queries |=
-            matches!(op, Op::ImageSize | Op::ImageLevels | Op::ImageSamples | Op::ArrayLength);
-        self.uses_non_uniform_descriptors |= inst.flags.contains(InstFlags::NON_UNIFORM);
-        self.uses_interpolation_functions |=
-            matches!(op, Op::InterpAtCentroid | Op::InterpAtSample | Op::InterpAtOffset);
-        self.uses_end_primitive |= op == Op::EndPrimitive;
-        self.subgroup_operations.extend(traits.contains(Traits::SUBGROUP).then(|| op.name()));
-        match &inst.imm {
-            Imm::Barrier { execution, memory } => {
-                self.uses_control_barrier |= execution.is_some();
-                self.uses_memory_barrier |= !memory.semantics.is_empty();
-            }
-            Imm::Opaque(opaque) => {
-                let has_format = matches!(opaque.operands.first(), Some(OpaqueOperand::String(_)));
-                self.uses_printf |= has_format && opaque.set.as_deref() == Some("NonSemantic.DebugPrintf");
-            }
-            _ if op == Op::EmitVertex => {
-                let stream =
-                    inst.args.first().and_then(|&stream| func.as_constant(stream)?.default_value().as_uint());
-                self.streams.insert(stream.unwrap_or(0) as u32);
-            }
-            _ => {}
-        }
-        // The indices of a pointer are not arithmetic.
-        let operands = if op.is_deref() { &[] } else { &inst.args[..] };
-        for scalar in operands.iter().chain(&inst.results).filter_map(|&value| func.ty(value).scalar()) {
-            self.float_widths.extend(scalar.is_float().then_some(scalar.bits));
-            self.int_widths.extend(scalar.is_int().then_some(scalar.bits));
-        }
-    }
-
-    fn merge(&mut self, other: &Effects) {
-        self.uses_discard |= other.uses_discard;
-        self.uses_demote |= other.uses_demote;
-        self.uses_derivatives |= other.uses_derivatives;
-        self.uses_quad_operations |= other.uses_quad_operations;
-        self.writes_memory |= other.writes_memory;
-        self.uses_atomics |= other.uses_atomics;
-        self.uses_control_barrier |= other.uses_control_barrier;
-        self.uses_memory_barrier |= other.uses_memory_barrier;
-        self.uses_texture_gather |= other.uses_texture_gather;
-        self.uses_size_queries |= other.uses_size_queries;
-        self.uses_non_uniform_descriptors |= other.uses_non_uniform_descriptors;
-        self.uses_interpolation_functions |= other.uses_interpolation_functions;
-        self.uses_printf |= other.uses_printf;
-        self.uses_end_primitive |= other.uses_end_primitive;
-        self.streams.extend(&other.streams);
-        self.float_widths.extend(&other.float_widths);
-        self.int_widths.extend(&other.int_widths);
-        self.subgroup_operations.extend(&other.subgroup_operations);
     }
 }

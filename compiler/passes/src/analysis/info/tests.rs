@@ -35,7 +35,7 @@ fn a_compute_shader_is_described_through_its_calls() {
           workgroup size: 64 x 1 x 1 (specializable)
           shared memory: 1040 bytes
           system values: SubgroupLocalInvocationId
-          uses: writes to memory, control barriers, memory barriers
+          uses: operations across quads, writes to memory, control barriers, memory barriers
           subgroup operations: reduce
           integer widths: 32
           instructions: 10
@@ -56,6 +56,7 @@ fn a_helper_is_summarised_alone() {
         count
           writes: id, flag
           system values: SubgroupLocalInvocationId
+          uses: operations across quads
           subgroup operations: reduce
           integer widths: 32
           instructions: 4
@@ -98,7 +99,7 @@ fn a_dynamic_index_marks_its_array_and_sampling_needs_helper_lanes() {
           uses: discard, derivatives, non-uniform descriptors
           float widths: 32, 64
           integer widths: 32
-          needs: helper lanes, sample shading, dual-source blending
+          needs: helper lanes, bindless descriptors, sample shading, dual-source blending
           instructions: 12
           set 0, binding 3: sampler linear: sampler, read
           set 1, binding 0: sampled image images: [image<f32, 2d>], read, indexed dynamically
@@ -140,4 +141,74 @@ fn the_vertex_index_takes_no_location() {
           instructions: 8
     "#]]
     .assert_eq(&shader_info(&module(input)).to_string());
+}
+
+#[test]
+fn task_and_mesh_shaders_have_facts_of_their_own() {
+    let input = "
+        task_payload @payload: [f32x3; 2]
+        output @own: [f64x4; 8] [Location(0)]
+        output @other: [i32; 8] [Location(2), PerPrimitiveEXT]
+        entry task launch = launch { workgroup_size 1, 1, 1 }
+        entry mesh build = build { workgroup_size 8, 1, 1 }
+        fn launch() {
+          %0: i32x3 = load_system_value<WorkgroupId>
+          %1: i32 = extract %0, .x
+          opaque_exit<EmitMeshTasksEXT(value, value, value, value)> %1, 2, 1, @payload
+        }
+        fn build() {
+          %0: i32x3 = load_system_value<LocalInvocationId>
+          %1: i32 = extract %0, .x
+          %2: &output f64x4 = deref_index @own, %1
+          store_deref %2, f64x4(0.0)
+          %3: &output i32 = deref_index @other, 0
+          store_deref %3, %1
+          return
+        }";
+    expect![[r#"
+        entry point build (mesh)
+          workgroup size: 8 x 1 x 1
+          outputs written: 0, 1, 2
+          64-bit outputs: 0, 1
+          dual-slot outputs: 0, 1
+          per-primitive outputs: 2
+          outputs of other invocations: 2
+          system values: LocalInvocationId
+          float widths: 64
+          integer widths: 32
+          instructions: 6
+
+        entry point launch (task)
+          workgroup size: 1 x 1 x 1
+          task payload: 32 bytes
+          system values: WorkgroupId
+          launches: ? x 2 x 1
+          integer widths: 32
+          instructions: 3
+    "#]].assert_eq(&shader_info(&module(input)).to_string());
+}
+
+#[test]
+fn a_helper_costs_what_it_calls_too() {
+    let input = "
+        fn inner(%x: f32) -> f32 {
+          %0: f32 = ddx_fine %x
+          %1: f32 = fmul %0, %0
+          %2: f32 = quad_swap_diagonal %1
+          return %2
+        }
+        fn outer(%x: f32) -> f32 {
+          %0: f32 = call inner(%x)
+          %1: f32 = call inner(%0)
+          return %1
+        }";
+    let module = module(input);
+    let inner = Summary::of(&module.functions[0], |_| None);
+    expect![[r#"
+        outer
+          uses: derivatives, fine derivatives, quad operations
+          subgroup operations: quad_swap_diagonal
+          float widths: 32
+          instructions: 2, 6 with its calls
+    "#]].assert_eq(&format!("outer\n{}", Summary::of(&module.functions[1], |_| Some(&inner))));
 }

@@ -34,11 +34,23 @@ impl Display for EntryInfo {
             literals.iter().fold(name.clone(), |text, n| format!("{text} {n}"))
         };
         row(f, "declares", self.execution_modes.iter().map(mode))?;
+        let laid_out = if self.shared_memory_has_layout { ", in blocks" } else { "" };
         let zeroed = if self.zeroes_shared_memory { ", zeroed" } else { "" };
-        row(f, "shared memory", non_zero(self.shared_bytes).map(|bytes| format!("{bytes} bytes{zeroed}")))?;
+        row(
+            f,
+            "shared memory",
+            non_zero(self.shared_bytes).map(|bytes| format!("{bytes} bytes{laid_out}{zeroed}")),
+        )?;
+        row(f, "task payload", non_zero(self.task_payload_bytes).map(|bytes| format!("{bytes} bytes")))?;
+        row(f, "pointers", self.pointer_bits.map(|bits| format!("{bits} bits")))?;
         write!(f, "{}{}", self.interface, self.effects)?;
         let needs = [
-            (self.needs_helper_lanes, "helper lanes"),
+            (
+                self.needs_helper_lanes,
+                if self.needs_all_helper_lanes { "all helper lanes" } else { "helper lanes" },
+            ),
+            (self.is_bindless, "bindless descriptors"),
+            (self.uses_barycentrics, "barycentrics"),
             (self.needs_full_quads, "full quads"),
             (self.uses_sample_shading, "sample shading"),
             (self.uses_framebuffer_fetch, "framebuffer fetch"),
@@ -72,10 +84,14 @@ impl Display for Interface {
             ("16-bit inputs", &self.inputs_16bit),
             ("16-bit outputs", &self.outputs_16bit),
             ("64-bit inputs", &self.inputs_64bit),
+            ("64-bit outputs", &self.outputs_64bit),
             ("dual-slot inputs", &self.dual_slot_inputs),
+            ("dual-slot outputs", &self.dual_slot_outputs),
             ("per-patch inputs", &self.patch_inputs),
             ("per-patch outputs", &self.patch_outputs),
             ("per-primitive inputs", &self.per_primitive_inputs),
+            ("per-primitive outputs", &self.per_primitive_outputs),
+            ("per-view outputs", &self.per_view_outputs),
             ("inputs of other invocations", &self.cross_invocation_inputs),
             ("outputs of other invocations", &self.cross_invocation_outputs),
         ] {
@@ -96,21 +112,9 @@ impl Display for Interface {
 
 impl Display for Effects {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let uses = [
-            (self.uses_discard, if self.uses_demote { "demote" } else { "discard" }),
-            (self.uses_derivatives, "derivatives"),
-            (self.writes_memory, "writes to memory"),
-            (self.uses_atomics, "atomics"),
-            (self.uses_control_barrier, "control barriers"),
-            (self.uses_memory_barrier, "memory barriers"),
-            (self.uses_texture_gather, "gathers"),
-            (self.uses_size_queries, "size queries"),
-            (self.uses_non_uniform_descriptors, "non-uniform descriptors"),
-            (self.uses_interpolation_functions, "interpolation functions"),
-            (self.uses_printf, "printf"),
-            (self.uses_end_primitive, "EndPrimitive"),
-        ];
-        row(f, "uses", those_that_hold(&uses))?;
+        row(f, "uses", self.labels())?;
+        let extent = |extent: Option<u32>| extent.map_or("?".into(), |extent| extent.to_string());
+        row(f, "launches", self.mesh_dispatch_sizes.iter().map(|size| size.map(extent).join(" x ")))?;
         row(f, "streams", &self.streams)?;
         row(f, "subgroup operations", &self.subgroup_operations)?;
         row(f, "float widths", &self.float_widths)?;
@@ -172,6 +176,8 @@ impl Display for Summary {
         }
         row(f, "system values", self.system_values.iter().map(|built_in| format!("{built_in:?}")))?;
         write!(f, "{}", self.effects)?;
-        row(f, "instructions", [self.instructions])
+        let inlined = (self.inlined_instructions != self.instructions)
+            .then(|| format!("{} with its calls", self.inlined_instructions));
+        row(f, "instructions", [self.instructions.to_string()].into_iter().chain(inlined))
     }
 }
