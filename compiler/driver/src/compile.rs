@@ -12,6 +12,7 @@ use lanescope_spirv as spirv;
 use crate::error::{Error, Report, unknown};
 use crate::options::{Options, Target};
 use crate::shader::Shader;
+use crate::spirv_input;
 
 /// Why there is no module. It holds no positions, so it can be cached.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,6 +55,9 @@ pub(crate) fn write_spirv(
     options: &Options,
 ) -> Result<spirv::Output, Error> {
     let line_of = |span| {
+        if let Some(stated) = shader.spirv().and_then(|file| spirv_input::source_line(db, file, span)) {
+            return Some(stated);
+        }
         let position = shader.position(db, shader.locate(db, span)?);
         Some(spirv::SourceLine {
             file: position.path.to_string_lossy().into_owned(),
@@ -63,6 +67,7 @@ pub(crate) fn write_spirv(
     };
     let options = spirv::Options {
         env: options.source.env,
+        input_version: shader.spirv().map_or(0, |file| spirv_input::version(db, file)),
         lines: if options.debug_lines { Some(&line_of) } else { None },
     };
     spirv::write(module, &options).map_err(|error| shader.failure(db, [error]))

@@ -11,6 +11,7 @@ mod output;
 pub mod project;
 pub mod run;
 mod shader;
+mod spirv_input;
 pub mod view;
 mod warnings;
 
@@ -24,6 +25,7 @@ pub use lines::{index_lines, line_index};
 pub use options::{Options, Target};
 pub use output::{depfile, write_atomically};
 pub use shader::{Position, Shader};
+pub use spirv_input::assembly;
 
 /// The stack that a thread needs to compile code nested up to the limits. Little of it is ever touched.
 pub const STACK_BYTES: usize = 512 << 20;

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lanescope_glsl::{self as glsl, FunctionInfo, SourceName, Unit, UnitOptions, Word};
-use lanescope_ir::{Function, Module, Stage, text, validate};
+use lanescope_ir::{EntryPoint, Function, Module, Stage, text, validate};
 use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span};
 
 use crate::database::Database;
 use crate::error::{Error, Report};
 use crate::lines::line_index;
-use crate::warnings;
+use crate::{spirv_input, warnings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shader(Input);
@@ -18,8 +18,9 @@ pub struct Shader(Input);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Input {
     Glsl(Unit),
-    /// A file that holds a whole module.
+    /// A file that holds a whole module of the IR.
     Module(File),
+    Spirv(File),
 }
 
 /// A place as the command line shows it: obeying `#line`, and counted from 1.
@@ -44,20 +45,13 @@ impl Position {
     }
 }
 
-fn holds_a_module(path: &Path) -> bool {
-    path.extension().is_some_and(|suffix| suffix == "lir" || suffix == "spv" || suffix == "spvasm")
-}
-
 #[salsa::tracked]
 fn read_module(db: &dyn Db, file: File) -> Result<Module, Diagnostic> {
     let refuse = |message: String| Err(Diagnostic::error(Span::NONE, message));
     match file.contents(db) {
         Contents::Missing => refuse("there is no such file".into()),
         Contents::Unreadable(reason) => refuse(format!("this file cannot be read: {reason}")),
-        _ if file.path(db).extension().is_some_and(|suffix| suffix != "lir") => {
-            refuse("lanescope does not support SPIR-V as input".into())
-        }
-        Contents::Text(source) => text::parse(source).and_then(|module| validate(&module).map(|()| module)),
+        _ => text::parse(file.text(db)).and_then(|module| validate(&module).map(|()| module)),
     }
 }
 
@@ -65,18 +59,27 @@ impl Shader {
     /// `path` is absolute.
     pub fn new(db: &Database, path: &Path, options: &UnitOptions) -> Shader {
         let file = db.file(path);
-        Shader(if holds_a_module(path) { Input::Module(file) } else { Input::Glsl(db.unit(file, options)) })
+        Shader(match path.extension().and_then(|suffix| suffix.to_str()) {
+            Some("lir") => Input::Module(file),
+            Some("spv" | "spvasm") => Input::Spirv(file),
+            _ => Input::Glsl(db.unit(file, options)),
+        })
     }
 
     pub fn root(self, db: &dyn Db) -> File {
         match self.0 {
             Input::Glsl(unit) => unit.root(db),
-            Input::Module(file) => file,
+            Input::Module(file) | Input::Spirv(file) => file,
         }
     }
 
     pub(crate) fn unit(self) -> Option<Unit> {
         if let Input::Glsl(unit) = self.0 { Some(unit) } else { None }
+    }
+
+    /// Its file, if that is SPIR-V.
+    pub fn spirv(self) -> Option<File> {
+        if let Input::Spirv(file) = self.0 { Some(file) } else { None }
     }
 
     /// The files that it is made of, the root first.
@@ -89,6 +92,7 @@ impl Shader {
     pub fn diagnostics(self, db: &dyn Db) -> Vec<Report> {
         let mut reports = match self.0 {
             Input::Glsl(unit) => glsl::diagnostics(db, unit),
+            Input::Spirv(file) => spirv_input::errors(db, file),
             Input::Module(file) => Vec::from_iter(
                 read_module(db, file).as_ref().err().map(|error| self.resolve(db, error.clone())),
             ),
@@ -96,6 +100,9 @@ impl Shader {
         let warnings = match self.0 {
             _ if reports.iter().any(Report::is_error) => Vec::new(),
             Input::Glsl(unit) => warnings::of_unit(db, unit),
+            Input::Spirv(file) => {
+                spirv_input::module(db, file).iter().flat_map(warnings::of_module).collect()
+            }
             Input::Module(file) => read_module(db, file).iter().flat_map(warnings::of_module).collect(),
         };
         for warning in warnings.into_iter().map(|warning| self.resolve(db, warning)) {
@@ -110,6 +117,7 @@ impl Shader {
     pub(crate) fn module(self, db: &dyn Db) -> Result<Module, Vec<Diagnostic>> {
         match self.0 {
             Input::Glsl(unit) => glsl::link(db, unit),
+            Input::Spirv(file) => spirv_input::module(db, file).clone(),
             Input::Module(file) => read_module(db, file).clone().map_err(|_| Vec::new()),
         }
     }
@@ -129,6 +137,7 @@ impl Shader {
             Input::Glsl(unit) => {
                 glsl::functions(db, unit).iter().filter_map(|&item| glsl::function_info(db, item)).collect()
             }
+            Input::Spirv(file) => spirv_input::functions(db, file),
             Input::Module(file) => {
                 let describe = |function: &Arc<Function>| {
                     let name = function.name.clone();
@@ -152,6 +161,7 @@ impl Shader {
     pub fn function_at(self, db: &dyn Db, file: File, offset: u32) -> Option<FunctionInfo> {
         match self.0 {
             Input::Glsl(unit) => glsl::function_info(db, glsl::function_at(db, unit, file, offset)?),
+            Input::Spirv(root) => spirv_input::function_at(db, root, offset).filter(|_| file == root),
             Input::Module(_) => {
                 self.functions(db).into_iter().rfind(|function| function.span.start <= offset)
             }
@@ -167,6 +177,7 @@ impl Shader {
     pub(crate) fn try_function(self, db: &dyn Db, symbol: &str) -> Option<Arc<Function>> {
         match self.0 {
             Input::Glsl(unit) => glsl::function_ir(db, glsl::definition(db, unit, symbol)?).clone(),
+            Input::Spirv(file) => spirv_input::function(db, file, symbol),
             Input::Module(file) => read_module(db, file).as_ref().ok()?.functions.get(symbol).cloned(),
         }
     }
@@ -190,11 +201,16 @@ impl Shader {
     pub(crate) fn stage(self, db: &dyn Db) -> Stage {
         match self.0 {
             Input::Glsl(unit) => glsl::stage(db, unit),
-            Input::Module(file) => read_module(db, file)
-                .iter()
-                .flat_map(|module| &module.entry_points)
-                .next()
-                .map_or(Stage::Compute, |entry| entry.stage),
+            _ => self.declared_entry_points(db).first().map_or(Stage::Compute, |entry| entry.stage),
+        }
+    }
+
+    /// Those of an input that is a module already.
+    fn declared_entry_points(self, db: &dyn Db) -> &[EntryPoint] {
+        match self.0 {
+            Input::Glsl(_) => &[],
+            Input::Module(file) => read_module(db, file).as_ref().map_or(&[], |module| &module.entry_points),
+            Input::Spirv(file) => spirv_input::entry_points(db, file),
         }
     }
 
@@ -202,16 +218,14 @@ impl Shader {
     pub fn is_entry_point(self, db: &dyn Db, symbol: &str) -> bool {
         match self.0 {
             Input::Glsl(_) => symbol == "main",
-            Input::Module(file) => read_module(db, file)
-                .iter()
-                .flat_map(|module| &module.entry_points)
-                .any(|entry| entry.function == symbol),
+            _ => self.declared_entry_points(db).iter().any(|entry| entry.function == symbol),
         }
     }
 
     pub fn locate(self, db: &dyn Db, span: Span) -> Option<Location> {
         match self.0 {
             Input::Glsl(unit) => glsl::locate(db, unit, span),
+            Input::Spirv(file) => spirv_input::locate(db, file, span),
             Input::Module(file) => {
                 (!span.is_none()).then_some(Location { file, start: span.start, end: span.end })
             }
@@ -221,6 +235,7 @@ impl Shader {
     pub(crate) fn resolve(self, db: &dyn Db, diagnostic: Diagnostic) -> Report {
         match self.0 {
             Input::Glsl(unit) => glsl::resolve_diagnostic(db, unit, diagnostic),
+            Input::Spirv(file) => spirv_input::resolve(db, file, diagnostic),
             Input::Module(file) => diagnostic.map(|span| Location { file, start: span.start, end: span.end }),
         }
     }

@@ -7,6 +7,8 @@ use rspirv::spirv::{BuiltIn, Decoration};
 pub struct Decorations(Vec<(Decoration, Option<u32>)>);
 
 impl Decorations {
+    pub const NONE: Decorations = Decorations(Vec::new());
+
     /// Adds a decoration, or replaces its literal.
     pub fn insert(&mut self, kind: Decoration, literal: Option<u32>) {
         match self.0.binary_search_by_key(&kind, |entry| entry.0) {

@@ -46,5 +46,12 @@ pub use rspirv::spirv::{
     BuiltIn, Capability, Decoration, ExecutionMode, ImageFormat, MemorySemantics, Scope,
 };
 
-/// A name from the source. What follows a `.` only makes it unique, and is not for applications.
+/// A name from the source. A number after a last `.` only makes it unique.
 pub type Name = smol_str::SmolStr;
+
+/// A name as applications see it.
+pub fn public_name(name: &str) -> &str {
+    name.rsplit_once('.')
+        .filter(|(_, suffix)| suffix.parse::<u32>().is_ok())
+        .map_or(name, |(public, _)| public)
+}

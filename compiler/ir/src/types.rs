@@ -102,7 +102,13 @@ impl Scalar {
     pub fn encode_float(self, value: f64) -> u64 {
         let value = if value.is_nan() { f64::from_bits(0x7ff8 << 48) } else { value };
         match self.bits {
-            16 => half::f16::from_f64(value).to_bits().into(),
+            16 => {
+                // Rounding to odd first keeps the second rounding from going the wrong way.
+                let near = value as f32;
+                let short = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
+                let is_inexact = f64::from(near) != value && !value.is_nan();
+                half::f16::from_f32(f32::from_bits(short | u32::from(is_inexact))).to_bits().into()
+            }
             32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }

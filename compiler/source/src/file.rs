@@ -31,7 +31,7 @@ impl File {
     pub fn text(self, db: &dyn Db) -> &str {
         match self.contents(db) {
             Contents::Text(text) => text,
-            Contents::Missing | Contents::Unreadable(_) => "",
+            Contents::Binary(_) | Contents::Missing | Contents::Unreadable(_) => "",
         }
     }
 }
@@ -39,6 +39,8 @@ impl File {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Contents {
     Text(Arc<str>),
+    /// Of a `.spv` file.
+    Binary(Arc<[u8]>),
     Missing,
     /// Holds the reason.
     Unreadable(String),
@@ -57,9 +59,15 @@ impl Contents {
         };
         match read() {
             Ok(bytes) if bytes.len() > MAX_FILE_BYTES => Contents::too_large(),
+            Ok(bytes) if Contents::is_binary(path) => Contents::Binary(bytes.into()),
             Ok(bytes) => Contents::Text(encoding_rs::UTF_8.decode(&bytes).0.into()),
             Err(error) => Contents::Unreadable(error.to_string()),
         }
+    }
+
+    /// Whether a file is not text, so that an editor's copy of it is of no use.
+    pub fn is_binary(path: &Path) -> bool {
+        path.extension().is_some_and(|suffix| suffix == "spv")
     }
 
     /// An editor's copy of a file, under the same limit as one on disk.

@@ -1,11 +1,16 @@
-//! SPIR-V: [`write`] makes a module from the IR, and [`disassemble`] shows what was made.
+//! SPIR-V in both directions: [`write`] makes a module from the IR and [`disassemble`] shows what was
+//! made; [`assemble`] makes a module from text, and [`read`] turns one into the IR.
 
+mod assemble;
 mod disassemble;
+mod grammar;
 mod opcodes;
+pub mod read;
 #[cfg(test)]
 mod tests;
 mod words;
 mod write;
 
-pub use disassemble::{disassemble, disassemble_function};
+pub use assemble::{Assembly, Statement, Symbol, assemble};
+pub use disassemble::{disassemble, disassemble_function, quote};
 pub use write::{Options, Origin, Output, SourceLine, write};

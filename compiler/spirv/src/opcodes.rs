@@ -8,7 +8,7 @@ use rspirv::spirv::{self, ExecutionModel, GlslStd450Op as Glsl, Op as Spv, Stora
 pub(crate) const GLSL_SET: &str = "GLSL.std.450";
 
 /// The operands are the IR's, then its indices.
-const CORE: &[(Op, Spv)] = &[
+pub(crate) const CORE: &[(Op, Spv)] = &[
     (Op::FAdd, Spv::FAdd),
     (Op::FSub, Spv::FSub),
     (Op::FMul, Spv::FMul),
@@ -87,7 +87,7 @@ const CORE: &[(Op, Spv)] = &[
 ];
 
 /// What replaces a row of [`CORE`] when the operands are booleans.
-const LOGICAL: &[(Op, Spv)] = &[
+pub(crate) const LOGICAL: &[(Op, Spv)] = &[
     (Op::INot, Spv::LogicalNot),
     (Op::IAnd, Spv::LogicalAnd),
     (Op::IOr, Spv::LogicalOr),
@@ -96,7 +96,7 @@ const LOGICAL: &[(Op, Spv)] = &[
     (Op::IXor, Spv::LogicalNotEqual),
 ];
 
-const GLSL: &[(Op, Glsl)] = &[
+pub(crate) const GLSL: &[(Op, Glsl)] = &[
     (Op::FAbs, Glsl::FAbs),
     (Op::FSign, Glsl::FSign),
     (Op::FFloor, Glsl::Floor),
@@ -170,8 +170,12 @@ const GLSL: &[(Op, Glsl)] = &[
     (Op::InterpAtOffset, Glsl::InterpolateAtOffset),
 ];
 
+/// What replaces a row of [`GLSL`] when it matters that a number wins over NaN.
+pub(crate) const PRECISE_GLSL: &[(Op, Glsl)] =
+    &[(Op::FMin, Glsl::NMin), (Op::FMax, Glsl::NMax), (Op::FClamp, Glsl::NClamp)];
+
 /// These take a scope first.
-const SUBGROUP: &[(Op, Spv)] = &[
+pub(crate) const SUBGROUP: &[(Op, Spv)] = &[
     (Op::Elect, Spv::GroupNonUniformElect),
     (Op::VoteAll, Spv::GroupNonUniformAll),
     (Op::VoteAny, Spv::GroupNonUniformAny),
@@ -202,7 +206,7 @@ const SUBGROUP: &[(Op, Spv)] = &[
 pub(crate) const QUAD_SWAPS: [Op; 3] = [Op::QuadSwapHorizontal, Op::QuadSwapVertical, Op::QuadSwapDiagonal];
 
 /// By the operator of a reduction or a scan.
-const REDUCTIONS: &[(Op, Spv)] = &[
+pub(crate) const REDUCTIONS: &[(Op, Spv)] = &[
     (Op::IAdd, Spv::GroupNonUniformIAdd),
     (Op::FAdd, Spv::GroupNonUniformFAdd),
     (Op::IMul, Spv::GroupNonUniformIMul),
@@ -218,14 +222,14 @@ const REDUCTIONS: &[(Op, Spv)] = &[
     (Op::IXor, Spv::GroupNonUniformBitwiseXor),
 ];
 
-const LOGICAL_REDUCTIONS: &[(Op, Spv)] = &[
+pub(crate) const LOGICAL_REDUCTIONS: &[(Op, Spv)] = &[
     (Op::IAnd, Spv::GroupNonUniformLogicalAnd),
     (Op::IOr, Spv::GroupNonUniformLogicalOr),
     (Op::IXor, Spv::GroupNonUniformLogicalXor),
 ];
 
 /// By the operator of an atomic update.
-const ATOMICS: &[(Op, Spv)] = &[
+pub(crate) const ATOMICS: &[(Op, Spv)] = &[
     (Op::IAdd, Spv::AtomicIAdd),
     (Op::IMin, Spv::AtomicSMin),
     (Op::UMin, Spv::AtomicUMin),
@@ -243,12 +247,17 @@ fn find<K: PartialEq, T: Copy>(table: &[(K, T)], key: K) -> Option<T> {
     table.iter().find(|row| row.0 == key).map(|row| row.1)
 }
 
+/// Reads a table from SPIR-V's side.
+pub(crate) fn meaning<K: Copy, T: PartialEq>(table: &[(K, T)], of: T) -> Option<K> {
+    table.iter().find(|row| row.1 == of).map(|row| row.0)
+}
+
 pub(crate) fn core(op: Op, on_booleans: bool) -> Option<Spv> {
     find(LOGICAL, op).filter(|_| on_booleans).or_else(|| find(CORE, op))
 }
 
-pub(crate) fn glsl(op: Op) -> Option<Glsl> {
-    find(GLSL, op)
+pub(crate) fn glsl(op: Op, is_precise: bool) -> Option<Glsl> {
+    find(PRECISE_GLSL, op).filter(|_| is_precise).or_else(|| find(GLSL, op))
 }
 
 pub(crate) fn subgroup(op: Op) -> Option<Spv> {

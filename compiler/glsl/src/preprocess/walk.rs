@@ -60,6 +60,7 @@ impl State<'_> {
     fn check_readable(&mut self, file: File, site: Site, at: Location) {
         let reason = match file.contents(self.db) {
             Contents::Text(_) => return,
+            Contents::Binary(_) => "it is not text",
             Contents::Missing => "there is no such file",
             Contents::Unreadable(reason) => reason,
         };

@@ -21,13 +21,13 @@ pub fn disassemble(output: &Output) -> Listing {
     let version = output.words.get(1).copied().unwrap_or_default();
     let text = format!("; SPIR-V\n; Version: {}.{}\n", version >> 16, version >> 8 & 0xff);
     let header = Listing { lines: vec![Line::default(); text.lines().count()], text };
-    print(header, output, &decode::module(&output.words), |_| true)
+    print(header, output, &Vec::from_iter(decode::module(&output.words)), |_| true)
 }
 
 /// The instructions that came from one function of the source, inlined or not, after the declarations
 /// that they use. `module` is what `output` was written from.
 pub fn disassemble_function(output: &Output, module: &Module, function: &Name) -> Listing {
-    let instructions = decode::module(&output.words);
+    let instructions = Vec::from_iter(decode::module(&output.words));
     let mut is_shown: Vec<_> =
         output.origins.iter().map(|origin| came_from(origin, module, function)).collect();
     let mut used = FxHashSet::default();
@@ -44,6 +44,33 @@ pub fn disassemble_function(output: &Output, module: &Module, function: &Name) -
         }
     }
     print(Listing::default(), output, &instructions, |index| is_shown[index])
+}
+
+/// One instruction of any module, on one line of a message. Its ids are numbers, as in the file.
+pub fn quote(module: &[u32], index: usize) -> Option<String> {
+    const MAX_CHARACTERS: usize = 100;
+    let (instruction, names) = (decode::module(module).nth(index)?, Names::default());
+    let text = assignment(&instruction, &names) + &operation(&instruction, &names);
+    let kept: String = text.chars().take_while(|c| !c.is_control()).take(MAX_CHARACTERS).collect();
+    Some(if kept.len() < text.len() { kept + "..." } else { kept })
+}
+
+fn assignment(instruction: &Instruction, names: &Names) -> String {
+    instruction.result.map(|id| format!("%{} = ", names.get(id))).unwrap_or_default()
+}
+
+fn operation(instruction: &Instruction, names: &Names) -> String {
+    let mut text = format!("Op{}", instruction.name);
+    for token in &instruction.tokens {
+        _ = match token {
+            Token::Id(id) => write!(text, " %{}", names.get(*id)),
+            Token::Word(word) => write!(text, " {word}"),
+            Token::String(string) => {
+                write!(text, " \"{}\"", string.replace('\\', "\\\\").replace('"', "\\\""))
+            }
+        };
+    }
+    text
 }
 
 fn came_from(origin: &Origin, module: &Module, function: &Name) -> bool {
@@ -64,18 +91,8 @@ fn print(
     let names = Names::of(instructions);
     let shown = instructions.iter().zip(&output.origins).enumerate().filter(|&(index, _)| is_shown(index));
     for (_, (instruction, origin)) in shown {
-        let result = instruction.result.map(|id| format!("%{} = ", names.get(id))).unwrap_or_default();
-        let mut text = format!("{result:>INDENT$}Op{}", instruction.name);
-        for token in &instruction.tokens {
-            _ = match token {
-                Token::Id(id) => write!(text, " %{}", names.get(*id)),
-                Token::Word(word) => write!(text, " {word}"),
-                Token::String(string) => {
-                    write!(text, " \"{}\"", string.replace('\\', "\\\\").replace('"', "\\\""))
-                }
-            };
-        }
-        text.push('\n');
+        let result = assignment(instruction, &names);
+        let text = format!("{result:>INDENT$}{}\n", operation(instruction, &names));
         // SPIR-V's assembly has no escape for a line break in a string.
         let line = Line { loc: origin.loc, function: origin.function.clone(), inst: None };
         listing.lines.extend(std::iter::repeat_n(line, text.lines().count()));

@@ -40,5 +40,6 @@ fn compute(body: &str) -> Module {
 }
 
 fn written(module: &Module, env: Option<TargetEnv>) -> Output {
-    write(module, &Options { env, lines: None }).unwrap_or_else(|error| panic!("{}\n{module}", error.message))
+    write(module, &Options { env, lines: None, input_version: 0 })
+        .unwrap_or_else(|error| panic!("{}\n{module}", error.message))
 }

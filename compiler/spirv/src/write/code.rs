@@ -5,10 +5,7 @@ use lanescope_source::{Diagnostic, Span};
 use rspirv::spirv::Op as Spv;
 use smallvec::SmallVec;
 
-use crate::words::Id;
-
-/// The length of an instruction has 16 bits.
-const MAX_INSTRUCTION_WORDS: usize = 0xffff;
+use crate::words::{Id, MAX_INSTRUCTION_WORDS};
 
 pub(super) type Operands = SmallVec<[u32; 8]>;
 

@@ -1,8 +1,8 @@
 //! Everything in a module that comes before its functions, each thing declared at its first use.
 
-use lanescope_ir::{BuiltIn, Constant, Decoration, Decorations, Name, Type};
+use lanescope_ir::{BuiltIn, Constant, Decoration, Decorations, Name, Type, public_name};
 use lanescope_source::{Diagnostic, Span};
-use rspirv::spirv::{AddressingModel, Capability, MemoryModel, Op as Spv};
+use rspirv::spirv::{AddressingModel, Capability, LinkageType, MemoryModel, Op as Spv};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, Operands};
@@ -115,8 +115,7 @@ impl Declarations {
     /// Names an id, or one of its members.
     pub(super) fn name(&mut self, id: Id, member: Option<u32>, name: &str) {
         let op = if member.is_some() { Spv::MemberName } else { Spv::Name };
-        let visible = name.split_once('.').map_or(name, |(visible, _)| visible);
-        self.names.declare(op, &[&[id], member.as_slice(), &encode_string(visible)]);
+        self.names.declare(op, &[&[id], member.as_slice(), &encode_string(public_name(name))]);
     }
 
     pub(super) fn decorate(&mut self, id: Id, kind: Decoration, literal: Option<u32>) {
@@ -128,6 +127,12 @@ impl Declarations {
         for (kind, literal) in decorations.iter() {
             self.annotate(id, member, kind, literal);
         }
+    }
+
+    pub(super) fn export(&mut self, function: &Name) {
+        let head = [self.function(function), Decoration::LinkageAttributes as u32];
+        self.annotations
+            .declare(Spv::Decorate, &[&head, &encode_string(function), &[LinkageType::Export as u32]]);
     }
 
     pub(super) fn mark_non_uniform(&mut self, id: Id) {

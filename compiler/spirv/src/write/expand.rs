@@ -4,7 +4,9 @@
 
 use std::borrow::Cow;
 
-use lanescope_ir::{Builder, Constant, Function, InstData, Op, Rewrite, Scalar, Traits, Type, Value, Values};
+use lanescope_ir::{
+    Builder, Constant, Function, InstData, Op, Rewrite, Scalar, Space, Traits, Type, Value, Values,
+};
 
 use super::version::{self, Version};
 
@@ -21,6 +23,11 @@ pub(super) fn expand_for(func: Cow<'_, Function>, version: Version) -> Cow<'_, F
             Op::Bcsel if version < version::SPIRV_1_4 && func.ty(inst.result()).as_vector().is_none() => {
                 select_by_branch
             }
+            Op::LoadDeref | Op::StoreDeref
+                if version < version::STORAGE_BUFFER_CLASS && is_whole_buffer(func, inst.args[0]) =>
+            {
+                by_members
+            }
             Op::ReadInvocation if version < version::DYNAMIC_BROADCAST => {
                 |b, inst| b.op(Op::Shuffle, &inst.args)
             }
@@ -36,7 +43,10 @@ fn apply(
 ) -> Cow<'_, Function> {
     while func.walk().any(|inst| choose(&func, &func[inst]).is_some()) {
         func.to_mut().rewrite(|b, inst| match choose(b.func, &b.func[inst]) {
-            Some(expansion) => Rewrite::Replace(expansion(b, &b.func[inst].clone())),
+            Some(expansion) => {
+                let value = expansion(b, &b.func[inst].clone());
+                if b.func[inst].results.is_empty() { Rewrite::Remove } else { Rewrite::Replace(value) }
+            }
             None => Rewrite::Keep,
         });
     }
@@ -71,6 +81,28 @@ fn expansion(func: &Function, inst: &InstData) -> Option<Expansion> {
         _ if is_search || is_field || is_derivative => at_32_bits,
         _ => return None,
     })
+}
+
+/// Such a block is a `BufferBlock` in the older versions, and so not of the type that its value has.
+fn is_whole_buffer(func: &Function, pointer: Value) -> bool {
+    let is_block = |ty: &Type| ty.as_struct().is_some_and(|block| block.is_block);
+    func.ty(pointer).as_pointer().is_some_and(|to| to.space == Space::Storage && is_block(&to.pointee))
+}
+
+/// Gives the whole value, loaded or stored.
+fn by_members(b: &mut Builder<'_>, inst: &InstData) -> Value {
+    let ty = b.ty(*inst.args.get(1).unwrap_or_else(|| &inst.results[0])).clone();
+    let members: Values =
+        (0..ty.part_count().unwrap_or(0)).map(|index| b.deref_part(inst.args[0], index)).collect();
+    let Some(&whole) = inst.args.get(1) else {
+        let parts: Values = members.iter().map(|&member| b.load(member)).collect();
+        return b.construct(&ty, &parts);
+    };
+    for (index, member) in (0..).zip(members) {
+        let part = b.extract(whole, index);
+        b.store(member, part);
+    }
+    whole
 }
 
 fn select_by_branch(b: &mut Builder<'_>, inst: &InstData) -> Value {

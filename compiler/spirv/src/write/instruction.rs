@@ -75,7 +75,7 @@ impl FunctionWriter<'_> {
             }
         }
         let signed = inst.results.first().is_some_and(|&result| self.is_signed(result));
-        let form = if let Some(op) = opcodes::glsl(inst.op) {
+        let form = if let Some(op) = opcodes::glsl(inst.op, inst.flags.contains(InstFlags::PRECISE)) {
             Some(self.extended(op, operands))
         } else if let Some(op) = by_operands(&signature) {
             Some((op, operands))

@@ -22,7 +22,7 @@ mod version;
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use lanescope_ir::{Loc, Module, Name, Stage, TargetEnv};
+use lanescope_ir::{Capability, Loc, Module, Name, Stage, TargetEnv};
 use lanescope_source::{Diagnostic, Span};
 use rspirv::spirv::MAGIC_NUMBER;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -38,6 +38,8 @@ const MAX_IDS: u32 = 4_194_303;
 pub struct Options<'a> {
     /// With none, the module gets the lowest version that it needs.
     pub env: Option<TargetEnv>,
+    /// The minor version of the SPIR-V that was read, which is then the lowest.
+    pub input_version: u8,
     /// Where spans start in the source, if the module is to say so.
     pub lines: Option<&'a dyn Fn(Span) -> Option<SourceLine>>,
 }
@@ -71,9 +73,11 @@ impl Output {
     }
 }
 
-/// Writes the entry points of a module, and the functions that they reach.
+/// Writes the entry points of a module, and the functions that they reach. A library, which has the
+/// capability `Linkage`, exports every function.
 pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnostic> {
-    if module.entry_points.is_empty() {
+    let is_library = module.capabilities.contains(&Capability::Linkage);
+    if module.entry_points.is_empty() && !is_library {
         return Err(Diagnostic::error(Span::NONE, "a SPIR-V module needs an entry point"));
     }
     let mut reached = IndexMap::<_, Cow<'_, _>, FxBuildHasher>::default();
@@ -86,9 +90,14 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
             }
         }
     }
-    let version = version::choose(module, reached.values().map(AsRef::as_ref), options.env)?;
+    let exported = module.functions.values().filter(|_| is_library);
+    for func in exported.clone() {
+        reached.entry(&func.name).or_insert_with(|| expand::expand(func));
+    }
+    let version = version::choose(module, reached.values().map(AsRef::as_ref), options)?;
     let mut declarations = Declarations::new(version);
     interface::declare(&mut declarations, module);
+    exported.for_each(|func| declarations.export(&func.name));
 
     let mut lines = options.lines.map(Lines::new);
     let mut bodies = Vec::new();

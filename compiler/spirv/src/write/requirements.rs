@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 use bitflags::bitflags;
 use lanescope_ir::{BuiltIn, Dim, ImageType, Name, Scalar, Space, Stage, Type};
 use rspirv::dr::Operand;
-use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::{Capability, Op as Spv};
 use rustc_hash::FxHashSet;
 
 use super::code::Code;
 use super::version::{self, Version};
+use crate::grammar;
 use crate::words::encode_string;
 
 /// The extensions that a version has made part of the core.
@@ -145,7 +145,7 @@ impl Requirements {
 
     pub(super) fn opcode(&mut self, opcode: u32) {
         if self.opcodes.insert(opcode)
-            && let Some(grammar) = INSTRUCTION_TABLE.lookup_opcode(opcode)
+            && let Some(grammar) = grammar::row(opcode)
         {
             self.any_capability(grammar.capabilities);
             self.any_extension(grammar.extensions);

@@ -4,6 +4,8 @@ use lanescope_ir::{BuiltIn, Function, Imm, InstData, Module, Op, Scope, Stage, T
 use lanescope_source::{Diagnostic, Span};
 use rspirv::spirv::Capability;
 
+use super::Options;
+
 /// The minor version of SPIR-V 1.x.
 pub(super) type Version = u8;
 
@@ -29,11 +31,13 @@ struct Need {
 pub(super) fn choose<'a>(
     module: &Module,
     functions: impl Iterator<Item = &'a Function>,
-    env: Option<TargetEnv>,
+    options: &Options<'_>,
 ) -> Result<Version, Diagnostic> {
     let of_code = functions.flat_map(|func| func.walk().filter_map(move |inst| of_inst(func, &func[inst])));
     let mut needs = of_entry_points(module).chain(of_code);
-    let Some(env) = env else { return Ok(needs.map(|need| need.version).max().unwrap_or(0)) };
+    let Some(env) = options.env else {
+        return Ok(needs.map(|need| need.version).fold(options.input_version, Version::max));
+    };
     match needs.find(|need| need.version > env.spirv_minor_version()) {
         Some(need) => Err(too_old(&need, env)),
         None => Ok(env.spirv_minor_version()),

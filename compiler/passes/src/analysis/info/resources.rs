@@ -117,7 +117,7 @@ fn descriptor(UsedGlobal { global, access, paths }: &UsedGlobal) -> Option<Resou
 }
 
 pub(super) fn public_name(name: &str) -> String {
-    name.split('.').next().unwrap_or_default().to_owned()
+    lanescope_ir::public_name(name).to_owned()
 }
 
 /// As in the text form, but without strides.

@@ -1,0 +1,77 @@
+//! The instructions on images.
+
+use lanescope_ir::{ImageOperands as Optional, Imm, Op};
+use rspirv::spirv::{ImageOperands as Mask, Op as Spv};
+
+use super::body::{Body, Outcome};
+use super::piece::Instruction;
+
+/// In the order of their operands, which is the same in both.
+const OPERANDS: [(Mask, Optional); 8] = [
+    (Mask::BIAS, Optional::BIAS),
+    (Mask::LOD, Optional::LOD),
+    (Mask::GRAD, Optional::GRADIENTS),
+    (Mask::CONST_OFFSET, Optional::OFFSET),
+    (Mask::OFFSET, Optional::OFFSET),
+    (Mask::CONST_OFFSETS, Optional::OFFSETS),
+    (Mask::SAMPLE, Optional::SAMPLE),
+    (Mask::MIN_LOD, Optional::MIN_LOD),
+];
+
+/// The opcode, what the instruction's name implies, and how many operands come before its mask.
+fn form(inst: Instruction<'_>) -> Option<(Op, Optional, usize)> {
+    let name =
+        inst.row.opname.strip_prefix("Image").filter(|_| inst.op as u32 <= Spv::ImageSparseRead as u32)?;
+    let words = [("Sparse", Optional::SPARSE), ("Proj", Optional::PROJECTIVE), ("Dref", Optional::COMPARE)];
+    let implied: Optional =
+        words.into_iter().filter(|(word, _)| name.contains(word)).map(|(_, operand)| operand).collect();
+    Some(match name.trim_start_matches("Sparse") {
+        "Gather" => (Op::TexGather, implied | Optional::COMPONENT, 3),
+        "DrefGather" => (Op::TexGather, implied, 3),
+        "Fetch" => (Op::TexFetch, implied, 2),
+        "Read" => (Op::ImageLoad, implied, 2),
+        "Write" => (Op::ImageStore, implied, 3),
+        "QuerySizeLod" => (Op::ImageSize, Optional::LOD, 2),
+        "QuerySize" => (Op::ImageSize, implied, 1),
+        "QueryLod" => (Op::TexQueryLod, implied, 2),
+        "QueryLevels" => (Op::ImageLevels, implied, 1),
+        "QuerySamples" => (Op::ImageSamples, implied, 1),
+        name if name.starts_with("Sample") => (Op::TexSample, implied, 2 + implied.value_count()),
+        _ => return None,
+    })
+}
+
+impl<'a> Body<'a> {
+    pub(super) fn image(&mut self, inst: Instruction<'a>) -> Option<Outcome<'a>> {
+        let (op, imm, ids) = match inst.op {
+            Spv::SampledImage => (Op::SampledImage, Imm::None, inst.operands.into()),
+            Spv::Image => (Op::ImageOf, Imm::None, inst.operands.into()),
+            _ => {
+                let (op, implied, fixed) = form(inst)?;
+                let mask = Mask::from_bits_retain(inst.operands.get(fixed).copied().unwrap_or(0));
+                let given = OPERANDS.into_iter().filter(|&(bit, _)| mask.contains(bit));
+                let (known, given) =
+                    given.fold((Mask::NONE, Optional::empty()), |all, one| (all.0 | one.0, all.1 | one.1));
+                let is_signed = self.data(inst.operands[0]).ok()?.ty().as_image()?.scalar.is_signed();
+                let redundant =
+                    Mask::NONTEMPORAL | if is_signed { Mask::SIGN_EXTEND } else { Mask::ZERO_EXTEND };
+                // The rest, such as the Vulkan memory model's, make the instruction opaque.
+                if !(known | redundant).contains(mask) {
+                    return None;
+                }
+                (
+                    op,
+                    Imm::Image(implied | given),
+                    [&inst.operands[..fixed], inst.operands.get(fixed + 1..).unwrap_or_default()].concat(),
+                )
+            }
+        };
+        Some(self.all_data(&ids).and_then(|args| {
+            if op == Op::ImageStore {
+                self.e.effect(op, imm, &args);
+                return Ok(None);
+            }
+            Ok(Some(self.e.op_with(op, imm, &args, Some(&self.result_type(inst)?))))
+        }))
+    }
+}

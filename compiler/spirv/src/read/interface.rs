@@ -1,0 +1,141 @@
+//! Reads global variables and entry points.
+
+use lanescope_ir::{
+    BuiltIn, Constant, Decoration, Decorations, EntryPoint, ExecutionMode, Global, Imm, Mode, Op, Scalar,
+    Space, Stage, Type,
+};
+use lanescope_source::Diagnostic;
+use rspirv::spirv::{ExecutionModel, Op as Spv};
+use rustc_hash::FxHashMap;
+
+use super::Read;
+use super::declarations::{Declarations, Def};
+use super::piece::{Instruction, Piece};
+use crate::opcodes::{self, meaning};
+use crate::words::{Id, decode_string};
+
+/// The built-in that a variable is, if the IR loads it with `load_system_value`.
+pub(super) fn system_value(global: &Global) -> Option<BuiltIn> {
+    // These may be interpolated, which takes a variable.
+    let is_value = |it: &BuiltIn| !matches!(it, BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR);
+    let is_plain = global.space == Space::Input && global.ty.scalar().is_some();
+    global.decorations.built_in().filter(|_| is_plain).filter(is_value)
+}
+
+impl Declarations {
+    pub(super) fn read_global(&mut self, inst: Instruction<'_>, id: Id, ty: Id) -> Read<Global> {
+        let pointer = self.pointer_info(ty).ok_or("the type of a variable is a pointer")?;
+        let (space, ty) = (pointer.space, self.data_type(pointer.pointee)?.clone());
+        if space == Space::Handle && !ty.without_arrays().is_handle() {
+            return Err("a uniform outside a block, as OpenGL has them, is not supported".into());
+        }
+        let initializer = inst.operands.get(1).map(|&id| self.constant(id).cloned()).transpose()?;
+        if space == Space::Constant && initializer.is_none() {
+            return Err("a variable that another module defines is not supported".into());
+        }
+        let is_kept = |&(kind, _): &(Decoration, _)| match kind {
+            Decoration::AliasedPointer | Decoration::RestrictPointer => false,
+            _ => !self.is_kernel || kind == Decoration::BuiltIn,
+        };
+        let mut decorations: Decorations = self.piece.decorations(id, None).iter().filter(is_kept).collect();
+        decorations.extend((space == Space::Constant).then_some((Decoration::NonWritable, None)));
+
+        let declared = self.piece.name(id, None).filter(|name| !name.is_empty()).cloned();
+        let of_block = || Some(ty.without_arrays().as_struct()?.name.clone()).filter(|name| !name.is_empty());
+        let name =
+            declared.clone().or_else(of_block).unwrap_or_else(|| format!("{space:?}").to_lowercase().into());
+        let (name, is_anonymous) = (self.unique_name(&name, false), declared.is_none());
+        Ok(Global { name, is_anonymous, space, ty, decorations, initializer })
+    }
+
+    pub(super) fn read_entry_points(&mut self, piece: &Piece) -> Result<(), Diagnostic> {
+        let mut modes = FxHashMap::<Id, Vec<_>>::default();
+        for inst in
+            piece.instructions().filter(|inst| matches!(inst.op, Spv::ExecutionMode | Spv::ExecutionModeId))
+        {
+            modes.entry(inst.operands[0]).or_default().push(inst);
+        }
+        let common_size = self.workgroup_size_built_in();
+        for inst in piece.instructions().filter(|inst| inst.op == Spv::EntryPoint) {
+            let mut entry = self.entry_point(inst).map_err(|rule| piece.error(inst.index, rule))?;
+            for &mode in modes.get(&inst.operands[1]).into_iter().flatten() {
+                self.mode(&mut entry, mode).map_err(|rule| piece.error(mode.index, rule))?;
+            }
+            entry.workgroup_size =
+                common_size.clone().or(entry.workgroup_size).filter(|_| entry.stage.has_workgroups());
+            self.entry_points.push(entry);
+        }
+        Ok(())
+    }
+
+    fn entry_point(&self, inst: Instruction<'_>) -> Read<EntryPoint> {
+        let stage =
+            ExecutionModel::from_u32(inst.operands[0]).and_then(|model| meaning(opcodes::STAGES, model));
+        let stage = stage.filter(|&stage| (stage == Stage::Kernel) == self.is_kernel);
+        let stage = stage.ok_or("the execution model does not go with the module's addressing model")?;
+        let Def::Function(function, _) = self.def(inst.operands[1])? else {
+            return Err("expected a function".into());
+        };
+        let (name, length) = decode_string(&inst.operands[2..]);
+        let mut interface = Vec::new();
+        for &id in &inst.operands[2 + length..] {
+            let Def::Variable(global, _) = self.def(id)? else {
+                return Err("an interface is made of variables".into());
+            };
+            interface.extend((global.space == Space::Output).then(|| global.clone()));
+        }
+        // The older ray tracing instructions name their data by location, in a version that does not list it.
+        let is_located = |global: &Global| matches!(global.space, Space::RayPayload | Space::CallableData);
+        if (Stage::RayGeneration..=Stage::Callable).contains(&stage)
+            && self.capabilities.contains(&lanescope_ir::Capability::RayTracingNV)
+        {
+            interface.extend(self.defs.iter().filter_map(|def| match def {
+                Def::Variable(global, _) if is_located(global) => Some(global.clone()),
+                _ => None,
+            }));
+        }
+        Ok(EntryPoint {
+            name: name.into(),
+            stage,
+            function: function.clone(),
+            workgroup_size: None,
+            modes: Vec::new(),
+            interface,
+        })
+    }
+
+    fn mode(&self, entry: &mut EntryPoint, inst: Instruction<'_>) -> Read<()> {
+        let kind = ExecutionMode::from_u32(inst.operands[1]).ok_or("no such execution mode")?;
+        match (kind, &inst.operands[2..]) {
+            (ExecutionMode::LocalSize, &[x, y, z]) => {
+                entry.workgroup_size = Some([x, y, z].map(Constant::i32))
+            }
+            (ExecutionMode::LocalSizeId, &[x, y, z]) => {
+                entry.workgroup_size =
+                    Some([self.constant(x)?, self.constant(y)?, self.constant(z)?].map(Constant::clone));
+            }
+            (ExecutionMode::LocalSizeHintId, _) => {}
+            // What it forbids is forbidden here too, since all the code is precise.
+            (ExecutionMode::FPFastMathDefault, &[ty, _]) => {
+                let bits = self.data_type(ty)?.scalar().map_or(32, |scalar| scalar.bits);
+                let mode =
+                    Mode { kind: ExecutionMode::SignedZeroInfNanPreserve, literals: vec![bits.into()] };
+                entry.modes.extend((!self.is_kernel).then_some(mode));
+            }
+            _ if inst.op == Spv::ExecutionModeId => {
+                return Err(format!("the execution mode `{kind:?}` is not supported"));
+            }
+            (_, literals) => entry.modes.push(Mode { kind, literals: literals.into() }),
+        }
+        Ok(())
+    }
+
+    /// The constant that overrides every entry point's size, if there is one.
+    fn workgroup_size_built_in(&self) -> Option<[Constant; 3]> {
+        let is_size = |id: &Id| self.piece.decorations(*id, None).built_in() == Some(BuiltIn::WorkgroupSize);
+        let size = (0..self.defs.len() as Id).filter(is_size).find_map(|id| self.constant(id).ok());
+        let size = size.filter(|size| *size.ty() == Type::Vector(Scalar::I32, 3))?;
+        let extent = |axis| Constant::apply(Op::Extract, &Imm::index(axis), &[size], &Type::I32);
+        Some([extent(0)?, extent(1)?, extent(2)?])
+    }
+}
