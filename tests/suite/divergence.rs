@@ -91,6 +91,7 @@ fn derivatives_and_descriptors() {
             if (material > 0 && gl_FrontFacing) colour += texture(picture, uv);
             if (uv.x > 0.5) {
                 colour += texture(picture, uv); // !
+                colour += texture(picture, uv + 1);
                 colour.x += fwidth(uv.x); // !
                 colour += texture(picture, vec2(0.5)) + textureGrad(picture, uv, vec2(0), vec2(0));
                 if (texture(picture, uv).r < uv.y) colour *= 0.5;

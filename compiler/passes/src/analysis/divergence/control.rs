@@ -8,6 +8,7 @@
 use lanescope_ir::{Inst, InstData, Op, Region, Type, Value};
 
 use super::graph::Node;
+use super::reach::{Guard, Reach};
 use super::variance::Variance;
 use super::walk::Walk;
 
@@ -44,7 +45,7 @@ impl Walk<'_> {
     pub(super) fn body(&mut self) {
         let func = self.func;
         self.open_level(None, Node::UNIFORM, None);
-        self.region(&func.body, Node::UNIFORM);
+        self.region(&func.body, Reach::default());
         let level = self.levels.pop().unwrap_or_default();
         self.result = self.graph.open(Variance::empty());
         if func.result != Type::Void {
@@ -58,15 +59,14 @@ impl Walk<'_> {
         escaped
     }
 
-    /// `reached` decides which lanes enter it.
-    fn region(&mut self, region: &Region, mut reached: Node) {
-        let func = self.func;
+    fn region(&mut self, region: &Region, mut reach: Reach) {
+        let (func, mut reached) = (self.func, reach.node(&mut self.graph));
         for &inst in &region.insts {
             self.reached[inst] = reached;
             match func[inst].op {
                 op if op.is_construct() => {
-                    let escaped = self.construct(inst, reached);
-                    reached = self.graph.join([reached, escaped]);
+                    self.construct(inst, &mut reach);
+                    reached = reach.node(&mut self.graph);
                 }
                 Op::Terminate | Op::Unreachable | Op::OpaqueExit => {}
                 op if op.is_terminator() => self.jump(inst),
@@ -75,8 +75,8 @@ impl Walk<'_> {
         }
     }
 
-    /// Gives what decides which lanes do not come out at its end.
-    fn construct(&mut self, inst: Inst, reached: Node) -> Node {
+    /// Adds to `reach` what decides which lanes do not come out at its end.
+    fn construct(&mut self, inst: Inst, reach: &mut Reach) {
         let data = &self.func[inst];
         let (condition, passed) = match data.op {
             Op::If | Op::Switch => {
@@ -90,44 +90,63 @@ impl Walk<'_> {
         }
         let left = (data.op == Op::Loop).then(|| self.graph.open(Variance::empty()));
         let escaped = self.open_level(Some(inst), condition, left);
+        let mut inside = reach.clone();
+        inside.add(&mut self.graph, condition);
         match left {
             Some(left) => {
-                let reached = self.graph.join([reached, left, escaped]);
-                self.looping(data, reached);
+                [left, escaped].into_iter().for_each(|exit| inside.add(&mut self.graph, exit));
+                self.looping(data, inside);
             }
-            None => self.arms(data, passed, reached),
+            None if data.op == Op::If => self.arms(data, &inside, reach),
+            None => self.cases(data, passed, &inside),
         }
         let level = self.levels.pop().unwrap_or_default();
+        if data.op != Op::If {
+            reach.add(&mut self.graph, escaped);
+        }
         self.meet_all(&level, Op::Break, left.unwrap_or(level.waiting), &data.results);
-        escaped
     }
 
-    fn looping(&mut self, data: &InstData, reached: Node) {
+    fn looping(&mut self, data: &InstData, inside: Reach) {
         let (body, next) = (&data.regions[0], &data.regions[1]);
         self.pass(&data.args, &body.params);
-        self.region(body, reached);
+        self.region(body, inside.clone());
         let mut level = self.levels.pop().unwrap_or_default();
         self.meet_all(&level, Op::Continue, level.waiting, &next.params);
         level.waiting = Node::UNIFORM;
         self.levels.push(level);
-        self.region(next, reached);
+        self.region(next, inside);
         if let Some(repeat) = self.last_of(next).filter(|last| last.op == Op::Repeat) {
             self.pass(&repeat.args, &body.params);
         }
     }
 
-    /// The regions of an `if`, a `switch` or a `block`.
-    fn arms(&mut self, data: &InstData, passed: &[Value], reached: Node) {
+    fn arms(&mut self, data: &InstData, inside: &Reach, after: &mut Reach) {
+        let depth = self.levels.len() - 1;
+        for (region, outcome) in data.regions.iter().zip([true, false]) {
+            let (guard, escaped) =
+                (Guard::new(self.func, data.args[0], outcome), self.graph.open(Variance::empty()));
+            self.levels[depth].escaped = escaped;
+            self.region(region, inside.given(guard));
+            if self.graph.is_fed(escaped) {
+                after.add_guarded(&mut self.graph, guard, escaped);
+            }
+        }
+    }
+
+    /// The regions of a `switch` or a `block`.
+    fn cases(&mut self, data: &InstData, passed: &[Value], inside: &Reach) {
         let (depth, mut falling) = (self.levels.len() - 1, None::<&InstData>);
-        let reached = self.graph.join([reached, self.levels[depth].condition]);
         for region in &data.regions {
             self.pass(passed, &region.params);
-            let mut entered = reached;
+            let mut entered = inside.clone();
             if let Some(fallthrough) = falling {
                 let parted = self.parted(depth);
                 self.pass(&fallthrough.args, &region.params);
                 region.params.iter().for_each(|&param| self.graph.feed(parted, self.values[param]));
-                entered = self.graph.join([reached, parted, self.levels[depth].escaped]);
+                [parted, self.levels[depth].escaped]
+                    .into_iter()
+                    .for_each(|cause| entered.add(&mut self.graph, cause));
             }
             self.region(region, entered);
             falling = self.last_of(region).filter(|last| last.op == Op::Fallthrough);

@@ -22,6 +22,7 @@ struct NodeData {
     condition: Span,
     /// It takes whatever reaches it as [unknown](Variance::UNKNOWN).
     is_vague: bool,
+    is_fed: bool,
     users: SmallVec<[Node; 4]>,
 }
 
@@ -47,7 +48,12 @@ impl Graph {
     pub(super) fn feed(&mut self, source: Node, user: Node) {
         if source != Node::UNIFORM && source != user {
             self.0[source].users.push(user);
+            self.0[user].is_fed = true;
         }
+    }
+
+    pub(super) fn is_fed(&self, node: Node) -> bool {
+        self.0[node].is_fed
     }
 
     pub(super) fn join(&mut self, sources: impl IntoIterator<Item = Node>) -> Node {

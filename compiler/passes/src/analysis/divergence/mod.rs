@@ -7,6 +7,7 @@
 
 mod control;
 mod graph;
+mod reach;
 mod sources;
 mod summary;
 #[cfg(test)]

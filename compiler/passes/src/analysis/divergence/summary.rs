@@ -123,38 +123,64 @@ impl Summary {
             Variance::AXES.into_iter().zip(workgroup_size).filter(|&(_, extent)| extent != Some(1));
         let axes: Variance = long_axes.map(|(axis, _)| axis).collect();
         let is_alone = stage.has_workgroups() && axes.is_empty();
-        let warning = |hazard: &Hazard| {
-            let (harmful, message, advice) = match hazard.kind {
-                Kind::Barrier => (
-                    Variance::SUBGROUP,
-                    "this barrier is under divergent control flow",
-                    "every invocation of the workgroup has to reach it, or the device may hang",
-                ),
-                Kind::Derivative => (
-                    Variance::empty(),
-                    "this derivative is under divergent control flow",
-                    "it is undefined where only some pixels of a quad reach it; take it before the branch",
-                ),
-                Kind::Sample => (
-                    Variance::empty(),
-                    "this sample takes its level from derivatives, under divergent control flow",
-                    "the level is undefined where only some pixels of a quad reach it; sample before the branch, or use `textureLod` or `textureGrad`",
-                ),
-                Kind::Descriptor => (
-                    Variance::PRIMITIVE,
-                    "this descriptor's index is divergent, and is not marked `nonuniformEXT`",
-                    "without the mark, a device may use one invocation's descriptor for the others too",
-                ),
-            };
-            hazard.variance.intersects(harmful | Variance::LANE | axes).then(|| {
-                let warning = Diagnostic::warning(hazard.at, message).with_note(advice);
-                match hazard.condition {
-                    condition if condition.is_none() || hazard.kind == Kind::Descriptor => warning,
-                    condition => warning.with_label(condition, "this differs among invocations"),
-                }
-            })
+        // A filter has many taps under one branch, and one warning says all that there is to say.
+        let mut groups = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
+        for hazard in self
+            .hazards
+            .iter()
+            .filter(|hazard| !is_alone && hazard.variance.intersects(hazard.kind.harmed_by() | axes))
+        {
+            let place = if hazard.kind == Kind::Sample { hazard.condition } else { hazard.at };
+            groups.entry((hazard.kind, place)).or_default().push(hazard);
+        }
+        groups.into_values().map(|group| group[0].warning(group.len() - 1)).collect()
+    }
+}
+
+impl Kind {
+    /// Besides the axes of the workgroup.
+    fn harmed_by(self) -> Variance {
+        match self {
+            Kind::Barrier => Variance::LANE | Variance::SUBGROUP,
+            Kind::Derivative | Kind::Sample => Variance::LANE,
+            Kind::Descriptor => Variance::LANE | Variance::PRIMITIVE,
+        }
+    }
+}
+
+impl Hazard {
+    /// It stands for that many `others` too.
+    fn warning(&self, others: usize) -> Diagnostic {
+        let (message, advice): (_, &[_]) = match self.kind {
+            Kind::Barrier => (
+                "this barrier is under divergent control flow",
+                &["every invocation of the workgroup has to reach it, or the device may hang"],
+            ),
+            Kind::Derivative => (
+                "this derivative is under divergent control flow",
+                &["it is undefined where only some pixels of a quad reach it; take it before the branch"],
+            ),
+            Kind::Sample => (
+                "this sample takes its level from derivatives, under divergent control flow",
+                &[
+                    "the level is undefined where only some pixels of a quad reach it",
+                    "sample before the branch, or use `textureGrad`; for an image with one level, `textureLod`",
+                ],
+            ),
+            Kind::Descriptor => (
+                "this descriptor's index is divergent, and is not marked `nonuniformEXT`",
+                &["without the mark, a device may use one invocation's descriptor for the others too"],
+            ),
         };
-        self.hazards.iter().filter(|_| !is_alone).filter_map(warning).collect()
+        let mut warning = Diagnostic::warning(self.at, message);
+        warning.notes.extend(advice.iter().map(|&note| note.to_owned()));
+        warning
+            .notes
+            .extend((others > 0).then(|| format!("the same goes for {others} more under this condition")));
+        if self.condition.is_none() || self.kind == Kind::Descriptor {
+            return warning;
+        }
+        warning.with_label(self.condition, "this differs among invocations")
     }
 }
 

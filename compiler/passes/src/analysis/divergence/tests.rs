@@ -105,6 +105,21 @@ fn a_return_parts_all_that_follows_and_a_discard_nothing() {
 }
 
 #[test]
+fn lanes_that_left_under_one_outcome_are_not_missed_under_the_other() {
+    check(
+        "%unot: bool = inot %uc
+        if %unot {
+          if %dc { return }
+        }
+        if %uc {
+          barrier
+        } else {
+          barrier // parted
+        }",
+    );
+}
+
+#[test]
 fn an_exit_from_an_inner_block_decides_the_outer_result() {
     check(
         "%dresult: i32 = block ^outer {

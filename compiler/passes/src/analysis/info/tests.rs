@@ -185,7 +185,8 @@ fn task_and_mesh_shaders_have_facts_of_their_own() {
           launches: ? x 2 x 1
           integer widths: 32
           instructions: 3
-    "#]].assert_eq(&shader_info(&module(input)).to_string());
+    "#]]
+    .assert_eq(&shader_info(&module(input)).to_string());
 }
 
 #[test]
@@ -210,5 +211,6 @@ fn a_helper_costs_what_it_calls_too() {
           subgroup operations: quad_swap_diagonal
           float widths: 32
           instructions: 2, 6 with its calls
-    "#]].assert_eq(&format!("outer\n{}", Summary::of(&module.functions[1], |_| Some(&inner))));
+    "#]]
+    .assert_eq(&format!("outer\n{}", Summary::of(&module.functions[1], |_| Some(&inner))));
 }
