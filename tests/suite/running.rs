@@ -65,7 +65,7 @@ fn a_bad_command_line_is_refused_before_anything_runs() {
     expect![[r#"
         error: the shader uses the buffer `Out` at 0.0, and none is given
         error: cannot read `nowhere`: No such file or directory (os error 2)
-        error: no `--buffer` gives 0.1, so there is nothing to print or write
+        error: no buffer is given for 0.1, so there is nothing to print or write
         error: lanescope has no native engine yet; use `--engine interp`
     "#]]
     .assert_eq(&commands.map(|options| sandbox.run(&format!("run a.comp {options}")).failure(2)).concat());

@@ -202,7 +202,7 @@ fn with_specializations(mut module: Module, options: &Options) -> Result<Module,
     }
 }
 
-fn parse_scalar(text: &str, scalar: Scalar) -> Option<u64> {
+pub(crate) fn parse_scalar(text: &str, scalar: Scalar) -> Option<u64> {
     match text {
         _ if scalar.is_float() => text.parse().ok().map(|value| scalar.encode_float(value)),
         "true" | "false" => scalar.is_bool().then_some((text == "true").into()),

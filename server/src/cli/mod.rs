@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod kernel;
 mod messages;
 mod options;
 mod run;

@@ -10,6 +10,7 @@ use lanescope_driver::run::{
 use lanescope_driver::{Database, Error, Options, Shader, Target, write_atomically};
 
 use super::Stopped;
+use super::kernel::KernelOptions;
 use super::messages::Messages;
 use super::options::CompileOptions;
 
@@ -23,7 +24,7 @@ pub(super) struct Arguments {
     #[arg(long, default_value = "interp")]
     engine: Engine,
     /// The workgroups to run
-    #[arg(long, value_name = "X,Y,Z", default_value = "1", value_parser = |text: &str| triple(text, ','))]
+    #[arg(long, value_name = "X,Y,Z", default_value = "1", value_parser = |text: &str| triple(text, ',', 1))]
     groups: [u32; 3],
     /// A storage or uniform buffer: a file of raw bytes, or zero:BYTES
     #[arg(long = "buffer", value_name = "SET.BINDING=FILE", value_parser = assignment)]
@@ -54,6 +55,8 @@ pub(super) struct Arguments {
     repeat: Option<u32>,
     #[command(flatten)]
     pub options: CompileOptions,
+    #[command(flatten)]
+    kernel: KernelOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -64,21 +67,25 @@ enum Engine {
     Interp,
 }
 
-/// One to three numbers; those left out are 1.
-fn triple(text: &str, separator: char) -> Result<[u32; 3], String> {
+/// One to three numbers; those left out are `rest`.
+pub(super) fn triple(text: &str, separator: char, rest: u32) -> Result<[u32; 3], String> {
     let numbers =
         text.split(separator).map(|number| number.trim().parse().ok()).collect::<Option<Vec<u32>>>();
     let numbers = numbers.filter(|numbers| numbers.len() <= 3);
     let numbers =
         numbers.ok_or_else(|| format!("expected one to three numbers with `{separator}` between them"))?;
-    Ok(std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(1)))
+    Ok(std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(rest)))
 }
 
 fn binding(text: &str) -> Result<Binding, String> {
     match text.split('.').map(|number| number.parse().ok()).collect::<Option<Vec<u32>>>().as_deref() {
+        Some(&[index]) => Ok(Binding::argument(index)),
         Some(&[set, binding]) => Ok(Binding::new(set, binding)),
         Some(&[set, binding, element]) => Ok(Binding { set, binding, element }),
-        _ => Err("expected SET.BINDING, or SET.BINDING.ELEMENT in an array of descriptors".into()),
+        _ => Err(
+            "expected SET.BINDING, SET.BINDING.ELEMENT in an array of descriptors, or a kernel's argument"
+                .into(),
+        ),
     }
 }
 
@@ -107,6 +114,14 @@ fn sampler(text: &str) -> Result<(Binding, Sampler), String> {
 
 fn read(path: impl AsRef<Path>) -> Result<Vec<u8>, String> {
     std::fs::read(&path).map_err(|error| format!("cannot read `{}`: {error}", path.as_ref().display()))
+}
+
+pub(super) fn buffer(source: &str) -> Result<Vec<u8>, String> {
+    match source.strip_prefix("zero:").map(str::parse) {
+        Some(Ok(size @ ..=MAX_ZEROS)) => Ok(vec![0; size]),
+        Some(_) => Err(format!("`{source}` needs a number of bytes, up to {MAX_ZEROS}")),
+        None => read(source),
+    }
 }
 
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
@@ -175,7 +190,7 @@ impl<'a> Session<'a> {
         let dispatch = Dispatch {
             groups: self.arguments.groups,
             max_steps: self.arguments.max_steps,
-            ..Dispatch::default()
+            ..self.arguments.kernel.launch(Dispatch::default())
         };
         let (mut resources, started) = (inputs.clone(), Instant::now());
         let warnings = program.interpret(dispatch, &mut resources, &mut |text| {
@@ -213,17 +228,13 @@ impl Arguments {
             Resources { samplers: self.samplers.iter().copied().collect(), ..Resources::default() };
         resources.push_constants = self.push.as_ref().map(read).transpose()?;
         for (binding, source) in &self.buffers {
-            let bytes = match source.strip_prefix("zero:").map(str::parse) {
-                Some(Ok(size @ ..=MAX_ZEROS)) => vec![0; size],
-                Some(_) => return Err(format!("`{source}` needs a number of bytes, up to {MAX_ZEROS}")),
-                None => read(source)?,
-            };
-            resources.buffers.insert(*binding, bytes);
+            resources.buffers.insert(*binding, buffer(source)?);
         }
+        self.kernel.bind(&mut resources)?;
         for (binding, source) in &self.images {
             let (extent, path) =
                 source.split_once(':').map_or((&source[..], None), |(extent, path)| (extent, Some(path)));
-            let image = match triple(extent, 'x') {
+            let image = match triple(extent, 'x', 1) {
                 Ok(extent) => {
                     program.image(*binding, ImageSource::Raw(extent, path.map(read).transpose()?.as_deref()))
                 }
@@ -241,7 +252,7 @@ impl Arguments {
             .filter(|binding| !resources.images.contains_key(binding));
         match written.chain(&self.printed).find(|binding| !resources.buffers.contains_key(binding)) {
             Some(binding) => {
-                Err(format!("no `--buffer` gives {binding}, so there is nothing to print or write"))
+                Err(format!("no buffer is given for {binding}, so there is nothing to print or write"))
             }
             None => Ok(resources),
         }

@@ -1,5 +1,6 @@
 //! Running a shader on the application's resources.
 
+mod argument;
 mod images;
 
 use std::cell::OnceCell;
@@ -13,6 +14,7 @@ use crate::compile::{Purpose, input, optimised_module};
 use crate::error::{Error, Report};
 use crate::options::Options;
 use crate::shader::Shader;
+pub use argument::parse_argument;
 pub use images::{ImageSource, encode_png};
 pub use lanescope_ir::interpret::{Binding, Dispatch, Filter, Image, Resources, Sampler, Wrap};
 
@@ -90,6 +92,7 @@ impl<'db> Program<'db> {
             globals
                 .rev()
                 .filter_map(|global| Some((Binding::of(global)?, global.ty.without_arrays().clone())))
+                .chain(argument::buffer_blocks(&module))
                 .collect()
         });
         declared.get(&Binding { element: 0, ..binding })

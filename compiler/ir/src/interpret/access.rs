@@ -22,6 +22,7 @@ impl Machine<'_> {
             (Op::Variable, _) => Self::variable,
             (Op::DerefMember | Op::DerefIndex, _) => Self::deref,
             (Op::DerefTexel, _) => Self::deref_texel,
+            (Op::DerefAccess | Op::DerefCast | Op::AddressOf | Op::AddressIn, _) => Self::cast,
             (Op::LoadDeref, _) => Self::load,
             (Op::StoreDeref, _) => Self::store,
             (Op::ArrayLength, _) => Self::array_length,
@@ -128,10 +129,13 @@ impl Machine<'_> {
         self.frame.set(inst.result(), lane, [length.unwrap_or(0).min(u32::MAX.into())]);
     }
 
-    /// Buffers and images promise what happens out of range. The shader's own variables do not.
+    /// Buffers and images promise what happens out of range. Variables and addresses do not.
     fn out_of_range(&mut self, func: &Function, inst: &InstData, lane: usize) {
         let space = func.ty(inst.args[0]).as_pointer().map(|to| to.space);
-        if matches!(space, Some(Space::Function | Space::Private | Space::Shared)) {
+        if !matches!(
+            space,
+            Some(Space::Uniform | Space::Storage | Space::PushConstant | Space::Handle | Space::Texel)
+        ) {
             self.warn(inst.loc.span, |this| {
                 Diagnostic::warning(inst.loc.span, "this access is out of range")
                     .with_note(format!("first in {}", this.describe(lane)))

@@ -13,11 +13,11 @@ use super::image::{Image, Sampler};
 use super::layout::{Layout, Layouts, Pointer};
 use super::memory::{Address, Memory, Owner};
 use super::subgroup::InactiveRead;
-use super::{Binding, Dispatch, Resources, Stop};
+use super::{Argument, Binding, Dispatch, Resources, Stop};
 use crate::function::{Function, Global, InstData};
 use crate::module::{EntryPoint, Module};
 use crate::types::{Space, Type};
-use crate::{BuiltIn, Name, Stage};
+use crate::{BuiltIn, Constant, Name, Stage};
 
 const MAX_INVOCATIONS: u64 = 1 << 16;
 /// For the values and variables of one workgroup.
@@ -27,7 +27,7 @@ pub(super) struct Machine<'a> {
     pub module: &'a Module,
     pub dispatch: Dispatch,
     pub memory: Memory,
-    layouts: Layouts,
+    pub layouts: Layouts,
     /// For each of the module's functions, but for the one that is running.
     pub frames: Vec<Frame>,
     pub frame: Frame,
@@ -36,7 +36,8 @@ pub(super) struct Machine<'a> {
     /// Holds a value on its way from some words to others.
     pub scratch: Vec<Word>,
 
-    buffers: BTreeMap<Binding, Address>,
+    pub buffers: BTreeMap<Binding, Address>,
+    pub arguments: BTreeMap<u32, Argument>,
     push_constants: Option<Address>,
     /// A handle is a number from 1 among these, or among the samplers. An image's bytes are in memory.
     pub images: Vec<(Binding, Image, Address)>,
@@ -80,6 +81,7 @@ impl<'a> Machine<'a> {
             module,
             dispatch,
             buffers,
+            arguments: resources.arguments.clone(),
             images: images.collect(),
             samplers: resources.samplers.clone().into_iter().collect(),
             push_constants: resources.push_constants.clone().map(|bytes| memory.adopt(bytes)),
@@ -117,13 +119,16 @@ impl<'a> Machine<'a> {
     pub(super) fn run(&mut self, entry: &EntryPoint) -> Result<(), Stop> {
         let module = self.module;
         let (index, _, main) = module.functions.get_full(&entry.function).expect("the module is valid");
-        self.size_workgroup(entry).map_err(|message| Diagnostic::error(main.span, message))?;
+        self.size_workgroup(entry, main.span)?;
         self.frames.resize_with(module.functions.len(), Frame::default);
         for func in module.reachable_from(&entry.function) {
             let index = module.functions.get_index_of(&func.name).expect("it came from the module");
             self.frames[index] = self.prepare(func)?;
         }
         self.frame = std::mem::take(&mut self.frames[index]);
+        for (&param, words) in main.body.params.iter().zip(self.arguments(main)?) {
+            (0..self.lanes).for_each(|lane| self.frame.set(param, lane, words.iter().copied()));
+        }
         let [across, down, deep] = self.dispatch.groups;
         for z in 0..deep * u32::from(across > 0 && down > 0) {
             for y in 0..down {
@@ -137,21 +142,29 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn size_workgroup(&mut self, entry: &EntryPoint) -> Result<(), String> {
-        let (Stage::Compute, Some(size)) = (entry.stage, &entry.workgroup_size) else {
-            return Err(format!(
-                "the interpreter runs compute shaders, and this is a {} shader",
-                entry.stage.describe()
-            ));
-        };
-        self.workgroup_size =
-            size.each_ref().map(|extent| extent.default_value().as_uint().unwrap_or(1) as u32);
+    fn size_workgroup(&mut self, entry: &EntryPoint, at: Span) -> Result<(), Stop> {
+        if !matches!(entry.stage, Stage::Compute | Stage::Kernel) {
+            let stage = entry.stage.describe();
+            return Err(Diagnostic::error(
+                at,
+                format!("the interpreter runs compute shaders, and this is a {stage} shader"),
+            )
+            .into());
+        }
+        let extent = |extent: &Constant| extent.default_value().as_uint().unwrap_or(1) as u32;
+        let declared = entry.workgroup_size.as_ref().map(|size| size.each_ref().map(extent));
+        self.workgroup_size = declared.or(self.dispatch.local).unwrap_or([1; 3]);
+        if self.dispatch.local.is_some_and(|given| given != self.workgroup_size) {
+            let [x, y, z] = self.workgroup_size;
+            return Err(Stop::Unbound(format!("the entry point requires a workgroup size of {x},{y},{z}")));
+        }
         let lanes =
             self.workgroup_size.iter().fold(1u64, |product, &extent| product.saturating_mul(extent.into()));
         if !(1..=MAX_INVOCATIONS).contains(&lanes) {
-            return Err(format!(
+            let message = format!(
                 "a workgroup has {lanes} invocations, and the interpreter runs 1 to {MAX_INVOCATIONS}"
-            ));
+            );
+            return Err(Diagnostic::error(at, message).into());
         }
         self.lanes = lanes as usize;
         Ok(())
@@ -188,6 +201,18 @@ impl<'a> Machine<'a> {
         Ok(self.memory.allocate(owner, size as usize, copies))
     }
 
+    /// Zeros that each workgroup starts afresh.
+    pub(super) fn allocate_transient(
+        &mut self,
+        owner: Owner,
+        size: u64,
+        at: Span,
+    ) -> Result<Address, Diagnostic> {
+        let address = self.allocate(owner, size, at)?;
+        self.transient.push((address, Rc::default(), Vec::new()));
+        Ok(address)
+    }
+
     fn global(&mut self, global: &Global, at: Span) -> Result<Address, Stop> {
         if let Some(&address) = self.globals.get(&global.name) {
             return Ok(address);
@@ -199,10 +224,19 @@ impl<'a> Machine<'a> {
                 .ok_or_else(|| Stop::Unbound("the shader reads push constants, and none are given".into()))?,
             (_, space) => {
                 let layout = self.layouts.of(&global.ty);
-                let owner = if space == Space::Shared { Owner::Workgroup } else { Owner::Invocation };
+                let owner = match space {
+                    Space::Shared => Owner::Workgroup,
+                    Space::Global | Space::Constant => Owner::Application,
+                    _ => Owner::Invocation,
+                };
                 let address = self.allocate(owner, layout.size, at)?;
                 let initial = global.initializer.as_ref().map(|initial| flatten(initial, &mut self.layouts));
-                self.transient.push((address, layout, initial.unwrap_or_default()));
+                match owner {
+                    Owner::Application => {
+                        initialize(&mut self.memory, 0, address, &layout, &initial.unwrap_or_default())
+                    }
+                    _ => self.transient.push((address, layout, initial.unwrap_or_default())),
+                }
                 address
             }
         };
@@ -274,12 +308,7 @@ impl<'a> Machine<'a> {
         for (address, layout, initial) in &self.transient {
             for lane in 0..if self.memory.owner(*address) == Owner::Invocation { self.lanes } else { 1 } {
                 self.memory.clear(lane, *address);
-                if !initial.is_empty() {
-                    let mut words = initial.iter();
-                    layout.each_word(Pointer::to(*address), &mut |at, size| {
-                        words.next().and_then(|&word| self.memory.write(lane, at, size, word.into()));
-                    });
-                }
+                initialize(&mut self.memory, lane, *address, layout, initial);
             }
         }
     }
@@ -316,6 +345,12 @@ impl<'a> Machine<'a> {
             BuiltIn::SubgroupLeMask => mask(own | (own - 1)),
             BuiltIn::SubgroupGeMask => mask(!(own - 1)),
             BuiltIn::SubgroupGtMask => mask(!(own | (own - 1))),
+            BuiltIn::GlobalOffset => vector(self.dispatch.global_offset),
+            BuiltIn::WorkDim => {
+                let last =
+                    (1..3).rfind(|&axis| self.dispatch.groups[axis] > 1 || self.workgroup_size[axis] > 1);
+                scalar(self.dispatch.dimensions.map_or(last.unwrap_or(0) + 1, |given| given as usize))
+            }
             BuiltIn::DeviceIndex => scalar(0),
             _ => return None,
         })
@@ -354,6 +389,15 @@ impl<'a> Machine<'a> {
             warning
                 .with_note(read.explain(this.dispatch.subgroup_size))
                 .with_note(format!("first in {}", this.describe(lane)))
+        });
+    }
+}
+
+fn initialize(memory: &mut Memory, lane: usize, address: Address, layout: &Layout, initial: &[u64]) {
+    if !initial.is_empty() {
+        let mut words = initial.iter();
+        layout.each_word(Pointer::to(address), &mut |at, size| {
+            words.next().and_then(|&word| memory.write(lane, at, size, word.into()));
         });
     }
 }

@@ -13,6 +13,7 @@ mod contents;
 mod flow;
 mod frame;
 mod image;
+mod kernel;
 mod layout;
 mod machine;
 mod memory;
@@ -30,7 +31,7 @@ use lanescope_source::Diagnostic;
 
 use crate::function::Global;
 use crate::module::{EntryPoint, Module};
-use crate::{Decoration, Space};
+use crate::{Constant, Decoration, Space};
 pub use contents::{Difference, first_difference, print_block};
 pub use image::{Filter, Image, Sampler, Wrap};
 use machine::Machine;
@@ -44,11 +45,24 @@ pub struct Dispatch {
     pub subgroup_size: u32,
     /// The instructions that the invocations of one workgroup may execute between them.
     pub max_steps: u64,
+    /// A kernel's workgroup size, if that is not the one that it requires or else 1.
+    pub local: Option<[u32; 3]>,
+    /// What a kernel adds to its global ids.
+    pub global_offset: [u32; 3],
+    /// How many a kernel is told of. By default, up to the last with more than one invocation.
+    pub dimensions: Option<u32>,
 }
 
 impl Default for Dispatch {
     fn default() -> Self {
-        Dispatch { groups: [1; 3], subgroup_size: 8, max_steps: 100_000_000 }
+        Dispatch {
+            groups: [1; 3],
+            subgroup_size: 8,
+            max_steps: 100_000_000,
+            local: None,
+            global_offset: [0; 3],
+            dimensions: None,
+        }
     }
 }
 
@@ -69,6 +83,17 @@ pub struct Resources {
     /// One that is left out is the default.
     pub samplers: BTreeMap<Binding, Sampler>,
     pub push_constants: Option<Vec<u8>>,
+    /// A kernel's arguments, but for those that are among the buffers, at [`Binding::argument`].
+    pub arguments: BTreeMap<u32, Argument>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// A scalar or a vector.
+    Value(Constant),
+    /// That many bytes of shared memory.
+    Local(u64),
+    Null,
 }
 
 /// Why a run did not finish.
@@ -108,6 +133,18 @@ pub fn interpret(
 }
 
 impl Binding {
+    /// No pipeline has this many.
+    const ARGUMENT_SET: u32 = u32::MAX;
+
+    /// Names the buffer that is a kernel's argument.
+    pub fn argument(index: u32) -> Binding {
+        Binding::new(Binding::ARGUMENT_SET, index)
+    }
+
+    fn as_argument(self) -> Option<u32> {
+        (self.set == Binding::ARGUMENT_SET).then_some(self.binding)
+    }
+
     pub fn new(set: u32, binding: u32) -> Binding {
         Binding { set, binding, element: 0 }
     }
@@ -122,6 +159,9 @@ impl Binding {
 
 impl fmt::Display for Binding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(index) = self.as_argument() {
+            return write!(f, "argument {index}");
+        }
         write!(f, "{}.{}", self.set, self.binding)?;
         if self.element > 0 { write!(f, ".{}", self.element) } else { Ok(()) }
     }

@@ -1,4 +1,4 @@
-//! `debugPrintfEXT`: C's conversions, each of which may apply to every component of a vector.
+//! `debugPrintfEXT` and a kernel's `printf`: C's conversions, each of which may apply to every component of a vector.
 
 use fish_printf::{Arg, printf_c_locale};
 
@@ -16,6 +16,8 @@ const MAX_DIGITS: usize = 4;
 pub(super) struct Argument {
     pub scalar: Scalar,
     pub components: Vec<u64>,
+    /// The string that it points to, if it does.
+    pub text: Option<String>,
 }
 
 impl Machine<'_> {
@@ -28,6 +30,10 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let format = match (opaque.set.as_deref(), opaque.operands.first()) {
             (Some("NonSemantic.DebugPrintf"), Some(OpaqueOperand::String(format))) => format,
+            (Some("OpenCL.std"), Some(OpaqueOperand::String(format))) => {
+                lanes.iter().for_each(|&lane| self.kernel_printf(func, inst, opaque, format, lane));
+                return Ok(());
+            }
             (Some(set), _) => {
                 return Err(unsupported(inst, format_args!("instruction {} of `{set}`", opaque.opcode)));
             }
@@ -45,6 +51,7 @@ impl Machine<'_> {
             let arguments = inst.args.iter().map(|&arg| Argument {
                 scalar: func.ty(arg).scalar().unwrap_or(Scalar::I64),
                 components: self.frame.get(arg, lane).iter().map(|word| word.bits).collect(),
+                text: None,
             });
             let message = expand(format, arguments, ", ");
             let ending = if message.ends_with('\n') { "" } else { "\n" };
@@ -61,7 +68,7 @@ pub(super) fn expand(format: &str, mut arguments: impl Iterator<Item = Argument>
         text.push_str(plain);
         let converted = Conversion::parse(after).and_then(|(conversion, after)| {
             let argument = arguments.next()?;
-            let parts = argument.components.iter().map(|&bits| conversion.apply(argument.scalar, bits));
+            let parts = argument.components.iter().map(|&bits| conversion.apply(&argument, bits));
             Some((parts.collect::<Option<Vec<_>>>()?.join(separator), after))
         });
         let (converted, after) =
@@ -75,6 +82,8 @@ pub(super) fn expand(format: &str, mut arguments: impl Iterator<Item = Argument>
 struct Conversion<'a> {
     /// The flags, the width and the precision.
     style: &'a str,
+    /// The width that `h` or `hh` asks for, since C passes those as `int`.
+    narrowed_to: Option<u8>,
     letter: char,
 }
 
@@ -85,23 +94,30 @@ impl<'a> Conversion<'a> {
         let is_digit = |c: char| c.is_ascii_digit();
         let (style, rest) = text.split_at(text.find(|c| !is_digit(c) && !"-+ #.".contains(c))?);
         let rest = rest.strip_prefix('v').map_or(rest, |vector| vector.trim_start_matches(is_digit));
-        let mut rest = rest.trim_start_matches(['h', 'l']).chars();
-        let letter = rest.next().filter(|&letter| "diouxXaAeEfFgGcp".contains(letter))?;
+        let (length, rest) = rest.split_at(rest.find(|c| c != 'h' && c != 'l')?);
+        let narrowed_to = [("hh", 8), ("h", 16)].into_iter().find(|it| it.0 == length).map(|it| it.1);
+        let mut rest = rest.chars();
+        let letter = rest.next().filter(|&letter| "diouxXaAeEfFgGcps".contains(letter))?;
         // The extension spells a 64-bit unsigned integer `%ul`.
         let rest = rest.as_str().strip_prefix('l').filter(|_| letter == 'u').unwrap_or(rest.as_str());
         style
             .split(|c| !is_digit(c))
             .all(|number| number.len() <= MAX_DIGITS)
-            .then_some((Conversion { style, letter }, rest))
+            .then_some((Conversion { style, narrowed_to, letter }, rest))
     }
 
-    fn apply(&self, scalar: Scalar, bits: u64) -> Option<String> {
+    fn apply(&self, whole: &Argument, bits: u64) -> Option<String> {
+        let scalar = match self.narrowed_to {
+            Some(width) if whole.scalar.is_int() => Scalar::int(width.min(whole.scalar.bits)),
+            _ => whole.scalar,
+        };
         let argument = match self.letter {
+            's' => Arg::Str(whole.text.as_deref()?),
             'd' | 'i' if !scalar.is_bool() => Arg::SInt(scalar.sign_extend(bits), 64),
             'a' | 'A' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' if scalar.is_float() => {
                 Arg::Float(scalar.decode_float(bits))
             }
-            _ => Arg::UInt(bits),
+            _ => Arg::UInt(bits & scalar.mask()),
         };
         let mut text = String::new();
         printf_c_locale(&mut text, format!("%{}{}", self.style, self.letter).as_str(), &mut [argument])
