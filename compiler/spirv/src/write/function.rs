@@ -181,7 +181,9 @@ impl<'a> FunctionWriter<'a> {
     /// Records the id of a value that the latest block defines.
     pub(super) fn define(&mut self, value: Value, id: Id) {
         self.bind(value, id);
-        if let Some(name) = &self.func[value].name {
+        // To `spirv-val` a name is a use, which needs the capability to compute with a narrow type.
+        let is_narrow = !self.module.narrow_scalars(self.func.ty(value)).is_empty();
+        if let Some(name) = self.func[value].name.as_ref().filter(|_| !is_narrow) {
             self.module.name(id, None, name);
         }
     }
