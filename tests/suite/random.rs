@@ -111,8 +111,9 @@ fn every_route_agrees_with_glslang_on_a_driver() {
         for (seed, name, program) in &programs {
             // A driver that crashes says nothing itself.
             println!("seed {seed}");
-            let expected = match reference(&sandbox, name) {
-                Ok(module) => on_device(&module, program),
+            let reference = reference(&sandbox, name);
+            let expected = match &reference {
+                Ok(module) => on_device(module, program),
                 Err(fault) => {
                     println!("glslang's module is invalid, so the interpreter stands in for it: {fault}");
                     interpreted(&sandbox, name, program, &format!("-O0 {size}")).unwrap()
@@ -128,7 +129,12 @@ fn every_route_agrees_with_glslang_on_a_driver() {
                 ("the interpreter at -O".into(), interpreted(&sandbox, name, program, &format!("-O {size}"))),
                 (format!("SPIR-V at {level}"), compiled(&sandbox, name, program, level)),
             ];
-            for (route, found) in routes {
+            let imported =
+                reference.ok().map(|_| interpreted(&sandbox, &format!("{name}.spv"), program, &size));
+            for (route, found) in routes
+                .into_iter()
+                .chain(imported.map(|found| ("glslang's module, interpreted".into(), found)))
+            {
                 if let Err(how) = found.and_then(|found| compare(&found, &expected)) {
                     failures += &failure(*seed, program, &format!("in {route}, {how}"));
                 }

@@ -63,7 +63,8 @@ const INTEGERS: Group = (
         "clamp($x, $x & #(7), ($x & #(63)) | #(8))", "mix($x, $x, $B)", "#($B)", "#($Z)", "#($Z)",
     ],
 );
-const SIGNED: Group = (1, 0, &["abs($x)", "sign($x)", "($x / #(-3))"]);
+/// glslang folds `abs` and `sign` wrongly at other widths than 32, so these take no constant.
+const SIGNED: Group = (1, 0, &["abs($x ^ #(id))", "sign($x ^ #(id))", "($x / #(-3))"]);
 const UNSIGNED: Group = (1, 0, &["($x % #(8))", "($x % (($x >> 1) | #(1)))"]);
 const WORDS: Group = (
     1,
@@ -73,9 +74,9 @@ const WORDS: Group = (
 const INTS: Group = (
     1,
     0,
-    &["bitCount($I)", "bitCount($U)", "findLSB($U)", "findMSB($I)", "findMSB($U)", "#($R)", "floatBitsToInt(abs($F) + 1.0)"],
+    &["abs($x)", "sign($x)", "($x + $V.length())", "bitCount($I)", "bitCount($U)", "findLSB($U)", "findMSB($I)", "findMSB($U)", "#($R)", "floatBitsToInt(abs($F) + 1.0)"],
 );
-const UINTS: Group = (1, 0, &["($I + $x)", "floatBitsToUint(-abs($F) - 1.0)"]);
+const UINTS: Group = (1, 0, &["($I + $x)", "($b ? $I : $x)", "max($I, $x)", "floatBitsToUint(-abs($F) - 1.0)"]);
 const UINT: Group = (
     1,
     0,

@@ -6,7 +6,7 @@
 use super::expressions::{TAME, room};
 use super::forms::APPROXIMATE;
 use super::types::{BOOL, FLOAT, INT, Scalar, Type, UINT};
-use super::{APPROXIMATIONS, Generator};
+use super::{APPROXIMATIONS, Generator, Variable};
 
 /// The most turns that a loop takes.
 const TURNS: u32 = 4;
@@ -15,6 +15,16 @@ impl Generator {
     /// Statements in a scope of their own. What they declare usually goes into the hash.
     pub(super) fn block(&mut self, depth: u32, most: u32) {
         let outer = self.variables.len();
+        // A copy that hides an outer variable, which its own initializer still sees.
+        let hidden = self.random.choice(&self.variables).filter(|variable| {
+            variable.is_writable && variable.name.starts_with(['v', 'p']) && !variable.name.contains('[')
+        });
+        if let Some(line) = hidden
+            .map(|Variable { name, ty, .. }| format!("{ty} {name} = {name};"))
+            .filter(|_| self.random.u8(..6) == 0)
+        {
+            self.line(&line);
+        }
         (0..self.random.u32(1..=most)).for_each(|_| self.statement(depth));
         for index in outer..self.variables.len() {
             if !self.is_pure && self.chance(0.7) {
@@ -37,11 +47,7 @@ impl Generator {
     pub(super) fn statement(&mut self, depth: u32) {
         self.cost += self.repeats;
         let line = match self.random.u32(..if depth == 0 { 13 } else { 21 }) {
-            0..3 => {
-                let ty = self.some_type();
-                let value = self.value(&ty);
-                format!("{} = {value};", self.declare(ty))
-            }
+            0..3 => self.declaration(),
             8 | 9 if let Some((call, result)) = self.call() => match result {
                 Some(ty) => format!("{} = {call};", self.declare(ty)),
                 None => call + ";",
@@ -55,6 +61,21 @@ impl Generator {
             _ => return self.looping(depth),
         };
         self.line(&line);
+    }
+
+    fn declaration(&mut self) -> String {
+        let ty = self.some_type();
+        let value = match ty.parts() {
+            parts if parts.is_empty() || self.chance(0.85) => self.value(&ty),
+            parts => {
+                format!("{{ {} }}", parts.iter().map(|part| self.value(part)).collect::<Vec<_>>().join(", "))
+            }
+        };
+        // There is no `precise`, which sends glslang into an endless loop in some of these programs.
+        let qualifier = if self.chance(0.2) { "const " } else { "" };
+        let declaration = self.declare(ty);
+        self.variables.last_mut().unwrap().is_writable = qualifier.is_empty();
+        format!("{qualifier}{declaration} = {value};")
     }
 
     fn branch(&mut self, depth: u32) {
@@ -207,6 +228,8 @@ impl Generator {
                     self.place(ty, true).filter(|(_, variable)| !written.contains(variable))?;
                 written.push(variable);
                 place
+            } else if *ty == UINT && self.chance(0.3) {
+                self.value(&INT)
             } else {
                 self.value(ty)
             });
