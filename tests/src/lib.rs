@@ -5,6 +5,7 @@
 pub mod corpus;
 pub mod editor;
 pub mod generator;
+pub mod piglit;
 mod sandbox;
 pub mod tools;
 pub mod vulkan;

@@ -14,3 +14,10 @@ pub fn glslang(sandbox: &Sandbox, shader: &str) -> Vec<u8> {
     sandbox.run_program("glslang", ["-V", "--target-env", "vulkan1.3", shader, "-o", &output]).success();
     sandbox.read(&output)
 }
+
+/// Compiles OpenCL C to `kernel.spv` in the sandbox, or says why clang or its translator would not.
+pub fn clang(sandbox: &Sandbox, source: &str, options: &str) -> Result<(), String> {
+    let fixed = ["-x", "cl", "-target", "spir64", "-emit-llvm", "-c", "-o", "kernel.bc", source];
+    sandbox.run_program("clang-15", fixed.into_iter().chain(options.split_whitespace())).result()?;
+    sandbox.run_program("llvm-spirv-15", ["kernel.bc", "-o", "kernel.spv"]).result().map(drop)
+}

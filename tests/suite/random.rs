@@ -56,6 +56,32 @@ fn reference(sandbox: &Sandbox, name: &str) -> Result<Vec<u8>, String> {
     Ok(sandbox.read(&module))
 }
 
+/// glslang's module as the input: as it is, and with the phis that `spirv-opt` gives it.
+fn imports(
+    sandbox: &Sandbox,
+    name: &str,
+    program: &Program,
+    size: &str,
+) -> Vec<(String, Result<Buffers, String>)> {
+    let module = format!("{name}.spv");
+    let optimised =
+        sandbox.run_program("spirv-opt", ["--scalar-block-layout", "-O", &module, "-o", "phis.spv"]);
+    if optimised.result().is_err() {
+        return Vec::new();
+    }
+    vec![
+        (
+            "glslang's module in the interpreter".into(),
+            interpreted(sandbox, &module, program, &format!("-O {size}")),
+        ),
+        (
+            "spirv-opt's module in the interpreter".into(),
+            interpreted(sandbox, "phis.spv", program, &format!("-O0 {size}")),
+        ),
+        ("spirv-opt's module, compiled again".into(), compiled(sandbox, "phis.spv", program, "-O")),
+    ]
+}
+
 fn compare(found: &Buffers, expected: &Buffers) -> Result<(), String> {
     for (binding, (found, expected)) in found.iter().zip(expected).enumerate() {
         for (index, (&found, &expected)) in found.as_chunks().0.iter().zip(expected.as_chunks().0).enumerate()
@@ -97,7 +123,7 @@ fn the_optimiser_changes_no_result() {
 }
 
 #[test]
-#[ignore = "needs a Vulkan driver, glslc and spirv-val"]
+#[ignore = "needs a Vulkan driver, glslc and SPIRV-Tools"]
 fn every_route_agrees_with_glslang_on_a_driver() {
     let mut failures = String::new();
     let size = format!("--subgroup-size {}", vulkan::subgroup_size());
@@ -129,12 +155,8 @@ fn every_route_agrees_with_glslang_on_a_driver() {
                 ("the interpreter at -O".into(), interpreted(&sandbox, name, program, &format!("-O {size}"))),
                 (format!("SPIR-V at {level}"), compiled(&sandbox, name, program, level)),
             ];
-            let imported =
-                reference.ok().map(|_| interpreted(&sandbox, &format!("{name}.spv"), program, &size));
-            for (route, found) in routes
-                .into_iter()
-                .chain(imported.map(|found| ("glslang's module, interpreted".into(), found)))
-            {
+            let imported = reference.iter().flat_map(|_| imports(&sandbox, name, program, &size));
+            for (route, found) in routes.into_iter().chain(imported) {
                 if let Err(how) = found.and_then(|found| compare(&found, &expected)) {
                     failures += &failure(*seed, program, &format!("in {route}, {how}"));
                 }

@@ -3,9 +3,12 @@
 //! Opcodes whose instruction depends on their operands, such as those on images, have no row.
 
 use lanescope_ir::{Capability, Dim, Module, Op, Space, Stage};
-use rspirv::spirv::{self, ExecutionModel, GlslStd450Op as Glsl, Op as Spv, StorageClass};
+use rspirv::spirv::{
+    self, ExecutionModel, GlslStd450Op as Glsl, Op as Spv, OpenclStd100Op as Cl, StorageClass,
+};
 
 pub(crate) const GLSL_SET: &str = "GLSL.std.450";
+pub(crate) const OPENCL_SET: &str = "OpenCL.std";
 
 /// The operands are the IR's, then its indices.
 pub(crate) const CORE: &[(Op, Spv)] = &[
@@ -174,6 +177,54 @@ pub(crate) const GLSL: &[(Op, Glsl)] = &[
 pub(crate) const PRECISE_GLSL: &[(Op, Glsl)] =
     &[(Op::FMin, Glsl::NMin), (Op::FMax, Glsl::NMax), (Op::FClamp, Glsl::NClamp)];
 
+/// An opcode with several rows is written as the first. The IR's transcendental functions have a shader's
+/// precision, so they are only the native ones.
+pub(crate) const OPENCL: &[(Op, Cl)] = &[
+    (Op::IAbs, Cl::s_abs),
+    (Op::IMin, Cl::s_min),
+    (Op::UMin, Cl::u_min),
+    (Op::IMax, Cl::s_max),
+    (Op::UMax, Cl::u_max),
+    (Op::IClamp, Cl::s_clamp),
+    (Op::UClamp, Cl::u_clamp),
+    (Op::IMulHigh, Cl::s_mul_hi),
+    (Op::UMulHigh, Cl::u_mul_hi),
+    (Op::FAbs, Cl::fabs),
+    (Op::FCeil, Cl::ceil),
+    (Op::FFloor, Cl::floor),
+    (Op::FTrunc, Cl::trunc),
+    (Op::FRoundEven, Cl::rint),
+    (Op::FSqrt, Cl::sqrt),
+    (Op::FFma, Cl::fma),
+    (Op::FMin, Cl::fmin),
+    (Op::FMax, Cl::fmax),
+    (Op::FClamp, Cl::fclamp),
+    (Op::Ldexp, Cl::ldexp),
+    (Op::Degrees, Cl::degrees),
+    (Op::Radians, Cl::radians),
+    (Op::FStep, Cl::step),
+    (Op::FSmoothStep, Cl::smoothstep),
+    (Op::FLength, Cl::fast_length),
+    (Op::FDistance, Cl::fast_distance),
+    (Op::FSin, Cl::native_sin),
+    (Op::FCos, Cl::native_cos),
+    (Op::FTan, Cl::native_tan),
+    (Op::FExp, Cl::native_exp),
+    (Op::FExp2, Cl::native_exp2),
+    (Op::FLog, Cl::native_log),
+    (Op::FLog2, Cl::native_log2),
+    (Op::FPow, Cl::native_powr),
+    (Op::FRsq, Cl::native_rsqrt),
+    (Op::FSqrt, Cl::native_sqrt),
+    (Op::FSqrt, Cl::half_sqrt),
+    (Op::FRsq, Cl::half_rsqrt),
+    (Op::FDiv, Cl::native_divide),
+    (Op::FDiv, Cl::half_divide),
+    (Op::FMin, Cl::fmin_common),
+    (Op::FMax, Cl::fmax_common),
+    (Op::FNormalize, Cl::fast_normalize),
+];
+
 /// These take a scope first.
 pub(crate) const SUBGROUP: &[(Op, Spv)] = &[
     (Op::Elect, Spv::GroupNonUniformElect),
@@ -258,6 +309,10 @@ pub(crate) fn core(op: Op, on_booleans: bool) -> Option<Spv> {
 
 pub(crate) fn glsl(op: Op, is_precise: bool) -> Option<Glsl> {
     find(PRECISE_GLSL, op).filter(|_| is_precise).or_else(|| find(GLSL, op))
+}
+
+pub(crate) fn opencl(op: Op) -> Option<Cl> {
+    find(OPENCL, op).filter(|_| core(op, false).is_none())
 }
 
 pub(crate) fn subgroup(op: Op) -> Option<Spv> {

@@ -103,8 +103,9 @@ impl Machine<'_> {
     }
 
     fn printed_value(&self, func: &Function, value: Value, lane: usize) -> Printed {
-        let components: Vec<_> = self.frame.get(value, lane).iter().map(|word| word.bits).collect();
-        let text = (*func.ty(value) == Type::I64).then(|| Address(components[0])).and_then(|address| {
+        let words = self.frame.get(value, lane).iter().take(func.ty(value).components().max(1));
+        let components: Vec<_> = words.map(|word| word.bits).collect();
+        let text = func.ty(value).as_pointer().map(|_| Address(components[0])).and_then(|address| {
             let bytes = self.memory.bytes(lane, address, self.memory.remaining(address) as usize)?;
             Some(String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next()?).into())
         });

@@ -28,6 +28,8 @@ pub(super) fn simplify(builder: &mut Builder<'_>, inst: Inst) -> Rewrite {
         Op::ExtractDynamic => known_index(func, inst, Op::Extract),
         Op::InsertDynamic => known_index(func, inst, Op::Insert),
         Op::Bcsel => select(func, data).map(Rewrite::Replace),
+        Op::DerefCast => undone(func, data, Op::AddressOf).map(Rewrite::Replace),
+        Op::AddressOf => undone(func, data, Op::DerefCast).map(Rewrite::Replace),
         _ => None,
     };
     outcome.unwrap_or(Rewrite::Keep)
@@ -51,6 +53,12 @@ fn select(func: &Function, inst: &InstData) -> Option<Value> {
         None if is_undefined(func, yes) => Some(no),
         None => (yes == no || is_undefined(func, no)).then_some(yes),
     }
+}
+
+/// What the `inverse` that made the operand started from, if that has the result's type.
+fn undone(func: &Function, inst: &InstData, inverse: Op) -> Option<Value> {
+    let source = func.producer(inst.args[0]).filter(|it| it.op == inverse)?.args[0];
+    (func.ty(source) == func.ty(inst.result())).then_some(source)
 }
 
 fn known_index(func: &mut Function, inst: Inst, op: Op) -> Option<Rewrite> {

@@ -146,8 +146,8 @@ fn whole_vector_store(
     memory: &Memory,
 ) -> Option<Values> {
     let func = &*builder.func;
-    let (pointer, component) =
-        (func.producer(func[store].args[0])?.args.first().copied()?, func[store].args[1]);
+    let deref = func.producer(func[store].args[0]).filter(|deref| deref.op == Op::DerefIndex)?;
+    let (pointer, component) = (deref.args[0], func[store].args[1]);
     let ty = pointee(func, pointer).signless();
     let (Type::Vector(_, count), &Step::Fixed(index)) = (&ty, place.steps.last()?) else { return None };
     let count = Some(u32::from(*count)).filter(|&count| index < count)?;

@@ -20,7 +20,7 @@ use super::term::{Term, Terms};
 use super::types::TypeKind;
 use super::variable_pointers::Places;
 use super::{MISFIT, Read, flow, plan, scope};
-use crate::opcodes::GLSL_SET;
+use crate::opcodes::{GLSL_SET, OPENCL_SET};
 use crate::words::Id;
 
 pub(super) struct Body<'a> {
@@ -162,7 +162,7 @@ impl<'a> Body<'a> {
         match self.module.def(inst.operands[0])? {
             Def::Set(name) if is_debug_set(name) => Ok(None),
             Def::Set(name) if name == GLSL_SET => self.glsl(inst, name),
-            Def::Set(name) if name == super::opencl::SET && self.module.is_kernel => self.opencl(inst),
+            Def::Set(name) if name == OPENCL_SET && self.module.is_kernel => self.opencl(inst),
             Def::Set(name) if name.starts_with("SPV_AMD_") || name.starts_with("NonSemantic.") => {
                 self.opaque(inst, Some(name))
             }

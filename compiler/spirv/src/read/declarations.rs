@@ -220,12 +220,9 @@ impl Declarations {
     pub(super) fn kept_capabilities(&self) -> BTreeSet<Capability> {
         let is_kept = |&it: &Capability| it as u32 >= FIRST_EXTENSION_CAPABILITY && !REWRITTEN.contains(&it);
         let is_library = self.entry_points.is_empty() && self.capabilities.contains(&Capability::Linkage);
-        self.capabilities
-            .iter()
-            .copied()
-            .filter(is_kept)
-            .chain(is_library.then_some(Capability::Linkage))
-            .collect()
+        let of_library = [Some(Capability::Linkage), self.is_kernel.then_some(Capability::Kernel)];
+        let of_library = of_library.into_iter().flatten().filter(|_| is_library);
+        self.capabilities.iter().copied().filter(is_kept).chain(of_library).collect()
     }
 
     /// Each function's name in the IR, in the order of [`Outline::functions`](super::Outline::functions).

@@ -309,8 +309,11 @@ impl<'a> Body<'a> {
         let pointer = self.pointer(id)?;
         let mask = MemoryAccess::from_bits_truncate(operands.split_off_first().copied().unwrap_or(0));
         let mut next_if = |bit| mask.contains(bit).then(|| operands.split_off_first().copied()).flatten();
-        let is_physical = pointer.ty().as_pointer().is_some_and(|to| to.space == Space::Physical);
-        let alignment = next_if(MemoryAccess::ALIGNED).filter(|_| is_physical);
+        // A kernel's place is aligned as its type is, unless it says otherwise.
+        let info = self.pointer_info(id)?;
+        let natural = if self.module.is_kernel { self.module.type_info(info.pointee)?.alignment } else { 0 };
+        let alignment = next_if(MemoryAccess::ALIGNED)
+            .filter(|&bytes| info.space == Space::Physical || u64::from(bytes) < natural);
         let scopes = [MemoryAccess::MAKE_POINTER_AVAILABLE, MemoryAccess::MAKE_POINTER_VISIBLE].map(next_if);
         let access = Access {
             alignment,

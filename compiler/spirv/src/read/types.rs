@@ -26,7 +26,7 @@ pub(super) struct TypeInfo {
     pub kind: TypeKind,
     /// In a kernel's memory.
     pub size: u64,
-    alignment: u64,
+    pub alignment: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -206,6 +206,7 @@ impl Declarations {
                 let offset = fitting(u64::from(fitting(size)?).next_multiple_of(step))?;
                 (size, alignment) = (member.size.saturating_add(offset.into()), alignment.max(step));
                 decorations = Decorations::from_iter([(Decoration::Offset, Some(offset))]);
+                decorations.extend(own.has(Decoration::CPacked).then_some((Decoration::CPacked, None)));
             }
             let name = self.piece.name(id, Some(index)).cloned().unwrap_or_default();
             members.push(Member { name, ty: member.ty, decorations });

@@ -12,6 +12,9 @@ use crate::words::{Id, encode_string};
 
 pub(super) struct Declarations {
     pub version: Version,
+    pub is_kernel: bool,
+    /// The functions that are kernels' entry points.
+    pub kernels: FxHashSet<Name>,
     pub requires: Requirements,
     /// Types, constants and variables.
     pub definitions: Code,
@@ -36,10 +39,12 @@ pub(super) struct Declarations {
 }
 
 impl Declarations {
-    pub(super) fn new(version: Version) -> Self {
+    pub(super) fn new(version: Version, is_kernel: bool) -> Self {
         Declarations {
             version,
-            requires: Requirements::new(version),
+            is_kernel,
+            kernels: FxHashSet::default(),
+            requires: Requirements::new(version, is_kernel),
             definitions: Code::default(),
             types: Default::default(),
             constants: Default::default(),
@@ -142,6 +147,12 @@ impl Declarations {
     }
 
     fn annotate(&mut self, id: Id, member: Option<u32>, kind: Decoration, literal: Option<u32>) {
+        // OpenCL's layout is implied, and its code is precise throughout.
+        let is_for_shaders =
+            matches!(kind, Decoration::NonWritable | Decoration::ArrayStride | Decoration::NoContraction);
+        if self.is_kernel && (is_for_shaders || member.is_some()) {
+            return;
+        }
         self.requires.enumerant(kind);
         let op = if member.is_some() { Spv::MemberDecorate } else { Spv::Decorate };
         self.annotations.declare(op, &[&[id], member.as_slice(), &[kind as u32], literal.as_slice()]);
@@ -151,11 +162,15 @@ impl Declarations {
     pub(super) fn finish(self, entry_points: Code) -> Result<Code, Diagnostic> {
         let mut code = Code::default();
         let addressing = match self.requires.has(Capability::PhysicalStorageBufferAddresses) {
+            _ if self.is_kernel => AddressingModel::Physical64,
             true => AddressingModel::PhysicalStorageBuffer64,
             false => AddressingModel::Logical,
         };
-        let is_vulkan = self.requires.has(Capability::VulkanMemoryModel);
-        let model = if is_vulkan { MemoryModel::Vulkan } else { MemoryModel::GLSL450 };
+        let model = match self.requires.has(Capability::VulkanMemoryModel) {
+            _ if self.is_kernel => MemoryModel::OpenCL,
+            true => MemoryModel::Vulkan,
+            false => MemoryModel::GLSL450,
+        };
         self.requires.write(&mut code);
         code.append(self.imports);
         code.declare(Spv::MemoryModel, &[&[addressing as u32, model as u32]]);

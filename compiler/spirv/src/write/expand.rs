@@ -8,12 +8,15 @@ use lanescope_ir::{
     Builder, Constant, Function, InstData, Op, Rewrite, Scalar, Space, Traits, Type, Value, Values,
 };
 
+use super::kernel;
 use super::version::{self, Version};
 
-type Expansion = fn(&mut Builder<'_>, &InstData) -> Value;
+pub(super) type Expansion = fn(&mut Builder<'_>, &InstData) -> Value;
 
-pub(super) fn expand(func: &Function) -> Cow<'_, Function> {
-    apply(Cow::Borrowed(func), expansion)
+pub(super) fn expand(func: &Function, is_kernel: bool) -> Cow<'_, Function> {
+    apply(Cow::Borrowed(func), |func, inst| {
+        is_kernel.then(|| kernel::expansion(func, inst)).flatten().or_else(|| expansion(func, inst))
+    })
 }
 
 /// The rewrites that depend on the version, which is chosen after [`expand`].
@@ -133,11 +136,11 @@ fn first_lane_where(b: &mut Builder<'_>, condition: Value) -> Value {
     b.op(Op::BallotFindLsb, &[ballot])
 }
 
-fn resize(b: &mut Builder<'_>, op: Op, value: Value, scalar: Scalar) -> Value {
+pub(super) fn resize(b: &mut Builder<'_>, op: Op, value: Value, scalar: Scalar) -> Value {
     b.convert(op, value, &b.ty(value).with_scalar(scalar))
 }
 
-fn with_constant(b: &mut Builder<'_>, op: Op, value: Value, bits: u64) -> Value {
+pub(super) fn with_constant(b: &mut Builder<'_>, op: Op, value: Value, bits: u64) -> Value {
     let constant = b.constant(Constant::splat(b.ty(value), bits));
     b.op(op, &[value, constant])
 }

@@ -3,9 +3,11 @@
 //! An empty arm is an edge, an `if` that only leaves a loop or a switch has no merge block, and a
 //! loop's header and continue target hold code of its body where they can.
 
-use lanescope_ir::{Case, Constant, Function, Hint, Imm, Inst, InstData, Op, Region, Scalar, Value};
+use lanescope_ir::{
+    Case, Constant, Decoration, Function, Hint, Imm, Inst, InstData, Op, Region, Scalar, Space, Value,
+};
 use lanescope_source::Diagnostic;
-use rspirv::spirv::{FunctionControl, LoopControl, Op as Spv, SelectionControl};
+use rspirv::spirv::{FunctionControl, FunctionParameterAttribute, LoopControl, Op as Spv, SelectionControl};
 use smallvec::{SmallVec, smallvec};
 
 use super::code::{Code, Lines, Operands};
@@ -97,6 +99,14 @@ impl<'a> Flow<'a> {
             let id = writer.module.new_id();
             code.push(Spv::FunctionParameter as u32, writer.loc, &[&[ty, id]]);
             writer.define(param, id);
+            let is_private = func.ty(param).as_pointer().is_some_and(|to| to.space == Space::Function);
+            if is_private && writer.module.kernels.contains(&func.name) {
+                writer.module.decorate(
+                    id,
+                    Decoration::FuncParamAttr,
+                    Some(FunctionParameterAttribute::ByVal as u32),
+                );
+            }
         }
         writer.next_block();
         code

@@ -29,6 +29,9 @@ impl FunctionWriter<'_> {
             (Op::DerefMember | Op::DerefIndex, _) => self.access_chain(inst),
             (Op::DerefTexel, _) => self.texel_pointer(inst),
             (Op::DerefAccess, _) => self.qualified_pointer(inst),
+            (Op::DerefCast | Op::AddressOf | Op::AddressIn, _) if self.module.is_kernel => {
+                self.kernel_address(inst)
+            }
             (Op::DerefCast | Op::AddressOf, _) => self.cast_pointer(inst),
             (Op::LoadDeref, _) => self.load(inst),
             (Op::StoreDeref, _) => self.store(inst),
@@ -41,7 +44,9 @@ impl FunctionWriter<'_> {
             (_, &Imm::Image(optional)) => self.image_instruction(inst, optional),
             (_, Imm::Opaque(opaque)) => self.opaque(inst, opaque),
             (_, Imm::Callee(callee)) => self.call(inst, callee),
-            (Op::IMulHigh | Op::UMulHigh | Op::FrexpSig | Op::FrexpExp, _) => self.half_of_pair(inst),
+            (Op::IMulHigh | Op::UMulHigh | Op::FrexpSig | Op::FrexpExp, _) if !self.module.is_kernel => {
+                self.half_of_pair(inst)
+            }
             _ => self.operation(inst),
         }
         if inst.flags.contains(InstFlags::PRECISE) && may_contract(inst.op) {
@@ -75,7 +80,11 @@ impl FunctionWriter<'_> {
             }
         }
         let signed = inst.results.first().is_some_and(|&result| self.is_signed(result));
-        let form = if let Some(op) = opcodes::glsl(inst.op, inst.flags.contains(InstFlags::PRECISE)) {
+        let extended = match self.module.is_kernel {
+            true => opcodes::opencl(inst.op).map(|op| op as u32),
+            false => opcodes::glsl(inst.op, inst.flags.contains(InstFlags::PRECISE)).map(|op| op as u32),
+        };
+        let form = if let Some(op) = extended {
             Some(self.extended(op, operands))
         } else if let Some(op) = by_operands(&signature) {
             Some((op, operands))
@@ -90,8 +99,9 @@ impl FunctionWriter<'_> {
         }
     }
 
-    fn extended(&mut self, op: Glsl, mut operands: Operands) -> (Spv, Operands) {
-        operands.insert_from_slice(0, &[self.module.import(opcodes::GLSL_SET), op as u32]);
+    fn extended(&mut self, op: u32, mut operands: Operands) -> (Spv, Operands) {
+        let set = if self.module.is_kernel { opcodes::OPENCL_SET } else { opcodes::GLSL_SET };
+        operands.insert_from_slice(0, &[self.module.import(set), op]);
         (Spv::ExtInst, operands)
     }
 
@@ -128,7 +138,7 @@ impl FunctionWriter<'_> {
             Op::UMulHigh => ((Spv::UMulExtended, operands), [ty.clone(), ty.clone()]),
             _ => {
                 let exponent = with_sign(&ty.with_scalar(Scalar::I32), signed);
-                (self.extended(Glsl::FrexpStruct, operands), [ty.clone(), exponent])
+                (self.extended(Glsl::FrexpStruct as u32, operands), [ty.clone(), exponent])
             }
         };
         let member =

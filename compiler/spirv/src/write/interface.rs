@@ -44,6 +44,7 @@ pub(super) fn declare(declarations: &mut Declarations, module: &Module) {
     for entry in &module.entry_points {
         declarations.requires.enumerant(opcodes::execution_model(module, entry.stage));
         declarations.function(&entry.function);
+        declarations.kernels.extend((entry.stage == Stage::Kernel).then(|| entry.function.clone()));
     }
     for entry in &module.entry_points {
         for global in module.globals_of(entry) {
@@ -191,6 +192,7 @@ fn execution_modes(
     let has_origin = entry.mode(ExecutionMode::OriginLowerLeft).is_some();
     let implied = [
         (ExecutionMode::OriginUpperLeft, entry.stage == Stage::Fragment && !has_origin),
+        (ExecutionMode::ContractionOff, entry.stage == Stage::Kernel),
         (ExecutionMode::DepthReplacing, built_ins.contains(&BuiltIn::FragDepth)),
         (ExecutionMode::StencilRefReplacingEXT, built_ins.contains(&BuiltIn::FragStencilRefEXT)),
     ];

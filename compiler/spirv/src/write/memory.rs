@@ -129,8 +129,11 @@ impl<'a> FunctionWriter<'a> {
         // An alignment says nothing of the parts of what it is given for.
         let alignment = func.producer(pointer).and_then(given).and_then(|access| access.alignment);
         let (space, pointee) = self.target(pointer);
-        let alignment =
-            (space == Space::Physical).then(|| widest_scalar(pointee).max(alignment.unwrap_or(1)));
+        let alignment = match space {
+            Space::Physical => Some(widest_scalar(pointee).max(alignment.unwrap_or(1))),
+            // The parts of what is misaligned may be anywhere.
+            _ => access.alignment.map(|_| alignment.unwrap_or(1)).filter(|_| self.module.is_kernel),
+        };
         let bits = [
             (MemoryAccess::VOLATILE, access.is_volatile),
             (MemoryAccess::ALIGNED, alignment.is_some()),

@@ -1,4 +1,4 @@
-//! Writes a validated module as SPIR-V for Vulkan, in one pass over each function.
+//! Writes a validated module as SPIR-V for Vulkan or for OpenCL, in one pass over each function.
 //!
 //! The control flow has to be what SPIR-V can express, as [`joins`] describes. The same module
 //! always gives the same words.
@@ -13,6 +13,7 @@ mod image;
 mod instruction;
 mod interface;
 mod joins;
+mod kernel;
 mod memory;
 mod requirements;
 mod signs;
@@ -80,11 +81,12 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
     if module.entry_points.is_empty() && !is_library {
         return Err(Diagnostic::error(Span::NONE, "a SPIR-V module needs an entry point"));
     }
+    let is_kernel = kernel::is_kernel(module);
     let mut reached = IndexMap::<_, Cow<'_, _>, FxBuildHasher>::default();
     let mut in_fragment_shader = FxHashSet::default();
     for entry in &module.entry_points {
         for func in module.reachable_from(&entry.function) {
-            reached.entry(&func.name).or_insert_with(|| expand::expand(func));
+            reached.entry(&func.name).or_insert_with(|| expand::expand(func, is_kernel));
             if entry.stage == Stage::Fragment {
                 in_fragment_shader.insert(&func.name);
             }
@@ -92,10 +94,13 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
     }
     let exported = module.functions.values().filter(|_| is_library);
     for func in exported.clone() {
-        reached.entry(&func.name).or_insert_with(|| expand::expand(func));
+        reached.entry(&func.name).or_insert_with(|| expand::expand(func, is_kernel));
     }
     let version = version::choose(module, reached.values().map(AsRef::as_ref), options)?;
-    let mut declarations = Declarations::new(version);
+    let mut declarations = Declarations::new(version, is_kernel);
+    if is_kernel && reached.values().any(|func| kernel::uses_generic_pointers(func)) {
+        declarations.requires.capability(Capability::GenericPointer);
+    }
     interface::declare(&mut declarations, module);
     exported.for_each(|func| declarations.export(&func.name));
 
@@ -107,7 +112,11 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
         let is_fragment = in_fragment_shader.contains(name);
         let written = flow::write_function(&mut declarations, &func, is_fragment, lines.as_mut())?;
         bodies.push((name, written.code));
-        system_values.insert(name, written.system_values);
+        let mut variables = written.system_values;
+        // A kernel's strings became variables only just now.
+        let strings = func.used_globals().filter(|_| is_kernel && version >= version::SPIRV_1_4);
+        variables.extend(strings.map(|global| declarations.global(global)));
+        system_values.insert(name, variables);
     }
     let entry_points = interface::entry_points(&mut declarations, module, &system_values);
 

@@ -69,8 +69,10 @@ pub(super) struct Requirements {
 }
 
 impl Requirements {
-    pub(super) fn new(version: Version) -> Self {
-        let capabilities = BTreeSet::from([Capability::Shader as u32]);
+    pub(super) fn new(version: Version, is_kernel: bool) -> Self {
+        let base: &[_] =
+            if is_kernel { &[Capability::Kernel, Capability::Addresses] } else { &[Capability::Shader] };
+        let capabilities = base.iter().map(|&capability| capability as u32).collect();
         Requirements {
             version,
             capabilities,

@@ -5,7 +5,7 @@ use lanescope_ir::{
     TypeOperand,
 };
 use lanescope_source::Span;
-use rspirv::spirv::{Op as Spv, StorageClass};
+use rspirv::spirv::{Capability, Op as Spv, StorageClass};
 use smallvec::smallvec;
 
 use super::code::Operands;
@@ -83,7 +83,9 @@ impl Declarations {
         let (op, operands): (_, Operands) = match *ty {
             Type::Scalar(scalar) => return self.scalar(scalar),
             Type::Vector(scalar, count) => {
-                if count > 4 {
+                if self.is_kernel && matches!(count, 8 | 16) {
+                    self.requires.capability(Capability::Vector16);
+                } else if count > 4 {
                     self.fail(
                         Span::NONE,
                         format!("`{ty}` is longer than a SPIR-V shader's vectors, which end at 4"),
@@ -179,6 +181,9 @@ impl Declarations {
         let id = self.new_id();
         self.definitions.declare(Spv::TypeStruct, &[&[id], &members]);
         self.name(id, None, &structure.name);
+        if structure.members.iter().any(|member| member.decorations.has(Decoration::CPacked)) {
+            self.decorate(id, Decoration::CPacked, None);
+        }
         if structure.is_block {
             self.decorate(id, if buffer_block { Decoration::BufferBlock } else { Decoration::Block }, None);
         }

@@ -6,47 +6,9 @@ use lanescope_ir::{Op, Scalar, Type};
 use rspirv::spirv::OpenclStd100Op as Cl;
 
 use super::library::{self, Routine};
-use crate::opcodes::meaning;
+use crate::opcodes::{OPENCL, meaning};
 use crate::read::term::{Term, Terms};
 use crate::words::float_format;
-
-/// Those that are one opcode of the IR. Its transcendental functions have a shader's precision, so they
-/// serve only as the native ones.
-pub(crate) const DIRECT: &[(Op, Cl)] = &[
-    (Op::FAbs, Cl::fabs),
-    (Op::FCeil, Cl::ceil),
-    (Op::FFloor, Cl::floor),
-    (Op::FTrunc, Cl::trunc),
-    (Op::FRoundEven, Cl::rint),
-    (Op::FSqrt, Cl::sqrt),
-    (Op::FFma, Cl::fma),
-    (Op::FMin, Cl::fmin),
-    (Op::FMax, Cl::fmax),
-    (Op::FClamp, Cl::fclamp),
-    (Op::Ldexp, Cl::ldexp),
-    (Op::Degrees, Cl::degrees),
-    (Op::Radians, Cl::radians),
-    (Op::FStep, Cl::step),
-    (Op::FSmoothStep, Cl::smoothstep),
-    (Op::FLength, Cl::fast_length),
-    (Op::FDistance, Cl::fast_distance),
-    (Op::FSin, Cl::native_sin),
-    (Op::FCos, Cl::native_cos),
-    (Op::FTan, Cl::native_tan),
-    (Op::FExp, Cl::native_exp),
-    (Op::FExp2, Cl::native_exp2),
-    (Op::FLog, Cl::native_log),
-    (Op::FLog2, Cl::native_log2),
-    (Op::FPow, Cl::native_powr),
-    (Op::FRsq, Cl::native_rsqrt),
-    (Op::FSqrt, Cl::native_sqrt),
-    (Op::FSqrt, Cl::half_sqrt),
-    (Op::FRsq, Cl::half_rsqrt),
-    (Op::FDiv, Cl::native_divide),
-    (Op::FDiv, Cl::half_divide),
-    (Op::FMin, Cl::fmin_common),
-    (Op::FMax, Cl::fmax_common),
-];
 
 /// Computes each component in double precision, and rounds it to the first operand's.
 fn in_doubles<'e, const N: usize>(
@@ -231,7 +193,7 @@ pub(super) fn expand<'e>(op: Cl, args: &[Term<'e>]) -> Option<Term<'e>> {
         (Cl::mix, &[_, y, share]) => x + (y - x) * share.splat(x.count()),
         _ => {
             let count = args.iter().map(|arg| arg.count()).max()?;
-            e.op(meaning(DIRECT, op)?, &args.iter().map(|arg| arg.splat(count)).collect::<Terms<'e>>())
+            e.op(meaning(OPENCL, op)?, &args.iter().map(|arg| arg.splat(count)).collect::<Terms<'e>>())
         }
     })
 }

@@ -3,20 +3,8 @@
 use lanescope_ir::{Op, Scalar};
 use rspirv::spirv::OpenclStd100Op as Cl;
 
+use crate::opcodes::{OPENCL, meaning};
 use crate::read::term::Term;
-
-/// Those that are one opcode of the IR.
-pub(crate) const DIRECT: &[(Op, Cl)] = &[
-    (Op::IAbs, Cl::s_abs),
-    (Op::IMin, Cl::s_min),
-    (Op::UMin, Cl::u_min),
-    (Op::IMax, Cl::s_max),
-    (Op::UMax, Cl::u_max),
-    (Op::IClamp, Cl::s_clamp),
-    (Op::UClamp, Cl::u_clamp),
-    (Op::IMulHigh, Cl::s_mul_hi),
-    (Op::UMulHigh, Cl::u_mul_hi),
-];
 
 pub(super) fn expand<'e>(op: Cl, args: &[Term<'e>]) -> Option<Term<'e>> {
     let (x, e) = (args[0], args[0].e);
@@ -77,7 +65,7 @@ pub(super) fn expand<'e>(op: Cl, args: &[Term<'e>]) -> Option<Term<'e>> {
             mask.components()
                 .map(|index| pick(x, index).unless((index & i64::from(x.count())).ne(0), pick(y, index))),
         ),
-        _ => e.op(crate::opcodes::meaning(DIRECT, op)?, args),
+        _ => e.op(meaning(OPENCL, op)?, args),
     })
 }
 

@@ -9,7 +9,8 @@ use lanescope_ir::{
 use rspirv::spirv::{FPRoundingMode, MemoryAccess, Op as Spv, OpenclStd100Op as Cl};
 
 use super::convert::resize_float;
-use super::{SET, workgroup};
+use super::workgroup;
+use crate::opcodes::OPENCL_SET;
 use crate::read::body::{Body, Outcome};
 use crate::read::memory::{advance, pointer_at};
 use crate::read::piece::Instruction;
@@ -87,21 +88,26 @@ impl<'a> Body<'a> {
         Ok(None)
     }
 
-    /// Constant strings stand in the instruction. Any other pointer is passed as its address.
+    /// Constant strings stand in the instruction.
     fn printf(&mut self, ids: &[Id]) -> Outcome<'a> {
         let (mut args, mut operands) = (Terms::new(), Vec::new());
-        for value in self.all_data(ids)? {
-            operands.push(constant_string(value).map(OpaqueOperand::String).unwrap_or_else(|| {
-                args.push(value);
-                OpaqueOperand::Value { signed: false }
-            }));
+        for &id in ids {
+            let (value, pointer) = (self.data(id)?, self.pointer(id).ok());
+            operands.push(
+                pointer.and_then(|_| constant_string(value)).map(OpaqueOperand::String).unwrap_or_else(
+                    || {
+                        args.push(pointer.unwrap_or(value));
+                        OpaqueOperand::Value { signed: false }
+                    },
+                ),
+            );
         }
         if operands[0].takes_value() {
             return Err("the format of `printf` has to be a constant string".into());
         }
         let (traits, capabilities, extensions) = (Traits::READS | Traits::WRITES, Vec::new(), Vec::new());
         let opaque = Opaque {
-            set: Some(SET.into()),
+            set: Some(OPENCL_SET.into()),
             opcode: Cl::printf as u32,
             operands,
             signed_result: false,

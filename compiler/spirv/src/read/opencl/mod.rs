@@ -18,8 +18,6 @@ use super::emit::Emitter;
 use super::piece::Instruction;
 use super::term::Term;
 
-pub(crate) const SET: &str = "OpenCL.std";
-
 /// A kernel's built-in, from those that a compute shader has, the offset and the number of dimensions.
 pub(super) fn system_value<'e>(e: &'e Emitter, built_in: BuiltIn, ty: &Type) -> Read<Term<'e>> {
     let triple = |built_in| e.system_value(built_in, &Type::Vector(Scalar::I32, 3));
