@@ -25,7 +25,13 @@ pub use lines::{index_lines, line_index};
 pub use options::{Options, Target};
 pub use output::{depfile, write_atomically};
 pub use shader::{Position, Shader};
-pub use spirv_input::assembly;
+
+/// SPIR-V assembly, as an editor sees it.
+pub mod assembly {
+    pub use lanescope_spirv::{Assembly, Role};
+
+    pub use crate::spirv_input::assembly;
+}
 
 /// The stack that a thread needs to compile code nested up to the limits. Little of it is ever touched.
 pub const STACK_BYTES: usize = 512 << 20;

@@ -11,6 +11,6 @@ mod tests;
 mod words;
 mod write;
 
-pub use assemble::{Assembly, Statement, Symbol, assemble};
+pub use assemble::{Assembly, Role, Statement, Symbol, assemble};
 pub use disassemble::{disassemble, disassemble_function, quote};
 pub use write::{Options, Origin, Output, SourceLine, write};

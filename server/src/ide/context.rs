@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use lanescope_driver::project::{self, Project};
-use lanescope_driver::{Database, Db, File, Options, Report, Shader};
+use lanescope_driver::{Contents, Database, Db, File, Options, Report, Shader};
 
 /// An open file within a shader: its own or, if it is a header, one that includes it.
 pub(crate) struct Context {
@@ -45,7 +45,7 @@ const MAX_NEIGHBOURS: usize = 200;
 /// `likely` roots are tried first, and the disk is searched only if `may_search`.
 pub(crate) fn root_of(db: &Database, path: &Path, likely: &[PathBuf], may_search: bool) -> PathBuf {
     let project = Project::of_shader(db, path).ok().flatten();
-    if project::is_shader(project, path) {
+    if project::is_shader(project, path) || Contents::is_binary(path) {
         return path.to_owned();
     }
     let includes = |root: &PathBuf| {

@@ -4,6 +4,7 @@
 use lanescope_driver::view::{self, Explanation, Kind, Request};
 use lanescope_driver::{Database, FunctionInfo, Location, Options};
 
+use super::assembly::Document;
 use super::context::Context;
 
 /// The profile that a subgroup call is explained for if the editor's settings name none.
@@ -12,7 +13,7 @@ const DEFAULT_PROFILE: &str = "portable";
 const MAX_LINES: usize = 24;
 
 /// A code block that nothing in the text can close early.
-fn fenced(language: &str, text: &str) -> String {
+pub(super) fn fenced(language: &str, text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
@@ -20,6 +21,9 @@ fn fenced(language: &str, text: &str) -> String {
 
 /// Markdown, and the text that it is about.
 pub(crate) fn hover(db: &Database, context: &Context, offset: u32) -> Option<(String, Location)> {
+    if let Some(assembly) = Document::of(db, context) {
+        return assembly.hover(offset);
+    }
     let Context { file, shader, options, .. } = context;
     let (words, function) = (shader.words_at(db, *file, offset), shader.function_at(db, *file, offset));
     let at = shader.locate(db, words.first()?.span)?;
@@ -61,7 +65,7 @@ fn describe_lowering(Explanation { text, counts }: Explanation) -> String {
     format!("{}\n\n{}", fenced("text", &format!("{names}\n{costs}")), fenced("lir", &lines.join("\n")))
 }
 
-fn describe_function(db: &Database, context: &Context, function: &FunctionInfo) -> String {
+pub(super) fn describe_function(db: &Database, context: &Context, function: &FunctionInfo) -> String {
     let options = context.options.clone();
     let request = Request {
         kind: Kind::Info,

@@ -1,5 +1,6 @@
 //! Editor features, a file each. They work on paths and byte offsets, and know nothing of LSP.
 
+pub(crate) mod assembly;
 pub(crate) mod context;
 pub(crate) mod diagnostics;
 pub(crate) mod hover;

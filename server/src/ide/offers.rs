@@ -27,6 +27,11 @@ fn offer(kind: Kind, function: Option<&FunctionInfo>) -> Offer {
     Offer { title: title(kind), kind, function: function.map(|function| function.symbol.to_string()) }
 }
 
+fn of_whole(context: &Context) -> impl Iterator<Item = Offer> {
+    let has = |kind: &Kind| *kind != Kind::Preprocessed || context.shader.spirv().is_none();
+    Kind::ALL.into_iter().filter(has).map(|kind| offer(kind, None))
+}
+
 /// Above each function's name. The entry point stands for the whole shader.
 pub(crate) fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)> {
     let (shader, mut lenses) = (context.shader, Vec::new());
@@ -35,7 +40,7 @@ pub(crate) fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)>
             continue;
         };
         if shader.is_entry_point(db, &function.symbol) {
-            lenses.extend(Kind::ALL.map(|kind| (at, offer(kind, None))));
+            lenses.extend(of_whole(context).map(|offer| (at, offer)));
         } else {
             let subgroups =
                 view::has_subgroup_operations(db, shader, &function.symbol).then_some(Kind::Subgroups);
@@ -57,5 +62,5 @@ pub(crate) fn actions(db: &Database, context: &Context, offset: u32) -> Vec<Offe
     let of_function = function.iter().flat_map(|function| {
         [Kind::Ir, Kind::Subgroups, Kind::Code, Kind::Passes].map(|kind| offer(kind, Some(function)))
     });
-    of_function.chain(Kind::ALL.map(|kind| offer(kind, None))).collect()
+    of_function.chain(of_whole(context)).collect()
 }

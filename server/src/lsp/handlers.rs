@@ -12,7 +12,7 @@ use super::protocol::{
     Built, ChoicesParams, SHOW_VIEW, SelectVariantParams, ViewChoices, ViewParams, ViewResult,
 };
 use super::state::{Shared, State};
-use super::{convert, views};
+use super::{assembly, convert, views};
 use crate::ide::offers::{self, Offer};
 use crate::ide::{hover, save};
 
@@ -49,6 +49,9 @@ fn capabilities() -> ServerCapabilities {
     ServerCapabilities {
         text_document_sync: Some(sync.into()),
         hover_provider: Some(true.into()),
+        definition_provider: Some(OneOf::Left(true)),
+        references_provider: Some(OneOf::Left(true)),
+        document_symbol_provider: Some(OneOf::Left(true)),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         code_action_provider: Some(true.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
@@ -93,7 +96,7 @@ impl LanguageServer for Backend {
         if !self.shared.lock().can_watch_files {
             return;
         }
-        let pattern = "**/*.{toml,glsl,glslh,glsli,h,inc,inl,vert,frag,comp,geom,tesc,tese}";
+        let pattern = "**/*.{toml,glsl,glslh,glsli,h,inc,inl,vert,frag,comp,geom,tesc,tese,spv}";
         let watchers = vec![FileSystemWatcher { glob_pattern: pattern.to_owned().into(), kind: None }];
         let options = serde_json::to_value(DidChangeWatchedFilesRegistrationOptions { watchers }).ok();
         let registration = Registration {
@@ -171,6 +174,34 @@ impl LanguageServer for Backend {
                     range: Some(convert::range(db, at)),
                 },
             ))
+        });
+        answer.await
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        let answer = self.shared.read(&text_document.uri, move |snapshot| {
+            Ok(assembly::definition(snapshot, &snapshot.context(None)?, position).map(Into::into))
+        });
+        answer.await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        let answer = self.shared.read(&text_document.uri, move |snapshot| {
+            Ok(assembly::references(
+                snapshot,
+                &snapshot.context(None)?,
+                position,
+                params.context.include_declaration,
+            ))
+        });
+        answer.await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        let answer = self.shared.read(&params.text_document.uri, |snapshot| {
+            Ok(assembly::symbols(snapshot.db, &snapshot.context(None)?).map(Into::into))
         });
         answer.await
     }

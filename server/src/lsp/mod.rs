@@ -4,6 +4,7 @@
 //! each applies its edit before that. All analysis runs on a snapshot in a blocking thread, where an
 //! edit cancels it and a panic fails only that request.
 
+mod assembly;
 mod convert;
 mod handlers;
 mod protocol;

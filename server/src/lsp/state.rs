@@ -4,7 +4,7 @@
 //! snapshot never takes the lock, and no snapshot lives across an `.await`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lanescope_driver::{Contents, Database, index_lines};
@@ -164,7 +164,9 @@ impl State {
         }
         (document.version, document.is_dirty) = (version, true);
         let path = document.path.clone();
-        self.db.set_contents(&path, Contents::from_text(&document.text));
+        if !Contents::is_binary(&path) {
+            self.db.set_contents(&path, Contents::from_text(&document.text));
+        }
         for other in self.documents.values_mut() {
             other.is_dirty |= other.files.contains(&path);
         }
@@ -178,7 +180,8 @@ impl State {
 
     /// Catches up with the disk, for every file that is not open.
     pub(super) fn reload(&mut self) {
-        if self.db.reload(|path| self.documents.values().any(|document| document.path == path)) {
+        let is_open = |path: &Path| self.documents.values().any(|document| document.path == path);
+        if self.db.reload(|path| is_open(path) && !Contents::is_binary(path)) {
             self.documents
                 .values_mut()
                 .for_each(|document| (document.is_dirty, document.root) = (true, None));

@@ -4,19 +4,23 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use lanescope_driver::view::{self, Kind, Request};
-use lanescope_driver::{Error as ViewError, Report, write_atomically};
+use lanescope_driver::{Contents, Error as ViewError, Report, write_atomically};
 use lsp_types::Url;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::convert;
 use super::protocol::{ViewLine, ViewParams, ViewResult};
-use super::state::{Shared, Snapshot};
+use super::state::{Shared, Snapshot, State};
 
 /// How many views of a document are kept to fall back on.
 const REMEMBERED_VIEWS: usize = 32;
 
 /// A view of the newest text, or else the last good one.
 pub(super) async fn view(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
+    // No editor holds a binary, so nothing else says when it was built again.
+    if Contents::is_binary(&convert::path(&params.text_document.uri)) {
+        shared.update(State::reload);
+    }
     loop {
         match attempt(shared, params.clone()).await {
             Err(error) if error.code == ErrorCode::ContentModified => {}

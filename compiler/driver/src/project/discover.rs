@@ -11,7 +11,7 @@ use super::{FILE_NAME, Project};
 /// Whether a file is a shader in its own right, by its name or by its project, and not just a header.
 pub fn is_shader(project: Option<&Project>, path: &Path) -> bool {
     stage_from_path(path).is_some()
-        || path.extension().is_some_and(|suffix| suffix == "lir")
+        || path.extension().is_some_and(|suffix| suffix == "lir" || suffix == "spvasm")
         || project.is_some_and(|project| project.groups_of(path).next().is_some())
 }
 

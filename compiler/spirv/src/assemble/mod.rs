@@ -40,8 +40,36 @@ pub struct Assembly {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Statement {
     pub range: Range<u32>,
-    /// `None` if there is no such instruction.
-    pub opcode: Option<Spv>,
+    pub role: Role,
+}
+
+/// What a statement is, as far as an outline of the file cares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Type,
+    Constant,
+    Variable,
+    Function,
+    FunctionEnd,
+    Label,
+    /// A name or a decoration, for its first operand.
+    Annotation,
+    Other,
+}
+
+impl Role {
+    fn of(op: Spv) -> Role {
+        match op {
+            Spv::Variable => Role::Variable,
+            Spv::Function => Role::Function,
+            Spv::FunctionEnd => Role::FunctionEnd,
+            Spv::Label => Role::Label,
+            _ if op.is_annotation() || matches!(op, Spv::Name | Spv::MemberName) => Role::Annotation,
+            _ if op.is_type() => Role::Type,
+            _ if op.is_constant() => Role::Constant,
+            _ => Role::Other,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -109,7 +137,9 @@ impl<'t> Assembler<'t> {
                 self.assembly.errors.extend((self.assembly.errors.len() < MAX_ERRORS).then_some(fault));
             }
         }
-        self.assembly.statements.push(Statement { range, opcode: row.map(|row| row.opcode) });
+        self.assembly
+            .statements
+            .push(Statement { range, role: row.map_or(Role::Other, |row| Role::of(row.opcode)) });
     }
 
     fn mention(&mut self, token: Token<'t>) {

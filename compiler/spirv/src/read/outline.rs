@@ -29,7 +29,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// `label` gives the name that an id has in assembly, for a function or a value with no `OpName`.
+    /// `label` gives the name that an id has in assembly, for what has no `OpName`.
     pub fn of<'n>(words: &[u32], label: &dyn Fn(Id) -> Option<&'n Name>) -> Outline {
         let mut cutter = Cutter { label: &|id| label(id).cloned(), state: State::default() };
         let mut offsets = Vec::new();
@@ -301,8 +301,9 @@ impl Cutter<'_> {
         }
         state.context.note(row, words);
         state.append(owner, index, row, words)?;
-        let result =
-            grammar::result_position(row).and_then(|at| words.get(at)).filter(|_| owner != DECLARATIONS);
+        let has_name =
+            owner != DECLARATIONS || matches!(op, Spv::Variable | Spv::TypeStruct | Spv::SpecConstant);
+        let result = grammar::result_position(row).and_then(|at| words.get(at)).filter(|_| has_name);
         let is_word = |name: &Name| !name.starts_with(|c: char| c.is_ascii_digit());
         if let Some((&id, name)) = result.and_then(|id| Some((id, (self.label)(*id).filter(is_word)?))) {
             state.notes(id, None).map(|notes| notes.name.get_or_insert(name));

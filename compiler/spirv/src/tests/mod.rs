@@ -1,12 +1,18 @@
-//! Tests of the writer and the disassembler, on modules in the IR's text form.
+//! Tests of both directions: the writer on modules in the IR's text form, and the reader on assembly.
 
+mod assembling;
 mod errors;
+mod kernels;
+mod library;
 mod listings;
+mod reading;
 mod validity;
 
 use lanescope_ir::{Module, TargetEnv};
+use lanescope_source::Diagnostic;
 
-use crate::{Options, Output, write};
+use crate::read::{self, Outline};
+use crate::{Options, Output, assemble, write};
 
 fn module(text: &str) -> Module {
     let parsed =
@@ -42,4 +48,18 @@ fn compute(body: &str) -> Module {
 fn written(module: &Module, env: Option<TargetEnv>) -> Output {
     write(module, &Options { env, lines: None, input_version: 0 })
         .unwrap_or_else(|error| panic!("{}\n{module}", error.message))
+}
+
+fn read_words(words: &[u32]) -> Result<Module, Diagnostic> {
+    read::module(&Outline::of(words, &|_| None))
+}
+
+fn read_text(text: &str) -> Module {
+    let assembly = assemble(text);
+    assert_eq!(assembly.errors, []);
+    let outline = Outline::of(&assembly.words, &|id| Some(&assembly.symbols[id as usize - 1].name));
+    read::module(&outline).unwrap_or_else(|fault| {
+        let range = &assembly.statements[outline.instruction(fault.at).unwrap()].range;
+        panic!("{} at `{}`", fault.message, &text[range.start as usize..range.end as usize])
+    })
 }
