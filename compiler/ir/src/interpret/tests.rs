@@ -280,7 +280,8 @@ fn printf_takes_vectors_and_leaves_what_it_cannot_convert() {
         (Scalar::I64, &[1 << 40]),
         (Scalar::I32, &[255]),
     ];
-    let arguments = arguments.map(|(scalar, components)| Argument { scalar, components: components.into() });
+    let arguments =
+        arguments.map(|(scalar, components)| Argument { scalar, components: components.into(), text: None });
     assert_eq!(
         expand("%d%% (%.2v2f) %ul %#06x %q %d %", arguments.into_iter(), ", "),
         "-2% (1.50, -0.25) 1099511627776 0x00ff %q %d %"
