@@ -154,3 +154,26 @@ fn the_examples_compile_and_have_every_view() {
         assert!(text.contains(word), "{text}");
     }
 }
+
+#[test]
+fn a_difference_keeps_the_names_of_the_values_that_stay() {
+    expect![[r#"
+        --- before number
+        +++ after number
+        @@ -9,8 +9,7 @@
+           %1: i32x3 = load_system_value<GlobalInvocationId>
+           %2: i32 = extract %1, .x
+           %3: &storage f32 = deref_index %0, %2
+        -  %4: &storage [f32, stride 4] = deref_member @Data, .values
+        -  %5: &storage f32 = deref_index %4, 0
+        +  %5: &storage f32 = deref_index %0, 0
+           %6: f32 = load_deref %5
+           %7: f32 = call scale(%6)
+           store_deref %3, %7
+    "#]].assert_eq(&double().run("show ir a.comp --function main --after number --diff").success());
+}
+
+#[test]
+fn check_refuses_an_unknown_profile_too() {
+    assert!(double().run("check a.comp --profile nvidia").failure(2).contains("nvk"));
+}

@@ -55,7 +55,9 @@ impl Job {
     fn run(&self, db: &Database) -> Outcome {
         let shader = Shader::new(db, &self.source, &self.options.source);
         let outcome = |reports, usage_error| Outcome { shader, reports, usage_error };
-        let Some(output) = &self.output else { return outcome(shader.diagnostics(db), None) };
+        let Some(output) = &self.output else {
+            return outcome(shader.diagnostics(db), self.options.machine().err());
+        };
         match compile(db, shader, &self.options) {
             Ok((bytes, warnings)) => {
                 let failure = self.write(db, shader, output, &bytes).err();

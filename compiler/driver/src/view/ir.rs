@@ -57,7 +57,7 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
     }
     Ok(match before {
         Some(before) => {
-            let [old, new] = [&before, &module].map(|module| print(Printer::default(), module));
+            let (old, new) = (print(Printer::default(), &before), print(Printer::after(&before), &module));
             difference(db, shader, &old, &new, after.unwrap_or("the pipeline"))
         }
         None => marked(&module),

@@ -50,12 +50,27 @@ pub(super) type Comments<'a> = &'a dyn Fn(&Function, Origin) -> Option<String>;
 #[derive(Clone, Copy, Default)]
 pub struct Printer<'a> {
     comments: Option<Comments<'a>>,
+    earlier: Option<&'a Module>,
 }
 
 impl<'a> Printer<'a> {
     /// A printer that ends each line with what `comments` says of its instruction and its values.
     pub fn with_comments(comments: &'a dyn Fn(&Function, Origin) -> Option<String>) -> Self {
-        Printer { comments: Some(comments) }
+        Printer { comments: Some(comments), earlier: None }
+    }
+
+    /// A printer for what passes made of `earlier`. Values keep the names that they have there, so the
+    /// two listings differ only where the code does.
+    pub fn after(earlier: &'a Module) -> Self {
+        Printer { comments: None, earlier: Some(earlier) }
+    }
+
+    fn body(self, func: &Function, declarations: &mut Declarations) -> Listing {
+        let mut printer = BodyPrinter::new(func, declarations, self.comments);
+        if let Some(earlier) = self.earlier.and_then(|module| module.functions.get(&func.name)) {
+            printer.keep_names_of(earlier);
+        }
+        printer.function()
     }
 
     /// A whole module, which is a valid `.lir` file.
@@ -63,11 +78,8 @@ impl<'a> Printer<'a> {
         let mut declarations = Declarations::default();
         let entries: String =
             module.entry_points.iter().map(|entry| entry_point(&mut declarations, entry)).collect();
-        let bodies: Vec<_> = module
-            .functions
-            .values()
-            .map(|func| BodyPrinter::new(func, &mut declarations, self.comments).function())
-            .collect();
+        let bodies: Vec<_> =
+            module.functions.values().map(|func| self.body(func, &mut declarations)).collect();
         let capabilities = module.capabilities.iter().map(|it| format!("capability {it:?}\n")).collect();
         let sections =
             [format!("lir {VERSION}\n"), capabilities, declarations.types, declarations.globals, entries];
@@ -77,7 +89,7 @@ impl<'a> Printer<'a> {
     /// One function, after the declarations that it uses.
     pub fn function(self, func: &Function) -> Listing {
         let mut declarations = Declarations::default();
-        let body = BodyPrinter::new(func, &mut declarations, self.comments).function();
+        let body = self.body(func, &mut declarations);
         Listing::join([Listing::plain(declarations.types), Listing::plain(declarations.globals), body])
     }
 

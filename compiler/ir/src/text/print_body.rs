@@ -76,7 +76,17 @@ impl<'a> BodyPrinter<'a> {
         }
     }
 
-    pub(super) fn function(mut self) -> Listing {
+    /// `earlier` is the same function before some passes.
+    pub(super) fn keep_names_of(&mut self, earlier: &Function) {
+        let mut declarations = Declarations::default();
+        let mut printer = BodyPrinter::new(earlier, &mut declarations, None);
+        printer.function();
+        (self.names, self.value_names) = (printer.names, printer.value_names);
+        // Constants and globals are declared as they are met.
+        self.names.values_mut().filter(|name| !name.starts_with('%')).for_each(String::clear);
+    }
+
+    pub(super) fn function(&mut self) -> Listing {
         let func = self.func;
         let params = self.definitions(&func.body.params);
         let result = match &func.result {
@@ -88,7 +98,7 @@ impl<'a> BodyPrinter<'a> {
         self.find_labels(&func.body.insts, Surroundings::default());
         self.region(&func.body, Surroundings::default());
         self.line("}", Loc::default(), None, &[]);
-        self.out
+        std::mem::take(&mut self.out)
     }
 
     pub(super) fn fragment(mut self, insts: &[Inst]) -> Listing {

@@ -1,6 +1,7 @@
 //! Random code must compute the same after a pass as before it.
 
 mod generate;
+mod no_integers;
 mod subgroups;
 
 use fastrand::Rng;
@@ -10,9 +11,9 @@ use lanescope_ir::text::parse;
 use lanescope_passes::lower::subgroups::{Machine, Profile};
 use lanescope_passes::pipeline::{Options, run};
 
-/// `LANESCOPE_SEEDS` asks for a longer run.
+/// `LANESCOPE_CASES` asks for a longer run.
 fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("LANESCOPE_SEEDS").map_or(usual, |count| count.parse().unwrap())
+    0..std::env::var("LANESCOPE_CASES").map_or(usual, |count| count.parse().unwrap())
 }
 
 /// The buffer at 0.0 after a run, and how many warnings there were.
