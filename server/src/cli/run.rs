@@ -44,7 +44,7 @@ pub(super) struct Arguments {
     /// Print a buffer afterwards, by its declared members
     #[arg(long = "print", value_name = "SET.BINDING", value_parser = binding)]
     printed: Vec<Binding>,
-    /// The instructions that one workgroup's invocations may execute between them
+    /// About the most instructions that one workgroup's invocations may execute between them
     #[arg(long, value_name = "N", default_value_t = Dispatch::default().max_steps)]
     max_steps: u64,
     /// The most threads to use; the interpreter needs only one

@@ -12,6 +12,9 @@ use crate::immediate::{Case, Imm, Inst};
 use crate::op::Op;
 use crate::{Name, Scope};
 
+/// An instruction takes about as long for fewer lanes than this, and the limit on steps is one on time.
+const MIN_STEPS: usize = 4;
+
 /// In ascending order.
 pub(super) type Lanes = Vec<usize>;
 
@@ -46,7 +49,7 @@ impl Machine<'_> {
                 break;
             }
             let data = &func[inst];
-            let steps_left = self.steps_left.checked_sub(lanes.len() as u64);
+            let steps_left = self.steps_left.checked_sub(lanes.len().max(MIN_STEPS) as u64);
             self.steps_left = steps_left.ok_or_else(|| self.out_of_steps(data, lanes[0]))?;
             match (data.op, &data.imm) {
                 (op, _) if op.is_terminator() => self.jump(func, data, &lanes)?,

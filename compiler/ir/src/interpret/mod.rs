@@ -43,7 +43,7 @@ pub struct Dispatch {
     pub groups: [u32; 3],
     /// A power of two, 1 to 128.
     pub subgroup_size: u32,
-    /// The instructions that the invocations of one workgroup may execute between them.
+    /// For each workgroup. An instruction is a step for each invocation that runs it, and at least four.
     pub max_steps: u64,
     /// A kernel's workgroup size, if that is not the one that it requires or else 1.
     pub local: Option<[u32; 3]>,
