@@ -170,7 +170,8 @@ fn a_difference_keeps_the_names_of_the_values_that_stay() {
            %6: f32 = load_deref %5
            %7: f32 = call scale(%6)
            store_deref %3, %7
-    "#]].assert_eq(&double().run("show ir a.comp --function main --after number --diff").success());
+    "#]]
+    .assert_eq(&double().run("show ir a.comp --function main --after number --diff").success());
 }
 
 #[test]

@@ -208,12 +208,12 @@ impl Generator {
                 Some(ty @ Type::Vector(..)) => format!("bool({call}.x) != bool({}.x)", self.literal(&ty)),
                 _ => format!("({call}, {})", self.value(&BOOL)),
             },
-            ..7 => self.expression(&BOOL, self.expression_depth, TAME),
             7 | 8 => format!("({} && {})", self.condition(inner), self.condition(inner)),
             9 => format!("({} || {})", self.condition(inner), self.condition(inner)),
-            _ => {
+            10 => {
                 format!("({} ? {} : {})", self.condition(inner), self.condition(inner), self.condition(inner))
             }
+            _ => self.expression(&BOOL, self.expression_depth, TAME),
         }
     }
 

@@ -13,7 +13,7 @@ use crate::shader::Shader;
 
 enum Info {
     Shader(ShaderInfo),
-    Helper(Summary),
+    Helper(Box<Summary>),
 }
 
 pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
@@ -36,7 +36,9 @@ pub fn info_json(db: &dyn Db, shader: Shader, request: &Request) -> Result<Strin
 
 fn gather(db: &dyn Db, shader: Shader, request: &Request) -> Result<Info, Error> {
     match request.function.as_deref().filter(|symbol| !shader.is_entry_point(db, symbol)) {
-        Some(symbol) => summarise(db, shader, &request.options, symbol).map(Info::Helper),
+        Some(symbol) => {
+            summarise(db, shader, &request.options, symbol).map(|summary| Info::Helper(summary.into()))
+        }
         None => {
             Ok(Info::Shader(shader_info(optimised_module(db, shader, &request.options, Purpose::Reading)?)))
         }

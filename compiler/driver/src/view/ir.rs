@@ -51,7 +51,10 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
         let passes = pipeline_options(options, purpose).map_err(Error::Usage)?;
         run_passes(db, shader, &mut module, &passes, function.is_some(), &mut |step| match after {
             Some(name) if name == step.pass.name => ControlFlow::Break(()),
-            Some(_) if *diff => ControlFlow::Continue(before = Some(step.module.clone())),
+            Some(_) if *diff => {
+                before = Some(step.module.clone());
+                ControlFlow::Continue(())
+            }
             _ => ControlFlow::Continue(()),
         })?;
     }
