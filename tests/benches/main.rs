@@ -3,13 +3,14 @@
 
 mod compile;
 mod edit;
+mod import;
 mod shaders;
 
 use std::time::{Duration, Instant};
 
 use lanescope_testing::Sandbox;
 
-const GROUPS: &[(&str, fn())] = &[("edit", edit::run), ("compile", compile::run)];
+const GROUPS: &[(&str, fn())] = &[("edit", edit::run), ("compile", compile::run), ("import", import::run)];
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();

@@ -1,10 +1,13 @@
 //! The enumerants and masks among operands: their names, and the operands that follow them.
 
+use std::sync::LazyLock;
+
 use bitflags::Flags;
 use rspirv::binary::Disassemble;
 use rspirv::dr::Operand;
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind as Kind};
 use rspirv::spirv;
+use rustc_hash::FxHashSet;
 
 const VENDORS: [&str; 6] = ["KHR", "EXT", "NV", "ARM", "INTEL", "ALTERA"];
 /// Every enumerant is below this.
@@ -97,9 +100,14 @@ pub(crate) fn parse(kind: Kind, text: &str) -> Option<u32> {
 
 /// Whether any instruction or enumerant of the grammar belongs to an extension.
 pub(crate) fn mentions_extension(name: &str) -> bool {
-    let kinds = [Kind::Capability, Kind::Decoration, Kind::StorageClass, Kind::ExecutionMode, Kind::BuiltIn];
-    let mut operands =
-        kinds.into_iter().flat_map(|kind| (0..ENUMERANT_BOUND).filter_map(move |word| decode(kind, word)?));
-    INSTRUCTION_TABLE.iter().any(|row| row.extensions.contains(&name))
-        || operands.any(|operand| operand.required_extensions().contains(&name))
+    static MENTIONED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        let kinds =
+            [Kind::Capability, Kind::Decoration, Kind::StorageClass, Kind::ExecutionMode, Kind::BuiltIn];
+        let operands = kinds
+            .into_iter()
+            .flat_map(|kind| (0..ENUMERANT_BOUND).filter_map(move |word| decode(kind, word)?));
+        let of_instructions = INSTRUCTION_TABLE.iter().flat_map(|row| row.extensions).copied();
+        operands.flat_map(|operand| operand.required_extensions()).chain(of_instructions).collect()
+    });
+    MENTIONED.contains(name)
 }

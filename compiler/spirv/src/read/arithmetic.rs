@@ -135,7 +135,9 @@ impl<'a> Body<'a> {
             (Spv::CopyLogical, [source]) => {
                 copy_logical(self.data(*source)?, &ty, &mut { MAX_COPIED_PARTS })?
             }
-            (Spv::Bitcast, [source]) => self.data(*source)?.bitcast(&ty),
+            (Spv::Bitcast, [source]) if !matches!(self.data(*source)?.ty(), Type::Opaque(_)) => {
+                self.data(*source)?.bitcast(&ty)
+            }
             (Spv::Select, _) if ty.without_arrays().is_handle() => {
                 return self.plain_type(inst.ty.unwrap_or_default()).map(|_| None);
             }
@@ -150,7 +152,10 @@ impl<'a> Body<'a> {
             (op, operands) => {
                 if let Some((op, is_swapped)) = direct(op) {
                     let mut args = self.all_data(operands)?;
-                    if is_swapped {
+                    let is_whole_choice = op == Op::Bcsel && args[0].ty() == Type::BOOL;
+                    if args.iter().any(|arg| matches!(arg.ty(), Type::Opaque(_))) && !is_whole_choice {
+                        return Ok(None);
+                    } else if is_swapped {
                         args.reverse();
                     }
                     if inst.result.is_none() {

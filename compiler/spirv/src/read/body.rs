@@ -126,6 +126,16 @@ impl<'a> Body<'a> {
             || decorations.has(Decoration::FPFastMathMode);
         self.e.span.set(piece.span(inst.index));
         self.e.flags.set(if is_precise { InstFlags::PRECISE } else { InstFlags::empty() });
+        let of_variables = [
+            Decoration::WeightTextureQCOM,
+            Decoration::BlockMatchTextureQCOM,
+            Decoration::BlockMatchSamplerQCOM,
+        ];
+        if let Some(kind) = of_variables.into_iter().find(|&kind| decorations.has(kind)) {
+            return Err(
+                piece.error(inst.index, format!("the decoration `{kind:?}` is supported only on a variable"))
+            );
+        }
         let outcome = self.translate(inst).and_then(|result| self.define(inst, result));
         outcome.map_err(|rule| piece.error(inst.index, rule))
     }

@@ -3,14 +3,22 @@
 //!
 //! What a block defines may then be out of scope where it is used; [`scope`](super::scope) mends that.
 
+use indexmap::IndexSet;
 use lanescope_ir::{Case, Imm, Inst, MAX_NESTING, Op, Type};
 use lanescope_source::Diagnostic;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::body::Body;
 use super::graph::{Arg, Edge, Exit, Graph};
 use super::plan::Node;
 use super::term::{Term, Terms};
 use crate::words::Id;
+
+/// For all the cases of one switch together.
+const MAX_CASE_PARAMS: usize = 1 << 20;
+
+/// Builds a block's loop or its exit, given the block that follows that, if one does.
+type Construction<F> = fn(&mut F, usize, Option<usize>) -> Next;
 
 /// The block that goes on in the same region, unless that has its terminator.
 type Next = Result<Option<usize>, Diagnostic>;
@@ -64,12 +72,7 @@ impl<'a> Flow<'_, 'a> {
     }
 
     /// Builds a block's `looping`, or else its exit, with each follower after a construct that can be broken from.
-    fn followed(
-        &mut self,
-        block: usize,
-        followers: &[usize],
-        looping: Option<fn(&mut Self, usize, Option<usize>) -> Next>,
-    ) -> Next {
+    fn followed(&mut self, block: usize, followers: &[usize], looping: Option<Construction<Self>>) -> Next {
         let has_construct =
             looping.is_some() || matches!(self.graph.blocks[block].exit, Exit::Branch(_) | Exit::Switch(..));
         self.at_exit(block);
@@ -236,7 +239,7 @@ impl<'a> Flow<'_, 'a> {
 
     /// If the arms never meet, one of them goes on after the `if`, which keeps the tree shallow.
     fn branch(&mut self, block: usize, condition: Id, follower: Option<usize>) -> Next {
-        let (data, condition) = (&self.graph.blocks[block], self.operand(block, condition)?);
+        let (e, data, condition) = (self.body.e, &self.graph.blocks[block], self.operand(block, condition)?);
         let hint = data.hint.filter(|_| !self.nodes[block].is_loop);
         let branch = self.construct(Op::If, hint.map_or(Imm::None, Imm::Hint), &[condition], follower);
         let weight = |&index: &usize| match self.jump_of(block, &data.edges[index]) {
@@ -247,10 +250,11 @@ impl<'a> Flow<'_, 'a> {
         let stays = (0..2).max_by_key(weight).filter(|_| follower.is_none());
         for (index, edge) in data.edges.iter().enumerate() {
             self.at_exit(block);
-            self.region(branch, &[], |this, _| match stays == Some(index) {
-                true => Ok(this.body.e.jump(Op::Break, branch, &[])),
-                false => this.arm(block, edge),
-            })?;
+            if stays == Some(index) {
+                e.region(branch, &[], |_| e.jump(Op::Break, branch, &[]));
+            } else {
+                self.region(branch, &[], |this, _| this.arm(block, edge))?;
+            }
         }
         match stays {
             Some(index) => self.take(block, &data.edges[index]),
@@ -258,7 +262,8 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
-    /// Every case takes the phis of all those that are fallen into, and uses its own.
+    /// The phis of the cases that are fallen into are among the parameters that all cases have. Those that
+    /// the switch gives the same value share one.
     fn switch(&mut self, block: usize, selector: Id, cases: &[Case], follower: Option<usize>) -> Next {
         let (edges, nodes, e) = (&self.graph.blocks[block].edges, self.nodes, self.body.e);
         let is_own = |edge: &Edge| self.jump_of(block, edge).is_none();
@@ -266,13 +271,23 @@ impl<'a> Flow<'_, 'a> {
             edges.iter().map(|edge| is_own(edge) && nodes[edge.to].is_fallen_into).collect();
         let falls_into: Vec<_> =
             edges.iter().map(|edge| nodes[edge.to].falls_into.filter(|_| is_own(edge))).collect();
-        let mut args = vec![self.operand(block, selector)?];
-        let (mut indices, mut slots) = (rustc_hash::FxHashMap::default(), vec![0..0; edges.len()]);
+        let (mut indices, mut slots, mut shared) =
+            (FxHashMap::default(), vec![Vec::new(); edges.len()], IndexSet::<_, FxBuildHasher>::default());
         for (index, edge) in edges.iter().enumerate().filter(|&(index, _)| is_fallen_into[index]) {
             indices.insert(edge.to, index);
-            slots[index] = args.len() - 1..args.len() - 1 + edge.args.len();
-            args.extend(self.args(block, edge)?);
+            let mut repeats = FxHashMap::<_, u32>::default();
+            for arg in self.args(block, edge)? {
+                let repeat = *repeats.entry(arg.value).and_modify(|count| *count += 1).or_default();
+                slots[index].push(shared.insert_full((arg.value, repeat)).0);
+            }
         }
+        if shared.len() * edges.len() > MAX_CASE_PARAMS {
+            let limit =
+                format!("the cases of this switch pass more than the limit of {MAX_CASE_PARAMS} values");
+            return Err(self.body.error(self.graph.blocks[block].exit_index, limit));
+        }
+        let mut args = vec![self.operand(block, selector)?];
+        args.extend(shared.iter().map(|&(value, _)| e.term(value)));
         let next_of = |&index: &usize| indices.get(&falls_into[index]?).copied();
         let firsts = (0..edges.len()).filter(|&index| !is_fallen_into[index]);
         let order: Vec<_> = firsts.flat_map(|first| std::iter::successors(Some(first), next_of)).collect();
@@ -290,7 +305,10 @@ impl<'a> Flow<'_, 'a> {
                     if !is_fallen_into[index] {
                         return this.arm(block, &edges[index]);
                     }
-                    this.bind(edges[index].to, &params[slots[index].clone()]);
+                    this.bind(
+                        edges[index].to,
+                        &Vec::from_iter(slots[index].iter().map(|&slot| params[slot])),
+                    );
                     this.sequence(Some(edges[index].to))
                 };
                 let Some(next) = next_of(&index) else { return case(this) };
@@ -299,9 +317,7 @@ impl<'a> Flow<'_, 'a> {
                 this.region(wrapper, &[], |this, _| case(this))?;
                 this.close(edges[next].to);
                 let mut passed = params.to_vec();
-                passed[slots[next].clone()]
-                    .iter_mut()
-                    .for_each(|slot| *slot = e.add_result(wrapper, &slot.ty()));
+                slots[next].iter().for_each(|&slot| passed[slot] = e.add_result(wrapper, &types[slot]));
                 e.jump(Op::Fallthrough, switch, &passed);
                 Ok(())
             })?;

@@ -10,7 +10,9 @@ use crate::opcodes::{self, meaning};
 impl<'a> Body<'a> {
     pub(super) fn glsl(&mut self, inst: Instruction<'a>, set: &Name) -> Outcome<'a> {
         let (e, ty, operands) = (self.e, self.result_type(inst)?, &inst.operands[2..]);
-        let op = Glsl::from_u32(inst.operands[1]).filter(|_| !matches!(ty, Type::Opaque(_)));
+        let first = self.local(operands[0])?.ty.and_then(|ty| self.module.data_type(ty).ok());
+        let is_opaque = matches!(ty, Type::Opaque(_)) || matches!(first, Some(Type::Opaque(_)));
+        let op = Glsl::from_u32(inst.operands[1]).filter(|_| !is_opaque);
         let Some(op) = op else { return self.opaque(inst, Some(set)) };
         let scalar_of = |ty: Option<Type>| ty.and_then(|ty| ty.scalar()).unwrap_or(Scalar::I32).signless();
         Ok(Some(match op {

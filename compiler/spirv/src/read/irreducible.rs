@@ -4,22 +4,28 @@
 //! that switches on which was meant. Only phis can carry a value from one entry's part of the cycle
 //! to another's, so passing those through the new block keeps every definition above its uses.
 
-use lanescope_ir::{Case, MAX_NESTING};
+use lanescope_ir::Case;
 use rustc_hash::FxHashMap;
 
 use super::Read;
 use super::graph::{Arg, Block, Edge, Exit, Graph, Param};
 
-/// How many values the edges to new blocks may pass between them.
-const MAX_PASSED: usize = 1 << 22;
+/// Each edge counts once for every loop around it, and so does each value that an edge to a new block passes.
+const MAX_WORK: usize = 1 << 21;
 
 /// `reachable` has the blocks that can run.
 pub(super) fn make_reducible(graph: &mut Graph, reachable: Vec<usize>) -> Read<()> {
-    let (mut pending, mut passed) = (vec![(reachable, 0)], 0);
-    while let Some((region, depth)) = pending.pop() {
-        if depth > MAX_NESTING {
-            return Err(format!("loops nest deeper than the limit of {MAX_NESTING}"));
+    let (mut pending, mut work) = (vec![(reachable, 0)], 0);
+    let mut spend = |steps| {
+        work += steps;
+        if work <= MAX_WORK {
+            Ok(())
+        } else {
+            Err(format!("irreducible loops take more than the limit of {MAX_WORK} steps to untangle"))
         }
+    };
+    while let Some((region, depth)) = pending.pop() {
+        spend(region.iter().map(|&block| graph.blocks[block].edges.len()).sum())?;
         // The edges into a cycle come from its region, or from the header that was taken out of that.
         let cycles = cycles(graph, &region[usize::from(depth > 0)..]);
         let cycle_of: FxHashMap<usize, usize> = cycles
@@ -43,13 +49,8 @@ pub(super) fn make_reducible(graph: &mut Graph, reachable: Vec<usize>) -> Read<(
             let header = match entries[..] {
                 [only] => only,
                 _ => {
-                    passed += edges.len()
-                        * entries.iter().map(|&entry| graph.blocks[entry].params.len()).sum::<usize>();
-                    if passed > MAX_PASSED {
-                        return Err(format!(
-                            "irreducible loops pass more than the limit of {MAX_PASSED} values"
-                        ));
-                    }
+                    let phis: usize = entries.iter().map(|&entry| graph.blocks[entry].params.len()).sum();
+                    spend(edges.len() * phis)?;
                     dispatch(graph, &entries, &edges)
                 }
             };

@@ -11,10 +11,13 @@ const DEBUG_SOURCE: u32 = Debug::DebugSource as u32;
 const DEBUG_LINE: u32 = Debug::DebugLine as u32;
 const DEBUG_NO_LINE: u32 = Debug::DebugNoLine as u32;
 
+/// A file's name by its id, a line and a column.
+type Place = (Id, u32, u32);
+
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct SourceLines {
-    /// From each of these instructions on: a file's name by its id, a line and a column.
-    changes: Vec<(usize, Option<(Id, u32, u32)>)>,
+    /// The place from each of these instructions on.
+    changes: Vec<(usize, Option<Place>)>,
     strings: FxHashMap<Id, String>,
 }
 

@@ -129,7 +129,9 @@ impl<'a> Body<'a> {
             Spv::PtrAccessChain | Spv::InBoundsPtrAccessChain => Self::pointer_access_chain,
             Spv::Load => Self::load,
             Spv::Store | Spv::CopyMemory => Self::store,
-            Spv::ArrayLength => |this, inst| Ok(Some(this.pointer(inst.operands[0])?.apply(Op::ArrayLength))),
+            Spv::ArrayLength if self.result_type(inst) == Ok(Type::I32) => {
+                |this, inst| Ok(Some(this.pointer(inst.operands[0])?.apply(Op::ArrayLength)))
+            }
             Spv::ImageTexelPointer => |this, inst| {
                 let args = [
                     this.pointer(inst.operands[0])?,

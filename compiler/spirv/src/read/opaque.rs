@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lanescope_ir::{Imm, Name, Op, Opaque, OpaqueOperand, Traits, Type};
 use rspirv::grammar::OperandKind as Kind;
 use rspirv::grammar::reflect::is_block_terminator;
-use rspirv::spirv::{Capability, Op as Spv};
+use rspirv::spirv::{Capability, GlslStd450Op as Glsl, Op as Spv};
 
 use super::Read;
 use super::body::{Body, Outcome};
@@ -13,6 +13,7 @@ use super::declarations::Def;
 use super::piece::Instruction;
 use super::term::Terms;
 use crate::grammar::{self, Context};
+use crate::opcodes::GLSL_SET;
 use crate::words::Id;
 
 /// The instructions of these capabilities only compute.
@@ -27,7 +28,10 @@ const PURE: &[Capability] = &[
 fn traits(inst: Instruction<'_>, set: Option<&Name>) -> Traits {
     let name = inst.row.opname;
     match set.map(Name::as_str) {
-        Some("SPV_AMD_shader_trinary_minmax" | crate::opcodes::GLSL_SET) => Traits::empty(),
+        Some(GLSL_SET) if [Glsl::Modf, Glsl::Frexp].iter().any(|&op| op as u32 == inst.operands[1]) => {
+            Traits::WRITES
+        }
+        Some("SPV_AMD_shader_trinary_minmax" | GLSL_SET) => Traits::empty(),
         Some("NonSemantic.DebugPrintf") => Traits::READS | Traits::WRITES,
         None if name.starts_with("Image") && name.contains("Implicit") => {
             Traits::READS | Traits::CONVERGENT | Traits::DERIVATIVE

@@ -32,8 +32,11 @@ fn sin_pi(x: f64) -> f64 {
     libm::sin(rest.min(1.0 - rest) * PI) * sign * x.signum()
 }
 
+type Unary = fn(f64) -> f64;
+type Binary = fn(f64, f64) -> f64;
+
 /// An instruction, OpenCL's limit for it in units in the last place, and its value.
-const UNARY: &[(&str, u64, fn(f64) -> f64)] = &[
+const UNARY: &[(&str, u64, Unary)] = &[
     ("acos", 4, libm::acos),
     ("acosh", 4, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
     ("acospi", 5, |x| libm::acos(x) / PI),
@@ -61,8 +64,6 @@ const UNARY: &[(&str, u64, fn(f64) -> f64)] = &[
     ("tanh", 5, libm::tanh),
     ("tgamma", 16, libm::tgamma),
 ];
-
-type Binary = fn(f64, f64) -> f64;
 
 const BINARY: &[(&str, u64, Binary)] = &[
     ("atan2", 6, libm::atan2),

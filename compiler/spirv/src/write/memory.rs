@@ -112,12 +112,20 @@ impl<'a> FunctionWriter<'a> {
     /// An address is a pointer to one type, whatever is there.
     pub(super) fn cast_pointer(&mut self, inst: &InstData) {
         let (from, to) = (self.type_of(inst.args[0]), self.type_of(inst.result()));
-        if inst.op == Op::DerefCast {
-            let (space, pointee) = self.target(inst.result());
-            self.module.require_storage(space, pointee);
-        }
+        let (space, pointee) =
+            self.target(if inst.op == Op::DerefCast { inst.result() } else { inst.args[0] });
+        self.module.require_storage(space, pointee);
         let id = self.value(inst.args[0]);
-        if from == to { self.bind(inst.result(), id) } else { self.emit_as(inst, Spv::Bitcast as u32, &[id]) }
+        if from == to {
+            self.bind(inst.result(), id);
+        } else if self.module.narrow_scalars(pointee).is_empty() {
+            self.emit_as(inst, Spv::Bitcast as u32, &[id]);
+        } else {
+            // A bit cast would count as computing with those scalars.
+            let integer = self.module.ty(&Type::I64);
+            let address = self.emit(Spv::ConvertPtrToU as u32, integer, &[id]);
+            self.emit_as(inst, Spv::ConvertUToPtr as u32, &[address]);
+        }
     }
 
     /// The memory operands for an access through `pointer`. `coherence` is how it would say that.

@@ -92,8 +92,10 @@ pub(super) fn remainder<'e>(x: Term<'e>, y: Term<'e>, follows_divisor: bool) -> 
     rest.unless(rest.ne(0.0) & (rest.lt(0.0) ^ y.lt(0.0)), rest + y).copy_sign(y)
 }
 
+type WithSecondResult<'e> = fn(&[Term<'e>]) -> [Term<'e>; 2];
+
 /// The instructions that store a second result through their last operand.
-pub(super) fn with_second_result<'e>(op: Cl) -> Option<fn(&[Term<'e>]) -> [Term<'e>; 2]> {
+pub(super) fn with_second_result<'e>(op: Cl) -> Option<WithSecondResult<'e>> {
     Some(match op {
         Cl::fract => |args| {
             let (x, whole) = (args[0], args[0].apply(Op::FFloor));
