@@ -6,6 +6,53 @@ use lanescope_testing::corpus::{self, Row};
 use lanescope_testing::{Sandbox, piglit, tools};
 use rayon::prelude::*;
 
+const ARGUMENTS: &str = r#"lir 1
+struct Pair {
+  small: i8 [Offset(0)]
+  large: f32 [Offset(4)]
+}
+entry kernel main = main
+fn main(%out: &global f32, %scale: f32x2, %pair: &function Pair, %scratch: &shared f32, %optional: &global i8) {
+  %id: i32x3 = load_system_value<GlobalInvocationId>
+  %x: i32 = extract %id, .x
+  %dimensions: i32 = load_system_value<WorkDim>
+  %address: i64 = address_of %optional
+  %0: i32 = opaque<184("%d of %d: %s %v2hlf %lu\u{a}", value, value, "and", value, value), set "OpenCL.std", reads, writes> %x, %dimensions, %scale, %address
+  %large: &function f32 = deref_member %pair, .large
+  %1: f32 = load_deref %large
+  store_deref %scratch, %1
+  barrier<wait Workgroup, Workgroup, acquire_release, workgroup_memory>
+  %2: f32 = load_deref %scratch
+  store_deref %out, %2
+  return
+}
+"#;
+
+#[test]
+fn each_kind_of_argument_is_passed_or_asked_for() {
+    let sandbox = Sandbox::with(&[("a.lir", ARGUMENTS)]);
+    sandbox.write("pair", [[7; 4], 2.5f32.to_le_bytes()].concat());
+    let given = "--arg 0=zero:4 --arg 1=f32:1,-2 --arg 2=pair --arg 3=local:4 --arg 4=null --local 2";
+    let run =
+        |options: &str| sandbox.run(&format!("run a.lir --engine interp {options} --out 0=result --print 0"));
+    assert_eq!(
+        run(given).success(),
+        "0 of 1: and 1.000000,-2.000000 0\n1 of 1: and 1.000000,-2.000000 0\nout[0] = 2.5\n"
+    );
+    assert_eq!(sandbox.read("result"), 2.5f32.to_le_bytes());
+    for (old, new, message) in [
+        ("f32:1,-2", "f32:1", "argument 1 needs a value of type `f32x2`"),
+        ("f32:1,-2", "u8:256", "numbers that fit `u8`"),
+        ("2=pair", "2=zero:7", "a file with its 8 bytes"),
+        ("local:4", "zero:4", "argument 3 needs the size of its local memory"),
+        ("--arg 4=null", "", "argument 4 needs a buffer"),
+        ("--local 2", "--arg 5=null", "there is no argument 5"),
+    ] {
+        let printed = run(&given.replace(old, new)).failure(2);
+        assert!(printed.contains(message), "{printed}");
+    }
+}
+
 /// The outcome of each launch in a file, unless clang does not compile it. At `-O2` the module is also
 /// written out, validated and run from there.
 fn judge(row: &Row, level: &str) -> Option<Vec<(String, Result<(), String>)>> {

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use clap::ValueEnum;
 use lanescope_driver::project::{Job, Outcome};
 use lanescope_driver::{Database, Error, Location, Position, Report, Severity, Shader, line_index};
@@ -197,9 +197,14 @@ fn excerpt(db: &Database, report: &Report, place: &impl Fn(Location) -> Position
             .annotation(kind.span(range).label(label.map(str::to_owned)))
     };
     let level = if report.is_error() { Level::ERROR } else { Level::WARNING };
+    // A binary has no line to show.
+    let primary: Element<'_> = match report.at.file.text(db) {
+        "" => Origin::path(place(report.at).path.to_string_lossy().into_owned()).into(),
+        _ => snippet(report.at, AnnotationKind::Primary, None).into(),
+    };
     let group = level
         .primary_title(&report.message)
-        .element(snippet(report.at, AnnotationKind::Primary, None))
+        .element(primary)
         .elements(
             report
                 .labels

@@ -165,7 +165,9 @@ impl<'a> Body<'a> {
                     e.op_with(op, Imm::None, &args, Some(&ty))
                 } else if let Some(expand) = expansion(op) {
                     expand(self.data(operands[0])?, self.data(operands[operands.len() - 1])?)
-                } else if let Some(expand) = pair_expansion(op) {
+                } else if let Some(expand) =
+                    pair_expansion(op).filter(|_| !matches!(ty.part(0), Some(Type::Opaque(_))))
+                {
                     e.construct(&ty, &expand(self.data(operands[0])?, self.data(operands[1])?))
                 } else {
                     return Ok(None);

@@ -18,7 +18,9 @@ use crate::words::{Id, decode_string};
 pub(super) fn system_value(global: &Global) -> Option<BuiltIn> {
     // These may be interpolated, which takes a variable.
     let is_value = |it: &BuiltIn| !matches!(it, BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR);
-    let is_plain = global.space == Space::Input && global.ty.scalar().is_some();
+    let is_interpolated =
+        global.decorations.has(Decoration::Sample) || global.decorations.has(Decoration::Centroid);
+    let is_plain = global.space == Space::Input && global.ty.scalar().is_some() && !is_interpolated;
     global.decorations.built_in().filter(|_| is_plain).filter(is_value)
 }
 

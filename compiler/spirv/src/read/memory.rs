@@ -211,15 +211,18 @@ impl<'a> Body<'a> {
         Ok(Some(pointer))
     }
 
-    /// Whether a kernel's indices are sure to be meant within their arrays, as those of a variable are.
+    /// Whether a kernel's indices are sure to be meant within their arrays. LLVM lets one run on into the
+    /// next row, so that holds only of those that are known, and of the first into a whole variable.
     fn stays_typed(&self, base: Term<'a>, indices: &[Term<'a>]) -> bool {
-        let func = self.e.func.borrow();
-        let is_parameter = matches!(func[func.root_pointer(base.value)].def, ValueDef::Param(_));
-        let within = |whole: Type, index: &Term<'a>| match index.known() {
+        let is_variable = base.producer().map_or_else(
+            || self.e.func.borrow().as_global(base.value).is_some(),
+            |inst| inst.op == Op::Variable,
+        );
+        let within = |whole: Type, (position, index): (usize, &Term<'a>)| match index.known() {
             Some(index) => whole.part(index.try_into().ok()?),
-            None => whole.element().filter(|_| !is_parameter),
+            None => whole.element().filter(|_| is_variable && position == 0),
         };
-        base.is_pointer() && indices.iter().try_fold(base.pointee(), within).is_some()
+        base.is_pointer() && indices.iter().enumerate().try_fold(base.pointee(), within).is_some()
     }
 
     fn address_chain(&mut self, address: Term<'a>, base: Id, indices: &[Term<'a>]) -> Outcome<'a> {

@@ -181,3 +181,13 @@ fn lanes_meet_again_after_a_loop_and_across_the_workgroup() {
     let expected: Vec<_> = (0..11).map(|n| n * (n + 1) / 2 + 55 - 3 * if n < 8 { 8 } else { 3 }).collect();
     assert_eq!(run_integers(&kernel("OpTypeInt 32 0", constants, body), &counts), expected);
 }
+
+#[test]
+fn an_index_may_run_on_into_the_next_row() {
+    let declarations = "%zero = OpConstant %t 0 %two = OpConstant %t 2 %five = OpConstant %t 5
+        %Row = OpTypeArray %t %two %Table = OpTypeArray %Row %two
+        %first = OpConstantComposite %Row %zero %two %second = OpConstantComposite %Row %five %zero %rows = OpConstantComposite %Table %first %second
+        %to_table = OpTypePointer UniformConstant %Table %to_cell = OpTypePointer UniformConstant %t %table = OpVariable %to_table UniformConstant %rows";
+    let body = "%cell = OpInBoundsPtrAccessChain %to_cell %table %zero %zero %id %x = OpLoad %t %cell OpStore %c %x OpReturn";
+    assert_eq!(run_integers(&kernel("OpTypeInt 32 0", declarations, body), &[0; 4]), [0, 2, 5, 0]);
+}

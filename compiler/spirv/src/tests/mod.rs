@@ -1,6 +1,7 @@
 //! Tests of both directions: the writer on modules in the IR's text form, and the reader on assembly.
 
 mod assembling;
+mod conversions;
 mod errors;
 mod kernels;
 mod library;

@@ -72,6 +72,9 @@ impl Declarations {
         let decorations =
             global.decorations.iter().filter(|it| !(is_unsayable && it.0 == Decoration::NonWritable));
         self.decorate_all(id, None, &decorations.collect());
+        if global.space == Space::Constant {
+            self.decorate(id, Decoration::Constant, None);
+        }
         if global.ty.as_array().is_some_and(|array| array.length == Length::Runtime) {
             self.requires.capability(Capability::RuntimeDescriptorArray);
         }

@@ -42,6 +42,11 @@ pub(super) fn expansion(func: &Function, inst: &InstData) -> Option<Expansion> {
             strings_in_memory
         }
         (Op::FindLsb | Op::UFindMsb, _) => search,
+        // SPIR-V allows a count of any width, but drivers that are built on LLVM do not.
+        (Op::IShl | Op::IShr | Op::UShr, _) if func.ty(inst.args[0]) != func.ty(inst.args[1]) => |b, inst| {
+            let count = b.convert(Op::U2U, inst.args[1], &b.ty(inst.args[0]).clone());
+            b.op(inst.op, &[inst.args[0], count])
+        },
         (Op::FrexpExp, _) => |b, inst| exponent(b, inst.args[0]),
         (Op::FrexpSig, _) => |b, inst| {
             let exponent = exponent(b, inst.args[0]);

@@ -82,6 +82,12 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
         return Err(Diagnostic::error(Span::NONE, "a SPIR-V module needs an entry point"));
     }
     let is_kernel = kernel::is_kernel(module);
+    if let Some(env) = options.env.filter(|_| is_kernel) {
+        return Err(Diagnostic::error(
+            Span::NONE,
+            format!("a kernel is for OpenCL, and cannot be written for `{env}`"),
+        ));
+    }
     let mut reached = IndexMap::<_, Cow<'_, _>, FxBuildHasher>::default();
     let mut in_fragment_shader = FxHashSet::default();
     for entry in &module.entry_points {
