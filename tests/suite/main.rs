@@ -5,6 +5,7 @@ mod command_line;
 mod conformance;
 mod divergence;
 mod execution;
+mod glsl;
 mod kernels;
 mod neovim;
 mod project;

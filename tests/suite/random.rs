@@ -33,7 +33,8 @@ fn interpreted(sandbox: &Sandbox, name: &str, program: &Program, options: &str) 
         command += &format!(" --buffer 0.{binding}={binding} --out 0.{binding}={binding}");
     }
     let outcome = sandbox.run(&command);
-    if outcome.code != Some(0) || !outcome.err.is_empty() {
+    let is_complaint = |line: &str| line.starts_with("warning") && !line.ends_with("is never used");
+    if outcome.code != Some(0) || outcome.err.lines().any(is_complaint) {
         return Err(outcome.err);
     }
     Ok((0..program.buffers.len()).map(|binding| sandbox.read(&binding.to_string())).collect())

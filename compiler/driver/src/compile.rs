@@ -66,7 +66,7 @@ pub(crate) fn write_spirv(
         })
     };
     let options = spirv::Options {
-        env: options.source.env,
+        env: shader.env(db, options.source.env),
         input_version: shader.spirv().map_or(0, |file| spirv_input::version(db, file)),
         lines: if options.debug_lines { Some(&line_of) } else { None },
     };

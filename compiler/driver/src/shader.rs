@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lanescope_glsl::{self as glsl, FunctionInfo, SourceName, Unit, UnitOptions, Word};
-use lanescope_ir::{EntryPoint, Function, Module, Stage, text, validate};
+use lanescope_ir::{EntryPoint, Function, Module, Stage, TargetEnv, text, validate};
 use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span};
 
 use crate::database::Database;
@@ -212,6 +212,16 @@ impl Shader {
             Input::Module(file) => read_module(db, file).as_ref().map_or(&[], |module| &module.entry_points),
             Input::Spirv(file) => spirv_input::entry_points(db, file),
         }
+    }
+
+    /// The environment that its code is for, which is `asked` unless that was left open.
+    pub(crate) fn env(self, db: &dyn Db, asked: Option<TargetEnv>) -> Option<TargetEnv> {
+        asked.or_else(|| glsl::target_env(db, self.unit()?))
+    }
+
+    /// Which GLSL it is read as, and why.
+    pub fn describe_dialect(self, db: &dyn Db) -> Option<String> {
+        self.unit().map(|unit| glsl::describe_dialect(db, unit))
     }
 
     /// Whether a function is where execution starts.

@@ -6,7 +6,7 @@ use lanescope_source::{Db, Diagnostic, Location, Span};
 use crate::check::{check_body, check_header};
 use crate::dialect::Dialect;
 use crate::extension::Extension::*;
-use crate::gate::{ALWAYS, since};
+use crate::gate::{ALWAYS, NEVER, since};
 use crate::item::{ItemKind, item_index, items, preprocessor_diagnostics, resolve_diagnostic, unit_dialect};
 use crate::survey::survey;
 use crate::unit::Unit;
@@ -29,14 +29,20 @@ pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> {
     found.sort_by_cached_key(|diagnostic| (item_index(db, unit, diagnostic.at.anchor), diagnostic.at.start));
     if let Some(extension) = &dialect.unsupported_extension {
         // Nothing can be said of code that may be using it, but that the first error may be its doing.
-        let first =
-            found.into_iter().find(Diagnostic::is_error).filter(|_| !early.iter().any(Diagnostic::is_error));
-        let blame = |error: Diagnostic| {
+        let is_before_it = |found: &Diagnostic| {
+            let item = item_index(db, unit, found.at.anchor).map(|index| items(db, unit)[index]);
+            item.is_some_and(|item| item.dialect(db).unsupported_extension.is_none())
+        };
+        let doubtful = found.split_off(found.partition_point(is_before_it));
+        let first = doubtful
+            .into_iter()
+            .find(Diagnostic::is_error)
+            .filter(|_| !early.iter().any(Diagnostic::is_error));
+        found.extend(first.map(|error| {
             let message =
                 format!("{}; it may need `{extension}`, which lanescope does not support", error.message);
             Diagnostic { message, notes: Vec::new(), ..error }
-        };
-        found = first.map(blame).into_iter().collect();
+        }));
     }
     merge(early, found.into_iter().map(|diagnostic| resolve_diagnostic(db, unit, diagnostic)))
 }
@@ -49,11 +55,12 @@ fn refusal(dialect: &Dialect) -> Option<String> {
         // An older version gets these stages from an extension, which the reference does not insist on.
         Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => since(150, 310),
         Stage::Compute => since(420, 310).or(&[ARB_compute_shader]),
-        _ => return Some(format!("lanescope does not support {stage} shaders")),
+        Stage::Task | Stage::Mesh => since(450, 320),
+        _ => since(460, NEVER).vulkan(),
     };
     let vulkan = since(140, 310);
     if !gate.is_open(dialect) {
-        Some(format!("a {stage} shader {}", gate.explain(dialect)))
+        Some(format!("this {stage} shader {}", gate.explain(dialect)))
     } else if dialect.env != Some(TargetEnv::OpenGl) && !vulkan.is_open(dialect) {
         Some(format!("GLSL for Vulkan {}", vulkan.explain(dialect)))
     } else {

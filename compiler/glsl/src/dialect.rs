@@ -23,6 +23,8 @@ pub struct Dialect {
     pub(crate) env: Option<TargetEnv>,
     /// Those switched on, with all that they imply.
     pub(crate) extensions: ExtensionSet,
+    /// It has `#pragma use_vulkan_memory_model`.
+    pub(crate) asks_for_memory_model: bool,
     /// The first extension switched on that lanescope lacks, which may explain an error.
     pub(crate) unsupported_extension: Option<SmolStr>,
 }
@@ -30,6 +32,44 @@ pub struct Dialect {
 impl Dialect {
     pub(crate) fn is_es(&self) -> bool {
         self.profile == Profile::Es
+    }
+
+    pub(crate) fn is_vulkan(&self) -> bool {
+        self.env != Some(TargetEnv::OpenGl)
+    }
+
+    /// Whether an extension is on that OpenGL has no counterpart of.
+    pub(crate) fn has_vulkan_extension(&self) -> bool {
+        use Extension::*;
+        let all = [
+            EXT_buffer_reference,
+            EXT_ray_tracing,
+            EXT_ray_query,
+            NV_ray_tracing,
+            EXT_mesh_shader,
+            EXT_multiview,
+            EXT_descriptor_heap,
+            EXT_debug_printf,
+            KHR_cooperative_matrix,
+        ];
+        all.into_iter().any(|extension| self.has(extension))
+    }
+
+    pub(crate) fn has_derivatives(&self) -> bool {
+        let is_extended = self.has(Extension::KHR_compute_shader_derivatives)
+            || self.has(Extension::NV_compute_shader_derivatives);
+        self.stage == Stage::Fragment || (self.stage.has_workgroups() && is_extended)
+    }
+
+    /// Whether it has Vulkan's memory model, which cooperative matrices cannot do without.
+    pub(crate) fn has_memory_model(&self) -> bool {
+        self.asks_for_memory_model
+            || self.has(Extension::KHR_cooperative_matrix)
+            || self.has(Extension::NV_cooperative_matrix)
+    }
+
+    pub(crate) fn without_extensions(&self) -> Dialect {
+        Dialect { extensions: ExtensionSet::default(), ..self.clone() }
     }
 
     pub(crate) fn has(&self, extension: Extension) -> bool {

@@ -18,13 +18,31 @@ bitflags! {
         const GEOMETRY = 1 << Stage::Geometry as u16;
         const FRAGMENT = 1 << Stage::Fragment as u16;
         const COMPUTE = 1 << Stage::Compute as u16;
+        const TASK = 1 << Stage::Task as u16;
+        const MESH = 1 << Stage::Mesh as u16;
+        const RAY_GENERATION = 1 << Stage::RayGeneration as u16;
+        const INTERSECTION = 1 << Stage::Intersection as u16;
+        const ANY_HIT = 1 << Stage::AnyHit as u16;
+        const CLOSEST_HIT = 1 << Stage::ClosestHit as u16;
+        const MISS = 1 << Stage::Miss as u16;
+        const CALLABLE = 1 << Stage::Callable as u16;
+        const HIT = Self::ANY_HIT.bits() | Self::CLOSEST_HIT.bits();
+        /// Those that run for a ray and a primitive.
+        const PRIMITIVE = Self::HIT.bits() | Self::INTERSECTION.bits();
+        /// Those that run for a ray.
+        const RAY = Self::PRIMITIVE.bits() | Self::MISS.bits();
+        /// Those that can trace a ray.
+        const TRACING = Self::RAY_GENERATION.bits() | Self::CLOSEST_HIT.bits() | Self::MISS.bits();
+        const CALLING = Self::TRACING.bits() | Self::CALLABLE.bits();
+        const RAY_PIPELINE = Self::RAY.bits() | Self::CALLING.bits();
+        const MESH_PIPELINE = Self::TASK.bits() | Self::MESH.bits();
         const TESSELLATION = Self::CONTROL.bits() | Self::EVALUATION.bits();
         /// Those whose outputs can be the last before rasterisation.
         const LAST_VERTEX = Self::VERTEX.bits() | Self::EVALUATION.bits() | Self::GEOMETRY.bits();
         const PER_VERTEX_OUT = Self::LAST_VERTEX.bits() | Self::CONTROL.bits();
         const PER_VERTEX_IN = Self::TESSELLATION.bits() | Self::GEOMETRY.bits();
         const GRAPHICS = Self::PER_VERTEX_OUT.bits() | Self::FRAGMENT.bits();
-        const WORKGROUP = Self::COMPUTE.bits();
+        const WORKGROUP = Self::COMPUTE.bits() | Self::MESH_PIPELINE.bits();
         const ALL = !0;
     }
 }
@@ -51,6 +69,8 @@ pub(crate) struct Gate {
     /// The first core and ES versions that lack it again.
     removed: (u16, u16),
     stages: Stages,
+    /// Its stages are those that have derivatives, which extensions add to.
+    needs_derivatives: bool,
     api: Api,
 }
 
@@ -58,7 +78,15 @@ pub(crate) const ALWAYS: Gate = since(0, 0);
 
 /// From these desktop and ES versions on.
 pub(crate) const fn since(desktop: u16, es: u16) -> Gate {
-    Gate { desktop, es, extensions: &[], removed: (NEVER, NEVER), stages: Stages::ALL, api: Api::Any }
+    Gate {
+        desktop,
+        es,
+        extensions: &[],
+        removed: (NEVER, NEVER),
+        stages: Stages::ALL,
+        needs_derivatives: false,
+        api: Api::Any,
+    }
 }
 
 /// Only with one of these extensions.
@@ -73,6 +101,10 @@ impl Gate {
 
     pub(crate) const fn only(self, stages: Stages) -> Gate {
         Gate { stages, ..self }
+    }
+
+    pub(crate) const fn where_derivatives_are(self) -> Gate {
+        Gate { needs_derivatives: true, ..self }
     }
 
     pub(crate) const fn until(self, core: u16, es: u16) -> Gate {
@@ -95,7 +127,7 @@ impl Gate {
     }
 
     pub(crate) fn fits_stage(&self, dialect: &Dialect) -> bool {
-        self.stages.has(dialect.stage)
+        self.stages.has(dialect.stage) && (!self.needs_derivatives || dialect.has_derivatives())
     }
 
     fn fits_api(&self, dialect: &Dialect) -> bool {

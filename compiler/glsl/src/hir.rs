@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use lanescope_ir::{BuiltIn, Case, Constant, Global, Hint, Indices, Name, Type};
+use lanescope_ir::{BuiltIn, Case, Constant, Global, Hint, Indices, Name, Opaque, Space, Type};
 use lanescope_source::Span;
 
 use crate::builtins::overload::Param;
@@ -39,6 +39,8 @@ pub(crate) enum Storage {
     Uniform,
     Buffer,
     Shared,
+    /// What one stage of a mesh or ray tracing pipeline hands to another.
+    Passed(Space),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +52,19 @@ pub(crate) enum Binding {
     /// A member of a block with no instance name.
     Member(Arc<Global>, u32),
     SystemValue(BuiltIn),
+}
+
+/// A block that is declared with `buffer_reference`.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Referent {
+    /// As GLSL sees it.
+    pub ty: Type,
+    /// As it is in memory.
+    pub stored: Type,
+    /// What every address of one is a multiple of.
+    pub align: u32,
+    /// From one to the next in pointer arithmetic; none if it ends in an array with no size.
+    pub stride: Option<u64>,
 }
 
 /// A global, or one member of a block.
@@ -69,6 +84,8 @@ pub(crate) struct Signature {
     pub result: Type,
     pub has_precise_result: bool,
     pub has_body: bool,
+    /// It is a `spirv_instruction`.
+    pub instruction: Option<Arc<Opaque>>,
     /// An error left some of its types unknown. They are void.
     pub is_broken: bool,
 }
@@ -85,8 +102,24 @@ pub(crate) struct Body {
 pub(crate) struct Local {
     pub name: Name,
     pub ty: Type,
+    pub span: Span,
+    /// Some expression names it.
+    pub is_named: bool,
     pub is_written: bool,
     pub is_precise: bool,
+}
+
+impl Local {
+    pub(crate) fn new(name: Name, ty: Type, span: Span, words: Words) -> Local {
+        Local {
+            name,
+            ty,
+            span,
+            is_named: false,
+            is_written: false,
+            is_precise: words.contains(Words::PRECISE),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -146,7 +179,9 @@ pub(crate) enum ExprKind {
         operand: Box<Expr>,
         gives_old_value: bool,
     },
-    /// Of the run-time array at the end of a buffer.
+    /// The block that a buffer reference refers to.
+    Deref(Box<Expr>, Arc<Referent>),
+    /// Of the run-time array at the end of a buffer, or of a cooperative matrix.
     Length(Box<Expr>),
     NonUniform(Box<Expr>),
 }
@@ -205,6 +240,15 @@ impl Expr {
         if let ExprKind::Variable(variable) = &self.path().last()?.kind { Some(variable) } else { None }
     }
 
+    /// Where this is kept, if it is a variable or a part of one, or is reached through a reference.
+    pub(crate) fn storage(&self) -> Option<Storage> {
+        match &self.path().last()?.kind {
+            ExprKind::Variable(variable) => Some(variable.storage),
+            ExprKind::Deref(..) => Some(Storage::Buffer),
+            _ => None,
+        }
+    }
+
     /// The global or block member that this is the whole of.
     pub(crate) fn global_part(&self) -> Option<GlobalPart> {
         match &self.kind {
@@ -216,24 +260,31 @@ impl Expr {
         }
     }
 
+    /// Visits the expressions directly within this, in order.
+    pub(crate) fn for_each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
+        match &self.kind {
+            ExprKind::Constant(_) | ExprKind::Variable(_) => {}
+            ExprKind::Field(only, _)
+            | ExprKind::Swizzle(only, _)
+            | ExprKind::Length(only)
+            | ExprKind::Deref(only, _)
+            | ExprKind::NonUniform(only) => visit(only),
+            ExprKind::Index(left, right)
+            | ExprKind::Comma(left, right)
+            | ExprKind::Assign(left, right)
+            | ExprKind::Update { target: left, operand: right, .. } => {
+                [&**left, right].into_iter().for_each(visit)
+            }
+            ExprKind::Apply(_, operands) => operands.iter().for_each(visit),
+            ExprKind::Conditional(operands) => operands.iter().for_each(visit),
+            ExprKind::Call(call) => call.args.iter().for_each(|(_, arg)| visit(arg)),
+        }
+    }
+
     /// Whether `test` holds for this or for any expression within it.
     pub(crate) fn contains(&self, test: &impl Fn(&Expr) -> bool) -> bool {
-        test(self)
-            || match &self.kind {
-                ExprKind::Constant(_) | ExprKind::Variable(_) => false,
-                ExprKind::Field(only, _)
-                | ExprKind::Swizzle(only, _)
-                | ExprKind::Length(only)
-                | ExprKind::NonUniform(only) => only.contains(test),
-                ExprKind::Index(left, right)
-                | ExprKind::Comma(left, right)
-                | ExprKind::Assign(left, right)
-                | ExprKind::Update { target: left, operand: right, .. } => {
-                    left.contains(test) || right.contains(test)
-                }
-                ExprKind::Apply(_, operands) => operands.iter().any(|operand| operand.contains(test)),
-                ExprKind::Conditional(operands) => operands.iter().any(|operand| operand.contains(test)),
-                ExprKind::Call(call) => call.args.iter().any(|(_, arg)| arg.contains(test)),
-            }
+        let mut holds = test(self);
+        self.for_each_operand(|operand| holds = holds || operand.contains(test));
+        holds
     }
 }

@@ -17,6 +17,7 @@ mod link;
 mod lower;
 mod outline;
 mod preprocess;
+mod special;
 mod survey;
 mod syntax;
 #[cfg(test)]
@@ -29,8 +30,9 @@ mod unit;
 
 pub use diagnostics::diagnostics;
 pub use item::{
-    Item, LogicalPosition, PreprocessedText, SourceName, has_preprocessor_errors, included_files, locate,
-    logical_position, preprocessed_text, resolve_diagnostic, stage, stage_from_path,
+    Item, LogicalPosition, PreprocessedText, SourceName, describe_dialect, has_preprocessor_errors,
+    included_files, locate, logical_position, preprocessed_text, resolve_diagnostic, stage, stage_from_path,
+    target_env,
 };
 pub use link::{link, workgroup_size};
 pub use lower::function_ir;

@@ -75,8 +75,7 @@ pub fn words_at(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Vec<Word> {
         let (run, at) =
             (index as usize).checked_sub(header.len()).map_or((header, index as usize), |at| (body, at));
         let text = run.text(at);
-        let variable =
-            || builtins::variables::find(text, item.dialect(db)).map(|variable| variable.description);
+        let variable = || builtins::describe_variable(text, item.dialect(db));
         (run.kind(at) == TokenKind::Identifier).then(|| Word {
             text: text.into(),
             span: Span { anchor: item.anchor(db), start: index, end: index + 1 },

@@ -5,11 +5,12 @@
 
 use std::fmt::{self, Display};
 
-use lanescope_ir::{ArrayType, Dim, ImageType, Length, Scalar, ScalarKind, Type};
+use lanescope_ir::{ArrayType, Dim, ImageType, Length, Minifloat, Scalar, ScalarKind, Type};
 
 use crate::dialect::Dialect;
 use crate::extension::Extension::*;
 use crate::gate::{Gate, NEVER, since};
+use crate::special;
 
 /// Shows a type as GLSL spells it.
 pub(crate) struct Spelled<'a>(pub &'a Type);
@@ -35,7 +36,7 @@ impl Display for Spelled<'_> {
             }
             Type::Struct(structure) if structure.name.is_empty() => f.write_str("struct"),
             Type::Struct(structure) => f.write_str(&structure.name),
-            Type::Opaque(_) => write!(f, "{}", self.0),
+            Type::Opaque(_) => special::write(self.0, f),
             Type::Pointer(pointer) => Spelled(&pointer.pointee).fmt(f),
             Type::Sampler { compare } => f.write_str(if *compare { "samplerShadow" } else { "sampler" }),
             Type::SampledImage(image) => write_image("sampler", image, f),
@@ -49,6 +50,8 @@ fn write_scalar(scalar: Scalar, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let name = match scalar.kind {
         ScalarKind::Bool => return f.write_str("bool"),
         ScalarKind::Address => return f.write_str("buffer reference"),
+        ScalarKind::Minifloat(Minifloat::Bf16) => "bfloat",
+        ScalarKind::Minifloat(format) => return write!(f, "float{}_t", format.name()),
         ScalarKind::Float if scalar.bits == 64 => return f.write_str("double"),
         ScalarKind::Float => "float",
         ScalarKind::SignedInt => "int",
@@ -61,6 +64,8 @@ fn write_scalar(scalar: Scalar, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 fn prefix(scalar: Scalar) -> String {
     match (scalar.kind, scalar.bits) {
         (ScalarKind::Bool, _) => "b".into(),
+        (ScalarKind::Minifloat(Minifloat::Bf16), _) => "bf16".into(),
+        (ScalarKind::Minifloat(format), _) => format!("f{}", format.name()),
         (ScalarKind::Float, 32) => String::new(),
         (ScalarKind::Float, 64) => "d".into(),
         (ScalarKind::Float, bits) => format!("f{bits}"),
@@ -99,6 +104,8 @@ const INT_TO_UINT: Gate = since(400, NEVER).or(&[
 pub(crate) fn scalar_converts(from: Scalar, to: Scalar, dialect: &Dialect) -> bool {
     match (from, to) {
         _ if from == to => true,
+        _ if to.as_minifloat().is_some() => false,
+        _ if from.as_minifloat().is_some() => to.is_float() && from.bits < to.bits,
         _ if from.is_bool() || to.is_bool() || (from.is_float() && to.is_int()) => false,
         (Scalar::S32 | Scalar::I32, Scalar::F32) => INT_TO_FLOAT.is_open(dialect),
         (Scalar::S32, Scalar::I32) => INT_TO_UINT.is_open(dialect),
@@ -157,12 +164,18 @@ pub(crate) fn scalar_count(ty: &Type) -> u64 {
     }
 }
 
+/// Whether it is a minifloat, or a vector or a cooperative matrix of them.
+pub(crate) fn holds_minifloats(ty: &Type) -> bool {
+    let scalar = ty.scalar().or_else(|| Some(special::Matrix::of(ty)?.scalar));
+    scalar.and_then(Scalar::as_minifloat).is_some()
+}
+
 pub(crate) fn is_unsized_array(ty: &Type) -> bool {
     ty.as_array().is_some_and(|array| array.length == Length::Runtime)
 }
 
 pub(crate) fn contains_handle(ty: &Type) -> bool {
-    ty.contains(&Type::is_handle)
+    ty.contains(&|part| part.is_handle() || special::is_counter(part))
 }
 
 /// An array with another length in its outermost dimension.
@@ -170,5 +183,13 @@ pub(crate) fn with_length(ty: &Type, length: Length) -> Type {
     match ty.as_array() {
         Some(array) => Type::Array(ArrayType { length, ..array.clone() }.into()),
         None => ty.clone(),
+    }
+}
+
+/// An array with another innermost element, or that element if `ty` is no array.
+pub(crate) fn with_element(ty: &Type, element: Type) -> Type {
+    match ty.as_array() {
+        Some(array) => Type::array(with_element(&array.element, element), array.length.clone()),
+        None => element,
     }
 }

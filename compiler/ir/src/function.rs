@@ -22,10 +22,10 @@ use lanescope_source::Span;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use crate::Name;
 use crate::constant::Constant;
 use crate::decoration::Decorations;
 use crate::immediate::{Imm, Inst};
+use crate::{BuiltIn, Name};
 
 use crate::op::{Op, Traits};
 use crate::types::{Space, Type};
@@ -132,6 +132,15 @@ pub struct Global {
     pub ty: Type,
     pub decorations: Decorations,
     pub initializer: Option<Constant>,
+}
+
+impl Global {
+    /// The descriptor heap that it is a view of, as an array, if it is one.
+    pub fn heap(&self) -> Option<BuiltIn> {
+        self.decorations
+            .built_in()
+            .filter(|&built_in| matches!(built_in, BuiltIn::ResourceHeapEXT | BuiltIn::SamplerHeapEXT))
+    }
 }
 
 impl InstData {
@@ -257,7 +266,7 @@ impl Function {
 
     /// The functions that it calls, in order and with repeats.
     pub fn callees(&self) -> impl Iterator<Item = &Name> {
-        self.walk().filter_map(|inst| if let Imm::Callee(name) = &self[inst].imm { Some(name) } else { None })
+        self.walk().flat_map(|inst| self[inst].imm.functions())
     }
 }
 

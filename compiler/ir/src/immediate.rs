@@ -58,6 +58,15 @@ impl Imm {
         if let Imm::Indices(indices) = self { indices } else { &[] }
     }
 
+    /// The functions that it names.
+    pub fn functions(&self) -> impl Iterator<Item = &Name> {
+        let operands = if let Imm::Opaque(opaque) = self { &opaque.operands[..] } else { &[] };
+        let named = operands.iter().filter_map(|operand| {
+            if let OpaqueOperand::Function(name) = operand { Some(name) } else { None }
+        });
+        named.chain(if let Imm::Callee(name) = self { Some(name) } else { None })
+    }
+
     pub fn target(&self) -> Option<Inst> {
         if let Imm::Target(construct) = self { Some(*construct) } else { None }
     }
@@ -182,6 +191,8 @@ pub enum OpaqueOperand {
     },
     /// The type of the instruction's next value.
     TypeOfValue,
+    /// A function of the module, which the instruction calls.
+    Function(Name),
 }
 
 impl OpaqueOperand {

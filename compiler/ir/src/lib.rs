@@ -11,6 +11,7 @@ mod eval;
 mod function;
 mod immediate;
 pub mod interpret;
+mod minifloat;
 mod module;
 mod op;
 mod rewrite;
@@ -31,6 +32,7 @@ pub use function::{
 pub use immediate::{
     Access, AtomicOp, Case, Hint, ImageOperands, Imm, Indices, Inst, MemoryOrder, Opaque, OpaqueOperand,
 };
+pub use minifloat::Minifloat;
 pub use module::{EntryPoint, Mode, Module};
 pub use op::{Op, Traits};
 pub use rewrite::Rewrite;

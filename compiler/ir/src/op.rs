@@ -202,6 +202,8 @@ opcodes! {
     U2U "u2u" Convert(Integer, Integer), [SPECIALIZABLE] Int1(|a| a.bits);
     /// Between different scalar or vector types of the same size; the first component is the lowest.
     Bitcast "bitcast" Reinterpret, [] Whole(numeric::bitcast);
+/// To or from a minifloat.
+    Recode "recode" Convert(Fractional, Fractional), [SPECIALIZABLE] Float1(|a| a);
     PackHalf2x16 "pack_half_2x16" Fixed(&[VEC2], I32), [] Whole(numeric::pack_half);
     PackSnorm2x16 "pack_snorm_2x16" Fixed(&[VEC2], I32), [] Whole(|operands| numeric::pack_norm(operands, true));
     PackUnorm2x16 "pack_unorm_2x16" Fixed(&[VEC2], I32), [] Whole(|operands| numeric::pack_norm(operands, false));

@@ -61,6 +61,10 @@ impl Stage {
         STAGES[self as usize].2
     }
 
+    pub fn is_ray_tracing(self) -> bool {
+        (Stage::RayGeneration..=Stage::Callable).contains(&self)
+    }
+
     pub fn has_workgroups(self) -> bool {
         matches!(self, Stage::Compute | Stage::Task | Stage::Mesh | Stage::Kernel)
     }

@@ -15,6 +15,7 @@ use rspirv::spirv::ImageFormat;
 use crate::Name;
 use crate::constant::Constant;
 use crate::decoration::Decorations;
+use crate::minifloat::Minifloat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ScalarKind {
@@ -27,6 +28,8 @@ pub enum ScalarKind {
     /// Where a buffer is on the device, in 64 bits. It is never part of a vector, and only
     /// `bitcast` and `deref_cast` look into it.
     Address,
+    /// Not a float to [`Scalar::is_float`], as no arithmetic takes it.
+    Minifloat(Minifloat),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,6 +59,19 @@ impl Scalar {
 
     pub const fn float(bits: u8) -> Scalar {
         Scalar { kind: ScalarKind::Float, bits }
+    }
+
+    pub const fn minifloat(format: Minifloat) -> Scalar {
+        Scalar { kind: ScalarKind::Minifloat(format), bits: format.bits() }
+    }
+
+    pub fn as_minifloat(self) -> Option<Minifloat> {
+        if let ScalarKind::Minifloat(format) = self.kind { Some(format) } else { None }
+    }
+
+    /// Whether it is a float or a minifloat.
+    pub fn is_fractional(self) -> bool {
+        matches!(self.kind, ScalarKind::Float | ScalarKind::Minifloat(_))
     }
 
     pub fn is_bool(self) -> bool {
@@ -91,9 +107,10 @@ impl Scalar {
 
     /// Reads the low bits of a word as a float of this width.
     pub fn decode_float(self, word: u64) -> f64 {
-        match self.bits {
-            16 => half::f16::from_bits(word as u16).to_f64(),
-            32 => f32::from_bits(word as u32).into(),
+        match (self.kind, self.bits) {
+            (ScalarKind::Minifloat(format), _) => format.decode(word),
+            (_, 16) => half::f16::from_bits(word as u16).to_f64(),
+            (_, 32) => f32::from_bits(word as u32).into(),
             _ => f64::from_bits(word),
         }
     }
@@ -101,15 +118,16 @@ impl Scalar {
     /// The bits of the nearest float of this width. Every NaN becomes the same one, on any host.
     pub fn encode_float(self, value: f64) -> u64 {
         let value = if value.is_nan() { f64::from_bits(0x7ff8 << 48) } else { value };
-        match self.bits {
-            16 => {
+        match (self.kind, self.bits) {
+            (ScalarKind::Minifloat(format), _) => format.encode(value),
+            (_, 16) => {
                 // Rounding to odd first keeps the second rounding from going the wrong way.
                 let near = value as f32;
                 let short = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
                 let is_inexact = f64::from(near) != value && !value.is_nan();
                 half::f16::from_f32(f32::from_bits(short | u32::from(is_inexact))).to_bits().into()
             }
-            32 => (value as f32).to_bits().into(),
+            (_, 32) => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }
     }
@@ -153,6 +171,7 @@ pub struct OpaqueType {
 pub enum TypeOperand {
     Type(Type),
     Constant(Constant),
+    Literal(u32),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -213,8 +232,10 @@ pub enum Space {
     Storage,
     PushConstant,
     Shared,
-    /// Images, samplers and acceleration structures.
+    /// Images, samplers and acceleration structures, and OpenGL's uniforms outside blocks.
     Handle,
+    /// OpenGL's atomic counters.
+    Counter,
     /// One texel of a storage image, for atomics.
     Texel,
     /// A buffer that is reached by its address.
@@ -398,7 +419,7 @@ impl Type {
             Type::Array(array) => Some(array.element.clone()),
             Type::Opaque(opaque) => match opaque.operands.first()? {
                 TypeOperand::Type(element) => Some(element.clone()),
-                TypeOperand::Constant(_) => None,
+                TypeOperand::Constant(_) | TypeOperand::Literal(_) => None,
             },
             _ => None,
         }

@@ -8,6 +8,8 @@ use crate::types::{ImageType, Length, PointerType, Scalar, Space, Type};
 #[derive(Clone, Copy)]
 pub(crate) enum Class {
     Float,
+    /// Floats and minifloats.
+    Fractional,
     Integer,
     Boolean,
     /// Integers and booleans.
@@ -18,6 +20,7 @@ impl Class {
     fn holds(self, ty: &Type) -> bool {
         ty.as_vector().is_some_and(|(scalar, _)| match self {
             Class::Float => scalar.is_float(),
+            Class::Fractional => scalar.is_fractional(),
             Class::Integer => scalar.is_int(),
             Class::Boolean => scalar.is_bool(),
             Class::Bits => scalar.is_int() || scalar.is_bool(),

@@ -52,6 +52,7 @@ pub(crate) const CORE: &[(Op, Spv)] = &[
     (Op::ULt, Spv::ULessThan),
     (Op::UGe, Spv::UGreaterThanEqual),
     (Op::F2F, Spv::FConvert),
+    (Op::Recode, Spv::FConvert),
     (Op::F2I, Spv::ConvertFToS),
     (Op::F2U, Spv::ConvertFToU),
     (Op::I2F, Spv::ConvertSToF),
@@ -338,6 +339,7 @@ pub(crate) const SPACES: &[(Space, StorageClass)] = &[
     (Space::PushConstant, StorageClass::PushConstant),
     (Space::Shared, StorageClass::Workgroup),
     (Space::Handle, StorageClass::UniformConstant),
+    (Space::Counter, StorageClass::AtomicCounter),
     (Space::Texel, StorageClass::Image),
     (Space::Physical, StorageClass::PhysicalStorageBuffer),
     (Space::TaskPayload, StorageClass::TaskPayloadWorkgroupEXT),
@@ -397,5 +399,19 @@ pub(crate) fn execution_model(module: &Module, stage: Stage) -> ExecutionModel {
         (Stage::Task, true) => ExecutionModel::TaskNV,
         (Stage::Mesh, true) => ExecutionModel::MeshNV,
         _ => find(STAGES, stage).expect("every stage has a row"),
+    }
+}
+
+/// The `FPEncoding` of a minifloat. The last three are newer than the grammar.
+pub(crate) fn encoding(format: lanescope_ir::Minifloat) -> u32 {
+    use lanescope_ir::Minifloat;
+    use rspirv::spirv::FPEncoding;
+    match format {
+        Minifloat::Bf16 => FPEncoding::BFloat16KHR as u32,
+        Minifloat::E4M3 => FPEncoding::Float8E4M3EXT as u32,
+        Minifloat::E5M2 => FPEncoding::Float8E5M2EXT as u32,
+        Minifloat::E2M3 => 4223,
+        Minifloat::E3M2 => 4224,
+        Minifloat::E2M1 => 4225,
     }
 }

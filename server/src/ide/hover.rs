@@ -78,5 +78,8 @@ pub(super) fn describe_function(db: &Database, context: &Context, function: &Fun
         Ok(view) => fenced("text", &view.text),
         Err(_) => "There is no shader info until it compiles.".into(),
     };
-    format!("{}\n\n{info}", fenced("glsl", &function.signature))
+    let dialect =
+        context.shader.describe_dialect(db).filter(|_| context.shader.is_entry_point(db, &function.symbol));
+    let dialect = dialect.map_or(String::new(), |dialect| format!("{dialect}.\n\n"));
+    format!("{}\n\n{dialect}{info}", fenced("glsl", &function.signature))
 }

@@ -34,9 +34,7 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
 fn scaffold(function: &Arc<Function>, stage: Stage) -> Module {
     let mut module = Module::default();
     for call in function.walk().map(|inst| &function[inst]) {
-        if let Imm::Callee(name) = &call.imm
-            && *name != function.name
-        {
+        for name in call.imm.functions().filter(|name| **name != function.name) {
             module.add_function(stand_in(name, function, call).into());
         }
     }

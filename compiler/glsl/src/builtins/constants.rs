@@ -3,6 +3,7 @@
 
 use lanescope_ir::{Constant, Scalar, Type};
 
+use crate::dialect::Dialect;
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, Gate, NEVER, since, with};
 
@@ -17,6 +18,14 @@ const IMAGES: Gate = since(130, 310);
 const COUNTERS: Gate = since(420, 310);
 const COMPUTE: Gate = since(420, 310).or(&[ARB_compute_shader]);
 const SHADING_RATE: Gate = with(&[EXT_fragment_shading_rate]);
+const SCOPES: Gate =
+    with(&[KHR_memory_scope_semantics, KHR_cooperative_matrix, NV_cooperative_matrix, EXT_ray_tracing]);
+const MATRICES: Gate = with(&[KHR_cooperative_matrix]);
+const TENSORS: Gate = with(&[NV_cooperative_matrix2]);
+const MESH_NV: Gate = with(&[NV_mesh_shader]);
+const RAYS: Gate = with(&[EXT_ray_tracing, EXT_ray_query, NV_ray_tracing]);
+const CULLING: Gate = RAYS.or(&[EXT_ray_flags_primitive_culling, EXT_ray_tracing, EXT_ray_query]);
+const QUERIES: Gate = with(&[EXT_ray_query]);
 
 pub(crate) static ALL: &[(&str, &[i32], Gate)] = &[
     ("gl_MaxVertexAttribs", &[64], ALWAYS),
@@ -102,10 +111,80 @@ pub(crate) static ALL: &[(&str, &[i32], Gate)] = &[
     ("gl_ShadingRateFlag4VerticalPixelsEXT", &[2], SHADING_RATE),
     ("gl_ShadingRateFlag2HorizontalPixelsEXT", &[4], SHADING_RATE),
     ("gl_ShadingRateFlag4HorizontalPixelsEXT", &[8], SHADING_RATE),
+    ("gl_ScopeDevice", &[1], SCOPES),
+    ("gl_ScopeWorkgroup", &[2], SCOPES),
+    ("gl_ScopeSubgroup", &[3], SCOPES),
+    ("gl_ScopeInvocation", &[4], SCOPES),
+    ("gl_ScopeQueueFamily", &[5], SCOPES),
+    ("gl_ScopeShaderCallEXT", &[6], SCOPES),
+    ("gl_SemanticsRelaxed", &[0], SCOPES),
+    ("gl_SemanticsAcquire", &[0x2], SCOPES),
+    ("gl_SemanticsRelease", &[0x4], SCOPES),
+    ("gl_SemanticsAcquireRelease", &[0x8], SCOPES),
+    ("gl_SemanticsMakeAvailable", &[0x2000], SCOPES),
+    ("gl_SemanticsMakeVisible", &[0x4000], SCOPES),
+    ("gl_SemanticsVolatile", &[0x8000], SCOPES),
+    ("gl_StorageSemanticsNone", &[0], SCOPES),
+    ("gl_StorageSemanticsBuffer", &[0x40], SCOPES),
+    ("gl_StorageSemanticsShared", &[0x100], SCOPES),
+    ("gl_StorageSemanticsImage", &[0x800], SCOPES),
+    ("gl_StorageSemanticsOutput", &[0x1000], SCOPES),
+    ("gl_MatrixUseA", &[0], MATRICES),
+    ("gl_MatrixUseB", &[1], MATRICES),
+    ("gl_MatrixUseAccumulator", &[2], MATRICES),
+    ("gl_MatrixOperandsSaturatingAccumulation", &[0x10], MATRICES),
+    ("gl_CooperativeMatrixLayoutRowMajor", &[0], MATRICES),
+    ("gl_CooperativeMatrixLayoutColumnMajor", &[1], MATRICES),
+    ("gl_CooperativeMatrixLayoutRowBlockedInterleavedARM", &[4202], MATRICES),
+    ("gl_CooperativeMatrixLayoutColumnBlockedInterleavedARM", &[4203], MATRICES),
+    ("gl_CooperativeMatrixClampModeUndefinedNV", &[0], TENSORS),
+    ("gl_CooperativeMatrixClampModeConstantNV", &[1], TENSORS),
+    ("gl_CooperativeMatrixClampModeClampToEdgeNV", &[2], TENSORS),
+    ("gl_CooperativeMatrixClampModeRepeatNV", &[3], TENSORS),
+    ("gl_CooperativeMatrixClampModeMirrorRepeatNV", &[4], TENSORS),
+    ("gl_CooperativeMatrixReduceRowNV", &[1], TENSORS),
+    ("gl_CooperativeMatrixReduceColumnNV", &[2], TENSORS),
+    ("gl_CooperativeMatrixReduceRowAndColumnNV", &[3], TENSORS),
+    ("gl_CooperativeMatrixReduce2x2NV", &[4], TENSORS),
+    ("gl_ClusterIDNoneNV", &[-1], with(&[NV_cluster_acceleration_structure])),
+    ("gl_MaxMeshOutputVerticesNV", &[256], MESH_NV),
+    ("gl_MaxMeshOutputPrimitivesNV", &[512], MESH_NV),
+    ("gl_MaxMeshViewCountNV", &[4], MESH_NV),
+    ("gl_MaxMeshWorkGroupSizeNV", &[32, 1, 1], MESH_NV),
+    ("gl_MaxTaskWorkGroupSizeNV", &[32, 1, 1], MESH_NV),
+];
+
+static UNSIGNED: &[(&str, u32, Gate)] = &[
+    ("gl_RayFlagsNoneEXT", 0, RAYS),
+    ("gl_RayFlagsOpaqueEXT", 1, RAYS),
+    ("gl_RayFlagsNoOpaqueEXT", 2, RAYS),
+    ("gl_RayFlagsTerminateOnFirstHitEXT", 4, RAYS),
+    ("gl_RayFlagsSkipClosestHitShaderEXT", 8, RAYS),
+    ("gl_RayFlagsCullBackFacingTrianglesEXT", 16, RAYS),
+    ("gl_RayFlagsCullFrontFacingTrianglesEXT", 32, RAYS),
+    ("gl_RayFlagsCullOpaqueEXT", 64, RAYS),
+    ("gl_RayFlagsCullNoOpaqueEXT", 128, RAYS),
+    ("gl_HitKindFrontFacingTriangleEXT", 254, RAYS),
+    ("gl_HitKindBackFacingTriangleEXT", 255, RAYS),
+    ("gl_RayFlagsSkipTrianglesEXT", 256, CULLING),
+    ("gl_RayFlagsSkipAABBEXT", 512, CULLING),
+    ("gl_RayFlagsForceOpacityMicromap2StateEXT", 1024, with(&[EXT_opacity_micromap])),
+    ("gl_RayQueryCandidateIntersectionEXT", 0, QUERIES),
+    ("gl_RayQueryCommittedIntersectionEXT", 1, QUERIES),
+    ("gl_RayQueryCommittedIntersectionNoneEXT", 0, QUERIES),
+    ("gl_RayQueryCommittedIntersectionTriangleEXT", 1, QUERIES),
+    ("gl_RayQueryCommittedIntersectionGeneratedEXT", 2, QUERIES),
+    ("gl_RayQueryCandidateIntersectionTriangleEXT", 0, QUERIES),
+    ("gl_RayQueryCandidateIntersectionAABBEXT", 1, QUERIES),
 ];
 
 /// A constant's type and value, and the dialects that have it.
-pub(crate) fn find(name: &str) -> Option<(Type, Constant, Gate)> {
+pub(crate) fn find(name: &str, dialect: &Dialect) -> Option<(Type, Constant, Gate)> {
+    if let Some(&(_, value, gate)) =
+        UNSIGNED.iter().find(|row| row.0 == name || super::is_older_spelling(name, row.0, dialect))
+    {
+        return Some((Type::I32, Constant::i32(value), gate));
+    }
     let (_, components, gate) = ALL.iter().find(|row| row.0 == name)?;
     let ty = Type::vector(Scalar::S32, components.len() as u8);
     let value = Constant::from_components(&ty, components.iter().map(|&component| component as u64));

@@ -1,11 +1,14 @@
-//! The built-in functions on numbers and memory. `signature.rs` explains the notation.
+//! The built-in functions on numbers. `signature.rs` explains the notation.
 
-use lanescope_ir::{AtomicOp, MemorySemantics, Op, Scope};
+use lanescope_ir::{Capability, Op};
+use rspirv::spirv::Op as Spv;
 
-use super::signature::{ALL_MEMORY, Family, function_table, memory_barrier, op};
+use super::minifloats;
+use super::signature::{Family, function_table, op};
 use crate::emit::ByKind;
-use crate::emit::builtins::Lowering::{self, Atomic, Barrier, Bitcast, Compare, Each, Expand};
-use crate::emit::builtins::{self as expand, Expansion, Update};
+use crate::emit::builtins::Lowering::{self, Bitcast, Compare, Each, Expand};
+use crate::emit::builtins::{self as expand, Expansion};
+use crate::emit::spirv::{PURE, instruction};
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, Gate, NEVER, Stages, since, with};
 use crate::token::TokenKind;
@@ -34,28 +37,18 @@ const SMALL: Gate = with(&[
     AMD_gpu_shader_int16,
     AMD_gpu_shader_half_float,
 ]);
-const ATOMICS: Gate = since(430, 310).or(&[ARB_shader_storage_buffer_object, ARB_compute_shader]);
-const ATOMICS_64: Gate = with(&[EXT_shader_atomic_int64]);
-const DERIVATIVES: Gate = since(110, 300).or(&[OES_standard_derivatives]).only(Stages::FRAGMENT);
-const DERIVATIVE_CONTROL: Gate = since(450, NEVER).or(&[ARB_derivative_control]).only(Stages::FRAGMENT);
+const DERIVATIVES: Gate = since(110, 300).or(&[OES_standard_derivatives]).where_derivatives_are();
+const DERIVATIVE_CONTROL: Gate = since(450, NEVER).or(&[ARB_derivative_control]).where_derivatives_are();
 const INTERPOLATION: Gate =
     since(400, 320).or(&[ARB_gpu_shader5, OES_shader_multisample_interpolation]).only(Stages::FRAGMENT);
 const GEOMETRY: Gate = ALWAYS.only(Stages::GEOMETRY);
 const STREAMS: Gate = since(400, NEVER).or(&[ARB_gpu_shader5]).only(Stages::GEOMETRY);
-const BARRIERS: Gate = since(430, 310).or(&[ARB_compute_shader]);
 
-const MIN: ByKind = ByKind(Op::FMin, Op::IMin, Op::UMin);
-const MAX: ByKind = ByKind(Op::FMax, Op::IMax, Op::UMax);
+const NOISE: Gate = since(110, NEVER).opengl();
+
+const MIN: ByKind = ByKind::MIN;
+const MAX: ByKind = ByKind::MAX;
 const CLAMP: ByKind = ByKind(Op::FClamp, Op::IClamp, Op::UClamp);
-
-pub(super) const ATOMIC_ADD: Lowering = Atomic(Update::By(ByKind(Op::FAdd, Op::IAdd, Op::IAdd)));
-pub(super) const ATOMIC_MIN: Lowering = Atomic(Update::By(MIN));
-pub(super) const ATOMIC_MAX: Lowering = Atomic(Update::By(MAX));
-pub(super) const ATOMIC_AND: Lowering = Atomic(Update::By(ByKind::all(Op::IAnd)));
-pub(super) const ATOMIC_OR: Lowering = Atomic(Update::By(ByKind::all(Op::IOr)));
-pub(super) const ATOMIC_XOR: Lowering = Atomic(Update::By(ByKind::all(Op::IXor)));
-pub(super) const ATOMIC_EXCHANGE: Lowering = Atomic(Update::Other(AtomicOp::Exchange));
-pub(super) const ATOMIC_COMPARE: Lowering = Atomic(Update::Other(AtomicOp::CompareExchange));
 
 const fn each(op: Op) -> Lowering {
     Each(ByKind::all(op))
@@ -228,7 +221,11 @@ function_table! {
 
     "length" "The length of a vector." { S(T) for FLOAT, => op(Op::FLength); }
     "distance" "The distance between two points." { S(T, T) for FLOAT, => op(Op::FDistance); }
-    "dot" "The sum of the products of the components." { S(T, T) for FLOAT, => Expand(Expansion(expand::dot)); }
+    "dot" "The sum of the products of the components." {
+        S(T, T) for FLOAT, => Expand(Expansion(expand::dot));
+        S(T, T) for minifloats::BF16.vectors(), if minifloats::HAS_BF16
+            => Lowering::Spirv(instruction(Spv::Dot, PURE).needing(&[Capability::BFloat16DotProductKHR]));
+    }
     "cross" "The cross product." { T(T, T) for FLOAT.sized(3, 3), => op(Op::FCross); }
     "normalize" "The vector of length 1 in the same direction." { T(T) for FLOAT, => op(Op::FNormalize); }
     "faceforward" "N if `dot(Nref, I)` is negative, and -N otherwise." { T(T, T, T) for FLOAT, => op(Op::FFaceForward); }
@@ -239,6 +236,11 @@ function_table! {
     "transpose" "Swaps rows and columns." { M_TRANSPOSED(M) for FLOAT, if since(120, 300) => op(Op::Transpose); }
     "determinant" "The determinant of a square matrix." { S(M) for FLOAT.square(), if since(150, 300) => op(Op::Determinant); }
     "inverse" "The inverse of a square matrix." { M(M) for FLOAT.square(), if since(140, 300) => op(Op::Inverse); }
+
+    "noise1" "Deprecated: it gives zero." { FLOAT(F) if NOISE => Lowering::Zero; }
+    "noise2" "Deprecated: it gives zero." { VEC2(F) if NOISE => Lowering::Zero; }
+    "noise3" "Deprecated: it gives zero." { VEC3(F) if NOISE => Lowering::Zero; }
+    "noise4" "Deprecated: it gives zero." { VEC4(F) if NOISE => Lowering::Zero; }
 
     "lessThan" "`<` for each component." { B(T, T) for Family::NUMBER.vectors(), => Compare(TokenKind::Less); }
     "lessThanEqual" "`<=` for each component." { B(T, T) for Family::NUMBER.vectors(), => Compare(TokenKind::LessEq); }
@@ -263,74 +265,17 @@ function_table! {
         VOID(T, T, OUT_T, OUT_T) for Family::INT, if SHADER_5 => Expand(Expansion(expand::multiply_extended));
     }
     "bitfieldExtract" "Some bits from an offset on, sign-extended if the value is signed." {
-        T(T, INT, INT) for Family::INTEGER_32, if SHADER_5
+        T(T, INT, INT) for INTEGER, if SHADER_5
             => Lowering::Direct(ByKind(Op::IBitfieldExtract, Op::IBitfieldExtract, Op::UBitfieldExtract));
     }
     "bitfieldInsert" "Replaces some bits, from an offset on, by the lowest of another value." {
-        T(T, T, INT, INT) for Family::INTEGER_32, if SHADER_5 => op(Op::BitfieldInsert);
+        T(T, T, INT, INT) for INTEGER, if SHADER_5 => op(Op::BitfieldInsert);
     }
-    "bitfieldReverse" "The bits in reverse order." { T(T) for Family::INTEGER_32, if SHADER_5 => op(Op::BitfieldReverse); }
+    "bitfieldReverse" "The bits in reverse order." { T(T) for INTEGER, if SHADER_5 => op(Op::BitfieldReverse); }
     "bitCount" "How many bits are set." { I(T) for INTEGER, if SHADER_5 => op(Op::BitCount); }
     "findLSB" "The position of the lowest set bit, or -1." { I(T) for INTEGER, if SHADER_5 => op(Op::FindLsb); }
     "findMSB" "The position of the highest bit that differs from the sign, or -1." {
         I(T) for INTEGER, if SHADER_5 => Lowering::Direct(ByKind(Op::IFindMsb, Op::IFindMsb, Op::UFindMsb));
-    }
-
-    "atomicAdd" "Adds to memory in one step, and gives the old value." {
-        T(ATOMIC_T, T) for Family::INTEGER_32.scalars(), if ATOMICS => ATOMIC_ADD;
-        T(ATOMIC_T, T) for Family::INTEGER_64.scalars(), if ATOMICS_64 => ATOMIC_ADD;
-        T(ATOMIC_T, T) for FLOAT.scalars(), if with(&[EXT_shader_atomic_float]) => ATOMIC_ADD;
-    }
-    "atomicMin" "Lowers memory to a value in one step, and gives the old value." {
-        T(ATOMIC_T, T) for Family::INTEGER_32.scalars(), if ATOMICS => ATOMIC_MIN;
-        T(ATOMIC_T, T) for Family::INTEGER_64.scalars(), if ATOMICS_64 => ATOMIC_MIN;
-        T(ATOMIC_T, T) for FLOAT.scalars(), if with(&[EXT_shader_atomic_float2]) => ATOMIC_MIN;
-    }
-    "atomicMax" "Raises memory to a value in one step, and gives the old value." {
-        T(ATOMIC_T, T) for Family::INTEGER_32.scalars(), if ATOMICS => ATOMIC_MAX;
-        T(ATOMIC_T, T) for Family::INTEGER_64.scalars(), if ATOMICS_64 => ATOMIC_MAX;
-        T(ATOMIC_T, T) for FLOAT.scalars(), if with(&[EXT_shader_atomic_float2]) => ATOMIC_MAX;
-    }
-    "atomicAnd" "Applies `&` to memory in one step, and gives the old value." {
-        T(ATOMIC_T, T) for Family::INTEGER_32.scalars(), if ATOMICS => ATOMIC_AND;
-        T(ATOMIC_T, T) for Family::INTEGER_64.scalars(), if ATOMICS_64 => ATOMIC_AND;
-    }
-    "atomicOr" "Applies `|` to memory in one step, and gives the old value." {
-        T(ATOMIC_T, T) for Family::INTEGER_32.scalars(), if ATOMICS => ATOMIC_OR;
-        T(ATOMIC_T, T) for Family::INTEGER_64.scalars(), if ATOMICS_64 => ATOMIC_OR;
-    }
-    "atomicXor" "Applies `^` to memory in one step, and gives the old value." {
-        T(ATOMIC_T, T) for Family::INTEGER_32.scalars(), if ATOMICS => ATOMIC_XOR;
-        T(ATOMIC_T, T) for Family::INTEGER_64.scalars(), if ATOMICS_64 => ATOMIC_XOR;
-    }
-    "atomicExchange" "Stores a value in one step, and gives the old one." {
-        T(ATOMIC_T, T) for Family::INTEGER_32.scalars(), if ATOMICS => ATOMIC_EXCHANGE;
-        T(ATOMIC_T, T) for Family::INTEGER_64.scalars(), if ATOMICS_64 => ATOMIC_EXCHANGE;
-        T(ATOMIC_T, T) for FLOAT.scalars(), if with(&[EXT_shader_atomic_float]) => ATOMIC_EXCHANGE;
-    }
-    "atomicCompSwap" "Stores the second value if memory holds the first, and gives the old value." {
-        T(ATOMIC_T, T, T) for Family::INTEGER_32.scalars(), if ATOMICS => ATOMIC_COMPARE;
-        T(ATOMIC_T, T, T) for Family::INTEGER_64.scalars(), if ATOMICS_64 => ATOMIC_COMPARE;
-    }
-
-    "barrier" "Waits until the whole workgroup or patch has arrived." {
-        VOID() if ALWAYS.only(Stages::WORKGROUP) => Barrier(Some(Scope::Workgroup), Scope::Workgroup, MemorySemantics::WORKGROUP_MEMORY);
-        VOID() if ALWAYS.only(Stages::CONTROL) => Barrier(Some(Scope::Workgroup), Scope::Invocation, MemorySemantics::empty());
-    }
-    "memoryBarrier" "Orders this invocation's accesses to all memory." {
-        VOID() if since(420, 310).or(&[ARB_shader_image_load_store]) => memory_barrier(Scope::Device, ALL_MEMORY);
-    }
-    "memoryBarrierBuffer" "Orders this invocation's accesses to buffers." {
-        VOID() if BARRIERS => memory_barrier(Scope::Device, MemorySemantics::UNIFORM_MEMORY);
-    }
-    "memoryBarrierImage" "Orders this invocation's accesses to images." {
-        VOID() if BARRIERS => memory_barrier(Scope::Device, MemorySemantics::IMAGE_MEMORY);
-    }
-    "memoryBarrierShared" "Orders this invocation's accesses to shared variables." {
-        VOID() if ALWAYS.only(Stages::WORKGROUP) => memory_barrier(Scope::Device, MemorySemantics::WORKGROUP_MEMORY);
-    }
-    "groupMemoryBarrier" "Orders this invocation's accesses to all memory, as its workgroup sees them." {
-        VOID() if ALWAYS.only(Stages::WORKGROUP) => memory_barrier(Scope::Workgroup, ALL_MEMORY);
     }
 
     "dFdx" "The change from this fragment to its horizontal neighbour." { T(T) for SINGLE, if DERIVATIVES => op(Op::Ddx); }
@@ -353,7 +298,7 @@ function_table! {
         BOOL() if with(&[EXT_demote_to_helper_invocation]).only(Stages::FRAGMENT) => op(Op::IsHelperInvocation);
     }
     "sparseTexelsResidentARB" "Whether all that a sparse lookup read is in memory." {
-        BOOL(INT) if with(&[ARB_sparse_texture2, ARB_sparse_texture_clamp]) => Expand(Expansion(expand::texels_resident));
+        BOOL(INT) if with(&[ARB_sparse_texture2, ARB_sparse_texture_clamp]) => Lowering::Spirv(instruction(rspirv::spirv::Op::ImageSparseTexelsResident, PURE));
     }
 
     "EmitVertex" "Adds a vertex with the present outputs, and leaves them undefined." { VOID() if GEOMETRY => op(Op::EmitVertex); }

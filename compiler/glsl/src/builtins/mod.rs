@@ -3,18 +3,27 @@
 //! Nothing here is built at start-up: a name is looked up when a shader uses it, and only the
 //! overloads that could fit a call's arguments are spelled out.
 
+mod computed;
 pub(crate) mod constants;
 mod functions;
+pub(crate) mod legacy;
+mod memory;
+mod minifloats;
 pub(crate) mod overload;
+mod rays;
 mod signature;
 mod subgroups;
+mod texture_table;
 mod textures;
 pub(crate) mod types;
 pub(crate) mod variables;
+mod vendor;
 
 use lanescope_ir::Type;
 
 use crate::dialect::Dialect;
+use crate::extension::Extension;
+use crate::gate::Gate;
 use overload::Overload;
 use signature::Signature;
 
@@ -30,15 +39,51 @@ enum Overloads {
     Listed(&'static [Signature]),
     /// They follow from the type of the first argument.
     OfImage(&'static textures::Form),
+    /// They follow from the types of all the arguments. The text shows people their form.
+    Computed(&'static Gate, fn(&[&Type]) -> Option<Overload>, &'static str),
 }
 
 /// A built-in function of any dialect.
 pub(crate) fn function(name: &str) -> Option<Function> {
-    functions::find(name).or_else(|| textures::find(name)).or_else(|| subgroups::find(name))
+    let tables = [
+        functions::find,
+        texture_table::find,
+        subgroups::find,
+        memory::find,
+        rays::find,
+        vendor::find,
+        minifloats::find,
+        computed::find,
+    ];
+    tables.into_iter().find_map(|find| find(name))
+}
+
+/// Whether `name` is how `GL_NV_ray_tracing` spelled what is now `current`.
+fn is_older_spelling(name: &str, current: &str, dialect: &Dialect) -> bool {
+    name.strip_suffix("NV").is_some_and(|stem| current.strip_suffix("EXT") == Some(stem))
+        && dialect.has(Extension::NV_ray_tracing)
+}
+
+/// One line about a built-in variable.
+pub(crate) fn describe_variable(name: &str, dialect: &Dialect) -> Option<&'static str> {
+    let old = || legacy::find(name, Some(dialect)).map(|row| row.description);
+    variables::find(name, dialect).map(|row| row.description).or_else(old)
 }
 
 pub(crate) fn function_names() -> impl Iterator<Item = &'static str> {
-    [functions::NAMES, textures::NAMES, subgroups::NAMES].into_iter().flatten().copied()
+    [
+        functions::NAMES,
+        texture_table::NAMES,
+        subgroups::NAMES,
+        memory::NAMES,
+        rays::NAMES,
+        vendor::NAMES,
+        minifloats::NAMES,
+        computed::NAMES,
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
 }
 
 impl Function {
@@ -51,6 +96,9 @@ impl Function {
             }
             Overloads::OfImage(form) => {
                 overloads.extend(args.first().into_iter().flat_map(|ty| form.overloads(ty, dialect)))
+            }
+            Overloads::Computed(gate, compute, _) => {
+                overloads.extend(compute(args).map(|overload| Overload { gate: *gate, ..overload }))
             }
         }
         overloads
@@ -67,6 +115,7 @@ impl Function {
                     .gate
             }
             Overloads::OfImage(form) => &form.gate,
+            Overloads::Computed(gate, ..) => gate,
         };
         if gate.is_open(dialect) { Ok(()) } else { Err(gate.explain(dialect)) }
     }
@@ -79,6 +128,7 @@ impl Function {
                 .filter(|signature| signature.gate.is_open(dialect))
                 .map(|signature| signature.describe(name))
                 .collect(),
+            Overloads::Computed(.., form) => vec![format!("{name}{form}")],
             Overloads::OfImage(_) => {
                 let open = self
                     .overloads(args, dialect)

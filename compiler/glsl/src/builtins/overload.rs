@@ -35,6 +35,12 @@ pub(crate) enum Passing {
     Atomic,
     /// A pointer to the argument itself, which is an input.
     Interpolant,
+    /// A pointer to the argument itself, wherever it is.
+    Reference,
+    /// A constant location, which stands for a pointer to the variable of this kind that has it.
+    Payload,
+    CallableData,
+    HitObjectAttributes,
 }
 
 impl Param {
@@ -45,8 +51,11 @@ impl Param {
     fn accepts(&self, arg: &Type, dialect: &Dialect) -> bool {
         match self.passing {
             Passing::In | Passing::Constant => converts(arg, &self.ty, dialect),
+            Passing::Payload | Passing::CallableData | Passing::HitObjectAttributes => {
+                converts(arg, &self.ty, dialect)
+            }
             Passing::Out => converts(&self.ty, arg, dialect),
-            Passing::InOut | Passing::Atomic | Passing::Interpolant => *arg == self.ty,
+            Passing::InOut | Passing::Atomic | Passing::Interpolant | Passing::Reference => *arg == self.ty,
         }
     }
 
@@ -62,8 +71,10 @@ impl Passing {
     /// What goes before a parameter's type.
     pub(crate) fn prefix(self) -> &'static str {
         match self {
-            Passing::In | Passing::Interpolant => "",
-            Passing::Constant => "const ",
+            Passing::In | Passing::Interpolant | Passing::Reference => "",
+            Passing::Constant | Passing::Payload | Passing::CallableData | Passing::HitObjectAttributes => {
+                "const "
+            }
             Passing::Out => "out ",
             Passing::InOut | Passing::Atomic => "inout ",
         }

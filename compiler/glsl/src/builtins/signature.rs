@@ -1,7 +1,8 @@
 //! Generic signatures, and the words that the function tables are written in.
 //!
 //! A signature is generic in one scalar type and one shape. `T` is a scalar or vector of both, `S`
-//! the scalar alone, and `B`, `I`, `U` and `F` the shape of `T` with another scalar.
+//! the scalar alone, and `B`, `I`, `U` and `F` the shape of `T` with another scalar. Any other type
+//! is a string, as GLSL spells it.
 
 use lanescope_ir::{MemorySemantics, Op, Scalar, Scope, Type};
 use smallvec::SmallVec;
@@ -31,10 +32,10 @@ macro_rules! function_table {
 }
 
 macro_rules! signatures {
-    ($($result:ident($($param:ident),*) $(for $family:expr,)? $(if $gate:expr)? => $lowering:expr;)*) => {
+    ($($result:tt($($param:tt),*) $(for $family:expr,)? $(if $gate:expr)? => $lowering:expr;)*) => {
         [$(super::signature::Signature {
-            result: super::signature::slots::$result,
-            params: &[$(super::signature::slots::$param,)*],
+            result: super::signature::slot!($result),
+            params: &[$(super::signature::slot!($param),)*],
             family: [$($family,)? super::signature::Family::ONE][0],
             gate: [$($gate,)? crate::gate::ALWAYS][0],
             lowering: $lowering,
@@ -42,7 +43,19 @@ macro_rules! signatures {
     };
 }
 
-pub(super) use {function_table, signatures};
+macro_rules! slot {
+    ($name:ident) => {
+        super::signature::slots::$name
+    };
+    ($ty:literal) => {
+        super::signature::Slot::named($ty, super::overload::Passing::In)
+    };
+    ([$passing:ident $ty:literal]) => {
+        super::signature::Slot::named($ty, super::overload::Passing::$passing)
+    };
+}
+
+pub(super) use {function_table, signatures, slot};
 
 pub(super) struct Signature {
     pub result: Slot,
@@ -55,8 +68,15 @@ pub(super) struct Signature {
 #[derive(Clone, Copy)]
 pub(super) struct Slot(Pattern, Passing);
 
+impl Slot {
+    pub(super) const fn named(ty: &'static str, passing: Passing) -> Slot {
+        Slot(Pattern::Named(ty), passing)
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Pattern {
+    Named(&'static str),
     Void,
     Generic,
     Component,
@@ -70,7 +90,7 @@ enum Pattern {
 }
 
 pub(super) mod slots {
-    use lanescope_ir::Scalar;
+    use lanescope_ir::{Minifloat, Scalar};
 
     use super::Passing::*;
     use super::Pattern::*;
@@ -97,16 +117,34 @@ pub(super) mod slots {
         I64 = Like(Scalar::signed(64)), In;
         U64 = Like(Scalar::I64), In;
         F64 = Like(Scalar::F64), In;
+        I8 = Like(Scalar::signed(8)), In;
+        U8 = Like(Scalar::int(8)), In;
+        BF16 = Like(Scalar::minifloat(Minifloat::Bf16)), In;
+        E5M2 = Like(Scalar::minifloat(Minifloat::E5M2)), In;
+        E4M3 = Like(Scalar::minifloat(Minifloat::E4M3)), In;
+        E3M2 = Like(Scalar::minifloat(Minifloat::E3M2)), In;
+        E2M3 = Like(Scalar::minifloat(Minifloat::E2M3)), In;
+        E2M1 = Like(Scalar::minifloat(Minifloat::E2M1)), In;
         OUT_T = Generic, Out;
         OUT_I = Like(Scalar::S32), Out;
         ATOMIC_T = Generic, Atomic;
         INPUT_T = Generic, Interpolant;
+        QUERY = Named("rayQueryEXT"), Reference;
+        HIT = Named("hitObjectNV"), Reference;
+        COUNTER = Named("atomic_uint"), Reference;
+        SCENE = Named("accelerationStructureEXT"), In;
+        PAYLOAD = Fixed(Scalar::S32, 1), Payload;
+        CALLABLE = Fixed(Scalar::S32, 1), CallableData;
+        ATTRIBUTES = Fixed(Scalar::S32, 1), HitObjectAttributes;
+        CONST_BOOL = Fixed(Scalar::BOOL, 1), Constant;
         BOOL = Fixed(Scalar::BOOL, 1), In;
         INT = Fixed(Scalar::S32, 1), In;
         UINT = Fixed(Scalar::I32, 1), In;
         CONST_INT = Fixed(Scalar::S32, 1), Constant;
         CONST_UINT = Fixed(Scalar::I32, 1), Constant;
         VEC2 = Fixed(Scalar::F32, 2), In;
+        FLOAT = Fixed(Scalar::F32, 1), In;
+        VEC3 = Fixed(Scalar::F32, 3), In;
         VEC4 = Fixed(Scalar::F32, 4), In;
         IVEC2 = Fixed(Scalar::S32, 2), In;
         UVEC2 = Fixed(Scalar::I32, 2), In;
@@ -137,8 +175,8 @@ pub(super) struct Family {
     /// The least and the most components.
     sizes: (u8, u8),
     is_square: bool,
-    /// Its 8-, 16- and 64-bit types each need a subgroup extension.
-    crosses_lanes: bool,
+    /// The dialects that have it for a type, if not all that have the function do.
+    needs: fn(Scalar) -> Option<Gate>,
 }
 
 impl Family {
@@ -148,19 +186,19 @@ impl Family {
     pub(super) const SINGLE: Family = Family::of("float", |scalar| scalar.is_float() && scalar.bits <= 32);
     pub(super) const SIGNED: Family = Family::of("signed integer", Scalar::is_signed);
     pub(super) const INTEGER: Family = Family::of("integer", Scalar::is_int);
-    pub(super) const INTEGER_32: Family =
-        Family::of("32-bit integer", |scalar| scalar.is_int() && scalar.bits == 32);
-    pub(super) const INTEGER_64: Family =
-        Family::of("64-bit integer", |scalar| scalar.is_int() && scalar.bits == 64);
+    pub(super) const WORDS: Family =
+        Family::of("integer", |scalar| scalar.is_int() && scalar.bits >= 32).scalars();
     pub(super) const INT: Family = Family::of("int", |scalar| scalar == Scalar::S32);
     pub(super) const UINT: Family = Family::of("uint", |scalar| scalar == Scalar::I32);
+    pub(super) const ATOMIC: Family =
+        Family::of("numeric", |scalar| scalar.is_float() || scalar.bits >= 32).scalars();
     pub(super) const BOOL: Family = Family::of("bool", Scalar::is_bool);
-    pub(super) const BITS: Family = Family::of("integer or bool", |scalar| !scalar.is_float());
-    pub(super) const NUMBER: Family = Family::of("numeric", |scalar| !scalar.is_bool());
-    pub(super) const ANY: Family = Family::of("numeric or bool", |_| true);
+    pub(super) const BITS: Family = Family::of("integer or bool", |scalar| !scalar.is_fractional());
+    pub(super) const NUMBER: Family = Family::of("numeric", |scalar| scalar.is_int() || scalar.is_float());
+    pub(super) const ANY: Family = Family::of("numeric or bool", |scalar| scalar.as_minifloat().is_none());
 
-    const fn of(name: &'static str, admits: fn(Scalar) -> bool) -> Family {
-        Family { admits, name, sizes: (1, 4), is_square: false, crosses_lanes: false }
+    pub(super) const fn of(name: &'static str, admits: fn(Scalar) -> bool) -> Family {
+        Family { admits, name, sizes: (1, 4), is_square: false, needs: |_| None }
     }
 
     pub(super) const fn sized(self, least: u8, most: u8) -> Family {
@@ -180,7 +218,11 @@ impl Family {
     }
 
     pub(super) const fn across_lanes(self) -> Family {
-        Family { crosses_lanes: true, ..self }
+        self.needing(extended_subgroup_gate)
+    }
+
+    pub(super) const fn needing(self, needs: fn(Scalar) -> Option<Gate>) -> Family {
+        Family { needs, ..self }
     }
 }
 
@@ -200,6 +242,7 @@ pub(super) const fn memory_barrier(scope: Scope, memory: MemorySemantics) -> Low
 impl Pattern {
     fn instantiate(self, scalar: Scalar, columns: u8, rows: u8) -> Type {
         match self {
+            Pattern::Named(text) => super::types::parse(text),
             Pattern::Void => Type::Void,
             Pattern::Generic => Type::vector(scalar, rows),
             Pattern::Component => Type::Scalar(scalar),
@@ -218,7 +261,9 @@ impl Pattern {
             Pattern::Like(scalar) => format!("T of {}", Spelled(&Type::Scalar(scalar))),
             Pattern::Matrix | Pattern::Transposed => "matrix".into(),
             Pattern::Row => "vector".into(),
-            Pattern::Void | Pattern::Fixed(..) => Spelled(&self.instantiate(Scalar::F32, 1, 1)).to_string(),
+            Pattern::Void | Pattern::Fixed(..) | Pattern::Named(_) => {
+                Spelled(&self.instantiate(Scalar::F32, 1, 1)).to_string()
+            }
         }
     }
 }
@@ -261,12 +306,7 @@ impl Signature {
                 params: self.params.iter().map(|slot| Param::new(ty(slot), slot.1)).collect(),
                 result: ty(&self.result),
                 lowering: self.lowering.clone(),
-                gate: self
-                    .family
-                    .crosses_lanes
-                    .then(|| extended_subgroup_gate(scalar))
-                    .flatten()
-                    .unwrap_or(self.gate),
+                gate: (self.family.needs)(scalar).unwrap_or(self.gate),
             });
         }
     }

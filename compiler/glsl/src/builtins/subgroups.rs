@@ -24,10 +24,10 @@ const CLUSTERED: Gate = with(&[KHR_shader_subgroup_clustered]);
 const CORE_VOTE: Gate = since(460, NEVER);
 const ARB_VOTE: Gate = with(&[ARB_shader_group_vote]);
 
-const ADD: ByKind = ByKind(Op::FAdd, Op::IAdd, Op::IAdd);
-const MUL: ByKind = ByKind(Op::FMul, Op::IMul, Op::IMul);
-const MIN: ByKind = ByKind(Op::FMin, Op::IMin, Op::UMin);
-const MAX: ByKind = ByKind(Op::FMax, Op::IMax, Op::UMax);
+const ADD: ByKind = ByKind::ADD;
+const MUL: ByKind = ByKind::MUL;
+const MIN: ByKind = ByKind::MIN;
+const MAX: ByKind = ByKind::MAX;
 const AND: ByKind = ByKind::all(Op::IAnd);
 const OR: ByKind = ByKind::all(Op::IOr);
 const XOR: ByKind = ByKind::all(Op::IXor);

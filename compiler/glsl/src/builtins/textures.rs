@@ -2,43 +2,42 @@
 //! and the form with the image's type gives the parameters.
 
 use bitflags::bitflags;
-use lanescope_ir::{Dim, ImageOperands, ImageType, Length, Op, Scalar, Stage, Type};
+use lanescope_ir::{AtomicOp, Dim, ImageOperands, ImageType, Length, Op, Scalar, Stage, Type};
 use smallvec::{SmallVec, smallvec};
 
-use super::functions::{
-    ATOMIC_ADD, ATOMIC_AND, ATOMIC_COMPARE, ATOMIC_EXCHANGE, ATOMIC_MAX, ATOMIC_MIN, ATOMIC_OR, ATOMIC_XOR,
-};
+use super::memory::SCOPED;
 use super::overload::{Overload, Param, Passing};
-use super::{Function, Overloads};
 use crate::dialect::Dialect;
-use crate::emit::builtins::Lowering;
+use crate::emit::builtins::{Lowering, Update};
 use crate::emit::textures::{ImageAccess, Role};
 use crate::extension::Extension::*;
-use crate::gate::{ALWAYS, Gate, NEVER, Stages, since, with};
+use crate::gate::{Gate, NEVER, Stages, since, with};
 use crate::syntax::keywords::Words;
 
 pub(super) struct Form {
-    kind: Kind,
-    extras: Extras,
+    pub kind: Kind,
+    pub extras: Extras,
     pub gate: Gate,
 }
 
-enum Kind {
+pub(super) enum Kind {
     Sample,
+    /// Sampling by a name that says the sampler's type.
+    Old(Dim),
     Gather,
     Fetch,
     /// The size, levels, samples or level of detail of a texture.
     Query(Op),
     /// A load, a store or a query of a storage image.
     Storage(Op),
-    /// With its number of values, and the dialects that have it for floats.
-    Atomic(Lowering, usize, Gate),
+    /// With the dialects that have it for floats.
+    Atomic(Lowering, Gate),
     Subpass,
 }
 
 bitflags! {
     #[derive(Clone, Copy)]
-    struct Extras: u8 {
+    pub(super) struct Extras: u16 {
         const PROJ = 1 << 0;
         const LOD = 1 << 1;
         const GRAD = 1 << 2;
@@ -46,100 +45,15 @@ bitflags! {
         const OFFSETS = 1 << 4;
         const CLAMP = 1 << 5;
         const SPARSE = 1 << 6;
+        const ARRAY = 1 << 7;
+        const SHADOW = 1 << 8;
     }
 }
 
-macro_rules! image_functions {
-    ($($name:literal $description:literal $kind:expr, [$($extra:ident)*], $gate:expr;)*) => {
-        pub(super) const NAMES: &[&str] = &[$($name,)*];
-
-        pub(super) fn find(name: &str) -> Option<Function> {
-            use Kind::*;
-            match name {
-                $($name => {
-                    static FORM: Form = Form { kind: $kind, extras: Extras::empty()$(.union(Extras::$extra))*, gate: $gate };
-                    Some(Function { description: $description, overloads: Overloads::OfImage(&FORM) })
-                })*
-                _ => None,
-            }
-        }
-    };
-}
-
-const V130: Gate = since(130, 300);
-const GATHER: Gate = since(400, 310).or(&[ARB_texture_gather, ARB_gpu_shader5]);
-const SHADER_5: Gate = since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5]);
-const SAMPLES: Gate = since(450, NEVER).or(&[ARB_shader_texture_image_samples]);
-const IMAGES: Gate = since(420, 310).or(&[ARB_shader_image_load_store]);
-const IMAGE_ATOMICS: Gate = since(420, 320).or(&[ARB_shader_image_load_store, OES_shader_image_atomic]);
-const FLOAT_ADD: Gate = with(&[EXT_shader_atomic_float]);
-const FLOAT_EXTREMES: Gate = with(&[EXT_shader_atomic_float2]);
-const NO_FLOATS: Gate = with(&[]);
-const SPARSE: Gate = with(&[ARB_sparse_texture2]);
-const CLAMP: Gate = with(&[ARB_sparse_texture_clamp]);
+pub(super) const SHADER_5: Gate = since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5]);
+const SHADOW_LOD: Gate = with(&[EXT_texture_shadow_lod]);
+pub(super) const GATHER_LOD: Gate = with(&[AMD_texture_gather_bias_lod]);
 const SAMPLERLESS: Gate = with(&[EXT_samplerless_texture_functions]);
-
-image_functions! {
-    "texture" "Samples a texture." Sample, [], V130;
-    "textureOffset" "Samples, shifted by whole texels." Sample, [OFFSET], V130;
-    "textureLod" "Samples at a given level of detail." Sample, [LOD], V130;
-    "textureLodOffset" "Samples at a given level, shifted by whole texels." Sample, [LOD OFFSET], V130;
-    "textureGrad" "Samples with given derivatives." Sample, [GRAD], V130;
-    "textureGradOffset" "Samples with given derivatives, shifted by whole texels." Sample, [GRAD OFFSET], V130;
-    "textureProj" "Samples, after dividing the coordinate by its last component." Sample, [PROJ], V130;
-    "textureProjOffset" "`textureProj`, shifted by whole texels." Sample, [PROJ OFFSET], V130;
-    "textureProjLod" "`textureProj` at a given level of detail." Sample, [PROJ LOD], V130;
-    "textureProjLodOffset" "`textureProjLod`, shifted by whole texels." Sample, [PROJ LOD OFFSET], V130;
-    "textureProjGrad" "`textureProj` with given derivatives." Sample, [PROJ GRAD], V130;
-    "textureProjGradOffset" "`textureProjGrad`, shifted by whole texels." Sample, [PROJ GRAD OFFSET], V130;
-    "texelFetch" "Reads one texel, unfiltered, at whole coordinates." Fetch, [], V130;
-    "texelFetchOffset" "`texelFetch`, shifted by whole texels." Fetch, [OFFSET], V130;
-    "textureGather" "One component of each of the four texels that filtering would read." Gather, [], GATHER;
-    "textureGatherOffset" "`textureGather`, shifted by whole texels." Gather, [OFFSET], GATHER;
-    "textureGatherOffsets" "`textureGather`, with an offset for each texel." Gather, [OFFSETS], SHADER_5;
-    "textureSize" "The size of one level, in texels, and the number of layers." Query(Op::ImageSize), [], V130;
-    "textureSamples" "The samples in each texel." Query(Op::ImageSamples), [], SAMPLES;
-    "textureQueryLevels" "The number of mip levels." Query(Op::ImageLevels), [], since(430, NEVER).or(&[ARB_texture_query_levels]);
-    "textureQueryLod" "The level that sampling would read, and the one that it computes."
-        Query(Op::TexQueryLod), [], since(400, NEVER).or(&[ARB_texture_query_lod]).only(Stages::FRAGMENT);
-    "textureQueryLOD" "The older spelling of `textureQueryLod`."
-        Query(Op::TexQueryLod), [], with(&[ARB_texture_query_lod]).only(Stages::FRAGMENT);
-
-    "imageLoad" "Reads one texel of a storage image." Storage(Op::ImageLoad), [], IMAGES;
-    "imageStore" "Writes one texel of a storage image." Storage(Op::ImageStore), [], IMAGES;
-    "imageSize" "The size in texels, and the number of layers." Storage(Op::ImageSize), [], since(420, 310).or(&[ARB_shader_image_size]);
-    "imageSamples" "The samples in each texel." Storage(Op::ImageSamples), [], SAMPLES;
-    "imageAtomicAdd" "`atomicAdd` on a texel." Atomic(ATOMIC_ADD, 1, FLOAT_ADD), [], IMAGE_ATOMICS;
-    "imageAtomicMin" "`atomicMin` on a texel." Atomic(ATOMIC_MIN, 1, FLOAT_EXTREMES), [], IMAGE_ATOMICS;
-    "imageAtomicMax" "`atomicMax` on a texel." Atomic(ATOMIC_MAX, 1, FLOAT_EXTREMES), [], IMAGE_ATOMICS;
-    "imageAtomicAnd" "`atomicAnd` on a texel." Atomic(ATOMIC_AND, 1, NO_FLOATS), [], IMAGE_ATOMICS;
-    "imageAtomicOr" "`atomicOr` on a texel." Atomic(ATOMIC_OR, 1, NO_FLOATS), [], IMAGE_ATOMICS;
-    "imageAtomicXor" "`atomicXor` on a texel." Atomic(ATOMIC_XOR, 1, NO_FLOATS), [], IMAGE_ATOMICS;
-    "imageAtomicExchange" "`atomicExchange` on a texel." Atomic(ATOMIC_EXCHANGE, 1, IMAGE_ATOMICS), [], IMAGE_ATOMICS;
-    "imageAtomicCompSwap" "`atomicCompSwap` on a texel." Atomic(ATOMIC_COMPARE, 2, NO_FLOATS), [], IMAGE_ATOMICS;
-    "subpassLoad" "Reads an input attachment at this fragment." Subpass, [], ALWAYS.vulkan().only(Stages::FRAGMENT);
-
-    "sparseTextureARB" "`texture`, giving a residency code." Sample, [SPARSE], SPARSE;
-    "sparseTextureOffsetARB" "`textureOffset`, giving a residency code." Sample, [SPARSE OFFSET], SPARSE;
-    "sparseTextureLodARB" "`textureLod`, giving a residency code." Sample, [SPARSE LOD], SPARSE;
-    "sparseTextureLodOffsetARB" "`textureLodOffset`, giving a residency code." Sample, [SPARSE LOD OFFSET], SPARSE;
-    "sparseTextureGradARB" "`textureGrad`, giving a residency code." Sample, [SPARSE GRAD], SPARSE;
-    "sparseTextureGradOffsetARB" "`textureGradOffset`, giving a residency code." Sample, [SPARSE GRAD OFFSET], SPARSE;
-    "sparseTexelFetchARB" "`texelFetch`, giving a residency code." Fetch, [SPARSE], SPARSE;
-    "sparseTexelFetchOffsetARB" "`texelFetchOffset`, giving a residency code." Fetch, [SPARSE OFFSET], SPARSE;
-    "sparseTextureGatherARB" "`textureGather`, giving a residency code." Gather, [SPARSE], SPARSE;
-    "sparseTextureGatherOffsetARB" "`textureGatherOffset`, giving a residency code." Gather, [SPARSE OFFSET], SPARSE;
-    "sparseTextureGatherOffsetsARB" "`textureGatherOffsets`, giving a residency code." Gather, [SPARSE OFFSETS], SPARSE;
-    "sparseImageLoadARB" "`imageLoad`, giving a residency code." Storage(Op::ImageLoad), [SPARSE], SPARSE;
-    "textureClampARB" "`texture`, with a least level of detail." Sample, [CLAMP], CLAMP;
-    "textureOffsetClampARB" "`textureOffset`, with a least level of detail." Sample, [OFFSET CLAMP], CLAMP;
-    "textureGradClampARB" "`textureGrad`, with a least level of detail." Sample, [GRAD CLAMP], CLAMP;
-    "textureGradOffsetClampARB" "`textureGradOffset`, with a least level of detail." Sample, [GRAD OFFSET CLAMP], CLAMP;
-    "sparseTextureClampARB" "`textureClampARB`, giving a residency code." Sample, [SPARSE CLAMP], CLAMP;
-    "sparseTextureOffsetClampARB" "`textureOffsetClampARB`, giving a residency code." Sample, [SPARSE OFFSET CLAMP], CLAMP;
-    "sparseTextureGradClampARB" "`textureGradClampARB`, giving a residency code." Sample, [SPARSE GRAD CLAMP], CLAMP;
-    "sparseTextureGradOffsetClampARB" "`textureGradOffsetClampARB`, giving a residency code." Sample, [SPARSE GRAD OFFSET CLAMP], CLAMP;
-}
 
 /// An overload in the making.
 #[derive(Clone)]
@@ -189,6 +103,10 @@ fn coordinates(image: ImageType) -> u8 {
     image.dim.coordinates() + u8::from(image.arrayed)
 }
 
+fn offset_passing(dialect: &Dialect) -> Passing {
+    if dialect.has(EXT_texture_offset_non_const) { Passing::In } else { Passing::Constant }
+}
+
 fn has_levels(image: ImageType) -> bool {
     !matches!(image.dim, Dim::Rect | Dim::Buffer) && !image.multisampled && !image.storage
 }
@@ -217,9 +135,12 @@ impl Form {
         let drafts = match self.kind {
             _ if !self.fits(image) => Vec::new(),
             Kind::Sample if is_filtered => self.sample(draft(Op::TexSample), image, dialect),
+            Kind::Old(dim) if is_filtered && self.is_named_for(image, dim) => {
+                self.old(draft(Op::TexSample), image, dialect)
+            }
             Kind::Gather if is_filtered => self.gather(draft(Op::TexGather), image, dialect),
             Kind::Fetch if !image.storage && !image.depth && image.dim != Dim::Cube => {
-                vec![self.fetch(draft(Op::TexFetch), image)]
+                vec![self.fetch(draft(Op::TexFetch), image, dialect)]
             }
             Kind::Query(op) if !image.storage && (has_sampler || op != Op::TexQueryLod) => {
                 Vec::from_iter(query(draft(op), image))
@@ -231,13 +152,8 @@ impl Form {
             Kind::Subpass if image.dim == Dim::Subpass => {
                 vec![self.load_or_store(draft(Op::ImageLoad), image)]
             }
-            Kind::Atomic(ref lowering, values, for_floats) if is_storage => {
-                let mut params = self.load_or_store(draft(Op::Atomic), image).params;
-                params[0].passing = Passing::Atomic;
-                let result = Type::Scalar(image.scalar);
-                params.extend(std::iter::repeat_n(Param::new(result.clone(), Passing::In), values));
-                let gate = if image.scalar.is_float() { for_floats } else { self.gate };
-                return vec![Overload { params, result, lowering: lowering.clone(), gate }];
+            Kind::Atomic(ref lowering, for_floats) if is_storage => {
+                return self.atomic(draft(Op::Atomic), image, lowering, for_floats);
             }
             _ => Vec::new(),
         };
@@ -252,7 +168,7 @@ impl Form {
         let is_cube = image.dim == Dim::Cube;
         let rules = [
             (Extras::PROJ, !is_cube && !image.arrayed),
-            (Extras::LOD, has_levels(image) && !(image.depth && coordinates(image) > 2)),
+            (Extras::LOD, has_levels(ImageType { storage: false, ..image })),
             (Extras::GRAD, !(image.depth && coordinates(image) > 3)),
             (Extras::OFFSET | Extras::OFFSETS, !is_cube && image.dim != Dim::Buffer && !image.multisampled),
             (Extras::CLAMP, has_levels(image)),
@@ -281,32 +197,55 @@ impl Form {
         if self.has(Extras::LOD) {
             draft.optional(ImageOperands::LOD, Type::F32);
         }
+        let is_wide_shadow = image.depth && needed > 2;
+        let is_plain_offset = self.has(Extras::OFFSET) && !self.has(Extras::GRAD);
+        if is_wide_shadow && (self.has(Extras::LOD) || is_plain_offset && dialect.is_es()) {
+            draft.gate = SHADOW_LOD;
+        }
         if self.has(Extras::GRAD) {
             draft.optional(ImageOperands::GRADIENTS, floats(axes));
             draft.optional(ImageOperands::GRADIENTS, floats(axes));
         }
         if self.has(Extras::OFFSET) {
-            draft.push(Role::Optional(ImageOperands::OFFSET), ints(axes), Passing::Constant);
+            draft.push(Role::Optional(ImageOperands::OFFSET), ints(axes), offset_passing(dialect));
         }
         if self.has(Extras::CLAMP) {
             draft.optional(ImageOperands::MIN_LOD, Type::F32);
-            draft.gate = draft.gate.only(if is_implicit { Stages::FRAGMENT } else { Stages::ALL });
+            draft.gate = if is_implicit { draft.gate.where_derivatives_are() } else { draft.gate };
         }
         if self.has(Extras::SPARSE) {
             draft.make_sparse();
         }
-        let takes_bias = is_implicit && has_levels(image) && !(image.depth && image.arrayed && needed > 2);
+        let takes_bias = is_implicit && has_levels(image);
+        let bias_gate = if is_wide_shadow && image.arrayed { SHADOW_LOD } else { draft.gate };
         let mut drafts = Vec::new();
         for &size in sizes {
             draft.params[1].ty = floats(size);
             drafts.push(draft.clone());
             if takes_bias {
-                let mut biased = Draft { gate: draft.gate.only(Stages::FRAGMENT), ..draft.clone() };
+                let mut biased = Draft { gate: bias_gate.where_derivatives_are(), ..draft.clone() };
                 biased.optional(ImageOperands::BIAS, Type::F32);
                 drafts.push(biased);
             }
         }
         drafts
+    }
+
+    fn is_named_for(&self, image: ImageType, dim: Dim) -> bool {
+        (image.dim, image.scalar, image.arrayed, image.depth)
+            == (dim, Scalar::F32, self.has(Extras::ARRAY), self.has(Extras::SHADOW))
+    }
+
+    fn old(&self, mut draft: Draft, image: ImageType, dialect: &Dialect) -> Vec<Draft> {
+        if self.has(Extras::LOD)
+            && dialect.stage == Stage::Fragment
+            && draft.gate.is_open(&dialect.without_extensions())
+        {
+            draft.gate = since(130, NEVER).or(&[ARB_shader_texture_lod]);
+        }
+        // Even a comparison gives four components.
+        let drafts = self.sample(draft, image, dialect).into_iter();
+        drafts.map(|draft| Draft { result: floats(4), ..draft }).collect()
     }
 
     fn gather(&self, mut draft: Draft, image: ImageType, dialect: &Dialect) -> Vec<Draft> {
@@ -316,6 +255,8 @@ impl Form {
         draft.push(Role::Coordinate, floats(coordinates(image)), Passing::In);
         if image.depth {
             draft.optional(ImageOperands::COMPARE, Type::F32);
+        } else if self.has(Extras::LOD) {
+            draft.optional(ImageOperands::LOD, Type::F32);
         }
         if self.has(Extras::OFFSET) {
             let passing = if SHADER_5.is_open(dialect) { Passing::In } else { Passing::Constant };
@@ -336,10 +277,37 @@ impl Form {
         }
         let mut with_component = draft.clone();
         with_component.push(Role::Optional(ImageOperands::COMPONENT), Type::S32, Passing::Constant);
-        vec![draft, with_component]
+        let mut biased = Draft { gate: GATHER_LOD.only(Stages::FRAGMENT), ..with_component.clone() };
+        biased.optional(ImageOperands::BIAS, Type::F32);
+        [draft, with_component].into_iter().chain((!self.has(Extras::LOD)).then_some(biased)).collect()
     }
 
-    fn fetch(&self, mut draft: Draft, image: ImageType) -> Draft {
+    fn atomic(&self, draft: Draft, image: ImageType, lowering: &Lowering, for_floats: Gate) -> Vec<Overload> {
+        let &Lowering::Atomic(update, _) = lowering else { return Vec::new() };
+        let (texel, mut params) = (Type::Scalar(image.scalar), self.load_or_store(draft, image).params);
+        params[0].passing = Passing::Atomic;
+        params[0].words |= match update {
+            Update::Other(AtomicOp::Load) => Words::READONLY,
+            Update::Other(AtomicOp::Store) => Words::WRITEONLY,
+            _ => Words::empty(),
+        };
+        params.extend(std::iter::repeat_n(Param::new(texel.clone(), Passing::In), update.value_count()));
+        let result = if update == Update::Other(AtomicOp::Store) { Type::Void } else { texel };
+        let overload = |gate: Gate, constants: usize| Overload {
+            params: params
+                .iter()
+                .cloned()
+                .chain(vec![Param::new(Type::S32, Passing::Constant); constants])
+                .collect(),
+            result: result.clone(),
+            lowering: lowering.clone(),
+            gate: if image.scalar.is_float() { for_floats } else { gate },
+        };
+        let scoped = overload(SCOPED, if update.value_count() == 2 { 5 } else { 3 });
+        if self.gate == SCOPED { vec![scoped] } else { vec![overload(self.gate, 0), scoped] }
+    }
+
+    fn fetch(&self, mut draft: Draft, image: ImageType, dialect: &Dialect) -> Draft {
         draft.push(Role::Coordinate, ints(coordinates(image)), Passing::In);
         if image.multisampled {
             draft.optional(ImageOperands::SAMPLE, Type::S32);
@@ -350,7 +318,7 @@ impl Form {
             draft.push(
                 Role::Optional(ImageOperands::OFFSET),
                 ints(image.dim.coordinates()),
-                Passing::Constant,
+                offset_passing(dialect),
             );
         }
         if self.has(Extras::SPARSE) {
@@ -366,6 +334,9 @@ impl Form {
         }
         if image.multisampled {
             draft.optional(ImageOperands::SAMPLE, Type::S32);
+        }
+        if self.has(Extras::LOD) {
+            draft.optional(ImageOperands::LOD, Type::S32);
         }
         if draft.access.op == Op::ImageStore {
             let texel = std::mem::replace(&mut draft.result, Type::Void);

@@ -1,11 +1,15 @@
 //! The built-in type names. They are spelled from parts, so they are read by parts.
 
-use lanescope_ir::{Dim, ImageFormat, ImageType, Scalar, Type};
+use lanescope_ir::{Dim, ImageFormat, ImageType, Length, Minifloat, Scalar, Type};
+use rspirv::spirv::Op as Spv;
 
+use crate::dialect::Dialect;
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, Gate, NEVER, Stages, since, with};
+use crate::special;
 use crate::types::DIM_NAMES;
 
+pub(super) const COUNTERS: Gate = since(420, 310).or(&[ARB_shader_atomic_counters]).opengl();
 const UNSIGNED: Gate = since(130, 300);
 const DOUBLE: Gate = since(400, NEVER).or(&[
     ARB_gpu_shader_fp64,
@@ -24,6 +28,9 @@ const INT_64: Gate = with(&[EXT_shader_explicit_arithmetic_types_int64, ARB_gpu_
 
 /// The dialects that have a scalar type under its usual name.
 pub(crate) fn scalar_gate(scalar: Scalar) -> Gate {
+    if let Some(format) = scalar.as_minifloat() {
+        return super::minifloats::gate(format);
+    }
     match (scalar.is_float(), scalar.bits) {
         (true, 16) => FLOAT_16,
         (true, 64) => DOUBLE,
@@ -35,9 +42,21 @@ pub(crate) fn scalar_gate(scalar: Scalar) -> Gate {
     }
 }
 
+/// The dialects that can compute with a scalar type, if some can only store it.
+pub(crate) fn arithmetic_gate(scalar: Scalar) -> Option<Gate> {
+    Some(match (scalar.is_float(), scalar.bits) {
+        _ if scalar.as_minifloat().is_some() => return None,
+        (true, 16) => with(&[EXT_shader_explicit_arithmetic_types_float16, AMD_gpu_shader_half_float]),
+        (false, 16) => with(&[EXT_shader_explicit_arithmetic_types_int16, AMD_gpu_shader_int16]),
+        (false, 8) => with(&[EXT_shader_explicit_arithmetic_types_int8]),
+        _ => return None,
+    })
+}
+
 /// The type that a word names in some dialect, and those in which it does.
 pub(crate) fn find(name: &str) -> Option<(Type, Gate)> {
     let plain = |scalar| Some((Type::Scalar(scalar), scalar_gate(scalar)));
+    let opaque = |opcode: Spv, gate| Some((special::opaque(opcode as u32, Vec::new()), gate));
     match name {
         "void" => Some((Type::Void, ALWAYS)),
         "bool" => plain(Scalar::BOOL),
@@ -46,8 +65,39 @@ pub(crate) fn find(name: &str) -> Option<(Type, Gate)> {
         "float" => plain(Scalar::F32),
         "double" => plain(Scalar::F64),
         "sampler" | "samplerShadow" => Some((Type::Sampler { compare: name != "sampler" }, ALWAYS.vulkan())),
+        "atomic_uint" => Some((special::counter(), COUNTERS)),
+        "accelerationStructureEXT" => {
+            opaque(Spv::TypeAccelerationStructureKHR, with(&[EXT_ray_tracing, EXT_ray_query]))
+        }
+        "accelerationStructureNV" => opaque(Spv::TypeAccelerationStructureKHR, with(&[NV_ray_tracing])),
+        "rayQueryEXT" => opaque(Spv::TypeRayQueryKHR, with(&[EXT_ray_query])),
+        "hitObjectNV" => opaque(Spv::TypeHitObjectNV, with(&[NV_shader_invocation_reorder])),
+        _ if name.starts_with("gl_") => super::legacy::structure(name),
         _ => vector_or_matrix(name).or_else(|| sized_scalar(name)).or_else(|| image(name)),
     }
+}
+
+/// A type in a table: a built-in name, perhaps with dimensions.
+pub(super) fn parse(text: &str) -> Type {
+    let (element, dimensions) = text.split_once('[').unwrap_or((text, ""));
+    let (element, _) = find(element).expect("the tables name built-in types");
+    let length = |size: &str| size.trim_start_matches('[').parse().map_or(Length::Runtime, Length::Fixed);
+    dimensions.rsplit_terminator(']').fold(element, |element, size| Type::array(element, length(size)))
+}
+
+/// Whether a dialect that lacks a type keeps its name for the future.
+pub(crate) fn is_reserved(name: &str, dialect: &Dialect) -> bool {
+    let gate = match find(name) {
+        Some((Type::Image(image), _))
+            if image.storage && image.scalar.bits == 32 && image.dim != Dim::Subpass =>
+        {
+            since(130, 300)
+        }
+        Some((Type::SampledImage(image), _)) if image.dim == Dim::Rect && image.scalar.is_float() => ALWAYS,
+        Some((Type::SampledImage(image), _)) if image.dim != Dim::Cube => since(NEVER, 300),
+        _ => return false,
+    };
+    gate.is_open(dialect)
 }
 
 /// A scalar by its kind's letter and its width, as in `u16`.
@@ -68,8 +118,23 @@ fn sized(letter: u8, width: &str) -> Option<(Scalar, Gate)> {
     Some((scalar, gate))
 }
 
+/// The minifloat that is spelled as `bfloat`, or as `start` and its own name.
+fn minifloat(text: &str, bfloat: &str, start: &str) -> Option<Scalar> {
+    let is_it = |format: &Minifloat| {
+        if *format == Minifloat::Bf16 {
+            text == bfloat
+        } else {
+            text.strip_prefix(start) == Some(format.name())
+        }
+    };
+    Minifloat::ALL.into_iter().find(is_it).map(Scalar::minifloat)
+}
+
 fn sized_scalar(name: &str) -> Option<(Type, Gate)> {
     let stem = name.strip_suffix("_t")?;
+    if let Some(scalar) = minifloat(stem, "bfloat16", "float") {
+        return Some((Type::Scalar(scalar), scalar_gate(scalar)));
+    }
     let width = ["int", "uint", "float"].iter().find_map(|kind| stem.strip_prefix(kind))?;
     sized(stem.as_bytes()[0], width).map(|(scalar, gate)| (Type::Scalar(scalar), gate))
 }
@@ -82,6 +147,7 @@ fn prefix(text: &str) -> Option<(Scalar, Gate)> {
         b"i" => Scalar::S32,
         b"u" => Scalar::I32,
         b"d" => Scalar::F64,
+        [b'b', ..] | [b'f', b'e', ..] => minifloat(text, "bf16", "f")?,
         [letter, ..] => return sized(*letter, text.get(1..)?),
     };
     Some((scalar, scalar_gate(scalar)))
@@ -105,18 +171,25 @@ fn vector_or_matrix(name: &str) -> Option<(Type, Gate)> {
 }
 
 fn image(name: &str) -> Option<(Type, Gate)> {
-    let (scalar, kind, rest) = [(Scalar::F32, ""), (Scalar::S32, "i"), (Scalar::I32, "u")]
-        .into_iter()
-        .find_map(|(scalar, prefix)| {
-            let name = name.strip_prefix(prefix)?;
-            ["sampler", "image", "texture", "subpassInput"]
-                .into_iter()
-                .find_map(|kind| Some((scalar, kind, name.strip_prefix(kind)?)))
-        })?;
+    let (scalar, kind, rest) = [
+        (Scalar::F32, ""),
+        (Scalar::S32, "i"),
+        (Scalar::I32, "u"),
+        (Scalar::signed(64), "i64"),
+        (Scalar::I64, "u64"),
+    ]
+    .into_iter()
+    .find_map(|(scalar, prefix)| {
+        let name = name.strip_prefix(prefix)?;
+        ["sampler", "image", "texture", "subpassInput"]
+            .into_iter()
+            .find_map(|kind| Some((scalar, kind, name.strip_prefix(kind)?)))
+    })?;
     let (dim, mut rest) = DIM_NAMES.iter().find_map(|(dim, text)| Some((*dim, rest.strip_prefix(text)?)))?;
     let [multisampled, arrayed, depth] =
         ["MS", "Array", "Shadow"].map(|part| rest.strip_prefix(part).map(|after| rest = after).is_some());
     let exists = rest.is_empty()
+        && (scalar.bits == 32 || kind == "image")
         && (dim == Dim::Subpass) == (kind == "subpassInput")
         && (!multisampled || matches!(dim, Dim::D2 | Dim::Subpass))
         && (!arrayed || matches!(dim, Dim::D1 | Dim::D2 | Dim::Cube))
@@ -148,9 +221,12 @@ fn sampler_gate(image: ImageType) -> Gate {
         }
         Dim::Buffer => since(140, 320).or(&[EXT_texture_buffer]),
         Dim::Rect => since(140, NEVER).or(&[ARB_texture_rectangle]),
+        Dim::D1 | Dim::D2 if image.arrayed && image.scalar.is_float() => {
+            since(130, if image.dim == Dim::D2 { 300 } else { NEVER }).or(&[EXT_texture_array])
+        }
         Dim::D1 => since(if is_old { 110 } else { 130 }, NEVER),
         Dim::D3 if is_old => since(110, 300).or(&[OES_texture_3D]),
-        Dim::D2 if is_old && image.depth => since(110, 300),
+        Dim::D2 if is_old && image.depth => since(110, 300).or(&[EXT_shadow_samplers]),
         _ if is_old && !image.depth => ALWAYS,
         _ => since(130, 300),
     }
@@ -158,6 +234,7 @@ fn sampler_gate(image: ImageType) -> Gate {
 
 fn storage_gate(image: ImageType) -> Gate {
     match image.dim {
+        _ if image.scalar.bits == 64 => with(&[EXT_shader_image_int64]),
         Dim::Buffer => since(420, 320).or(&[ARB_shader_image_load_store, EXT_texture_buffer]),
         Dim::Cube if image.arrayed => {
             since(420, 320).or(&[ARB_shader_image_load_store, EXT_texture_cube_map_array])

@@ -6,16 +6,19 @@ use lanescope_source::{Diagnostic, Span};
 use super::Extent;
 use super::context::Checker;
 use super::fold::integer_value;
+use super::legacy::UNITS;
 use super::names::similar;
 use super::redeclare::size_limit;
 use super::type_specs::{ARRAY_VALUES, PACK_420};
-use crate::builtins::variables;
+use crate::builtins::{legacy, variables};
 use crate::extension::Extension::*;
-use crate::gate::{NEVER, since, with};
+use crate::gate::{ALWAYS, NEVER, since, with};
 use crate::hir::{Binding, Expr, ExprKind, Storage};
 use crate::limits::MAX_SCALARS;
+use crate::special::{self, Matrix};
 use crate::syntax::ast::{self, Ident};
 use crate::syntax::keywords::Words;
+use crate::token::TokenKind;
 use crate::types::{Spelled, contains_handle, is_unsized_array, scalar_count, with_length};
 
 /// The memory qualifiers of what an expression reaches, from its variable and from block members.
@@ -50,16 +53,23 @@ fn name_of(expr: &Expr) -> &str {
 
 /// Whether an array with no size ends a buffer, and so takes the size of what is bound.
 fn is_buffer_tail(array: &Expr) -> bool {
-    array.global_part().is_some_and(|part| part.member.is_some())
-        && array.root().is_some_and(|root| root.storage == Storage::Buffer)
+    let is_member = array.global_part().is_none_or(|part| part.member.is_some());
+    is_member && array.storage() == Some(Storage::Buffer)
 }
 
 impl Checker<'_> {
     /// Checks that a value can be read.
     pub(super) fn read(&mut self, expr: Expr) -> Option<Expr> {
         if !expr.ty.without_arrays().is_handle() && memory_words(&expr).contains(Words::WRITEONLY) {
-            return self
-                .fail(expr.span, format!("`{}` is `writeonly`, so it cannot be read", name_of(&expr)));
+            let message = format!("`{}` is `writeonly`, so it cannot be read", name_of(&expr));
+            // glslang overlooks this in a nameless block or an array of blocks, so working shaders do it.
+            if !expr.root().is_some_and(|root| {
+                matches!(root.binding, Binding::Member(..))
+                    || root.storage == Storage::Buffer && root.ty.as_array().is_some()
+            }) {
+                return self.fail(expr.span, message);
+            }
+            self.warn(expr.span, message);
         }
         Some(expr)
     }
@@ -72,7 +82,22 @@ impl Checker<'_> {
 
     /// Checks that a place can be written.
     pub(super) fn write(&mut self, target: Expr) -> Option<Expr> {
+        let repeats = |step: &Expr| matches!(&step.kind, ExprKind::Swizzle(_, picks) if (1..picks.len()).any(|n| picks[..n].contains(&picks[n])));
+        if target.path().any(repeats) {
+            return self.fail(target.span, "a swizzle that repeats a component cannot be assigned to");
+        }
         let Some(root) = target.root() else {
+            if target.storage().is_some() {
+                let is_read_only = memory_words(&target).contains(Words::READONLY);
+                return if is_read_only {
+                    self.fail(
+                        target.span,
+                        format!("`{}` is `readonly`, so it cannot be written", name_of(&target)),
+                    )
+                } else {
+                    Some(target)
+                };
+            }
             let what = if target.path().any(|step| step.as_constant().is_some()) {
                 "a constant"
             } else {
@@ -84,8 +109,19 @@ impl Checker<'_> {
             Storage::Const => "is `const`",
             Storage::In => "is an input",
             Storage::Uniform => "is a uniform",
-            _ if memory_words(&target).contains(Words::READONLY) => "is `readonly`",
-            _ if contains_handle(&root.ty) && contains_handle(&target.ty) => "is a sampler or an image",
+            Storage::Passed(Space::HitAttribute) if self.dialect.stage != Stage::Intersection => {
+                "comes from the intersection shader"
+            }
+            Storage::Passed(Space::TaskPayload) if self.dialect.stage == Stage::Mesh => {
+                "comes from the task shader"
+            }
+            _ if root.global().is_some_and(|global| global.space == Space::ShaderRecord) => {
+                "is in the shader record"
+            }
+            _ if memory_words(&target).contains(Words::READONLY) && !target.ty.is_handle() => "is `readonly`",
+            _ if contains_handle(&target.ty) && !self.allows_bindless(target.span) => {
+                "is a sampler or an image"
+            }
             _ => "",
         };
         if !reason.is_empty() {
@@ -97,10 +133,6 @@ impl Checker<'_> {
                 error.with_label(root.span, "declared here")
             });
             return None;
-        }
-        let repeats = |step: &Expr| matches!(&step.kind, ExprKind::Swizzle(_, picks) if (1..picks.len()).any(|n| picks[..n].contains(&picks[n])));
-        if target.path().any(repeats) {
-            return self.fail(target.span, "a swizzle that repeats a component cannot be assigned to");
         }
         if self.dialect.stage == Stage::TessControl
             && self.is_per_vertex(root.storage, root.words)
@@ -118,8 +150,14 @@ impl Checker<'_> {
     }
 
     pub(super) fn field(&mut self, base: &ast::Expr, name: &Ident, span: Span) -> Option<Expr> {
-        let base = self.expression(base)?;
+        let mut base = self.expression(base)?;
+        if special::is_reference(&base.ty) {
+            base = self.dereference(base)?;
+        }
         let Some(structure) = base.ty.as_struct() else { return self.swizzle(base, name, span) };
+        if structure.name == "gl_PerVertex" && legacy::per_vertex(&name.text).is_some() {
+            return self.legacy_member(base, name, span);
+        }
         let Some(index) = structure.members.iter().position(|member| member.name == name.text) else {
             let mut error = Diagnostic::error(
                 name.span,
@@ -132,7 +170,7 @@ impl Checker<'_> {
         };
         let (ty, index) = (structure.members[index].ty.clone(), index as u32);
         if structure.is_block && name.text.starts_with("gl_") {
-            let gate = variables::find(&name.text, self.dialect)?.gate;
+            let gate = variables::find(&name.text, self.dialect).map_or(ALWAYS, |row| row.gate);
             self.require(gate, name.span, format_args!("`{}`", name.text));
         }
         let folded =
@@ -191,6 +229,10 @@ impl Checker<'_> {
         let index = index.map_or_else(|| Some(None), |index| self.value(index).map(Some));
         let (base, index) = (base?, index?);
         let Some(index) = index else { return self.fail(span, "an index is missing between `[` and `]`") };
+        if special::is_reference(&base.ty) {
+            let base = self.read(base)?;
+            return self.reference_arithmetic(TokenKind::Plus, base, index, span);
+        }
         let Some(ty) = base.ty.element() else {
             return self.fail(
                 base.span,
@@ -257,11 +299,13 @@ impl Checker<'_> {
         {
             if is_descriptors {
                 self.require(
-                    with(&[EXT_nonuniform_qualifier]),
+                    with(&[EXT_nonuniform_qualifier, EXT_descriptor_heap]),
                     index.span,
                     "a variable index into an array with no size",
                 );
                 self.note_extent(base, Extent::Unbounded, index.span);
+            } else if root.name == "gl_FragData" {
+                self.note_extent(base, Extent::AtLeast(UNITS), index.span);
             } else if !root.name.starts_with("gl_SampleMask") {
                 self.error(
                     index.span,
@@ -277,9 +321,9 @@ impl Checker<'_> {
             return;
         }
         if is_descriptors {
-            let gate = since(if contains_handle(&base.ty) { 400 } else { 110 }, 320);
+            let gate = since(if root.storage == Storage::Buffer { 110 } else { 400 }, 320);
             self.require(
-                gate.or(&[ARB_gpu_shader5, EXT_gpu_shader5]),
+                gate.or(&[ARB_gpu_shader5, EXT_gpu_shader5, ARB_bindless_texture]),
                 index.span,
                 format_args!("a variable index into `{}`", root.name),
             );
@@ -322,6 +366,13 @@ impl Checker<'_> {
             }
             (Some(count), _) => ExprKind::Constant(Constant::i32(count)),
             (_, Some(Length::Spec(length))) => ExprKind::Constant(length.clone()),
+            _ if Matrix::of(&base.ty).is_some() => ExprKind::Length(base.into()),
+            _ if is_buffer_tail(&base) && base.root().is_none() => {
+                return self.fail(
+                    span,
+                    "a reference does not know the size of its buffer, so this has no `.length()`",
+                );
+            }
             _ if is_buffer_tail(&base) => ExprKind::Length(base.into()),
             _ => {
                 return self

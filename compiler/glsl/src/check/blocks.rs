@@ -4,19 +4,25 @@ use std::sync::Arc;
 
 use lanescope_ir::{Decoration, Decorations, Global, Member, Name, Space, Stage, StructType, Type};
 
+use rustc_hash::FxHashMap;
+
+use super::built_in_blocks::is_built_in_block;
 use super::context::Checker;
+use super::interface::with_views;
 use super::layout::{Layout, Meaning, Place};
-use super::names::PER_VERTEX;
 use super::packing::{Packing, StructPacker};
 use super::qualifiers::decorations;
+use super::references::declares_reference;
 use super::symbols::Symbol;
-use super::variables::{Shared, with_element};
+use super::variables::Shared;
+use crate::builtins::legacy;
 use crate::extension::Extension::*;
-use crate::gate::{NEVER, since, with};
-use crate::hir::{Binding, Storage, Variable};
+use crate::gate::{NEVER, Stages, since, with};
+use crate::hir::{Binding, Referent, Storage, Variable};
+use crate::special;
 use crate::syntax::ast::{Block, Ident, Qualifier};
 use crate::syntax::keywords::Words;
-use crate::types::{Spelled, contains_handle, is_unsized_array};
+use crate::types::{Spelled, contains_handle, is_unsized_array, with_element};
 
 /// A member as it is declared.
 pub(super) struct BlockMember<'a> {
@@ -28,14 +34,33 @@ pub(super) struct BlockMember<'a> {
     pub layout: Layout,
 }
 
+fn is_below_a_byte(ty: &Type) -> bool {
+    ty.scalar().is_some_and(|scalar| scalar.bits < 8 && !scalar.is_bool())
+}
+
+const DEFAULT_REFERENCE_ALIGN: u32 = 16;
 const LOCATION: Meaning = Meaning::Decorate(Decoration::Location);
 
 impl Checker<'_> {
     pub(super) fn interface_block(&mut self, qualifiers: &[Qualifier], block: &Block) {
         let words = self.words(qualifiers);
         let (storage, _) = self.storage(words);
-        let is_built_in = block.name.text == PER_VERTEX;
-        self.name_block(&block.name, storage, is_built_in);
+        if declares_reference(qualifiers) {
+            self.name_reference(&block.name, true);
+            let referent = self.reference_block(qualifiers, words, block);
+            let symbol = referent.map_or(Symbol::Invalid, |referent| {
+                Symbol::Reference(Some(referent.into()), block.name.span)
+            });
+            self.insert(&block.name.text, symbol);
+            // With an instance name, it is an ordinary buffer as well.
+            if block.instance.is_none() {
+                return;
+            }
+        }
+        let is_built_in = is_built_in_block(&block.name.text);
+        if !declares_reference(qualifiers) {
+            self.name_block(&block.name, storage, is_built_in);
+        }
         let variables = self.block_variables(qualifiers, words, block, is_built_in);
         let names: Vec<_> = match &block.instance {
             Some(instance) => vec![&instance.name],
@@ -43,17 +68,31 @@ impl Checker<'_> {
                 block.members.iter().flat_map(|group| &group.declarators).map(|member| &member.name).collect()
             }
         };
-        let mut variables = variables.into_iter().flatten();
+        let mut variables: FxHashMap<_, _> =
+            variables.into_iter().flatten().map(|found| (found.span, found)).collect();
         for name in names {
-            let symbol =
-                variables.next().map_or(Symbol::Invalid, |variable| Symbol::Variable(variable.into()));
+            let symbol = variables
+                .remove(&name.span)
+                .map_or(Symbol::Invalid, |variable| Symbol::Variable(variable.into()));
             // Members have had their names checked, and one block may have two of a name.
             if is_built_in || (block.instance.is_none() && symbol == Symbol::Invalid) {
                 self.insert(&name.text, symbol);
             } else {
-                self.define(name, symbol);
+                self.define_variable(name, symbol);
             }
         }
+    }
+
+    fn reference_block(&mut self, qualifiers: &[Qualifier], words: Words, block: &Block) -> Option<Referent> {
+        let (shared, member_words, member_place) = self.block_qualifiers(qualifiers, words, &block.name)?;
+        let members = self.block_members(block, words, member_words, member_place)?;
+        self.check_member_names(&block.members);
+        let declared = declared_type(block, &members);
+        let ty = self.within_limits(Type::Struct(declared.clone().into()), block.name.span)?;
+        let packed = self.pack_block(&shared, Space::Physical, &declared, &members)?;
+        let align = shared.layout.value(Meaning::ReferenceAlign).unwrap_or(DEFAULT_REFERENCE_ALIGN);
+        let stride = (!ty.contains(&is_unsized_array)).then(|| packed.end.next_multiple_of(align.into()));
+        Some(Referent { ty, stored: packed.ty, align, stride })
     }
 
     /// Blocks of different kinds may share a name, which nothing else may have.
@@ -82,8 +121,23 @@ impl Checker<'_> {
     ) -> Option<Vec<Variable>> {
         let (shared, member_words, member_place) = self.block_qualifiers(qualifiers, words, &block.name)?;
         let mut members = self.block_members(block, words, member_words, member_place)?;
+        let mut apart = Vec::new();
+        for member in
+            members.extract_if(.., |member| is_built_in && legacy::find(&member.name.text, None).is_some())
+        {
+            let row = legacy::find(&member.name.text, Some(self.dialect))?;
+            match block.instance {
+                Some(_) => _ = self.legacy_variable(row, member.name.span)?,
+                None => {
+                    apart.push(self.redeclare_legacy(row, member.name, member.member.ty, member.words)?)
+                }
+            }
+        }
+        if members.is_empty() && block.instance.is_none() {
+            return Some(apart);
+        }
         let (global, ty) = if is_built_in {
-            self.redeclare_per_vertex(&shared, block, &mut members)?
+            self.redeclare_block(&shared, block, &mut members)?
         } else {
             let errors = self.diagnostics.len();
             self.check_member_names(&block.members);
@@ -111,6 +165,7 @@ impl Checker<'_> {
                         Binding::Member(global.clone(), n),
                     )
                 })
+                .chain(apart)
                 .collect(),
         })
     }
@@ -149,15 +204,42 @@ impl Checker<'_> {
                     "an input or output block",
                 );
                 let (allowed, ..) = self.interface_qualifiers(storage, word, name.span)?;
+                if allowed.contains(Words::PER_TASK) {
+                    if !words.contains(Words::PER_TASK) {
+                        return self
+                            .fail(name.span, "this block can only be a task's data, which is `taskNV`");
+                    }
+                    let layout = self.layout(qualifiers, Place::SHARED_BLOCK, "a task's data")?;
+                    return Some((
+                        Shared { words, storage, layout },
+                        allowed | Words::PRECISION,
+                        Place::PACKED_MEMBER,
+                    ));
+                }
                 match storage {
                     Storage::In => (allowed, Place::IN_BLOCK, Place::IN_MEMBER, "an input block"),
                     _ => (allowed, Place::OUT_BLOCK, Place::OUT_MEMBER, "an output block"),
                 }
             }
+            Storage::Shared => {
+                self.require(
+                    with(&[EXT_shared_memory_block]).only(Stages::WORKGROUP),
+                    name.span,
+                    "a `shared` block",
+                );
+                (word | Words::MEMORY, Place::SHARED_BLOCK, Place::PACKED_MEMBER, "a shared block")
+            }
+            Storage::Passed(space) => {
+                let (place, what) = self.passed_qualifiers(space, word, name.span);
+                (word, place, Place::empty(), what)
+            }
             _ => return self.fail(name.span, "a block must be `in`, `out`, `uniform` or `buffer`"),
         };
-        let only_on_members =
-            (Words::INTERPOLATION - Words::PER_VERTEX) | Words::CENTROID | Words::SAMPLE | Words::INVARIANT;
+        let only_on_members = (Words::INTERPOLATION - Words::PER_VERTEX)
+            | Words::PER_VIEW
+            | Words::CENTROID
+            | Words::SAMPLE
+            | Words::INVARIANT;
         self.allow_words(qualifiers, (allowed - only_on_members) | Words::PRECISE, what);
         let layout = self.layout(qualifiers, place, what)?;
         Some((Shared { words, storage, layout }, allowed | Words::PRECISION | Words::PRECISE, member_place))
@@ -171,13 +253,28 @@ impl Checker<'_> {
         place: Place,
     ) -> Option<Vec<BlockMember<'a>>> {
         let mut members = Vec::new();
+        let last = block.members.last().and_then(|group| group.declarators.last());
         for group in &block.members {
             let own = self.words(&group.qualifiers);
-            self.allow_words(&group.qualifiers, allowed, "a member of this block");
             self.claims.has_precise_members |= own.contains(Words::PRECISE);
-            let layout = self.layout(&group.qualifiers, place, "a member of this block");
             let mut base = self.member_type(group, own);
-            if let Some(ty) = base.as_ref().filter(|ty| contains_handle(ty)) {
+            let has_handle = base.as_ref().is_some_and(contains_handle);
+            let is_bindless = has_handle && self.allows_bindless(group.ty.span);
+            self.allow_words(
+                &group.qualifiers,
+                if is_bindless { allowed | Words::MEMORY } else { allowed },
+                "a member of this block",
+            );
+            let layout = self.layout(
+                &group.qualifiers,
+                if is_bindless { place | Place::IMAGE } else { place },
+                "a member of this block",
+            );
+            if let Some(ty) = base.as_ref().filter(|ty| {
+                (has_handle && !is_bindless)
+                    || ty.contains(&special::is_invocation_only)
+                    || ty.contains(&is_below_a_byte)
+            }) {
                 base = self.fail(group.ty.span, format!("a block cannot hold a `{}`", Spelled(ty)));
             }
             for declarator in &group.declarators {
@@ -185,9 +282,23 @@ impl Checker<'_> {
                 let words = own | block_words;
                 members.push(member.map(|(member, layout)| {
                     let decorations = layout.decorations().iter().chain(decorations(words)).collect();
+                    let mut ty =
+                        if words.contains(Words::PER_VIEW) { with_views(&member.ty, 0) } else { member.ty };
+                    let is_inner = last.is_some_and(|last| !std::ptr::eq(last, declarator));
+                    if is_inner
+                        && is_unsized_array(&ty)
+                        && words.intersects(Words::UNIFORM | Words::BUFFER)
+                        && !self.dialect.is_es()
+                    {
+                        self.warn(
+                            declarator.name.span,
+                            "only a block's last member can be left without a size, so this has one element",
+                        );
+                        ty = crate::types::with_length(&ty, lanescope_ir::Length::Fixed(1));
+                    }
                     BlockMember {
                         name: &declarator.name,
-                        member: Member { decorations, ..member },
+                        member: Member { name: member.name, ty, decorations },
                         words,
                         layout,
                     }
@@ -211,13 +322,12 @@ impl Checker<'_> {
         let name = block.instance.as_ref().map_or(&block.name, |instance| &instance.name);
         let mut decorations: Decorations =
             shared.layout.decorations().iter().chain(decorations(shared.words & Words::MEMORY)).collect();
-        let is_interface = matches!(shared.storage, Storage::In | Storage::Out);
+        let is_interface =
+            matches!(shared.storage, Storage::In | Storage::Out) && !shared.words.contains(Words::PER_TASK);
         if is_interface {
             self.interface_members(shared, &block.name, members, &mut decorations);
         }
-        let members_as_declared = members.iter().map(|member| member.member.clone()).collect();
-        let declared =
-            StructType { name: block.name.text.clone(), members: members_as_declared, is_block: true };
+        let declared = declared_type(block, members);
         let element = self.within_limits(Type::Struct(declared.clone().into()), block.name.span);
         let mut ty = self
             .with_dimensions(element, block.instance.as_ref().map_or(&[], |instance| &instance.dimensions))?;
@@ -231,15 +341,27 @@ impl Checker<'_> {
         let (space, stored) = if is_interface {
             let words = shared.words
                 | members.iter().fold(Words::all(), |common, member| common & member.words) & Words::PATCH;
-            ty = self.per_vertex_array(shared.storage, words, ty, name)?.0;
+            let whole = Ident { text: name.text.clone(), span: block.name.span.to(name.span) };
+            let element;
+            (ty, element) = self.per_vertex_array(shared.storage, words, ty, &whole)?;
+            if element.as_array().is_some()
+                && members.iter().any(|member| member.layout.get(LOCATION).is_some())
+            {
+                self.error(
+                    whole.span,
+                    "the members of an array of blocks cannot have locations of their own",
+                );
+            }
             (if shared.storage == Storage::In { Space::Input } else { Space::Output }, ty.clone())
+        } else if let Storage::Passed(space) = shared.storage {
+            (space, ty.clone())
         } else {
             let space = self.resource_space(shared, name, &ty, &mut decorations);
-            (space, with_element(&ty, self.pack_block(shared, space, &declared, members)?))
+            (space, with_element(&ty, self.pack_block(shared, space, &declared, members)?.ty))
         };
         if is_unsized_array(&ty) && !self.is_per_vertex(shared.storage, shared.words) {
             self.require(
-                since(110, NEVER).or(&[EXT_nonuniform_qualifier]),
+                since(110, NEVER).or(&[EXT_nonuniform_qualifier, EXT_descriptor_heap]),
                 name.span,
                 "an array of blocks with no size",
             );
@@ -264,35 +386,52 @@ impl Checker<'_> {
         ty: &Type,
         decorations: &mut Decorations,
     ) -> Space {
-        let Some(push_constant) = shared.layout.get(Meaning::PushConstant) else {
-            self.check_binding(name, decorations);
-            return if shared.storage == Storage::Buffer { Space::Storage } else { Space::Uniform };
+        let (setting, space) = match (
+            shared.storage,
+            shared.layout.get(Meaning::PushConstant),
+            shared.layout.get(Meaning::ShaderRecord),
+        ) {
+            (Storage::In, ..) => return Space::Input,
+            (Storage::Out, ..) => return Space::Output,
+            // All of a shader's shared blocks start at the same address.
+            (Storage::Shared, ..) => {
+                decorations.insert(Decoration::Aliased, None);
+                return Space::Shared;
+            }
+            (_, Some(setting), _) => (setting, Space::PushConstant),
+            (_, _, Some(setting)) => (setting, Space::ShaderRecord),
+            _ => {
+                self.check_binding(shared, name, ty, decorations);
+                return if shared.storage == Storage::Buffer { Space::Storage } else { Space::Uniform };
+            }
         };
         if decorations.has(Decoration::Binding) || decorations.has(Decoration::DescriptorSet) {
-            self.error(push_constant.span, "push constants have no `binding` and no `set`");
+            self.error(setting.span, format!("a `{}` block has no `binding` and no `set`", setting.name));
         }
         if ty.as_array().is_some() {
-            self.error(name.span, "a block of push constants cannot be an array");
+            self.error(name.span, format!("a `{}` block cannot be an array", setting.name));
         }
-        Space::PushConstant
+        space
     }
 
-    /// The block's type as it is stored.
     fn pack_block(
         &mut self,
         shared: &Shared,
         space: Space,
         declared: &StructType,
         members: &[BlockMember<'_>],
-    ) -> Option<Type> {
+    ) -> Option<PackedBlock> {
         let packing_of = |layout: &Layout| {
             layout.find(|meaning| if let Meaning::Packing(packing) = meaning { Some(packing) } else { None })
         };
         let inherited = shared.layout.over(self.defaults(shared.storage));
         let packing = match space {
-            Space::PushConstant => packing_of(&shared.layout).unwrap_or(Packing::Std430),
-            Space::Storage if self.is_vulkan() => packing_of(&inherited).unwrap_or(Packing::Std430),
-            _ => packing_of(&inherited).unwrap_or(Packing::Std140),
+            Space::Uniform => packing_of(&inherited).unwrap_or(Packing::Std140),
+            Space::Storage if !self.is_vulkan() => packing_of(&inherited).unwrap_or(Packing::Std140),
+            Space::Storage | Space::Physical | Space::Shared => {
+                packing_of(&inherited).unwrap_or(Packing::Std430)
+            }
+            _ => packing_of(&shared.layout).unwrap_or(Packing::Std430),
         };
         if let Some(setting) =
             shared.layout.get(Meaning::Packing(Packing::Std430)).filter(|_| space == Space::Uniform)
@@ -311,7 +450,7 @@ impl Checker<'_> {
                     "only the first dimension of a block's last member can be left without a size",
                 );
             }
-            if is_unsized_array(&member.ty) && space != Space::Storage {
+            if is_unsized_array(&member.ty) && shared.storage != Storage::Buffer {
                 self.require(since(110, NEVER), name.span, "an array with no size in a uniform block");
             }
             let layout = layout.over(inherited.settings().iter().copied());
@@ -350,7 +489,7 @@ impl Checker<'_> {
             taken.push((offset, offset + packed.size, name));
             packer.place(member, packed, offset, row_major);
         }
-        Some(packer.finish(declared).ty)
+        Some(PackedBlock { end: packer.end, ty: packer.finish(declared).ty })
     }
 
     /// Checks the members of an input or output block, and settles their locations and feedback offsets.
@@ -430,6 +569,17 @@ impl Checker<'_> {
             }
         }
     }
+}
+
+/// A block as it is stored, and where its last member ends.
+struct PackedBlock {
+    ty: Type,
+    end: u64,
+}
+
+fn declared_type(block: &Block, members: &[BlockMember<'_>]) -> StructType {
+    let members = members.iter().map(|member| member.member.clone()).collect();
+    StructType { name: block.name.text.clone(), members, is_block: true }
 }
 
 fn is_about_feedback(kind: Decoration) -> bool {

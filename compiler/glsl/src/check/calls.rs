@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{ImageFormat, ImageOperands, Name, Op, Stage, TargetEnv, Traits, Type};
+use lanescope_ir::{Name, Space, Type};
 use lanescope_source::{Diagnostic, Span};
 
 use super::access::memory_words;
@@ -10,21 +10,22 @@ use super::context::Checker;
 use super::fold::integer_value;
 use super::functions::same_types;
 use super::symbols::{Symbol, shadowed_built_ins};
+use crate::builtins;
 use crate::builtins::overload::{self, Overload, Param, Passing};
-use crate::builtins::{self, constants};
 use crate::emit::builtins::Lowering;
-use crate::emit::textures::Role;
-use crate::emit::{ByKind, Operation};
-use crate::extension::Extension::{EXT_debug_printf, EXT_nonuniform_qualifier};
-use crate::gate::with;
+use crate::extension::Extension::*;
+use crate::gate::{Gate, NEVER, since};
 use crate::hir::{Binding, Call, Callee, Expr, ExprKind, Signature, Storage};
+use crate::special;
 use crate::syntax::ast::{self, ExprKind as Syntax};
 use crate::syntax::keywords::Words;
-use crate::syntax::literal;
 use crate::types::{Spelled, contains_handle};
 
 /// A failed call lists at most this many candidates.
 const MAX_LISTED: usize = 8;
+
+const RANKED_CONVERSIONS: Gate =
+    since(400, 310).or(&[ARB_gpu_shader5, ARB_gpu_shader_fp64, ARB_gpu_shader_int64]);
 
 /// What a name in call position stands for.
 enum Target {
@@ -40,7 +41,19 @@ impl Checker<'_> {
             }
             Syntax::Name(name) if name == "nonuniformEXT" => return self.non_uniform(args, span),
             Syntax::Name(name) if name == "debugPrintfEXT" => return self.printf(args, span),
+            Syntax::Name(name) if name == "ftransform" && args.is_empty() && self.lookup(name).is_none() => {
+                return self.fixed_transform(span);
+            }
+            Syntax::Name(name) if matches!(&**name, "createTensorLayoutNV" | "createTensorViewNV") => {
+                return self.create_tensor(name, args, span);
+            }
+            Syntax::Name(name)
+                if matches!(&**name, "coopMatLoadTensorNV" | "coopMatReduceNV" | "coopMatPerElementNV") =>
+            {
+                return self.call_with_functions(callee, name, args, span);
+            }
             Syntax::Name(name) => self.call_target(name, callee.span),
+            Syntax::Generic(name, arguments) => self.generic_type(name, arguments).map(Target::Type),
             Syntax::Index(..) => self.array_type(callee, Vec::new()).map(Target::Type),
             Syntax::Error => self.fail_quietly(),
             _ => self.fail(callee.span, "only a function or a type can be called"),
@@ -56,6 +69,21 @@ impl Checker<'_> {
         }
     }
 
+    pub(super) fn call_by_name(
+        &mut self,
+        name: &Name,
+        at: Span,
+        args: Vec<Expr>,
+        span: Span,
+    ) -> Option<Expr> {
+        match self.call_target(name, at)? {
+            Target::Type(ty) => self.constructor(ty, args, span),
+            Target::Functions(declared, built_in) => {
+                self.function_call(name, &declared, built_in, args, span)
+            }
+        }
+    }
+
     fn call_target(&mut self, name: &Name, span: Span) -> Option<Target> {
         let ty = builtins::types::find(name);
         if let Some((ty, _)) = ty.as_ref().filter(|(_, gate)| gate.is_open(self.dialect)) {
@@ -67,6 +95,7 @@ impl Checker<'_> {
             || shadowed_built_ins(self.db, self.item.unit(self.db)).contains(name);
         match may_be_declared.then(|| self.lookup(name)).flatten() {
             Some(Symbol::Struct(ty, _)) => Some(Target::Type(ty)),
+            Some(Symbol::Reference(..)) => Some(Target::Type(special::reference(name.clone()))),
             Some(Symbol::Invalid) => self.fail_quietly(),
             Some(Symbol::Function(_)) => {
                 let mut declared: Vec<_> = self.all(name).filter_map(Symbol::as_function).cloned().collect();
@@ -115,6 +144,12 @@ impl Checker<'_> {
                     .try_fold(element, |element, (size, span)| self.array_of(Some(element), size, span)),
                 Target::Functions(..) => self.fail(expr.span, format!("`{name}` is not a type")),
             },
+            Syntax::Generic(name, arguments) => {
+                let element = self.generic_type(name, arguments)?;
+                inner
+                    .into_iter()
+                    .try_fold(element, |element, (size, span)| self.array_of(Some(element), size, span))
+            }
             _ => self.fail(expr.span, "only a function or a type can be called"),
         }
     }
@@ -140,13 +175,23 @@ impl Checker<'_> {
         });
         let closed =
             overloads.iter().find(|overload| !overload.gate.is_open(dialect)).map(|overload| overload.gate);
-        overloads.retain(|overload| overload.gate.is_open(dialect));
+        // An operation across lanes does not fall back on a wider type.
+        let is_exact =
+            |overload: &Overload| overload.params.iter().map(|param| &param.ty).eq(types.iter().copied());
+        let is_barred = name.starts_with("subgroup")
+            && overloads.iter().any(|one| is_exact(one) && !one.gate.is_open(dialect));
+        overloads.retain(|overload| overload.gate.is_open(dialect) && !is_barred);
         let candidates: Vec<&[Param]> = users
             .iter()
             .map(|user| &user.params[..])
             .chain(overloads.iter().map(|overload| &overload.params[..]))
             .collect();
-        if let Some(chosen) = overload::best(&candidates, &types) {
+        // Before GLSL 4.00, nothing ranks one conversion above another.
+        let is_converted =
+            |user: &&Arc<Signature>| user.params.iter().map(|param| &param.ty).ne(types.iter().copied());
+        let is_undecided =
+            users.len() > 1 && users.iter().all(is_converted) && !RANKED_CONVERSIONS.is_open(dialect);
+        if let Some(chosen) = overload::best(&candidates, &types).filter(|_| !is_undecided) {
             return match users.get(chosen) {
                 Some(user) => self.user_call(user, args, span),
                 None => self.built_in_call(name, overloads.swap_remove(chosen - users.len()), args, span),
@@ -184,13 +229,20 @@ impl Checker<'_> {
     }
 
     fn user_call(&mut self, signature: &Signature, args: Vec<Expr>, span: Span) -> Option<Expr> {
-        if let Some(arg) = args.iter().find(|arg| contains_handle(&arg.ty) && arg.root().is_none()) {
+        if let Some(instruction) = &signature.instruction {
+            let call = Call {
+                callee: Callee::Builtin(Lowering::Declared(instruction.clone())),
+                args: self.arguments(&signature.params, args)?,
+            };
+            return Some(Expr { kind: ExprKind::Call(call.into()), ty: signature.result.clone(), span });
+        }
+        if let Some(arg) = args.iter().find(|arg| contains_handle(&arg.ty) && arg.root().is_none())
+            && !self.allows_bindless(span)
+        {
             return self.fail(arg.span, "a constructed sampler can only go to a built-in function: pass the texture and the sampler apart");
         }
         let args = self.arguments(&signature.params, args)?;
-        if self.called.insert(signature.symbol.clone()) {
-            self.claims.calls.push((signature.symbol.clone(), span));
-        }
+        self.note_call(signature, span);
         Some(Expr {
             kind: ExprKind::Call(Call { callee: Callee::User(signature.symbol.clone()), args }.into()),
             ty: signature.result.clone(),
@@ -198,22 +250,13 @@ impl Checker<'_> {
         })
     }
 
-    fn built_in_call(&mut self, name: &str, overload: Overload, args: Vec<Expr>, span: Span) -> Option<Expr> {
-        let Overload { params, result: ty, lowering, .. } = overload;
-        let args = self.arguments(&params, args)?;
-        let values: Vec<_> = args.iter().map(|(_, arg)| arg).collect();
-        self.check_built_in(name, &lowering, &values, span)?;
-        let folded = (!values.is_empty())
-            .then(|| self.fold(&Operation::Builtin(lowering.clone()), &values, &ty))
-            .flatten();
-        let kind = folded.map_or_else(
-            || ExprKind::Call(Call { callee: Callee::Builtin(lowering), args }.into()),
-            ExprKind::Constant,
-        );
-        Some(Expr { kind, ty, span })
+    pub(super) fn note_call(&mut self, signature: &Signature, span: Span) {
+        if self.called.insert(signature.symbol.clone()) {
+            self.claims.calls.push((signature.symbol.clone(), span));
+        }
     }
 
-    fn arguments(&mut self, params: &[Param], args: Vec<Expr>) -> Option<Vec<(Param, Expr)>> {
+    pub(super) fn arguments(&mut self, params: &[Param], args: Vec<Expr>) -> Option<Vec<(Param, Expr)>> {
         let checked: Vec<_> = params
             .iter()
             .zip(args)
@@ -223,9 +266,9 @@ impl Checker<'_> {
     }
 
     fn argument(&mut self, param: &Param, arg: Expr) -> Option<Expr> {
-        let storage = arg.root().map(|root| root.storage);
-        if contains_handle(&arg.ty) {
-            let lost = memory_words(&arg) - param.words - Words::RESTRICT;
+        let storage = arg.storage();
+        if contains_handle(&arg.ty) && !matches!(param.passing, Passing::Out | Passing::InOut) {
+            let lost = memory_words(&arg) - param.words - Words::RESTRICT - Words::NON_TEMPORAL;
             if !lost.is_empty() {
                 return self.fail(
                     arg.span,
@@ -241,129 +284,56 @@ impl Checker<'_> {
             }
             Passing::Constant => self.coerce(arg, &param.ty, "this argument"),
             Passing::Out => self.write(arg),
-            Passing::Atomic if !matches!(storage, Some(Storage::Buffer | Storage::Shared)) => {
+            Passing::Reference if storage.is_none() => {
+                self.fail(arg.span, "this argument must be a variable")
+            }
+            Passing::Reference => {
+                if let Some(&Binding::Local(id)) = arg.root().map(|root| &root.binding) {
+                    self.body.locals[id].is_written = true;
+                }
+                Some(arg)
+            }
+            Passing::Payload | Passing::CallableData | Passing::HitObjectAttributes => {
+                let (word, spaces): (_, &[Space]) = match param.passing {
+                    Passing::Payload => (Words::RAY_PAYLOAD, &[Space::RayPayload, Space::IncomingRayPayload]),
+                    Passing::CallableData => {
+                        (Words::CALLABLE_DATA, &[Space::CallableData, Space::IncomingCallableData])
+                    }
+                    _ => (Words::HIT_OBJECT_ATTRIBUTE, &[Space::HitObjectAttribute]),
+                };
+                let Some(location) = integer_value(&arg) else {
+                    return self
+                        .fail(arg.span, "this argument is a location, and must be a constant expression");
+                };
+                let found = self.passed(spaces, Some(location), arg.span);
+                found.or_else(|| {
+                    self.fail(arg.span, format!("no `{}` has the location {location}", word.text()))
+                })
+            }
+            Passing::Atomic
+                if !matches!(
+                    storage,
+                    Some(Storage::Buffer | Storage::Shared | Storage::Passed(Space::TaskPayload))
+                ) =>
+            {
                 self.fail(arg.span, "an atomic operation needs a variable in a buffer, or a shared one")
             }
+            Passing::Atomic if param.words.contains(Words::READONLY) => self.read(arg),
             Passing::InOut | Passing::Atomic => self.write(arg).and_then(|arg| self.read(arg)),
             Passing::Interpolant
                 if storage == Some(Storage::In)
                     && !matches!(arg.root()?.binding, Binding::SystemValue(_)) =>
             {
+                if arg.path().any(|step| matches!(step.kind, ExprKind::Swizzle(..))) {
+                    self.require(since(440, NEVER), arg.span, "interpolating a swizzle");
+                }
+                let is_of_structure = |step: &Expr| matches!(&step.kind, ExprKind::Field(base, _) if base.ty.as_struct().is_some_and(|found| !found.is_block));
+                if arg.path().any(is_of_structure) {
+                    self.require(since(110, NEVER), arg.span, "interpolating a structure's member");
+                }
                 Some(arg)
             }
             Passing::Interpolant => self.fail(arg.span, "only an input variable can be interpolated"),
         }
-    }
-
-    /// The rules of particular built-ins that their parameters' types do not express.
-    fn check_built_in(&mut self, name: &str, lowering: &Lowering, args: &[&Expr], span: Span) -> Option<()> {
-        match lowering {
-            Lowering::Direct(ByKind(op, ..)) | Lowering::Combine(op, _)
-                if op.traits().contains(Traits::SUBGROUP) =>
-            {
-                self.check_subgroup_call(name, *op, args, span)
-            }
-            Lowering::Barrier(Some(_), ..)
-                if self.dialect.stage == Stage::TessControl && name == "barrier" =>
-            {
-                let is_in_main = self.function.as_ref().is_some_and(|function| function.name == "main");
-                let flow = self.flow;
-                if !is_in_main || flow.in_branch || flow.in_loop || flow.in_switch || flow.after_return {
-                    return self.fail(span, "in a tessellation control shader, `barrier()` must be in `main`, under no condition and after no `return`");
-                }
-                Some(())
-            }
-            Lowering::Atomic(_) => match args[0].ty.as_image().map(|image| image.format) {
-                None | Some(ImageFormat::R32i | ImageFormat::R32ui | ImageFormat::R32f) => Some(()),
-                // A parameter has the format of whatever it is given.
-                Some(ImageFormat::Unknown) if matches!(args[0].root()?.binding, Binding::Local(_)) => {
-                    Some(())
-                }
-                Some(_) => self.fail(
-                    args[0].span,
-                    "an atomic operation needs an image whose format is `r32i`, `r32ui` or `r32f`",
-                ),
-            },
-            Lowering::Image(access) => access
-                .roles
-                .iter()
-                .zip(&args[1..])
-                .try_for_each(|(role, arg)| self.check_image_operand(access.op, *role, arg)),
-            _ => Some(()),
-        }
-    }
-
-    fn check_subgroup_call(&mut self, name: &str, op: Op, args: &[&Expr], span: Span) -> Option<()> {
-        match (op, args, self.dialect.env) {
-            (_, _, Some(TargetEnv::Vulkan(0))) if name.starts_with("subgroup") => {
-                self.fail(span, format!("`{name}` needs the target environment `vulkan1.1` or later"))
-            }
-            (Op::Broadcast | Op::QuadBroadcast, [_, lane], Some(TargetEnv::Vulkan(1)))
-                if lane.as_constant().is_none() =>
-            {
-                let error = Diagnostic::error(
-                    lane.span,
-                    format!("before Vulkan 1.2, the lane of `{name}` must be a constant expression"),
-                );
-                self.report(error.with_note("`subgroupShuffle` takes any lane"));
-                None
-            }
-            (Op::Reduce, [_, size], _) | (Op::Rotate, [_, _, size], _)
-                if integer_value(size).is_some_and(|size| size.count_ones() != 1) =>
-            {
-                self.fail(size.span, "a cluster's size must be a power of two")
-            }
-            _ => Some(()),
-        }
-    }
-
-    fn check_image_operand(&mut self, op: Op, role: Role, arg: &Expr) -> Option<()> {
-        let (least, most, what) = match role {
-            Role::Optional(ImageOperands::COMPONENT) => (0, 3, "a component"),
-            Role::Optional(ImageOperands::OFFSET) if op != Op::TexGather => (
-                constants::limit("gl_MinProgramTexelOffset", 0) as i32,
-                constants::limit("gl_MaxProgramTexelOffset", 0) as i32,
-                "a texel offset",
-            ),
-            _ => return Some(()),
-        };
-        let components = arg.as_constant().and_then(|constant| constant.components()).unwrap_or_default();
-        if components.iter().any(|&bits| !(least..=most).contains(&(bits as i32))) {
-            return self.fail(arg.span, format!("{what} must be from {least} to {most}"));
-        }
-        Some(())
-    }
-
-    fn non_uniform(&mut self, args: &[ast::Expr], span: Span) -> Option<Expr> {
-        self.require(with(&[EXT_nonuniform_qualifier]), span, "`nonuniformEXT`");
-        let [arg] = args else { return self.fail(span, "`nonuniformEXT` takes one argument") };
-        let value = self.expression(arg)?;
-        self.body.has_non_uniform = true;
-        Some(if value.as_constant().is_some() {
-            value
-        } else {
-            Expr { ty: value.ty.clone(), kind: ExprKind::NonUniform(value.into()), span }
-        })
-    }
-
-    fn printf(&mut self, args: &[ast::Expr], span: Span) -> Option<Expr> {
-        self.require(with(&[EXT_debug_printf]), span, "`debugPrintfEXT`");
-        let [ast::Expr { kind: Syntax::String(format), .. }, rest @ ..] = args else {
-            return self.fail(span, "the first argument of `debugPrintfEXT` must be a string");
-        };
-        let printable = |arg: &ast::Expr| match self.value(arg)? {
-            value if value.ty.as_vector().is_some() => Some(value),
-            value => self.fail(
-                value.span,
-                format!("only scalars and vectors can be printed, and this is `{}`", Spelled(&value.ty)),
-            ),
-        };
-        let values: Vec<_> = rest.iter().map(printable).collect();
-        let operation = Operation::Builtin(Lowering::Printf(literal::string(format).into()));
-        Some(Expr {
-            kind: ExprKind::Apply(operation, values.into_iter().collect::<Option<_>>()?),
-            ty: Type::Void,
-            span,
-        })
     }
 }

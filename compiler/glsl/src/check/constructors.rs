@@ -1,14 +1,17 @@
 //! Constructors and initialisers.
 
-use lanescope_ir::{ImageType, Length, Type};
+use lanescope_ir::{Constant, ImageType, Length, Scalar, Type};
 use lanescope_source::Span;
+use rspirv::spirv::Op as Spv;
 
 use super::context::Checker;
 use super::type_specs::{ARRAY_VALUES, PACK_420};
 use crate::emit::Operation;
-use crate::gate::{ALWAYS, since};
-use crate::hir::Expr;
+use crate::extension::Extension::EXT_null_initializer;
+use crate::gate::{ALWAYS, since, with};
+use crate::hir::{Expr, ExprKind};
 use crate::limits::MAX_CONSTRUCTED_SCALARS;
+use crate::special::{self, Matrix};
 use crate::syntax::ast;
 use crate::types::{Spelled, contains_handle, is_unsized_array, scalar_count};
 
@@ -37,8 +40,12 @@ impl Checker<'_> {
             let ty = with_sizes_of(ty, &value.ty);
             return self.coerce(value, &ty, "this initialiser");
         };
+        if items.is_empty() && !ty.contains(&is_unsized_array) && !contains_handle(ty) {
+            self.require(with(&[EXT_null_initializer]), span, "an empty initialiser list");
+            return Some(Expr { kind: ExprKind::Constant(Constant::zero(ty)), ty: ty.clone(), span });
+        }
         self.require(PACK_420, span, "an initialiser list");
-        if ty.element().is_none() && ty.as_struct().is_none() {
+        if ty.part_count().is_none() && ty.as_array().is_none() || special::is_reference(ty) {
             return self.fail(span, format!("a `{}` cannot be initialised from a list", Spelled(ty)));
         }
         self.check_part_count(ty, items.len(), span)?;
@@ -48,9 +55,26 @@ impl Checker<'_> {
 
     pub(super) fn constructor(&mut self, ty: Type, args: Vec<Expr>, span: Span) -> Option<Expr> {
         let args: Vec<_> = args.into_iter().map(|arg| self.read(arg)).collect::<Option<_>>()?;
+        let is_from = |test: fn(&Type) -> bool| matches!(&args[..], [only] if test(&only.ty));
+        let is_words = |ty: &Type| matches!(ty.signless(), Type::Vector(Scalar::I32, 2) | Type::I64);
+        let is_of_handle =
+            (ty.as_image().is_some() && is_from(is_words)) || (is_words(&ty) && is_from(Type::is_handle));
         match ty {
+            _ if is_of_handle && self.allows_bindless(span) => {
+                Some(Expr { kind: ExprKind::Apply(Operation::Construct, args), ty, span })
+            }
+            _ if Matrix::of(&ty).is_some() => self.matrix_constructor(ty, args, span),
+            _ if special::is_reference(&ty)
+                || special::is(&ty, Spv::TypeAccelerationStructureKHR)
+                || (ty.scalar().is_some() && is_from(special::is_reference)) =>
+            {
+                self.convert_address(ty, args, span)
+            }
             Type::SampledImage(image) => self.combine(image, args, span),
-            _ if ty == Type::Void || contains_handle(&ty) => {
+            _ if matches!(ty, Type::Void | Type::Opaque(_))
+                || special::is_stateful(&ty)
+                || (contains_handle(&ty) && (ty.is_handle() || !self.allows_bindless(span))) =>
+            {
                 self.fail(span, format!("a `{}` cannot be constructed", Spelled(&ty)))
             }
             Type::Array(_) | Type::Struct(_) => {

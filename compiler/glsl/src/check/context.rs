@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{Name, TargetEnv};
+use lanescope_ir::Name;
 use lanescope_source::{Db, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -11,6 +11,7 @@ use super::symbols::{Symbol, visible};
 use super::{Checked, Claims};
 use crate::builtins;
 use crate::dialect::Dialect;
+use crate::extension::Extension;
 use crate::gate::Gate;
 use crate::hir::{Body, Signature, Statement};
 use crate::item::Item;
@@ -27,6 +28,8 @@ pub(super) struct Checker<'db> {
     pub body: Body,
     pub claims: Claims,
     pub called: FxHashSet<Name>,
+    /// How many of the two calls around a fragment's interlocked code there have been.
+    pub interlock_calls: usize,
     pub diagnostics: Vec<Diagnostic>,
     is_broken: bool,
     /// This item's own symbols, each with the depth of its scope, innermost last. Depth 0 is global.
@@ -57,6 +60,7 @@ impl<'db> Checker<'db> {
             body: Body::default(),
             claims: Claims::default(),
             called: FxHashSet::default(),
+            interlock_calls: 0,
             diagnostics: Vec::new(),
             is_broken: false,
             own: FxHashMap::default(),
@@ -82,7 +86,7 @@ impl<'db> Checker<'db> {
     }
 
     pub(super) fn is_vulkan(&self) -> bool {
-        self.dialect.env != Some(TargetEnv::OpenGl)
+        self.dialect.is_vulkan()
     }
 
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
@@ -92,6 +96,10 @@ impl<'db> Checker<'db> {
 
     pub(super) fn error(&mut self, span: Span, message: impl Into<String>) {
         self.report(Diagnostic::error(span, message));
+    }
+
+    pub(super) fn warn(&mut self, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::warning(span, message));
     }
 
     pub(super) fn fail<T>(&mut self, span: Span, message: impl Into<String>) -> Option<T> {
@@ -110,6 +118,13 @@ impl<'db> Checker<'db> {
         if !gate.is_open(self.dialect) {
             self.error(span, format!("{feature} {}", gate.explain(self.dialect)));
         }
+    }
+
+    /// Whether a sampler or an image may be a value like any other, as it is about to be.
+    pub(super) fn allows_bindless(&mut self, span: Span) -> bool {
+        let is_allowed = self.dialect.has(Extension::ARB_bindless_texture) && !self.is_vulkan();
+        self.claims.bindless = self.claims.bindless.or(is_allowed.then_some(span));
+        is_allowed
     }
 
     pub(super) fn is_global_scope(&self) -> bool {
@@ -185,14 +200,14 @@ impl<'db> Checker<'db> {
     /// Reports a name that the language keeps for itself.
     pub(super) fn check_new_name(&mut self, name: &Ident) {
         let text = name.text.as_str();
-        if text.starts_with("gl_") {
+        if text.starts_with("gl_") && !self.dialect.has(Extension::EXT_spirv_intrinsics) {
             self.error(
                 name.span,
                 format!("`{text}` cannot be declared: names that start with `gl_` are reserved"),
             );
         } else if builtins::types::find(text).is_some_and(|(_, gate)| gate.is_open(self.dialect)) {
             self.error(name.span, format!("`{text}` is a type, so it cannot be a name"));
-        } else if is_reserved(text, self.dialect) {
+        } else if is_reserved(text, self.dialect) || builtins::types::is_reserved(text, self.dialect) {
             self.error(name.span, format!("`{text}` is a reserved word, so it cannot be a name"));
         }
     }

@@ -7,10 +7,11 @@ use lanescope_source::{Diagnostic, Span};
 
 use super::context::Checker;
 use super::type_specs::ARRAY_VALUES;
-use crate::builtins::types::scalar_gate;
+use crate::builtins::types::{arithmetic_gate, scalar_gate};
 use crate::emit::Operation;
 use crate::gate::since;
 use crate::hir::{Expr, ExprKind};
+use crate::special;
 use crate::syntax::ast::{self, ExprKind as Syntax};
 use crate::syntax::literal;
 use crate::token::TokenKind;
@@ -28,6 +29,9 @@ impl Checker<'_> {
             }
             Syntax::String(_) => self.fail(span, "a string can only be the format of `debugPrintfEXT`"),
             Syntax::Name(name) => self.name(name, span),
+            Syntax::Generic(name, _) => {
+                self.fail(span, format!("`{}<...>` is a type, not a variable", name.text))
+            }
             Syntax::Prefix(operator @ (TokenKind::PlusPlus | TokenKind::MinusMinus), target) => {
                 self.step(*operator, target, false, span)
             }
@@ -36,7 +40,7 @@ impl Checker<'_> {
             Syntax::Binary(TokenKind::Comma, first, second) => {
                 let (first, second) = (self.expression(first), self.expression(second));
                 let (first, second) = (first?, second.and_then(|second| self.read(second))?);
-                if contains_handle(&second.ty) {
+                if contains_handle(&second.ty) && !self.allows_bindless(span) {
                     return self.fail(span, format!("`,` cannot give a `{}`", Spelled(&second.ty)));
                 }
                 Some(Expr { ty: second.ty.clone(), kind: ExprKind::Comma(first.into(), second.into()), span })
@@ -66,7 +70,11 @@ impl Checker<'_> {
             Err(message) => return self.fail(span, message),
         };
         if scalar != Scalar::F32 {
-            self.require(scalar_gate(scalar), span, format_args!("the literal `{text}`"));
+            self.require(
+                arithmetic_gate(scalar).unwrap_or(scalar_gate(scalar)),
+                span,
+                format_args!("the literal `{text}`"),
+            );
         } else if text.ends_with(['f', 'F']) {
             self.require(since(120, 300), span, "the suffix `f`");
         }
@@ -107,7 +115,8 @@ impl Checker<'_> {
             return Some(());
         }
         if *ty == Type::Void
-            || contains_handle(ty)
+            || (contains_handle(ty) && !self.allows_bindless(span))
+            || special::is_stateful(ty)
             || ty.without_arrays().as_struct().is_some_and(|structure| structure.is_block)
         {
             return self.fail(span, format!("a `{}` cannot be {what}", Spelled(ty)));
@@ -137,6 +146,16 @@ impl Checker<'_> {
             return Some(Expr { kind: ExprKind::Assign(target.into(), value.into()), ty, span });
         };
         let target = self.read(target)?;
+        if special::is_reference(&ty) {
+            let operand = self.advance_in_bytes(operator, &ty, value, span)?.into();
+            let kind = ExprKind::Update {
+                target: target.into(),
+                operation: Operation::Advance,
+                operand,
+                gives_old_value: false,
+            };
+            return Some(Expr { kind, ty, span });
+        }
         let typing = self.binary_typing(operator, &ty, &value.ty, span)?;
         if typing.result != ty {
             let (spelling, result) = (operator.spelling().unwrap_or_default(), Spelled(&typing.result));
@@ -180,6 +199,7 @@ impl Checker<'_> {
                 ),
             );
         };
+        self.check_arithmetic(&target.ty, span);
         let ty = Type::Scalar(scalar);
         let one = if scalar.is_float() { Constant::float(&ty, 1.0) } else { Constant::splat(&ty, 1) };
         let operand = Expr { kind: ExprKind::Constant(one), ty, span }.into();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Name, Type};
-use lanescope_source::Diagnostic;
+use lanescope_source::{Diagnostic, Span};
 
 use super::context::Checker;
 use super::layout::Place;
@@ -11,10 +11,12 @@ use super::symbols::{Symbol, declared_anywhere};
 use super::type_specs::ARRAY_VALUES;
 use crate::builtins;
 use crate::builtins::overload::{Param, Passing};
+use crate::extension::Extension::ARB_bindless_texture;
 use crate::gate::{NEVER, since};
 use crate::hir::{Binding, Local, Signature, Statement, Storage, Variable};
 use crate::item::ItemKind;
 use crate::limits::MAX_PARAMETERS;
+use crate::special;
 use crate::syntax::ast::{self, BaseType, Parameter, Prototype, Qualifier};
 use crate::syntax::keywords::Words;
 use crate::types::{Spelled, contains_handle, is_unsized_array};
@@ -32,7 +34,7 @@ impl Checker<'_> {
             Words::PRECISION | Words::PRECISE | Words::NON_UNIFORM | Words::CONST,
             "a function's result",
         );
-        self.layout(qualifiers, Place::empty(), "a function");
+        self.layout(qualifiers, Place::FUNCTION, "a function");
         let result = self.result_type(prototype, words);
         let params: Vec<_> = prototype.params.iter().map(|param| self.parameter(param)).collect();
         if params.len() > MAX_PARAMETERS {
@@ -53,7 +55,12 @@ impl Checker<'_> {
             result: result.unwrap_or(Type::Void),
             has_precise_result: words.contains(Words::PRECISE),
             has_body: self.is_global_scope() && self.item.kind(self.db) == ItemKind::Function,
+            instruction: None,
         };
+        signature.instruction = self.declared_instruction(qualifiers, &signature.params);
+        if signature.instruction.is_some() && signature.has_body {
+            self.error(name.span, "a `spirv_instruction` has no body");
+        }
         self.check_new_name(name);
         if name.text == "main"
             && !signature.is_broken
@@ -75,7 +82,10 @@ impl Checker<'_> {
         if ty.contains(&|part| part.as_array().is_some()) {
             self.require(ARRAY_VALUES, span, "an array as a function's result");
         }
-        if contains_handle(&ty) || ty.contains(&is_unsized_array) {
+        if (contains_handle(&ty) && !self.allows_bindless(span))
+            || special::is_stateful(&ty)
+            || ty.contains(&is_unsized_array)
+        {
             return self.fail(span, format!("a function cannot return a `{}`", Spelled(&ty)));
         }
         Some(ty)
@@ -84,21 +94,27 @@ impl Checker<'_> {
     fn parameter(&mut self, param: &Parameter) -> Option<Param> {
         let (words, span) =
             (self.words(&param.qualifiers), param.name.as_ref().map_or(param.ty.span, |name| name.span));
-        self.layout(&param.qualifiers, Place::empty(), "a parameter");
+        let place = if self.dialect.has(ARB_bindless_texture) { Place::IMAGE } else { Place::empty() };
+        self.layout(&param.qualifiers, place, "a parameter");
         if matches!(param.ty.base, BaseType::Struct(..)) {
             return self.fail(param.ty.span, "a structure cannot be defined in a parameter list");
         }
         let base = self.type_spec(&param.ty);
         let ty = self.with_dimensions(base, &param.dimensions)?;
         self.check_precision(words, &ty, param.ty.span);
+        self.check_computable(&ty, param.ty.span);
         let allowed = Words::DIRECTION
             | Words::CONST
             | Words::PRECISION
             | Words::PRECISE
             | Words::NON_UNIFORM
-            | Words::MEMORY;
+            | Words::MEMORY
+            | Words::BY_REFERENCE
+            | Words::LITERAL;
         self.allow_words(&param.qualifiers, allowed, "a parameter");
         let passing = match words & Words::DIRECTION {
+            _ if special::is_stateful(&ty) || words.contains(Words::BY_REFERENCE) => Passing::Reference,
+            _ if words.contains(Words::LITERAL) => Passing::Constant,
             Words::OUT => Passing::Out,
             direction if direction.intersects(Words::INOUT | Words::OUT) => Passing::InOut,
             _ => Passing::In,
@@ -107,7 +123,10 @@ impl Checker<'_> {
             self.fail(span, "a parameter cannot be `void`")
         } else if ty.contains(&is_unsized_array) {
             self.fail(span, "an array parameter needs a size")
-        } else if contains_handle(&ty) && passing != Passing::In {
+        } else if contains_handle(&ty)
+            && matches!(passing, Passing::Out | Passing::InOut)
+            && !self.allows_bindless(span)
+        {
             self.fail(span, format!("a `{}` cannot be an `out` parameter", Spelled(&ty)))
         } else {
             Some(Param { ty, passing, words: words - Words::DIRECTION })
@@ -164,6 +183,8 @@ impl Checker<'_> {
             std::iter::once(first).chain(twins).find(|twin| twin.has_body && signature.has_body)
         {
             Some((defined, "already has a body"))
+        } else if self.dialect.version == 100 && !first.has_body && !signature.has_body {
+            Some((first, "already has a prototype, and GLSL ES 1.00 allows only one"))
         } else if first.result != signature.result {
             Some((first, "was declared with these parameters and another result"))
         } else {
@@ -223,13 +244,8 @@ impl Checker<'_> {
 
     fn define_parameter(&mut self, name: Option<&ast::Ident>, param: &Param) {
         let text = name.map(|name| name.text.clone()).unwrap_or_default();
-        let is_precise = param.words.contains(Words::PRECISE);
-        let id = self.body.locals.push(Local {
-            name: text.clone(),
-            ty: param.ty.clone(),
-            is_written: false,
-            is_precise,
-        });
+        let span = name.map_or(Span::NONE, |name| name.span);
+        let id = self.body.locals.push(Local::new(text.clone(), param.ty.clone(), span, param.words));
         let Some(name) = name else { return };
         let storage = if param.words.contains(Words::CONST) { Storage::Const } else { Storage::Plain };
         let variable = Variable {

@@ -1,15 +1,15 @@
 //! The rules for a stage's inputs and outputs, in blocks and out of them.
 
-use lanescope_ir::{Decoration, Decorations, Length, Scalar, Stage, Type};
+use lanescope_ir::{Decoration, Decorations, Length, Scalar, Space, Stage, Type};
 use lanescope_source::Span;
 
 use super::context::Checker;
 use super::layout::{Layout, Meaning, Place};
 use super::packing::Packing;
 use super::variables::Shared;
-use crate::builtins::constants::MAX_PATCH_VERTICES;
+use crate::builtins::constants::{self, MAX_PATCH_VERTICES};
 use crate::extension::Extension::*;
-use crate::gate::{NEVER, Stages, since};
+use crate::gate::{ALWAYS, NEVER, Stages, since};
 use crate::hir::Storage;
 use crate::syntax::ast::Ident;
 use crate::syntax::keywords::Words;
@@ -30,7 +30,10 @@ impl Checker<'_> {
         word: Words,
         span: Span,
     ) -> Option<(Words, Place, &'static str)> {
-        if !Stages::GRAPHICS.has(self.dialect.stage) {
+        let is_for_tasks = self.dialect.has(NV_mesh_shader) && Stages::MESH_PIPELINE.has(self.dialect.stage);
+        let is_mesh_output = (self.dialect.stage, storage) == (Stage::Mesh, Storage::Out);
+        let may_be_built_in = self.dialect.has(EXT_spirv_intrinsics);
+        if !(Stages::GRAPHICS.has(self.dialect.stage) || is_mesh_output || is_for_tasks || may_be_built_in) {
             return self.fail(
                 span,
                 format!("a {} shader has no `{}` variables", self.dialect.stage.describe(), word.text()),
@@ -49,7 +52,13 @@ impl Checker<'_> {
         let (allowed, what) = match (self.dialect.stage, storage) {
             (Stage::Vertex, Storage::In) => (Words::empty(), "a vertex shader's input"),
             (Stage::Fragment, Storage::Out) => (invariant, "a fragment shader's output"),
-            (Stage::Fragment, _) => (interpolation | invariant | Words::PER_VERTEX, "an input"),
+            (Stage::Fragment, _) => {
+                (interpolation | invariant | Words::PER_VERTEX | Words::PER_PRIMITIVE, "an input")
+            }
+            (Stage::Mesh, Storage::Out) => {
+                (interpolation | invariant | Words::PER_PRIMITIVE | Words::PER_VIEW, "an output")
+            }
+            (Stage::Mesh, Storage::In) | (Stage::Task, Storage::Out) => (Words::PER_TASK, "a task's data"),
             (Stage::TessControl, Storage::Out) => (interpolation | invariant | Words::PATCH, "an output"),
             (Stage::TessEvaluation, Storage::In) => (interpolation | invariant | Words::PATCH, "an input"),
             (_, Storage::In) => (interpolation | invariant, "an input of this stage"),
@@ -58,11 +67,31 @@ impl Checker<'_> {
         Some((word | allowed, if storage == Storage::In { Place::IN } else { Place::OUT }, what))
     }
 
+    /// The layout place of a variable or a block that is passed between stages, and how to call it.
+    pub(super) fn passed_qualifiers(
+        &mut self,
+        space: Space,
+        word: Words,
+        span: Span,
+    ) -> (Place, &'static str) {
+        let (stages, place) = match space {
+            Space::TaskPayload => (Stages::MESH_PIPELINE, Place::empty()),
+            Space::HitAttribute => (Stages::PRIMITIVE, Place::empty()),
+            Space::RayPayload => (Stages::TRACING | Stages::ANY_HIT, Place::PASSED),
+            Space::IncomingRayPayload => (Stages::HIT | Stages::MISS, Place::PASSED),
+            Space::CallableData => (Stages::CALLING, Place::PASSED),
+            Space::IncomingCallableData => (Stages::CALLABLE, Place::PASSED),
+            _ => (Stages::TRACING, Place::PASSED),
+        };
+        self.require(ALWAYS.only(stages), span, format_args!("`{}`", word.text()));
+        (place, "data that is passed between stages")
+    }
+
     /// Whether such a variable is an array with an element for each vertex.
     pub(super) fn is_per_vertex(&self, storage: Storage, words: Words) -> bool {
         let stages = match storage {
             Storage::In => Stages::PER_VERTEX_IN,
-            Storage::Out => Stages::CONTROL,
+            Storage::Out => Stages::CONTROL | Stages::MESH,
             _ => Stages::empty(),
         };
         words.contains(Words::PER_VERTEX) || (stages.has(self.dialect.stage) && !words.contains(Words::PATCH))
@@ -112,6 +141,19 @@ impl Checker<'_> {
         let (ty, element) = self.per_vertex_array(shared.storage, shared.words, ty, name)?;
         self.check_interface_type(shared.storage, shared.words, &element, name.span);
         self.check_component(&shared.layout, &element, decorations.has(Decoration::Location));
+        if decorations.has(Decoration::BuiltIn) {
+            return Some(ty);
+        }
+        if !Stages::GRAPHICS.has(self.dialect.stage) && !self.is_per_vertex(shared.storage, shared.words) {
+            let word = (shared.words & Words::DIRECTION).text();
+            return self.fail(
+                name.span,
+                format!(
+                    "a {} shader has no `{word}` variables outside blocks",
+                    self.dialect.stage.describe()
+                ),
+            );
+        }
         if self.is_vulkan() && !decorations.has(Decoration::Location) {
             self.error(name.span, format!("`{}` needs `layout(location = ...)`", name.text));
         }
@@ -159,6 +201,7 @@ impl Checker<'_> {
         let (element, is_array) = (ty.without_arrays(), ty.as_array().is_some());
         let is_wide = has_scalar(ty, |scalar| scalar.bits == 64);
         let forbidden = match (stage, storage) {
+            _ if words.contains(Words::PER_TASK) => None,
             _ if has_scalar(ty, Scalar::is_bool) => Some("an input or output cannot hold a `bool`"),
             (Stage::Vertex, Storage::In) if element.as_struct().is_some() => {
                 Some("a vertex shader's input cannot be a structure")
@@ -168,7 +211,7 @@ impl Checker<'_> {
             ),
             (Stage::Fragment, Storage::In)
                 if (is_wide || has_scalar(ty, Scalar::is_int))
-                    && !words.intersects(Words::FLAT | Words::PER_VERTEX) =>
+                    && !words.intersects(Words::FLAT | Words::PER_VERTEX | Words::PER_PRIMITIVE) =>
             {
                 Some("a fragment shader's input that holds integers or doubles must be `flat`")
             }
@@ -225,5 +268,16 @@ impl Checker<'_> {
             Some(_) => return,
         };
         self.error(setting.span, message);
+    }
+}
+
+/// A `perviewNV` array that has no size in the dimension `depth` in has one element for each view.
+pub(super) fn with_views(ty: &Type, depth: usize) -> Type {
+    match ty.as_array() {
+        Some(array) if depth > 0 => Type::array(with_views(&array.element, depth - 1), array.length.clone()),
+        _ if is_unsized_array(ty) => {
+            with_length(ty, Length::Fixed(constants::limit("gl_MaxMeshViewCountNV", 0)))
+        }
+        _ => ty.clone(),
     }
 }

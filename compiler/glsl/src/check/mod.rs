@@ -6,27 +6,36 @@
 
 mod access;
 mod blocks;
+mod built_in_blocks;
+mod built_in_calls;
 mod calls;
 mod constructors;
 mod context;
 mod expressions;
 mod fold;
 mod functions;
+mod generics;
 mod interface;
+mod intrinsics;
 pub(crate) mod layout;
+mod layout_table;
+pub(crate) mod legacy;
+mod lints;
 mod names;
 mod operators;
 pub(crate) mod packing;
 mod qualifiers;
 mod redeclare;
+mod references;
 mod statements;
 pub(crate) mod symbols;
 mod type_specs;
+mod uniforms;
 mod variables;
 
 use std::sync::Arc;
 
-use lanescope_ir::Name;
+use lanescope_ir::{Capability, Name};
 use lanescope_source::{Db, Diagnostic, Span};
 
 use crate::hir::{Body, GlobalPart, Signature};
@@ -34,9 +43,9 @@ use crate::item::Item;
 use crate::syntax::ast::DeclarationKind;
 use crate::syntax::keywords::Words;
 use crate::syntax::{parse_body, parse_header};
+pub(crate) use built_in_calls::DECODER;
 use context::Checker;
 use layout::Setting;
-pub(crate) use names::PER_VERTEX;
 use symbols::{Symbol, declared_names};
 
 /// What checking an item's header or its body gives.
@@ -66,6 +75,10 @@ pub(crate) struct Claims {
     pub settings: Vec<Setting>,
     /// A type has no way to mark a `precise` member, so one makes every store to any member precise.
     pub has_precise_members: bool,
+    /// Those that `spirv_` qualifiers ask for.
+    pub capabilities: Vec<Capability>,
+    /// The first use of a handle as a plain value, which can be checked and not compiled.
+    pub bindless: Option<Span>,
 }
 
 /// What is known of the size of an array that was declared without one.
@@ -128,6 +141,9 @@ pub(crate) fn check_body<'db>(db: &'db dyn Db, item: Item<'db>) -> Checked {
     checked.diagnostics.retain(|found| !is_beside_an_error(found.at));
     checked.is_broken |= !parsed.diagnostics.is_empty();
     checked.diagnostics.extend(parsed.diagnostics);
+    if !checked.is_broken {
+        checked.diagnostics.extend(lints::lint(&checked.body, signature.params.len()));
+    }
     checked.symbols.clear();
     checked
 }

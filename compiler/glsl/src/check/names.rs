@@ -2,24 +2,19 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{
-    Constant, Decoration, Decorations, Global, Imm, Length, Member, Name, Op, Scalar, Space, Stage,
-    StructType, Type,
-};
+use lanescope_ir::{Constant, Decoration, Decorations, Global, Imm, Length, Name, Op, Scalar, Space, Type};
 use lanescope_source::{Diagnostic, Span};
 
 use super::context::Checker;
-use super::layout::{Setting, vertices_per_invocation, workgroup_size};
+use super::layout::{Setting, arrayed_length, workgroup_size};
 use super::symbols::{DEFAULTS, Symbol, global_names};
 use crate::builtins::variables::{self, Kind};
-use crate::builtins::{self, constants};
+use crate::builtins::{self, constants, legacy};
 use crate::gate::{ALWAYS, Stages};
 use crate::hir::{Binding, Expr, ExprKind, Storage, Variable};
 use crate::item::has_preprocessor_errors;
 use crate::syntax::keywords::{Words, is_reserved};
 use crate::types::{is_unsized_array, with_length};
-
-pub(crate) const PER_VERTEX: &str = "gl_PerVertex";
 
 /// Past this many errors in an item, looking for similar names is not worth its time.
 const MAX_SUGGESTIONS: usize = 50;
@@ -43,10 +38,14 @@ impl Checker<'_> {
         }
         if is_unsized_array(&ty)
             && self.is_per_vertex(variable.storage, variable.words)
-            && let Some(length) =
-                vertices_per_invocation(&self.defaults(variable.storage), self.dialect.stage)
+            && let Binding::Global(global) = &variable.binding
+            && let Some((length, _)) =
+                arrayed_length(&self.defaults(variable.storage), self.dialect.stage, global)
         {
             ty = with_length(&ty, Length::Fixed(length));
+        }
+        if let Binding::Local(id) = variable.binding {
+            self.body.locals[id].is_named = true;
         }
         self.body.has_non_uniform |= variable.words.contains(Words::NON_UNIFORM);
         Some(Expr { kind: ExprKind::Variable(variable), ty, span })
@@ -57,7 +56,7 @@ impl Checker<'_> {
             Some(Symbol::Variable(variable)) => return Some(variable),
             Some(Symbol::Invalid) => return self.fail_quietly(),
             Some(Symbol::Function(_)) => "a function",
-            Some(Symbol::Struct(..)) => "a type",
+            Some(Symbol::Struct(..) | Symbol::Reference(..)) => "a type",
             Some(_) => "the name of a block",
             None if name.starts_with("gl_") => return self.built_in_variable(name, span).map(Arc::new),
             None if builtins::types::find(name).is_some_and(|(_, gate)| gate.is_open(self.dialect)) => {
@@ -130,7 +129,7 @@ impl Checker<'_> {
             words: Words::empty(),
             binding,
         };
-        if let Some((ty, value, gate)) = constants::find(name) {
+        if let Some((ty, value, gate)) = constants::find(name, self.dialect) {
             self.require(gate, span, feature);
             return Some(variable(ty, Storage::Const, Binding::Constant(value)));
         }
@@ -142,15 +141,13 @@ impl Checker<'_> {
         if self.claims.built_ins.iter().all(|(used, _)| used != name) {
             self.claims.built_ins.push((name.clone(), span));
         }
-        if let "gl_in" | "gl_out" = name.as_str() {
-            let (storage, stages) = if name == "gl_in" {
-                (Storage::In, Stages::PER_VERTEX_IN)
-            } else {
-                (Storage::Out, Stages::CONTROL)
-            };
-            self.require(ALWAYS.only(stages), span, feature);
-            let global = self.per_vertex_global(Some(name), storage, self.per_vertex_members());
-            return Some(variable(global.ty.clone(), storage, Binding::Global(global)));
+        if let Some(block) = variables::BLOCKS.iter().find(|block| block.instance == Some(name)) {
+            self.require(block.gate, span, feature);
+            let global = self.built_in_block(block, self.built_in_members(block));
+            return Some(variable(global.ty.clone(), block.storage, Binding::Global(global)));
+        }
+        if let Some(row) = legacy::find(name, Some(self.dialect)) {
+            return self.legacy_variable(row, span);
         }
         let Some(row) = variables::find(name, self.dialect) else { return self.undeclared(name, span, "") };
         if !row.gate.is_open(self.dialect) {
@@ -158,12 +155,12 @@ impl Checker<'_> {
         }
         let storage = if matches!(row.kind, Kind::In | Kind::PatchIn) { Storage::In } else { Storage::Out };
         let binding = match row.kind {
-            Kind::PerVertex => self.per_vertex_member(name, span)?,
+            Kind::PerVertex | Kind::PerPrimitive => self.built_in_member(row, span)?,
             Kind::In if row.ty().as_array().is_none() => Binding::SystemValue(row.built_in),
             _ => Binding::Global(built_in_global(row, storage)),
         };
         // An array that is not for each vertex is exempt from the rules for those that are.
-        let words = if row.kind == Kind::In { Words::empty() } else { Words::PATCH };
+        let words = if matches!(row.kind, Kind::In | Kind::Indices) { Words::empty() } else { Words::PATCH };
         Some(Variable { words, ..variable(row.ty(), storage, binding) })
     }
 
@@ -177,60 +174,18 @@ impl Checker<'_> {
         };
         Constant::apply(Op::Construct, &Imm::None, &size.each_ref(), &Type::Vector(Scalar::I32, 3))
     }
-
-    fn per_vertex_member(&mut self, name: &Name, span: Span) -> Option<Binding> {
-        if self.dialect.stage == Stage::TessControl {
-            return self.fail(
-                span,
-                format!("a tessellation control shader writes `gl_out[gl_InvocationID].{name}`"),
-            );
-        }
-        if self.all(&PER_VERTEX.into()).any(|symbol| matches!(symbol, Symbol::Block(Storage::Out, _))) {
-            return self.fail(span, format!("`{name}` was left out when `{PER_VERTEX}` was redeclared"));
-        }
-        let members = self.per_vertex_members();
-        let index = members.iter().position(|member| member.name == *name)?;
-        Some(Binding::Member(self.per_vertex_global(None, Storage::Out, members), index as u32))
-    }
-
-    /// The members of `gl_PerVertex` when it is not redeclared.
-    pub(super) fn per_vertex_members(&self) -> Vec<Member> {
-        // They depend on no extension, as one switched on halfway must not change the block.
-        let is_present = |row: &&variables::Variable| row.kind == Kind::PerVertex;
-        let member = |row: &variables::Variable| Member {
-            name: row.name.into(),
-            ty: row.ty(),
-            decorations: built_in_decorations(row),
-        };
-        variables::ALL.iter().filter(is_present).map(member).collect()
-    }
-
-    pub(super) fn per_vertex_global(
-        &self,
-        instance: Option<&Name>,
-        storage: Storage,
-        members: Vec<Member>,
-    ) -> Arc<Global> {
-        let block = Type::Struct(StructType { name: PER_VERTEX.into(), members, is_block: true }.into());
-        let ty = if instance.is_some() {
-            Type::array(block, self.fixed_vertex_count(storage).map_or(Length::Runtime, Length::Fixed))
-        } else {
-            block
-        };
-        Arc::new(Global {
-            name: instance.map_or(PER_VERTEX.into(), Name::clone),
-            is_anonymous: instance.is_none(),
-            space: if storage == Storage::In { Space::Input } else { Space::Output },
-            ty,
-            decorations: Decorations::default(),
-            initializer: None,
-        })
-    }
 }
 
-fn built_in_decorations(row: &variables::Variable) -> Decorations {
+pub(super) fn built_in_decorations(row: &variables::Variable) -> Decorations {
     let patch = matches!(row.kind, Kind::PatchIn | Kind::PatchOut).then_some((Decoration::Patch, None));
-    patch.into_iter().chain([(Decoration::BuiltIn, Some(row.built_in as u32))]).collect()
+    let per_primitive = (row.kind == Kind::PerPrimitive).then_some((Decoration::PerPrimitiveEXT, None));
+    let per_view = row.name.contains("PerView").then_some((Decoration::PerViewNV, None));
+    patch
+        .into_iter()
+        .chain(per_primitive)
+        .chain(per_view)
+        .chain([(Decoration::BuiltIn, Some(row.built_in as u32))])
+        .collect()
 }
 
 fn built_in_global(row: &variables::Variable, storage: Storage) -> Arc<Global> {

@@ -4,13 +4,15 @@ use lanescope_ir::{Constant, Imm, Op, Scalar, Type};
 use lanescope_source::{Diagnostic, Span};
 
 use super::context::Checker;
+use crate::builtins::types::arithmetic_gate;
 use crate::dialect::Dialect;
 use crate::emit::Operation;
 use crate::gate::{Gate, since};
 use crate::hir::{Expr, ExprKind};
+use crate::special::{self, Matrix};
 use crate::syntax::ast;
 use crate::token::TokenKind::{self, *};
-use crate::types::{Spelled, common_scalar};
+use crate::types::{Spelled, common_scalar, holds_minifloats};
 
 const INTEGER_OPERATORS: Gate = since(130, 300);
 
@@ -24,11 +26,15 @@ pub(super) struct Typing {
 impl Checker<'_> {
     pub(super) fn unary(&mut self, operator: TokenKind, operand: &ast::Expr, span: Span) -> Option<Expr> {
         let operand = self.value(operand)?;
-        let fits = operand.ty.scalar().is_some_and(|scalar| match operator {
-            Bang => operand.ty == Type::BOOL,
-            Tilde => scalar.is_int(),
-            _ => !scalar.is_bool(),
-        });
+        let fits = operand
+            .ty
+            .scalar()
+            .or(Matrix::of(&operand.ty).filter(|_| operator != Tilde).map(|matrix| matrix.scalar))
+            .is_some_and(|scalar| match operator {
+                Bang => operand.ty == Type::BOOL,
+                Tilde => scalar.is_int(),
+                _ => !scalar.is_bool(),
+            });
         if !fits {
             let message = format!(
                 "`{}` cannot be applied to `{}`",
@@ -43,6 +49,7 @@ impl Checker<'_> {
             self.report(error);
             return None;
         }
+        self.check_arithmetic(&operand.ty, span);
         if operator == Tilde {
             self.require(INTEGER_OPERATORS, span, "`~`");
         }
@@ -53,6 +60,26 @@ impl Checker<'_> {
         Some(self.apply(operation, vec![operand], ty, span))
     }
 
+    /// The storage extensions let a narrow type be loaded, stored and converted, and no more.
+    /// Returns whether it may be computed with.
+    pub(super) fn check_arithmetic(&mut self, ty: &Type, span: Span) -> bool {
+        if holds_minifloats(ty.without_arrays()) {
+            self.error(
+                span,
+                format!("`{}` has no arithmetic: convert it to a wider float first", Spelled(ty)),
+            );
+            return false;
+        }
+        self.check_computable(ty, span)
+    }
+
+    /// The same for what may hold a minifloat: a variable, a parameter, or a built-in's argument.
+    pub(super) fn check_computable(&mut self, ty: &Type, span: Span) -> bool {
+        let Some(gate) = ty.without_arrays().scalar().and_then(arithmetic_gate) else { return true };
+        self.require(gate, span, format_args!("computing with `{}`", Spelled(ty)));
+        gate.is_open(self.dialect)
+    }
+
     pub(super) fn binary(
         &mut self,
         operator: TokenKind,
@@ -60,6 +87,11 @@ impl Checker<'_> {
         right: Expr,
         span: Span,
     ) -> Option<Expr> {
+        if [&left, &right].iter().any(|operand| special::is_reference(&operand.ty))
+            && !matches!(operator, EqEq | BangEq)
+        {
+            return self.reference_arithmetic(operator, left, right, span);
+        }
         let typing = self.binary_typing(operator, &left.ty, &right.ty, span)?;
         let operands = [(left, typing.left), (right, typing.right)];
         let [left, right] = operands.map(|(operand, scalar)| match scalar {
@@ -87,11 +119,19 @@ impl Checker<'_> {
         if matches!(operator, Percent | Amp | Pipe | Caret | Shl | Shr) {
             self.require(INTEGER_OPERATORS, span, format_args!("`{spelling}`"));
         }
-        if matches!(operator, EqEq | BangEq) && left == right && left.scalar().is_none() {
+        if self.check_arithmetic(left, span) {
+            self.check_arithmetic(right, span);
+        }
+        if matches!(operator, EqEq | BangEq)
+            && left == right
+            && left.scalar().is_none()
+            && !left.contains(&special::is_invocation_only)
+        {
             self.check_whole_value(left, span, "compared")?;
             return Some(Typing { left: None, right: None, result: Type::BOOL });
         }
-        let typing = numeric_typing(operator, left, right, self.dialect);
+        let typing = numeric_typing(operator, left, right, self.dialect)
+            .or_else(|| self.matrix_typing(operator, left, right));
         if typing.is_none() {
             let mut error = Diagnostic::error(
                 span,

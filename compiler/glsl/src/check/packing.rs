@@ -2,6 +2,8 @@
 
 use lanescope_ir::{ArrayType, Decoration, Member, Scalar, StructType, Type};
 
+use crate::special;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Packing {
     Std140,
@@ -35,6 +37,7 @@ impl Packing {
 
     pub(crate) fn pack(self, ty: &Type, row_major: bool) -> Packed {
         match ty {
+            _ if special::is_reference(ty) => self.pack(&Type::ADDRESS, false),
             &Type::Matrix { scalar, columns, rows } => {
                 let (count, length) = if row_major { (rows, columns) } else { (columns, rows) };
                 let vector = self.pack(&Type::Vector(scalar, length), false);

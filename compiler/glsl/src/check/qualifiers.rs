@@ -1,6 +1,6 @@
 //! Qualifier keywords: which go together, and which a declaration may have.
 
-use lanescope_ir::{Decoration, Dim, Scalar, Stage, Type};
+use lanescope_ir::{Decoration, Dim, Scalar, Scope, Space, Stage, Type};
 use lanescope_source::Span;
 
 use super::context::Checker;
@@ -8,6 +8,7 @@ use super::symbols::{PRECISION, Symbol};
 use crate::extension::Extension::{ARB_gpu_shader5, ARB_shading_language_420pack};
 use crate::gate::{Gate, since};
 use crate::hir::Storage;
+use crate::special;
 use crate::syntax::ast::{Qualifier, TypeSpec};
 use crate::syntax::keywords::Words;
 use crate::types::Spelled;
@@ -15,7 +16,21 @@ use crate::types::Spelled;
 /// Before this, qualifiers have a fixed order and there is one `layout` at most.
 const ANY_ORDER: Gate = since(420, 310).or(&[ARB_shading_language_420pack]);
 
-const DECORATIONS: [(Words, Decoration); 12] = [
+/// How far the writes to coherent memory are seen, under Vulkan's memory model. The literal of
+/// `Coherent` holds it.
+const COHERENCE: [(Words, Scope); 6] = [
+    (Words::NON_PRIVATE, Scope::Invocation),
+    (Words::SUBGROUP_COHERENT, Scope::Subgroup),
+    (Words::CALL_COHERENT, Scope::ShaderCallKHR),
+    (Words::WORKGROUP_COHERENT, Scope::Workgroup),
+    (Words::QUEUE_COHERENT, Scope::QueueFamily),
+    (Words::DEVICE_COHERENT, Scope::Device),
+];
+
+const DECORATIONS: [(Words, Decoration); 15] = [
+    (Words::PER_PRIMITIVE, Decoration::PerPrimitiveEXT),
+    (Words::PER_VIEW, Decoration::PerViewNV),
+    (Words::PER_TASK, Decoration::PerTaskNV),
     (Words::FLAT, Decoration::Flat),
     (Words::NOPERSPECTIVE, Decoration::NoPerspective),
     (Words::PER_VERTEX, Decoration::PerVertexKHR),
@@ -31,10 +46,14 @@ const DECORATIONS: [(Words, Decoration); 12] = [
 ];
 
 pub(super) fn decorations(words: Words) -> impl Iterator<Item = (Decoration, Option<u32>)> {
-    DECORATIONS
+    let plain = DECORATIONS.into_iter().filter(move |(word, _)| words.intersects(*word));
+    let scope = COHERENCE
         .into_iter()
-        .filter(move |(word, _)| words.intersects(*word))
+        .rfind(|(word, _)| words.contains(*word))
+        .filter(|_| !words.contains(Words::COHERENT));
+    plain
         .map(|(_, decoration)| (decoration, None))
+        .chain(scope.map(|(_, scope)| (Decoration::Coherent, Some(scope as u32))))
 }
 
 /// Where a qualifier stands when the order is fixed.
@@ -54,7 +73,8 @@ fn rank(word: Words) -> usize {
 /// The type whose default precision applies to a value of this one.
 fn precision_class(ty: &Type) -> Option<Type> {
     match ty.without_arrays() {
-        handle if handle.is_handle() => Some(handle.clone()),
+        &Type::Image(image) if !image.storage => Some(Type::SampledImage(image)),
+        handle if handle.is_handle() || special::is_counter(handle) => Some(handle.clone()),
         other => other
             .scalar()
             .filter(|scalar| !scalar.is_bool())
@@ -67,6 +87,10 @@ impl Checker<'_> {
     pub(super) fn words(&mut self, qualifiers: &[Qualifier]) -> Words {
         let (mut words, mut last_rank, mut layouts) = (Words::empty(), 0, 0);
         for qualifier in qualifiers {
+            if let Qualifier::Intrinsic(intrinsic) = qualifier {
+                words |= self.declared_storage(intrinsic).unwrap_or_default();
+                continue;
+            }
             let &Qualifier::Word(word, span) = qualifier else {
                 layouts += 1;
                 if layouts == 2 {
@@ -74,7 +98,14 @@ impl Checker<'_> {
                 }
                 continue;
             };
-            let groups = [Words::STORAGE, Words::AUXILIARY, Words::INTERPOLATION, Words::PRECISION, word];
+            let groups = [
+                Words::STORAGE,
+                Words::AUXILIARY,
+                Words::INTERPOLATION,
+                Words::PRECISION,
+                Words::COHERENCE,
+                word,
+            ];
             let rival = groups
                 .into_iter()
                 .find(|group| group.contains(word))
@@ -121,6 +152,13 @@ impl Checker<'_> {
             (Words::UNIFORM, Storage::Uniform),
             (Words::BUFFER, Storage::Buffer),
             (Words::SHARED, Storage::Shared),
+            (Words::TASK_PAYLOAD, Storage::Passed(Space::TaskPayload)),
+            (Words::RAY_PAYLOAD, Storage::Passed(Space::RayPayload)),
+            (Words::RAY_PAYLOAD_IN, Storage::Passed(Space::IncomingRayPayload)),
+            (Words::HIT_ATTRIBUTE, Storage::Passed(Space::HitAttribute)),
+            (Words::HIT_OBJECT_ATTRIBUTE, Storage::Passed(Space::HitObjectAttribute)),
+            (Words::CALLABLE_DATA, Storage::Passed(Space::CallableData)),
+            (Words::CALLABLE_DATA_IN, Storage::Passed(Space::IncomingCallableData)),
         ];
         table
             .into_iter()
@@ -173,7 +211,8 @@ impl Checker<'_> {
             self.error(spec.span, "`precision` is followed by `lowp`, `mediump` or `highp`, and then a type");
         }
         let Some(ty) = self.type_spec(spec) else { return self.insert(&PRECISION.into(), Symbol::Invalid) };
-        if precision_class(&ty).as_ref() != Some(&ty) {
+        let class = precision_class(&ty);
+        if class.as_ref() != Some(&ty) && !ty.is_handle() {
             self.error(
                 spec.span,
                 format!(
@@ -182,6 +221,6 @@ impl Checker<'_> {
                 ),
             );
         }
-        self.insert(&PRECISION.into(), Symbol::Precision(ty));
+        self.insert(&PRECISION.into(), Symbol::Precision(class.unwrap_or(ty)));
     }
 }

@@ -2,25 +2,22 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{Decoration, Global, Length, Stage, Type};
+use lanescope_ir::{Length, Stage, Type};
 
 use super::Extent;
-use super::blocks::BlockMember;
 use super::context::Checker;
-use super::layout::Place;
-use super::names::PER_VERTEX;
+use super::layout::{Layout, Place};
 use super::symbols::Symbol;
-use super::variables::Shared;
-use crate::builtins::{constants, variables};
-use crate::extension::Extension::ARB_fragment_coord_conventions;
-use crate::gate::{NEVER, Stages, since};
+use crate::builtins::{constants, legacy};
+use crate::extension::Extension::*;
+use crate::gate::{NEVER, since};
 use crate::hir::{Binding, Storage, Variable};
-use crate::syntax::ast::{Block, Declarator, Ident, Qualifier};
+use crate::syntax::ast::{Declarator, Ident, Qualifier};
 use crate::syntax::keywords::Words;
 use crate::types::{Spelled, is_unsized_array, with_length};
 
 /// Whether a redeclared type is the built-in one, at most with a size added.
-fn matches_built_in(declared: &Type, built_in: &Type) -> bool {
+pub(super) fn matches_built_in(declared: &Type, built_in: &Type) -> bool {
     declared == built_in
         || (is_unsized_array(built_in) && with_length(declared, Length::Runtime) == *built_in)
 }
@@ -30,6 +27,9 @@ pub(super) fn size_limit(array: &str) -> Option<(&'static str, u32)> {
     let name = match array {
         "gl_ClipDistance" => "gl_MaxClipDistances",
         "gl_CullDistance" => "gl_MaxCullDistances",
+        "gl_TexCoord" => "gl_MaxTextureCoords",
+        "gl_FragData" => "gl_MaxDrawBuffers",
+        "gl_SampleMask" | "gl_SampleMaskIn" => return Some(("(gl_MaxSamples + 31) / 32", 1)),
         _ => return None,
     };
     Some((name, constants::limit(name, 0)))
@@ -41,6 +41,14 @@ impl Checker<'_> {
         let words = self.words(qualifiers);
         // `in vec3;` has this shape too.
         if !words.intersects(Words::INVARIANT | Words::PRECISE) {
+            if Words::PRECISION.contains(words)
+                && matches!(names, [name] if crate::builtins::types::find(&name.text).is_some())
+            {
+                return self.warn(
+                    names[0].span,
+                    "this declares nothing: a default precision starts with `precision`",
+                );
+            }
             let span = names.first().map_or(qualifiers[0].span(), |name| name.span);
             return self.error(span, "a declaration needs both a type and a name");
         }
@@ -80,6 +88,21 @@ impl Checker<'_> {
         declarator: &Declarator,
     ) {
         let name = &declarator.name;
+        if let Some(row) = legacy::find(&name.text, Some(self.dialect)) {
+            let allowed =
+                Words::STORAGE | Words::INTERPOLATION | Words::CENTROID | Words::INVARIANT | Words::PRECISION;
+            self.allow_words(qualifiers, allowed, "a built-in variable");
+            self.layout(qualifiers, Place::empty(), "a built-in variable");
+            if words.intersects(Words::DIRECTION) {
+                self.require(since(130, 300), name.span, "`in` or `out` on a global");
+            }
+            let ty = self.with_dimensions(base, &declarator.dimensions);
+            let variable = ty.and_then(|ty| self.redeclare_legacy(row, name, ty, words));
+            return self.insert(
+                &name.text,
+                variable.map_or(Symbol::Invalid, |found| Symbol::Variable(found.into())),
+            );
+        }
         let place = match name.text.as_str() {
             "gl_FragCoord" => Place::FRAG_COORD,
             "gl_FragDepth" => Place::FRAG_DEPTH,
@@ -87,25 +110,34 @@ impl Checker<'_> {
             | "gl_CullDistance"
             | "gl_SampleMask"
             | "gl_SampleMaskIn"
-            | "gl_FragStencilRefARB" => Place::empty(),
+            | "gl_PrimitiveIndicesNV"
+            | "gl_PrimitivePointIndicesEXT"
+            | "gl_PrimitiveLineIndicesEXT"
+            | "gl_PrimitiveTriangleIndicesEXT" => Place::empty(),
+            "gl_FragStencilRefARB" => Place::FRAG_STENCIL,
+            "gl_Layer" if self.dialect.has(NV_viewport_array2) => Place::LAYER,
             "gl_Position" | "gl_PointSize" if self.dialect.version <= 140 && !self.dialect.is_es() => {
                 Place::empty()
             }
             _ => return self.check_new_name(name),
         };
         let what = format!("`{}`", name.text);
-        self.layout(qualifiers, place, &what);
+        let layout = self.layout(qualifiers, place, &what).unwrap_or_default();
         let (Some(ty), Some(original)) =
             (self.with_dimensions(base, &declarator.dimensions), self.variable(&name.text, name.span))
         else {
             return;
         };
         self.claims.built_ins.clear();
+        let added = layout.decorations();
+        if !place.is_empty() {
+            self.check_same_layout(name, layout);
+        }
         let (storage, word) = self.storage(words);
         self.allow_words(qualifiers, word | Words::PRECISION | Words::PRECISE | Words::INVARIANT, &what);
         if ty.as_array().is_none() {
             self.require(
-                since(130, NEVER).or(&[ARB_fragment_coord_conventions]),
+                since(130, NEVER).or(&[ARB_fragment_coord_conventions, EXT_conservative_depth]),
                 name.span,
                 format_args!("redeclaring {what}"),
             );
@@ -125,21 +157,41 @@ impl Checker<'_> {
         }
         self.check_built_in_size(name, &ty);
         if let Some(part) = original.part() {
-            let length = ty.as_array().and_then(|array| array.length.default_value());
-            self.claims
-                .extents
-                .extend(length.map(|length| (part.clone(), Extent::Exactly(length), name.span)));
             self.claims.requalified.extend(
                 words.intersects(Words::INVARIANT | Words::PRECISE).then_some((part, words, name.span)),
             );
         }
-        self.insert(
-            &name.text,
-            Symbol::Variable(Variable { ty, span: name.span, ..(*original).clone() }.into()),
-        );
+        let mut redeclared = Variable { ty, span: name.span, ..(*original).clone() };
+        if let Binding::Global(global) = &mut redeclared.binding {
+            Arc::make_mut(global).decorations.extend(added.iter());
+        }
+        self.claim_size(&redeclared);
+        self.insert(&name.text, Symbol::Variable(redeclared.into()));
     }
 
-    fn check_built_in_size(&mut self, name: &Ident, ty: &Type) {
+    /// Says that a built-in array has the size that it is redeclared with, if that gives one.
+    pub(super) fn claim_size(&mut self, redeclared: &Variable) {
+        let length = redeclared.ty.as_array().and_then(|array| array.length.default_value());
+        let claim = redeclared
+            .part()
+            .zip(length)
+            .map(|(part, length)| (part, Extent::Exactly(length), redeclared.span));
+        self.claims.extents.extend(claim);
+    }
+
+    /// Every redeclaration of `gl_FragCoord` or `gl_FragDepth` must have the same layout.
+    fn check_same_layout(&mut self, name: &Ident, layout: Layout) {
+        let covers = |one: &Layout, other: &Layout| {
+            other.settings().iter().all(|setting| one.get(setting.meaning).is_some())
+        };
+        let differs = |symbol: &Symbol| matches!(symbol, Symbol::Defaults(_, earlier) if !(covers(earlier, &layout) && covers(&layout, earlier)));
+        if self.all(&name.text).any(differs) {
+            self.error(name.span, format!("`{}` was redeclared before with another layout", name.text));
+        }
+        self.insert(&name.text, Symbol::Defaults(Storage::Plain, layout));
+    }
+
+    pub(super) fn check_built_in_size(&mut self, name: &Ident, ty: &Type) {
         if let Some((limit_name, limit)) =
             size_limit(&name.text).filter(|(_, limit)| ty.part_count() > Some(*limit))
         {
@@ -148,78 +200,5 @@ impl Checker<'_> {
                 format!("`{}` can have at most `{limit_name}` elements, which is {limit}", name.text),
             );
         }
-    }
-
-    /// `out gl_PerVertex { ... };`, which picks some of the built-in members.
-    pub(super) fn redeclare_per_vertex(
-        &mut self,
-        shared: &Shared,
-        block: &Block,
-        members: &mut [BlockMember<'_>],
-    ) -> Option<(Arc<Global>, Type)> {
-        let (stage, span) = (self.dialect.stage, block.name.span);
-        let instance = match shared.storage {
-            Storage::In if Stages::PER_VERTEX_IN.has(stage) => Some("gl_in"),
-            Storage::Out if stage == Stage::TessControl => Some("gl_out"),
-            Storage::Out if Stages::LAST_VERTEX.has(stage) => None,
-            _ => {
-                return self.fail(
-                    span,
-                    format!("a {} shader has no such `{PER_VERTEX}` to redeclare", stage.describe()),
-                );
-            }
-        };
-        let declared = block.instance.as_ref();
-        if declared.map(|declared| (declared.name.text.as_str(), declared.dimensions.len()))
-            != instance.map(|name| (name, 1))
-        {
-            let ending =
-                instance.map_or("no instance name".into(), |name| format!("the instance name `{name}[]`"));
-            return self.fail(
-                declared.map_or(span, |declared| declared.name.span),
-                format!("this `{PER_VERTEX}` must have {ending}"),
-            );
-        }
-        let built_in = self.per_vertex_members();
-        for BlockMember { name, member, layout, .. } in members.iter_mut() {
-            let is_available =
-                variables::find(&name.text, self.dialect).is_some_and(|row| row.gate.is_open(self.dialect));
-            let Some(original) =
-                built_in.iter().find(|original| original.name == name.text).filter(|_| is_available)
-            else {
-                return self
-                    .fail(name.span, format!("`{PER_VERTEX}` has no member `{}` in this GLSL", name.text));
-            };
-            if !matches_built_in(&member.ty, &original.ty) {
-                return self.fail(
-                    name.span,
-                    format!(
-                        "`{}` is a `{}`, and a redeclaration cannot change that",
-                        name.text,
-                        Spelled(&original.ty)
-                    ),
-                );
-            }
-            if layout.decorations().has(Decoration::Location)
-                || shared.layout.decorations().has(Decoration::Location)
-            {
-                return self.fail(name.span, "a built-in variable cannot have a location");
-            }
-            self.check_built_in_size(name, &member.ty);
-            member.decorations.extend(original.decorations.iter());
-        }
-        let mut decorations = shared.layout.decorations();
-        if shared.storage == Storage::Out {
-            self.capture_members(members, &mut decorations);
-        }
-        let members = members.iter().map(|member| member.member.clone()).collect();
-        let global =
-            self.per_vertex_global(declared.map(|declared| &declared.name.text), shared.storage, members);
-        let mut ty = global.ty.clone();
-        if let Some(declared) = declared {
-            let array = self.with_dimensions(ty.element(), &declared.dimensions)?;
-            ty = self.per_vertex_array(shared.storage, shared.words, array, &declared.name)?.0;
-        }
-        Some((Global { ty: ty.clone(), decorations, ..(*global).clone() }.into(), ty))
     }
 }

@@ -25,6 +25,9 @@ impl Checker<'_> {
             Syntax::Declaration(declaration) => return self.declaration(declaration, out),
             Syntax::Block(statements) => return self.scoped(|checker| checker.statements(statements, out)),
             Syntax::Expr(expr) => self.expression(expr).map(StatementKind::Expr),
+            Syntax::Exit(name) => {
+                self.call_by_name(&name.text, name.span, Vec::new(), span).map(StatementKind::Expr)
+            }
             Syntax::If { condition, then, otherwise, hint } => {
                 let condition = self.condition(condition);
                 let flow = Flow { in_branch: true, ..self.flow };

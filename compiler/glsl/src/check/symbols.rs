@@ -13,9 +13,10 @@ use smallvec::SmallVec;
 use super::check_header;
 use super::layout::Layout;
 use crate::builtins;
-use crate::hir::{Signature, Storage, Variable};
+use crate::hir::{Referent, Signature, Storage, Variable};
 use crate::item::{Item, items};
-use crate::syntax::ast::{BaseType, Declaration, DeclarationKind, TypeSpec};
+use crate::syntax::ast::{BaseType, Declaration, DeclarationKind, Qualifier, TypeSpec};
+use crate::syntax::keywords::Words;
 use crate::syntax::parse_header;
 use crate::unit::Unit;
 
@@ -24,11 +25,18 @@ pub(crate) const DEFAULTS: &str = "#layout";
 /// The name of every [`Symbol::Precision`].
 pub(crate) const PRECISION: &str = "#precision";
 
+/// Under this name too stands each variable that a built-in finds by its location or its storage.
+pub(super) const PASSED: &str = "#passed";
+/// The name of a [`Symbol::Defaults`] with the offset that follows each atomic counter.
+pub(super) const COUNTERS: &str = "#counters";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Symbol {
     Variable(Arc<Variable>),
     Function(Arc<Signature>),
     Struct(Type, Span),
+    /// A `buffer_reference` block, or with none its forward declaration.
+    Reference(Option<Arc<Referent>>, Span),
     /// A block's name, which is reserved but cannot be used.
     Block(Storage, Span),
     /// `layout(...) in;`
@@ -52,7 +60,7 @@ impl Symbol {
         match self {
             Symbol::Variable(variable) => variable.span,
             Symbol::Function(signature) => signature.span,
-            Symbol::Struct(_, span) | Symbol::Block(_, span) => *span,
+            Symbol::Struct(_, span) | Symbol::Block(_, span) | Symbol::Reference(_, span) => *span,
             Symbol::Defaults(..) | Symbol::Precision(_) | Symbol::Invalid => Span::NONE,
         }
     }
@@ -60,6 +68,21 @@ impl Symbol {
 
 /// The names that a declaration introduces, by its syntax alone.
 pub(super) fn declared_names(declaration: &Declaration) -> Vec<Name> {
+    let mut names = written_names(declaration);
+    let may_be_passed = |qualifier: &Qualifier| match qualifier {
+        Qualifier::Word(word, _) => Words::PASSED.contains(*word),
+        other => matches!(other, Qualifier::Intrinsic(_)),
+    };
+    names.extend(declaration.qualifiers.iter().any(may_be_passed).then(|| PASSED.into()));
+    if let DeclarationKind::Variables(TypeSpec { base: BaseType::Named(ty), .. }, _) = &declaration.kind
+        && ty.text == "atomic_uint"
+    {
+        names.push(COUNTERS.into());
+    }
+    names
+}
+
+fn written_names(declaration: &Declaration) -> Vec<Name> {
     let struct_name = |ty: &TypeSpec| match &ty.base {
         BaseType::Struct(name, _) => name.as_ref().map(|name| name.text.clone()),
         _ => None,
@@ -83,6 +106,9 @@ pub(super) fn declared_names(declaration: &Declaration) -> Vec<Name> {
         }
         DeclarationKind::Precision(_) => vec![PRECISION.into()],
         DeclarationKind::Defaults => vec![DEFAULTS.into()],
+        DeclarationKind::Requalify(names) if declaration.is_forward() => {
+            names.iter().map(|name| name.text.clone()).collect()
+        }
         DeclarationKind::Requalify(_) => Vec::new(),
     }
 }

@@ -11,6 +11,7 @@ use crate::builtins;
 use crate::extension::Extension::{ARB_arrays_of_arrays, ARB_shading_language_420pack};
 use crate::gate::{Gate, NEVER, since};
 use crate::limits::{MAX_SCALARS, MAX_STRUCT_MEMBERS, MAX_TYPE_DEPTH};
+use crate::special;
 use crate::syntax::ast::{self, BaseType, Declarator, Dimension, Ident, MemberGroup, TypeSpec};
 use crate::syntax::keywords::Words;
 use crate::types::{Spelled, is_unsized_array, scalar_count};
@@ -41,6 +42,8 @@ impl Checker<'_> {
         let base = match &spec.base {
             BaseType::Error => self.fail_quietly(),
             BaseType::Named(name) => self.named_type(&name.text, name.span),
+            BaseType::Generic(name, arguments) => self.generic_type(name, arguments),
+            BaseType::Intrinsic(intrinsic) => self.declared_type(intrinsic),
             BaseType::Struct(name, members) => self.structure(name.as_ref(), members, spec.span),
         };
         if !spec.dimensions.is_empty() {
@@ -49,13 +52,14 @@ impl Checker<'_> {
         self.with_dimensions(base, &spec.dimensions)
     }
 
-    fn named_type(&mut self, name: &Name, span: Span) -> Option<Type> {
+    pub(super) fn named_type(&mut self, name: &Name, span: Span) -> Option<Type> {
         let built_in = builtins::types::find(name);
         if let Some((ty, _)) = built_in.as_ref().filter(|(_, gate)| gate.is_open(self.dialect)) {
             return Some(ty.clone());
         }
         match (self.lookup(name), built_in) {
             (Some(Symbol::Struct(ty, _)), _) => Some(ty),
+            (Some(Symbol::Reference(..)), _) => Some(special::reference(name.clone())),
             (Some(Symbol::Invalid), _) => self.fail_quietly(),
             (Some(_), _) => self.fail(span, format!("`{name}` is not a type")),
             (None, Some((_, gate))) => self.fail(span, format!("`{name}` {}", gate.explain(self.dialect))),
@@ -164,7 +168,10 @@ impl Checker<'_> {
         }
         let ty = self.type_spec(&group.ty)?;
         self.check_precision(words, &ty, group.ty.span);
-        if ty == Type::Void { self.fail(group.ty.span, "a member cannot be `void`") } else { Some(ty) }
+        if ty == Type::Void || special::is_stateful(&ty) {
+            return self.fail(group.ty.span, format!("a member cannot be a `{}`", Spelled(&ty)));
+        }
+        Some(ty)
     }
 
     pub(super) fn member(&mut self, base: Option<Type>, declarator: &Declarator) -> Option<Member> {

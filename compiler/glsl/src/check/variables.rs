@@ -2,23 +2,24 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{
-    Constant, Decoration, Decorations, Dim, Global, ImageFormat, ImageType, Length, Space, Type,
-};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_ir::{Constant, Decorations, Dim, Global, ImageType, Length, Space, Type};
+use lanescope_source::Span;
 
 use super::Extent;
 use super::context::Checker;
+use super::interface::with_views;
 use super::layout::{Layout, Meaning, Place};
 use super::qualifiers::decorations;
-use super::symbols::{DEFAULTS, Symbol};
+use super::symbols::{DEFAULTS, PASSED, Symbol};
 use super::type_specs::{ARRAY_VALUES, PACK_420};
+use crate::builtins;
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, NEVER, Stages, since};
 use crate::hir::{Binding, Expr, ExprKind, Local, Statement, StatementKind, Storage, Variable};
-use crate::syntax::ast::{Declaration, DeclarationKind, Declarator, Ident, Qualifier, TypeSpec};
+use crate::special;
+use crate::syntax::ast::{self, Declaration, DeclarationKind, Declarator, Ident, Qualifier, TypeSpec};
 use crate::syntax::keywords::Words;
-use crate::types::{Spelled, contains_handle, is_unsized_array};
+use crate::types::{Spelled, contains_handle, is_unsized_array, with_element};
 
 /// What the variables of one declaration share.
 pub(super) struct Shared {
@@ -28,7 +29,7 @@ pub(super) struct Shared {
 }
 
 /// The keywords that any variable may have.
-const COMMON: Words = Words::PRECISION.union(Words::PRECISE).union(Words::NON_UNIFORM);
+const COMMON: Words = Words::PRECISION.union(Words::PRECISE);
 
 impl Checker<'_> {
     /// Adds to `out` what the declaration does at run time.
@@ -38,6 +39,9 @@ impl Checker<'_> {
             DeclarationKind::Variables(ty, declarators) => self.variables(qualifiers, ty, declarators, out),
             DeclarationKind::Function(prototype) => self.prototype(qualifiers, prototype),
             DeclarationKind::Precision(ty) => self.precision_statement(qualifiers, ty),
+            DeclarationKind::Requalify(names) if declaration.is_forward() && self.is_global_scope() => {
+                self.forward_declaration(qualifiers, names)
+            }
             DeclarationKind::Requalify(names) => self.requalify(qualifiers, names),
             _ if !self.is_global_scope() => {
                 self.error(*span, "this declaration belongs outside any function")
@@ -53,7 +57,8 @@ impl Checker<'_> {
         let place = match storage {
             Storage::In => Place::IN_DEFAULT,
             Storage::Out => Place::OUT_DEFAULT,
-            Storage::Uniform | Storage::Buffer => Place::PACKED_DEFAULT,
+            Storage::Uniform | Storage::Buffer | Storage::Shared => Place::PACKED_DEFAULT,
+            Storage::Plain if words.is_empty() => Place::NOTHING,
             _ => {
                 return self.error(
                     span,
@@ -82,23 +87,45 @@ impl Checker<'_> {
         if let [first, ..] = declarators
             && self.is_global_scope()
             && first.name.text.starts_with("gl_")
+            && (!self.dialect.has(EXT_spirv_intrinsics)
+                || builtins::describe_variable(&first.name.text, self.dialect).is_some())
+            && !qualifiers.iter().any(|qualifier| matches!(qualifier, Qualifier::Intrinsic(_)))
         {
             return declarators
                 .iter()
                 .for_each(|declarator| self.redeclare_built_in(qualifiers, words, base.clone(), declarator));
         }
+        if declarators.is_empty() && qualifiers.is_empty() {
+            return;
+        }
         let shared =
             base.as_ref().and_then(|base| self.shared_qualifiers(qualifiers, words, base, spec.span));
+        if let Some(shared) = shared
+            .as_ref()
+            .filter(|_| declarators.is_empty() && base.as_ref().is_some_and(special::is_counter))
+        {
+            self.place_counter(&shared.layout, 0, spec.span);
+        }
         for declarator in declarators {
-            let ty = self.with_dimensions(base.clone(), &declarator.dimensions);
+            let mut ty = self.with_dimensions(base.clone(), &declarator.dimensions);
+            if words.contains(Words::PER_VIEW) {
+                ty = ty.map(|ty| with_views(&ty, 1));
+            }
             let symbol = match (&shared, ty) {
                 (_, Some(Type::Void)) => self.fail(declarator.name.span, "a variable cannot be `void`"),
                 (Some(_), Some(ty)) if self.resize_array(&declarator.name, &ty) => continue,
                 (Some(shared), Some(ty)) => self.variable_declaration(shared, ty, declarator, out),
                 _ => self.fail_quietly(),
             };
-            self.define(&declarator.name, symbol.map_or(Symbol::Invalid, Symbol::Variable));
+            self.define_variable(&declarator.name, symbol.map_or(Symbol::Invalid, Symbol::Variable));
         }
+    }
+
+    pub(super) fn define_variable(&mut self, name: &Ident, symbol: Symbol) {
+        if symbol.as_variable().is_some_and(|variable| matches!(variable.storage, Storage::Passed(_))) {
+            self.insert(&PASSED.into(), symbol.clone());
+        }
+        self.define(name, symbol);
     }
 
     fn shared_qualifiers(
@@ -110,12 +137,14 @@ impl Checker<'_> {
     ) -> Option<Shared> {
         self.check_precision(words, ty, span);
         let (mut storage, word) = self.storage(words);
+        let of_reference =
+            if special::is_reference(ty.without_arrays()) { Words::MEMORY } else { Words::empty() };
         let (allowed, place, what) = match (storage, ty.without_arrays()) {
             _ if !self.is_global_scope() => {
                 storage = if storage == Storage::Const { storage } else { Storage::Plain };
-                (Words::CONST, Place::empty(), "a local variable")
+                (Words::CONST | of_reference, Place::empty(), "a local variable")
             }
-            (Storage::Plain, _) => (word, Place::empty(), "a global variable"),
+            (Storage::Plain, _) => (word | of_reference, Place::empty(), "a global variable"),
             (Storage::Const, _) => (word, Place::CONST, "a constant"),
             (Storage::In | Storage::Out, _) => self.interface_qualifiers(storage, word, span)?,
             (Storage::Uniform, Type::Image(ImageType { dim: Dim::Subpass, .. })) => {
@@ -124,6 +153,13 @@ impl Checker<'_> {
             (Storage::Uniform, Type::Image(ImageType { storage: true, .. })) => {
                 (word | Words::MEMORY, Place::IMAGE, "an image")
             }
+            (Storage::Uniform, element) if special::is_counter(element) => {
+                (word, Place::COUNTER, "an atomic counter")
+            }
+            (Storage::Passed(space), _) => {
+                let (place, what) = self.passed_qualifiers(space, word, span);
+                (word, place, what)
+            }
             (Storage::Uniform, element) if contains_handle(element) => {
                 (word, Place::SAMPLER, "a sampler or a texture")
             }
@@ -131,11 +167,35 @@ impl Checker<'_> {
             (Storage::Buffer, _) => return self.fail(span, "a `buffer` variable must be in a block"),
             (Storage::Shared, _) => {
                 self.require(ALWAYS.only(Stages::WORKGROUP), span, "`shared`");
-                (word | Words::COHERENT | Words::VOLATILE, Place::empty(), "a shared variable")
+                (
+                    word | Words::COHERENCE | Words::NON_PRIVATE | Words::VOLATILE,
+                    Place::empty(),
+                    "a shared variable",
+                )
             }
         };
-        self.allow_words(qualifiers, allowed | COMMON, what);
-        if storage != Storage::Uniform && contains_handle(ty) {
+        let is_bindless = storage != Storage::Uniform
+            && contains_handle(ty)
+            && !ty.contains(&special::is_counter)
+            && self.allows_bindless(span);
+        let (allowed, place) =
+            if is_bindless { (allowed | Words::MEMORY, place | Place::IMAGE) } else { (allowed, place) };
+        let may_vary = matches!(storage, Storage::Plain | Storage::In);
+        self.allow_words(
+            qualifiers,
+            allowed | COMMON | if may_vary { Words::NON_UNIFORM } else { Words::empty() },
+            what,
+        );
+        if matches!(storage, Storage::Plain | Storage::Const | Storage::Shared) {
+            self.check_computable(ty, span);
+        }
+        if storage != Storage::Plain
+            && ty.contains(&special::is_invocation_only)
+            && !(storage == Storage::Const && !ty.contains(&special::is_stateful))
+        {
+            return self.fail(span, format!("a `{}` cannot be `{}`", Spelled(ty), word.text()));
+        }
+        if storage != Storage::Uniform && contains_handle(ty) && !is_bindless {
             return self.fail(span, format!("a `{}` can only be a `uniform` or a parameter", Spelled(ty)));
         }
         Some(Shared { words, storage, layout: self.layout(qualifiers, place, what)? })
@@ -162,10 +222,12 @@ impl Checker<'_> {
             })
         };
         if let Some(id) = shared.layout.get(Meaning::ConstantId) {
-            let (Type::Scalar(scalar), Some(default)) = (&ty, constant.filter(Constant::is_known)) else {
+            let (Type::Scalar(scalar), Some(default)) =
+                (&ty, constant.map(|given| given.default_value().clone()))
+            else {
                 return self.fail(
                     id.span,
-                    "a specialization constant must be a scalar with a plain constant as its default",
+                    "a specialization constant must be a scalar with a constant as its default",
                 );
             };
             let constant = Constant::spec_input(name.text.clone(), id.value?, scalar.is_signed(), default);
@@ -173,22 +235,28 @@ impl Checker<'_> {
         }
         match (shared.storage, constant) {
             (Storage::Const, Some(constant)) => Some(variable(ty, Binding::Constant(constant))),
+            // SPIR-V passes such an object to a function only if it is a global. GLSL has no recursion to mind that.
+            _ if !self.is_global_scope() && special::is_stateful(&ty) => {
+                let function = self.function.as_ref().map_or("", |function| &function.symbol);
+                let unique = format!("{}.{function}.{}", name.text, name.span.start).into();
+                let global = Global { name: unique, ..self.global(shared, ty.clone(), name)? };
+                Some(variable(ty, Binding::Global(global.into())))
+            }
             _ if !self.is_global_scope() => {
-                let is_precise = shared.words.contains(Words::PRECISE);
-                let id = self.body.locals.push(Local {
-                    name: name.text.clone(),
-                    ty: ty.clone(),
-                    is_written: false,
-                    is_precise,
-                });
+                let id =
+                    self.body.locals.push(Local::new(name.text.clone(), ty.clone(), name.span, shared.words));
                 let span = value.as_ref().map_or(name.span, |value| name.span.to(value.span));
                 out.push(Statement { kind: StatementKind::Declare(id, value), span });
                 Some(variable(ty, Binding::Local(id)))
             }
             (_, initializer) => {
                 let is_late = initializer.is_none();
-                let global = Global { initializer, ..self.global(shared, ty, name)? };
-                let variable = variable(global.ty.clone(), Binding::Global(global.into()));
+                let mut global = Global { initializer, ..self.global(shared, ty, name)? };
+                let ty = global.ty.clone();
+                if global.space == Space::Counter {
+                    global.ty = with_element(&ty, Type::I32);
+                }
+                let variable = variable(ty, Binding::Global(global.into()));
                 if let Some(value) = value.filter(|_| is_late) {
                     let (span, ty) = (name.span.to(value.span), value.ty.clone());
                     let target =
@@ -217,7 +285,8 @@ impl Checker<'_> {
                 return self.fail(span, "only the first dimension of an array can be left without a size");
             }
             let is_sized_elsewhere = self.is_per_vertex(shared.storage, shared.words)
-                || contains_handle(&ty) && self.dialect.has(EXT_nonuniform_qualifier);
+                || contains_handle(&ty)
+                    && (self.dialect.has(EXT_nonuniform_qualifier) || self.dialect.has(EXT_descriptor_heap));
             if is_unsized_array(&ty) && !is_sized_elsewhere {
                 self.require(since(110, NEVER), span, "an array with neither a size nor an initialiser");
             }
@@ -226,6 +295,8 @@ impl Checker<'_> {
         let span = initializer.span;
         match shared.storage {
             Storage::Plain | Storage::Const => {}
+            Storage::Shared if matches!(&initializer.kind, ast::ExprKind::List(items) if items.is_empty()) => {
+            }
             Storage::Uniform if !self.is_vulkan() => {
                 self.require(since(120, NEVER), span, "an initialiser on a uniform")
             }
@@ -280,8 +351,9 @@ impl Checker<'_> {
             }
             Storage::Uniform => {
                 ty = self.uniform(shared, ty, name, &mut decorations)?;
-                Space::Handle
+                if special::is_counter(ty.without_arrays()) { Space::Counter } else { Space::Handle }
             }
+            Storage::Passed(space) => space,
             Storage::Shared => Space::Shared,
             _ => Space::Private,
         };
@@ -293,86 +365,6 @@ impl Checker<'_> {
             decorations,
             initializer: None,
         })
-    }
-
-    /// Checks a uniform outside a block, and gives its type with any image format.
-    fn uniform(
-        &mut self,
-        shared: &Shared,
-        ty: Type,
-        name: &Ident,
-        decorations: &mut Decorations,
-    ) -> Option<Type> {
-        let element = ty.without_arrays();
-        if self.is_vulkan() && !element.is_handle() {
-            let advice = if contains_handle(element) {
-                "declare each sampler by itself"
-            } else {
-                "put it in a `uniform` block"
-            };
-            return self
-                .fail(name.span, format!("Vulkan has no plain uniform such as `{}`: {advice}", name.text));
-        }
-        self.check_binding(name, decorations);
-        let Type::Image(image @ ImageType { storage: true, .. }) = *element else { return Some(ty) };
-        if image.dim == Dim::Subpass {
-            if !decorations.has(Decoration::InputAttachmentIndex) {
-                self.error(
-                    name.span,
-                    format!("`{}` needs `layout(input_attachment_index = ...)`", name.text),
-                );
-            }
-            return Some(ty);
-        }
-        let format = self.image_format(shared, image, name);
-        Some(with_element(&ty, Type::Image(ImageType { format, ..image })))
-    }
-
-    /// Vulkan needs a binding for each resource. Its set is 0 unless given.
-    pub(super) fn check_binding(&mut self, name: &Ident, decorations: &mut Decorations) {
-        if !self.is_vulkan() {
-            return;
-        }
-        if !decorations.has(Decoration::Binding) {
-            self.error(name.span, format!("`{}` needs `layout(binding = ...)`", name.text));
-        }
-        decorations.insert(Decoration::DescriptorSet, decorations.get(Decoration::DescriptorSet).or(Some(0)));
-    }
-
-    fn image_format(&mut self, shared: &Shared, image: ImageType, name: &Ident) -> ImageFormat {
-        let given = shared.layout.find(|meaning| {
-            if let Meaning::Format(format, kind) = meaning { Some((format, kind)) } else { None }
-        });
-        let Some((format, kind)) = given else {
-            if self.dialect.is_es()
-                || !(shared.words.contains(Words::WRITEONLY)
-                    || self.dialect.has(EXT_shader_image_load_formatted))
-            {
-                let message = format!("the image `{}` needs a format, such as `layout(rgba8)`", name.text);
-                let note = "a `writeonly` image needs none, and nor does any under `GL_EXT_shader_image_load_formatted`";
-                self.report(Diagnostic::error(name.span, message).with_note(note));
-            }
-            return ImageFormat::Unknown;
-        };
-        if kind != image.scalar.kind {
-            let span =
-                shared.layout.get(Meaning::Format(format, kind)).map_or(name.span, |setting| setting.span);
-            self.error(
-                span,
-                format!(
-                    "this format does not hold the kind of number that `{}` does",
-                    Spelled(&Type::Image(image))
-                ),
-            );
-        }
-        let is_one_word = matches!(format, ImageFormat::R32f | ImageFormat::R32i | ImageFormat::R32ui);
-        if self.dialect.is_es()
-            && !is_one_word
-            && !shared.words.intersects(Words::READONLY | Words::WRITEONLY)
-        {
-            self.error(name.span, "in GLSL ES, an image must be `readonly` or `writeonly` unless its format is `r32f`, `r32i` or `r32ui`");
-        }
-        format
     }
 
     /// Handles `float a[4];` after `float a[];`. Returns whether this is such a declaration.
@@ -397,13 +389,5 @@ impl Checker<'_> {
         }
         self.insert(&name.text, Symbol::Variable(Variable { ty: ty.clone(), ..(*earlier).clone() }.into()));
         true
-    }
-}
-
-/// An array with another innermost element, or that element if `ty` is no array.
-pub(super) fn with_element(ty: &Type, element: Type) -> Type {
-    match ty.as_array() {
-        Some(array) => Type::array(with_element(&array.element, element), array.length.clone()),
-        None => element,
     }
 }

@@ -1,7 +1,7 @@
 //! Whole-value operations that the IR has only part by part: equality, and copies between a block's
 //! layout and a plain value. A large array gets a loop, so the code is never larger than its type.
 
-use lanescope_ir::{Builder, Constant, Imm, Length, Op, Type, Value, Values};
+use lanescope_ir::{Builder, Constant, Imm, Length, Op, Scalar, Type, Value, Values};
 
 use crate::types::scalar_count;
 
@@ -43,6 +43,11 @@ pub(crate) fn spill(b: &mut Builder<'_>, value: Value) -> Value {
 pub(super) fn equality(b: &mut Builder<'_>, equal: bool, left: Value, right: Value) -> Value {
     let ty = b.ty(left).clone();
     let join = if equal { Op::IAnd } else { Op::IOr };
+    if ty == Type::ADDRESS {
+        let [left, right] =
+            [left, right].map(|address| b.convert(Op::Bitcast, address, &Type::Vector(Scalar::I32, 2)));
+        return equality(b, equal, left, right);
+    }
     if let Some((scalar, count)) = ty.as_vector() {
         let ops = if scalar.is_float() { [Op::FNeu, Op::FEq] } else { [Op::INe, Op::IEq] };
         let each = b.op(ops[usize::from(equal)], &[left, right]);
@@ -83,6 +88,10 @@ pub(crate) fn load(b: &mut Builder<'_>, pointer: Value, ty: &Type) -> Value {
     if stored == ty.signless() || ty.without_arrays().is_handle() {
         return b.load(pointer);
     }
+    if stored == Type::ADDRESS {
+        let address = b.load(pointer);
+        return b.construct(ty, &[address]);
+    }
     if ty.scalar().is_some() {
         let args = [b.load(pointer), b.constant(Constant::zero(&stored))];
         return b.op(Op::INe, &args);
@@ -105,6 +114,9 @@ pub(crate) fn store(b: &mut Builder<'_>, pointer: Value, value: Value) {
     let (stored, ty) = (stored_type(b, pointer), b.ty(value).clone());
     if stored == ty {
         b.store(pointer, value);
+    } else if stored == Type::ADDRESS {
+        let address = b.extract(value, 0);
+        b.store(pointer, address);
     } else if ty.scalar().is_some() {
         let args = [value, b.constant(Constant::splat(&stored, 1)), b.constant(Constant::zero(&stored))];
         let bits = b.op(Op::Bcsel, &args);

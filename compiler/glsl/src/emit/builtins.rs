@@ -1,11 +1,15 @@
 //! The ways in which a built-in function becomes IR.
 
+use std::sync::Arc;
+
 use lanescope_ir::{
-    AtomicOp, Builder, Constant, Imm, MemoryOrder, MemorySemantics, Name, Op, Opaque, OpaqueOperand, Scope,
-    Traits, Type, Value, Values,
+    AtomicOp, Builder, BuiltIn, Constant, Imm, MemoryOrder, MemorySemantics, Name, Op, Opaque, OpaqueOperand,
+    Scope, Traits, Type, Value, Values,
 };
 
+use super::matrices::{self, Callback};
 use super::operators::{by_component, compare};
+use super::spirv::{self, Draft, Instruction};
 use super::textures::{self, ImageAccess};
 use super::{ByKind, Operand};
 use crate::token::TokenKind;
@@ -18,15 +22,24 @@ pub(crate) enum Lowering {
     Each(ByKind),
     Compare(TokenKind),
     Bitcast,
+    /// Zero, whatever the arguments.
+    Zero,
     /// A reduction or a scan, and its operator.
     Combine(Op, ByKind),
-    Atomic(Update),
+    /// With the scope that it has unless arguments give one.
+    Atomic(Update, Scope),
     /// Who waits, who must see the memory, and which memory.
     Barrier(Option<Scope>, Scope, MemorySemantics),
     Image(ImageAccess),
     /// `debugPrintfEXT`, with its format.
     Printf(Name),
     Expand(Expansion),
+    Typed(TypedExpansion),
+    Spirv(Instruction),
+    /// With the symbols of the functions that it was given.
+    Calling(Callback, Vec<Name>),
+    /// A `spirv_instruction`.
+    Declared(Arc<Opaque>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +47,29 @@ pub(crate) enum Update {
     By(ByKind),
     Other(AtomicOp),
 }
+
+impl Update {
+    /// How many values it takes beside the place.
+    pub(crate) fn value_count(self) -> usize {
+        match self {
+            Update::Other(AtomicOp::Load) => 0,
+            Update::Other(AtomicOp::CompareExchange) => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// An [`Expansion`] that needs the type of its result.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TypedExpansion(pub fn(&mut Builder<'_>, &[Operand<'_>], &Type) -> Option<Value>);
+
+impl PartialEq for TypedExpansion {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::fn_addr_eq(self.0, other.0)
+    }
+}
+
+impl Eq for TypedExpansion {}
 
 /// A built-in that takes several instructions. `out` arguments arrive as pointers.
 #[derive(Clone, Copy, Debug)]
@@ -60,17 +96,9 @@ pub(crate) fn call(
         Lowering::Each(ops) => Some(by_component(b, pick(*ops), &values, result)),
         Lowering::Compare(operator) => Some(compare(b, *operator, args[0], args[1])),
         Lowering::Bitcast => Some(b.convert(Op::Bitcast, values[0], result)),
+        Lowering::Zero => Some(b.constant(Constant::zero(result))),
         Lowering::Combine(op, operators) => Some(b.op_with(*op, Imm::Reduction(pick(*operators)), &values)),
-        Lowering::Atomic(update) => {
-            let op = match *update {
-                Update::By(ops) => AtomicOp::Update(pick(ops)),
-                Update::Other(op) => op,
-            };
-            let order = MemoryOrder { scope: Scope::Device, semantics: MemorySemantics::RELAXED };
-            let operands =
-                if args[0].ty.is_handle() { textures::texel_operands(b, args) } else { values.clone() };
-            instruction(b, Op::Atomic, Imm::Atomic(op, order), &operands, result)
-        }
+        &Lowering::Atomic(update, scope) => atomic(b, update, scope, args, result),
         &Lowering::Barrier(execution, scope, memory) => {
             let semantics =
                 if memory.is_empty() { memory } else { memory | MemorySemantics::ACQUIRE_RELEASE };
@@ -83,7 +111,11 @@ pub(crate) fn call(
             )
         }
         Lowering::Image(access) => textures::access(b, access, args, result),
-        Lowering::Printf(format) => instruction(b, Op::Opaque, printf(format, args), &values, result),
+        Lowering::Printf(format) => printf(b, format, args),
+        Lowering::Spirv(instruction) => instruction.emit(b, args, result),
+        Lowering::Declared(template) => spirv::declared(b, template, args, result),
+        Lowering::Calling(callback, functions) => matrices::with_functions(b, *callback, functions, args),
+        Lowering::Typed(expansion) => expansion.0(b, args, result),
         Lowering::Expand(expansion) => expansion.0(b, args),
     }
 }
@@ -96,33 +128,91 @@ fn instruction(b: &mut Builder<'_>, op: Op, imm: Imm, args: &[Value], result: &T
     Some(b.typed(op, imm, args, result))
 }
 
-fn printf(format: &Name, args: &[Operand<'_>]) -> Imm {
-    let values = args.iter().map(|arg| OpaqueOperand::Value { signed: arg.scalar().is_signed() });
-    let printf = Opaque {
-        set: Some("NonSemantic.DebugPrintf".into()),
-        opcode: 1,
-        operands: std::iter::once(OpaqueOperand::String(format.clone())).chain(values).collect(),
-        signed_result: false,
-        traits: Traits::WRITES,
-        capabilities: Vec::new(),
-        extensions: vec!["SPV_KHR_non_semantic_info".into()],
-    };
-    Imm::Opaque(printf.into())
+fn printf(b: &mut Builder<'_>, format: &Name, args: &[Operand<'_>]) -> Option<Value> {
+    let mut draft = Draft::new(1, Traits::WRITES);
+    draft.opaque.set = Some("NonSemantic.DebugPrintf".into());
+    draft.opaque.operands.push(OpaqueOperand::String(format.clone()));
+    args.iter().for_each(|arg| draft.operand(*arg));
+    draft.finish(b, &Type::Void)
 }
 
-pub(crate) fn texels_resident(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Option<Value> {
-    const OP_IMAGE_SPARSE_TEXELS_RESIDENT: u32 = 316;
-    const SPARSE_RESIDENCY: u32 = 41;
-    let query = Opaque {
-        set: None,
-        opcode: OP_IMAGE_SPARSE_TEXELS_RESIDENT,
-        operands: vec![OpaqueOperand::Value { signed: true }],
-        signed_result: false,
-        traits: Traits::empty(),
-        capabilities: vec![SPARSE_RESIDENCY],
-        extensions: Vec::new(),
+/// The scope and the semantics that three constant arguments give.
+fn memory_order(b: &Builder<'_>, args: &[Value]) -> MemoryOrder {
+    let [scope, storage, order] = [0, 1, 2].map(|n| b.func.as_uint(args[n]).unwrap_or(0) as u32);
+    let scope = Scope::from_u32(scope).unwrap_or(Scope::Device);
+    MemoryOrder { scope, semantics: MemorySemantics::from_bits_truncate(storage | order) }
+}
+
+fn atomic(
+    b: &mut Builder<'_>,
+    update: Update,
+    scope: Scope,
+    args: &[Operand<'_>],
+    result: &Type,
+) -> Option<Value> {
+    let op = match update {
+        Update::By(ops) => AtomicOp::Update(ops.pick(args[0].scalar())),
+        Update::Other(op) => op,
     };
-    Some(b.typed(Op::Opaque, Imm::Opaque(query.into()), &[args[0].value], &Type::BOOL))
+    let mut operands = if args[0].ty.is_handle() {
+        textures::texel_operands(b, args)
+    } else {
+        args.iter().map(|arg| arg.value).collect()
+    };
+    let order = match &operands[1 + update.value_count()..] {
+        [] => MemoryOrder { scope, semantics: MemorySemantics::RELAXED },
+        given => memory_order(b, given),
+    };
+    operands.truncate(1 + update.value_count());
+    instruction(b, Op::Atomic, Imm::Atomic(op, order), &operands, result)
+}
+
+/// `controlBarrier`, or `memoryBarrier` with arguments.
+pub(crate) fn scoped_barrier(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Option<Value> {
+    let values: Values = args.iter().map(|arg| arg.value).collect();
+    let (execution, memory) = values.split_at(values.len() - 3);
+    let execution = execution.first().and_then(|&scope| Scope::from_u32(b.func.as_uint(scope)? as u32));
+    instruction(b, Op::Barrier, Imm::Barrier { execution, memory: memory_order(b, memory) }, &[], &Type::Void)
+}
+
+/// Adds to an atomic counter, and gives the old value.
+pub(crate) fn add_to_counter(b: &mut Builder<'_>, counter: Value, amount: Value) -> Value {
+    let order = MemoryOrder { scope: Scope::Device, semantics: MemorySemantics::RELAXED };
+    b.typed(Op::Atomic, Imm::Atomic(AtomicOp::Update(Op::IAdd), order), &[counter, amount], &Type::I32)
+}
+
+/// A built-in input as GLSL has it, where SPIR-V has it in another shape.
+pub(crate) fn system_value(b: &mut Builder<'_>, built_in: BuiltIn, ty: &Type) -> Value {
+    let mut load = |ty: &Type| b.typed(Op::LoadSystemValue, Imm::SystemValue(built_in), &[], ty);
+    match *ty {
+        Type::I64 => {
+            let mask = load(&Type::BALLOT);
+            first_64_lanes(b, mask)
+        }
+        Type::Matrix { scalar, columns: 3, rows: 4 } => {
+            let matrix = load(&Type::Matrix { scalar, columns: 4, rows: 3 });
+            b.op(Op::Transpose, &[matrix])
+        }
+        _ => load(ty),
+    }
+}
+
+pub(crate) fn first_64_lanes(b: &mut Builder<'_>, mask: Value) -> Value {
+    let words = b.swizzle(mask, &[0, 1]);
+    b.convert(Op::Bitcast, words, &Type::I64)
+}
+
+/// The least, the middle or the greatest of three, as `RANK` is 0, 1 or 2.
+pub(crate) fn of_three<const RANK: u8>(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Option<Value> {
+    let [min, max] = [ByKind::MIN, ByKind::MAX].map(|ops| ops.pick(args[0].scalar()));
+    let [x, y, z] = [0, 1, 2].map(|n| args[n].value);
+    let op = if RANK == 0 { min } else { max };
+    let first = b.op(op, &[x, y]);
+    if RANK != 1 {
+        return Some(b.op(op, &[first, z]));
+    }
+    let bounds = [b.op(min, &[x, y]), b.op(min, &[first, z])];
+    Some(b.op(max, &bounds))
 }
 
 pub(crate) fn dot(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Option<Value> {

@@ -2,9 +2,17 @@
 
 use lanescope_ir::{Builder, Constant, Imm, Op, Scalar, Type, Value, Values};
 
-use super::{ByKind, Operand};
+use rspirv::spirv::Op as Spv;
+
+use super::{ByKind, Operand, spirv};
+use crate::special;
 
 pub(super) fn construct(b: &mut Builder<'_>, args: &[Operand<'_>], result: &Type) -> Value {
+    if let [only] = args
+        && let Some(converted) = convert_address(b, *only, result)
+    {
+        return converted;
+    }
     let Some(scalar) = result.scalar() else {
         let parts: Values = args.iter().map(|arg| arg.value).collect();
         let op = if result.is_handle() { Op::SampledImage } else { Op::Construct };
@@ -29,6 +37,24 @@ pub(super) fn construct(b: &mut Builder<'_>, args: &[Operand<'_>], result: &Type
     }
 }
 
+/// Between references, acceleration structures and the integers that hold their addresses.
+fn convert_address(b: &mut Builder<'_>, from: Operand<'_>, to: &Type) -> Option<Value> {
+    if special::is(to, Spv::TypeAccelerationStructureKHR) {
+        return spirv::instruction(Spv::ConvertUToAccelerationStructureKHR, spirv::PURE).emit(b, &[from], to);
+    }
+    let is_from_reference =
+        special::is_reference(from.ty) && (special::is_reference(to) || to.scalar().is_some());
+    if !is_from_reference && !special::is_reference(to) {
+        return None;
+    }
+    let address = if is_from_reference { b.extract(from.value, 0) } else { from.value };
+    if special::is_reference(to) {
+        let address = b.convert(Op::Bitcast, address, &Type::ADDRESS);
+        return Some(b.construct(to, &[address]));
+    }
+    Some(b.convert(Op::Bitcast, address, to))
+}
+
 /// The same shape with another scalar type.
 pub(crate) fn convert(b: &mut Builder<'_>, operand: Operand<'_>, to: Scalar) -> Value {
     let (from, result) = (operand.scalar(), operand.ty.with_scalar(to));
@@ -42,6 +68,13 @@ pub(crate) fn convert(b: &mut Builder<'_>, operand: Operand<'_>, to: Scalar) -> 
         };
         let columns: Values = (0..u32::from(*columns)).map(converted).collect();
         return b.construct(&result, &columns);
+    }
+    if from.as_minifloat().or(to.as_minifloat()).is_some() {
+        if from.is_fractional() && to.is_fractional() {
+            return b.convert(Op::Recode, operand.value, &result);
+        }
+        let value = convert(b, operand, Scalar::F32);
+        return convert(b, Operand { value, ty: &result.with_scalar(Scalar::F32) }, to);
     }
     if to.is_bool() {
         let zero = b.constant(Constant::zero(operand.ty));

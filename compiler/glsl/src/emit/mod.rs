@@ -6,11 +6,14 @@
 pub(crate) mod aggregates;
 pub(crate) mod builtins;
 mod constructors;
+pub(crate) mod matrices;
 mod operators;
+pub(crate) mod spirv;
 pub(crate) mod textures;
 
 use lanescope_ir::{Builder, Op, Scalar, ScalarKind, Type, Value};
 
+use crate::special::Matrix;
 use crate::token::TokenKind;
 use builtins::Lowering;
 
@@ -23,6 +26,8 @@ pub(crate) enum Operation {
     /// A constructor, or a conversion.
     Construct,
     Builtin(Lowering),
+    /// A buffer reference, so many bytes further on.
+    Advance,
 }
 
 /// A value with its GLSL type, which has the sign. For an argument that is passed by reference,
@@ -45,13 +50,18 @@ impl Operand<'_> {
 pub(crate) struct ByKind(pub Op, pub Op, pub Op);
 
 impl ByKind {
+    pub(crate) const ADD: ByKind = ByKind(Op::FAdd, Op::IAdd, Op::IAdd);
+    pub(crate) const MUL: ByKind = ByKind(Op::FMul, Op::IMul, Op::IMul);
+    pub(crate) const MIN: ByKind = ByKind(Op::FMin, Op::IMin, Op::UMin);
+    pub(crate) const MAX: ByKind = ByKind(Op::FMax, Op::IMax, Op::UMax);
+
     pub(crate) const fn all(op: Op) -> ByKind {
         ByKind(op, op, op)
     }
 
     fn pick(self, scalar: Scalar) -> Op {
         match scalar.kind {
-            ScalarKind::Float => self.0,
+            ScalarKind::Float | ScalarKind::Minifloat(_) => self.0,
             ScalarKind::SignedInt => self.1,
             ScalarKind::Int | ScalarKind::Bool | ScalarKind::Address => self.2,
         }
@@ -66,9 +76,17 @@ pub(crate) fn emit(
     result: &Type,
 ) -> Option<Value> {
     match operation {
+        Operation::Unary(_) | Operation::Binary(_) | Operation::Construct if Matrix::of(result).is_some() => {
+            matrices::operation(b, operation, args, result)
+        }
         Operation::Unary(operator) => Some(operators::unary(b, *operator, args[0])),
         Operation::Binary(operator) => Some(operators::binary(b, *operator, args[0], args[1], result)),
         Operation::Construct => Some(constructors::construct(b, args, result)),
+        Operation::Advance => {
+            let start = constructors::construct(b, &args[..1], &Type::I64);
+            let value = b.op(Op::IAdd, &[start, args[1].value]);
+            Some(constructors::construct(b, &[Operand { value, ty: &Type::I64 }], result))
+        }
         Operation::Builtin(lowering) => builtins::call(b, lowering, args, result),
     }
 }

@@ -18,7 +18,7 @@ pub(crate) use model::ItemKind;
 pub use position::{locate, logical_position, resolve_diagnostic};
 pub(crate) use position::{preprocessor_diagnostics, tokens_at};
 pub use text::{PreprocessedText, preprocessed_text};
-pub use unit::{has_preprocessor_errors, included_files, stage};
+pub use unit::{describe_dialect, has_preprocessor_errors, included_files, stage, target_env};
 pub(crate) use unit::{is_all_invariant, item_index, items, unit_dialect};
 
 pub use crate::preprocess::{LogicalPosition, SourceName, stage_from_path};

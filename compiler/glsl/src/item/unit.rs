@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use lanescope_ir::Stage;
+use lanescope_ir::{Stage, TargetEnv};
 use lanescope_source::{Anchor, Db, Diagnostic, File};
 use rustc_hash::FxHashMap;
 
 use super::identity::Anchors;
 use super::model::Item;
 use super::split::{Split, split};
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, Profile};
 use crate::preprocess::{Passage, Piece, preprocess};
 use crate::token::Tokens;
 use crate::unit::Unit;
@@ -116,6 +116,30 @@ pub(crate) fn unit_dialect(db: &dyn Db, unit: Unit) -> Arc<Dialect> {
 #[salsa::tracked(returns(copy))]
 pub fn stage(db: &dyn Db, unit: Unit) -> Stage {
     unit_dialect(db, unit).stage
+}
+
+/// As the options give it, or OpenGL if the code makes sense only so. `None` is Vulkan, of any version.
+pub fn target_env(db: &dyn Db, unit: Unit) -> Option<TargetEnv> {
+    unit_dialect(db, unit).env
+}
+
+/// Which GLSL the unit is read as, and why.
+#[salsa::tracked(returns(clone))]
+pub fn describe_dialect(db: &dyn Db, unit: Unit) -> String {
+    let dialect = unit_dialect(db, unit);
+    let profile = match dialect.profile {
+        Profile::Es => " ES",
+        Profile::Compatibility if dialect.version >= 150 => " compatibility",
+        _ => "",
+    };
+    let api = match (unit.options(db).env, &preprocess(db, unit).reason_for_opengl) {
+        (Some(TargetEnv::Vulkan(minor)), _) => format!("Vulkan 1.{minor}, which is the target environment"),
+        (Some(TargetEnv::OpenGl), _) => "OpenGL, which is the target environment".into(),
+        (None, Some(reason)) => format!("OpenGL, because it {reason}"),
+        (None, None) => "Vulkan, the default for code that does not need OpenGL".into(),
+    };
+    let (major, minor) = (dialect.version / 100, dialect.version % 100);
+    format!("GLSL {major}.{minor:02}{profile}, {} shader, for {api}", dialect.stage.describe())
 }
 
 #[salsa::tracked(returns(copy))]

@@ -7,8 +7,8 @@ use super::Lowerer;
 use super::places::Access;
 use crate::builtins::overload::Passing;
 use crate::emit::builtins::Lowering;
-use crate::emit::{Operand, builtins, convert};
-use crate::hir::{Call, Callee, Expr};
+use crate::emit::{Operand, aggregates, builtins, convert};
+use crate::hir::{Call, Callee, Expr, Storage};
 use crate::types::contains_handle;
 
 impl Lowerer<'_> {
@@ -26,7 +26,14 @@ impl Lowerer<'_> {
                     self.pointer_to(arg)
                 }
                 Passing::In | Passing::Constant => self.value(arg),
-                Passing::Atomic | Passing::Interpolant => self.pointer_to(arg),
+                Passing::Reference if arg.root().is_some_and(|root| root.storage == Storage::Const) => {
+                    let value = self.value(arg);
+                    aggregates::spill(&mut self.b, value)
+                }
+                Passing::Atomic | Passing::Interpolant | Passing::Reference => self.pointer_to(arg),
+                Passing::Payload | Passing::CallableData | Passing::HitObjectAttributes => {
+                    self.pointer_to(arg)
+                }
                 Passing::Out | Passing::InOut => {
                     let access = self.access(arg);
                     let temporary = self.b.variable(&param.ty);

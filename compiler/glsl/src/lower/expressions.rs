@@ -4,7 +4,7 @@ use lanescope_ir::{Imm, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lowerer;
-use crate::emit::{Operand, emit};
+use crate::emit::{Operand, emit, matrices};
 use crate::hir::{Binding, Expr, ExprKind};
 use crate::syntax::keywords::Words;
 
@@ -16,7 +16,7 @@ impl Lowerer<'_> {
     /// An expression whose value goes unused.
     pub(super) fn effects(&mut self, expr: &Expr) {
         // A bare name may stand for something that has no value as a whole, such as a block.
-        if expr.root().is_some() { _ = self.access(expr) } else { _ = self.evaluate(expr) }
+        if expr.storage().is_some() { _ = self.access(expr) } else { _ = self.evaluate(expr) }
     }
 
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Option<Value> {
@@ -26,6 +26,7 @@ impl Lowerer<'_> {
             | ExprKind::Field(..)
             | ExprKind::Index(..)
             | ExprKind::Swizzle(..)
+            | ExprKind::Deref(..)
             | ExprKind::NonUniform(_) => {
                 let access = self.access(expr);
                 Some(self.read(&access, expr))
@@ -65,6 +66,11 @@ impl Lowerer<'_> {
                 let new = emit(&mut self.b, operation, &operands, &expr.ty)?;
                 self.write(&access, target, new);
                 Some(if *gives_old_value { old } else { new })
+            }
+            ExprKind::Length(matrix) if matrix.ty.as_array().is_none() => {
+                self.effects(matrix);
+                self.b.loc.span = expr.span;
+                matrices::length(&mut self.b, &matrix.ty)
             }
             ExprKind::Length(array) => {
                 let member = self.pointer_to(array);

@@ -18,10 +18,12 @@ use rustc_hash::FxHashMap;
 
 use crate::builtins::overload::{Param, Passing};
 use crate::check::{check_body, check_header};
+use crate::extension::Extension;
 use crate::hir::{Body, LocalId};
 use crate::item::Item;
+use crate::special;
 use crate::survey::{Adjustments, adjustments};
-use crate::types::{contains_handle, is_unsized_array, with_length};
+use crate::types::{contains_handle, is_unsized_array, with_element, with_length};
 use crate::unit::Unit;
 
 struct Lowerer<'a> {
@@ -31,6 +33,8 @@ struct Lowerer<'a> {
     body: &'a Body,
     locals: SecondaryMap<LocalId, Option<Slot>>,
     globals: FxHashMap<Name, Value>,
+    /// What the address of each block that a reference leads to is a multiple of.
+    alignments: FxHashMap<Value, u32>,
     /// The loops and switches around the present statement.
     breakable: Vec<Inst>,
     has_precise_result: bool,
@@ -50,6 +54,9 @@ enum Slot {
 pub fn function_ir<'db>(db: &'db dyn Db, function: Item<'db>) -> Option<Arc<Function>> {
     let (header, checked) = (check_header(db, function), check_body(db, function));
     let signature = header.signature().filter(|_| !header.is_broken && !checked.is_broken)?;
+    if is_bindless(db, function) {
+        return None;
+    }
     let mut func = Function::new(signature.symbol.clone(), signature.result.signless());
     func.span = signature.span;
     let mut lowerer = Lowerer::new(db, function.unit(db), &mut func, &checked.body);
@@ -60,6 +67,11 @@ pub fn function_ir<'db>(db: &'db dyn Db, function: Item<'db>) -> Option<Arc<Func
     let precise = lowerer.finish(Span { start: tokens - 1, end: tokens, ..signature.span });
     precise::mark(&mut func, precise);
     Some(func.into())
+}
+
+/// Whether the unit uses handles as plain values, which the IR has no form for.
+fn is_bindless(db: &dyn Db, item: Item<'_>) -> bool {
+    item.dialect(db).has(Extension::ARB_bindless_texture) && adjustments(db, item.unit(db)).is_bindless
 }
 
 /// The function that initialises a declaration's globals, if that has to wait until run time.
@@ -82,6 +94,7 @@ impl<'a> Lowerer<'a> {
             body,
             locals: SecondaryMap::with_capacity(body.locals.len()),
             globals: FxHashMap::default(),
+            alignments: FxHashMap::default(),
             breakable: Vec::new(),
             has_precise_result: false,
             precise: Vec::new(),
@@ -99,14 +112,17 @@ impl<'a> Lowerer<'a> {
 
     fn parameter(&mut self, id: LocalId, param: &Param) {
         let local = &self.body.locals[id];
-        let space = if contains_handle(&param.ty) {
-            Some(Space::Handle)
-        } else {
-            (param.passing != Passing::In).then_some(Space::Function)
+        let (space, ty) = match param.passing {
+            _ if special::is_counter(param.ty.without_arrays()) => {
+                (Some(Space::Counter), with_element(&param.ty, Type::I32))
+            }
+            _ if contains_handle(&param.ty) => (Some(Space::Handle), param.ty.clone()),
+            _ if special::is_stateful(&param.ty) => (Some(Space::Private), param.ty.clone()),
+            Passing::In | Passing::Constant => (None, param.ty.signless()),
+            _ => (Some(Space::Function), param.ty.clone()),
         };
-        let value = self.b.func.add_param(
-            space.map_or_else(|| param.ty.signless(), |space| Type::pointer(space, param.ty.clone())),
-        );
+        let value =
+            self.b.func.add_param(space.map_or_else(|| ty.clone(), |space| Type::pointer(space, ty.clone())));
         self.b.func[value].name = Some(local.name.clone()).filter(|name| !name.is_empty());
         // Only memory can be indexed at run time, so one copy now saves one at each use.
         let needs_memory = local.is_written || param.ty.contains(&|part| part.as_array().is_some());

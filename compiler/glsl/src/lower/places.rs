@@ -8,7 +8,7 @@ use lanescope_ir::{
 use rustc_hash::FxBuildHasher;
 
 use super::{Lowerer, Slot};
-use crate::emit::aggregates;
+use crate::emit::{aggregates, builtins};
 use crate::hir::{Binding, Expr, ExprKind, Variable};
 use crate::syntax::keywords::Words;
 
@@ -45,6 +45,19 @@ impl Lowerer<'_> {
                 self.pick(access, picks, &base.ty)
             }
             ExprKind::Index(base, index) => self.index(base, index, expr),
+            ExprKind::Deref(reference, referent) => {
+                let reference = self.value(reference);
+                self.b.loc.span = expr.span;
+                let address = self.b.extract(reference, 0);
+                let block = self.b.typed(
+                    Op::DerefCast,
+                    Imm::None,
+                    &[address],
+                    &Type::pointer(Space::Physical, referent.stored.clone()),
+                );
+                self.alignments.insert(block, referent.align);
+                Access::Pointer(block)
+            }
             ExprKind::NonUniform(inner) => {
                 let access = self.access(inner);
                 if let Access::Value(value) | Access::Pointer(value) = access
@@ -70,12 +83,9 @@ impl Lowerer<'_> {
                 let block = self.global(block);
                 Access::Pointer(self.b.deref_part(block, *index))
             }
-            Binding::SystemValue(built_in) => Access::Value(self.b.typed(
-                Op::LoadSystemValue,
-                Imm::SystemValue(*built_in),
-                &[],
-                &variable.ty,
-            )),
+            Binding::SystemValue(built_in) => {
+                Access::Value(builtins::system_value(&mut self.b, *built_in, &variable.ty))
+            }
         }
     }
 
@@ -175,7 +185,11 @@ impl Lowerer<'_> {
             Access::Pointer(pointer) => self.load(*pointer, &expr.ty),
             // Another invocation may be writing the other components.
             Access::Components(pointer, picks, Type::Vector(..))
-                if picks.len() == 1 && matches!(self.space_of(*pointer), Space::Storage | Space::Shared) =>
+                if picks.len() == 1
+                    && matches!(
+                        self.space_of(*pointer),
+                        Space::Storage | Space::Physical | Space::Shared | Space::TaskPayload
+                    ) =>
             {
                 let component = self.component(*pointer, picks[0]);
                 self.load(component, &expr.ty)
@@ -188,10 +202,12 @@ impl Lowerer<'_> {
     }
 
     fn load(&mut self, pointer: Value, ty: &Type) -> Value {
+        let pointer = self.aligned(pointer);
         self.as_uniform_as(pointer, |lowerer| aggregates::load(&mut lowerer.b, pointer, ty))
     }
 
     fn store(&mut self, pointer: Value, value: Value) {
+        let pointer = self.aligned(pointer);
         self.as_uniform_as(pointer, |lowerer| aggregates::store(&mut lowerer.b, pointer, value));
     }
 
@@ -234,6 +250,31 @@ impl Lowerer<'_> {
                 }
             }
         }
+    }
+
+    /// Says how a vector behind a reference is aligned, which lets a device move it in one piece.
+    fn aligned(&mut self, pointer: Value) -> Value {
+        let is_vector =
+            self.b.ty(pointer).as_pointer().is_some_and(|to| matches!(to.pointee, Type::Vector(..)));
+        let Some(&block) = self.alignments.get(&self.b.func.root_pointer(pointer)).filter(|_| is_vector)
+        else {
+            return pointer;
+        };
+        let (mut multiples, mut place) = (block, pointer);
+        while let Some(step) = self.b.func.producer(place).filter(|step| step.op.is_deref()) {
+            place = step.args[0];
+            let offset = match self.b.ty(place).as_pointer().map(|to| &to.pointee) {
+                Some(Type::Struct(outer)) => {
+                    outer.members[step.imm.indices()[0] as usize].decorations.get(Decoration::Offset)
+                }
+                Some(Type::Array(array)) => array.stride,
+                _ => None,
+            };
+            multiples |= offset.unwrap_or(1);
+        }
+        let access =
+            lanescope_ir::Access { alignment: Some(1 << multiples.trailing_zeros()), ..Default::default() };
+        self.b.op_with(Op::DerefAccess, Imm::Access(access), &[pointer])
     }
 
     fn derive(&mut self, pointer: Value, op: Op, imm: Imm, args: &[Value]) -> Value {

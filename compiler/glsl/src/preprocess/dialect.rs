@@ -1,29 +1,17 @@
 //! The directives that choose the dialect, and the macros that a dialect predefines.
 
-use lanescope_ir::{Stage, TargetEnv};
+use lanescope_ir::TargetEnv;
 use lanescope_source::Diagnostic;
 
 use super::macros::{Fault, expected, fault};
 use crate::dialect::{Dialect, Profile};
-use crate::extension::{Extension, ExtensionSet};
+use crate::extension::Extension;
 use crate::token::{TokenKind, Tokens};
 
 const DESKTOP_VERSIONS: [u16; 13] = [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
 const ES_VERSIONS: [u16; 4] = [100, 300, 310, 320];
 /// Desktop GLSL has profiles from this version on. Those before it keep the old features.
 const FIRST_WITH_PROFILES: u16 = 150;
-
-/// The dialect of a unit that has no `#version`.
-pub(super) fn default_dialect(stage: Stage, env: Option<TargetEnv>) -> Dialect {
-    Dialect {
-        version: 450,
-        profile: Profile::Core,
-        stage,
-        env,
-        extensions: ExtensionSet::default(),
-        unsupported_extension: None,
-    }
-}
 
 pub(super) fn end_of_line(line: &Tokens, at: usize) -> Result<(), Fault> {
     if at < line.len() { Err(expected("the end of the line", line, at)) } else { Ok(()) }
@@ -98,7 +86,7 @@ pub(super) fn predefined_value(dialect: &Dialect, name: &str) -> Option<u16> {
         "GL_core_profile" => has_profiles,
         "GL_compatibility_profile" => has_profiles && dialect.profile == Profile::Compatibility,
         "GL_FRAGMENT_PRECISION_HIGH" => dialect.is_es() || dialect.version >= 130,
-        _ => Extension::from_name(name).is_some(),
+        _ => Extension::from_name(name).is_some_and(|extension| extension.is_offered_in(dialect)),
     };
     is_defined.then_some(1)
 }

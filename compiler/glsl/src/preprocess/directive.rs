@@ -171,6 +171,10 @@ impl State<'_> {
         self.keep(directive);
         match words[..] {
             ["STDGL", "invariant", "(", "all", ")"] => self.output.all_invariant = true,
+            ["use_vulkan_memory_model"] => {
+                let dialect = Dialect { asks_for_memory_model: true, ..self.dialect().clone() };
+                self.output.dialects.push(dialect.into());
+            }
             ["shader_stage", "(", name, ")"] => {
                 let stage =
                     stage_from_pragma(name).ok_or_else(|| fault(4, format!("there is no stage `{name}`")))?;

@@ -3,6 +3,7 @@
 //! Each edit repeats the walk over a unit's directives, which is short. The work on its tokens is
 //! cached: lexing by the text of a chunk, and expansion by a run and the macros that it reaches.
 
+mod api;
 mod chunk;
 mod condition;
 mod dialect;
@@ -18,37 +19,68 @@ mod walk;
 
 use std::sync::Arc;
 
-use lanescope_ir::Stage;
+use lanescope_ir::{Stage, TargetEnv};
 use lanescope_source::Db;
 
+use api::Signs;
 pub use output::{LogicalPosition, SourceName};
 pub(crate) use output::{Piece, Preprocessed};
 pub(crate) use passage::Passage;
 pub use stage::stage_from_path;
-use state::State;
+use state::{Assumed, State};
 
+use crate::dialect::Profile;
+use crate::token::TokenKind;
 use crate::unit::Unit;
 
 /// Holds positions, so it changes with every edit: read it only to report, or through a cut-off.
 #[salsa::tracked(no_eq)]
 pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> {
     let options = unit.options(db);
-    let read = |stage| {
-        let mut state = State::new(db, options, stage);
+    let read = |assumed: Assumed| {
+        let mut state = State::new(db, options, assumed);
         state.read_unit(unit.root(db));
         state
     };
-    let assumed = options.stage.or_else(|| stage_from_path(unit.root(db).path(db)));
-    let mut state = read(assumed);
-    let stage = options.stage.or(state.pragma_stage).or(assumed);
+    let stage = options.stage.or_else(|| stage_from_path(unit.root(db).path(db)));
+    let first = Assumed { stage, env: options.env, version: (450, Profile::Core) };
+    let mut state = read(first);
+
+    let stage = options.stage.or(state.pragma_stage).or(stage);
     let stage = stage.unwrap_or_else(|| stage_from_code(db, &state.output.pieces));
-    if assumed != Some(stage) {
-        if state.asked_for_stage.get() {
-            return read(Some(stage)).output;
+    state.output.dialects.iter_mut().for_each(|dialect| Arc::make_mut(dialect).stage = stage);
+    let is_settled = options.env.is_some_and(|env| env != TargetEnv::OpenGl || state.version.is_some());
+    let signs = if is_settled { Signs::default() } else { signs(db, &state.output.pieces) };
+    let reason = signs.reason_for_opengl(state.dialect()).filter(|_| options.env.is_none());
+    let env = reason.as_ref().map_or(options.env, |_| Some(TargetEnv::OpenGl));
+    // The specifications give a shader with no `#version` their first. One that is newer than that
+    // is likely to be a header, or to get its version from an engine.
+    let version = match env {
+        Some(TargetEnv::OpenGl) if state.version.is_none() && (signs.is_old || reason.is_none()) => {
+            if signs.has_precisions { (100, Profile::Es) } else { (110, Profile::Compatibility) }
         }
-        state.output.dialects.iter_mut().for_each(|dialect| Arc::make_mut(dialect).stage = stage);
+        _ => first.version,
+    };
+    let last = Assumed { stage: Some(stage), env, version };
+    if version != first.version || (last != first && state.has_asked_for_assumptions.get()) {
+        state = read(last);
     }
+    state.output.dialects.iter_mut().for_each(|dialect| Arc::make_mut(dialect).env = env);
+    state.output.reason_for_opengl = reason;
     state.output
+}
+
+fn signs<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Signs {
+    let mut starts_whole = true;
+    pieces.iter().fold(Signs::default(), |signs, piece| {
+        let signs = match piece.passage {
+            Some(passage) => signs.then(&passage::passage_signs(db, passage)[usize::from(starts_whole)]),
+            None => signs.then(&Signs::of(piece.tokens(), starts_whole)),
+        };
+        starts_whole =
+            matches!(piece.tokens().kinds().last(), Some(TokenKind::Semicolon | TokenKind::CloseBrace));
+        signs
+    })
 }
 
 fn stage_from_code<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Stage {

@@ -125,6 +125,8 @@ pub(crate) struct Preprocessed<'db> {
     pub directives: Vec<KeptDirective>,
     /// Whether there was a `#pragma STDGL invariant(all)`.
     pub all_invariant: bool,
+    /// Why it was taken to be for OpenGL, as the end of a sentence that starts with "it".
+    pub reason_for_opengl: Option<String>,
     pub(super) inclusions: Vec<Inclusion>,
     pub(super) definitions: Vec<Definition>,
 }

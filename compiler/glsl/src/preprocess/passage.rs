@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use lanescope_source::Db;
 
+use super::api::Signs;
 use super::chunk::{Chunk, lex_chunk};
 use super::expand::{Expansion, Mode, expand};
 use super::lexer::{Lines, Run};
@@ -46,4 +47,10 @@ pub(super) fn expand_passage<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Arc
 #[salsa::tracked(returns(copy))]
 pub(super) fn passage_clue<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Option<Clue> {
     best_clue(passage.tokens(db))
+}
+
+/// For code that starts within a declaration, and for code that does not.
+#[salsa::tracked]
+pub(super) fn passage_signs<'db>(db: &'db dyn Db, passage: Passage<'db>) -> [Signs; 2] {
+    [false, true].map(|starts_whole| Signs::of(passage.tokens(db), starts_whole))
 }

@@ -77,7 +77,9 @@ pub(super) fn best_clue(tokens: &Tokens) -> Option<Clue> {
 fn clue(word: &str) -> Option<Clue> {
     let (rank, stage) = match word {
         "EmitMeshTasksEXT" => (0, Stage::Task),
-        "SetMeshOutputsEXT" | "gl_MeshVerticesEXT" | "max_primitives" => (0, Stage::Mesh),
+        "SetMeshOutputsEXT" | "gl_MeshVerticesEXT" | "gl_MeshVerticesNV" | "max_primitives" => {
+            (0, Stage::Mesh)
+        }
         "reportIntersectionEXT" => (0, Stage::Intersection),
         "ignoreIntersectionEXT" | "terminateRayEXT" => (0, Stage::AnyHit),
         "callableDataInEXT" => (0, Stage::Callable),

@@ -3,19 +3,20 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use lanescope_ir::Stage;
+use lanescope_ir::{Stage, TargetEnv};
 use lanescope_source::{Db, Diagnostic, File, Location};
 use rustc_hash::FxHashSet;
 
 use super::chunk::{Chunk, lines};
-use super::dialect::{default_dialect, predefined_value};
+use super::dialect::predefined_value;
 use super::expand::{Expansion, MAX_UNIT_EXPANSION_TOKENS, Mode, Unfinished, expand};
 use super::lexer::{Place, Run};
 use super::macros::{Fault, Macro, MacroTable};
 use super::output::{Piece, Preprocessed, Site, SourceName};
 use super::passage::{Passage, expand_passage};
 use super::stage::stage_from_macro;
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, Profile};
+use crate::extension::ExtensionSet;
 use crate::token::{TokenKind, Tokens};
 use crate::unit::UnitOptions;
 
@@ -24,6 +25,15 @@ const MAX_DIAGNOSTICS: usize = 10_000;
 /// How often a run is expanded to learn which macros its `##`s name, before it is given them all.
 const PASTE_ROUNDS: usize = 8;
 
+/// What a pass starts from. The code may show it to be wrong, which can take another pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Assumed {
+    pub stage: Option<Stage>,
+    pub env: Option<TargetEnv>,
+    /// Until a `#version` says otherwise.
+    pub version: (u16, Profile),
+}
+
 pub(super) struct State<'db> {
     pub db: &'db dyn Db,
     pub options: &'db UnitOptions,
@@ -31,7 +41,8 @@ pub(super) struct State<'db> {
     pub macros: MacroTable,
     /// The stage whose macro is predefined.
     pub stage: Option<Stage>,
-    pub asked_for_stage: Cell<bool>,
+    /// A macro was looked up whose value depends on the stage or the API.
+    pub has_asked_for_assumptions: Cell<bool>,
     pub pragma_stage: Option<Stage>,
     pub version: Option<Location>,
     /// The files being read, each with the generation of the macros when it was entered.
@@ -73,15 +84,24 @@ impl Call {
 }
 
 impl<'db> State<'db> {
-    pub(super) fn new(db: &'db dyn Db, options: &'db UnitOptions, stage: Option<Stage>) -> State<'db> {
-        let dialect = default_dialect(stage.unwrap_or(Stage::Fragment), options.env);
+    pub(super) fn new(db: &'db dyn Db, options: &'db UnitOptions, assumed: Assumed) -> State<'db> {
+        let Assumed { stage, env, version: (version, profile) } = assumed;
+        let dialect = Dialect {
+            version,
+            profile,
+            stage: stage.unwrap_or(Stage::Fragment),
+            env,
+            extensions: ExtensionSet::default(),
+            asks_for_memory_model: false,
+            unsupported_extension: None,
+        };
         State {
             db,
             options,
             output: Preprocessed { dialects: vec![Arc::new(dialect)], ..Preprocessed::default() },
             macros: MacroTable::new(),
             stage,
-            asked_for_stage: Cell::new(false),
+            has_asked_for_assumptions: Cell::new(false),
             pragma_stage: None,
             version: None,
             open_files: Vec::new(),
@@ -133,10 +153,13 @@ impl<'db> State<'db> {
                 None => "0".into(),
             },
             _ if let Some(stage) = stage_from_macro(name) => {
-                self.asked_for_stage.set(true);
+                self.has_asked_for_assumptions.set(true);
                 (self.stage == Some(stage)).then(|| "1".into())?
             }
-            _ => predefined_value(self.dialect(), name)?.to_string(),
+            _ => {
+                self.has_asked_for_assumptions.update(|has| has || name == "VULKAN");
+                predefined_value(self.dialect(), name)?.to_string()
+            }
         };
         Some(Macro::constant(name, &value))
     }

@@ -51,9 +51,9 @@ impl State<'_> {
         }
         self.read_file(site);
         if self.version.is_none() && matches!(root.contents(self.db), Contents::Text(_)) {
-            let warning =
-                Diagnostic::warning(start, "there is no `#version`, so this is read as `#version 450`");
-            self.output.diagnostics.insert(0, warning);
+            let message =
+                format!("there is no `#version`, so this is read as `#version {}`", self.dialect().version);
+            self.output.diagnostics.insert(0, Diagnostic::warning(start, message));
         }
     }
 

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{ArrayType, Decoration, Global, Length, Space, StructType, Type};
+use lanescope_ir::{ArrayType, Decoration, Global, Length, Name, Space, StructType, Type};
 use rustc_hash::FxHashMap;
 
+use super::assign::needed_slot;
 use crate::hir::GlobalPart;
 use crate::syntax::keywords::Words;
 use crate::types::{is_unsized_array, with_length};
@@ -17,8 +18,11 @@ pub(crate) struct Adjustments {
     pub(super) words: FxHashMap<GlobalPart, Words>,
     /// By transform feedback buffer.
     pub(super) strides: FxHashMap<u32, u32>,
+    /// The locations and bindings that were assigned.
+    pub(super) slots: FxHashMap<Name, u32>,
     pub(super) is_all_invariant: bool,
     pub has_precise_members: bool,
+    pub is_bindless: bool,
 }
 
 impl Adjustments {
@@ -26,7 +30,8 @@ impl Adjustments {
     pub(crate) fn may_apply_to(global: &Global) -> bool {
         global.space == Space::Output
             || is_unsized_array(&global.ty)
-            || (global.space != Space::Storage && global.ty.contains(&is_unsized_array))
+            || needed_slot(global).is_some_and(|kind| !global.decorations.has(kind))
+            || (!ends_open(global) && global.ty.contains(&is_unsized_array))
     }
 
     pub(crate) fn has(&self, part: &GlobalPart, word: Words) -> bool {
@@ -49,7 +54,7 @@ impl Adjustments {
                 && (self.is_all_invariant || self.has(&part(member), Words::INVARIANT))
         };
         match global.ty.without_arrays().as_struct().filter(|structure| structure.is_block).cloned() {
-            Some(mut block) if global.space != Space::Storage => {
+            Some(mut block) if !ends_open(&global) => {
                 for (index, member) in (0..).zip(&mut block.members) {
                     member.ty = sized(&member.ty, Some(index));
                     member.decorations.extend(
@@ -61,7 +66,12 @@ impl Adjustments {
             }
             _ => global.decorations.extend(is_invariant(None).then_some((Decoration::Invariant, None))),
         }
-        global.ty = sized(&global.ty, None);
+        if global.heap().is_none() {
+            global.ty = sized(&global.ty, None);
+        }
+        global.decorations.extend(
+            self.slots.get(&global.name).and_then(|&slot| Some((needed_slot(declared)?, Some(slot)))),
+        );
         if let Some(&stride) =
             global.decorations.get(Decoration::XfbBuffer).and_then(|buffer| self.strides.get(&buffer))
         {
@@ -69,6 +79,11 @@ impl Adjustments {
         }
         global.into()
     }
+}
+
+/// Whether an array with no size in it takes the size of what is bound.
+fn ends_open(global: &Global) -> bool {
+    matches!(global.space, Space::Storage | Space::ShaderRecord)
 }
 
 fn with_block(ty: &Type, block: StructType) -> Type {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lanescope_ir::{Decoration, Decorations, Global, Space, Stage, TargetEnv, Type};
+use lanescope_ir::{Decoration, Decorations, Global, Scalar, Space, Stage, TargetEnv, Type};
 use lanescope_source::Span;
 use rustc_hash::FxHashMap;
 
@@ -16,12 +16,28 @@ use crate::gate::Stages;
 /// No device has nearly so many locations, so a variable is not followed past this one.
 const LOCATIONS_CHECKED: u32 = 4096;
 
+/// What the variables that share a location must agree on: their numbers, and their interpolation.
+type Sharing = (Option<Scalar>, [bool; 4]);
+
 /// The type that a global has for one vertex.
-fn for_one_vertex(global: &Global, stage: Stage) -> &Type {
-    let stages = if global.space == Space::Input { Stages::PER_VERTEX_IN } else { Stages::CONTROL };
+pub(super) fn for_one_vertex(global: &Global, stage: Stage) -> &Type {
+    let stages =
+        if global.space == Space::Input { Stages::PER_VERTEX_IN } else { Stages::CONTROL | Stages::MESH };
     let is_arrayed = global.decorations.has(Decoration::PerVertexKHR)
         || (stages.has(stage) && !global.decorations.has(Decoration::Patch));
     global.ty.as_array().filter(|_| is_arrayed).map_or(&global.ty, |array| &array.element)
+}
+
+/// What a global in a space is called, if a shader can have only one.
+fn sole_kind(space: Space) -> Option<&'static str> {
+    Some(match space {
+        Space::PushConstant => "block of push constants",
+        Space::ShaderRecord => "shader record",
+        Space::TaskPayload => "task payload",
+        Space::IncomingRayPayload => "incoming ray payload",
+        Space::IncomingCallableData => "variable of incoming callable data",
+        _ => return None,
+    })
 }
 
 /// A variable, and each member if it is a block, with their decorations.
@@ -46,7 +62,7 @@ impl Survey {
     pub(super) fn check_interface(&mut self, dialect: &Dialect) {
         let mut taken = FxHashMap::default();
         let mut captured = Vec::new();
-        let mut push_constants = None;
+        let mut sole = FxHashMap::default();
         for (declared, variable) in self.globals.clone() {
             let global = self.adjustments.apply(&declared);
             // OpenGL lets vertex inputs alias.
@@ -57,11 +73,19 @@ impl Survey {
                 Space::Input | Space::Output if !may_alias => {
                     self.take_locations(&global, dialect.stage, variable.span, &mut taken)
                 }
-                Space::PushConstant => {
-                    if let Some(first) = push_constants.replace(variable.span) {
+                Space::RayPayload | Space::CallableData => {
+                    let location = global.decorations.get(Decoration::Location);
+                    if let Some(first) =
+                        location.and_then(|_| sole.insert((global.space, location), variable.span))
+                    {
+                        self.error(variable.span, "this location is taken".into(), first, "by this");
+                    }
+                }
+                space if let Some(what) = sole_kind(space) => {
+                    if let Some(first) = sole.insert((space, None), variable.span) {
                         self.error(
                             variable.span,
-                            "a shader can have only one block of push constants".into(),
+                            format!("a shader can have only one {what}"),
                             first,
                             "the other one",
                         );
@@ -70,6 +94,9 @@ impl Survey {
                 _ => {}
             }
             if let Some(buffer) = global.decorations.get(Decoration::XfbBuffer) {
+                if let Some(stride) = declared.decorations.get(Decoration::XfbStride) {
+                    self.declare_stride(buffer, stride, variable.span);
+                }
                 self.capture(&global, buffer, variable.span, &mut captured);
             }
         }
@@ -81,17 +108,26 @@ impl Survey {
         global: &Global,
         stage: Stage,
         span: Span,
-        taken: &mut FxHashMap<(Space, u32, u32), [Option<(Span, Type)>; 4]>,
+        taken: &mut FxHashMap<(Space, u32, u32), [Option<(Span, Sharing)>; 4]>,
     ) {
         let index = global.decorations.get(Decoration::Index).unwrap_or(0);
         for (ty, decorations) in parts(for_one_vertex(global, stage), &global.decorations) {
             let Some(first) = decorations.get(Decoration::Location) else { continue };
-            let kind = ty.without_arrays().scalar().map_or(Type::Void, Type::Scalar);
+            let ty = ty
+                .as_array()
+                .filter(|_| decorations.has(Decoration::PerViewNV))
+                .map_or(ty, |views| &views.element);
+            let manners =
+                [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample];
+            let kind = (
+                ty.without_arrays().scalar().map(Scalar::signless),
+                manners.map(|kind| decorations.has(kind)),
+            );
             for location in (first..LOCATIONS_CHECKED).take(ty.locations() as usize) {
                 let slots = taken.entry((global.space, index, location)).or_default();
                 let wanted =
                     components(ty, decorations.get(Decoration::Component).unwrap_or(0), location - first);
-                let clashes = |(component, slot): (u32, &Option<(Span, Type)>)| {
+                let clashes = |(component, slot): (u32, &Option<(Span, Sharing)>)| {
                     slot.as_ref()
                         .filter(|(_, other)| wanted.contains(&component) || *other != kind)
                         .map(|(span, _)| *span)
@@ -103,15 +139,12 @@ impl Survey {
                     .iter_mut()
                     .take(wanted.end as usize)
                     .skip(wanted.start as usize)
-                    .for_each(|slot| *slot = Some((span, kind.clone())));
+                    .for_each(|slot| *slot = Some((span, kind)));
             }
         }
     }
 
     fn capture(&mut self, global: &Global, buffer: u32, span: Span, captured: &mut Vec<Capture>) {
-        if let Some(stride) = global.decorations.get(Decoration::XfbStride) {
-            self.declare_stride(buffer, stride, span);
-        }
         for (ty, decorations) in parts(&global.ty, &global.decorations) {
             let Some(offset) = decorations.get(Decoration::Offset).map(u64::from) else { continue };
             let packed = Packing::Scalar.pack(ty, false);

@@ -4,19 +4,20 @@
 
 mod adjust;
 mod arrays;
+mod assign;
 mod interface;
 mod recursion;
 
 use std::sync::Arc;
 
-use lanescope_ir::{Global, Name, SpecKind};
+use lanescope_ir::{Capability, Global, Name, SpecKind};
 use lanescope_source::{Db, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::builtins::variables::{self, Kind};
 use crate::check::layout::{Group, Meaning, Setting};
 use crate::check::symbols::Symbol;
-use crate::check::{Claims, PER_VERTEX, check_body, check_header};
+use crate::check::{Claims, check_body, check_header};
 use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
 use crate::unit::Unit;
@@ -28,6 +29,10 @@ pub(crate) struct Survey {
     pub settings: Vec<Setting>,
     /// The declared globals in order, each with the first variable that stands for it.
     pub globals: Vec<(Arc<Global>, Arc<Variable>)>,
+    /// Those that the shader spells out.
+    pub capabilities: Vec<Capability>,
+    /// The first use of a handle as a plain value.
+    pub bindless: Option<Span>,
     adjustments: Adjustments,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -81,8 +86,14 @@ pub(crate) fn survey(db: &dyn Db, unit: Unit) -> Survey {
     for (part, words, _) in all_claims.iter().flat_map(|claims| &claims.requalified) {
         *survey.adjustments.words.entry(part.clone()).or_default() |= *words;
     }
-    survey.size_arrays(&all_claims, dialect.stage);
+    survey.bindless = all_claims.iter().find_map(|claims| claims.bindless);
+    survey.adjustments.is_bindless = survey.bindless.is_some();
+    survey.capabilities = all_claims.iter().flat_map(|claims| &claims.capabilities).copied().collect();
+    survey.size_arrays(&all_claims, &used_built_ins, dialect);
     survey.check_interface(dialect);
+    if !dialect.is_vulkan() {
+        survey.assign_slots(&used_built_ins, dialect);
+    }
     survey.diagnostics.extend(recursion::find(&calls));
     survey
 }
@@ -95,6 +106,9 @@ impl Survey {
 
     fn add_setting(&mut self, setting: Setting) {
         let is_rival = |other: &&Setting| match (setting.meaning, other.meaning) {
+            (Meaning::Mode(_, Group::Repeatable), _) => {
+                (other.meaning, other.value) == (setting.meaning, setting.value)
+            }
             (Meaning::Mode(_, group), Meaning::Mode(_, other)) if group != Group::Alone => group == other,
             (meaning, other) => meaning == other,
         };
@@ -127,14 +141,18 @@ impl Survey {
             );
             Some(())
         };
-        if let Some((_, Symbol::Block(storage, span))) =
-            symbols.first().filter(|(name, _)| name == PER_VERTEX)
+        if let Some((_, Symbol::Block(storage, span))) = symbols.first()
+            && symbols[0].0.starts_with("gl_")
         {
-            let members = variables::ALL.iter().filter(|row| row.kind == Kind::PerVertex).map(|row| row.name);
-            let names: Vec<_> =
-                if *storage == Storage::In { vec!["gl_in"] } else { members.chain(["gl_out"]).collect() };
-            names.into_iter().find_map(|name| clash(name, *span));
-        } else if !claims.settings.is_empty() {
+            let blocks = variables::BLOCKS
+                .iter()
+                .filter(|block| block.name == symbols[0].0 && block.storage == *storage);
+            let members = variables::ALL
+                .iter()
+                .filter(|row| row.kind == Kind::PerVertex && *storage == Storage::Out)
+                .map(|row| row.name);
+            blocks.filter_map(|block| block.instance).chain(members).find_map(|name| clash(name, *span));
+        } else if !claims.settings.is_empty() || symbols.iter().any(|(name, _)| name == "gl_FragCoord") {
             symbols.iter().find_map(|(name, symbol)| clash(name, symbol.as_variable()?.span));
         }
     }

@@ -29,6 +29,8 @@ pub(crate) enum ExprKind {
     /// With its quotes.
     String(Name),
     Name(Name),
+    /// A type with arguments, such as `coopmat<...>`.
+    Generic(Ident, Vec<Expr>),
     Prefix(TokenKind, Box<Expr>),
     Postfix(TokenKind, Box<Expr>),
     /// Includes the comma.
@@ -49,6 +51,16 @@ pub(crate) enum Qualifier {
     /// Exactly one of [`Words`].
     Word(Words, Span),
     Layout(Vec<LayoutId>, Span),
+    Intrinsic(Intrinsic),
+}
+
+/// `spirv_instruction(...)` and its kind, which spell out SPIR-V.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Intrinsic {
+    pub keyword: Ident,
+    /// `name = value` or `name = [values]`.
+    pub settings: Vec<(Ident, Vec<Expr>)>,
+    pub operands: Vec<Expr>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -74,6 +86,8 @@ pub(crate) struct TypeSpec {
 pub(crate) enum BaseType {
     Error,
     Named(Ident),
+    Generic(Ident, Vec<Expr>),
+    Intrinsic(Intrinsic),
     Struct(Option<Ident>, Vec<MemberGroup>),
 }
 
@@ -161,6 +175,8 @@ pub(crate) enum StatementKind {
     Continue,
     Discard,
     Demote,
+    /// `ignoreIntersectionEXT` or `terminateRayEXT`.
+    Exit(Ident),
 }
 
 /// A `for`, `while` or `do` loop.
@@ -175,10 +191,20 @@ pub(crate) struct Loop {
     pub hint: Option<Hint>,
 }
 
+impl Declaration {
+    /// Whether it has the shape of `layout(buffer_reference) buffer Name;`.
+    pub(crate) fn is_forward(&self) -> bool {
+        let is_buffer = |qualifier: &Qualifier| matches!(qualifier, Qualifier::Word(Words::BUFFER, _));
+        matches!(self.kind, DeclarationKind::Requalify(_)) && self.qualifiers.iter().any(is_buffer)
+    }
+}
+
 impl Qualifier {
     pub(crate) fn span(&self) -> Span {
-        let (Qualifier::Word(_, span) | Qualifier::Layout(_, span)) = self;
-        *span
+        match self {
+            Qualifier::Word(_, span) | Qualifier::Layout(_, span) => *span,
+            Qualifier::Intrinsic(intrinsic) => intrinsic.keyword.span,
+        }
     }
 }
 
@@ -196,7 +222,7 @@ impl ExprKind {
             | ExprKind::Index(left, Some(right)) => left.height.max(right.height),
             ExprKind::Conditional(operands) => tallest(&**operands),
             ExprKind::Call(callee, args) => callee.height.max(tallest(args)),
-            ExprKind::List(items) => tallest(items),
+            ExprKind::List(items) | ExprKind::Generic(_, items) => tallest(items),
             _ => 0,
         }
     }

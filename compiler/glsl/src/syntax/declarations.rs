@@ -1,10 +1,10 @@
 //! Declarations: qualifiers, types, variables, blocks and prototypes.
 
 use super::ast::{
-    BaseType, Block, Declaration, DeclarationKind, Declarator, Dimension, Ident, LayoutId, MemberGroup,
-    Parameter, Prototype, Qualifier, TypeSpec,
+    BaseType, Block, Declaration, DeclarationKind, Declarator, Dimension, Expr, Ident, Intrinsic, LayoutId,
+    MemberGroup, Parameter, Prototype, Qualifier, TypeSpec,
 };
-use super::keywords::{Words, is_keyword};
+use super::keywords::{Words, is_generic_type, is_keyword, is_reserved};
 use super::parser::Parser;
 use crate::token::TokenKind::*;
 
@@ -14,9 +14,17 @@ impl Parser<'_> {
             self.report(self.here(), "this `}` closes nothing".into());
             self.is_lost = true;
         }
-        self.attributes();
-        let declaration = self.declaration();
-        self.attributes();
+        let mut attributes = self.attributes();
+        let mut declaration = self.declaration();
+        attributes.extend(self.attributes());
+        // Those that ask for an execution mode work as layout qualifiers do.
+        let modes = attributes
+            .into_iter()
+            .filter(|name| matches!(&*name.text, "maximally_reconverges" | "subgroup_uniform_control_flow"));
+        for name in modes {
+            let span = name.span;
+            declaration.qualifiers.push(Qualifier::Layout(vec![LayoutId { name, value: None }], span));
+        }
         if !has_body {
             self.end_statement(0);
         } else if !matches!(declaration.kind, DeclarationKind::Function(_)) || !self.at(End) {
@@ -31,16 +39,73 @@ impl Parser<'_> {
             "struct" => true,
             "nonuniformEXT" => self.peek(1) != OpenParen,
             word @ ("precision" | "layout") if is_keyword(word, self.dialect) => true,
-            _ if self.is_name(0) => {
-                self.peek(self.skip_dimensions(1)) == Identifier && self.names_a_variable()
-            }
+            word if word.starts_with("spirv_") && is_keyword(word, self.dialect) => true,
+            _ if self.is_name(0) => self.peek(self.skip_type()) == Identifier && self.names_a_variable(),
             word => Words::parse(word).is_some(),
         }
     }
 
+    /// How far ahead the token after the type that starts here is.
+    fn skip_type(&self) -> usize {
+        let (mut ahead, mut open) = (1, 0);
+        if self.at_generic_type() {
+            while !matches!(self.peek(ahead), Semicolon | End)
+                && (open > 0 || self.peek(ahead - 1) != Greater)
+            {
+                open +=
+                    isize::from(self.peek(ahead) == OpenParen) - isize::from(self.peek(ahead) == CloseParen);
+                ahead += 1;
+            }
+        }
+        self.skip_dimensions(ahead)
+    }
+
+    pub(super) fn at_generic_type(&self) -> bool {
+        self.peek(1) == Less && is_generic_type(self.text(0), self.dialect)
+    }
+
+    pub(super) fn generic_type(&mut self) -> (Ident, Vec<Expr>) {
+        let name = self.take_ident();
+        self.advance();
+        let arguments = self.separated(|parser| Some(parser.nested(Self::type_argument)));
+        self.expect(Greater);
+        (name, arguments)
+    }
+
+    fn at_intrinsic(&self) -> bool {
+        self.peek(1) == OpenParen
+            && self.text(0).starts_with("spirv_")
+            && is_keyword(self.text(0), self.dialect)
+    }
+
+    fn intrinsic(&mut self) -> Intrinsic {
+        let (keyword, open) = (self.take_ident(), self.position);
+        let mut intrinsic = Intrinsic { keyword, settings: Vec::new(), operands: Vec::new() };
+        self.advance();
+        self.separated(|parser| {
+            if parser.peek(1) != Eq {
+                return Some(intrinsic.operands.push(parser.nested(Self::conditional)));
+            }
+            let name = parser.name("a setting's name")?;
+            parser.advance();
+            let is_list = parser.eat(OpenBracket);
+            let values = if is_list {
+                parser.separated(|parser| Some(parser.conditional()))
+            } else {
+                vec![parser.conditional()]
+            };
+            if is_list {
+                parser.expect(CloseBracket);
+            }
+            Some(intrinsic.settings.push((name, values)))
+        });
+        self.close_parenthesis(open);
+        intrinsic
+    }
+
     /// Tells `a b` as a declaration from a half-typed `a` on the line before a statement.
     fn names_a_variable(&self) -> bool {
-        let name = self.skip_dimensions(1);
+        let name = self.skip_type();
         !is_keyword(self.text(name), self.dialect)
             && !matches!(self.peek(name + 1), Dot | PlusEq | MinusEq | StarEq)
     }
@@ -55,7 +120,7 @@ impl Parser<'_> {
             _ if is_precision => DeclarationKind::Precision(self.type_spec()),
             _ if is_qualified && self.at(Semicolon) => DeclarationKind::Defaults,
             OpenBrace if is_qualified && self.is_name(0) => self.interface_block(),
-            Comma | Semicolon if is_qualified && self.is_name(0) => {
+            Comma | Semicolon if is_qualified && self.is_name(0) && self.text(0) != "atomic_uint" => {
                 DeclarationKind::Requalify(self.separated(|parser| parser.name("a variable's name")))
             }
             _ => self.variables_or_prototype(),
@@ -82,13 +147,21 @@ impl Parser<'_> {
                 qualifiers.push(Qualifier::Layout(ids, self.span_from(start)));
                 continue;
             }
+            if self.at_intrinsic() && self.text(0) != "spirv_type" {
+                qualifiers.push(Qualifier::Intrinsic(self.intrinsic()));
+                continue;
+            }
+            if self.text(0) == "subroutine" && is_reserved("subroutine", self.dialect) {
+                self.report(self.here(), "lanescope does not support subroutines, which SPIR-V lacks".into());
+                self.is_lost = true;
+            }
             let Some((word, gate)) = Words::parse(self.text(0)) else { break };
             // In a dialect that lacks the word it may name a type, but never before two more names.
             let can_be_a_type = self.peek(1) != Identifier || !matches!(self.peek(2), Identifier | OpenBrace);
             if !gate.is_open(self.dialect) && can_be_a_type {
                 break;
             }
-            self.require(&gate, self.here(), &format!("`{}`", word.text()));
+            self.require(&gate, self.here(), &format!("`{}`", self.text(0)));
             self.advance();
             qualifiers.push(Qualifier::Word(word, self.span_from(start)));
         }
@@ -106,6 +179,11 @@ impl Parser<'_> {
         let base = if self.eat_word("struct") {
             let name = if self.at(OpenBrace) { None } else { self.name("the structure's name") };
             BaseType::Struct(name, self.nested(Self::members))
+        } else if self.at_generic_type() {
+            let (name, arguments) = self.generic_type();
+            BaseType::Generic(name, arguments)
+        } else if self.at_intrinsic() {
+            BaseType::Intrinsic(self.intrinsic())
         } else {
             self.name("a type").map_or(BaseType::Error, BaseType::Named)
         };

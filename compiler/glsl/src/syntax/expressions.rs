@@ -107,6 +107,11 @@ impl Parser<'_> {
         self.node(start, ExprKind::Conditional([condition, then, otherwise].into()))
     }
 
+    /// It ends at a `>`.
+    pub(super) fn type_argument(&mut self) -> Expr {
+        self.binary(precedence(Greater).unwrap_or_default())
+    }
+
     /// An expression of the operators that bind more tightly than `floor`.
     fn binary(&mut self, floor: u8) -> Expr {
         let start = self.position;
@@ -182,6 +187,10 @@ impl Parser<'_> {
             } else {
                 Expr { span: self.span_from(start), ..inner }
             };
+        }
+        if self.at_generic_type() && !self.is_lost {
+            let (name, arguments) = self.generic_type();
+            return self.node(start, ExprKind::Generic(name, arguments));
         }
         let kind = match self.peek(0) {
             Number => ExprKind::Number(text.into()),

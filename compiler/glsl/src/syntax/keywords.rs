@@ -7,7 +7,7 @@ use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, Gate, NEVER, Stages, since, with};
 
 macro_rules! qualifier_words {
-    ($($flag:ident $text:literal $gate:expr;)*) => {
+    ($($flag:ident $text:literal $gate:expr $(, $other:literal $other_gate:expr)*;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Bit { $($flag,)* }
 
@@ -21,7 +21,10 @@ macro_rules! qualifier_words {
             /// The qualifier that this text is in some dialect, and those in which it is.
             pub(crate) fn parse(text: &str) -> Option<(Words, Gate)> {
                 match text {
-                    $($text => Some((Words::$flag, const { $gate })),)*
+                    $(
+                        $text => Some((Words::$flag, const { $gate })),
+                        $($other => Some((Words::$flag, const { $other_gate })),)*
+                    )*
                     _ => None,
                 }
             }
@@ -37,6 +40,12 @@ macro_rules! qualifier_words {
 const MEMORY: Gate =
     since(420, 310).or(&[ARB_shader_image_load_store, ARB_shader_storage_buffer_object, ARB_compute_shader]);
 const PRECISION: Gate = since(130, 100);
+const SCOPES: Gate = with(&[KHR_memory_scope_semantics]);
+const MESH: Gate = with(&[EXT_mesh_shader]);
+const MESH_NV: Gate = with(&[NV_mesh_shader]);
+const RAYS: Gate = with(&[EXT_ray_tracing]);
+const RAYS_NV: Gate = with(&[NV_ray_tracing]);
+const INTRINSICS: Gate = with(&[EXT_spirv_intrinsics]);
 
 qualifier_words! {
     CONST "const" ALWAYS;
@@ -53,12 +62,31 @@ qualifier_words! {
     PATCH "patch" since(400, 320).or(&[ARB_tessellation_shader, EXT_tessellation_shader]);
     FLAT "flat" since(130, 300);
     SMOOTH "smooth" since(130, 300);
-    NOPERSPECTIVE "noperspective" since(130, NEVER);
-    PER_VERTEX "pervertexEXT" with(&[EXT_fragment_shader_barycentric]);
+    NOPERSPECTIVE "noperspective" since(130, NEVER).or(&[NV_shader_noperspective_interpolation]);
+    PER_VERTEX "pervertexEXT" with(&[EXT_fragment_shader_barycentric]), "pervertexNV" with(&[NV_fragment_shader_barycentric]);
+    PER_PRIMITIVE "perprimitiveEXT" MESH, "perprimitiveNV" MESH_NV;
+    PER_VIEW "perviewNV" MESH_NV;
+    PER_TASK "taskNV" MESH_NV;
+    TASK_PAYLOAD "taskPayloadSharedEXT" MESH;
+    RAY_PAYLOAD "rayPayloadEXT" RAYS, "rayPayloadNV" RAYS_NV;
+    RAY_PAYLOAD_IN "rayPayloadInEXT" RAYS, "rayPayloadInNV" RAYS_NV;
+    HIT_ATTRIBUTE "hitAttributeEXT" RAYS, "hitAttributeNV" RAYS_NV;
+    CALLABLE_DATA "callableDataEXT" RAYS, "callableDataNV" RAYS_NV;
+    CALLABLE_DATA_IN "callableDataInEXT" RAYS, "callableDataInNV" RAYS_NV;
+    HIT_OBJECT_ATTRIBUTE "hitObjectAttributeNV" with(&[NV_shader_invocation_reorder]);
+    BY_REFERENCE "spirv_by_reference" INTRINSICS;
+    LITERAL "spirv_literal" INTRINSICS;
     INVARIANT "invariant" since(120, 100);
     PRECISE "precise" since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, EXT_tessellation_shader]);
     NON_UNIFORM "nonuniformEXT" with(&[EXT_nonuniform_qualifier]);
     COHERENT "coherent" MEMORY;
+    DEVICE_COHERENT "devicecoherent" SCOPES;
+    QUEUE_COHERENT "queuefamilycoherent" SCOPES;
+    WORKGROUP_COHERENT "workgroupcoherent" SCOPES;
+    SUBGROUP_COHERENT "subgroupcoherent" SCOPES;
+    CALL_COHERENT "shadercallcoherent" RAYS;
+    NON_PRIVATE "nonprivate" SCOPES;
+    NON_TEMPORAL "nontemporal" with(&[EXT_nontemporal_keyword]);
     VOLATILE "volatile" MEMORY;
     RESTRICT "restrict" MEMORY;
     READONLY "readonly" MEMORY;
@@ -72,12 +100,21 @@ impl Words {
     pub(crate) const DIRECTION: Words = Words::IN.union(Words::OUT).union(Words::INOUT);
     pub(crate) const STORAGE: Words = Words::DIRECTION
         .union(Words::CONST.union(Words::ATTRIBUTE).union(Words::VARYING))
-        .union(Words::UNIFORM.union(Words::BUFFER).union(Words::SHARED));
+        .union(Words::UNIFORM.union(Words::BUFFER).union(Words::SHARED))
+        .union(Words::PASSED);
+    /// The storage that one stage of a mesh or ray tracing pipeline hands to another.
+    pub(crate) const PASSED: Words = Words::TASK_PAYLOAD
+        .union(Words::RAY_PAYLOAD.union(Words::RAY_PAYLOAD_IN))
+        .union(Words::HIT_ATTRIBUTE.union(Words::HIT_OBJECT_ATTRIBUTE))
+        .union(Words::CALLABLE_DATA.union(Words::CALLABLE_DATA_IN));
+    pub(crate) const COHERENCE: Words = Words::COHERENT
+        .union(Words::DEVICE_COHERENT.union(Words::QUEUE_COHERENT).union(Words::WORKGROUP_COHERENT))
+        .union(Words::SUBGROUP_COHERENT.union(Words::CALL_COHERENT));
     pub(crate) const AUXILIARY: Words = Words::CENTROID.union(Words::SAMPLE).union(Words::PATCH);
     pub(crate) const INTERPOLATION: Words =
         Words::FLAT.union(Words::SMOOTH).union(Words::NOPERSPECTIVE).union(Words::PER_VERTEX);
-    pub(crate) const MEMORY: Words = Words::COHERENT
-        .union(Words::VOLATILE)
+    pub(crate) const MEMORY: Words = Words::COHERENCE
+        .union(Words::VOLATILE.union(Words::NON_PRIVATE).union(Words::NON_TEMPORAL))
         .union(Words::RESTRICT)
         .union(Words::READONLY)
         .union(Words::WRITEONLY);
@@ -90,9 +127,40 @@ pub(crate) fn is_keyword(text: &str, dialect: &Dialect) -> bool {
         "if" | "else" | "for" | "while" | "do" | "break" | "continue" | "return" | "discard" | "switch"
         | "default" | "struct" | "true" | "false" => true,
         "case" | "precision" => dialect.version >= 130 || dialect.is_es(),
-        "layout" => dialect.version >= 140 || dialect.has(ARB_explicit_attrib_location),
+        "layout" => {
+            let early = [
+                ARB_explicit_attrib_location,
+                ARB_uniform_buffer_object,
+                ARB_fragment_coord_conventions,
+                ARB_conservative_depth,
+                ARB_shading_language_420pack,
+                ARB_separate_shader_objects,
+                ARB_shader_image_load_store,
+            ];
+            dialect.version >= 140 || early.into_iter().any(|extension| dialect.has(extension))
+        }
         "demote" => dialect.has(EXT_demote_to_helper_invocation),
+        "ignoreIntersectionEXT" | "terminateRayEXT" => dialect.has(EXT_ray_tracing),
+        "spirv_instruction"
+        | "spirv_execution_mode"
+        | "spirv_execution_mode_id"
+        | "spirv_decorate"
+        | "spirv_decorate_id"
+        | "spirv_decorate_string"
+        | "spirv_storage_class"
+        | "spirv_type" => dialect.has(EXT_spirv_intrinsics),
         "terminateInvocation" => dialect.has(EXT_terminate_invocation),
+        _ => false,
+    }
+}
+
+/// Whether a word is a type that takes arguments in angle brackets.
+pub(crate) fn is_generic_type(text: &str, dialect: &Dialect) -> bool {
+    match text {
+        "coopmat" => dialect.has(KHR_cooperative_matrix),
+        "fcoopmatNV" => dialect.has(NV_cooperative_matrix),
+        "icoopmatNV" | "ucoopmatNV" => dialect.has(NV_integer_cooperative_matrix),
+        "tensorLayoutNV" | "tensorViewNV" => dialect.has(NV_cooperative_matrix2),
         _ => false,
     }
 }

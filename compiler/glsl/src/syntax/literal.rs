@@ -1,6 +1,6 @@
 //! The values of number and string literals.
 
-use lanescope_ir::Scalar;
+use lanescope_ir::{Minifloat, Scalar};
 
 /// A number's type, with its declared sign, and its bits.
 pub(crate) fn number(text: &str) -> Result<(Scalar, u64), String> {
@@ -37,6 +37,12 @@ fn integer(text: &str, digits: &str, radix: u32) -> Result<(Scalar, u64), String
 }
 
 fn float(text: &str) -> Result<(Scalar, u64), String> {
+    let suffixed = |format: Minifloat| {
+        Some((Scalar::minifloat(format), text.strip_suffix(format.name())?.strip_suffix('f')?.parse().ok()?))
+    };
+    if let Some((scalar, value)) = Minifloat::ALL.into_iter().find_map(suffixed) {
+        return Ok((scalar, scalar.encode_float(value)));
+    }
     let (digits, suffix) = text.split_at(text.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
     let parsed = match suffix {
         // Parsing as `f64` first would round twice.

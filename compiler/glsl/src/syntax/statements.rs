@@ -2,12 +2,19 @@
 
 use lanescope_ir::Hint;
 
-use super::ast::{Expr, Loop, Statement, StatementKind};
+use super::ast::{Expr, Ident, Loop, Statement, StatementKind};
 use super::keywords::is_keyword;
 use super::parser::Parser;
-use crate::extension::Extension::EXT_control_flow_attributes;
-use crate::gate::with;
+use crate::extension::Extension::*;
+use crate::gate::{Gate, with};
 use crate::token::TokenKind::*;
+
+const ATTRIBUTES: Gate = with(&[
+    EXT_control_flow_attributes,
+    EXT_control_flow_attributes2,
+    EXT_maximal_reconvergence,
+    EXT_subgroup_uniform_control_flow,
+]);
 
 impl Parser<'_> {
     /// Statements in braces.
@@ -26,7 +33,12 @@ impl Parser<'_> {
     }
 
     fn statement(&mut self) -> Statement {
-        let hint = self.attributes();
+        // Those that ask for nothing that the IR can say are passed over.
+        let hint = self.attributes().iter().rev().find_map(|name| match name.text.as_str() {
+            "unroll" | "flatten" => Some(Hint::Expand),
+            "dont_unroll" | "loop" | "dont_flatten" | "branch" => Some(Hint::Keep),
+            _ => None,
+        });
         let start = self.position;
         let kind = if self.at(OpenBrace) && !self.is_lost {
             StatementKind::Block(self.block())
@@ -61,6 +73,9 @@ impl Parser<'_> {
             "continue" => StatementKind::Continue,
             "discard" | "terminateInvocation" if is_keyword(keyword, self.dialect) => StatementKind::Discard,
             "demote" if is_keyword(keyword, self.dialect) => StatementKind::Demote,
+            "ignoreIntersectionEXT" | "terminateRayEXT" if is_keyword(keyword, self.dialect) => {
+                return StatementKind::Exit(self.take_ident());
+            }
             _ if self.eat_word("return") => {
                 return StatementKind::Return((!self.at(Semicolon)).then(|| self.expression()));
             }
@@ -82,18 +97,14 @@ impl Parser<'_> {
         Statement { kind, span: self.span_from(start) }
     }
 
-    /// `[[unroll]]` and its kind. Those that ask for nothing that the IR can say are passed over.
-    pub(super) fn attributes(&mut self) -> Option<Hint> {
-        let mut hint = None;
+    /// The names in `[[unroll]]` and its kind.
+    pub(super) fn attributes(&mut self) -> Vec<Ident> {
+        let mut names = Vec::new();
         while self.peek(1) == OpenBracket && self.eat(OpenBracket) {
-            self.require(&with(&[EXT_control_flow_attributes]), self.here(), "an attribute");
+            self.require(&ATTRIBUTES, self.here(), "an attribute");
             self.advance();
             while let Some(name) = self.name("an attribute") {
-                match name.text.as_str() {
-                    "unroll" | "flatten" => hint = Some(Hint::Expand),
-                    "dont_unroll" | "loop" | "dont_flatten" | "branch" => hint = Some(Hint::Keep),
-                    _ => {}
-                }
+                names.push(name);
                 if self.at(OpenParen) {
                     self.parenthesized(Self::expression);
                 }
@@ -104,7 +115,7 @@ impl Parser<'_> {
             self.expect(CloseBracket);
             self.expect(CloseBracket);
         }
-        hint
+        names
     }
 
     fn parenthesized<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {

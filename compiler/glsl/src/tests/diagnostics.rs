@@ -169,7 +169,7 @@ fn per_vertex_arrays_take_their_size_from_the_layout() {
         layout(location = 0) in vec3 early[];
         layout(triangles) in;
         layout(lines) in;                      //~ contradicts an earlier layout
-        layout(location = 1) in vec3 wrong[2]; //~ there are 3 vertices
+        layout(location = 1) in vec3 wrong[2]; //~ must have 3
         layout(location = 2) in vec3 single;   //~ must be an array
         void main() {
             float three[early.length() == 3 && gl_in.length() == 3 ? 1 : -1];
@@ -229,5 +229,61 @@ fn what_is_unsupported_gets_one_message_that_names_it() {
     check(
         "a.comp",
         "#version 460\n#include \"absent.glsl\" //~ absent.glsl\nvoid main() { Thing t = make(); }",
+    );
+}
+
+#[test]
+fn unused_locals_and_early_reads_are_warned_of() {
+    check(
+        "a.frag",
+        "#version 450
+        layout(location = 0) out vec4 colour;
+        void fill(out float x) { x = 1.0; }
+        void main() {
+            float spare = 1.0;                  //~ `spare` is never used
+            float late, filled;
+            fill(filled);
+            colour = vec4(late + filled);       //~ `late`
+            late = 2.0;
+        }",
+    );
+}
+
+#[test]
+fn each_version_has_its_own_rules() {
+    check(
+        "a.frag",
+        "#version 100
+        uniform float gain;                     //~ add `precision mediump float;`
+        void main() {
+            int bits = 1 << 2;                  //~ `<<` needs `#version 300 es`
+            gl_FragColor = vec4(gain * bits);   //~ `*` cannot be applied to `float` and `int`
+        }",
+    );
+}
+
+#[test]
+fn a_missing_extension_is_named_once() {
+    check(
+        "a.comp",
+        "#version 460
+        #extension GL_ARM_tensors : require     //~ does not support the extension `GL_ARM_tensors`
+        layout(binding = 0) uniform tensorARM<int, 2> tensor;
+        void main() { tensorSizeARM(tensor, 0); }",
+    );
+}
+
+#[test]
+fn minifloats_widen_and_have_no_arithmetic() {
+    check(
+        "a.comp",
+        "#version 460
+        #extension GL_EXT_bfloat16 : require
+        layout(binding = 0) buffer Data { bfloat16_t narrow; float wide; };
+        void main() {
+            wide = narrow;
+            narrow = wide;                      //~ expected `bfloat16_t` for this assignment, found `float`
+            narrow = narrow + narrow;           //~ has no arithmetic
+        }",
     );
 }

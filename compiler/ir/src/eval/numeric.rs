@@ -101,6 +101,9 @@ pub(crate) fn int_to_float(operands: &Operands<'_>, read: fn(Int) -> i128) -> Op
 pub(crate) fn bitcast(operands: &Operands<'_>) -> Option<Constant> {
     let from = usize::from(operands.args[0].ty().scalar()?.bits / 8);
     let to = usize::from(operands.result.scalar()?.bits / 8);
+    if from == 0 || to == 0 {
+        return None;
+    }
     let bytes: Vec<u8> = operands.args[0]
         .components()?
         .iter()

@@ -18,6 +18,7 @@ pub(super) const SPACES: &[(Space, &str)] = &[
     (Space::PushConstant, "push_constant"),
     (Space::Shared, "shared"),
     (Space::Handle, "handle"),
+    (Space::Counter, "counter"),
     (Space::Texel, "texel"),
     (Space::Physical, "physical"),
     (Space::TaskPayload, "task_payload"),
@@ -118,6 +119,7 @@ pub(super) fn scalar_name(scalar: Scalar) -> String {
         ScalarKind::SignedInt => format!("s{}", scalar.bits),
         ScalarKind::Float => format!("f{}", scalar.bits),
         ScalarKind::Address => "address".into(),
+        ScalarKind::Minifloat(format) => format.name().into(),
     }
 }
 
@@ -133,7 +135,7 @@ pub(super) fn numeric_type(word: &str) -> Option<Type> {
         ("i", bits @ ("8" | "16" | "32" | "64")) => Scalar::int(bits.parse().ok()?),
         ("s", bits @ ("8" | "16" | "32" | "64")) => Scalar::signed(bits.parse().ok()?),
         ("f", bits @ ("16" | "32" | "64")) => Scalar::float(bits.parse().ok()?),
-        _ => return None,
+        _ => Scalar::minifloat(crate::Minifloat::ALL.into_iter().find(|format| format.name() == scalar)?),
     };
     Some(Type::vector(scalar, count))
 }
@@ -160,7 +162,7 @@ pub(super) fn literal(scalar: Scalar, bits: u64) -> String {
     if scalar.is_bool() {
         return (bits != 0).to_string();
     }
-    if !scalar.is_float() {
+    if !scalar.is_fractional() {
         // Larger numbers are mostly masks and hashes.
         return match scalar.sign_extend(bits) {
             small @ -1_000_000..=1_000_000 => small.to_string(),
@@ -184,7 +186,7 @@ pub(super) fn parse_literal(scalar: Scalar, text: &str) -> Option<u64> {
     if scalar.is_bool() {
         return text.parse::<bool>().ok().map(u64::from);
     }
-    if !scalar.is_float() {
+    if !scalar.is_fractional() {
         return match text.strip_prefix('-') {
             Some(magnitude) => Some(parse_unsigned(magnitude)?)
                 .filter(|&magnitude| magnitude <= 1 << (scalar.bits - 1))

@@ -108,6 +108,7 @@ fn opaque(cursor: &mut Cursor<'_>) -> Parsed<Opaque> {
                 OpaqueOperand::Value { signed: word == "signed" }
             }
             "type" if cursor.eat("type") => OpaqueOperand::TypeOfValue,
+            "fn" if cursor.eat("fn") => OpaqueOperand::Function(cursor.symbol()?),
             "" => OpaqueOperand::String(cursor.string()?),
             _ => OpaqueOperand::Literal(cursor.number()?),
         });

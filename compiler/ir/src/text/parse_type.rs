@@ -151,6 +151,9 @@ impl<'t> Parser<'t> {
         let mut opaque = OpaqueType { opcode, operands: Vec::new(), is_handle: false };
         while self.cursor.eat(",") {
             match self.cursor.peek_word() {
+                "literal" if self.cursor.eat("literal") => {
+                    opaque.operands.push(TypeOperand::Literal(self.cursor.number()?))
+                }
                 "handle" => opaque.is_handle = self.cursor.eat("handle"),
                 "type" if self.cursor.eat("type") => opaque.operands.push(TypeOperand::Type(self.ty()?)),
                 _ => opaque.operands.push(TypeOperand::Constant(self.constant(None)?)),

@@ -67,6 +67,7 @@ fn opaque_arguments(opaque: &Opaque) -> String {
         OpaqueOperand::String(text) => quoted(text),
         OpaqueOperand::Value { signed: true } => "signed".into(),
         OpaqueOperand::Value { signed: false } => "value".into(),
+        OpaqueOperand::Function(name) => format!("fn {}", symbol(name)),
         OpaqueOperand::TypeOfValue => "type".into(),
     });
     let opcode = if opaque.set.is_some() { opaque.opcode.to_string() } else { spirv_opcode(opaque.opcode) };

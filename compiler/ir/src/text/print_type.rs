@@ -81,6 +81,7 @@ impl Declarations {
         words.extend(opaque.is_handle.then(|| "handle".into()));
         words.extend(opaque.operands.iter().map(|operand| match operand {
             TypeOperand::Type(ty) => format!("type {}", self.ty(ty)),
+            TypeOperand::Literal(word) => format!("literal {word}"),
             TypeOperand::Constant(constant) => self.constant(constant, false),
         }));
         format!("opaque<{}>", words.join(", "))

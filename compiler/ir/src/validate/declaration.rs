@@ -39,7 +39,7 @@ impl Types {
     /// The type of a parameter or a `variable`.
     pub(super) fn parameter(&mut self, ty: &Type) -> Check {
         match ty.as_pointer() {
-            Some(to) if to.space == Space::Handle => self.descriptors(&to.pointee, |_, ty| handle(ty)),
+            Some(to) if to.space == Space::Handle => self.descriptors(&to.pointee, Self::uniform),
             Some(to) if to.space.has_layout() => self.open_ended(&to.pointee),
             Some(to) => self.data(&to.pointee, false),
             None => self.value(ty),
@@ -55,7 +55,7 @@ impl Types {
             Space::Function | Space::Texel | Space::Physical | Space::Generic => {
                 return Err("no global lives in that space".into());
             }
-            Space::Handle => self.descriptors(&global.ty, |_, ty| handle(ty))?,
+            Space::Handle => self.descriptors(&global.ty, Self::uniform)?,
             Space::Uniform | Space::Storage => self.descriptors(&global.ty, Self::buffer)?,
             Space::PushConstant | Space::ShaderRecord => self.buffer(&global.ty)?,
             _ => self.data(&global.ty, false)?,
@@ -64,7 +64,12 @@ impl Types {
         require(
             matches!(
                 global.space,
-                Space::Private | Space::Output | Space::Shared | Space::Global | Space::Constant
+                Space::Private
+                    | Space::Output
+                    | Space::Shared
+                    | Space::Handle
+                    | Space::Global
+                    | Space::Constant
             ),
             "a variable in that space has no initializer",
         )?;
@@ -82,6 +87,17 @@ impl Types {
             (ty, is_outermost) = (&array.element, false);
         }
         check(self, ty)
+    }
+
+    /// A descriptor, or in OpenGL any mixture of samplers and data.
+    fn uniform(&mut self, ty: &Type) -> Check {
+        match ty {
+            Type::Struct(structure) if ty.contains(&Type::is_handle) => {
+                structure.members.iter().try_for_each(|member| self.descriptors(&member.ty, Self::uniform))
+            }
+            _ if ty.is_handle() => handle(ty),
+            _ => self.data(ty, false),
+        }
     }
 
     fn buffer(&mut self, ty: &Type) -> Check {
@@ -139,6 +155,7 @@ impl Types {
                 opaque.operands.iter().try_for_each(|operand| match operand {
                     TypeOperand::Type(ty) => self.data(ty, false),
                     TypeOperand::Constant(value) => constant(value),
+                    TypeOperand::Literal(_) => Ok(()),
                 })
             }
             _ => Err("expected data, not void, a pointer, an image or a sampler".into()),
@@ -164,6 +181,7 @@ fn scalar(scalar: Scalar) -> Check {
         ScalarKind::Int | ScalarKind::SignedInt => &[8, 16, 32, 64],
         ScalarKind::Float => &[16, 32, 64],
         ScalarKind::Address => &[64],
+        ScalarKind::Minifloat(format) => &[format.bits()],
     };
     require(widths.contains(&scalar.bits), "no scalar has that width")
 }

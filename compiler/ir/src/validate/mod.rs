@@ -82,10 +82,13 @@ fn one_of_its_name<'a>(seen: &mut FxHashMap<&'a Name, &'a Arc<Global>>, global: 
 }
 
 fn check_call(module: &Module, position: usize, caller: &Function, call: &InstData) -> Check {
-    let Imm::Callee(name) = &call.imm else { return Ok(()) };
-    let Some((_, _, callee)) = module.functions.get_full(name).filter(|found| found.0 < position) else {
+    let comes_before =
+        |name: &Name| module.functions.get_index_of(name).is_some_and(|index| index < position);
+    if let Some(name) = call.imm.functions().find(|name| !comes_before(name)) {
         return Err(format!("no function named `{name}` comes before this call"));
-    };
+    }
+    let Imm::Callee(name) = &call.imm else { return Ok(()) };
+    let callee = &module.functions[name];
     let params = &callee.body.params;
     let result = call.results.first().map_or(&Type::Void, |&result| caller.ty(result));
     let fits = call.args.len() == params.len()

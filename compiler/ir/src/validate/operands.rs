@@ -53,7 +53,12 @@ fn check_atomic(op: AtomicOp, pointer: &Type) -> Check {
     require(
         matches!(
             to.space,
-            Space::Storage | Space::Physical | Space::Shared | Space::TaskPayload | Space::Texel
+            Space::Storage
+                | Space::Physical
+                | Space::Shared
+                | Space::TaskPayload
+                | Space::Texel
+                | Space::Counter
         ) || matches!(to.space, Space::Global | Space::Generic),
         "atomics work on storage buffers, shared memory and texels",
     )?;

@@ -134,7 +134,7 @@ impl Place {
         };
         match self.space {
             // A kernel may have passed on the address of a variable.
-            Space::Function | Space::Private if inst.op == Op::Call => true,
+            Space::Function | Space::Private if inst.imm.functions().next().is_some() => true,
             Space::Function | Space::Private => inst.args.iter().any(is_passed),
             _ => true,
         }

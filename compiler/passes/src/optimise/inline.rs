@@ -170,7 +170,11 @@ fn over_limit(func: &Function, call: Inst, callee: &Name) -> Diagnostic {
 fn can_pass(func: &Function, arg: Value, param: &Type) -> bool {
     match func.ty(arg) {
         ty if ty != param => false,
-        Type::Pointer(to) if to.space == Space::Handle => !is_non_uniform(func, arg),
+        Type::Pointer(to) if to.space == Space::Handle => {
+            let is_in_heap =
+                func.as_global(func.root_pointer(arg)).is_some_and(|global| global.heap().is_some());
+            !is_in_heap && !is_non_uniform(func, arg)
+        }
         Type::Pointer(to) => to.space == Space::Function && func.root_pointer(arg) == arg,
         ty => !ty.is_handle(),
     }

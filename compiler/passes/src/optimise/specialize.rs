@@ -110,6 +110,7 @@ impl Specializer<'_> {
             Type::Opaque(opaque) => {
                 let operands = opaque.operands.iter().map(|operand| match operand {
                     TypeOperand::Type(ty) => TypeOperand::Type(self.ty(ty)),
+                    TypeOperand::Literal(word) => TypeOperand::Literal(*word),
                     TypeOperand::Constant(constant) => TypeOperand::Constant(self.constant(constant)),
                 });
                 Type::Opaque(Arc::new(OpaqueType { operands: operands.collect(), ..**opaque }))

@@ -140,6 +140,10 @@ impl Declarations {
             .declare(Spv::Decorate, &[&head, &encode_string(function), &[LinkageType::Export as u32]]);
     }
 
+    pub(super) fn decorate_with_id(&mut self, id: Id, kind: Decoration, value: Id) {
+        self.annotations.declare(Spv::DecorateId, &[&[id, kind as u32, value]]);
+    }
+
     pub(super) fn mark_non_uniform(&mut self, id: Id) {
         if self.non_uniform.insert(id) {
             self.decorate(id, Decoration::NonUniform, None);
@@ -147,6 +151,13 @@ impl Declarations {
     }
 
     fn annotate(&mut self, id: Id, member: Option<u32>, kind: Decoration, literal: Option<u32>) {
+        // Under Vulkan's memory model each access says these, and the literal is only for that.
+        if matches!(kind, Decoration::Coherent | Decoration::Volatile)
+            && self.requires.has(Capability::VulkanMemoryModel)
+        {
+            return;
+        }
+        let literal = literal.filter(|_| kind != Decoration::Coherent);
         // OpenCL's layout is implied, and its code is precise throughout.
         let is_for_shaders =
             matches!(kind, Decoration::NonWritable | Decoration::ArrayStride | Decoration::NoContraction);

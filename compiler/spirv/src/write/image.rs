@@ -55,7 +55,23 @@ impl FunctionWriter<'_> {
             }
             if operands.len() == 2 { Spv::ImageQuerySizeLod } else { Spv::ImageQuerySize }
         } else {
-            let mask = self.image_operands(inst, optional, &mut operands);
+            let mut mask = self.image_operands(inst, optional, &mut operands);
+            if image.storage
+                && image.dim != Dim::Subpass
+                && self.module.requires.has(Capability::VulkanMemoryModel)
+                && matches!(inst.op, Op::ImageLoad | Op::ImageStore)
+            {
+                let access = super::coherence::of_image(self.func, inst.args[0]);
+                let seen = if inst.op == Op::ImageLoad {
+                    Mask::MAKE_TEXEL_VISIBLE
+                } else {
+                    Mask::MAKE_TEXEL_AVAILABLE
+                };
+                mask.set(seen, access.coherence.is_some());
+                mask.set(Mask::NON_PRIVATE_TEXEL, access.is_non_private || access.coherence.is_some());
+                mask.set(Mask::VOLATILE_TEXEL, access.is_volatile);
+                operands.extend(access.coherence.map(|scope| self.memory_scope(scope)));
+            }
             if !mask.is_empty() {
                 operands.insert(fixed, mask.bits());
             }

@@ -56,7 +56,8 @@ impl FunctionWriter<'_> {
     }
 
     fn require_types(&mut self, inst: &InstData) {
-        let only_moves = matches!(inst.op, Op::LoadDeref | Op::StoreDeref | Op::F2F | Op::I2I | Op::U2U);
+        let only_moves =
+            matches!(inst.op, Op::LoadDeref | Op::StoreDeref | Op::F2F | Op::Recode | Op::I2I | Op::U2U);
         for ty in inst.args.iter().chain(&inst.results).map(|&value| self.func.ty(value)) {
             if !(only_moves && ty.scalar().is_some()) {
                 self.module.require_arithmetic(ty);
@@ -175,6 +176,7 @@ impl FunctionWriter<'_> {
         let mut values = self.operands_with_handles(inst).into_iter().zip(&inst.args);
         let operands = opaque.operands.iter().filter_map(|operand| match operand {
             OpaqueOperand::Literal(word) => Some(*word),
+            OpaqueOperand::Function(name) => Some(self.module.function(name)),
             OpaqueOperand::String(text) => Some(self.module.string(text)),
             OpaqueOperand::Value { .. } => Some(values.next()?.0),
             OpaqueOperand::TypeOfValue => Some(self.type_of(*values.next()?.1)),

@@ -33,10 +33,19 @@ const SIGNED_BUILT_INS: &[BuiltIn] = &[
     BuiltIn::ViewIndex,
     BuiltIn::DeviceIndex,
     BuiltIn::ShadingRateKHR,
+    BuiltIn::InstanceCustomIndexKHR,
+    BuiltIn::RayGeometryIndexKHR,
 ];
 
 /// `gl_PerVertex` always has these, so only their use needs a capability.
-const FREE_UNTIL_USED: [BuiltIn; 3] = [BuiltIn::PointSize, BuiltIn::ClipDistance, BuiltIn::CullDistance];
+const FREE_UNTIL_USED: [BuiltIn; 6] = [
+    BuiltIn::PointSize,
+    BuiltIn::ClipDistance,
+    BuiltIn::CullDistance,
+    BuiltIn::PositionPerViewNV,
+    BuiltIn::ViewportMaskNV,
+    BuiltIn::ViewportMaskPerViewNV,
+];
 
 /// Declares the stages and every global. The stages come first, as they satisfy the needs of much else.
 pub(super) fn declare(declarations: &mut Declarations, module: &Module) {
@@ -44,6 +53,12 @@ pub(super) fn declare(declarations: &mut Declarations, module: &Module) {
     for entry in &module.entry_points {
         declarations.requires.enumerant(opcodes::execution_model(module, entry.stage));
         declarations.function(&entry.function);
+        // A cooperative matrix of the whole workgroup must come after the workgroup's size.
+        for extent in
+            entry.workgroup_size.iter().filter(|size| !size.iter().all(Constant::is_known)).flatten()
+        {
+            declarations.constant(extent, false);
+        }
         declarations.kernels.extend((entry.stage == Stage::Kernel).then(|| entry.function.clone()));
     }
     for entry in &module.entry_points {
@@ -57,6 +72,9 @@ impl Declarations {
     pub(super) fn global(&mut self, global: &Global) -> Id {
         if let Some(&id) = self.globals.get(&global.name) {
             return id;
+        }
+        if let Some(heap) = global.heap() {
+            return self.heap(heap);
         }
         let initializer = global.initializer.as_ref().map(|constant| {
             let ty = self.ty(&global.ty);

@@ -6,6 +6,7 @@ use lanescope_ir::{
 use rspirv::spirv::{Capability, MemoryAccess, Op as Spv, StorageClass};
 
 use super::code::Operands;
+use super::coherence;
 use super::function::FunctionWriter;
 use crate::opcodes;
 use crate::words::Id;
@@ -32,7 +33,7 @@ impl<'a> FunctionWriter<'a> {
         let element = ty.as_array()?.element.without_arrays();
         let is_buffer = matches!(space, Space::Uniform | Space::Storage)
             && element.as_struct().is_some_and(|block| block.is_block);
-        (is_buffer || space == Space::Handle).then_some((space, element))
+        ((is_buffer || space == Space::Handle) && !self.is_in_heap(pointer)).then_some((space, element))
     }
 
     /// The flag may be on the index, on a pointer or on the load. It passes from there to every
@@ -81,6 +82,9 @@ impl<'a> FunctionWriter<'a> {
         }
         operands.push(self.value(base));
         operands.reverse();
+        if self.is_in_heap(base) {
+            return self.heap_access_chain(inst, base, &operands);
+        }
         self.emit_pointer(inst, Spv::AccessChain, &operands);
     }
 
@@ -92,6 +96,9 @@ impl<'a> FunctionWriter<'a> {
     }
 
     pub(super) fn texel_pointer(&mut self, inst: &InstData) {
+        if self.is_in_heap(inst.args[0]) {
+            self.fail("lanescope does not support atomic operations on an image in a descriptor heap");
+        }
         let operands = self.operands(inst);
         self.emit_pointer(inst, Spv::ImageTexelPointer, &operands);
     }
@@ -134,6 +141,10 @@ impl<'a> FunctionWriter<'a> {
         let steps = std::iter::successors(func.producer(pointer), |step| func.producer(*step.args.first()?));
         let given = |step: &InstData| if let Imm::Access(access) = step.imm { Some(access) } else { None };
         let access = steps.take_while(|step| step.op.is_deref()).find_map(given).unwrap_or_default();
+        let is_implied = !access.is_observed()
+            && self.module.requires.has(Capability::VulkanMemoryModel)
+            && self.target(pointer).0 != Space::Handle;
+        let access = if is_implied { coherence::of_pointer(func, pointer) } else { access };
         // An alignment says nothing of the parts of what it is given for.
         let alignment = func.producer(pointer).and_then(given).and_then(|access| access.alignment);
         let (space, pointee) = self.target(pointer);
@@ -233,7 +244,7 @@ impl<'a> FunctionWriter<'a> {
         [self.memory_scope(order.scope), self.module.uint(order.semantics.bits())]
     }
 
-    fn memory_scope(&mut self, scope: Scope) -> Id {
+    pub(super) fn memory_scope(&mut self, scope: Scope) -> Id {
         if scope == Scope::Device && self.module.requires.has(Capability::VulkanMemoryModel) {
             self.module.requires.capability(Capability::VulkanMemoryModelDeviceScope);
         }

@@ -4,11 +4,13 @@
 //! always gives the same words.
 
 mod code;
+mod coherence;
 mod constants;
 mod declarations;
 mod expand;
 mod flow;
 mod function;
+mod heaps;
 mod image;
 mod instruction;
 mod interface;

@@ -32,6 +32,10 @@ const PROMOTED: &[(&str, Version)] = &[
     ("SPV_KHR_terminate_invocation", 6),
 ];
 
+/// Capabilities that are newer than the grammar.
+const FLOAT_6: u32 = 4228;
+const FLOAT_4: u32 = 4229;
+
 bitflags! {
     /// The scalars narrower than 32 bits that a type holds. A device may store them and yet be
     /// unable to compute with them.
@@ -40,14 +44,19 @@ bitflags! {
         const INT8 = 1 << 0;
         const INT16 = 1 << 1;
         const FLOAT16 = 1 << 2;
+        /// A minifloat needs a capability to be stored, like the others, and none for arithmetic.
+        const MINI8 = 1 << 3;
+        const MINI16 = 1 << 4;
     }
 }
 
 impl Narrow {
     pub(super) fn of(scalar: Scalar) -> Narrow {
         match scalar.bits {
+            8 if scalar.is_fractional() => Narrow::MINI8,
             8 => Narrow::INT8,
             16 if scalar.is_float() => Narrow::FLOAT16,
+            16 if scalar.is_fractional() => Narrow::MINI16,
             16 => Narrow::INT16,
             _ => Narrow::empty(),
         }
@@ -184,8 +193,25 @@ impl Requirements {
 
     pub(super) fn scalar(&mut self, scalar: Scalar) {
         self.declared |= Narrow::of(scalar);
+        match scalar.bits {
+            _ if scalar.as_minifloat().is_none() => {}
+            16 => self.capability(Capability::BFloat16TypeKHR),
+            8 => self.capability(Capability::Float8EXT),
+            bits => {
+                self.capability_number(if bits == 6 { FLOAT_6 } else { FLOAT_4 });
+                self.extension("SPV_EXT_ocp_microscaling_types");
+            }
+        }
         if scalar.bits == 64 && scalar != Scalar::ADDRESS {
             self.capability(if scalar.is_float() { Capability::Float64 } else { Capability::Int64 });
+        }
+    }
+
+    pub(super) fn matrix_component(&mut self, ty: &Type) {
+        match ty.scalar().filter(|scalar| scalar.as_minifloat().is_some()).map(|scalar| scalar.bits) {
+            Some(16) => self.capability(Capability::BFloat16CooperativeMatrixKHR),
+            Some(8) => self.capability(Capability::Float8CooperativeMatrixEXT),
+            _ => {}
         }
     }
 
@@ -238,7 +264,7 @@ impl Requirements {
 
     /// For anything more than loading, storing and widening them.
     pub(super) fn arithmetic(&mut self, narrow: Narrow) {
-        for scalar in narrow {
+        for scalar in narrow - (Narrow::MINI8 | Narrow::MINI16) {
             self.capability(match scalar {
                 Narrow::INT8 => Capability::Int8,
                 Narrow::INT16 => Capability::Int16,
@@ -252,7 +278,7 @@ impl Requirements {
         self.stored |= narrow;
         let has_own_class = self.version >= version::STORAGE_BUFFER_CLASS;
         for scalar in narrow {
-            match (space, scalar == Narrow::INT8) {
+            match (space, scalar.intersects(Narrow::INT8 | Narrow::MINI8)) {
                 (Space::Physical | Space::ShaderRecord, true) => self.capability(C::StorageBuffer8BitAccess),
                 (Space::Physical | Space::ShaderRecord, false) => {
                     self.capability(C::StorageBuffer16BitAccess)
@@ -260,6 +286,14 @@ impl Requirements {
                 (Space::Storage, true) if has_own_class => self.capability(C::StorageBuffer8BitAccess),
                 (Space::Storage | Space::Uniform, true) => {
                     self.capability(C::UniformAndStorageBuffer8BitAccess)
+                }
+                (Space::Shared, is_byte) if self.has(C::WorkgroupMemoryExplicitLayoutKHR) => {
+                    self.arithmetic(scalar);
+                    self.capability(if is_byte {
+                        C::WorkgroupMemoryExplicitLayout8BitAccessKHR
+                    } else {
+                        C::WorkgroupMemoryExplicitLayout16BitAccessKHR
+                    });
                 }
                 (Space::PushConstant, true) => self.capability(C::StoragePushConstant8),
                 (Space::Storage, false) => self.capability(C::StorageBuffer16BitAccess),

@@ -117,8 +117,10 @@ impl Declarations {
         let operand = |operand: &TypeOperand| match operand {
             TypeOperand::Type(ty) => {
                 self.require_arithmetic(ty);
+                self.requires.matrix_component(ty);
                 self.ty(ty)
             }
+            TypeOperand::Literal(word) => *word,
             TypeOperand::Constant(constant) => self.constant_of_any_sign(constant, false),
         };
         let operands: Operands = opaque.operands.iter().map(operand).collect();
@@ -136,6 +138,9 @@ impl Declarations {
         match scalar.kind {
             ScalarKind::Bool => self.define(Spv::TypeBool, None, &[]),
             ScalarKind::Address => self.ty(&Type::pointer(Space::Physical, Type::I32)),
+            ScalarKind::Minifloat(format) => {
+                self.define(Spv::TypeFloat, None, &[bits, opcodes::encoding(format)])
+            }
             ScalarKind::Float => self.define(Spv::TypeFloat, None, &[bits]),
             ScalarKind::Int | ScalarKind::SignedInt => {
                 self.define(Spv::TypeInt, None, &[bits, scalar.is_signed().into()])

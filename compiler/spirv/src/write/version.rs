@@ -35,7 +35,8 @@ pub(super) fn choose<'a>(
 ) -> Result<Version, Diagnostic> {
     let of_code = functions.flat_map(|func| func.walk().filter_map(move |inst| of_inst(func, &func[inst])));
     let mut needs = of_entry_points(module).chain(of_code);
-    let Some(env) = options.env else {
+    // OpenGL takes the later versions through the extensions that need them.
+    let Some(env) = options.env.filter(|&env| env != TargetEnv::OpenGl) else {
         return Ok(needs.map(|need| need.version).fold(options.input_version, Version::max));
     };
     match needs.find(|need| need.version > env.spirv_minor_version()) {
@@ -73,6 +74,13 @@ fn of_entry_points(module: &Module) -> impl Iterator<Item = Need> {
             MEMORY_MODEL,
             "the Vulkan memory model",
         ),
+        (
+            module.capabilities.contains(&Capability::WorkgroupMemoryExplicitLayoutKHR),
+            SPIRV_1_4,
+            "a shared block",
+        ),
+        (module.capabilities.contains(&Capability::RayQueryKHR), SPIRV_1_4, "a ray query"),
+        (module.capabilities.contains(&Capability::MeshShadingEXT), SPIRV_1_4, "an input for each primitive"),
         (has_new_stage, SPIRV_1_4, "a task, mesh or ray tracing shader"),
     ]
     .into_iter()

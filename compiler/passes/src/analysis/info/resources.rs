@@ -19,6 +19,9 @@ const MAX_FIELDS: usize = 1 << 16;
 pub struct Resource {
     pub set: u32,
     pub binding: u32,
+    /// OpenGL's uniforms outside blocks have this in place of a binding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<u32>,
     /// For a buffer, the name of its block.
     pub name: String,
     /// Vulkan's descriptor type, such as `storage_buffer`.
@@ -93,13 +96,16 @@ fn descriptor(UsedGlobal { global, access, paths }: &UsedGlobal) -> Option<Resou
         (_, Type::Image(_), _) => "sampled_image",
         (_, Type::Sampler { .. }, _) => "sampler",
         (Space::Handle, Type::Opaque(_), _) => "acceleration_structure",
+        (Space::Handle, ..) => "uniform",
+        (Space::Counter, ..) => "atomic_counter",
         _ => return None,
     };
-    let block = Block::of(element);
+    let block = Block::of(element).filter(|_| global.space.has_layout());
     let mut arrays = std::iter::successors(global.ty.as_array(), |array| array.element.as_array());
     Some(Resource {
         set: global.decorations.get(Decoration::DescriptorSet).unwrap_or(0),
         binding: global.decorations.get(Decoration::Binding).unwrap_or(0),
+        location: global.decorations.get(Decoration::Location),
         name: block.as_ref().map_or_else(|| public_name(&global.name), |block| block.name.clone()),
         kind,
         read: access.contains(Access::READ),

@@ -1,23 +1,27 @@
 //! Joins `main` and what it reaches into a module with one entry point.
 
+mod capabilities;
+mod modes;
+
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use lanescope_ir::{
-    Builder, BuiltIn, Constant, Decoration, EntryPoint, ExecutionMode, Function, Global, Imm, Mode, Module,
-    Name, Op, Space, Stage, TargetEnv,
+    Builder, Constant, Decoration, EntryPoint, Function, Imm, Mode, Module, Name, Op, Space, Type,
 };
 use lanescope_source::{Db, Diagnostic, Span};
+use rspirv::spirv::Op as Spv;
 use rustc_hash::FxHashSet;
 
-use crate::check::check_header;
-use crate::check::layout::{self, Group, Meaning, Setting};
-use crate::dialect::Dialect;
+use crate::check::layout;
+use crate::check::symbols::{Symbol, declared_anywhere};
+use crate::check::{DECODER, check_header};
 use crate::item::{items, unit_dialect};
 use crate::lower::{function_ir, initializer_ir};
 use crate::outline::definition;
 use crate::survey::{adjustments, survey};
 use crate::unit::Unit;
+use modes::{declared_modes, implied_modes};
 
 const MAIN: Name = Name::new_inline("main");
 
@@ -26,8 +30,13 @@ const MAIN: Name = Name::new_inline("main");
 pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
     let main = definition(db, unit, &MAIN)
         .ok_or_else(|| vec![Diagnostic::error(Span::NONE, "there is no `void main()` to compile")])?;
-    let main = function_ir(db, main).clone().ok_or_else(Vec::new)?;
     let (survey, dialect) = (survey(db, unit), unit_dialect(db, unit));
+    if let Some(span) = survey.bindless {
+        let message =
+            "lanescope can check `GL_ARB_bindless_texture`, but not compile it: SPIR-V has no such handles";
+        return Err(vec![Diagnostic::error(span, message)]);
+    }
+    let main = function_ir(db, main).clone().ok_or_else(Vec::new)?;
     if survey.diagnostics.iter().any(Diagnostic::is_error)
         || items(db, unit).iter().any(|&item| check_header(db, item).is_broken)
     {
@@ -49,14 +58,19 @@ pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
         .cloned()
         .collect();
     let interface: IndexMap<_, _> = declared
-        .filter(|global| !matches!(global.space, Space::Private | Space::Shared))
+        .filter(|global| {
+            global.space != Space::Private
+                && (global.space != Space::Shared || global.decorations.has(Decoration::Aliased))
+        })
         .chain(used.iter().cloned())
         .map(|global| (global.name.clone(), global))
         .collect();
     let interface: Vec<_> = interface.into_values().collect();
     let mut modes = declared_modes(&survey.settings, dialect)
         .map_err(|missing| vec![Diagnostic::error(span, missing)])?;
-    for kind in implied_modes(&interface, &used, dialect, &modes) {
+    let begins = |imm: &Imm| matches!(imm, Imm::Opaque(opaque) if opaque.opcode == Spv::BeginInvocationInterlockEXT as u32);
+    let is_interlocked = module.functions[&MAIN].insts.values().any(|inst| begins(&inst.imm));
+    for kind in implied_modes(&interface, &used, dialect, &modes, is_interlocked) {
         modes.extend(
             modes.iter().all(|mode| mode.kind != kind).then_some(Mode { kind, literals: Vec::new() }),
         );
@@ -69,6 +83,8 @@ pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
         modes,
         interface,
     });
+    module.capabilities =
+        capabilities::implied(&module, dialect).into_iter().chain(survey.capabilities.clone()).collect();
     Ok(module)
 }
 
@@ -89,10 +105,8 @@ impl Linker<'_> {
     /// Adds a function after all that it calls.
     fn add(&mut self, root: Arc<Function>) -> Result<(), Vec<Diagnostic>> {
         let with_calls = |function: Arc<Function>| {
-            let calls = function.walk().filter_map(|inst| match &function[inst].imm {
-                Imm::Callee(name) => Some((name.clone(), function[inst].loc.span)),
-                _ => None,
-            });
+            let calls = function.walk().map(|inst| &function[inst]);
+            let calls = calls.flat_map(|inst| inst.imm.functions().map(|name| (name.clone(), inst.loc.span)));
             (calls.collect::<Vec<_>>().into_iter(), function)
         };
         self.seen.insert(root.name.clone());
@@ -104,16 +118,46 @@ impl Linker<'_> {
             };
             if self.seen.insert(symbol.clone()) {
                 let name = symbol.split('.').next().unwrap_or_default();
-                let item = definition(self.db, self.unit, &symbol);
+                let decoded = symbol.strip_suffix(DECODER);
+                let item = definition(self.db, self.unit, decoded.unwrap_or(&symbol));
                 let item = item.ok_or_else(|| {
                     vec![Diagnostic::error(span, format!("`{name}` has a prototype, but no body"))]
                 })?;
-                path.push(with_calls(function_ir(self.db, item).clone().ok_or_else(Vec::new)?));
+                let function = function_ir(self.db, item).clone().ok_or_else(Vec::new)?;
+                path.push(with_calls(if decoded.is_some() {
+                    self.decoder(symbol, &function).ok_or_else(Vec::new)?
+                } else {
+                    function
+                }));
             } else if symbol == MAIN && !self.module.functions.contains_key(&MAIN) {
                 return Err(vec![Diagnostic::error(span, "`main` cannot be called")]);
             }
         }
         Ok(())
+    }
+
+    /// SPIR-V gives a decoding function a pointer to its block, and learns the block's size from that.
+    fn decoder(&self, name: Name, decode: &Function) -> Option<Arc<Function>> {
+        let types: Vec<_> = decode.body.params.iter().map(|&param| decode.ty(param)).collect();
+        let referent = declared_anywhere(self.db, self.unit, types[0].as_struct()?.name.clone())
+            .iter()
+            .find_map(|symbol| match symbol {
+                Symbol::Reference(referent, _) => referent.as_ref(),
+                _ => None,
+            })?;
+        let mut decoder = Function::new(name, decode.result.clone());
+        decoder.span = decode.span;
+        let block = decoder.add_param(Type::pointer(Space::Physical, referent.stored.clone()));
+        let coordinates = [types[1], types[2]].map(|ty| decoder.add_param(ty.clone()));
+        let mut b = Builder::new(&mut decoder);
+        b.loc.span = decode.span;
+        let address = b.typed(Op::AddressOf, Imm::None, &[block], &Type::ADDRESS);
+        let args = [b.construct(types[0], &[address]), coordinates[0], coordinates[1]];
+        let call = b.inst(Op::Call, Imm::Callee(decode.name.clone()), &args);
+        let result = (decode.result != Type::Void).then(|| b.func.add_result(call, decode.result.clone()));
+        b.inst(Op::Return, Imm::None, result.as_slice());
+        b.finish();
+        Some(decoder.into())
     }
 }
 
@@ -129,67 +173,4 @@ fn with_calls_first(mut main: Arc<Function>, callees: &[Arc<Function>]) -> Arc<F
         main.body.insts.splice(0..0, calls);
     }
     main
-}
-
-/// The modes that layouts give, with the defaults of those that may be left out.
-fn declared_modes(settings: &[Setting], dialect: &Dialect) -> Result<Vec<Mode>, String> {
-    use ExecutionMode as M;
-    let mode = |setting: &Setting| match setting.meaning {
-        Meaning::Mode(kind, _) => Some(Mode { kind, literals: Vec::from_iter(setting.value) }),
-        _ => None,
-    };
-    let mut modes: Vec<_> = settings.iter().filter_map(mode).collect();
-    let lacks = |group: Group, like: M| {
-        !settings.iter().any(|setting| matches!(setting.meaning, Meaning::Mode(kind, of) if of == group && (group != Group::Alone || kind == like)))
-    };
-    // Each group of modes that a stage needs, with its default or else an example of how to give it.
-    let needs: &[(Group, M, Result<&[u32], &str>)] = match dialect.stage {
-        Stage::TessControl => &[(Group::Alone, M::OutputVertices, Err("layout(vertices = 3) out;"))],
-        Stage::TessEvaluation => &[
-            (Group::InputPrimitive, M::Triangles, Err("layout(triangles) in;")),
-            (Group::Spacing, M::SpacingEqual, Ok(&[])),
-            (Group::Winding, M::VertexOrderCcw, Ok(&[])),
-        ],
-        Stage::Geometry => &[
-            (Group::InputPrimitive, M::Triangles, Err("layout(triangles) in;")),
-            (Group::OutputPrimitive, M::OutputTriangleStrip, Err("layout(triangle_strip) out;")),
-            (Group::Alone, M::OutputVertices, Err("layout(max_vertices = 3) out;")),
-            (Group::Alone, M::Invocations, Ok(&[1])),
-        ],
-        _ => &[],
-    };
-    for &(_, kind, default) in needs.iter().filter(|(group, kind, _)| lacks(*group, *kind)) {
-        let literals = default.map_err(|example| {
-            format!("a {} shader needs a line such as `{example}`", dialect.stage.describe())
-        })?;
-        modes.push(Mode { kind, literals: literals.to_vec() });
-    }
-    // SPIR-V wants room for at least one vertex.
-    modes
-        .iter_mut()
-        .filter(|mode| mode.kind == M::OutputVertices)
-        .for_each(|mode| mode.literals[0] = mode.literals[0].max(1));
-    Ok(modes)
-}
-
-/// The modes that follow from the stage, and from the outputs that are declared and used.
-fn implied_modes(
-    interface: &[Arc<Global>],
-    used: &[Arc<Global>],
-    dialect: &Dialect,
-    modes: &[Mode],
-) -> Vec<ExecutionMode> {
-    use ExecutionMode as M;
-    let has = |kind| modes.iter().any(|mode| mode.kind == kind);
-    let uses = |built_in| used.iter().any(|global| global.decorations.built_in() == Some(built_in));
-    let is_fragment = dialect.stage == Stage::Fragment;
-    let is_upside_down = dialect.env == Some(TargetEnv::OpenGl) && !has(M::OriginUpperLeft);
-    let rules = [
-        (is_fragment, if is_upside_down { M::OriginLowerLeft } else { M::OriginUpperLeft }),
-        (uses(BuiltIn::FragDepth), M::DepthReplacing),
-        (uses(BuiltIn::FragStencilRefEXT), M::StencilRefReplacingEXT),
-        (has(M::PostDepthCoverage), M::EarlyFragmentTests),
-        (interface.iter().any(|global| global.decorations.has(Decoration::XfbBuffer)), M::Xfb),
-    ];
-    rules.into_iter().filter_map(|(holds, mode)| holds.then_some(mode)).collect()
 }

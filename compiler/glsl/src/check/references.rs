@@ -1,0 +1,156 @@
+//! Buffer references: declaring their blocks, reaching through them, and their arithmetic.
+
+use std::sync::Arc;
+
+use lanescope_ir::{Constant, Scalar, Type};
+use lanescope_source::Span;
+
+use super::context::Checker;
+use super::layout::{Meaning, Place};
+use super::symbols::Symbol;
+use crate::emit::Operation;
+use crate::extension::Extension::*;
+use crate::gate::with;
+use crate::hir::{Expr, ExprKind, Referent};
+use crate::special::is_reference;
+use crate::syntax::ast::{Ident, Qualifier};
+use crate::token::TokenKind;
+use crate::types::Spelled;
+
+const SIGNED_64: Scalar = Scalar::signed(64);
+
+/// Whether a block is declared as a type of reference, and not as a variable.
+pub(super) fn declares_reference(qualifiers: &[Qualifier]) -> bool {
+    let is_it = |qualifier: &Qualifier| matches!(qualifier, Qualifier::Layout(ids, _) if ids.iter().any(|id| id.name.text.eq_ignore_ascii_case("buffer_reference")));
+    qualifiers.iter().any(is_it)
+}
+
+impl Checker<'_> {
+    /// `layout(buffer_reference) buffer Name;`
+    pub(super) fn forward_declaration(&mut self, qualifiers: &[Qualifier], names: &[Ident]) {
+        let layout = self.layout(qualifiers, Place::BUFFER_BLOCK, "a buffer");
+        for name in names {
+            if layout.as_ref().is_some_and(|layout| layout.get(Meaning::Reference).is_none()) {
+                self.error(name.span, "only a `buffer_reference` block can be declared ahead of its members");
+            }
+            self.name_reference(name, false);
+        }
+    }
+
+    /// Makes the name a type, so that the block's own members can have it.
+    pub(super) fn name_reference(&mut self, name: &Ident, is_definition: bool) {
+        match self.in_this_scope(&name.text) {
+            Some(Symbol::Reference(Some(_), previous)) if is_definition => {
+                self.already_declared(name, previous)
+            }
+            Some(Symbol::Reference(..)) => {}
+            _ => self.define(name, Symbol::Reference(None, name.span)),
+        }
+    }
+
+    pub(super) fn referent(&mut self, ty: &Type, span: Span) -> Option<Arc<Referent>> {
+        let name = &ty.as_struct()?.name;
+        let defined = self.all(name).find_map(|symbol| match symbol {
+            Symbol::Reference(Some(referent), _) => Some(Some(referent.clone())),
+            Symbol::Invalid => Some(None),
+            _ => None,
+        });
+        match defined {
+            Some(referent) => referent.or_else(|| self.fail_quietly()),
+            None => self.fail(span, format!("the members of `{name}` have not been declared yet")),
+        }
+    }
+
+    pub(super) fn dereference(&mut self, reference: Expr) -> Option<Expr> {
+        let (referent, span) = (self.referent(&reference.ty, reference.span)?, reference.span);
+        let reference = self.read(reference)?;
+        Some(Expr { ty: referent.ty.clone(), kind: ExprKind::Deref(reference.into(), referent), span })
+    }
+
+    /// A conversion to or from a reference, or to an acceleration structure.
+    pub(super) fn convert_address(&mut self, ty: Type, args: Vec<Expr>, span: Span) -> Option<Expr> {
+        let [arg] = &args[..] else {
+            return self.fail(span, format!("a `{}` is built from one address", Spelled(&ty)));
+        };
+        let number = if ty.scalar().is_some() { &ty } else { &arg.ty };
+        match *number {
+            Type::I64 => {}
+            Type::Vector(Scalar::I32, 2) if ty.is_handle() => {}
+            Type::Vector(Scalar::I32, 2) => {
+                self.require(with(&[EXT_buffer_reference_uvec2]), span, "an address in a `uvec2`")
+            }
+            _ if is_reference(number) && is_reference(&ty) => {}
+            _ => {
+                let message = format!(
+                    "a `{}` cannot be built from a `{}`: an address is a `uint64_t` or a `uvec2`",
+                    Spelled(&ty),
+                    Spelled(&arg.ty)
+                );
+                return self.fail(span, message);
+            }
+        }
+        Some(Expr { kind: ExprKind::Apply(Operation::Construct, args), ty, span })
+    }
+
+    fn stride(&mut self, ty: &Type, is_negated: bool, span: Span) -> Option<Expr> {
+        self.require(with(&[EXT_buffer_reference2]), span, "arithmetic on a reference");
+        let Some(stride) = self.referent(ty, span)?.stride else {
+            return self.fail(
+                span,
+                format!("`{}` ends in an array with no size, so it has no next one", Spelled(ty)),
+            );
+        };
+        let bytes = Constant::splat(&Type::I64, if is_negated { stride.wrapping_neg() } else { stride });
+        Some(Expr { kind: ExprKind::Constant(bytes), ty: Type::Scalar(SIGNED_64), span })
+    }
+
+    /// The bytes that `+` or `-` of so many blocks moves a reference by.
+    pub(super) fn advance_in_bytes(
+        &mut self,
+        operator: TokenKind,
+        ty: &Type,
+        count: Expr,
+        span: Span,
+    ) -> Option<Expr> {
+        let is_count = matches!(count.ty, Type::Scalar(scalar) if scalar.is_int());
+        if !is_count || !matches!(operator, TokenKind::Plus | TokenKind::Minus) {
+            let spelling = operator.spelling().unwrap_or_default();
+            return self.fail(
+                span,
+                format!("`{spelling}` cannot be applied to `{}` and `{}`", Spelled(ty), Spelled(&count.ty)),
+            );
+        }
+        let operands =
+            vec![self.convert(count, SIGNED_64), self.stride(ty, operator == TokenKind::Minus, span)?];
+        Some(self.apply(Operation::Binary(TokenKind::Star), operands, Type::Scalar(SIGNED_64), span))
+    }
+
+    /// A binary operator, at least one of whose operands is a reference.
+    pub(super) fn reference_arithmetic(
+        &mut self,
+        operator: TokenKind,
+        left: Expr,
+        right: Expr,
+        span: Span,
+    ) -> Option<Expr> {
+        let distance = Type::Scalar(SIGNED_64);
+        if operator == TokenKind::Minus && left.ty == right.ty {
+            let stride = self.stride(&left.ty, false, span)?;
+            let address = |reference| Expr {
+                kind: ExprKind::Apply(Operation::Construct, vec![reference]),
+                ty: distance.clone(),
+                span,
+            };
+            let bytes = self.binary(TokenKind::Minus, address(left), address(right), span)?;
+            return self.binary(TokenKind::Slash, bytes, stride, span);
+        }
+        let (reference, count) = if operator == TokenKind::Plus && !is_reference(&left.ty) {
+            (right, left)
+        } else {
+            (left, right)
+        };
+        let (bytes, ty) =
+            (self.advance_in_bytes(operator, &reference.ty, count, span)?, reference.ty.clone());
+        Some(Expr { kind: ExprKind::Apply(Operation::Advance, vec![reference, bytes]), ty, span })
+    }
+}

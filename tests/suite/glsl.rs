@@ -1,0 +1,113 @@
+//! GLSL's versions and extensions, from source to values and to valid SPIR-V.
+
+use expect_test::expect;
+use lanescope_testing::{Sandbox, tools};
+
+fn with_extensions(extensions: &str, text: &str) -> String {
+    let lines: String =
+        extensions.split(' ').map(|name| format!("#extension GL_{name} : require\n")).collect();
+    format!("#version 460\n{lines}{text}")
+}
+
+/// Builds at both levels, validates, and gives the disassembly.
+#[track_caller]
+fn built(name: &str, source: &str, env: &str) -> String {
+    let sandbox = Sandbox::with(&[(name, source)]);
+    for level in ["-O", "-O0"] {
+        sandbox.run(&format!("build {name} {level} --target-env {env} -o a.spv")).success();
+        tools::validate(&sandbox, "a.spv", if env == "opengl" { "opengl4.5" } else { env }).unwrap();
+    }
+    sandbox.run_program("spirv-dis", ["a.spv"]).success()
+}
+
+#[test]
+fn minifloats_round_to_their_own_precision() {
+    let source = with_extensions(
+        "EXT_bfloat16 EXT_float_e4m3 EXT_float_e5m2 EXT_debug_printf",
+        r#"void main() {
+            float x = 300.7 + gl_LocalInvocationIndex;
+            debugPrintfEXT("%.1f %.1f %.1f", float(bfloat16_t(x)), float(floate4m3_t(x)), float(floate5m2_t(x)));
+        }"#,
+    );
+    let printed = Sandbox::with(&[("a.comp", &source)]).run("run a.comp --engine interp").success();
+    expect![[r#"
+        300.0 288.0 320.0
+    "#]]
+    .assert_eq(&printed);
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn old_opengl_shaders_are_given_locations_and_bindings() {
+    let source = "#version 120
+        varying vec2 uv; uniform sampler2D first, second; uniform float gain;
+        void main() { gl_FragColor = gain * texture2D(first, uv) + texture2D(second, uv) + gl_Color; }";
+    let text = built("a.frag", source, "opengl");
+    for decoration in ["%first Binding 0", "%second Binding 1", "%gl_FragColor Location 0", "%gain Location"]
+    {
+        assert!(text.contains(decoration), "{decoration} in {text}");
+    }
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_reference_to_halves_needs_no_arithmetic_on_them() {
+    let source = with_extensions(
+        "EXT_buffer_reference EXT_shader_16bit_storage",
+        "layout(buffer_reference) buffer Node { float16_t weight; Node next; };
+        layout(push_constant) uniform Push { Node head; float weight; };
+        void main() { head.next.weight = float16_t(weight); }",
+    );
+    assert!(!built("a.comp", &source, "vulkan1.2").contains("Capability Float16"));
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_workgroups_matrix_follows_its_specialized_size() {
+    let source = with_extensions(
+        "NV_cooperative_matrix2 KHR_memory_scope_semantics EXT_bfloat16",
+        "layout(local_size_x_id = 0) in;
+        layout(binding = 0) buffer Data { bfloat16_t data[]; };
+        void main() {
+            coopmat<bfloat16_t, gl_ScopeWorkgroup, 16, 16, gl_MatrixUseA> tile;
+            coopMatLoad(tile, data, 0, 16, gl_CooperativeMatrixLayoutRowMajor);
+            coopMatStore(tile, data, 256, 16, gl_CooperativeMatrixLayoutColumnMajor);
+        }",
+    );
+    assert!(built("a.comp", &source, "vulkan1.3").contains("BFloat16CooperativeMatrixKHR"));
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn rays_find_their_payload_by_location() {
+    let source = with_extensions(
+        "EXT_ray_tracing",
+        "layout(binding = 0) uniform accelerationStructureEXT scene;
+        layout(location = 0) rayPayloadEXT vec3 colour;
+        layout(location = 1) rayPayloadEXT float shadow;
+        void main() { traceRayEXT(scene, 0, 255, 0, 0, 0, vec3(0), 0.0, vec3(1), 9.0, 1); }",
+    );
+    let text = built("a.rgen", &source, "vulkan1.2");
+    assert!(text.lines().any(|line| line.contains("OpTraceRayKHR") && line.ends_with("%shadow")), "{text}");
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_mesh_shader_sizes_its_outputs_by_its_layout() {
+    let source = with_extensions(
+        "EXT_mesh_shader",
+        "layout(triangles, max_vertices = 3, max_primitives = 1) out;
+        layout(location = 0) perprimitiveEXT out vec4 tint[];
+        void main() {
+            SetMeshOutputsEXT(3, 1);
+            gl_MeshVerticesEXT[gl_LocalInvocationIndex].gl_Position = vec4(1);
+            gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
+            tint[0] = vec4(1);
+        }",
+    );
+    let text = built("a.mesh", &source, "vulkan1.3");
+    assert!(
+        text.contains("OpTypeArray %v4float %uint_1") && text.contains("%tint PerPrimitiveEXT"),
+        "{text}"
+    );
+}
