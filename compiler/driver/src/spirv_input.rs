@@ -195,3 +195,27 @@ pub(crate) fn resolve(db: &dyn Db, file: File, mut diagnostic: Diagnostic) -> Re
     }
     diagnostic.map(|span| statement(db, file, span).unwrap_or(Location { file, start: 0, end: 0 }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Arc, Contents, Db, Path, function};
+    use crate::Database;
+
+    #[test]
+    fn an_edit_translates_only_its_own_function_again() {
+        let (mut db, path) = (Database::default(), Path::new("/a.spvasm"));
+        let mut functions = |body: &str| {
+            let text = format!(
+                "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+                %void = OpTypeVoid %bool = OpTypeBool %true = OpConstantTrue %bool %action = OpTypeFunction %void
+                %edited = OpFunction %void None %action %1 = OpLabel {body} OpFunctionEnd
+                %kept = OpFunction %void None %action %2 = OpLabel %3 = OpFunctionCall %void %edited OpReturn OpFunctionEnd"
+            );
+            db.set_contents(path, Contents::from_text(&text));
+            ["edited", "kept"].map(|name| function(&db, db.file(path), name).unwrap())
+        };
+        let (before, after) =
+            (functions("OpReturn"), functions("\n%4 = OpLogicalNot %bool %true OpUnreachable"));
+        assert!(before[0] != after[0] && Arc::ptr_eq(&before[1], &after[1]));
+    }
+}
