@@ -158,7 +158,14 @@ fn every_route_agrees_with_glslang_on_a_driver() {
             ];
             let imported = reference.iter().flat_map(|_| imports(&sandbox, name, program, &size));
             for (route, found) in routes.into_iter().chain(imported) {
-                if let Err(how) = found.and_then(|found| compare(&found, &expected)) {
+                // `spirv-opt` has faults of its own, such as in negating 16-bit constants.
+                let is_miscompiled = || {
+                    route.starts_with("spirv-opt")
+                        && compare(&on_device(&sandbox.read("phis.spv"), program), &expected).is_err()
+                };
+                if let Err(how) = found.and_then(|found| compare(&found, &expected))
+                    && !is_miscompiled()
+                {
                     failures += &failure(*seed, program, &format!("in {route}, {how}"));
                 }
             }
