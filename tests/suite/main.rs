@@ -4,8 +4,10 @@
 mod command_line;
 mod conformance;
 mod divergence;
+mod editing;
 mod execution;
 mod glsl;
+mod housekeeping;
 mod kernels;
 mod neovim;
 mod project;

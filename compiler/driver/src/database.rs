@@ -14,6 +14,7 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     files: Files,
     units: Arc<Mutex<FxHashMap<(File, UnitOptions), Unit>>>,
+    pub(crate) good_projects: Arc<Mutex<FxHashMap<File, Arc<crate::project::Project>>>>,
 }
 
 #[salsa::db]

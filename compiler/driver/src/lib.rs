@@ -18,7 +18,7 @@ mod warnings;
 pub use compile::compile;
 pub use database::Database;
 pub use error::{Error, Report};
-pub use lanescope_glsl::{FunctionInfo, UnitOptions, Word};
+pub use lanescope_glsl::{FunctionInfo, UnitOptions, Word, editor};
 pub use lanescope_ir::{Stage, TargetEnv};
 pub use lanescope_source::{Contents, Db, Diagnostic, File, Location, Severity};
 pub use lines::{index_lines, line_index};

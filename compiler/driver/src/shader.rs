@@ -73,7 +73,8 @@ impl Shader {
         }
     }
 
-    pub(crate) fn unit(self) -> Option<Unit> {
+    /// Its unit, if it is GLSL.
+    pub fn unit(self) -> Option<Unit> {
         if let Input::Glsl(unit) = self.0 { Some(unit) } else { None }
     }
 

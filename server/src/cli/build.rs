@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use indicatif::ProgressBar;
 use lanescope_driver::project::{FILE_NAME, Job, Project, Variant, run_jobs};
 use lanescope_driver::{Database, Target};
 
@@ -15,7 +16,7 @@ use super::options::{CompileOptions, Source};
 pub(super) struct Arguments {
     /// Shaders, or folders of them [default: the whole project]
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// The output file, or a folder for several [default: the project's out-dir, or else beside each shader]
     #[arg(short = 'o', value_name = "OUT")]
     output: Option<PathBuf>,
@@ -24,11 +25,32 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
+    run_with_progress(&jobs(&Database::default(), arguments, messages)?, messages);
+    Ok(())
+}
+
+/// Returns how many succeeded. The bar is drawn only on a terminal.
+pub(super) fn run_with_progress(jobs: &[Job], messages: &mut Messages) -> usize {
+    let bar = if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
+    let mut succeeded = 0;
+    run_jobs(jobs, &|| bar.inc(1), |db, job, outcome| {
+        succeeded += usize::from(outcome.is_ok());
+        bar.suspend(|| messages.outcome(db, job, outcome));
+    });
+    bar.finish_and_clear();
+    succeeded
+}
+
+pub(super) fn jobs(
+    db: &Database,
+    arguments: &Arguments,
+    messages: &mut Messages,
+) -> Result<Vec<Job>, Stopped> {
     arguments.options.refuse_several_sizes(messages)?;
-    let (db, options) = (Database::default(), &arguments.options);
+    let options = &arguments.options;
     let sources = match &arguments.paths[..] {
-        [] => options.with_variants(&db, this_project(&db, messages)?.shaders(), messages)?,
-        paths => options.sources(&db, paths, messages)?,
+        [] => options.with_variants(db, this_project(db, messages)?.shaders(), messages)?,
+        paths => options.sources(db, paths, messages)?,
     };
     let is_folder = |path: &Path| path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
     let is_one_file = matches!((&arguments.paths[..], &arguments.output), ([path], Some(output)) if !path.is_dir() && !is_folder(output));
@@ -67,8 +89,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
             }
         }
     }
-    run_jobs(&jobs, |db, job, outcome| messages.outcome(db, job, outcome));
-    Ok(())
+    Ok(jobs)
 }
 
 fn this_project<'db>(db: &'db Database, messages: &mut Messages) -> Result<&'db Project, Stopped> {

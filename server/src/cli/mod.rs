@@ -2,17 +2,20 @@
 
 mod build;
 mod check;
+mod fmt;
+mod init;
 mod kernel;
 mod messages;
 mod options;
 mod run;
 mod show;
+mod watch;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use messages::Messages;
+use clap::{CommandFactory, Parser, Subcommand};
+use messages::{Format, Messages};
 
 /// A shader compiler that lives in the editor.
 #[derive(Parser)]
@@ -32,6 +35,14 @@ enum Command {
     Show(show::Arguments),
     /// Execute a compute shader
     Run(run::Arguments),
+    /// Build, and then rebuild what each change affects
+    Watch(build::Arguments),
+    /// Format GLSL
+    Fmt(fmt::Arguments),
+    /// Write a lanescope.toml for the shaders under this folder
+    Init,
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
     /// Serve the Language Server Protocol on standard input and output
     Lsp {
         /// Accepted because some editors pass it; there is no other transport
@@ -57,6 +68,17 @@ pub(crate) fn run() -> ExitCode {
         Command::Run(arguments) => {
             Messages::during(arguments.options.message_format, |messages| run::run(&arguments, messages))
         }
+        Command::Watch(arguments) => {
+            Messages::during(arguments.options.message_format, |messages| watch::run(&arguments, messages))
+        }
+        Command::Fmt(arguments) => Messages::during(Format::Human, |messages| fmt::run(&arguments, messages)),
+        Command::Init => Messages::during(Format::Human, init::run),
+        Command::Completions { shell } => Messages::during(Format::Human, |messages| {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "lanescope", &mut script);
+            messages.print(&String::from_utf8_lossy(&script));
+            Ok(())
+        }),
         Command::Lsp { .. } => crate::lsp::serve(),
     }
 }

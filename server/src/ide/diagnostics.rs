@@ -1,13 +1,11 @@
 //! The diagnostics to draw in one file.
 
-use lanescope_driver::project::FILE_NAME;
-use lanescope_driver::{Database, Diagnostic, Location, Report};
+use lanescope_driver::{Database, Diagnostic, Location, Report, Severity, project};
 
 use super::context::Context;
 
 pub(crate) fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
-    // A client may open the project file with this server too.
-    if context.file.path(db).ends_with(FILE_NAME) {
+    if context.is_project_file(db) {
         return Vec::from_iter(context.project_error.clone());
     }
     let is_root = context.shader.root(db) == context.file;
@@ -29,6 +27,13 @@ pub(crate) fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
             _ => None,
         }
     };
-    let of_project = context.project_error.clone().map(|report| from_elsewhere(report, top));
-    of_project.into_iter().chain(context.shader.diagnostics(db).into_iter().filter_map(place)).collect()
+    let of_project = context
+        .project_error
+        .clone()
+        .map(|report| from_elsewhere(Report { severity: Severity::Warning, ..report }, top));
+    let unmatched = project::unmatched_inputs(db, context.shader, context.variant.as_deref());
+    of_project
+        .into_iter()
+        .chain(context.shader.diagnostics(db).into_iter().chain(unmatched).filter_map(place))
+        .collect()
 }

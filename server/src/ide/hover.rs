@@ -1,8 +1,7 @@
-//! Hovers: an entry point's shader info, a helper's summary, a subgroup call's lowering, and what a
-//! built-in is.
+//! Hovers: what a name is, an entry point's shader info, a helper's summary and a subgroup call's lowering.
 
 use lanescope_driver::view::{self, Explanation, Kind, Request};
-use lanescope_driver::{Database, FunctionInfo, Location, Options};
+use lanescope_driver::{Database, FunctionInfo, Location, Options, editor};
 
 use super::assembly::Document;
 use super::context::Context;
@@ -19,24 +18,34 @@ pub(super) fn fenced(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
+/// A user's text, with nothing in it that Markdown would act on.
+fn escaped(text: &str) -> String {
+    text.chars()
+        .flat_map(|character| character.is_ascii_punctuation().then_some('\\').into_iter().chain([character]))
+        .collect()
+}
+
 /// Markdown, and the text that it is about.
 pub(crate) fn hover(db: &Database, context: &Context, offset: u32) -> Option<(String, Location)> {
     if let Some(assembly) = Document::of(db, context) {
         return assembly.hover(offset);
     }
     let Context { file, shader, options, .. } = context;
-    let (words, function) = (shader.words_at(db, *file, offset), shader.function_at(db, *file, offset));
-    let at = shader.locate(db, words.first()?.span)?;
-    if let Some(function) =
-        function.as_ref().filter(|function| words.iter().any(|word| word.span == function.span))
-    {
-        return Some((describe_function(db, context, function), at));
+    let (at, description) = editor::describe(db, shader.unit()?, *file, offset)?;
+    let (words, function) = (shader.words_at(db, *file, at.start), shader.function_at(db, *file, at.start));
+    let mut sections =
+        Vec::from_iter((!description.code.is_empty()).then(|| fenced("glsl", &description.code)));
+    sections.extend(description.notes.into_iter().chain(description.comment.as_deref().map(escaped)));
+    let named = editor::entity_at(db, shader.unit()?, *file, at.start)
+        .filter(|(_, entity)| entity.kind == editor::Kind::Function);
+    if let Some(defined) = named.and_then(|(_, entity)| entity.declarations.first().copied()) {
+        let function = shader
+            .function_at(db, defined.file, defined.start)
+            .filter(|it| shader.locate(db, it.span) == Some(defined));
+        sections.extend(function.map(|function| describe_behaviour(db, context, &function)));
     }
-    let mut sections = Vec::new();
+    // The words of a macro are not what the cursor is on, but their subgroup operations still happen there.
     for word in &words {
-        // The words of a macro are not what the cursor is on, but their subgroup operations still happen there.
-        let description = word.description.filter(|_| words.len() == 1);
-        sections.extend(description.map(|description| format!("`{}`: {description}", word.text)));
         if let Some(function) = function.as_ref().filter(|_| word.description.is_some()) {
             let options = Options {
                 profile: options.profile.clone().or(Some(DEFAULT_PROFILE.into())),
@@ -66,6 +75,10 @@ fn describe_lowering(Explanation { text, counts }: Explanation) -> String {
 }
 
 pub(super) fn describe_function(db: &Database, context: &Context, function: &FunctionInfo) -> String {
+    format!("{}\n\n{}", fenced("glsl", &function.signature), describe_behaviour(db, context, function))
+}
+
+fn describe_behaviour(db: &Database, context: &Context, function: &FunctionInfo) -> String {
     let options = context.options.clone();
     let request = Request {
         kind: Kind::Info,
@@ -81,5 +94,5 @@ pub(super) fn describe_function(db: &Database, context: &Context, function: &Fun
     let dialect =
         context.shader.describe_dialect(db).filter(|_| context.shader.is_entry_point(db, &function.symbol));
     let dialect = dialect.map_or(String::new(), |dialect| format!("{dialect}.\n\n"));
-    format!("{}\n\n{dialect}{info}", fenced("glsl", &function.signature))
+    format!("{dialect}{info}")
 }

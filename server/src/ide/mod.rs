@@ -3,6 +3,10 @@
 pub(crate) mod assembly;
 pub(crate) mod context;
 pub(crate) mod diagnostics;
+pub(crate) mod fixes;
+pub(crate) mod hints;
 pub(crate) mod hover;
 pub(crate) mod offers;
+pub(crate) mod references;
 pub(crate) mod save;
+pub(crate) mod search;

@@ -13,7 +13,8 @@ pub(crate) struct Built {
 }
 
 /// Builds the shaders that a saved file is, or is a part of. `None` if its project does not ask for that.
-pub(crate) fn build_on_save(saved: &Path) -> Option<Built> {
+/// `on_done` is called for each output, with how many there are.
+pub(crate) fn build_on_save(saved: &Path, on_done: &(dyn Fn(usize) + Sync)) -> Option<Built> {
     let db = Database::default();
     let project = match Project::of_shader(&db, saved) {
         Ok(project) => project.filter(|project| project.builds_on_save)?,
@@ -46,7 +47,7 @@ pub(crate) fn build_on_save(saved: &Path) -> Option<Built> {
             }
         }
     }
-    run_jobs(&jobs, |_, job, outcome| {
+    run_jobs(&jobs, &|| on_done(jobs.len()), |_, job, outcome| {
         if outcome.is_ok() {
             return built.outputs.extend(job.output.clone());
         }

@@ -1,11 +1,31 @@
-//! Between the compiler's paths and byte offsets, and LSP's URIs and UTF-16 positions.
+//! Between the compiler's paths and byte offsets, and LSP's URIs and positions.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ::line_index::{LineIndex, WideEncoding, WideLineCol};
 use lanescope_driver::{Database, File, Location, Report, line_index};
-use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, Position, Range, Url};
+use lsp_types::{
+    DiagnosticRelatedInformation, DiagnosticSeverity, MarkupContent, MarkupKind, Position, Range, Url,
+};
+use tower_lsp::jsonrpc::{Error, ErrorCode};
+
+/// Whether columns are in UTF-8 and not UTF-16. A process serves one client, which settles this first.
+static COUNTS_BYTES: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn count_in_bytes(is_utf8: bool) {
+    COUNTS_BYTES.store(is_utf8, Ordering::Relaxed);
+}
+
+pub(super) fn markdown(value: String) -> MarkupContent {
+    MarkupContent { kind: MarkupKind::Markdown, value }
+}
+
+/// LSP's `RequestFailed`, whose message a client shows.
+pub(super) fn refusal(reason: String) -> Error {
+    Error { code: ErrorCode::ServerError(-32803), message: reason.into(), data: None }
+}
 
 /// A buffer that is not a file gets a path that no file has, and which still ends in its name.
 pub(super) fn path(uri: &Url) -> PathBuf {
@@ -20,6 +40,9 @@ pub(super) fn path(uri: &Url) -> PathBuf {
 pub(super) fn offset(text: &str, index: &LineIndex, position: Position) -> usize {
     let Some(line) = index.line(position.line) else { return text.len() };
     let content = text[line].trim_end_matches(['\r', '\n']);
+    if COUNTS_BYTES.load(Ordering::Relaxed) {
+        return usize::from(line.start()) + content.floor_char_boundary(position.character as usize);
+    }
     let column = index.to_utf8(
         WideEncoding::Utf16,
         WideLineCol { line: position.line, col: position.character.min(content.len() as u32) },
@@ -31,12 +54,18 @@ pub(super) fn offset_in(db: &Database, file: File, position: Position) -> u32 {
     offset(file.text(db), line_index(db, file), position) as u32
 }
 
+pub(super) fn place(db: &Database, file: File, range: Range) -> Location {
+    let start = offset_in(db, file, range.start);
+    Location { file, start, end: offset_in(db, file, range.end).max(start) }
+}
+
 pub(super) fn range(db: &Database, at: Location) -> Range {
     let index = line_index(db, at.file);
     let position = |offset: u32| {
+        let Some(place) = index.try_line_col(offset.into()) else { return Position::default() };
         let wide =
-            index.try_line_col(offset.into()).and_then(|place| index.to_wide(WideEncoding::Utf16, place));
-        wide.map_or(Position::default(), |place| Position::new(place.line, place.col))
+            index.to_wide(WideEncoding::Utf16, place).filter(|_| !COUNTS_BYTES.load(Ordering::Relaxed));
+        Position::new(place.line, wide.map_or(place.col, |wide| wide.col))
     };
     Range::new(position(at.start), position(at.end))
 }

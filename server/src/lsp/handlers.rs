@@ -1,20 +1,19 @@
-//! The standard requests and notifications.
+//! Each request and notification, and where it is served.
 
 use std::sync::Arc;
 
-use lanescope_driver::view::{Choices, choices};
+use lanescope_driver::view::choices;
 use lsp_types::notification::{DidChangeWatchedFiles, Notification};
 use lsp_types::*;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::{Client, LanguageServer};
 
-use super::protocol::{
-    Built, ChoicesParams, SHOW_VIEW, SelectVariantParams, ViewChoices, ViewParams, ViewResult,
-};
-use super::state::{Shared, State};
-use super::{assembly, convert, views};
-use crate::ide::offers::{self, Offer};
-use crate::ide::{hover, save};
+use super::capabilities::{Abilities, capabilities};
+use super::protocol::{ChoicesParams, ChoicesResult, SHOW_VIEW, SelectVariantParams, ViewParams, ViewResult};
+use super::state::{Shared, Snapshot, State};
+use super::{building, convert, editing, navigation, tokens, views};
+use crate::ide::context::Context;
+use crate::ide::hover;
 
 pub(super) struct Backend {
     pub client: Client,
@@ -22,81 +21,83 @@ pub(super) struct Backend {
 }
 
 impl Backend {
+    /// Answers a request about a document, within the shader that it is seen in.
+    async fn answer<T: Send + 'static>(
+        &self,
+        document: TextDocumentIdentifier,
+        work: impl FnOnce(&mut Snapshot<'_>, &Context) -> T + Send + 'static,
+    ) -> Result<T> {
+        self.shared
+            .read(&document.uri, |snapshot| snapshot.context(None).map(|context| work(snapshot, &context)))
+            .await
+    }
+
+    /// Has the client ask again for what it has drawn, after a change that was no edit of the document.
+    fn refresh(&self) {
+        let (client, abilities) = (self.client.clone(), self.shared.lock().client);
+        tokio::spawn(async move {
+            if abilities.refreshes_tokens {
+                _ = client.semantic_tokens_refresh().await;
+            }
+            if abilities.refreshes_hints {
+                _ = client.inlay_hint_refresh().await;
+            }
+        });
+    }
+
+    async fn configure(&self, settings: serde_json::Value) {
+        let mut outcome = Ok(());
+        self.shared.update(|state| outcome = state.configure(settings));
+        if let Err(error) = outcome {
+            self.client
+                .show_message(MessageType::WARNING, format!("lanescope ignores its settings: {error}"))
+                .await;
+        }
+    }
+
     pub(super) async fn view(&self, params: ViewParams) -> Result<ViewResult> {
         views::view(&self.shared, params).await
     }
 
-    pub(super) async fn choices(&self, params: ChoicesParams) -> Result<Choices> {
-        let answer = self.shared.read(&params.text_document.uri, |snapshot| {
-            let context = snapshot.context(None)?;
-            Ok(choices(snapshot.db, context.shader, &context.options))
-        });
-        answer.await
+    pub(super) async fn choices(&self, params: ChoicesParams) -> Result<ChoicesResult> {
+        let work = |snapshot: &mut Snapshot<'_>, context: &Context| ChoicesResult {
+            choices: choices(snapshot.db, context.shader, &context.options),
+            variants: context.variants.clone(),
+            variant: context.variant.clone(),
+            dialect: context.shader.describe_dialect(snapshot.db),
+        };
+        self.answer(params.text_document, work).await
     }
 
     pub(super) async fn select_variant(&self, params: SelectVariantParams) {
         self.shared.update(|state| state.select_variant(&params.text_document.uri, params.variant));
-    }
-}
-
-fn capabilities() -> ServerCapabilities {
-    let sync = TextDocumentSyncOptions {
-        open_close: Some(true),
-        change: Some(TextDocumentSyncKind::INCREMENTAL),
-        save: Some(TextDocumentSyncSaveOptions::Supported(true)),
-        ..TextDocumentSyncOptions::default()
-    };
-    ServerCapabilities {
-        text_document_sync: Some(sync.into()),
-        hover_provider: Some(true.into()),
-        definition_provider: Some(OneOf::Left(true)),
-        references_provider: Some(OneOf::Left(true)),
-        document_symbol_provider: Some(OneOf::Left(true)),
-        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
-        code_action_provider: Some(true.into()),
-        execute_command_provider: Some(ExecuteCommandOptions {
-            commands: vec![SHOW_VIEW.into()],
-            ..ExecuteCommandOptions::default()
-        }),
-        ..ServerCapabilities::default()
-    }
-}
-
-fn command(uri: &Url, title: String, offer: Offer) -> Command {
-    let choices = ViewChoices { function: offer.function, ..ViewChoices::default() };
-    let params = ViewParams {
-        text_document: TextDocumentIdentifier::new(uri.clone()),
-        view: offer.kind.name().into(),
-        choices,
-    };
-    Command {
-        title,
-        command: SHOW_VIEW.into(),
-        arguments: serde_json::to_value(params).ok().map(|params| vec![params]),
+        self.refresh();
     }
 }
 
 #[tower_lsp::async_trait]
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let ClientCapabilities { window, workspace, .. } = params.capabilities;
-        let mut state = self.shared.lock();
-        state.can_show_documents =
-            window.and_then(|window| window.show_document).is_some_and(|show| show.support);
-        state.can_watch_files = workspace
-            .and_then(|workspace| workspace.did_change_watched_files?.dynamic_registration)
-            == Some(true);
-        params.initialization_options.into_iter().for_each(|settings| state.configure(settings));
+        let abilities = Abilities::of(params.capabilities);
+        convert::count_in_bytes(abilities.prefers_utf8);
+        let folders =
+            params.workspace_folders.map(|folders| folders.into_iter().map(|folder| folder.uri).collect());
+        self.shared.update(|state| {
+            state.client = abilities;
+            state.change_folders(folders.unwrap_or_else(|| Vec::from_iter(params.root_uri)), Vec::new());
+        });
+        self.configure(params.initialization_options.unwrap_or_default()).await;
         let server_info =
             ServerInfo { name: "lanescope".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
-        Ok(InitializeResult { capabilities: capabilities(), server_info: Some(server_info) })
+        Ok(InitializeResult { capabilities: capabilities(abilities), server_info: Some(server_info) })
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        if !self.shared.lock().can_watch_files {
+        if !self.shared.lock().client.watches_files {
             return;
         }
-        let pattern = "**/*.{toml,glsl,glslh,glsli,h,inc,inl,vert,frag,comp,geom,tesc,tese,spv}";
+        let pattern =
+            "**/*.{toml,glsl,glslh,glsli,h,inc,inl,vert,frag,comp,geom,tesc,tese,mesh,task,vs,fs,gs,spv}";
         let watchers = vec![FileSystemWatcher { glob_pattern: pattern.to_owned().into(), kind: None }];
         let options = serde_json::to_value(DidChangeWatchedFilesRegistrationOptions { watchers }).ok();
         let registration = Registration {
@@ -128,130 +129,158 @@ impl LanguageServer for Backend {
         self.shared.update(|state| state.close(params.text_document.uri));
     }
 
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.shared.update(State::reload);
+        self.refresh();
+        building::build(&self.client, &self.shared, params.text_document.uri).await;
+    }
+
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
         self.shared.update(State::reload);
+        self.refresh();
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        self.shared.update(|state| state.configure(params.settings));
+        self.configure(params.settings).await;
+        self.refresh();
     }
 
-    async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.shared.update(State::reload);
-        let uri = params.text_document.uri;
-        let Ok(path) = uri.to_file_path() else { return };
-        let building = self.shared.building.lock().await;
-        let built = match tokio::task::spawn_blocking(move || save::build_on_save(&path)).await {
-            Ok(None) => return,
-            Ok(Some(built)) => built,
-            Err(panic) => save::Built {
-                outputs: Vec::new(),
-                failures: vec![format!("internal compiler error: {panic}")],
-            },
-        };
-        drop(building);
-        for failure in &built.failures {
-            self.client.log_message(MessageType::WARNING, failure).await;
-        }
-        let outputs = built.outputs.into_iter().filter_map(|path| Url::from_file_path(path).ok()).collect();
-        self.client
-            .send_notification::<Built>(Built {
-                uri,
-                outputs,
-                ok: built.failures.is_empty(),
-                failures: built.failures,
-            })
-            .await;
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let uris = |folders: Vec<WorkspaceFolder>| folders.into_iter().map(|folder| folder.uri).collect();
+        self.shared
+            .update(|state| state.change_folders(uris(params.event.added), uris(params.event.removed)));
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let answer = self.shared.read(&text_document.uri, move |snapshot| {
-            let (db, context) = (snapshot.db, snapshot.context(None)?);
-            Ok(hover::hover(db, &context, convert::offset_in(db, context.file, position)).map(
-                |(value, at)| Hover {
-                    contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
-                    range: Some(convert::range(db, at)),
-                },
-            ))
-        });
-        answer.await
+        let work = move |snapshot: &mut Snapshot<'_>, context: &Context| {
+            let (text, at) =
+                hover::hover(snapshot.db, context, convert::offset_in(snapshot.db, context.file, position))?;
+            Some(Hover {
+                contents: HoverContents::Markup(convert::markdown(text)),
+                range: Some(convert::range(snapshot.db, at)),
+            })
+        };
+        self.answer(text_document, work).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        let trigger = params.context.and_then(|context| context.trigger_character);
+        self.answer(text_document, move |it, context| {
+            editing::completion(it.db, context, position, trigger.as_deref()).map(Into::into)
+        })
+        .await
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        self.answer(text_document, move |it, context| editing::signature_help(it.db, context, position)).await
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let answer = self.shared.read(&text_document.uri, move |snapshot| {
-            Ok(assembly::definition(snapshot, &snapshot.context(None)?, position).map(Into::into))
-        });
-        answer.await
+        self.answer(text_document, move |it, context| {
+            navigation::definition(it, context, position).map(Into::into)
+        })
+        .await
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position;
-        let answer = self.shared.read(&text_document.uri, move |snapshot| {
-            Ok(assembly::references(
-                snapshot,
-                &snapshot.context(None)?,
-                position,
-                params.context.include_declaration,
-            ))
+        self.answer(text_document, move |it, context| {
+            navigation::references(it, context, position, params.context.include_declaration)
+        })
+        .await
+    }
+
+    async fn document_highlight(
+        &self,
+        params: DocumentHighlightParams,
+    ) -> Result<Option<Vec<DocumentHighlight>>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        self.answer(text_document, move |it, context| navigation::highlights(it.db, context, position)).await
+    }
+
+    async fn prepare_rename(
+        &self,
+        params: TextDocumentPositionParams,
+    ) -> Result<Option<PrepareRenameResponse>> {
+        let range = self.answer(params.text_document, move |it, context| {
+            navigation::prepare_rename(it.db, context, params.position)
         });
-        answer.await
+        Ok(range.await??.map(PrepareRenameResponse::Range))
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        self.answer(text_document, move |it, context| {
+            navigation::rename(it, context, position, &params.new_name)
+        })
+        .await?
+        .map(Some)
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        let answer = self.shared.read(&params.text_document.uri, |snapshot| {
-            Ok(assembly::symbols(snapshot.db, &snapshot.context(None)?).map(Into::into))
-        });
-        answer.await
+        self.answer(params.text_document, |it, context| {
+            navigation::document_symbols(it.db, context).map(Into::into)
+        })
+        .await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+        self.shared
+            .read_workspace(move |snapshot| Ok(Some(navigation::workspace_symbols(snapshot, &params.query))))
+            .await
+    }
+
+    async fn semantic_tokens_full(
+        &self,
+        params: SemanticTokensParams,
+    ) -> Result<Option<SemanticTokensResult>> {
+        self.answer(params.text_document, |it, context| tokens::tokens(it.db, context).map(Into::into)).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        self.answer(params.text_document, |it, context| navigation::folds(it.db, context)).await
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        self.answer(params.text_document, navigation::links).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.answer(params.text_document, move |it, context| {
+            Some(editing::inlay_hints(it.db, context, params.range, it.settings.inlay_hints))
+        })
+        .await
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.answer(params.text_document, move |it, context| {
+            editing::formatting(it.db, context, &params.options, None)
+        })
+        .await
+    }
+
+    async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.answer(params.text_document, move |it, context| {
+            editing::formatting(it.db, context, &params.options, Some(params.range))
+        })
+        .await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let uri = params.text_document.uri.clone();
-        let answer = self.shared.read(&params.text_document.uri, move |snapshot| {
-            let lens = |(at, offer): (_, Offer)| CodeLens {
-                range: convert::range(snapshot.db, at),
-                command: Some(command(&uri, offer.title.into(), offer)),
-                data: None,
-            };
-            Ok(Some(offers::lenses(snapshot.db, &snapshot.context(None)?).into_iter().map(lens).collect()))
-        });
-        answer.await
+        self.answer(params.text_document, move |it, context| Some(editing::code_lenses(it.db, context, &uri)))
+            .await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        // A view is none of the kinds that a client asks for by name, such as a quick fix.
-        if params
-            .context
-            .only
-            .is_some_and(|kinds| !kinds.is_empty() && !kinds.contains(&CodeActionKind::EMPTY))
-        {
-            return Ok(None);
-        }
-        let uri = params.text_document.uri.clone();
-        let answer = self.shared.read(&params.text_document.uri, move |snapshot| {
-            let (db, context) = (snapshot.db, snapshot.context(None)?);
-            let action = |offer: Offer| {
-                let title = format!(
-                    "Show {} of {}",
-                    offer.title,
-                    offer.function.as_deref().unwrap_or("the whole shader")
-                );
-                CodeAction {
-                    title: title.clone(),
-                    command: Some(command(&uri, title, offer)),
-                    ..CodeAction::default()
-                }
-                .into()
-            };
-            Ok(Some(
-                offers::actions(db, &context, convert::offset_in(db, context.file, params.range.start))
-                    .into_iter()
-                    .map(action)
-                    .collect(),
-            ))
-        });
-        answer.await
+        self.answer(params.text_document.clone(), move |it, context| {
+            Some(editing::code_actions(it, context, &params))
+        })
+        .await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<serde_json::Value>> {
@@ -259,15 +288,14 @@ impl LanguageServer for Backend {
         let view = serde_json::from_value(argument.unwrap_or_default())
             .map_err(|error| Error::invalid_params(error.to_string()))?;
         let uri = views::show_as_file(&self.shared, view).await?;
-        if self.shared.lock().can_show_documents {
-            self.client
-                .show_document(ShowDocumentParams {
-                    uri: uri.clone(),
-                    external: None,
-                    take_focus: Some(true),
-                    selection: None,
-                })
-                .await?;
+        if self.shared.lock().client.shows_documents {
+            let params = ShowDocumentParams {
+                uri: uri.clone(),
+                external: None,
+                take_focus: Some(true),
+                selection: None,
+            };
+            self.client.show_document(params).await?;
         } else {
             self.client
                 .show_message(MessageType::INFO, format!("The view is in {}", convert::path(&uri).display()))

@@ -5,11 +5,16 @@
 //! edit cancels it and a panic fails only that request.
 
 mod assembly;
+mod building;
+mod capabilities;
 mod convert;
+mod editing;
 mod handlers;
+mod navigation;
 mod protocol;
 mod publish;
 mod state;
+mod tokens;
 mod views;
 
 use std::process::ExitCode;

@@ -1,8 +1,15 @@
 //! Lanescope's additions to LSP.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use lanescope_driver::view::Choices;
+use lanescope_driver::{TargetEnv, UnitOptions};
 use lsp_types::notification::Notification;
 use lsp_types::{Location, Position, TextDocumentIdentifier, Url};
 use serde::{Deserialize, Serialize};
+
+use crate::ide::hints::Wanted;
 
 /// Opens a view in a client that has no plug-in. Its one argument is [`ViewParams`].
 pub(super) const SHOW_VIEW: &str = "lanescope.showView";
@@ -71,12 +78,48 @@ pub(super) struct SelectVariantParams {
     pub variant: String,
 }
 
+#[derive(Serialize)]
+pub(super) struct ChoicesResult {
+    #[serde(flatten)]
+    pub choices: Choices,
+    pub variants: Vec<String>,
+    /// The one that is selected.
+    pub variant: Option<String>,
+    pub dialect: Option<String>,
+}
+
 /// The editor's settings, alone or under a `lanescope` key.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub(super) struct Settings {
     pub profile: Option<String>,
     pub subgroup_size: Option<u32>,
+    pub inlay_hints: Wanted,
+    /// These four are for shaders that have no project.
+    target_env: Option<String>,
+    defines: BTreeMap<String, serde_json::Value>,
+    include: Vec<PathBuf>,
+    preamble: Option<PathBuf>,
+}
+
+impl Settings {
+    pub(super) fn unit_options(&self) -> Result<UnitOptions, String> {
+        let env = |name: &String| {
+            TargetEnv::from_name(name).ok_or_else(|| format!("there is no target environment `{name}`"))
+        };
+        let text = |value: &serde_json::Value| match value {
+            serde_json::Value::String(text) => text.clone(),
+            serde_json::Value::Bool(value) => u8::from(*value).to_string(),
+            other => other.to_string(),
+        };
+        Ok(UnitOptions {
+            stage: None,
+            env: self.target_env.as_ref().map(env).transpose()?,
+            defines: self.defines.iter().map(|(name, value)| (name.clone(), text(value))).collect(),
+            include_dirs: self.include.clone(),
+            preamble: self.preamble.clone(),
+        })
+    }
 }
 
 #[derive(Deserialize, Serialize)]

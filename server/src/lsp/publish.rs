@@ -2,16 +2,17 @@
 //!
 //! One task sends them all, so they leave in the order of the versions that they describe.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use lanescope_driver::project::FILE_NAME;
-use lsp_types::{MessageType, Url};
+use lsp_types::{Diagnostic, MessageType, Url};
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::ErrorCode;
 
 use super::protocol::ViewsChanged;
 use super::state::Shared;
-use super::views;
+use super::{convert, views};
 use crate::ide::diagnostics::diagnostics;
 
 pub(super) async fn run(client: Client, shared: Arc<Shared>) {
@@ -43,10 +44,14 @@ async fn publish(client: &Client, shared: &Arc<Shared>, uri: Url) {
             .collect();
         let projects = snapshot.root.ancestors().skip(1).map(|folder| folder.join(FILE_NAME));
         let files = context.shader.files(db).map(|file| file.path(db).to_owned()).chain(projects).collect();
-        Ok((found, snapshot.version, snapshot.root.clone(), files))
+        let fault = context.project_error.and_then(|report| {
+            Some((snapshot.uris.location(db, report.at)?.uri, snapshot.uris.diagnostic(db, report)))
+        });
+        Ok((found, snapshot.version, snapshot.root.clone(), files, fault))
     });
     match analysis.await {
-        Ok((found, version, root, files)) => {
+        Ok((found, version, root, files, fault)) => {
+            publish_project_fault(client, shared, &root, fault).await;
             let is_open = shared
                 .lock()
                 .documents
@@ -63,5 +68,27 @@ async fn publish(client: &Client, shared: &Arc<Shared>, uri: Url) {
             shared.lock().documents.get_mut(&uri).into_iter().for_each(|document| document.is_dirty = true);
         }
         Err(error) => client.log_message(MessageType::ERROR, error.message).await,
+    }
+}
+
+/// Draws the error of a shader's project in the project file, which the client may never open with us.
+async fn publish_project_fault(
+    client: &Client,
+    shared: &Shared,
+    root: &Path,
+    fault: Option<(Url, Diagnostic)>,
+) {
+    let (mended, fault): (Vec<_>, _) = {
+        let mut state = shared.lock();
+        let is_above = |uri: &Url| convert::path(uri).parent().is_some_and(|folder| root.starts_with(folder));
+        let mended = state.faulty_projects.extract_if(.., |uri| fault.is_none() && is_above(uri)).collect();
+        let fault = fault.filter(|(uri, _)| !state.documents.contains_key(uri));
+        state.faulty_projects.extend(fault.iter().map(|(uri, _)| uri.clone()));
+        (mended, fault)
+    };
+    for (uri, found) in
+        mended.into_iter().map(|uri| (uri, Vec::new())).chain(fault.map(|(uri, found)| (uri, vec![found])))
+    {
+        client.publish_diagnostics(uri, found, None).await;
     }
 }

@@ -3,7 +3,7 @@
 //! A change waits for every snapshot to be dropped while it holds the lock. So work that holds a
 //! snapshot never takes the lock, and no snapshot lives across an `.await`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -12,9 +12,10 @@ use lsp_types::{TextDocumentContentChangeEvent, Url};
 use tokio::sync::Notify;
 use tower_lsp::jsonrpc::{Error, Result};
 
+use super::capabilities::Abilities;
 use super::convert::{self, Uris};
 use super::protocol::{Settings, ViewParams, ViewResult};
-use crate::ide::context::{Context, root_of};
+use crate::ide::context::{Context, Workspace};
 
 #[derive(Default)]
 pub(super) struct Shared {
@@ -34,8 +35,10 @@ pub(super) struct State {
     pub settings: Settings,
     /// The variant that the user has picked for a shader, by its root.
     variants: Arc<BTreeMap<PathBuf, String>>,
-    pub can_show_documents: bool,
-    pub can_watch_files: bool,
+    workspace: Workspace,
+    pub client: Abilities,
+    /// The project files that are not open, and have an error drawn in them.
+    pub faulty_projects: BTreeSet<Url>,
     /// Holds the views that are shown as files.
     pub scratch: Option<tempfile::TempDir>,
     pub is_shut_down: bool,
@@ -63,14 +66,18 @@ pub(super) struct Snapshot<'db> {
     pub version: Option<i32>,
     pub root: PathBuf,
     pub uris: Uris,
+    pub workspace: Workspace,
+    pub settings: Settings,
     path: PathBuf,
-    settings: Settings,
     selected_variant: Option<String>,
 }
 
 impl Snapshot<'_> {
     pub(super) fn context(&self, variant: Option<&str>) -> Result<Context> {
-        let with = |variant| Context::new(self.db, &self.path, &self.root, variant);
+        let with = |variant: Option<&str>| match variant {
+            Some(_) => self.workspace.context(self.db, &self.path, &self.root, variant),
+            None => self.workspace.first_context(self.db, &self.path, &self.root),
+        };
         // The project may have lost the selected variant since.
         let context = with(variant.or(self.selected_variant.as_deref())).or_else(|_| with(variant));
         let mut context = context.map_err(Error::invalid_params)?;
@@ -91,16 +98,32 @@ impl Shared {
         self.changed.notify_one();
     }
 
+    /// Runs `work` for no document in particular.
+    pub(super) async fn read_workspace<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.read_at(None, work).await
+    }
+
     /// Runs `work` on a document as it is now. If a change overtakes it, the error is `ContentModified`.
     pub(super) async fn read<T: Send + 'static>(
         &self,
         uri: &Url,
         work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.read_at(Some(uri), work).await
+    }
+
+    async fn read_at<T: Send + 'static>(
+        &self,
+        uri: Option<&Url>,
+        work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let task = {
             let state = self.lock();
-            let (db, settings, path) = (state.db.clone(), state.settings.clone(), convert::path(uri));
-            let (document, variants) = (state.documents.get(uri), state.variants.clone());
+            let (db, settings, path) = (state.db.clone(), state.settings.clone(), uri.map(convert::path));
+            let (document, variants) = (uri.and_then(|uri| state.documents.get(uri)), state.variants.clone());
             let (version, known_root) = (
                 document.map(|document| document.version),
                 document.and_then(|document| document.root.clone()),
@@ -108,16 +131,25 @@ impl Shared {
             let uris = Uris(
                 state.documents.iter().map(|(uri, document)| (document.path.clone(), uri.clone())).collect(),
             );
-            let likely: Vec<_> = known_root
-                .iter()
-                .chain(state.documents.values().map(|document| &document.path))
-                .cloned()
-                .collect();
+            let open = state.documents.values().map(|document| document.path.clone()).collect();
+            let workspace = Workspace { open, ..state.workspace.clone() };
             tokio::task::spawn_blocking(move || {
                 db.unless_cancelled(|db| {
-                    let root = root_of(db, &path, &likely, known_root.is_none());
-                    let selected_variant = variants.get(&root).cloned();
-                    work(&mut Snapshot { db, version, root, uris, path, settings, selected_variant })
+                    let root = path
+                        .as_ref()
+                        .map(|path| workspace.root_of(db, path, known_root.as_ref()))
+                        .unwrap_or_default();
+                    let (selected_variant, path) = (variants.get(&root).cloned(), path.unwrap_or_default());
+                    work(&mut Snapshot {
+                        db,
+                        version,
+                        root,
+                        uris,
+                        workspace,
+                        settings,
+                        path,
+                        selected_variant,
+                    })
                 })
             })
         };
@@ -168,7 +200,10 @@ impl State {
             self.db.set_contents(&path, Contents::from_text(&document.text));
         }
         for other in self.documents.values_mut() {
-            other.is_dirty |= other.files.contains(&path);
+            // The stages of a pipeline are compared with one another.
+            let is_namesake =
+                other.path.parent() == path.parent() && other.path.file_prefix() == path.file_prefix();
+            other.is_dirty |= is_namesake || other.files.contains(&path);
         }
     }
 
@@ -182,9 +217,7 @@ impl State {
     pub(super) fn reload(&mut self) {
         let is_open = |path: &Path| self.documents.values().any(|document| document.path == path);
         if self.db.reload(|path| is_open(path) && !Contents::is_binary(path)) {
-            self.documents
-                .values_mut()
-                .for_each(|document| (document.is_dirty, document.root) = (true, None));
+            self.reconsider_all();
         }
     }
 
@@ -194,11 +227,27 @@ impl State {
         self.documents.values_mut().for_each(|document| document.is_dirty = true);
     }
 
-    pub(super) fn configure(&mut self, settings: serde_json::Value) {
+    /// Settings that are not understood leave the old ones in force.
+    pub(super) fn configure(&mut self, settings: serde_json::Value) -> std::result::Result<(), String> {
         let settings = settings.get("lanescope").cloned().unwrap_or(settings);
-        if let Ok(settings) = serde_json::from_value(settings) {
-            self.settings = settings;
-            self.documents.values_mut().for_each(|document| document.is_dirty = true);
+        // Lua has one empty table, which may arrive as a list.
+        if settings.is_null() || settings.as_array().is_some_and(Vec::is_empty) {
+            return Ok(());
         }
+        let settings: Settings = serde_json::from_value(settings).map_err(|error| error.to_string())?;
+        (self.workspace.options, self.settings) = (settings.unit_options()?, settings);
+        self.reconsider_all();
+        Ok(())
+    }
+
+    pub(super) fn change_folders(&mut self, added: Vec<Url>, removed: Vec<Url>) {
+        let folders = &mut self.workspace.folders;
+        folders.retain(|folder| removed.iter().all(|uri| convert::path(uri) != *folder));
+        folders.extend(added.iter().map(convert::path));
+        self.reconsider_all();
+    }
+
+    fn reconsider_all(&mut self) {
+        self.documents.values_mut().for_each(|document| (document.is_dirty, document.root) = (true, None));
     }
 }

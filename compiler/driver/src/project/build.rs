@@ -56,7 +56,8 @@ impl Job {
         let shader = Shader::new(db, &self.source, &self.options.source);
         let outcome = |reports, usage_error| Outcome { shader, reports, usage_error };
         let Some(output) = &self.output else {
-            return outcome(shader.diagnostics(db), self.options.machine().err());
+            let unmatched = super::unmatched_inputs(db, shader, self.variant.as_deref());
+            return outcome([shader.diagnostics(db), unmatched].concat(), self.options.machine().err());
         };
         match compile(db, shader, &self.options) {
             Ok((bytes, warnings)) => {
@@ -107,21 +108,26 @@ impl Project {
     }
 }
 
-/// Runs jobs on every core, and hands over the outcomes in order.
-pub fn run_jobs(jobs: &[Job], mut report: impl FnMut(&Database, &Job, Outcome)) {
+/// Runs jobs on every core, and hands over the outcomes in order. `on_done` is called as each one ends.
+pub fn run_jobs(jobs: &[Job], on_done: &(dyn Fn() + Sync), mut report: impl FnMut(&Database, &Job, Outcome)) {
     /// Jobs that share a database lex a common header once, and are freed together.
     const JOBS_PER_DATABASE: usize = 256;
     let pool = (jobs.len() > 1)
         .then(|| rayon::ThreadPoolBuilder::new().stack_size(crate::STACK_BYTES).build().ok())
         .flatten();
+    let run = |db: &Database, job: &Job| {
+        let outcome = job.run(db);
+        on_done();
+        outcome
+    };
     for batch in jobs.chunks(JOBS_PER_DATABASE) {
         let db = Database::default();
         let outcomes: Vec<_> = match &pool {
             Some(pool) => {
                 let snapshot = db.clone();
-                pool.install(move || batch.par_iter().map_with(snapshot, |db, job| job.run(db)).collect())
+                pool.install(move || batch.par_iter().map_with(snapshot, |db, job| run(db, job)).collect())
             }
-            None => batch.iter().map(|job| job.run(&db)).collect(),
+            None => batch.iter().map(|job| run(&db, job)).collect(),
         };
         batch.iter().zip(outcomes).for_each(|(job, outcome)| report(&db, job, outcome));
     }

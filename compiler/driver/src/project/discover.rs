@@ -29,6 +29,27 @@ pub fn shaders_under(db: &dyn Db, folder: &Path) -> Vec<PathBuf> {
     files(WalkBuilder::new(folder).standard_filters(false).hidden(true)).filter(belongs).collect()
 }
 
+/// Whether a file has a suffix that headers of C have too.
+pub fn may_be_c(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| ["h", "inc", "inl"].iter().any(|known| suffix == *known))
+}
+
+/// The files under a folder that may be GLSL, headers among them, apart from what git ignores. In order.
+pub fn glsl_under(folder: &Path) -> Vec<PathBuf> {
+    let is_header = |path: &Path| {
+        may_be_c(path)
+            || path.extension().is_some_and(|suffix| suffix.as_encoded_bytes().starts_with(b"glsl"))
+    };
+    let is_output = |path: &Path| {
+        path.extension().is_some_and(|suffix| {
+            ["spv", "spvasm", "lir", "o", "d", "ptx", "hlsl"].iter().any(|known| suffix == *known)
+        })
+    };
+    files(&mut WalkBuilder::new(folder))
+        .filter(|path| is_header(path) || stage_from_path(path).is_some() && !is_output(path))
+        .collect()
+}
+
 impl Project {
     /// Its shaders, in order. What git ignores, its own output and other projects inside it are left out.
     pub fn shaders(&self) -> Vec<PathBuf> {

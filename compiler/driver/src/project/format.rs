@@ -61,6 +61,8 @@ table_with_settings!(ProjectTable {
     #[serde(default)]
     shader: Vec<ShaderTable>,
     #[serde(default)]
+    pipeline: Vec<PipelineTable>,
+    #[serde(default)]
     build: BuildTable,
     #[serde(default)]
     profiles: BTreeMap<String, ProfileSpec>,
@@ -73,6 +75,12 @@ table_with_settings!(ShaderTable {
 });
 
 table_with_settings!(VariantTable {});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PipelineTable {
+    stages: Vec<PathBuf>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -183,6 +191,11 @@ pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Faul
             || vec![Target::Spirv.to_string()],
             |names| names.iter().map(|name| name.get_ref().clone()).collect(),
         ),
+        pipelines: table
+            .pipeline
+            .iter()
+            .map(|it| it.stages.iter().map(|file| root.join(file)).collect())
+            .collect(),
         out_dir,
         profiles: table.profiles.into(),
     })

@@ -4,6 +4,8 @@ mod build;
 mod confine;
 mod discover;
 mod format;
+mod init;
+mod pairing;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,8 +19,10 @@ use lanescope_source::{Contents, Db, Diagnostic, File, Location};
 use crate::error::{Report, unknown};
 use crate::options::Options;
 pub use build::{Job, Outcome, run_jobs};
-pub use discover::{is_shader, shaders_under};
+pub use discover::{glsl_under, is_shader, may_be_c, shaders_under};
 use format::Settings;
+pub use init::draft;
+pub use pairing::unmatched_inputs;
 
 pub const FILE_NAME: &str = "lanescope.toml";
 
@@ -29,6 +33,8 @@ pub struct Project {
     pub builds_on_save: bool,
     settings: Settings,
     groups: Vec<Group>,
+    /// The files of each `[[pipeline]]`.
+    pipelines: Vec<Vec<PathBuf>>,
     profiles: Arc<BTreeMap<String, ProfileSpec>>,
     /// By name, as some may be unsupported.
     targets: Vec<String>,
@@ -51,7 +57,7 @@ pub struct Variant {
 }
 
 #[salsa::tracked(no_eq)]
-fn load(db: &dyn Db, file: File) -> Result<Project, Report> {
+fn load(db: &dyn Db, file: File) -> Result<Arc<Project>, Report> {
     let error = |range: std::ops::Range<usize>, message| {
         Diagnostic::error(Location { file, start: range.start as u32, end: range.end as u32 }, message)
     };
@@ -59,15 +65,31 @@ fn load(db: &dyn Db, file: File) -> Result<Project, Report> {
         return Err(error(0..0, format!("this file cannot be read: {reason}")));
     }
     let root = file.path(db).parent().unwrap_or(Path::new(""));
-    format::parse(file, root, file.text(db)).map_err(|(range, message)| error(range, message))
+    format::parse(file, root, file.text(db)).map(Arc::new).map_err(|(range, message)| error(range, message))
+}
+
+fn nearest_file(db: &dyn Db, folder: &Path) -> Option<File> {
+    let mut candidates = folder.ancestors().map(|folder| db.file(&folder.join(FILE_NAME)));
+    candidates.find(|file| *file.contents(db) != Contents::Missing)
+}
+
+impl crate::Database {
+    /// A shader's project as it last was without an error, and the error that it has now.
+    pub fn last_good_project(&self, path: &Path) -> (Option<Arc<Project>>, Option<Report>) {
+        let Some(file) = path.parent().and_then(|folder| nearest_file(self, folder)) else {
+            return (None, None);
+        };
+        let loaded = load(self, file);
+        let mut good = self.good_projects.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        good.extend(loaded.iter().map(|project| (file, project.clone())));
+        (good.get(&file).cloned(), loaded.as_ref().err().cloned())
+    }
 }
 
 impl Project {
     /// The project of the nearest file in or above a folder, whose path is absolute.
     pub fn around<'db>(db: &'db dyn Db, folder: &Path) -> Result<Option<&'db Project>, Report> {
-        let mut candidates = folder.ancestors().map(|folder| db.file(&folder.join(FILE_NAME)));
-        let file = candidates.find(|file| *file.contents(db) != Contents::Missing);
-        file.map(|file| load(db, file).as_ref().map_err(Report::clone)).transpose()
+        nearest_file(db, folder).map(|file| load(db, file).as_deref().map_err(Report::clone)).transpose()
     }
 
     pub fn of_shader<'db>(db: &'db dyn Db, path: &Path) -> Result<Option<&'db Project>, Report> {

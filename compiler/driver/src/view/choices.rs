@@ -1,14 +1,11 @@
 //! The values that a view's options can take, for an editor's pickers.
 
-use std::path::Path;
-
 use lanescope_passes::lower::subgroups::Profile;
 use lanescope_passes::pipeline::PASSES;
 use lanescope_source::Db;
 use serde::Serialize;
 
 use crate::options::{Options, Target};
-use crate::project::{self, Project};
 use crate::shader::Shader;
 
 #[derive(Serialize)]
@@ -16,20 +13,17 @@ pub struct Choices {
     passes: Vec<&'static str>,
     profiles: Vec<String>,
     targets: Vec<String>,
-    variants: Vec<String>,
     functions: Vec<String>,
 }
 
 pub fn choices(db: &dyn Db, shader: Shader, options: &Options) -> Choices {
-    let path: &Path = shader.root(db).path(db);
-    let variants = project::variants(Project::of_shader(db, path).ok().flatten(), path, None);
     let built_in = Profile::built_in().map(|profile| profile.name);
     let others = built_in.filter(|name| !options.own_profiles.contains_key(name));
     Choices {
         passes: ["input"].into_iter().chain(PASSES.iter().map(|pass| pass.name)).collect(),
         profiles: options.own_profiles.keys().cloned().chain(others).collect(),
         targets: vec![Target::Spirv.to_string()],
-        variants: variants.into_iter().flatten().filter_map(|variant| variant.name).collect(),
+
         functions: shader.functions(db).into_iter().map(|function| function.symbol.into()).collect(),
     }
 }

@@ -1,5 +1,6 @@
 //! The views: what `lanescope show` prints and `lanescope/view` returns.
 
+mod branches;
 mod choices;
 mod code;
 mod info;
@@ -16,6 +17,7 @@ use lanescope_source::{Db, Location, Span};
 use crate::error::{Error, Report, unknown};
 use crate::options::Options;
 use crate::shader::Shader;
+pub use branches::divergent_branches;
 pub use choices::{Choices, choices};
 pub use info::info_json;
 pub use subgroups::{Explanation, explain_subgroup_call, has_subgroup_operations};

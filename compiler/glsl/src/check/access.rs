@@ -6,6 +6,7 @@ use lanescope_source::{Diagnostic, Span};
 use super::Extent;
 use super::context::Checker;
 use super::fold::integer_value;
+use super::index::Meaning;
 use super::legacy::UNITS;
 use super::names::similar;
 use super::redeclare::size_limit;
@@ -82,6 +83,7 @@ impl Checker<'_> {
 
     /// Checks that a place can be written.
     pub(super) fn write(&mut self, target: Expr) -> Option<Expr> {
+        self.note_write(target.span);
         let repeats = |step: &Expr| matches!(&step.kind, ExprKind::Swizzle(_, picks) if (1..picks.len()).any(|n| picks[..n].contains(&picks[n])));
         if target.path().any(repeats) {
             return self.fail(target.span, "a swizzle that repeats a component cannot be assigned to");
@@ -169,6 +171,9 @@ impl Checker<'_> {
             return None;
         };
         let (ty, index) = (structure.members[index].ty.clone(), index as u32);
+        if let Type::Struct(owner) = &base.ty {
+            self.note_use(name.span, || Meaning::Member(owner.clone(), index));
+        }
         if structure.is_block && name.text.starts_with("gl_") {
             let gate = variables::find(&name.text, self.dialect).map_or(ALWAYS, |row| row.gate);
             self.require(gate, name.span, format_args!("`{}`", name.text));
@@ -214,6 +219,7 @@ impl Checker<'_> {
             self.require(PACK_420, name.span, "a swizzle of a scalar");
         }
         let ty = Type::vector(scalar, picks.len() as u8);
+        self.note_use(name.span, || Meaning::Swizzle(ty.clone()));
         let folded = base
             .as_constant()
             .and_then(|whole| self.fold_with(&[whole], |b, values| Some(b.swizzle(values[0], &picks))));

@@ -45,6 +45,7 @@ impl Checker<'_> {
     pub(super) fn interface_block(&mut self, qualifiers: &[Qualifier], block: &Block) {
         let words = self.words(qualifiers);
         let (storage, _) = self.storage(words);
+        self.note_members(&block.members, None);
         if declares_reference(qualifiers) {
             self.name_reference(&block.name, true);
             let referent = self.reference_block(qualifiers, words, block);
@@ -87,8 +88,9 @@ impl Checker<'_> {
         let (shared, member_words, member_place) = self.block_qualifiers(qualifiers, words, &block.name)?;
         let members = self.block_members(block, words, member_words, member_place)?;
         self.check_member_names(&block.members);
-        let declared = declared_type(block, &members);
-        let ty = self.within_limits(Type::Struct(declared.clone().into()), block.name.span)?;
+        let declared = Arc::new(declared_type(block, &members));
+        self.note_members(&block.members, Some(&declared));
+        let ty = self.within_limits(Type::Struct(declared.clone()), block.name.span)?;
         let packed = self.pack_block(&shared, Space::Physical, &declared, &members)?;
         let align = shared.layout.value(Meaning::ReferenceAlign).unwrap_or(DEFAULT_REFERENCE_ALIGN);
         let stride = (!ty.contains(&is_unsized_array)).then(|| packed.end.next_multiple_of(align.into()));
@@ -327,8 +329,9 @@ impl Checker<'_> {
         if is_interface {
             self.interface_members(shared, &block.name, members, &mut decorations);
         }
-        let declared = declared_type(block, members);
-        let element = self.within_limits(Type::Struct(declared.clone().into()), block.name.span);
+        let declared = Arc::new(declared_type(block, members));
+        self.note_members(&block.members, Some(&declared));
+        let element = self.within_limits(Type::Struct(declared.clone()), block.name.span);
         let mut ty = self
             .with_dimensions(element, block.instance.as_ref().map_or(&[], |instance| &instance.dimensions))?;
         if let Some(initializer) = block.instance.as_ref().and_then(|instance| instance.initializer.as_ref())

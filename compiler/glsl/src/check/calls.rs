@@ -9,6 +9,7 @@ use super::access::memory_words;
 use super::context::Checker;
 use super::fold::integer_value;
 use super::functions::same_types;
+use super::index::Meaning;
 use super::symbols::{Symbol, shadowed_built_ins};
 use crate::builtins;
 use crate::builtins::overload::{self, Overload, Param, Passing};
@@ -192,6 +193,13 @@ impl Checker<'_> {
         let is_undecided =
             users.len() > 1 && users.iter().all(is_converted) && !RANKED_CONVERSIONS.is_open(dialect);
         if let Some(chosen) = overload::best(&candidates, &types).filter(|_| !is_undecided) {
+            self.note_use(span, || match users.get(chosen) {
+                Some(&user) => Meaning::Symbol(Symbol::Function(user.clone())),
+                None => {
+                    let Overload { params, result, .. } = &overloads[chosen - users.len()];
+                    Meaning::BuiltInFunction(Some(overload::describe(name, params, result)))
+                }
+            });
             return match users.get(chosen) {
                 Some(user) => self.user_call(user, args, span),
                 None => self.built_in_call(name, overloads.swap_remove(chosen - users.len()), args, span),

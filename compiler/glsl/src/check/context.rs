@@ -7,6 +7,7 @@ use lanescope_source::{Db, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::index::{Index, Meaning};
 use super::symbols::{Symbol, visible};
 use super::{Checked, Claims};
 use crate::builtins;
@@ -31,6 +32,8 @@ pub(super) struct Checker<'db> {
     /// How many of the two calls around a fragment's interlocked code there have been.
     pub interlock_calls: usize,
     pub diagnostics: Vec<Diagnostic>,
+    /// Only when an editor asks.
+    pub index: Option<Box<Index>>,
     is_broken: bool,
     /// This item's own symbols, each with the depth of its scope, innermost last. Depth 0 is global.
     own: FxHashMap<Name, SmallVec<[(usize, Symbol); 1]>>,
@@ -62,6 +65,7 @@ impl<'db> Checker<'db> {
             called: FxHashSet::default(),
             interlock_calls: 0,
             diagnostics: Vec::new(),
+            index: None,
             is_broken: false,
             own: FxHashMap::default(),
             order: Vec::new(),
@@ -176,6 +180,9 @@ impl<'db> Checker<'db> {
 
     /// Adds a symbol with no questions asked.
     pub(super) fn insert(&mut self, name: &Name, symbol: Symbol) {
+        if self.index.is_some() {
+            self.note_symbol(name, &symbol);
+        }
         self.own.entry(name.clone()).or_default().push((self.scope_starts.len(), symbol));
         self.order.push(name.clone());
     }
@@ -183,6 +190,7 @@ impl<'db> Checker<'db> {
     /// Adds a symbol that must be the only one of its name in this scope.
     pub(super) fn define(&mut self, name: &Ident, symbol: Symbol) {
         self.check_new_name(name);
+        self.note_declaration(name.span, || Meaning::Unknown);
         match self.in_this_scope(&name.text) {
             Some(Symbol::Invalid) | None => self.insert(&name.text, symbol),
             Some(previous) => {

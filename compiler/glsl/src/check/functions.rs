@@ -6,6 +6,7 @@ use lanescope_ir::{Name, Type};
 use lanescope_source::{Diagnostic, Span};
 
 use super::context::Checker;
+use super::index::Meaning;
 use super::layout::Place;
 use super::symbols::{Symbol, declared_anywhere};
 use super::type_specs::ARRAY_VALUES;
@@ -37,6 +38,11 @@ impl Checker<'_> {
         self.layout(qualifiers, Place::FUNCTION, "a function");
         let result = self.result_type(prototype, words);
         let params: Vec<_> = prototype.params.iter().map(|param| self.parameter(param)).collect();
+        for (name, param) in
+            prototype.params.iter().zip(&params).filter_map(|(it, param)| Some((it.name.as_ref()?, param)))
+        {
+            self.note_declaration(name.span, || param.clone().map_or(Meaning::Unknown, Meaning::Parameter));
+        }
         if params.len() > MAX_PARAMETERS {
             self.error(
                 name.span,

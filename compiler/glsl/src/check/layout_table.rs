@@ -8,18 +8,18 @@ use crate::builtins::constants::MAX_PATCH_VERTICES;
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, Gate, NEVER, Stages, since, with};
 
-pub(super) struct Row {
+pub(crate) struct Row {
     pub name: &'static str,
     /// The least and the most that its value may be, if it takes one.
     pub range: Option<(u32, u32)>,
     pub meaning: Meaning,
-    pub places: Place,
+    pub(super) places: Place,
     pub gate: Gate,
 }
 
 macro_rules! layouts {
     ($($name:literal $(in $least:literal ..= $most:expr)?, $meaning:expr, [$($place:ident)*], $gate:expr;)*) => {
-        pub(super) static ROWS: &[Row] = {
+        pub(crate) static ROWS: &[Row] = {
             use {Decoration as D, ExecutionMode as M, Group::*, ImageFormat as F, Meaning::*, ScalarKind::*};
             &[$(Row {
                 name: $name,

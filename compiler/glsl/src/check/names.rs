@@ -6,6 +6,7 @@ use lanescope_ir::{Constant, Decoration, Decorations, Global, Imm, Length, Name,
 use lanescope_source::{Diagnostic, Span};
 
 use super::context::Checker;
+use super::index::Meaning;
 use super::layout::{Setting, arrayed_length, workgroup_size};
 use super::symbols::{DEFAULTS, Symbol, global_names};
 use crate::builtins::variables::{self, Kind};
@@ -32,6 +33,7 @@ pub(super) fn similar<'a>(name: &str, candidates: impl Iterator<Item = &'a str>)
 impl Checker<'_> {
     pub(super) fn name(&mut self, name: &Name, span: Span) -> Option<Expr> {
         let variable = self.variable(name, span)?;
+        self.note_use(span, || Meaning::Symbol(Symbol::Variable(variable.clone())));
         let mut ty = variable.ty.clone();
         if let Binding::Constant(constant) = &variable.binding {
             return Some(Expr { kind: ExprKind::Constant(constant.clone()), ty, span });

@@ -19,6 +19,11 @@ impl Checker<'_> {
     }
 
     fn statement(&mut self, statement: &ast::Statement, out: &mut Vec<Statement>) {
+        self.check_statement(statement, out);
+        self.note_end_of(statement);
+    }
+
+    fn check_statement(&mut self, statement: &ast::Statement, out: &mut Vec<Statement>) {
         let span = statement.span;
         let kind = match &statement.kind {
             Syntax::Empty => None,

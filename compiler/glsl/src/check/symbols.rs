@@ -56,7 +56,7 @@ impl Symbol {
         if let Symbol::Variable(variable) = self { Some(variable) } else { None }
     }
 
-    pub(super) fn span(&self) -> Span {
+    pub(crate) fn span(&self) -> Span {
         match self {
             Symbol::Variable(variable) => variable.span,
             Symbol::Function(signature) => signature.span,
@@ -150,7 +150,7 @@ fn symbols_before(db: &dyn Db, unit: Unit, name: &str, end: u32) -> Vec<Symbol> 
 
 /// The declarations of a name before an item, in order: declare-before-use, and the overload set.
 #[salsa::tracked(returns(deref))]
-pub(super) fn visible<'db>(db: &'db dyn Db, item: Item<'db>, name: Name) -> Vec<Symbol> {
+pub(crate) fn visible<'db>(db: &'db dyn Db, item: Item<'db>, name: Name) -> Vec<Symbol> {
     let unit = item.unit(db);
     symbols_before(db, unit, &name, name_index(db, unit).positions.get(&item).copied().unwrap_or(0))
 }

@@ -152,6 +152,7 @@ impl Checker<'_> {
                 let name = name.map(|name| name.text.clone()).unwrap_or_default();
                 self.within_limits(Type::Struct(StructType { name, members, is_block: false }.into()), span)
             });
+        self.note_members(groups, if let Some(Type::Struct(owner)) = &ty { Some(owner) } else { None });
         if let Some(name) = name {
             self.define(name, ty.clone().map_or(Symbol::Invalid, |ty| Symbol::Struct(ty, name.span)));
         }

@@ -3,7 +3,7 @@
 use lanescope_ir::{
     Builder, Capability, Constant, Decoration, Name, Op, OpaqueOperand, Scalar, Scope, Space, Type, Value,
 };
-use rspirv::spirv::{MemoryAccess, Op as Spv};
+use rspirv::spirv::{CooperativeMatrixLayout, MemoryAccess, Op as Spv};
 
 use super::spirv::{ACROSS_LANES, ACTS_TOGETHER, Draft, PURE, READS};
 use super::{Operand, Operation, convert};
@@ -118,7 +118,13 @@ fn memory_operands(b: &mut Builder<'_>, draft: &mut Draft, pointer: Value, is_lo
 }
 
 /// The older instructions take the stride first, and the newer ones the layout.
-fn arrangement(draft: &mut Draft, args: &[Operand<'_>], is_old: bool) {
+fn arrangement(b: &Builder<'_>, draft: &mut Draft, args: &[Operand<'_>], is_old: bool) {
+    if b.func
+        .as_uint(args[4].value)
+        .is_some_and(|layout| layout > CooperativeMatrixLayout::ColumnMajorKHR as u64)
+    {
+        draft.opaque.capabilities.push(Capability::CooperativeMatrixLayoutsARM as u32);
+    }
     (if is_old { [3, 4] } else { [4, 3] }).into_iter().for_each(|n| draft.operand(args[n]));
 }
 
@@ -137,7 +143,7 @@ pub(crate) fn load(b: &mut Builder<'_>, args: &[Operand<'_>], _: &Type) -> Optio
         args,
         true,
     );
-    arrangement(&mut draft, args, is_old);
+    arrangement(b, &mut draft, args, is_old);
     memory_operands(b, &mut draft, pointer, true);
     give(b, draft, args)
 }
@@ -151,7 +157,7 @@ pub(crate) fn store(b: &mut Builder<'_>, args: &[Operand<'_>], result: &Type) ->
         false,
     );
     draft.operand(args[0]);
-    arrangement(&mut draft, args, is_old);
+    arrangement(b, &mut draft, args, is_old);
     memory_operands(b, &mut draft, pointer, false);
     draft.finish(b, result)
 }

@@ -16,9 +16,9 @@ mod words;
 pub use model::Item;
 pub(crate) use model::ItemKind;
 pub use position::{locate, logical_position, resolve_diagnostic};
-pub(crate) use position::{preprocessor_diagnostics, tokens_at};
+pub(crate) use position::{preprocessor_diagnostics, token_number, tokens_at};
 pub use text::{PreprocessedText, preprocessed_text};
+pub(crate) use unit::{PlacedItem, is_all_invariant, item_index, items, placed_items, unit_dialect};
 pub use unit::{describe_dialect, has_preprocessor_errors, included_files, stage, target_env};
-pub(crate) use unit::{is_all_invariant, item_index, items, unit_dialect};
 
 pub use crate::preprocess::{LogicalPosition, SourceName, stage_from_path};

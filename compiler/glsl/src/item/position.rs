@@ -37,6 +37,11 @@ pub fn locate(db: &dyn Db, unit: Unit, span: Span) -> Option<Location> {
     })
 }
 
+/// The number in the unit of a span's first token.
+pub(crate) fn token_number(db: &dyn Db, unit: Unit, span: Span) -> Option<u32> {
+    Some(token_numbers(placed_item(db, unit, span.anchor)?, span).start)
+}
+
 fn placed_item(db: &dyn Db, unit: Unit, anchor: Anchor) -> Option<PlacedItem<'_>> {
     item_indices(db, unit).get(&anchor).map(|&index| placed_items(db, unit)[index])
 }

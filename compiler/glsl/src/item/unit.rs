@@ -17,7 +17,7 @@ use crate::unit::Unit;
 
 /// An item with the numbers of its tokens in the unit.
 #[derive(Clone, Copy, salsa::SalsaValue)]
-pub(super) struct PlacedItem<'db> {
+pub(crate) struct PlacedItem<'db> {
     pub item: Item<'db>,
     pub start: u32,
     pub end: u32,
@@ -49,7 +49,7 @@ fn cached_split<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Option<&'db Spli
 }
 
 #[salsa::tracked(no_eq, returns(deref))]
-pub(super) fn placed_items<'db>(db: &'db dyn Db, unit: Unit) -> Vec<PlacedItem<'db>> {
+pub(crate) fn placed_items<'db>(db: &'db dyn Db, unit: Unit) -> Vec<PlacedItem<'db>> {
     let output = preprocess(db, unit);
     let mut anchors = Anchors::with_capacity(output.pieces.len());
     let mut placed = Vec::with_capacity(output.pieces.len());

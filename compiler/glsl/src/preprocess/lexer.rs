@@ -86,14 +86,14 @@ impl Run {
     }
 }
 
-pub(super) struct Lexed {
+pub(crate) struct Lexed {
     /// None is empty. A directive starts with its `#`, and no other run does.
     pub runs: Vec<Run>,
     /// Where a comment starts that the text does not close.
     pub open_comment: Option<u32>,
 }
 
-pub(super) fn lex(text: &str) -> Lexed {
+pub(crate) fn lex(text: &str) -> Lexed {
     let spliced = Spliced::new(text);
     let (text, bytes) = (&*spliced.text, spliced.text.as_bytes());
     let mut lexed = Lexed { runs: Vec::new(), open_comment: None };
@@ -140,7 +140,7 @@ pub(super) fn lex(text: &str) -> Lexed {
 
 /// The kind and length of the token that `text`, which is not empty, starts with.
 #[inline]
-pub(super) fn first_token(text: &str) -> (TokenKind, usize) {
+pub(crate) fn first_token(text: &str) -> (TokenKind, usize) {
     let bytes = text.as_bytes();
     match bytes {
         [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => (TokenKind::Identifier, skip(bytes, 1, is_word)),

@@ -16,6 +16,7 @@ mod passage;
 mod stage;
 mod state;
 mod walk;
+mod written;
 
 use std::sync::Arc;
 
@@ -23,11 +24,13 @@ use lanescope_ir::{Stage, TargetEnv};
 use lanescope_source::Db;
 
 use api::Signs;
+pub(crate) use lexer::{first_token, lex};
 pub use output::{LogicalPosition, SourceName};
 pub(crate) use output::{Piece, Preprocessed};
 pub(crate) use passage::Passage;
 pub use stage::stage_from_path;
 use state::{Assumed, State};
+pub(crate) use written::{comments, written, written_at, written_from};
 
 use crate::dialect::Profile;
 use crate::token::TokenKind;

@@ -75,6 +75,8 @@ pub(super) struct Inclusion {
     /// The inclusion that holds the `#include`, and where. The root and the preamble have none.
     pub parent: Option<(usize, Location)>,
     pub line_marks: Vec<LineMark>,
+    /// The bytes between directives that `#if` left out.
+    pub inactive: Vec<Range<u32>>,
 }
 
 /// The effect of a `#line` on the text from `offset` on.
@@ -127,6 +129,8 @@ pub(crate) struct Preprocessed<'db> {
     pub all_invariant: bool,
     /// Why it was taken to be for OpenGL, as the end of a sentence that starts with "it".
     pub reason_for_opengl: Option<String>,
+    /// The name in each `#include`, and the file that it found.
+    pub includes: Vec<(Location, File)>,
     pub(super) inclusions: Vec<Inclusion>,
     pub(super) definitions: Vec<Definition>,
 }
@@ -175,15 +179,43 @@ impl<'db> Preprocessed<'db> {
     /// Labels for the macro that made a token, and for the `#include`s that led to it.
     pub(crate) fn provenance(&self, token: u32) -> Vec<Label<Location>> {
         let piece = self.piece_of(token);
-        let origin = piece.origin(token);
-        let name = piece.run.tokens.text(origin.first as usize);
+        let (origin, name) = (piece.origin(token), self.macro_used_for(token));
         let definition = if origin.is_expansion { self.definition(name, piece.start) } else { None };
         let expanded = definition.map(|at| Label { at, message: format!("expanded from macro `{name}`") });
         expanded.into_iter().chain(self.include_chain(piece.site.inclusion)).collect()
     }
 
+    /// The macro whose use in a file made a token, if one did.
+    pub(crate) fn macro_used_for(&self, token: u32) -> &str {
+        let piece = self.piece_of(token);
+        piece.run.tokens.text(piece.origin(token).first as usize)
+    }
+
+    /// The name of each `#define`, in order.
+    pub(crate) fn definitions(&self) -> impl Iterator<Item = (&str, Location)> {
+        self.definitions.iter().map(|found| (found.name.as_str(), found.location))
+    }
+
+    /// Latest first.
+    pub(crate) fn macros_before(&self, token: u32) -> impl Iterator<Item = &str> {
+        self.definitions
+            .iter()
+            .rev()
+            .filter(move |found| found.before <= token)
+            .map(|found| found.name.as_str())
+    }
+
+    pub(crate) fn inactive_regions(&self, file: File) -> impl Iterator<Item = Location> {
+        let first = self.inclusions.iter().find(|inclusion| inclusion.file == file);
+        first.into_iter().flat_map(|first| &first.inactive).map(move |bytes| Location {
+            file,
+            start: bytes.start,
+            end: bytes.end,
+        })
+    }
+
     /// The last `#define` of a name before a token.
-    pub(super) fn definition(&self, name: &str, token: u32) -> Option<Location> {
+    pub(crate) fn definition(&self, name: &str, token: u32) -> Option<Location> {
         let mut definitions = self.definitions.iter().rev();
         definitions.find(|found| found.before <= token && found.name == name).map(|found| found.location)
     }

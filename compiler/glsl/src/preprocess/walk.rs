@@ -71,7 +71,7 @@ impl State<'_> {
     }
 
     fn enter(&mut self, file: File, parent: Option<(usize, Location)>) -> Site {
-        self.output.inclusions.push(Inclusion { file, parent, line_marks: Vec::new() });
+        self.output.inclusions.push(Inclusion { file, parent, line_marks: Vec::new(), inactive: Vec::new() });
         Site { file, offset: 0, inclusion: self.output.inclusions.len() - 1 }
     }
 
@@ -94,7 +94,9 @@ impl State<'_> {
                 }
                 match segment {
                     Segment::Directive(run) => {
-                        self.directive(Directive { run, site }, &mut conditionals, is_first)
+                        let directive = Directive { run, site };
+                        self.directive(directive, &mut conditionals, is_first);
+                        self.note_activity(directive, is_active, &conditionals);
                     }
                     _ if !is_active => {}
                     Segment::Code(run) => self.code(chunk, index, run, site),
@@ -120,6 +122,20 @@ impl State<'_> {
             self.report(whole, Diagnostic::error(conditional.opened_at, "this conditional has no `#endif`"));
         }
         self.open_files.pop();
+    }
+
+    /// Ends an inactive region at the directive that ends its branch, and starts one after any that skips.
+    fn note_activity(&mut self, directive: Directive, was_active: bool, conditionals: &[Conditional]) {
+        let (at, regions) =
+            (directive.location(), &mut self.output.inclusions[directive.site.inclusion].inactive);
+        let skipping = conditionals.iter().rev().take_while(|open| !open.is_active).take(2).count();
+        let is_branch = matches!(directive.name(), "elif" | "else") && skipping < 2;
+        if let Some(last) = regions.last_mut().filter(|_| !was_active && (skipping == 0 || is_branch)) {
+            last.end = at.start;
+        }
+        if skipping > 0 && (was_active || is_branch) {
+            regions.push(at.end..at.file.text(self.db).len() as u32);
+        }
     }
 
     fn directive(&mut self, directive: Directive, conditionals: &mut Vec<Conditional>, is_first: bool) {
@@ -201,6 +217,7 @@ impl State<'_> {
                 .with_note(format!("looked in {folders}"))
         })?;
         let at = site.locate(directive.run, operand.clone());
+        self.output.includes.push((at, file));
         if self.once_only.contains(&file) {
             return Ok(());
         }

@@ -20,7 +20,7 @@ const LOCATIONS_CHECKED: u32 = 4096;
 type Sharing = (Option<Scalar>, [bool; 4]);
 
 /// The type that a global has for one vertex.
-pub(super) fn for_one_vertex(global: &Global, stage: Stage) -> &Type {
+pub(crate) fn for_one_vertex(global: &Global, stage: Stage) -> &Type {
     let stages =
         if global.space == Space::Input { Stages::PER_VERTEX_IN } else { Stages::CONTROL | Stages::MESH };
     let is_arrayed = global.decorations.has(Decoration::PerVertexKHR)

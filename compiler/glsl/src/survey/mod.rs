@@ -22,6 +22,7 @@ use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
 use crate::unit::Unit;
 pub(crate) use adjust::Adjustments;
+pub(crate) use interface::for_one_vertex;
 
 #[derive(Default, PartialEq, Eq)]
 pub(crate) struct Survey {
@@ -91,6 +92,7 @@ pub(crate) fn survey(db: &dyn Db, unit: Unit) -> Survey {
     survey.capabilities = all_claims.iter().flat_map(|claims| &claims.capabilities).copied().collect();
     survey.size_arrays(&all_claims, &used_built_ins, dialect);
     survey.check_interface(dialect);
+    survey.check_derivative_groups();
     if !dialect.is_vulkan() {
         survey.assign_slots(&used_built_ins, dialect);
     }
@@ -102,6 +104,33 @@ impl Survey {
     fn error(&mut self, at: Span, message: String, other: Span, label: &str) {
         let error = Diagnostic::error(at, message);
         self.diagnostics.push(if other.is_none() { error } else { error.with_label(other, label) });
+    }
+
+    /// Derivatives are taken within groups of four invocations, which must fill the workgroup.
+    fn check_derivative_groups(&mut self) {
+        let size = crate::check::layout::workgroup_size(&self.settings);
+        let [Some(x), Some(y), Some(z)] =
+            size.map_or([Some(1); 3], |size| size.map(|extent| extent.as_uint()))
+        else {
+            return;
+        };
+        for setting in &self.settings {
+            let need = match setting.meaning {
+                Meaning::Mode(lanescope_ir::ExecutionMode::DerivativeGroupQuadsKHR, _)
+                    if (x | y) % 2 != 0 =>
+                {
+                    "an even `local_size_x` and `local_size_y`"
+                }
+                Meaning::Mode(lanescope_ir::ExecutionMode::DerivativeGroupLinearKHR, _)
+                    if x.wrapping_mul(y).wrapping_mul(z) % 4 != 0 =>
+                {
+                    "a workgroup whose size is a multiple of 4"
+                }
+                _ => continue,
+            };
+            self.diagnostics
+                .push(Diagnostic::error(setting.span, format!("`{}` needs {need}", setting.name)));
+        }
     }
 
     fn add_setting(&mut self, setting: Setting) {

@@ -14,6 +14,7 @@ mod statements;
 use lanescope_source::{Db, Diagnostic};
 
 use crate::item::{Item, ItemKind};
+use crate::token::Tokens;
 use parser::Parser;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -36,4 +37,11 @@ pub(crate) fn parse_body(db: &dyn Db, item: Item<'_>) -> Parsed<Vec<ast::Stateme
     let mut parser = Parser::new(item.body(db), item.dialect(db), item.anchor(db), first_index);
     let tree = parser.block();
     parser.finish(tree)
+}
+
+/// Some of an item's tokens, by themselves.
+pub(crate) fn parse_expression(db: &dyn Db, item: Item<'_>, range: std::ops::Range<u32>) -> ast::Expr {
+    let tokens = Tokens::concat([item.header(db), item.body(db)].into_iter().map(AsRef::as_ref));
+    let tokens = tokens.slice(range.start as usize..range.end as usize);
+    Parser::new(&tokens, item.dialect(db), item.anchor(db), range.start).expression()
 }

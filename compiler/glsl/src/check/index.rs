@@ -1,0 +1,163 @@
+//! What each name in an item stands for, as an editor asks.
+//!
+//! The item is checked once more, with the checker taking notes. Compiling takes none.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
+use lanescope_ir::{Name, StructType, Type};
+use lanescope_source::{Db, Span};
+
+use super::check_header;
+use super::context::Checker;
+use super::symbols::Symbol;
+use crate::builtins::overload::Param;
+use crate::hir::{Local, LocalId};
+use crate::item::{Item, ItemKind};
+use crate::syntax::ast::{self, DeclarationKind, MemberGroup};
+use crate::syntax::{parse_body, parse_expression, parse_header};
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Index {
+    /// In order, and one for a token at most. The names of types have none, nor has broken code.
+    pub mentions: Vec<Mention>,
+    /// In order of declaration.
+    pub locals: Vec<Scoped>,
+    /// The tokens that name a variable which is assigned to.
+    pub writes: Vec<u32>,
+    slots: PrimaryMap<LocalId, Local>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Mention {
+    pub token: u32,
+    pub meaning: Meaning,
+    pub is_declaration: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    Symbol(Symbol),
+    Member(Arc<StructType>, u32),
+    /// Of a prototype.
+    Parameter(Param),
+    Swizzle(Type),
+    /// With the overload that is called, if that is known.
+    BuiltInFunction(Option<String>),
+    /// It is being declared, and that failed.
+    Unknown,
+}
+
+/// A symbol of a function's own, and the tokens that can see it.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Scoped {
+    pub name: Name,
+    pub symbol: Symbol,
+    pub tokens: Range<u32>,
+}
+
+impl Index {
+    pub(crate) fn mention(&self, token: u32) -> Option<&Mention> {
+        self.mentions.binary_search_by_key(&token, |mention| mention.token).ok().map(|at| &self.mentions[at])
+    }
+
+    /// Outermost first.
+    pub(crate) fn locals_at(&self, token: u32) -> impl DoubleEndedIterator<Item = &Scoped> {
+        self.locals.iter().filter(move |local| local.tokens.contains(&token))
+    }
+}
+
+#[salsa::tracked(lru = 256)]
+pub(crate) fn index<'db>(db: &'db dyn Db, item: Item<'db>) -> Index {
+    let header = &parse_header(db, item).tree;
+    let mut checker = Checker::new(db, item);
+    checker.index = Some(Box::default());
+    checker.declaration(header, &mut Vec::new());
+    if let (ItemKind::Function, DeclarationKind::Function(prototype), Some(signature)) =
+        (item.kind(db), &header.kind, check_header(db, item).signature())
+    {
+        checker = Checker::with_index(db, item, checker.index);
+        checker.function_body(prototype, signature, &parse_body(db, item).tree, false);
+    }
+    let mut index = Index { slots: checker.body.locals, ..*checker.index.unwrap_or_default() };
+    let rank = |meaning: &Meaning| match meaning {
+        Meaning::Symbol(_) => 0,
+        Meaning::Unknown => 2,
+        _ => 1,
+    };
+    index.mentions.sort_by_key(|mention| (mention.token, rank(&mention.meaning), !mention.is_declaration));
+    index.mentions.dedup_by_key(|mention| mention.token);
+    index.writes.sort_unstable();
+    index
+}
+
+/// The type of some of an item's tokens, taken as an expression by themselves.
+pub(crate) fn type_of(db: &dyn Db, item: Item<'_>, tokens: Range<u32>) -> Option<Type> {
+    let (index, mut checker) = (index(db, item), Checker::new(db, item));
+    checker.body.locals = index.slots.clone();
+    checker.scoped(|checker| {
+        index.locals_at(tokens.start).for_each(|local| checker.insert(&local.name, local.symbol.clone()));
+        let value = checker.expression(&parse_expression(db, item, tokens))?;
+        if crate::special::is_reference(&value.ty) { checker.dereference(value) } else { Some(value) }
+            .map(|value| value.ty)
+    })
+}
+
+impl<'db> Checker<'db> {
+    fn with_index(db: &'db dyn Db, item: Item<'db>, index: Option<Box<Index>>) -> Self {
+        let mut checker = Checker::new(db, item);
+        checker.index = index;
+        checker
+    }
+
+    /// Notes what the first token of a span means.
+    pub(super) fn note_use(&mut self, span: Span, meaning: impl FnOnce() -> Meaning) {
+        if let Some(index) = &mut self.index {
+            index.mentions.push(Mention { token: span.start, meaning: meaning(), is_declaration: false });
+        }
+    }
+
+    pub(super) fn note_declaration(&mut self, span: Span, meaning: impl FnOnce() -> Meaning) {
+        if let Some(index) = &mut self.index {
+            index.mentions.push(Mention { token: span.start, meaning: meaning(), is_declaration: true });
+        }
+    }
+
+    pub(super) fn note_write(&mut self, span: Span) {
+        self.index.iter_mut().for_each(|index| index.writes.push(span.start));
+    }
+
+    /// Notes a symbol that is coming into scope, if this item has its name.
+    pub(super) fn note_symbol(&mut self, name: &Name, symbol: &Symbol) {
+        let (span, is_local) = (symbol.span(), !self.is_global_scope());
+        let Some(index) = self.index.as_mut().filter(|_| span.anchor == self.item.anchor(self.db)) else {
+            return;
+        };
+        if is_local && !name.starts_with('#') {
+            index.locals.push(Scoped {
+                name: name.clone(),
+                symbol: symbol.clone(),
+                tokens: span.start..u32::MAX,
+            });
+        }
+        self.note_declaration(span, || Meaning::Symbol(symbol.clone()));
+    }
+
+    pub(super) fn note_members(&mut self, groups: &[MemberGroup], owner: Option<&Arc<StructType>>) {
+        for (position, member) in (0..).zip(groups.iter().flat_map(|group| &group.declarators)) {
+            let meaning = || owner.map_or(Meaning::Unknown, |owner| Meaning::Member(owner.clone(), position));
+            self.note_declaration(member.name.span, meaning);
+        }
+    }
+
+    /// Ends the scope of all that was declared within a statement.
+    pub(super) fn note_end_of(&mut self, statement: &ast::Statement) {
+        let Some(index) = &mut self.index else { return };
+        let within =
+            index.locals.iter_mut().rev().take_while(|local| local.tokens.start >= statement.span.start);
+        if !matches!(statement.kind, ast::StatementKind::Declaration(_)) {
+            within.for_each(|local| local.tokens.end = local.tokens.end.min(statement.span.end));
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The formatter. It changes only the blanks between tokens and comments, and never a line break:
+//! authors lay out matrices and long expressions with care, and `__LINE__` keeps its values.
+//!
+//! It reads tokens, not syntax, so it needs no options and works on every branch of an `#if`.
+
+mod indent;
+mod spacing;
+
+use std::ops::Range;
+
+use indent::Indenter;
+use spacing::Spacer;
+
+use crate::preprocess::{comments, lex};
+use crate::token::TokenKind;
+
+/// One level of indentation.
+#[derive(Clone, Copy, Debug)]
+pub struct Indent {
+    /// In columns. A tab counts as this many.
+    pub width: usize,
+    pub uses_tabs: bool,
+}
+
+impl Default for Indent {
+    fn default() -> Self {
+        Indent { width: 4, uses_tabs: false }
+    }
+}
+
+impl Indent {
+    fn measure(self, blanks: &str) -> usize {
+        blanks.chars().fold(0, |column, blank| {
+            if blank == '\t' { (column / self.width + 1) * self.width } else { column + 1 }
+        })
+    }
+
+    fn text(self, columns: usize) -> String {
+        let tabs = if self.uses_tabs { columns / self.width } else { 0 };
+        "\t".repeat(tabs) + &" ".repeat(columns - tabs * self.width)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Token<'a> {
+    kind: TokenKind,
+    text: &'a str,
+}
+
+struct Formatter<'a> {
+    text: &'a str,
+    indent: Indent,
+    edits: Vec<(Range<usize>, String)>,
+}
+
+/// The replacements that format a file, in order.
+pub fn format(text: &str, indent: Indent) -> Vec<(Range<usize>, String)> {
+    let indent = Indent { width: indent.width.clamp(1, 16), ..indent };
+    let mark = text.len() - text.trim_start_matches('\u{feff}').len();
+    let mut formatter = Formatter { text, indent, edits: Vec::new() };
+    let (mut indenter, mut spacer, mut end) = (Indenter::new(indent.width), Spacer::default(), mark);
+    for run in &lex(&text[mark..]).runs {
+        let place =
+            |token: usize| mark + run.places[token].start as usize..mark + run.places[token].end as usize;
+        if run.tokens.kind(0) == TokenKind::Hash {
+            formatter.gap(end..place(0).start, None, None, None);
+            indenter.directive(run.tokens.text(1));
+            end = place(run.tokens.len() - 1).end;
+            continue;
+        }
+        for (index, (kind, spelling)) in run.tokens.iter().enumerate() {
+            let (token, gap) = (Token { kind, text: spelling }, end..place(index).start);
+            let line_start = text[gap.clone()]
+                .rfind(['\n', '\r'])
+                .map(|at| gap.start + at + 1)
+                .or((end == mark).then_some(mark));
+            let old = line_start.map(|start| indent.measure(leading_blanks(&text[start..gap.end])));
+            let (column, of_comments) = indenter.token(token, old);
+            formatter.gap(gap, spacer.token(token), old.map(|_| column), Some(of_comments));
+            end = place(index).end;
+        }
+    }
+    formatter.last_gap(end);
+    formatter.edits
+}
+
+pub fn formatted(text: &str, indent: Indent) -> String {
+    let (mut result, mut end) = (String::new(), 0);
+    for (range, replacement) in format(text, indent) {
+        result.extend([&text[end..range.start], &replacement]);
+        end = range.end;
+    }
+    result + &text[end..]
+}
+
+fn leading_blanks(text: &str) -> &str {
+    &text[..text.len() - text.trim_start_matches([' ', '\t']).len()]
+}
+
+impl Formatter<'_> {
+    fn replace(&mut self, range: Range<usize>, replacement: String) {
+        if self.text[range.clone()] != replacement {
+            self.edits.push((range, replacement));
+        }
+    }
+
+    /// Lays out what is between two tokens. Where an argument is `None`, that blank stays as it is.
+    fn gap(
+        &mut self,
+        gap: Range<usize>,
+        is_spaced: Option<bool>,
+        column: Option<usize>,
+        of_comments: Option<usize>,
+    ) {
+        let text = &self.text[gap.clone()];
+        // A line splice joins what is around it.
+        if text.contains("\\\n") || text.contains("\\\r") {
+            return;
+        }
+        let mut start = 0;
+        for comment in comments(text) {
+            // The later lines of a comment may be aligned with its first, and code is often commented out at the margin.
+            let is_at_margin =
+                text[..comment.start].ends_with(['\n', '\r']) || gap.start + comment.start == 0;
+            let is_last_on_line = text[comment.end..].contains(['\n', '\r']);
+            let own = of_comments.filter(|_| !text[comment.clone()].contains('\n') && !is_at_margin);
+            self.blank(
+                gap.start + start..gap.start + comment.start,
+                if is_last_on_line { own } else { column },
+            );
+            start = comment.end;
+        }
+        match is_spaced {
+            _ if start > 0 || column.is_some() || text.contains(['\n', '\r']) => {
+                self.blank(gap.start + start..gap.end, column);
+            }
+            Some(is_spaced) => self.replace(gap, if is_spaced { " " } else { "" }.into()),
+            None => {}
+        }
+    }
+
+    /// Empties the lines that end within a blank, and indents the one that starts there.
+    fn blank(&mut self, range: Range<usize>, column: Option<usize>) {
+        let text = &self.text[range.clone()];
+        let starts_file = self.text[..range.start].trim_start_matches('\u{feff}').is_empty();
+        let Some(last_line) = text.rfind(['\n', '\r']).map(|at| at + 1).or(starts_file.then_some(0)) else {
+            return;
+        };
+        let breaks: String = text.matches(['\n', '\r']).collect();
+        let indentation =
+            column.map_or_else(|| text[last_line..].to_owned(), |column| self.indent.text(column));
+        self.replace(range, breaks + &indentation);
+    }
+
+    /// A file ends with one line break.
+    fn last_gap(&mut self, start: usize) {
+        let end = start + self.text[start..].trim_end_matches([' ', '\t', '\r', '\n']).len();
+        let is_open = comments(&self.text[start..]).last().is_some_and(|last| {
+            let comment = &self.text[start..][last];
+            comment.starts_with("/*") && !comment[2..].ends_with("*/")
+        });
+        if !is_open && end > 0 && !self.text[..end].ends_with('\\') {
+            self.gap(start..end, None, None, None);
+            self.replace(end..self.text.len(), if self.text.contains("\r\n") { "\r\n" } else { "\n" }.into());
+        }
+    }
+}

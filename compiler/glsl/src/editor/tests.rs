@@ -1,0 +1,214 @@
+//! In each source, `$` marks the cursor.
+
+use expect_test::{Expect, expect};
+use lanescope_source::{Db, File, Location};
+
+use super::*;
+use crate::Unit;
+use crate::test_db::TestDb;
+
+const HEADER: &str = "\
+// A source of light.
+struct Light { vec3 direction; float power; };
+float falloff(float range) { return range; }
+/** Along a span. */
+float falloff(vec3 span, float bias) { return span.x; }
+#define FADE(x) falloff(x) * GAIN
+#define JOIN(a, b) a##b
+#define GAIN 2.0
+layout(set = 1, binding = 2) uniform Scene {
+    vec3 sky; // Straight up.
+    Light sun;
+} scene;
+";
+
+fn at_cursor<T>(body: &str, ask: impl FnOnce(&dyn Db, Unit, File, u32) -> T) -> T {
+    let source = format!("#version 450\n#include \"light.glsl\"\n{body}");
+    let (db, unit) = TestDb::unit(&[("a.frag", &source.replace('$', "")), ("light.glsl", HEADER)]);
+    ask(&db, unit, unit.root(&db), source.find('$').unwrap_or(0) as u32)
+}
+
+fn place(db: &dyn Db, at: Location) -> String {
+    let line = at.file.text(db)[..at.start as usize].matches('\n').count() + 1;
+    format!("{}:{line}", at.file.path(db).file_name().unwrap().display())
+}
+
+#[track_caller]
+fn completes(body: &str, wanted: &str, unwanted: &str) {
+    let found = at_cursor(body, complete).items;
+    let has = |label: &&str| found.iter().any(|item| item.label == *label);
+    assert!(wanted.split_whitespace().all(|label| has(&label)), "{found:?}");
+    assert_eq!(unwanted.split_whitespace().find(has), None);
+}
+
+#[test]
+fn completion_follows_scopes_and_types() {
+    completes(
+        "void f(int inner) { { int gone; } for (int i = 0;;) { $ } int later; }",
+        "inner i scene GAIN vec3",
+        "gone later",
+    );
+    completes("void f() { Light all[2]; float x = max(all[1].$\n}", "direction power", "sky all");
+    completes("void f() { scene.sun.direction.x$", "x xy xyz xz", "xw");
+    completes("void f() { normalize(scene.sky).$; }", "x z rgb", "w");
+    completes("void f() { float x = FADE(scene.$); }", "sky sun", "x");
+    completes("void f() { gl_Frag$ }", "gl_FragCoord", "gl_FragColor");
+    completes("void f() { gl_$ }", "gl_FrontFacing", "gl_Position gl_SubgroupSize");
+    completes("layout(location = 0, c$", "component", "const");
+    completes("#extension GL_EXT_buffer$", "GL_EXT_buffer_reference", "GL_EXT_ray_query");
+    completes("#ifdef G$", "GAIN", "gl_FragCoord");
+    completes("void f() { // sc$\n }", "", "scene");
+    completes("void f() { float x = 1.$ }", "", "x scene");
+}
+
+#[track_caller]
+fn hovers(body: &str, expected: Expect) {
+    let (_, found) = at_cursor(body, describe).unwrap();
+    expected.assert_eq(&[vec![found.code], found.notes, Vec::from_iter(found.comment)].concat().join("\n"));
+}
+
+#[test]
+fn hovers_give_types_values_layouts_and_comments() {
+    hovers(
+        "const vec2 K = vec2(1, 0.1) * 2;\nvec2 f() { return $K; }",
+        expect![["const vec2 K = vec2(2.0, 0.2)"]],
+    );
+    hovers(
+        "vec3 f() { return scene.$sky; }",
+        expect![[r#"
+        vec3 Scene.sky
+        Offset 0, size 12, then 4 of padding
+        Straight up."#]],
+    );
+    hovers("vec3 f() { return $scene.sky; }", expect!["layout(set = 1, binding = 2) uniform Scene scene"]);
+    hovers(
+        "$Light f();",
+        expect![[r#"
+        struct Light {
+            vec3 direction;
+            float power;
+        }
+        A source of light."#]],
+    );
+    hovers(
+        "float f() { return $falloff(vec3(1), 2); }",
+        expect![[r#"
+        float falloff(vec3 span, float bias)
+        Along a span."#]],
+    );
+    hovers(
+        "float f() { return $FADE(1.0 + 2.0); }",
+        expect![[r#"
+        #define FADE(x) falloff(x) * GAIN
+
+        // Here it expands to
+        falloff(1.0 + 2.0) * 2.0"#]],
+    );
+    hovers(
+        "vec2 f() { return $min(vec2(1), 1); }",
+        expect![[r#"
+        vec2 min(vec2, float)
+        The smaller of two values."#]],
+    );
+    hovers("void f(int n) { $n + * ; }", expect![["int n"]]);
+}
+
+#[track_caller]
+fn refers(body: &str, expected: &str) {
+    let places = at_cursor(body, |db, unit, file, offset| {
+        let found = occurrences(db, unit, &entity_at(db, unit, file, offset).unwrap().1);
+        found.iter().map(|it| place(db, it.at) + if it.is_pasted { "!" } else { "" }).collect::<Vec<_>>()
+    });
+    assert_eq!(places.join(" "), expected);
+}
+
+#[test]
+fn references_go_through_macros_and_tell_overloads_apart() {
+    refers(
+        "float f() { return $falloff(1.0)\n + falloff(vec3(1), 1)\n + FADE(2.0); }",
+        "light.glsl:3 a.frag:3 light.glsl:6",
+    );
+    refers("float f(Light l) { return l.$power\n + JOIN(l.pow, er); }", "light.glsl:2 a.frag:3 a.frag:4!");
+    refers("#if 0\nGAIN\n#endif\nfloat f() { return $GAIN; }", "a.frag:4 a.frag:6 light.glsl:6 light.glsl:8");
+    refers("int x;\nvoid f() { int x =\n $x;\n x++; }", "a.frag:3 a.frag:5");
+    refers("const int $location = 1;\nlayout(location = 0) in float a;", "a.frag:3");
+}
+
+#[track_caller]
+fn helps(body: &str, expected: &str) {
+    let help = at_cursor(body, signature_help).unwrap();
+    let (label, parameters) = &help.signatures[help.active_signature];
+    assert_eq!(format!("{label} @ {}", &label[parameters[help.active_parameter].clone()]), expected);
+}
+
+#[test]
+fn signature_help_picks_the_overload_from_what_is_typed() {
+    helps("void f() { falloff(scene.sky$ }", "float falloff(vec3 span, float bias) @ vec3 span");
+    helps("void f() { falloff(1.0$); }", "float falloff(float range) @ float range");
+    helps("void f() { falloff(vec3(1), (1 + $", "float falloff(vec3 span, float bias) @ float bias");
+    helps("void f() { Light(vec3(1), $); }", "Light(vec3 direction, float power) @ float power");
+    helps("void f() { JOIN(x, $); }", "#define JOIN(a, b) @ b");
+    helps("void f() { clamp(scene.sky, 0.0, $1.0); }", "vec3 clamp(vec3, float, float) @ float");
+}
+
+#[test]
+fn inactive_regions_lie_between_their_directives() {
+    let body = "#ifdef GAIN\nint a;\n#elif 1\nint b;\n#if 1\nint c;\n#endif\n#else\nint d;\n#endif\n";
+    let texts = at_cursor(body, |db, unit, file, _| {
+        inactive_regions(db, unit, file)
+            .iter()
+            .map(|at| file.text(db)[at.range()].trim().to_owned())
+            .collect::<Vec<_>>()
+    });
+    assert_eq!(texts, ["int b;\n#if 1\nint c;\n#endif", "int d;"]);
+}
+
+#[test]
+fn formatting_indents_and_spaces() {
+    let messy = "  #define  A  1  \nlayout (location=0)in vec4 c ;\t// kept\nconst int k[]={1,-2,\n   3};\nvoid main( )\n  {\n\
+        if(a<b)x=- -y;else\nif(!c)\nfor(;;)\ni++;\nelse{\n// margin\n  // why\nz=a?-1:b[i].x*\n        2.;}\n\
+        switch(n){\ncase 0:\nbreak;\ndefault:{\n[[unroll]]while(m)++m;\n}\n}\n#if A\nif(a){\n#else\nif(b){\n#endif\n\
+        coopmat<float,3,16,16,0>m=coopmat<float,3,16,16,0>(0);\nreturn(1);\n  // last\n}\n}\n\n\n";
+    let formatted = |text: &str| formatted(text, Indent::default());
+    let tidy = formatted(messy);
+    expect![[r#"
+          #define  A  1
+        layout(location = 0) in vec4 c;	// kept
+        const int k[] = { 1, -2,
+           3 };
+        void main()
+        {
+            if (a < b) x = - -y; else
+                if (!c)
+                    for (;;)
+                        i++;
+                else {
+        // margin
+                    // why
+                    z = a ? -1 : b[i].x *
+                            2.; }
+            switch (n) {
+                case 0:
+                    break;
+                default: {
+                    [[unroll]] while (m) ++m;
+                }
+            }
+        #if A
+            if (a) {
+        #else
+            if (b) {
+        #endif
+                coopmat<float, 3, 16, 16, 0> m = coopmat<float, 3, 16, 16, 0>(0);
+                return (1);
+                // last
+            }
+        }
+    "#]]
+    .assert_eq(&tidy);
+    assert_eq!(formatted(&tidy), tidy);
+    assert_eq!(
+        formatted(&format!("\u{feff}{}", messy.replace('\n', "\r\n"))),
+        format!("\u{feff}{}", tidy.replace('\n', "\r\n"))
+    );
+}

@@ -1,0 +1,78 @@
+//! `lanescope watch`
+//!
+//! An event only says that something may have changed. What is rebuilt follows from comparing each
+//! output's options and files with those that it was last built from.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use lanescope_driver::project::{Job, Project};
+use lanescope_driver::{Contents, Database, Options, Shader};
+use notify::{RecursiveMode, Watcher};
+
+use super::Stopped;
+use super::build::{self, Arguments};
+use super::messages::Messages;
+
+/// An editor's save is several events, of which this waits for the last.
+const QUIET: Duration = Duration::from_millis(30);
+
+type Inputs = (Options, Vec<(PathBuf, Contents)>);
+
+pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
+    let (sender, events) = mpsc::channel();
+    let on_event = move |event: notify::Result<notify::Event>| {
+        if !event.is_ok_and(|event| event.kind.is_access()) {
+            _ = sender.send(());
+        }
+    };
+    let mut watcher = notify::recommended_watcher(on_event)
+        .map_err(|error| messages.usage(format!("cannot watch files: {error}")))?;
+    let (mut db, mut built, mut watched) = (Database::default(), HashMap::new(), BTreeSet::new());
+    let here = std::env::current_dir().unwrap_or_default();
+    let project = Project::around(&db, &here).ok().flatten().map(|project| project.root.clone());
+    for folder in arguments
+        .paths
+        .iter()
+        .filter(|path| path.is_dir())
+        .chain(project.as_ref().filter(|_| arguments.paths.is_empty()))
+    {
+        watcher
+            .watch(folder, RecursiveMode::Recursive)
+            .map_err(|error| messages.usage(format!("cannot watch files: {error}")))?;
+    }
+    let mut jobs = build::jobs(&db, arguments, messages)?;
+    loop {
+        jobs.retain(|job| {
+            let now = inputs(&db, job);
+            // A header may be anywhere. A folder that has gone has nothing to watch.
+            for folder in now
+                .1
+                .iter()
+                .filter_map(|(path, _)| path.parent())
+                .filter(|folder| watched.insert(folder.to_path_buf()))
+            {
+                _ = watcher.watch(folder, RecursiveMode::Recursive);
+            }
+            built.insert(job.output.clone(), now.clone()) != Some(now)
+        });
+        if !jobs.is_empty() {
+            Messages::during(arguments.options.message_format, |messages| {
+                let done = build::run_with_progress(&jobs, messages);
+                eprintln!("Built {done} of {}. Watching for changes.", jobs.len());
+                Ok(())
+            });
+        }
+        events.recv().map_err(|_| messages.usage("the files can no longer be watched".into()))?;
+        while events.recv_timeout(QUIET).is_ok() {}
+        db.reload(|_| false);
+        jobs = build::jobs(&db, arguments, messages).unwrap_or_default();
+    }
+}
+
+fn inputs(db: &Database, job: &Job) -> Inputs {
+    let files = Shader::new(db, &job.source, &job.options.source).files(db);
+    (job.options.clone(), files.map(|file| (file.path(db).to_owned(), file.contents(db).clone())).collect())
+}

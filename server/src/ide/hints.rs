@@ -1,0 +1,66 @@
+//! Inlay hints: the names of parameters, and the branches at which lanes may part.
+
+use lanescope_driver::{Database, Location, editor, view};
+use serde::Deserialize;
+
+use super::context::Context;
+
+/// Which hints the user wants.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Wanted {
+    parameter_names: bool,
+    divergent_branches: bool,
+}
+
+impl Default for Wanted {
+    fn default() -> Self {
+        Wanted { parameter_names: true, divergent_branches: true }
+    }
+}
+
+pub(crate) enum Hint {
+    Parameter(String),
+    /// At the end of a line, with its tooltip.
+    Remark(String, &'static str),
+}
+
+const DIVERGENT: &str =
+    "The lanes of a subgroup may go different ways here. A function's parameters are taken to differ.";
+
+/// Each with its offset, in order.
+pub(crate) fn hints(db: &Database, context: &Context, range: Location, wanted: Wanted) -> Vec<(u32, Hint)> {
+    let (mut hints, shader) = (Vec::new(), context.shader);
+    if let Some(unit) = shader.unit().filter(|_| wanted.parameter_names) {
+        hints.extend(
+            editor::parameter_hints(db, unit, range)
+                .into_iter()
+                .map(|(at, name)| (at, Hint::Parameter(name.into()))),
+        );
+    }
+    if wanted.divergent_branches && shader.unit().is_some() {
+        let is_within =
+            |at: &Location| at.file == range.file && (range.start..=range.end).contains(&at.start);
+        let mut functions = shader.functions(db);
+        functions.retain(|function| shader.locate(db, function.span).as_ref().is_some_and(is_within));
+        functions.extend(
+            shader.function_at(db, range.file, range.start).filter(|first| !functions.contains(first)),
+        );
+        let branches = functions
+            .iter()
+            .flat_map(|function| view::divergent_branches(db, shader, &context.options, &function.symbol));
+        hints.extend(
+            branches
+                .filter(is_within)
+                .map(|at| (end_of_line(db, at), Hint::Remark("divergent".into(), DIVERGENT))),
+        );
+    }
+    hints.sort_by_key(|(at, _)| *at);
+    hints.dedup_by_key(|(at, _)| *at);
+    hints
+}
+
+fn end_of_line(db: &Database, at: Location) -> u32 {
+    let rest = &at.file.text(db)[at.start as usize..];
+    at.start + rest.find(['\r', '\n']).unwrap_or(rest.len()) as u32
+}

@@ -1,0 +1,38 @@
+//! Symbols throughout the workspace.
+
+use lanescope_driver::editor::{self, Outline};
+use lanescope_driver::{Contents, Database, Db, Shader, UnitOptions, project};
+
+use super::context::Workspace;
+
+const MAX_SYMBOLS: usize = 256;
+
+/// The declarations whose names contain `query`, in any case.
+pub(crate) fn symbols(db: &Database, workspace: &Workspace, query: &str) -> Vec<Outline> {
+    let query = query.to_lowercase();
+    let mut paths: Vec<_> = workspace
+        .folders
+        .iter()
+        .flat_map(|folder| project::glsl_under(folder))
+        .chain(workspace.open.clone())
+        .collect();
+    paths.sort();
+    paths.dedup();
+    // Only the files that could match become a part of the database.
+    let may_match = |path: &&std::path::PathBuf| {
+        workspace.open.contains(path)
+            || matches!(Contents::read(path), Contents::Text(text) if text.to_lowercase().contains(&query))
+    };
+    let of_file = |path: &std::path::PathBuf| {
+        let own = workspace
+            .context(db, path, path, None)
+            .map_or_else(|_| Shader::new(db, path, &UnitOptions::default()), |it| it.shader);
+        own.unit().map(|unit| editor::outline(db, unit, db.file(path))).unwrap_or_default()
+    };
+    let with_children = |mut symbol: Outline| {
+        let children = std::mem::take(&mut symbol.children);
+        [symbol].into_iter().chain(children)
+    };
+    let all = paths.iter().filter(may_match).flat_map(of_file).flat_map(with_children);
+    all.filter(|symbol| symbol.name.to_lowercase().contains(&query)).take(MAX_SYMBOLS).collect()
+}

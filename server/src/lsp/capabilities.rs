@@ -1,0 +1,98 @@
+//! What the server offers, and what it needs to know of the client.
+
+use lsp_types::*;
+
+use super::protocol::SHOW_VIEW;
+use super::tokens;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Abilities {
+    pub shows_documents: bool,
+    pub watches_files: bool,
+    pub shows_progress: bool,
+    /// It can be told to ask again for colours, and for hints.
+    pub refreshes_tokens: bool,
+    pub refreshes_hints: bool,
+    pub prefers_utf8: bool,
+}
+
+impl Abilities {
+    pub(super) fn of(client: ClientCapabilities) -> Abilities {
+        let (window, workspace) = (client.window.unwrap_or_default(), client.workspace.unwrap_or_default());
+        let encodings = client.general.and_then(|general| general.position_encodings).unwrap_or_default();
+        Abilities {
+            shows_documents: window.show_document.is_some_and(|show| show.support),
+            watches_files: workspace.did_change_watched_files.and_then(|it| it.dynamic_registration)
+                == Some(true),
+            shows_progress: window.work_done_progress == Some(true),
+            refreshes_tokens: workspace.semantic_tokens.and_then(|it| it.refresh_support) == Some(true),
+            refreshes_hints: workspace.inlay_hint.and_then(|it| it.refresh_support) == Some(true),
+            prefers_utf8: encodings.first() == Some(&PositionEncodingKind::UTF8),
+        }
+    }
+}
+
+pub(super) fn capabilities(client: Abilities) -> ServerCapabilities {
+    let characters = |all: &str| Some(all.chars().map(String::from).collect());
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::INCREMENTAL),
+        save: Some(TextDocumentSyncSaveOptions::Supported(true)),
+        ..Default::default()
+    };
+    let tokens = SemanticTokensOptions {
+        legend: tokens::legend(),
+        full: Some(SemanticTokensFullOptions::Bool(true)),
+        ..Default::default()
+    };
+    let folders = WorkspaceFoldersServerCapabilities {
+        supported: Some(true),
+        change_notifications: Some(OneOf::Left(true)),
+    };
+    ServerCapabilities {
+        position_encoding: Some(if client.prefers_utf8 {
+            PositionEncodingKind::UTF8
+        } else {
+            PositionEncodingKind::UTF16
+        }),
+        text_document_sync: Some(sync.into()),
+        hover_provider: Some(true.into()),
+        completion_provider: Some(CompletionOptions {
+            trigger_characters: characters(".#\"/"),
+            ..Default::default()
+        }),
+        signature_help_provider: Some(SignatureHelpOptions {
+            trigger_characters: characters("(,"),
+            ..Default::default()
+        }),
+        definition_provider: Some(OneOf::Left(true)),
+        references_provider: Some(OneOf::Left(true)),
+        document_highlight_provider: Some(OneOf::Left(true)),
+        rename_provider: Some(OneOf::Right(RenameOptions {
+            prepare_provider: Some(true),
+            work_done_progress_options: Default::default(),
+        })),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        workspace_symbol_provider: Some(OneOf::Left(true)),
+        semantic_tokens_provider: Some(tokens.into()),
+        folding_range_provider: Some(true.into()),
+        document_link_provider: Some(DocumentLinkOptions {
+            resolve_provider: None,
+            work_done_progress_options: Default::default(),
+        }),
+        inlay_hint_provider: Some(OneOf::Left(true)),
+        document_formatting_provider: Some(OneOf::Left(true)),
+        document_range_formatting_provider: Some(OneOf::Left(true)),
+        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+        code_action_provider: Some(true.into()),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: vec![SHOW_VIEW.into()],
+            ..Default::default()
+        }),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(folders),
+            file_operations: None,
+        }),
+        ..Default::default()
+    }
+}

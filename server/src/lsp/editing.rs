@@ -1,0 +1,198 @@
+//! Help with typing: completion, signatures, hints, formatting, and the actions on offer.
+
+use lanescope_driver::editor::{self, Indent, Kind};
+use lanescope_driver::{Database, Location as Place};
+use lsp_types::*;
+
+use super::convert;
+use super::protocol::{SHOW_VIEW, ViewChoices, ViewParams};
+use super::state::Snapshot;
+use crate::ide::context::Context;
+use crate::ide::diagnostics::diagnostics;
+use crate::ide::fixes::fixes;
+use crate::ide::hints::{self, Hint, Wanted};
+use crate::ide::offers::{self, Offer};
+
+fn documentation(description: &str) -> Documentation {
+    Documentation::MarkupContent(convert::markdown(description.into()))
+}
+
+fn completion_kind(kind: Kind) -> CompletionItemKind {
+    match kind {
+        Kind::Macro | Kind::Constant => CompletionItemKind::CONSTANT,
+        Kind::Function => CompletionItemKind::FUNCTION,
+        Kind::Parameter | Kind::Variable | Kind::ReadOnly => CompletionItemKind::VARIABLE,
+        Kind::Member => CompletionItemKind::FIELD,
+        Kind::Struct | Kind::Block | Kind::Type => CompletionItemKind::STRUCT,
+        Kind::Keyword => CompletionItemKind::KEYWORD,
+        Kind::File => CompletionItemKind::FILE,
+        Kind::Folder => CompletionItemKind::FOLDER,
+    }
+}
+
+pub(super) fn completion(
+    db: &Database,
+    context: &Context,
+    position: Position,
+    trigger: Option<&str>,
+) -> Option<CompletionList> {
+    let (file, end) = (context.file, convert::offset_in(db, context.file, position));
+    let mut found = editor::complete(db, context.shader.unit()?, file, end);
+    // A division is no reason for a list.
+    found.items.retain(|item| {
+        !matches!(trigger, Some("/" | "\"")) || matches!(item.kind, Kind::File | Kind::Folder)
+    });
+    let range = convert::range(db, Place { file, start: found.start, end });
+    let item = |(rank, item): (usize, editor::Completion)| CompletionItem {
+        // A client finds the start of a word by itself, but a file's name may be several.
+        text_edit: matches!(item.kind, Kind::File | Kind::Folder)
+            .then(|| TextEdit::new(range, item.label.to_string()).into()),
+        label: item.label.into(),
+        kind: Some(completion_kind(item.kind)),
+        detail: item.detail,
+        documentation: item.description.map(documentation),
+        sort_text: Some(format!("{rank:03}")),
+        ..CompletionItem::default()
+    };
+    Some(CompletionList {
+        is_incomplete: true,
+        items: found.items.into_iter().enumerate().map(item).collect(),
+    })
+}
+
+pub(super) fn signature_help(db: &Database, context: &Context, position: Position) -> Option<SignatureHelp> {
+    let help = editor::signature_help(
+        db,
+        context.shader.unit()?,
+        context.file,
+        convert::offset_in(db, context.file, position),
+    )?;
+    // Labels are ASCII, so their offsets hold in any encoding.
+    let parameter = |bytes: std::ops::Range<usize>| ParameterInformation {
+        label: ParameterLabel::LabelOffsets([bytes.start as u32, bytes.end as u32]),
+        documentation: None,
+    };
+    let signature = |(label, parameters): (String, Vec<_>)| SignatureInformation {
+        label,
+        documentation: help.description.map(documentation),
+        parameters: Some(parameters.into_iter().map(parameter).collect()),
+        active_parameter: None,
+    };
+    Some(SignatureHelp {
+        signatures: help.signatures.into_iter().map(signature).collect(),
+        active_signature: Some(help.active_signature as u32),
+        active_parameter: Some(help.active_parameter as u32),
+    })
+}
+
+pub(super) fn inlay_hints(db: &Database, context: &Context, range: Range, wanted: Wanted) -> Vec<InlayHint> {
+    let hint = |(offset, hint)| {
+        let (label, kind, tooltip) = match hint {
+            Hint::Parameter(name) => (format!("{name}:"), Some(InlayHintKind::PARAMETER), None),
+            Hint::Remark(text, tooltip) => (text, None, Some(tooltip.to_owned().into())),
+        };
+        InlayHint {
+            position: convert::range(db, Place { file: context.file, start: offset, end: offset }).start,
+            label: label.into(),
+            padding_left: Some(kind.is_none()),
+            padding_right: Some(kind.is_some()),
+            kind,
+            tooltip,
+            text_edits: None,
+            data: None,
+        }
+    };
+    hints::hints(db, context, convert::place(db, context.file, range), wanted).into_iter().map(hint).collect()
+}
+
+/// With a range, only the edits that start within it.
+pub(super) fn formatting(
+    db: &Database,
+    context: &Context,
+    options: &FormattingOptions,
+    range: Option<Range>,
+) -> Option<Vec<TextEdit>> {
+    let (file, indent) =
+        (context.file, Indent { width: options.tab_size as usize, uses_tabs: !options.insert_spaces });
+    context.shader.unit().filter(|_| !context.is_project_file(db))?;
+    let wanted = range.map(|range| convert::place(db, file, range).range());
+    let edits = editor::format(file.text(db), indent).into_iter();
+    let edits = edits.filter(|(bytes, _)| {
+        wanted.as_ref().is_none_or(|wanted| wanted.start <= bytes.end && bytes.end <= wanted.end)
+    });
+    let place =
+        |bytes: std::ops::Range<usize>| Place { file, start: bytes.start as u32, end: bytes.end as u32 };
+    Some(edits.map(|(bytes, text)| TextEdit::new(convert::range(db, place(bytes)), text)).collect())
+}
+
+fn command(uri: &Url, title: String, offer: Offer) -> Command {
+    let choices = ViewChoices { function: offer.function, ..ViewChoices::default() };
+    let params = ViewParams {
+        text_document: TextDocumentIdentifier::new(uri.clone()),
+        view: offer.kind.name().into(),
+        choices,
+    };
+    Command {
+        title,
+        command: SHOW_VIEW.into(),
+        arguments: serde_json::to_value(params).ok().map(|params| vec![params]),
+    }
+}
+
+pub(super) fn code_lenses(db: &Database, context: &Context, uri: &Url) -> Vec<CodeLens> {
+    let lens = |(at, offer): (_, Offer)| CodeLens {
+        range: convert::range(db, at),
+        command: Some(command(uri, offer.title.into(), offer)),
+        data: None,
+    };
+    offers::lenses(db, context).into_iter().map(lens).collect()
+}
+
+pub(super) fn code_actions(
+    snapshot: &mut Snapshot<'_>,
+    context: &Context,
+    params: &CodeActionParams,
+) -> CodeActionResponse {
+    let (db, uri) = (snapshot.db, &params.text_document.uri);
+    let wants = |kind| {
+        params.context.only.as_ref().is_none_or(|kinds| {
+            kinds.is_empty() || kinds.contains(&kind) || kinds.contains(&CodeActionKind::EMPTY)
+        })
+    };
+    let mut actions = Vec::new();
+    let is_on_these_lines = |at| {
+        let range = convert::range(db, at);
+        range.start.line <= params.range.end.line && params.range.start.line <= range.end.line
+    };
+    for report in diagnostics(db, context)
+        .into_iter()
+        .filter(|report| wants(CodeActionKind::QUICKFIX) && is_on_these_lines(report.at))
+    {
+        for (index, fix) in fixes(db, &report).into_iter().enumerate() {
+            let edits =
+                fix.edits.into_iter().map(|(at, text)| TextEdit::new(convert::range(db, at), text)).collect();
+            actions.push(CodeAction {
+                title: fix.title,
+                kind: Some(CodeActionKind::QUICKFIX),
+                diagnostics: Some(vec![snapshot.uris.diagnostic(db, report.clone())]),
+                edit: Some(WorkspaceEdit::new([(uri.clone(), edits)].into())),
+                is_preferred: Some(index == 0),
+                ..CodeAction::default()
+            });
+        }
+    }
+    // A view is none of the kinds that a client asks for by name.
+    for offer in offers::actions(db, context, convert::offset_in(db, context.file, params.range.start))
+        .into_iter()
+        .filter(|_| wants(CodeActionKind::EMPTY))
+    {
+        let title =
+            format!("Show {} of {}", offer.title, offer.function.as_deref().unwrap_or("the whole shader"));
+        actions.push(CodeAction {
+            title: title.clone(),
+            command: Some(command(uri, title, offer)),
+            ..CodeAction::default()
+        });
+    }
+    actions.into_iter().map(Into::into).collect()
+}

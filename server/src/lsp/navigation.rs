@@ -1,0 +1,169 @@
+//! Finding one's way: definitions, references, symbols, folds and links. Also rename.
+
+use std::collections::HashMap;
+
+use lanescope_driver::editor::{self, Entity, Fold, Kind, Outline};
+use lanescope_driver::{Database, Location as Place};
+use lsp_types::*;
+use tower_lsp::jsonrpc::Result;
+
+use super::state::Snapshot;
+use super::{assembly, convert};
+use crate::ide::context::Context;
+use crate::ide::{references, search};
+
+fn entity_at(db: &Database, context: &Context, position: Position) -> Option<(Place, Entity)> {
+    editor::entity_at(
+        db,
+        context.shader.unit()?,
+        context.file,
+        convert::offset_in(db, context.file, position),
+    )
+}
+
+pub(super) fn definition(
+    snapshot: &mut Snapshot<'_>,
+    context: &Context,
+    position: Position,
+) -> Option<Location> {
+    let db = snapshot.db;
+    let Some(unit) = context.shader.unit() else { return assembly::definition(snapshot, context, position) };
+    let offset = convert::offset_in(db, context.file, position);
+    let included = editor::includes(db, unit, context.file)
+        .into_iter()
+        .find(|(at, _)| (at.start..=at.end).contains(&offset));
+    let target = match included {
+        Some((_, file)) => Place { file, start: 0, end: 0 },
+        None => *entity_at(db, context, position)?.1.declarations.first()?,
+    };
+    snapshot.uris.location(db, target)
+}
+
+pub(super) fn references(
+    snapshot: &mut Snapshot<'_>,
+    context: &Context,
+    position: Position,
+    with_declarations: bool,
+) -> Option<Vec<Location>> {
+    let db = snapshot.db;
+    let Some((_, entity)) = entity_at(db, context, position) else {
+        return assembly::references(snapshot, context, position, with_declarations);
+    };
+    let found = references::references(db, &snapshot.workspace, context, &entity);
+    let wanted = found.into_iter().filter(|occurrence| with_declarations || !occurrence.is_declaration);
+    Some(wanted.filter_map(|occurrence| snapshot.uris.location(db, occurrence.at)).collect())
+}
+
+pub(super) fn highlights(
+    db: &Database,
+    context: &Context,
+    position: Position,
+) -> Option<Vec<DocumentHighlight>> {
+    let found = editor::occurrences(db, context.shader.unit()?, &entity_at(db, context, position)?.1);
+    let highlight = |it: editor::Occurrence| DocumentHighlight {
+        range: convert::range(db, it.at),
+        kind: Some(if it.is_write || it.is_declaration {
+            DocumentHighlightKind::WRITE
+        } else {
+            DocumentHighlightKind::READ
+        }),
+    };
+    Some(found.into_iter().filter(|occurrence| occurrence.at.file == context.file).map(highlight).collect())
+}
+
+pub(super) fn prepare_rename(db: &Database, context: &Context, position: Position) -> Result<Option<Range>> {
+    let Some((at, entity)) = entity_at(db, context, position) else { return Ok(None) };
+    references::refusal(&entity)
+        .map_or(Ok(Some(convert::range(db, at))), |reason| Err(convert::refusal(reason)))
+}
+
+pub(super) fn rename(
+    snapshot: &mut Snapshot<'_>,
+    context: &Context,
+    position: Position,
+    name: &str,
+) -> Result<WorkspaceEdit> {
+    let db = snapshot.db;
+    let (_, entity) = entity_at(db, context, position)
+        .ok_or_else(|| convert::refusal("there is nothing to rename here".into()))?;
+    let places =
+        references::rename(db, &snapshot.workspace, context, &entity, name).map_err(convert::refusal)?;
+    let mut changes = HashMap::<_, Vec<_>>::new();
+    for Location { uri, range } in places.into_iter().filter_map(|at| snapshot.uris.location(db, at)) {
+        changes.entry(uri).or_default().push(TextEdit::new(range, name.into()));
+    }
+    Ok(WorkspaceEdit::new(changes))
+}
+
+fn symbol_kind(kind: Kind) -> SymbolKind {
+    match kind {
+        Kind::Function => SymbolKind::FUNCTION,
+        Kind::Macro | Kind::Constant => SymbolKind::CONSTANT,
+        Kind::Member => SymbolKind::FIELD,
+        Kind::Struct => SymbolKind::STRUCT,
+        Kind::Block => SymbolKind::INTERFACE,
+        _ => SymbolKind::VARIABLE,
+    }
+}
+
+#[expect(deprecated, reason = "the field `deprecated` has to be given")]
+fn document_symbol(db: &Database, found: Outline) -> DocumentSymbol {
+    DocumentSymbol {
+        name: found.name.into(),
+        detail: found.detail,
+        kind: symbol_kind(found.kind),
+        tags: None,
+        deprecated: None,
+        range: convert::range(db, found.whole),
+        selection_range: convert::range(db, found.at),
+        children: Some(found.children.into_iter().map(|child| document_symbol(db, child)).collect()),
+    }
+}
+
+pub(super) fn document_symbols(db: &Database, context: &Context) -> Option<Vec<DocumentSymbol>> {
+    let Some(unit) = context.shader.unit() else { return assembly::symbols(db, context) };
+    Some(
+        editor::outline(db, unit, context.file).into_iter().map(|found| document_symbol(db, found)).collect(),
+    )
+}
+
+#[expect(deprecated, reason = "the field `deprecated` has to be given")]
+pub(super) fn workspace_symbols(snapshot: &mut Snapshot<'_>, query: &str) -> Vec<SymbolInformation> {
+    let found = search::symbols(snapshot.db, &snapshot.workspace, query);
+    let information = |found: Outline| {
+        let location = snapshot.uris.location(snapshot.db, found.at)?;
+        Some(SymbolInformation {
+            name: found.name.into(),
+            kind: symbol_kind(found.kind),
+            tags: None,
+            deprecated: None,
+            location,
+            container_name: None,
+        })
+    };
+    found.into_iter().filter_map(information).collect()
+}
+
+pub(super) fn folds(db: &Database, context: &Context) -> Option<Vec<FoldingRange>> {
+    let fold = |(at, fold)| {
+        let range = convert::range(db, at);
+        // The line that closes it stays in sight.
+        let end_line = range
+            .end
+            .line
+            .checked_sub(u32::from(fold == Fold::Between))
+            .filter(|&end| end > range.start.line)?;
+        let kind = (fold == Fold::Comment).then_some(FoldingRangeKind::Comment);
+        Some(FoldingRange { start_line: range.start.line, end_line, kind, ..FoldingRange::default() })
+    };
+    context.shader.unit().map(|_| editor::folds(db, context.file).into_iter().filter_map(fold).collect())
+}
+
+pub(super) fn links(snapshot: &mut Snapshot<'_>, context: &Context) -> Option<Vec<DocumentLink>> {
+    let db = snapshot.db;
+    let link = |(at, file)| {
+        let target = snapshot.uris.location(db, Place { file, start: 0, end: 0 }).map(|target| target.uri);
+        DocumentLink { range: convert::range(db, at), target, tooltip: None, data: None }
+    };
+    Some(editor::includes(db, context.shader.unit()?, context.file).into_iter().map(link).collect())
+}

@@ -1,0 +1,206 @@
+//! The language server as an editor's everyday help. `compiler/glsl/src/editor` tests the analysis itself.
+
+use lanescope_testing::Sandbox;
+use lanescope_testing::editor::Editor;
+use serde_json::{Value, json};
+
+const HEADER: &str = "\
+// Costs *nothing* <b>.
+float shade(float amount) { return amount; }
+#define TWICE(x) shade(shade(x))
+#define JOIN(a, b) a##b
+";
+const FRAGMENT: &str = "\
+#version 450
+#include \"lib/light.glsl\"
+layout(location = 0) in float level;
+layout(location = 0) out float colour;
+float gain = 2.0;
+void main() {
+    float local = shade(level);
+    if (local > 0.5) {
+        discard;
+    }
+#ifdef NEVER
+    colour = 0.0;
+#endif
+    colour = TWICE(local) * gain;
+}
+";
+
+fn opened(more: &[(&str, &str)]) -> Editor {
+    let mut editor = Editor::with(&[&[("a.frag", FRAGMENT), ("lib/light.glsl", HEADER)], more].concat());
+    editor.open("a.frag");
+    editor
+}
+
+fn rename(editor: &mut Editor, needle: &str, name: &str) -> Result<Value, String> {
+    let position = editor.position("a.frag", needle);
+    editor.ask("textDocument/rename", "a.frag", json!({ "position": position, "newName": name }))
+}
+
+/// The text of an open file, which is ASCII, after some edits.
+fn edited(editor: &Editor, name: &str, edits: &Value) -> String {
+    let mut text = editor.text(name).to_owned();
+    for edit in edits.as_array().unwrap().iter().rev() {
+        let offset = |at: &Value| {
+            let lines = text.split_inclusive('\n').take(at["line"].as_u64().unwrap() as usize);
+            lines.map(str::len).sum::<usize>() + at["character"].as_u64().unwrap() as usize
+        };
+        text.replace_range(
+            offset(&edit["range"]["start"])..offset(&edit["range"]["end"]),
+            edit["newText"].as_str().unwrap(),
+        );
+    }
+    text
+}
+
+#[test]
+fn rename_reaches_macros_and_shaders_that_are_not_open() {
+    let other =
+        "#version 450\n#include \"../lib/light.glsl\"\nvoid main() { gl_Position = vec4(shade(1.0)); }\n";
+    let stranger = "#version 450\nfloat shade() { return 1.0; }\n";
+    let mut editor = opened(&[("far/b.vert", other), ("c.vert", stranger)]);
+    let changes = rename(&mut editor, "shade(level", "lambert").unwrap()["changes"].take();
+    let count = |name| changes[editor.uri(name).as_str().unwrap()].as_array().map_or(0, Vec::len);
+    assert_eq!(["a.frag", "lib/light.glsl", "far/b.vert", "c.vert"].map(count), [1, 3, 1, 0]);
+}
+
+#[test]
+fn a_rename_that_would_change_the_meaning_is_refused() {
+    let mut editor = opened(&[]);
+    for (needle, name, reason) in [
+        ("local =", "gain", "would collide"),
+        ("gain =", "level", "already declared"),
+        ("gain =", "float", "cause an error"),
+        ("gain =", "2x", "is not a name"),
+        ("main", "start", "entry point"),
+    ] {
+        let refusal = rename(&mut editor, needle, name).unwrap_err();
+        assert!(refusal.contains(reason), "{needle} to {name}: {refusal}");
+    }
+    editor.replace("a.frag", "* gain", "* JOIN(ga, in)");
+    assert!(rename(&mut editor, "gain =", "scale").unwrap_err().contains("pastes"));
+}
+
+#[test]
+fn a_comment_stays_text_in_a_hover() {
+    let hover = opened(&[]).ask_at("hover", "a.frag", "shade(level");
+    assert!(hover["contents"]["value"].as_str().unwrap().contains(r"Costs \*nothing\* \<b\>\."), "{hover}");
+}
+
+#[test]
+fn each_quick_fix_mends_its_error() {
+    for (wrong, title) in [
+        ("gain * levle", "Change to `level`"),
+        ("subgroupAdd(gain)", "Add `#extension GL_KHR_shader_subgroup_arithmetic : require`"),
+        ("vec2(gain)", "Convert with `float(...)`"),
+    ] {
+        let mut editor = opened(&[]);
+        editor.replace("a.frag", "TWICE(local) * gain", wrong);
+        let range = editor.diagnostics("a.frag")[0]["range"].clone();
+        let parameters = json!({ "range": range, "context": { "diagnostics": [], "only": ["quickfix"] } });
+        let action = editor.ask("textDocument/codeAction", "a.frag", parameters).unwrap()[0].take();
+        assert_eq!(action["title"], title);
+        let (old, edits) = (
+            editor.text("a.frag").to_owned(),
+            &action["edit"]["changes"][editor.uri("a.frag").as_str().unwrap()],
+        );
+        editor.replace("a.frag", &old, &edited(&editor, "a.frag", edits));
+        assert_eq!(editor.diagnostics("a.frag"), [] as [Value; 0]);
+    }
+}
+
+#[test]
+fn hints_folds_links_and_dimming_are_on_their_lines() {
+    let mut editor = opened(&[]);
+    let whole =
+        json!({ "range": { "start": { "line": 0, "character": 0 }, "end": { "line": 99, "character": 0 } } });
+    let mut ask =
+        |method: &str| editor.ask(&format!("textDocument/{method}"), "a.frag", whole.clone()).unwrap();
+    let pairs = |all: Value, first: &str, second: &str| -> Value {
+        all.as_array().unwrap().iter().map(|it| json!([it.pointer(first), it.pointer(second)])).collect()
+    };
+    assert_eq!(
+        pairs(ask("inlayHint"), "/position/line", "/label"),
+        json!([[6, "amount:"], [7, "divergent"]])
+    );
+    assert_eq!(pairs(ask("foldingRange"), "/startLine", "/endLine"), json!([[7, 8], [10, 11], [5, 13]]));
+    assert!(ask("documentLink")[0]["target"].as_str().unwrap().ends_with("lib/light.glsl"));
+    let (tokens, mut line) = (ask("semanticTokens/full")["data"].take(), 0);
+    let comments = tokens.as_array().unwrap().chunks(5).filter_map(|token| {
+        line += token[0].as_u64().unwrap();
+        (token[3] == 0).then_some(line)
+    });
+    assert_eq!(comments.collect::<Vec<_>>(), [11]);
+    assert_eq!(editor.request("workspace/symbol", json!({ "query": "twi" })).unwrap()[0]["name"], "TWICE");
+}
+
+#[test]
+fn positions_count_bytes_for_a_client_that_prefers_that() {
+    let sandbox = Sandbox::with(&[("a.frag", "#version 450\r\n/* 😀 */ float a = b;\r\n")]);
+    let mut editor = Editor::start(
+        sandbox,
+        json!({ "capabilities": { "general": { "positionEncodings": ["utf-8", "utf-16"] } } }),
+    );
+    editor.open("a.frag");
+    assert_eq!(editor.diagnostics("a.frag")[0]["range"]["start"], json!({ "line": 1, "character": 21 }));
+}
+
+#[test]
+fn settings_stand_in_for_a_project_file() {
+    let sandbox = Sandbox::with(&[
+        ("src/a.frag", "#version 450\n#include \"k.h\"\nint a[N + K];"),
+        ("inc/k.h", "#define K 1\n"),
+    ]);
+    let mut editor = Editor::start(
+        sandbox,
+        json!({ "initializationOptions": { "defines": { "N": 2 }, "include": ["inc"] } }),
+    );
+    editor.open("src/a.frag");
+    assert_eq!(editor.diagnostics("src/a.frag"), [] as [Value; 0]);
+}
+
+#[test]
+fn a_broken_project_file_keeps_its_last_good_settings() {
+    let mut editor =
+        Editor::with(&[("a.frag", "#version 450\nint a[N];"), ("lanescope.toml", "defines = { N = 2 }\n")]);
+    editor.open("a.frag");
+    assert!(editor.diagnostics("a.frag").is_empty());
+    let mut rewrite = |text: &str, count: usize| {
+        editor.sandbox.write("lanescope.toml", text);
+        editor.notify("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
+        let uri = editor.uri("lanescope.toml");
+        let found = editor.wait_for("textDocument/publishDiagnostics", |found| found["uri"] == uri);
+        assert_eq!(found["diagnostics"].as_array().unwrap().len(), count);
+        assert!(editor.diagnostics("a.frag").iter().all(|found| found["severity"] == 2));
+    };
+    rewrite("defines = { N = ", 1);
+    rewrite("defines = { N = 3 }", 0);
+}
+
+/// Every request at the cursor, after every few keys.
+#[test]
+fn no_half_typed_text_fails_a_request() {
+    let mut editor = Editor::with(&[("a.frag", "$"), ("lib/light.glsl", HEADER)]);
+    editor.open("a.frag");
+    let text =
+        FRAGMENT.replace("float gain", "struct S { vec2 é; }; /* 😀 */ S s = S(vec2(1).yx); float gain");
+    for key in text.chars() {
+        editor.replace("a.frag", "$", &format!("{key}$"));
+        let (position, start) = (editor.position("a.frag", "$"), json!({ "line": 0, "character": 0 }));
+        let parameters = json!({
+            "position": position,
+            "range": { "start": start, "end": position },
+            "context": { "diagnostics": [], "includeDeclaration": true, "triggerKind": 1, "isRetrigger": false },
+            "options": { "tabSize": 4, "insertSpaces": true },
+        });
+        let methods = "hover completion signatureHelp definition references documentHighlight documentSymbol \
+            semanticTokens/full foldingRange documentLink inlayHint formatting codeLens codeAction";
+        for method in methods.split_whitespace() {
+            let answer = editor.ask(&format!("textDocument/{method}"), "a.frag", parameters.clone());
+            assert!(answer.is_ok(), "{method} after {:?}: {answer:?}", editor.text("a.frag"));
+        }
+    }
+    assert_eq!(editor.quit(), Some(0));
+}

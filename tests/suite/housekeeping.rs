@@ -1,0 +1,142 @@
+//! `fmt`, `init` and `watch`, and the checks that span a project's files.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use expect_test::expect;
+use lanescope_testing::{Sandbox, binary, corpus, in_repository};
+use rayon::prelude::*;
+
+#[test]
+fn fmt_checks_and_then_rewrites() {
+    let sandbox = Sandbox::with(&[("s/a.frag", "void main(){\nint  a=1;\n}"), ("s/b.h", "int  c;")]);
+    assert!(sandbox.run("fmt --check s").failure(1).contains("a.frag"));
+    sandbox.run("fmt --tabs s").success();
+    assert_eq!(
+        [sandbox.read("s/a.frag"), sandbox.read("s/b.h")],
+        [&b"void main() {\n\tint a = 1;\n}\n"[..], b"int  c;"]
+    );
+    sandbox.write("latin.frag", b"int  a; // caf\xe9");
+    assert!(sandbox.run("fmt latin.frag").failure(2).contains("UTF-8"));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn formatting_the_corpus_is_idempotent_and_keeps_every_token() {
+    corpus::table("glsl.tsv").par_iter().for_each(|row| {
+        let original = String::from_utf8_lossy(&std::fs::read(corpus::folder().join(&row["path"])).unwrap())
+            .into_owned();
+        let sandbox = Sandbox::with(&[("a.glsl", &original)]);
+        let tokens = || sandbox.run(&format!("show preprocessed a.glsl -S {}", row["stage"])).out;
+        let before = tokens();
+        sandbox.run("fmt a.glsl").success();
+        let formatted = String::from_utf8(sandbox.read("a.glsl")).unwrap();
+        let unspaced = |text: &str| text.split_whitespace().collect::<String>();
+        assert_eq!(unspaced(&formatted), unspaced(&original), "{}", row["path"]);
+        assert_eq!(unspaced(&tokens()), unspaced(&before), "{}", row["path"]);
+        assert_eq!(sandbox.run("fmt --check a.glsl").code, Some(0), "{}", row["path"]);
+    });
+}
+
+#[test]
+fn init_finds_headers_and_shaders_and_never_overwrites() {
+    let sandbox = Sandbox::with(&[
+        ("fx/a.frag", "#version 450\n#include \"util/k.h\"\nvoid main() {}\n"),
+        ("fx/blur [old].glsl", "#version 450\nlayout(local_size_x = 8) in;\nvoid main() {}\n"),
+        ("lib/util/k.h", "const int K = 1;\n"),
+    ]);
+    sandbox.run("init").success();
+    expect![[r##"
+        # target-env = "vulkan1.3"
+        include = ["lib"]
+        defines = {}
+
+        # Their names give no stage, so it comes from their code.
+        [[shader]]
+        files = [
+            "fx/blur [[]old[]].glsl",
+        ]
+
+        [build]
+        on-save = true
+        targets = ["spirv"]
+        out-dir = "build"
+    "##]]
+    .assert_eq(&String::from_utf8(sandbox.read("lanescope.toml")).unwrap());
+    sandbox.run("build").success();
+    assert!(sandbox.path("build/fx/blur [old].glsl.spv").exists());
+    sandbox.run("init").failure(2);
+}
+
+#[test]
+fn watch_rebuilds_only_what_a_change_reaches() {
+    let includer = "#version 450\n#include \"k.h\"\nlayout(local_size_x = K) in;\nvoid main() {}\n";
+    let sandbox = Sandbox::with(&[
+        ("lanescope.toml", ""),
+        ("a.comp", includer),
+        ("b.comp", "#version 450\nvoid main() {}"),
+        ("k.h", "#define K 1"),
+    ]);
+    let mut watcher = Command::new(binary())
+        .arg("watch")
+        .current_dir(sandbox.root())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut rounds = BufReader::new(watcher.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap)
+        .filter(|line| line.starts_with("Built"));
+    let first = (rounds.next(), sandbox.read("build/a.comp.spv"));
+    sandbox.write("k.h", "#define K 2");
+    let second = (rounds.find(|line| line.starts_with("Built 1")), sandbox.read("build/a.comp.spv"));
+    watcher.kill().and_then(|()| watcher.wait()).unwrap();
+    assert!(first.0.unwrap().starts_with("Built 2 of 2") && second.0.unwrap().starts_with("Built 1 of 1"));
+    assert_ne!(first.1, second.1);
+}
+
+#[test]
+fn an_input_that_the_previous_stage_lacks_is_warned_of() {
+    let vertex = "#version 450\nlayout(location = 0) out Out { vec4 tint; ivec2 cell; };\nvoid main() {}\n";
+    let fragment = "#version 450
+        layout(location = 0) in vec3 tint;
+        layout(location = 1) in vec2 cell;
+        layout(location = 2) in float fog;
+        layout(location = 3) in float unused;
+        layout(location = 0) out vec4 colour;
+        void main() { colour = vec4(tint + cell.x, fog); }";
+    let sandbox = Sandbox::with(&[("a.vert", vertex), ("a.frag", fragment), ("b.frag", fragment)]);
+    expect![[r#"
+        ./a.frag:3:38: warning: this reads a `vec2` at location 1, and the vertex stage, in `a.vert`, writes a `ivec2` there
+        ./a.frag:4:39: warning: this reads a `float` at location 2, and the vertex stage, in `a.vert`, writes nothing there
+    "#]].assert_eq(&sandbox.run("check . --message-format short").err);
+    sandbox.write("lanescope.toml", "[[pipeline]]\nstages = ['a.vert', 'b.frag']");
+    assert_eq!(sandbox.run("check b.frag --message-format short").err.lines().count(), 2);
+}
+
+/// The parser's message for an unknown key lists the keys that it knows.
+#[test]
+fn the_schema_has_the_keys_that_the_parser_has() {
+    let schema: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(in_repository("editors/lanescope.schema.json")).unwrap())
+            .unwrap();
+    let tables = [
+        ("", ""),
+        ("[build]", "/properties/build"),
+        ("[[shader]]", "/properties/shader/items"),
+        ("[[pipeline]]", "/properties/pipeline/items"),
+        ("[[shader]]\n[shader.variants.v]", "/definitions/variant"),
+        ("[profiles.p]", "/definitions/profile"),
+    ];
+    for (heading, pointer) in tables {
+        let message = Sandbox::with(&[("lanescope.toml", &format!("{heading}\nnonsense = 1"))])
+            .run("build --message-format short")
+            .failure(2);
+        let mut known: Vec<_> = message.split('`').skip(3).step_by(2).collect();
+        known.sort_unstable();
+        let mut listed: Vec<_> =
+            schema.pointer(pointer).unwrap()["properties"].as_object().unwrap().keys().collect();
+        listed.sort_unstable();
+        assert_eq!(known, listed, "{heading}");
+    }
+}
