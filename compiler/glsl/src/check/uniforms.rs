@@ -147,7 +147,7 @@ impl Checker<'_> {
         let taken: Vec<_> = self.all(&COUNTERS.into()).filter_map(in_buffer).collect();
         let start = layout.value(OFFSET).or(taken.last().map(|run| run.end)).unwrap_or(0);
         let end = start.saturating_add(bytes);
-        if start % 4 != 0 {
+        if !start.is_multiple_of(4) {
             self.error(span, "an atomic counter's offset must be a multiple of 4");
         } else if taken.iter().any(|run| run.start.max(start) < run.end.min(end)) {
             self.error(span, format!("offset {start} of the counters' buffer {binding} is taken"));

@@ -191,7 +191,7 @@ impl Checker<'_> {
         }
         if storage != Storage::Plain
             && ty.contains(&special::is_invocation_only)
-            && !(storage == Storage::Const && !ty.contains(&special::is_stateful))
+            && (storage != Storage::Const || ty.contains(&special::is_stateful))
         {
             return self.fail(span, format!("a `{}` cannot be `{}`", Spelled(ty), word.text()));
         }

@@ -7,6 +7,9 @@ use lanescope_ir::{BuiltIn, Decoration, ExecutionMode, Global, Mode, Stage, Targ
 use crate::check::layout::{Group, Meaning, Setting};
 use crate::dialect::Dialect;
 
+/// A group of modes that a stage needs, with its default or else an example of how to give it.
+type Need = (Group, ExecutionMode, Result<&'static [u32], &'static str>);
+
 /// The modes that layouts give, with the defaults of those that may be left out.
 pub(super) fn declared_modes(settings: &[Setting], dialect: &Dialect) -> Result<Vec<Mode>, String> {
     use ExecutionMode as M;
@@ -18,8 +21,7 @@ pub(super) fn declared_modes(settings: &[Setting], dialect: &Dialect) -> Result<
     let lacks = |group: Group, like: M| {
         !settings.iter().any(|setting| matches!(setting.meaning, Meaning::Mode(kind, of) if of == group && (group != Group::Alone || kind == like)))
     };
-    // Each group of modes that a stage needs, with its default or else an example of how to give it.
-    let needs: &[(Group, M, Result<&[u32], &str>)] = match dialect.stage {
+    let needs: &[Need] = match dialect.stage {
         Stage::TessControl => &[(Group::Alone, M::OutputVertices, Err("layout(vertices = 3) out;"))],
         Stage::TessEvaluation => &[
             (Group::InputPrimitive, M::Triangles, Err("layout(triangles) in;")),

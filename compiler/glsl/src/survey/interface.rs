@@ -19,6 +19,9 @@ const LOCATIONS_CHECKED: u32 = 4096;
 /// What the variables that share a location must agree on: their numbers, and their interpolation.
 type Sharing = (Option<Scalar>, [bool; 4]);
 
+/// What has each component, by space, index and location.
+type Taken = FxHashMap<(Space, u32, u32), [Option<(Span, Sharing)>; 4]>;
+
 /// The type that a global has for one vertex.
 pub(crate) fn for_one_vertex(global: &Global, stage: Stage) -> &Type {
     let stages =
@@ -103,13 +106,7 @@ impl Survey {
         self.settle_strides(&captured);
     }
 
-    fn take_locations(
-        &mut self,
-        global: &Global,
-        stage: Stage,
-        span: Span,
-        taken: &mut FxHashMap<(Space, u32, u32), [Option<(Span, Sharing)>; 4]>,
-    ) {
+    fn take_locations(&mut self, global: &Global, stage: Stage, span: Span, taken: &mut Taken) {
         let index = global.decorations.get(Decoration::Index).unwrap_or(0);
         for (ty, decorations) in parts(for_one_vertex(global, stage), &global.decorations) {
             let Some(first) = decorations.get(Decoration::Location) else { continue };

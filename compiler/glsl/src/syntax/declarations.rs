@@ -84,7 +84,8 @@ impl Parser<'_> {
         self.advance();
         self.separated(|parser| {
             if parser.peek(1) != Eq {
-                return Some(intrinsic.operands.push(parser.nested(Self::conditional)));
+                intrinsic.operands.push(parser.nested(Self::conditional));
+                return Some(());
             }
             let name = parser.name("a setting's name")?;
             parser.advance();
@@ -97,7 +98,8 @@ impl Parser<'_> {
             if is_list {
                 parser.expect(CloseBracket);
             }
-            Some(intrinsic.settings.push((name, values)))
+            intrinsic.settings.push((name, values));
+            Some(())
         });
         self.close_parenthesis(open);
         intrinsic

@@ -84,7 +84,7 @@ local subcommands = {
     end,
   },
 }
-for _, view in ipairs({ 'ir', 'subgroups', 'code', 'info', 'preprocessed' }) do
+for _, view in ipairs({ 'ir', 'subgroups', 'code', 'info', 'passes', 'preprocessed' }) do
   subcommands[view] = {
     run = function()
       lanescope.open({ view = view })

@@ -1,0 +1,61 @@
+// Lanescope's additions to LSP, as `docs/editors.md` describes them.
+
+import {
+  type Location,
+  NotificationType,
+  type Position,
+  RequestType,
+  type TextDocumentIdentifier,
+} from 'vscode-languageclient/node';
+
+export interface ViewOptions {
+  view: string;
+  function?: string;
+  after?: string;
+  diff?: boolean;
+  target?: string;
+  profile?: string;
+}
+
+export interface ViewParams extends ViewOptions {
+  textDocument: TextDocumentIdentifier;
+  position?: Position;
+  fallbackFunction?: string;
+}
+
+export interface View {
+  text: string;
+  language: string;
+  stale: boolean;
+  lines: { line: number; location: Location }[];
+  function: string | null;
+}
+
+export interface Choices {
+  passes: string[];
+  profiles: string[];
+  targets: string[];
+  variants: string[];
+  functions: string[];
+  variant: string | null;
+  dialect: string | null;
+}
+
+export interface Built {
+  uri: string;
+  outputs: string[];
+  ok: boolean;
+  failures: string[];
+}
+
+interface AboutDocument {
+  textDocument: TextDocumentIdentifier;
+}
+
+export const viewRequest = new RequestType<ViewParams, View, void>('lanescope/view');
+export const choicesRequest = new RequestType<AboutDocument, Choices, void>('lanescope/choices');
+export const selectVariant = new NotificationType<AboutDocument & { variant: string }>(
+  'lanescope/selectVariant',
+);
+export const viewsChanged = new NotificationType<{ uri: string }>('lanescope/viewsChanged');
+export const built = new NotificationType<Built>('lanescope/built');

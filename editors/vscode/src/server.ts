@@ -1,0 +1,110 @@
+// Starts the language server, and says what to do if its binary is missing.
+
+import { execFile } from 'node:child_process';
+import { homedir } from 'node:os';
+import { promisify } from 'node:util';
+import * as vscode from 'vscode';
+import { LanguageClient } from 'vscode-languageclient/node';
+import * as protocol from './protocol';
+
+export const LANGUAGES = ['glsl', 'spvasm', 'lir'];
+
+function binary(): { command: string; options: { cwd: string } } {
+  // A relative path must not find a program in the workspace.
+  return {
+    command: vscode.workspace.getConfiguration('lanescope').get('path', 'lanescope'),
+    options: { cwd: homedir() },
+  };
+}
+
+/** Runs a command in a process of its own, which is stopped if it takes too long. */
+export async function runBinary(args: string[], signal?: AbortSignal): Promise<void> {
+  const { command, options } = binary();
+  await promisify(execFile)(command, args, { ...options, signal, timeout: 30_000 });
+}
+
+export class Server implements vscode.Disposable {
+  private client?: LanguageClient;
+  private starting = Promise.resolve();
+  private readonly output = vscode.window.createOutputChannel('Lanescope');
+  readonly viewsChanged = new vscode.EventEmitter<vscode.Uri>();
+  readonly built = new vscode.EventEmitter<protocol.Built>();
+  /** A code lens or a code action asks for a view. */
+  readonly viewChosen = new vscode.EventEmitter<protocol.ViewParams>();
+
+  restart(): Promise<void> {
+    this.starting = this.starting
+      .then(() => this.start())
+      .catch((error) => this.output.appendLine(String(error)));
+    return this.starting;
+  }
+
+  private async start(): Promise<void> {
+    await this.client?.dispose();
+    this.client = undefined;
+    const settings = vscode.workspace.getConfiguration('lanescope');
+    const { command, options } = binary();
+    try {
+      await runBinary(['--version']);
+    } catch {
+      void explainMissing(command);
+      return;
+    }
+    const client = new LanguageClient(
+      'lanescope',
+      'Lanescope',
+      { command, args: ['lsp'], options },
+      {
+        documentSelector: ['file', 'untitled'].flatMap((scheme) =>
+          LANGUAGES.map((language) => ({ scheme, language })),
+        ),
+        initializationOptions: settings,
+        synchronize: { configurationSection: 'lanescope' },
+        outputChannel: this.output,
+        middleware: { executeCommand: (_, [params]) => this.viewChosen.fire(params as protocol.ViewParams) },
+      },
+    );
+    client.onNotification(protocol.viewsChanged, ({ uri }) => this.viewsChanged.fire(vscode.Uri.parse(uri)));
+    client.onNotification(protocol.built, (result) => this.built.fire(result));
+    await client.start();
+    this.client = client;
+  }
+
+  private async running(): Promise<LanguageClient> {
+    await this.starting;
+    if (!this.client) {
+      throw new Error('The lanescope server is not running.');
+    }
+    return this.client;
+  }
+
+  async view(source: vscode.Uri, options: Omit<protocol.ViewParams, 'textDocument'>): Promise<protocol.View> {
+    return (await this.running()).sendRequest(protocol.viewRequest, { ...options, ...about(source) });
+  }
+
+  async choices(source: vscode.Uri): Promise<protocol.Choices> {
+    return (await this.running()).sendRequest(protocol.choicesRequest, about(source));
+  }
+
+  async selectVariant(source: vscode.Uri, variant: string): Promise<void> {
+    await (await this.running()).sendNotification(protocol.selectVariant, { variant, ...about(source) });
+  }
+
+  dispose(): void {
+    void this.client?.dispose();
+    this.output.dispose();
+  }
+}
+
+function about(source: vscode.Uri): { textDocument: { uri: string } } {
+  return { textDocument: { uri: source.toString() } };
+}
+
+async function explainMissing(command: string): Promise<void> {
+  const message =
+    `Lanescope cannot run "${command}". Install it with "cargo install --locked --path server" ` +
+    'in its repository, or say where it is in the setting "lanescope.path".';
+  if (await vscode.window.showErrorMessage(message, 'Open Setting')) {
+    await vscode.commands.executeCommand('workbench.action.openSettings', 'lanescope.path');
+  }
+}

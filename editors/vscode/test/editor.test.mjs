@@ -1,0 +1,114 @@
+// The steps share one window, and run in order. `SCREENSHOTS=FOLDER` keeps a picture of each.
+
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, afterEach, before, test } from 'node:test';
+import { Workbench } from './workbench.mjs';
+
+const workbench = new Workbench();
+const line = (group, text) => workbench.line(group, text);
+const status = (text) => workbench.page.locator('.statusbar-item', { hasText: text }).waitFor();
+const highlight = (group) =>
+  workbench.group(group).locator('.view-overlays [class*=TextEditorDecorationType]').first();
+const type = (text) => workbench.page.keyboard.type(text, { delay: 40 });
+const press = (key) => workbench.page.keyboard.press(key);
+
+before(() => workbench.start());
+after(() => workbench.stop());
+afterEach(async ({ name }) => {
+  const folder = process.env.SCREENSHOTS;
+  if (folder) await workbench.page.screenshot({ path: join(folder, `${name.split(':')[0]}.png`) });
+});
+
+test('status: a shader shows its dialect', async () => {
+  await workbench.open('prefix_sum.comp');
+  await status('GLSL 4.50, compute');
+  await workbench.page.locator('.codelens-decoration', { hasText: 'subgroups' }).first().waitFor();
+});
+
+test('pane: it follows the cursor, and lines match both ways', async () => {
+  await press('Control+b');
+  await line(0, 'sum += totals[i]').click();
+  await workbench.command('Lanescope: Show IR');
+  await line(1, 'fn carried').waitFor();
+  await line(1, 'return').click();
+  await highlight(0).waitFor();
+  await line(0, 'uint within').click();
+  await line(1, 'fn main').waitFor();
+  await highlight(1).waitFor();
+});
+
+test('lowering: a profile changes the subgroups view', async () => {
+  await workbench.command('Lanescope: Show Subgroup Lowering');
+  await workbench.command('Lanescope: Choose Subgroup Profile');
+  await workbench.pick('portable');
+  await line(1, 'shuffle').waitFor();
+  await line(0, 'uint within').click();
+  await highlight(1).waitFor();
+});
+
+test('edit: errors, completion and the pane follow typing', async () => {
+  await workbench.command('Lanescope: Show IR');
+  await line(0, 'uint value =').click();
+  await press('End');
+  await type(' value *= 4321 + gl_NumSub');
+  await workbench.page.locator('.suggest-widget .monaco-list-row', { hasText: 'gl_NumSubgroups' }).waitFor();
+  await workbench.group(0).locator('.squiggly-error').first().waitFor();
+  await press('Tab');
+  await type(';');
+  await line(1, '4321').waitFor();
+  await workbench.group(0).locator('.squiggly-error').first().waitFor({ state: 'detached' });
+});
+
+test('save: the shader is built', async () => {
+  await press('Control+s');
+  await status('built');
+  assert.ok(existsSync(join(workbench.folder, 'build/prefix_sum.comp.spv')));
+});
+
+test('hover: the entry point has its shader info', async () => {
+  await line(0, 'uint within').click();
+  await press('Home');
+  await line(0, 'void main').getByText('main').hover();
+  await workbench.page.locator('.monaco-hover:visible', { hasText: 'workgroup' }).waitFor();
+});
+
+test('profiles: two are compared in the diff editor', async () => {
+  await workbench.command('Lanescope: Compare Two Profiles');
+  await workbench.pick('radv-wave64');
+  await workbench.pick('portable');
+  await workbench.page.getByRole('tab', { name: 'radv-wave64 ↔ portable' }).waitFor();
+  await workbench.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
+});
+
+test('diff: a pass is compared with the one before it', async () => {
+  await line(0, 'uint within').click();
+  await workbench.command('Lanescope: Show What a Pass Changed');
+  await workbench.pick('ssa');
+  await workbench.page.getByRole('tab', { name: /↔ .*ssa/ }).waitFor();
+  await workbench.page.locator('.monaco-diff-editor .line-delete').first().waitFor();
+});
+
+test('variant: views follow the one that is picked', async () => {
+  await workbench.command('View: Close All Editor Groups');
+  await workbench.open('lit.frag');
+  await status('opaque');
+  await workbench.group(0).locator('.codelens-decoration a', { hasText: 'info' }).click();
+  await line(1, 'albedo').waitFor();
+  await workbench.command('Lanescope: Choose Variant');
+  await workbench.pick('cut-out');
+  await status('cut-out');
+  await line(1, 'discard').waitFor();
+});
+
+test('binary: a .spv opens as its code', async () => {
+  await workbench.command('View: Close All Editor Groups');
+  await workbench.open('prefix_sum.comp.spv');
+  await line(0, 'OpEntryPoint').waitFor();
+});
+
+test('missing: a binary that is not there is explained', async () => {
+  workbench.configure({ 'lanescope.path': join(workbench.home, 'absent') });
+  await workbench.page.locator('.notification-list-item', { hasText: 'Lanescope cannot run' }).waitFor();
+});
