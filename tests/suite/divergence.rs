@@ -207,7 +207,11 @@ fn a_hover_compares_the_profiles() {
     let mut editor = Editor::with(&[("a.comp", &format!("{COMPUTE}{SUMS}"))]);
     editor.open("a.comp");
     expect![[r#"
-        `subgroupAdd`: The sum over the active lanes.
+        ```glsl
+        uint subgroupAdd(uint)
+        ```
+
+        The sum over the active lanes.
 
         ```text
         profile       radv-wave32  radv-wave64     nvk   intel  lavapipe  turnip  portable

@@ -56,7 +56,7 @@ fn a_reference_to_halves_needs_no_arithmetic_on_them() {
         "EXT_buffer_reference EXT_shader_16bit_storage",
         "layout(buffer_reference) buffer Node { float16_t weight; Node next; };
         layout(push_constant) uniform Push { Node head; float weight; };
-        void main() { head.next.weight = float16_t(weight); }",
+        void main() { head.next.weight = float16_t(weight); head.weight = float16_t(2.0); }",
     );
     assert!(!built("a.comp", &source, "vulkan1.2").contains("Capability Float16"));
 }

@@ -38,6 +38,8 @@ pub use item::{
 };
 pub use link::{link, workgroup_size};
 pub use lower::function_ir;
-pub use outline::{FunctionInfo, Word, definition, function_at, function_info, functions, words_at};
+pub use outline::{
+    FunctionInfo, Word, check_function, definition, function_at, function_info, functions, words_at,
+};
 pub use pairing::unmatched_inputs;
 pub use unit::{Unit, UnitOptions};

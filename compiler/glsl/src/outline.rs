@@ -5,7 +5,7 @@ use lanescope_source::{Db, File, Span};
 use rustc_hash::FxHashMap;
 
 use crate::builtins::{self, overload};
-use crate::check::check_header;
+use crate::check::{check_body, check_header};
 use crate::item::{Item, ItemKind, items, tokens_at};
 use crate::token::TokenKind;
 use crate::unit::Unit;
@@ -38,6 +38,11 @@ pub fn function_info(db: &dyn Db, function: Item<'_>) -> Option<FunctionInfo> {
         span: signature.span,
         signature: overload::describe(&signature.name, &signature.params, &signature.result),
     })
+}
+
+/// Checks a function's body, which no other's waits for. Lowering any needs all to be checked.
+pub fn check_function<'db>(db: &'db dyn Db, function: Item<'db>) {
+    check_body(db, function);
 }
 
 /// The index in [`functions`] of each symbol.

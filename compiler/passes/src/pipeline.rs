@@ -7,7 +7,7 @@ use lanescope_ir::{Function, Module, validate, validate_function};
 use lanescope_source::Diagnostic;
 
 use crate::lower::subgroups::{Machine, lower_subgroups};
-use crate::lower::{integers_to_floats, structure_for_spirv};
+use crate::lower::{integers_to_floats, is_structured_for_spirv, structure_for_spirv};
 use crate::optimise::{
     Inlining, apply_algebra, branches_to_selects, fold, forward_loads, hoist_invariants, inline,
     localise_globals, narrow_loads, nest_early_exits, number_values, remove_dead_code, remove_dead_stores,
@@ -53,6 +53,8 @@ pub struct Pass {
 }
 
 enum Action {
+    /// Each function that is not already as the pass would leave it.
+    Unless(fn(&Function) -> bool, fn(&mut Function) -> bool),
     EachFunction(fn(&mut Function) -> bool),
     /// For each function, with the options, and perhaps refusing it.
     Lowering(fn(&mut Function, &Options) -> Result<bool, Diagnostic>),
@@ -125,7 +127,7 @@ pub static PASSES: &[Pass] = &[
         name: "structure",
         description: "leave only the control flow that SPIR-V can say",
         is_enabled: |options| options.structure_for_spirv,
-        action: Action::EachFunction(structure_for_spirv),
+        action: Action::Unless(is_structured_for_spirv, structure_for_spirv),
     },
 ];
 
@@ -254,6 +256,10 @@ fn run_passes(
             Action::Cleanup(_) if !changed => false,
             Action::EachFunction(run) | Action::Cleanup(run) => {
                 module.functions.values_mut().fold(false, |changed, func| run(Arc::make_mut(func)) | changed)
+            }
+            Action::Unless(is_done, run) => {
+                let pending = module.functions.values_mut().filter(|func| !is_done(func));
+                pending.fold(false, |changed, func| run(Arc::make_mut(func)) | changed)
             }
             Action::Lowering(run) => {
                 let mut functions = module.functions.values_mut();

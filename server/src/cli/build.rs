@@ -25,20 +25,20 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
-    run_with_progress(&jobs(&Database::default(), arguments, messages)?, messages);
+    std::mem::forget(run_with_progress(&jobs(&Database::default(), arguments, messages)?, messages));
     Ok(())
 }
 
-/// Returns how many succeeded. The bar is drawn only on a terminal.
-pub(super) fn run_with_progress(jobs: &[Job], messages: &mut Messages) -> usize {
+/// Returns how many succeeded, and what [`run_jobs`] returns. The bar is drawn only on a terminal.
+pub(super) fn run_with_progress(jobs: &[Job], messages: &mut Messages) -> (usize, Database) {
     let bar = if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
     let mut succeeded = 0;
-    run_jobs(jobs, &|| bar.inc(1), |db, job, outcome| {
+    let db = run_jobs(jobs, &|| bar.inc(1), |db, job, outcome| {
         succeeded += usize::from(outcome.is_ok());
         bar.suspend(|| messages.outcome(db, job, outcome));
     });
     bar.finish_and_clear();
-    succeeded
+    (succeeded, db)
 }
 
 pub(super) fn jobs(

@@ -34,6 +34,6 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
             });
         }
     }
-    run_jobs(&jobs, &|| {}, |db, job, outcome| messages.outcome(db, job, outcome));
+    std::mem::forget(run_jobs(&jobs, &|| {}, |db, job, outcome| messages.outcome(db, job, outcome)));
     Ok(())
 }

@@ -60,7 +60,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
         });
         if !jobs.is_empty() {
             Messages::during(arguments.options.message_format, |messages| {
-                let done = build::run_with_progress(&jobs, messages);
+                let (done, _) = build::run_with_progress(&jobs, messages);
                 eprintln!("Built {done} of {}. Watching for changes.", jobs.len());
                 Ok(())
             });

@@ -109,7 +109,13 @@ impl Project {
 }
 
 /// Runs jobs on every core, and hands over the outcomes in order. `on_done` is called as each one ends.
-pub fn run_jobs(jobs: &[Job], on_done: &(dyn Fn() + Sync), mut report: impl FnMut(&Database, &Job, Outcome)) {
+///
+/// Returns the last database, which a process that is about to exit need not spend time freeing.
+pub fn run_jobs(
+    jobs: &[Job],
+    on_done: &(dyn Fn() + Sync),
+    mut report: impl FnMut(&Database, &Job, Outcome),
+) -> Database {
     /// Jobs that share a database lex a common header once, and are freed together.
     const JOBS_PER_DATABASE: usize = 256;
     let pool = (jobs.len() > 1)
@@ -120,8 +126,16 @@ pub fn run_jobs(jobs: &[Job], on_done: &(dyn Fn() + Sync), mut report: impl FnMu
         on_done();
         outcome
     };
-    for batch in jobs.chunks(JOBS_PER_DATABASE) {
-        let db = Database::default();
+    let mut db = Database::default();
+    for (index, batch) in jobs.chunks(JOBS_PER_DATABASE).enumerate() {
+        if index > 0 {
+            db = Database::default();
+        }
+        if let [only] = batch
+            && let Some(unit) = Shader::new(&db, &only.source, &only.options.source).unit()
+        {
+            super::spread::lower_functions(&db, unit);
+        }
         let outcomes: Vec<_> = match &pool {
             Some(pool) => {
                 let snapshot = db.clone();
@@ -131,4 +145,5 @@ pub fn run_jobs(jobs: &[Job], on_done: &(dyn Fn() + Sync), mut report: impl FnMu
         };
         batch.iter().zip(outcomes).for_each(|(job, outcome)| report(&db, job, outcome));
     }
+    db
 }

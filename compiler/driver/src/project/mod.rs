@@ -6,6 +6,7 @@ mod discover;
 mod format;
 mod init;
 mod pairing;
+mod spread;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -5,4 +5,5 @@ mod spirv_structure;
 pub mod subgroups;
 
 pub use no_integers::integers_to_floats;
+pub(crate) use spirv_structure::is_structured_for_spirv;
 pub use spirv_structure::structure_for_spirv;

@@ -17,6 +17,29 @@ use crate::edit::{
 };
 use crate::optimise::promote_where;
 
+/// Most functions are so already, and asking spares a copy of them.
+pub(crate) fn is_structured_for_spirv(func: &Function) -> bool {
+    is_structured(func, &func.body, Around::default(), None)
+}
+
+/// `arm_of` is the `if` that the region belongs to.
+fn is_structured(func: &Function, region: &Region, around: Around, arm_of: Option<Inst>) -> bool {
+    region.insts.iter().all(|&inst| {
+        let data = &func[inst];
+        if let Some(target) = data.imm.target() {
+            return around.allows(func, (data.op, target))
+                && (func[target].op != Op::If || arm_of == Some(target));
+        }
+        let inside = match data.op {
+            Op::Loop => Around { breakable: Some(inst), innermost_loop: Some(inst) },
+            Op::Switch | Op::Block => Around { breakable: Some(inst), ..around },
+            _ => around,
+        };
+        (data.op != Op::Loop || has_plain_continue_region(func, inst))
+            && data.regions.iter().all(|inner| is_structured(func, inner, inside, Some(inst)))
+    })
+}
+
 pub fn structure_for_spirv(func: &mut Function) -> bool {
     let jumps = jumps(func);
     let mut changed = false;

@@ -1,7 +1,8 @@
 //! Writes variables, pointers, loads, atomics and barriers.
 
 use lanescope_ir::{
-    AtomicOp, BuiltIn, Imm, InstData, InstFlags, MemoryOrder, MemorySemantics, Op, Scope, Space, Type, Value,
+    AtomicOp, BuiltIn, Constant, Imm, InstData, InstFlags, MemoryOrder, MemorySemantics, Op, Scalar,
+    ScalarKind, Scope, Space, Type, Value,
 };
 use rspirv::spirv::{Capability, MemoryAccess, Op as Spv, StorageClass};
 
@@ -165,8 +166,34 @@ impl<'a> FunctionWriter<'a> {
         Some(mask.bits()).filter(|&bits| bits != 0).into_iter().chain(alignment).chain(scope).collect()
     }
 
+    /// A narrow constant, converted from a wide one: a device that only stores such types has no constants of them.
+    fn narrowed_constant(&mut self, pointer: Value, value: Value) -> Option<Id> {
+        let (constant, (space, pointee)) =
+            (self.func.as_constant(value).filter(|it| it.components().is_some())?, self.target(pointer));
+        let is_external =
+            !matches!(space, Space::Function | Space::Private | Space::Shared) && !self.module.is_kernel;
+        let (scalar, _) =
+            pointee.as_vector().filter(|(scalar, _)| is_external && matches!(scalar.bits, 8 | 16))?;
+        let (op, opcode, wide) = match scalar.kind {
+            ScalarKind::Float => (Op::F2F, Spv::FConvert, Scalar::F32),
+            ScalarKind::SignedInt => (Op::I2I, Spv::SConvert, Scalar::I32),
+            ScalarKind::Int => (Op::U2U, Spv::UConvert, Scalar::I32),
+            _ => return None,
+        };
+        // A NaN's bits might not survive the two conversions.
+        let is_exact = !scalar.is_float()
+            || constant.components()?.iter().all(|&bits| !scalar.decode_float(bits).is_nan());
+        let wide =
+            Constant::apply(op, &Imm::None, &[constant], &pointee.with_scalar(wide)).filter(|_| is_exact)?;
+        let (ty, wide) = (self.module.ty(pointee), self.module.constant(&wide, scalar.is_signed()));
+        Some(self.emit(opcode as u32, ty, &[wide]))
+    }
+
     pub(super) fn store(&mut self, inst: &InstData) {
-        let mut operands = self.operands(inst);
+        let mut operands = match self.narrowed_constant(inst.args[0], inst.args[1]) {
+            Some(value) => Operands::from_slice(&[self.value(inst.args[0]), value]),
+            None => self.operands(inst),
+        };
         operands.extend(self.memory_operands(inst.args[0], MemoryAccess::MAKE_POINTER_AVAILABLE));
         self.emit_as(inst, Spv::Store as u32, &operands);
     }

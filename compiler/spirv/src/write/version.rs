@@ -81,6 +81,15 @@ fn of_entry_points(module: &Module) -> impl Iterator<Item = Need> {
         ),
         (module.capabilities.contains(&Capability::RayQueryKHR), SPIRV_1_4, "a ray query"),
         (module.capabilities.contains(&Capability::MeshShadingEXT), SPIRV_1_4, "an input for each primitive"),
+        (
+            module
+                .entry_points
+                .iter()
+                .flat_map(|entry| &entry.interface)
+                .any(|global| global.heap().is_some()),
+            SPIRV_1_4,
+            "a descriptor heap",
+        ),
         (has_new_stage, SPIRV_1_4, "a task, mesh or ray tracing shader"),
     ]
     .into_iter()
