@@ -3,6 +3,7 @@
 
 mod compile;
 mod edit;
+mod features;
 mod import;
 mod shaders;
 
@@ -10,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use lanescope_testing::Sandbox;
 
-const GROUPS: &[(&str, fn())] = &[("edit", edit::run), ("compile", compile::run), ("import", import::run)];
+const GROUPS: &[(&str, fn())] =
+    &[("edit", edit::run), ("features", features::run), ("compile", compile::run), ("import", import::run)];
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
@@ -38,6 +40,6 @@ fn compare(what: &str, ours: Duration, peer: &str, theirs: Option<Duration>) {
             "{what}: {:.1}x faster than {peer} ({ours:.2?} against {theirs:.2?})",
             theirs.div_duration_f64(ours)
         ),
-        None => println!("{what}: {peer} is not installed"),
+        None => println!("{what}: {ours:.2?}, and {peer} is not installed"),
     }
 }

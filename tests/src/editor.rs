@@ -36,8 +36,16 @@ impl Editor {
 
     /// `parameters` go over the defaults of `initialize`.
     pub fn start(sandbox: Sandbox, parameters: Value) -> Editor {
-        let mut command = Command::new(crate::binary());
-        let mut server = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Editor::launch(Command::new(crate::binary()).arg("lsp"), sandbox, parameters).unwrap()
+    }
+
+    /// Another language server, unless it is not installed.
+    pub fn start_peer(program: &str, sandbox: Sandbox) -> Option<Editor> {
+        Editor::launch(&mut Command::new(program), sandbox, json!({}))
+    }
+
+    fn launch(command: &mut Command, sandbox: Sandbox, parameters: Value) -> Option<Editor> {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
         let (input, mut reader) =
             (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         let (sender, output) = channel();
@@ -60,7 +68,7 @@ impl Editor {
         let parameters = merged(json!({ "rootUri": root, "capabilities": {} }), parameters);
         editor.capabilities = editor.request("initialize", parameters).unwrap()["capabilities"].take();
         editor.notify("initialized", json!({}));
-        editor
+        Some(editor)
     }
 
     pub fn uri(&self, name: &str) -> Value {
