@@ -4,6 +4,7 @@
 mod compile;
 mod edit;
 mod features;
+mod growth;
 mod import;
 mod shaders;
 
@@ -11,8 +12,13 @@ use std::time::{Duration, Instant};
 
 use lanescope_testing::Sandbox;
 
-const GROUPS: &[(&str, fn())] =
-    &[("edit", edit::run), ("features", features::run), ("compile", compile::run), ("import", import::run)];
+const GROUPS: &[(&str, fn())] = &[
+    ("edit", edit::run),
+    ("features", features::run),
+    ("compile", compile::run),
+    ("growth", growth::run),
+    ("import", import::run),
+];
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();

@@ -105,6 +105,15 @@ impl Editor {
         }
     }
 
+    /// Sends a request, and cancels it at once.
+    pub fn abandon(&mut self, method: &str, parameters: Value) {
+        self.requests += 1;
+        Message::from(Request::new(self.requests.into(), method.into(), parameters))
+            .write(&mut self.input)
+            .unwrap();
+        self.notify("$/cancelRequest", json!({ "id": self.requests }));
+    }
+
     /// A request about a file.
     pub fn ask(&mut self, method: &str, name: &str, parameters: Value) -> Result<Value, String> {
         self.request(method, merged(json!({ "textDocument": { "uri": self.uri(name) } }), parameters))

@@ -204,3 +204,29 @@ fn no_half_typed_text_fails_a_request() {
     }
     assert_eq!(editor.quit(), Some(0));
 }
+
+#[test]
+fn diagnostics_catch_up_after_cancellations_and_moved_files() {
+    let mut editor = opened(&[]);
+    let files_changed =
+        |editor: &mut Editor| editor.notify("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
+    for _ in 0..50 {
+        editor.replace("a.frag", "* gain", "* gain ");
+        editor.abandon(
+            "lanescope/view",
+            json!({ "textDocument": { "uri": editor.uri("a.frag") }, "view": "code" }),
+        );
+    }
+    assert!(editor.request("textDocument/hover", json!({ "textDocument": 7 })).is_err());
+    let (here, there) = (editor.sandbox.path("lib/light.glsl"), editor.sandbox.path("lib/moved.glsl"));
+    for (from, to, errors) in [(&here, &there, 1), (&there, &here, 0)] {
+        editor.ask_at("hover", "a.frag", "main");
+        editor.forget();
+        std::fs::rename(from, to).unwrap();
+        files_changed(&mut editor);
+        editor.wait_for("textDocument/publishDiagnostics", |found| {
+            found["diagnostics"].as_array().unwrap().len() == errors
+        });
+    }
+    assert_eq!(editor.quit(), Some(0));
+}

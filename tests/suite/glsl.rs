@@ -37,6 +37,24 @@ fn minifloats_round_to_their_own_precision() {
 }
 
 #[test]
+fn narrow_arguments_give_narrow_counts_and_exponents() {
+    let source = with_extensions(
+        "EXT_shader_explicit_arithmetic_types EXT_debug_printf",
+        r#"void main() {
+            uint8_t bits = uint8_t(200 + gl_LocalInvocationIndex);
+            int8_t count = bitCount(bits), highest = findMSB(bits), none = findLSB(uint8_t(bits - bits));
+            int16_t exponent;
+            frexp(float16_t(bits), exponent);
+            debugPrintfEXT("%d %d %d %d", int(count), int(highest), int(none), int(exponent));
+        }"#,
+    );
+    assert_eq!(
+        Sandbox::with(&[("a.comp", &source)]).run("run a.comp --engine interp").success(),
+        "3 7 -1 8\n"
+    );
+}
+
+#[test]
 #[ignore = "needs SPIRV-Tools"]
 fn old_opengl_shaders_are_given_locations_and_bindings() {
     let source = "#version 120

@@ -69,6 +69,16 @@ fn init_finds_headers_and_shaders_and_never_overwrites() {
 }
 
 #[test]
+fn what_was_built_from_a_shader_is_not_taken_for_one() {
+    let sandbox =
+        Sandbox::with(&[("a.comp", "#version 450\nvoid main() {}"), ("a.comp.h", "#include <stdint.h>")]);
+    for _ in 0..2 {
+        sandbox.run("build . -MD").success();
+    }
+    assert!(!sandbox.path("a.comp.spv.spv").exists());
+}
+
+#[test]
 fn watch_rebuilds_only_what_a_change_reaches() {
     let includer = "#version 450\n#include \"k.h\"\nlayout(local_size_x = K) in;\nvoid main() {}\n";
     let sandbox = Sandbox::with(&[
@@ -110,6 +120,10 @@ fn an_input_that_the_previous_stage_lacks_is_warned_of() {
         ./a.frag:3:38: warning: this reads a `vec2` at location 1, and the vertex stage, in `a.vert`, writes a `ivec2` there
         ./a.frag:4:39: warning: this reads a `float` at location 2, and the vertex stage, in `a.vert`, writes nothing there
     "#]].assert_eq(&sandbox.run("check . --message-format short").err);
+    let outputs =
+        fragment.replace(" in ", " out ").replace("layout(location = 0) out vec4 colour;", "vec4 colour;");
+    sandbox.write("wire.geom", outputs);
+    assert_eq!(sandbox.run("check a.frag").err, "");
     sandbox.write("lanescope.toml", "[[pipeline]]\nstages = ['a.vert', 'b.frag']");
     assert_eq!(sandbox.run("check b.frag --message-format short").err.lines().count(), 2);
 }

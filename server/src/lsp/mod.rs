@@ -32,6 +32,9 @@ use state::Shared;
 const CONCURRENT_MESSAGES: usize = 1024;
 
 pub(crate) fn serve() -> ExitCode {
+    // Huge pages halve the time of a build, but they would double a server's memory.
+    #[cfg(target_os = "linux")]
+    let _unless_refused = rustix::thread::disable_transparent_huge_pages(true);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .thread_stack_size(lanescope_driver::STACK_BYTES)
         .build();

@@ -4,13 +4,21 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 use lanescope_glsl::stage_from_path;
-use lanescope_source::Db;
+use lanescope_source::{Contents, Db};
 
 use super::{FILE_NAME, Project};
 
+/// Whether a name ends in a stage, or in one and a suffix for source. `a.comp.spv` and `a.comp.h` are made from one.
+pub(super) fn has_source_suffix(path: &Path) -> bool {
+    let suffix = path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default().to_ascii_lowercase();
+    let is_for_source = suffix.starts_with("glsl") || ["essl", "shader", "txt"].contains(&suffix.as_str());
+    stage_from_path(if is_for_source { path.to_owned() } else { format!("a.{suffix}").into() }.as_path())
+        .is_some()
+}
+
 /// Whether a file is a shader in its own right, by its name or by its project, and not just a header.
 pub fn is_shader(project: Option<&Project>, path: &Path) -> bool {
-    stage_from_path(path).is_some()
+    has_source_suffix(path)
         || path.extension().is_some_and(|suffix| suffix == "lir" || suffix == "spvasm")
         || project.is_some_and(|project| project.groups_of(path).next().is_some())
 }
@@ -23,10 +31,14 @@ fn files(walk: &mut WalkBuilder) -> impl Iterator<Item = PathBuf> + use<> {
         .filter(|path| path.is_file())
 }
 
-/// Every shader under a folder, apart from hidden ones, in order.
+/// Every shader under a folder, apart from hidden ones, in order. SPIR-V binaries count only if there
+/// is nothing else, as they are usually outputs.
 pub fn shaders_under(db: &dyn Db, folder: &Path) -> Vec<PathBuf> {
     let belongs = |path: &PathBuf| is_shader(Project::of_shader(db, path).ok().flatten(), path);
-    files(WalkBuilder::new(folder).standard_filters(false).hidden(true)).filter(belongs).collect()
+    let (sources, mut others): (Vec<_>, Vec<_>) =
+        files(WalkBuilder::new(folder).standard_filters(false).hidden(true)).partition(belongs);
+    others.retain(|path| Contents::is_binary(path));
+    if sources.is_empty() { others } else { sources }
 }
 
 /// Whether a file has a suffix that headers of C have too.
@@ -40,14 +52,7 @@ pub fn glsl_under(folder: &Path) -> Vec<PathBuf> {
         may_be_c(path)
             || path.extension().is_some_and(|suffix| suffix.as_encoded_bytes().starts_with(b"glsl"))
     };
-    let is_output = |path: &Path| {
-        path.extension().is_some_and(|suffix| {
-            ["spv", "spvasm", "lir", "o", "d", "ptx", "hlsl"].iter().any(|known| suffix == *known)
-        })
-    };
-    files(&mut WalkBuilder::new(folder))
-        .filter(|path| is_header(path) || stage_from_path(path).is_some() && !is_output(path))
-        .collect()
+    files(&mut WalkBuilder::new(folder)).filter(|path| is_header(path) || has_source_suffix(path)).collect()
 }
 
 impl Project {

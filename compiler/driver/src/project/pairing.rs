@@ -6,6 +6,7 @@ use lanescope_glsl::{self as glsl, Unit, UnitOptions, stage_from_path};
 use lanescope_ir::Stage;
 use lanescope_source::{Contents, Db};
 
+use super::discover::has_source_suffix;
 use super::{Project, variants};
 use crate::database::Database;
 use crate::error::Report;
@@ -89,5 +90,16 @@ pub fn unmatched_inputs(db: &Database, shader: Shader, variant: Option<&str>) ->
     let own_variants = variant.map(|_| path.to_owned());
     let candidates = by_nearness(namesakes.chain(own_variants).flat_map(|file| units_of(&file)).collect());
     let verdicts: Option<Vec<_>> = candidates.iter().map(compare).collect();
-    verdicts.and_then(|all| all.into_iter().next()).unwrap_or_default()
+    let Some(found) = verdicts.and_then(|all| all.into_iter().next()) else { return Vec::new() };
+    // A stage between the two often has a name of its own.
+    let is_between = |file: &PathBuf| {
+        matches!(stage_from_path(file), Some(Stage::Geometry | Stage::TessEvaluation | Stage::Mesh))
+    };
+    let neighbours =
+        path.parent().into_iter().flat_map(Path::read_dir).flatten().flatten().map(|entry| entry.path());
+    let others = neighbours
+        .filter(|file| is_between(file) && has_source_suffix(file))
+        .flat_map(|file| units_of(&file))
+        .collect();
+    if by_nearness(others).iter().any(|other| compare(other).is_none()) { Vec::new() } else { found }
 }

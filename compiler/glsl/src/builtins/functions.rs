@@ -1,6 +1,6 @@
 //! The built-in functions on numbers. `signature.rs` explains the notation.
 
-use lanescope_ir::{Capability, Op};
+use lanescope_ir::{Capability, Op, Scalar};
 use rspirv::spirv::Op as Spv;
 
 use super::minifloats;
@@ -16,10 +16,16 @@ use crate::token::TokenKind;
 const FLOAT: Family = Family::FLOAT;
 const SINGLE: Family = Family::SINGLE;
 const INTEGER: Family = Family::INTEGER;
+const HALF: Family = Family::of("float16_t", |scalar| scalar == Scalar::F16);
+const WIDE: Family =
+    Family::of("integer of 32 or 64 bits, as a", |scalar| scalar.is_int() && scalar.bits >= 32);
+const NARROW: Family =
+    Family::of("integer of 8 or 16 bits, as a", |scalar| scalar.is_int() && scalar.bits < 32);
 
 const V130: Gate = since(130, 300);
 const BIT_CASTS: Gate = since(330, 300).or(&[ARB_shader_bit_encoding, ARB_gpu_shader5]);
 const SHADER_5: Gate = since(400, 310).or(&[ARB_gpu_shader5]);
+const EXPONENTS: Gate = since(400, 310).or(&[ARB_gpu_shader5, ARB_gpu_shader_fp64]);
 const PACK_2: Gate = since(420, 300).or(&[ARB_shading_language_packing]);
 const PACK_UNORM_2: Gate = since(400, 300).or(&[ARB_shading_language_packing, ARB_gpu_shader5]);
 const PACK_4: Gate = since(400, 310).or(&[ARB_shading_language_packing, ARB_gpu_shader5]);
@@ -48,6 +54,7 @@ const NOISE: Gate = since(110, NEVER).opengl();
 
 const MIN: ByKind = ByKind::MIN;
 const MAX: ByKind = ByKind::MAX;
+const HIGHEST_BIT: ByKind = ByKind(Op::IFindMsb, Op::IFindMsb, Op::UFindMsb);
 const CLAMP: ByKind = ByKind(Op::FClamp, Op::IClamp, Op::UClamp);
 
 const fn each(op: Op) -> Lowering {
@@ -139,9 +146,10 @@ function_table! {
         T(T, T, T) for FLOAT, if since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, ARB_gpu_shader_fp64]) => op(Op::FFma);
     }
     "frexp" "Splits x into a significand in [0.5, 1) and a power of two." {
-        T(T, OUT_I) for FLOAT, if SHADER_5 => Expand(Expansion(expand::frexp));
+        T(T, OUT_I) for FLOAT, if EXPONENTS => Expand(Expansion(expand::frexp));
+        T(T, OUT_I16) for HALF, if SMALL => Expand(Expansion(expand::frexp));
     }
-    "ldexp" "x times a power of two." { T(T, I) for FLOAT, if SHADER_5 => op(Op::Ldexp); }
+    "ldexp" "x times a power of two." { T(T, I) for FLOAT, if EXPONENTS => op(Op::Ldexp); }
 
     "floatBitsToInt" "A float's bits, as an int." { I(F) if BIT_CASTS => Bitcast; }
     "floatBitsToUint" "A float's bits, as a uint." { U(F) if BIT_CASTS => Bitcast; }
@@ -272,10 +280,17 @@ function_table! {
         T(T, T, INT, INT) for INTEGER, if SHADER_5 => op(Op::BitfieldInsert);
     }
     "bitfieldReverse" "The bits in reverse order." { T(T) for INTEGER, if SHADER_5 => op(Op::BitfieldReverse); }
-    "bitCount" "How many bits are set." { I(T) for INTEGER, if SHADER_5 => op(Op::BitCount); }
-    "findLSB" "The position of the lowest set bit, or -1." { I(T) for INTEGER, if SHADER_5 => op(Op::FindLsb); }
+    "bitCount" "How many bits are set." {
+        I(T) for WIDE, if SHADER_5 => op(Op::BitCount);
+        SIGNED_T(T) for NARROW, if SHADER_5 => Lowering::Narrowed(ByKind::all(Op::BitCount));
+    }
+    "findLSB" "The position of the lowest set bit, or -1." {
+        I(T) for WIDE, if SHADER_5 => op(Op::FindLsb);
+        SIGNED_T(T) for NARROW, if SHADER_5 => Lowering::Narrowed(ByKind::all(Op::FindLsb));
+    }
     "findMSB" "The position of the highest bit that differs from the sign, or -1." {
-        I(T) for INTEGER, if SHADER_5 => Lowering::Direct(ByKind(Op::IFindMsb, Op::IFindMsb, Op::UFindMsb));
+        I(T) for WIDE, if SHADER_5 => Lowering::Direct(HIGHEST_BIT);
+        SIGNED_T(T) for NARROW, if SHADER_5 => Lowering::Narrowed(HIGHEST_BIT);
     }
 
     "dFdx" "The change from this fragment to its horizontal neighbour." { T(T) for SINGLE, if DERIVATIVES => op(Op::Ddx); }

@@ -82,6 +82,8 @@ enum Pattern {
     Component,
     /// The generic shape, of this scalar.
     Like(Scalar),
+    /// The generic type, with a sign.
+    Signed,
     Fixed(Scalar, u8),
     Matrix,
     Transposed,
@@ -125,7 +127,9 @@ pub(super) mod slots {
         E3M2 = Like(Scalar::minifloat(Minifloat::E3M2)), In;
         E2M3 = Like(Scalar::minifloat(Minifloat::E2M3)), In;
         E2M1 = Like(Scalar::minifloat(Minifloat::E2M1)), In;
+        SIGNED_T = Signed, In;
         OUT_T = Generic, Out;
+        OUT_I16 = Like(Scalar::signed(16)), Out;
         OUT_I = Like(Scalar::S32), Out;
         ATOMIC_T = Generic, Atomic;
         INPUT_T = Generic, Interpolant;
@@ -247,6 +251,7 @@ impl Pattern {
             Pattern::Generic => Type::vector(scalar, rows),
             Pattern::Component => Type::Scalar(scalar),
             Pattern::Like(other) => Type::vector(other, rows),
+            Pattern::Signed => Type::vector(Scalar::signed(scalar.bits), rows),
             Pattern::Fixed(other, count) => Type::vector(other, count),
             Pattern::Matrix => Type::Matrix { scalar, columns, rows },
             Pattern::Transposed => Type::Matrix { scalar, columns: rows, rows: columns },
@@ -258,6 +263,7 @@ impl Pattern {
         match self {
             Pattern::Generic => "T".into(),
             Pattern::Component => "scalar of T".into(),
+            Pattern::Signed => "signed T".into(),
             Pattern::Like(scalar) => format!("T of {}", Spelled(&Type::Scalar(scalar))),
             Pattern::Matrix | Pattern::Transposed => "matrix".into(),
             Pattern::Row => "vector".into(),

@@ -65,6 +65,8 @@ pub(crate) fn find(name: &str) -> Option<(Type, Gate)> {
         "float" => plain(Scalar::F32),
         "double" => plain(Scalar::F64),
         "sampler" | "samplerShadow" => Some((Type::Sampler { compare: name != "sampler" }, ALWAYS.vulkan())),
+        // Its picture comes from outside the API, which changes nothing in a shader.
+        "samplerExternalOES" => Some((image("sampler2D")?.0, with(&[OES_EGL_image_external]))),
         "atomic_uint" => Some((special::counter(), COUNTERS)),
         "accelerationStructureEXT" => {
             opaque(Spv::TypeAccelerationStructureKHR, with(&[EXT_ray_tracing, EXT_ray_query]))

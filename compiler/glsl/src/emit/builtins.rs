@@ -20,6 +20,8 @@ pub(crate) enum Lowering {
     Direct(ByKind),
     /// The same, with scalar arguments widened and matrices taken by columns.
     Each(ByKind),
+    /// One that gives 32 bits, with its result cut down to the width of its argument.
+    Narrowed(ByKind),
     Compare(TokenKind),
     Bitcast,
     /// Zero, whatever the arguments.
@@ -93,6 +95,10 @@ pub(crate) fn call(
     let pick = |ops: ByKind| args.first().map_or(ops.0, |first| ops.pick(first.scalar()));
     match lowering {
         Lowering::Direct(ops) => instruction(b, pick(*ops), Imm::None, &values, result),
+        Lowering::Narrowed(ops) => {
+            let wide = b.op(pick(*ops), &values);
+            Some(b.convert(Op::I2I, wide, result))
+        }
         Lowering::Each(ops) => Some(by_component(b, pick(*ops), &values, result)),
         Lowering::Compare(operator) => Some(compare(b, *operator, args[0], args[1])),
         Lowering::Bitcast => Some(b.convert(Op::Bitcast, values[0], result)),
@@ -233,7 +239,9 @@ pub(crate) fn modf(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Option<Value> {
 }
 
 pub(crate) fn frexp(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Option<Value> {
-    let exponent = b.typed(Op::FrexpExp, Imm::None, &[args[0].value], args[1].ty);
+    let wide = args[1].ty.with_scalar(lanescope_ir::Scalar::S32);
+    let exponent = b.typed(Op::FrexpExp, Imm::None, &[args[0].value], &wide);
+    let exponent = super::convert(b, Operand { value: exponent, ty: &wide }, args[1].scalar());
     b.store(args[1].value, exponent);
     Some(b.op(Op::FrexpSig, &[args[0].value]))
 }
