@@ -212,3 +212,20 @@ fn formatting_indents_and_spaces() {
         format!("\u{feff}{}", tidy.replace('\n', "\r\n"))
     );
 }
+
+#[test]
+fn formatting_any_tokens_keeps_them_and_is_idempotent() {
+    let parts: Vec<_> = "a|if|else|case|coopmat|1|1e|1.|.5|.|+|-|++|--|/|*|<|>|=|&|?|:|;|,|(|)|[|]|{|}|#|\"|é| | |\t|\n|\n  |\r\n|\\\n|//|/*|*/|\n#if A\n|\n#else\n"
+        .split('|')
+        .collect();
+    let tokens = |text: &str| {
+        crate::preprocess::lex(text).runs.iter().map(|run| format!("{:?}", run.tokens)).collect::<Vec<_>>()
+    };
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let text: String = (0..random.usize(..14)).map(|_| parts[random.usize(..parts.len())]).collect();
+        let tidy = formatted(&text, Indent::default());
+        assert_eq!(tokens(&tidy), tokens(&text), "{text:?}");
+        assert_eq!(formatted(&tidy, Indent::default()), tidy, "{text:?}");
+    }
+}

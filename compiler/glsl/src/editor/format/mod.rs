@@ -70,10 +70,7 @@ pub fn format(text: &str, indent: Indent) -> Vec<(Range<usize>, String)> {
         }
         for (index, (kind, spelling)) in run.tokens.iter().enumerate() {
             let (token, gap) = (Token { kind, text: spelling }, end..place(index).start);
-            let line_start = text[gap.clone()]
-                .rfind(['\n', '\r'])
-                .map(|at| gap.start + at + 1)
-                .or((end == mark).then_some(mark));
+            let line_start = line_start(&text[gap.clone()], end == mark).map(|at| gap.start + at);
             let old = line_start.map(|start| indent.measure(leading_blanks(&text[start..gap.end])));
             let (column, of_comments) = indenter.token(token, old);
             formatter.gap(gap, spacer.token(token), old.map(|_| column), Some(of_comments));
@@ -91,6 +88,18 @@ pub fn formatted(text: &str, indent: Indent) -> String {
         end = range.end;
     }
     result + &text[end..]
+}
+
+/// A line splice joins what is around it, so such a gap stays as it is.
+fn has_splice(gap: &str) -> bool {
+    gap.contains("\\\n") || gap.contains("\\\r")
+}
+
+/// Where the last line of a gap starts, if it does so in the gap and can be indented.
+fn line_start(gap: &str, starts_file: bool) -> Option<usize> {
+    let start = gap.rfind(['\n', '\r']).map(|at| at + 1).or(starts_file.then_some(0))?;
+    let is_in_comment = comments(gap).any(|comment| comment.start < start && start < comment.end);
+    (!is_in_comment && !has_splice(gap)).then_some(start)
 }
 
 fn leading_blanks(text: &str) -> &str {
@@ -113,8 +122,7 @@ impl Formatter<'_> {
         of_comments: Option<usize>,
     ) {
         let text = &self.text[gap.clone()];
-        // A line splice joins what is around it.
-        if text.contains("\\\n") || text.contains("\\\r") {
+        if has_splice(text) {
             return;
         }
         let mut start = 0;
