@@ -10,20 +10,26 @@ if vim.fn.has('nvim-0.11') == 0 then
   return
 end
 
----Taskwarrior has files with the same suffix, and no `#version`.
+---Other languages have the same suffixes, and no `#version`.
 ---@param buffer integer
----@return string
-local function task_shader_or_task(_, buffer)
-  local text = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, 200, false), '\n')
-  return text:find('#%s*version') and 'glsl' or 'taskedit'
+---@return string?
+local function glsl_if_it_has_a_version(_, buffer)
+  local text = '\n' .. table.concat(vim.api.nvim_buf_get_lines(buffer, 0, 200, false), '\n')
+  return text:find('\n%s*#%s*version%s+%d') and 'glsl' or nil
 end
 
----@type table<string, string|function>
-local suffixes = { spvasm = 'spvasm', lir = 'lir', task = task_shader_or_task }
+---@type table<string, table>
+local patterns = {}
+for suffix in ('task vs fs gs cs tcs tes'):gmatch('%S+') do
+  patterns['.*%.' .. suffix] = { glsl_if_it_has_a_version, { priority = 1 } }
+end
+
+---@type table<string, string>
+local suffixes = { spvasm = 'spvasm', lir = 'lir' }
 for suffix in ('vert tesc tese geom frag comp mesh rgen rint rahit rchit rmiss rcall vsh fsh glslh'):gmatch('%S+') do
   suffixes[suffix] = 'glsl'
 end
-vim.filetype.add({ extension = suffixes })
+vim.filetype.add({ extension = suffixes, pattern = patterns })
 
 for group, link in pairs({ LanescopeLink = 'Visual', LanescopeStale = 'DiagnosticWarn' }) do
   vim.api.nvim_set_hl(0, group, { link = link, default = true })

@@ -61,7 +61,14 @@ export class Server implements vscode.Disposable {
         initializationOptions: settings,
         synchronize: { configurationSection: 'lanescope' },
         outputChannel: this.output,
-        middleware: { executeCommand: (_, [params]) => this.viewChosen.fire(params as protocol.ViewParams) },
+        middleware: {
+          // The commands offer the views, so a light bulb can mean a fix.
+          provideCodeActions: async (document, range, context, token, next) =>
+            (await next(document, range, context, token))?.filter(
+              (action) => 'edit' in action && action.edit,
+            ),
+          executeCommand: (_, [params]) => this.viewChosen.fire(params as protocol.ViewParams),
+        },
       },
     );
     client.onNotification(protocol.viewsChanged, ({ uri }) => this.viewsChanged.fire(vscode.Uri.parse(uri)));

@@ -12,7 +12,7 @@ local M = {}
 function M.open(options, buffer)
   buffer = buffer or vim.api.nvim_get_current_buf()
   local found = pane.of(buffer)
-  if not found and not server.client(buffer) then
+  if not found and not server.attaches(buffer) then
     vim.notify('lanescope is not attached to this buffer: see :checkhealth lanescope', vim.log.levels.WARN)
     return nil
   end

@@ -15,6 +15,16 @@ function M.client(buffer)
   return vim.lsp.get_clients({ name = 'lanescope', bufnr = buffer })[1]
 end
 
+---Whether the server has a buffer, waiting a moment if it is only just starting.
+---@param buffer integer
+---@return boolean
+function M.attaches(buffer)
+  local is_ours = vim.list_contains(vim.lsp.config.lanescope.filetypes or {}, vim.bo[buffer].filetype)
+  return (vim.wait(is_ours and 2000 or 0, function()
+    return M.client(buffer) ~= nil
+  end, 10))
+end
+
 ---@return string
 function M.binary()
   local command = vim.lsp.config.lanescope.cmd

@@ -53,7 +53,7 @@ effects! {
     /// Those that are not known to be coarse, and so may read all four pixels of a quad.
     uses_fine_derivatives "fine derivatives",
     uses_quad_operations "quad operations",
-    uses_cross_quad_operations "operations across quads",
+    uses_cross_quad_operations "subgroup operations wider than a quad",
     /// Buffers or images, which outlive the invocation.
     writes_memory "writes to memory",
     uses_atomics "atomics",

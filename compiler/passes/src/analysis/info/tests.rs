@@ -35,7 +35,7 @@ fn a_compute_shader_is_described_through_its_calls() {
           workgroup size: 64 x 1 x 1 (specializable)
           shared memory: 1040 bytes
           system values: SubgroupLocalInvocationId
-          uses: operations across quads, writes to memory, control barriers, memory barriers
+          uses: subgroup operations wider than a quad, writes to memory, control barriers, memory barriers
           subgroup operations: reduce
           integer widths: 32
           instructions: 10
@@ -56,7 +56,7 @@ fn a_helper_is_summarised_alone() {
         count
           writes: id, flag
           system values: SubgroupLocalInvocationId
-          uses: operations across quads
+          uses: subgroup operations wider than a quad
           subgroup operations: reduce
           integer widths: 32
           instructions: 4
