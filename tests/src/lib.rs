@@ -3,9 +3,11 @@
 //! Everything here panics on a failure, as a test wants. A missing tool is a failure.
 
 pub mod corpus;
+pub mod cuda;
 pub mod editor;
 pub mod generator;
 pub mod piglit;
+pub mod ptx;
 mod sandbox;
 pub mod tools;
 pub mod vulkan;

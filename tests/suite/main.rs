@@ -7,6 +7,7 @@ mod divergence;
 mod editing;
 mod execution;
 mod glsl;
+mod gpu;
 mod housekeeping;
 mod kernels;
 mod neovim;

@@ -15,7 +15,11 @@ const BATCH: usize = 50;
 const TOLERANCE: f32 = 2e-3;
 
 fn seeds() -> Range<u64> {
-    let text = std::env::var("LANESCOPE_SEEDS").unwrap_or("0..36".into());
+    seeds_or("0..36")
+}
+
+pub(crate) fn seeds_or(usual: &str) -> Range<u64> {
+    let text = std::env::var("LANESCOPE_SEEDS").unwrap_or(usual.into());
     let (first, end) = text.split_once("..").expect("seeds are FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }
@@ -84,11 +88,19 @@ fn imports(
 }
 
 fn compare(found: &Buffers, expected: &Buffers) -> Result<(), String> {
+    compare_buffers(found, expected, Some(APPROXIMATE_BUFFER))
+}
+
+pub(crate) fn compare_buffers(
+    found: &Buffers,
+    expected: &Buffers,
+    approximate: Option<usize>,
+) -> Result<(), String> {
     for (binding, (found, expected)) in found.iter().zip(expected).enumerate() {
         for (index, (&found, &expected)) in found.as_chunks().0.iter().zip(expected.as_chunks().0).enumerate()
         {
             let [a, b] = [found, expected].map(f32::from_le_bytes);
-            let is_close = binding == APPROXIMATE_BUFFER && (a - b).abs() <= TOLERANCE * b.abs().max(1.0);
+            let is_close = Some(binding) == approximate && (a - b).abs() <= TOLERANCE * b.abs().max(1.0);
             if found != expected && !is_close {
                 return Err(format!(
                     "word {index} of binding {binding} is {:#x} ({a:?}), not {:#x} ({b:?})",

@@ -42,9 +42,10 @@ pub fn compile(db: &dyn Db, shader: Shader, options: &Options) -> Result<(Vec<u8
     if reports.iter().any(Report::is_error) {
         return Err(Error::Input(reports));
     }
-    let module = optimised_module(db, shader, options, Purpose::Target)?;
+    let module = || optimised_module(db, shader, options, Purpose::Target);
     match options.target {
-        Target::Spirv => Ok((write_spirv(db, shader, module, options)?.bytes(), reports)),
+        Target::Spirv => Ok((write_spirv(db, shader, module()?, options)?.bytes(), reports)),
+        Target::Gpu(gpu) => Ok((crate::gpu::write_ptx(db, shader, options, gpu)?.into_bytes(), reports)),
     }
 }
 

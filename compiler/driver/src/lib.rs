@@ -5,6 +5,7 @@
 mod compile;
 mod database;
 mod error;
+pub mod gpu;
 mod lines;
 mod options;
 mod output;

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use lanescope_glsl::UnitOptions;
+use lanescope_gpu::Gpu;
 use lanescope_passes::lower::subgroups::{Machine, Profile, ProfileSpec};
 
 use crate::error::unknown;
@@ -48,6 +49,9 @@ impl Default for Options {
 impl Options {
     /// What the subgroups of the target can do.
     pub(crate) fn machine(&self) -> Result<Machine, String> {
+        if let Target::Gpu(gpu) = self.target {
+            return crate::gpu::machine(self, gpu);
+        }
         let profile =
             self.profile.as_ref().map(|name| Profile::named(name, &self.own_profiles)).transpose()?;
         Machine::new(profile, self.subgroup_size)
@@ -57,21 +61,25 @@ impl Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Spirv,
+    Gpu(Gpu),
 }
 
 impl Target {
+    pub(crate) fn all() -> impl Iterator<Item = Target> {
+        [Target::Spirv].into_iter().chain(Gpu::all().map(Target::Gpu))
+    }
+
     /// What follows a shader's name in the name of its output.
     pub(crate) fn suffix(self) -> &'static str {
         match self {
             Target::Spirv => "spv",
+            Target::Gpu(_) => "ptx",
         }
     }
 
     /// Whether a name is that of a target in lanescope's interface, supported or not.
     pub(crate) fn is_name(name: &str) -> bool {
-        matches!(name, "spirv" | "cpu" | "x86-64" | "aarch64" | "ptx")
-            || name.starts_with("sm_")
-            || name.starts_with("gfx")
+        matches!(name, "spirv" | "cpu" | "x86-64" | "aarch64") || Gpu::from_name(name).is_some()
     }
 }
 
@@ -81,8 +89,9 @@ impl FromStr for Target {
     fn from_str(name: &str) -> Result<Target, String> {
         match name {
             "spirv" => Ok(Target::Spirv),
+            _ if let Some(gpu) = Gpu::from_name(name) => Ok(Target::Gpu(gpu)),
             _ if Target::is_name(name) => Err(format!("lanescope does not support the target `{name}`")),
-            _ => Err(unknown("target", name, ["spirv"])),
+            _ => Err(unknown("target", name, Target::all().map(|target| target.to_string()))),
         }
     }
 }
@@ -91,6 +100,7 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Target::Spirv => f.write_str("spirv"),
+            Target::Gpu(gpu) => gpu.fmt(f),
         }
     }
 }

@@ -22,7 +22,7 @@ pub fn choices(db: &dyn Db, shader: Shader, options: &Options) -> Choices {
     Choices {
         passes: ["input"].into_iter().chain(PASSES.iter().map(|pass| pass.name)).collect(),
         profiles: options.own_profiles.keys().cloned().chain(others).collect(),
-        targets: vec![Target::Spirv.to_string()],
+        targets: Target::all().map(|target| target.to_string()).collect(),
 
         functions: shader.functions(db).into_iter().map(|function| function.symbol.into()).collect(),
     }

@@ -9,10 +9,16 @@ use lanescope_spirv::{disassemble, disassemble_function};
 use super::{Request, View};
 use crate::compile::{Purpose, function_alone, optimised_module, write_spirv};
 use crate::error::Error;
+use crate::gpu;
+use crate::options::Target;
 use crate::shader::Shader;
 
 pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
     let options = &request.options;
+    if let Target::Gpu(gpu) = options.target {
+        let code = gpu::code(db, shader, options, gpu, request.function.as_deref())?;
+        return Ok(code.compile(&gpu::Programs::default()).map_err(Error::Usage)?.view());
+    }
     let listing = match &request.function {
         None => disassemble(&write_spirv(
             db,

@@ -35,7 +35,7 @@ use crate::{Constant, Decoration, Space};
 pub use contents::{Difference, first_difference, print_block};
 pub use image::{Filter, Image, Sampler, Wrap};
 use machine::Machine;
-pub use texel::TexelFormat;
+pub use texel::{Encoding, TexelFormat};
 
 /// How much of a shader to run, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use crate::ImageFormat;
 use crate::types::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Encoding {
+pub enum Encoding {
     Unorm,
     Snorm,
     /// With 10 or 11 bits, a half without its sign and its lowest bits.
@@ -16,9 +16,9 @@ enum Encoding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TexelFormat {
-    encoding: Encoding,
+    pub encoding: Encoding,
     /// The width of each channel, from red in the lowest bits.
-    channels: &'static [u8],
+    pub channels: &'static [u8],
 }
 
 /// The channels of a texel as a shader sees them: the bits of `f64`s, or integers extended to 64 bits.

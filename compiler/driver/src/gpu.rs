@@ -1,0 +1,265 @@
+//! The GPU targets: PTX as output, and any of them as a view with figures.
+//!
+//! [`code`] needs the database and [`Code::compile`] does not, so an editor can let go of its snapshot
+//! before it waits for an outside program.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use lanescope_gpu::outside::Job;
+pub use lanescope_gpu::outside::Programs;
+pub use lanescope_gpu::{Figure, Gpu};
+use lanescope_gpu::{Listing, Lowered, lower, ptx};
+use lanescope_passes::lower::subgroups::{Machine, Profile};
+use lanescope_passes::optimise::specialize;
+use lanescope_passes::pipeline;
+use lanescope_source::{Db, File, Location};
+use rustc_hash::FxHashMap;
+
+use crate::compile::{input, run_passes};
+use crate::error::{Error, Report};
+use crate::lines::line_index;
+use crate::options::Options;
+use crate::shader::Shader;
+use crate::spirv_input;
+use crate::view::View;
+
+/// Of a source line that is quoted among the instructions.
+const MAX_QUOTED: usize = 100;
+
+/// A shader's entry points, as far as lanescope takes them by itself.
+pub struct Code {
+    gpu: Gpu,
+    lanes: u32,
+    /// Only a helper's instructions are to be shown.
+    is_partial: bool,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    name: String,
+    work: Work,
+    /// One for each origin, from 1.
+    sources: Vec<Option<Source>>,
+}
+
+enum Work {
+    Printed(Arc<Listing>),
+    Outside(Job),
+}
+
+struct Source {
+    at: Location,
+    /// Counted from 0, whatever `#line` says.
+    line: u32,
+    /// The line's place and text.
+    quotation: Arc<str>,
+    is_shown: bool,
+}
+
+/// [`Code`] with a listing for each entry point.
+pub struct Compiled<'a> {
+    code: &'a Code,
+    listings: Vec<Arc<Listing>>,
+}
+
+/// The profile is the target's own unless another is named, and the size is one that the target has.
+pub(crate) fn machine(options: &Options, gpu: Gpu) -> Result<Machine, String> {
+    let profile = match &options.profile {
+        Some(name) => Profile::named(name, &options.own_profiles)?,
+        None => Profile::named(gpu.profile(options.subgroup_size), &BTreeMap::new())?,
+    };
+    let wanted = Machine::new(Some(profile.clone()), options.subgroup_size)?.size();
+    Machine::new(Some(profile), Some(gpu.subgroup_size(wanted)?))
+}
+
+/// Each entry point as its printer gets it, with specialization constants at their defaults unless given.
+pub fn lowered(db: &dyn Db, shader: Shader, options: &Options, gpu: Gpu) -> Result<Vec<Lowered>, Error> {
+    let machine = machine(options, gpu).map_err(Error::Usage)?;
+    let lanes = machine.size().expect("a GPU's machine has a size");
+    let passes =
+        pipeline::Options { optimise: options.optimise, inline_all: true, machine, ..Default::default() };
+    let mut module = input(db, shader, options, None)?;
+    let failure = |error| shader.failure(db, [error]);
+    specialize(&mut module, &|_, default| Some(default.clone())).map_err(failure)?;
+    run_passes(db, shader, &mut module, &passes, false, &mut |_| ControlFlow::Continue(()))?;
+    let lower = |entry| {
+        db.unwind_if_revision_cancelled();
+        lower(&module, entry, gpu, lanes).map_err(failure)
+    };
+    module.entry_points.iter().map(lower).collect()
+}
+
+pub(crate) fn write_ptx(db: &dyn Db, shader: Shader, options: &Options, gpu: Gpu) -> Result<String, Error> {
+    if gpu != Gpu::Ptx {
+        return Err(Error::Usage(format!(
+            "the target `{gpu}` can only be shown: `lanescope show code` prints it"
+        )));
+    }
+    let (mut files, mut code) = (IndexSet::new(), String::new());
+    for lowered in lowered(db, shader, options, gpu)? {
+        let listing = ptx::print(&lowered).map_err(|error| shader.failure(db, [error]))?;
+        let origins = if options.debug_lines { lowered.origins() } else { Vec::new() };
+        code += "\n";
+        code += &ptx::text(&listing, |origin| {
+            let span = origins.get((origin as usize).checked_sub(1)?)?.span;
+            let (path, line, column) =
+                match shader.spirv().and_then(|file| spirv_input::source_line(db, file, span)) {
+                    Some(stated) => (stated.file, stated.line, stated.column),
+                    None => {
+                        let position = shader.position(db, shader.locate(db, span)?);
+                        (position.path.to_string_lossy().into_owned(), position.line, position.column)
+                    }
+                };
+            Some(format!("{} {line} {column}", files.insert_full(path).0 + 1))
+        });
+    }
+    let files: String = (1..).zip(&files).map(|(number, path)| ptx::file_directive(number, path)).collect();
+    Ok(format!("{}{files}{code}", ptx::HEADER))
+}
+
+/// With a `function`, the view has only the instructions that came from it.
+pub fn code(
+    db: &dyn Db,
+    shader: Shader,
+    options: &Options,
+    gpu: Gpu,
+    function: Option<&str>,
+) -> Result<Code, Error> {
+    let reports = shader.diagnostics(db);
+    if reports.iter().any(Report::is_error) {
+        return Err(Error::Input(reports));
+    }
+    function.map(|symbol| shader.function(db, symbol)).transpose()?;
+    let helper = function.filter(|symbol| !shader.is_entry_point(db, symbol));
+    let mut quotations = FxHashMap::default();
+    let mut code = Code { gpu, lanes: 0, is_partial: helper.is_some(), entries: Vec::new() };
+    for lowered in lowered(db, shader, options, gpu)? {
+        if helper.is_none() && function.is_some_and(|symbol| lowered.entry().function != symbol) {
+            continue;
+        }
+        let work = match gpu {
+            Gpu::Ptx => ptx::print(&lowered).map(|listing| Work::Printed(listing.into())),
+            _ => Job::new(&lowered).map(Work::Outside),
+        };
+        let source = |origin: lanescope_gpu::Origin| {
+            let at = shader.locate(db, origin.span)?;
+            let line = line_index(db, at.file).line_col(at.start.into()).line;
+            let quotation = quotations.entry((at.file, line)).or_insert_with(|| quote(db, shader, at));
+            let is_shown = helper.is_none_or(|helper| origin.callees.iter().any(|callee| callee == helper));
+            Some(Source { at, line, quotation: Arc::clone(quotation), is_shown })
+        };
+        code.lanes = lowered.subgroup_size();
+        code.entries.push(Entry {
+            name: lowered.entry().name.escape_debug().to_string(),
+            work: work.map_err(|error| shader.failure(db, [error]))?,
+            sources: lowered.origins().into_iter().map(source).collect(),
+        });
+    }
+    Ok(code)
+}
+
+fn quote(db: &dyn Db, shader: Shader, at: Location) -> Arc<str> {
+    let (text, position) = (at.file.text(db), shader.position(db, at));
+    let start = at.start - line_index(db, at.file).line_col(at.start.into()).col;
+    let line = text[start as usize..].trim_start().chars().take_while(|c| !matches!(c, '\r' | '\n'));
+    let name = position.path.file_name().unwrap_or_default().to_string_lossy();
+    let quotation = format!("{name}:{}: {}", position.line, line.take(MAX_QUOTED).collect::<String>());
+    quotation.trim_end().replace(char::is_control, " ").into()
+}
+
+impl Code {
+    /// It, if no outside program has to run first.
+    pub fn at_hand(&self, programs: &Programs) -> Option<Compiled<'_>> {
+        self.finish(|job| job.cached(programs).ok_or(())).ok()
+    }
+
+    /// Waits for the outside programs. A failure is a message for the user.
+    pub fn compile(&self, programs: &Programs) -> Result<Compiled<'_>, String> {
+        self.finish(|job| job.run(programs))
+    }
+
+    fn finish<E>(&self, run: impl Fn(&Job) -> Result<Arc<Listing>, E>) -> Result<Compiled<'_>, E> {
+        let listing = |entry: &Entry| match &entry.work {
+            Work::Printed(listing) => Ok(listing.clone()),
+            Work::Outside(job) => run(job),
+        };
+        Ok(Compiled { code: self, listings: self.entries.iter().map(listing).collect::<Result<_, _>>()? })
+    }
+}
+
+impl Entry {
+    fn source(&self, origin: u32) -> Option<&Source> {
+        self.sources.get((origin as usize).checked_sub(1)?)?.as_ref()
+    }
+}
+
+impl Compiled<'_> {
+    /// Those of the first entry point.
+    pub fn figures(&self) -> Vec<Figure> {
+        self.listings.first().map(|listing| listing.figures.clone()).unwrap_or_default()
+    }
+
+    /// How many instructions came from each line of a file, counted from 0.
+    pub fn instructions_by_line(&self, file: File) -> BTreeMap<u32, u32> {
+        let mut counts = BTreeMap::new();
+        for (entry, listing) in self.code.entries.iter().zip(&self.listings) {
+            let sources = listing.lines.iter().filter_map(|line| entry.source(line.origin));
+            sources
+                .filter(|source| source.at.file == file)
+                .for_each(|source| *counts.entry(source.line).or_default() += 1);
+        }
+        counts
+    }
+
+    pub fn view(&self) -> View {
+        let Code { gpu, lanes, is_partial, ref entries } = *self.code;
+        let (language, comment, maker) = match gpu {
+            Gpu::Ptx => ("ptx", "//", ", from lanescope. The driver compiles it further.".into()),
+            Gpu::Sass(_) => {
+                ("sass", "//", ", from ptxas and lanescope's PTX. A Vulkan driver's code differs.".into())
+            }
+            Gpu::Amd(_) => {
+                ("amdgpu", ";", format!(", wave{lanes}. This is LLVM's code, and not the driver's."))
+            }
+        };
+        let mut view = View { text: String::new(), language, lines: Vec::new() };
+        let mut number = 0;
+        let mut push = |text: std::fmt::Arguments<'_>, source: Option<&Source>| {
+            writeln!(view.text, "{text}").expect("it is a string");
+            view.lines.extend(source.map(|source| (number, source.at)));
+            number += 1;
+        };
+        push(format_args!("{comment} {gpu}{maker}"), None);
+        if gpu == Gpu::Ptx && !is_partial {
+            ptx::HEADER.lines().for_each(|line| push(format_args!("{line}"), None));
+        }
+        for (entry, listing) in entries.iter().zip(&self.listings) {
+            let is_shown = |origin| !is_partial || entry.source(origin).is_some_and(|source| source.is_shown);
+            let shown = || listing.lines.iter().filter(|line| is_shown(line.origin));
+            let figures: Vec<_> =
+                listing.figures.iter().map(|it| format!("{} {}", it.value, it.name)).collect();
+            push(format_args!(""), None);
+            push(format_args!("{comment} {}: {}", entry.name, figures.join(", ")), None);
+            if is_partial {
+                push(
+                    format_args!("{comment} {} of the instructions came from this function", shown().count()),
+                    None,
+                );
+            }
+            let mut quoted = None;
+            for line in shown() {
+                let source = entry.source(line.origin);
+                if let Some(source) = source.filter(|source| quoted != Some(&source.quotation)) {
+                    push(format_args!("    {comment} {}", source.quotation), Some(source));
+                    quoted = Some(&source.quotation);
+                }
+                push(format_args!("{}", line.text), source);
+            }
+        }
+        view
+    }
+}

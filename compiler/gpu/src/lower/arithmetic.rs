@@ -1,0 +1,215 @@
+//! Arithmetic on scalars: each opcode stays, is done in 32 bits, or is spelt out in simpler ones.
+
+use lanescope_ir::{Builder, Constant, Imm, Op, Scalar, Type, Value, Values};
+
+use smallvec::SmallVec;
+
+use crate::Gpu;
+
+pub(super) struct Emitter<'f> {
+    pub b: Builder<'f>,
+    pub gpu: Gpu,
+    pub lanes: u32,
+}
+
+impl Emitter<'_> {
+    pub(super) fn scalar(&self, value: Value) -> Scalar {
+        self.b.ty(value).scalar().expect("the value is a scalar")
+    }
+
+    pub(super) fn int(&mut self, scalar: Scalar, bits: u64) -> Value {
+        self.b.constant(Constant::splat(&Type::Scalar(scalar), bits))
+    }
+
+    pub(super) fn float(&mut self, like: Value, value: f64) -> Value {
+        self.b.constant(Constant::float(self.b.ty(like), value))
+    }
+
+    /// An opcode whose operands decide its type.
+    pub(super) fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let types: SmallVec<[_; 4]> = args.iter().map(|&arg| self.b.ty(arg)).collect();
+        let result = op.result_type(&Imm::None, &types, None).and_then(|ty| ty.scalar());
+        drop(types);
+        self.typed(op, args, result.expect("the operands fit the opcode"))
+    }
+
+    /// With an integer constant of the value's type as the second operand.
+    pub(super) fn with_int(&mut self, op: Op, value: Value, bits: u64) -> Value {
+        let constant = self.int(self.scalar(value), bits);
+        self.op(op, &[value, constant])
+    }
+
+    pub(super) fn with_float(&mut self, op: Op, value: Value, constant: f64) -> Value {
+        let constant = self.float(value, constant);
+        self.op(op, &[value, constant])
+    }
+
+    pub(super) fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
+        match self.b.func.as_uint(condition) {
+            Some(1) => yes,
+            Some(_) => no,
+            None if yes == no => yes,
+            None => self.b.op(Op::Bcsel, &[condition, yes, no]),
+        }
+    }
+
+    pub(super) fn convert(&mut self, op: Op, value: Value, to: Scalar) -> Value {
+        self.b.convert(op, value, &Type::Scalar(to))
+    }
+
+    pub(super) fn bits_of(&mut self, value: Value) -> Value {
+        self.convert(Op::Bitcast, value, Scalar::int(self.scalar(value).bits))
+    }
+
+    pub(super) fn typed(&mut self, op: Op, args: &[Value], result: Scalar) -> Value {
+        if self.is_too_narrow(op, self.scalar(args[0]), result) {
+            return self.widened(op, args, result);
+        }
+        let expanded = self.on_floats(op, args, result).or_else(|| self.on_integers(op, args));
+        expanded.unwrap_or_else(|| self.b.typed(op, Imm::None, args, &Type::Scalar(result)))
+    }
+
+    fn is_too_narrow(&self, op: Op, operand: Scalar, result: Scalar) -> bool {
+        use Op::*;
+        let is_narrow = |scalar: Scalar| matches!(scalar.bits, 8 | 16);
+        match op {
+            F2I | F2U => is_narrow(result),
+            F2F | I2I | U2U | Bitcast => false,
+            _ if !is_narrow(operand) => false,
+            FAdd | FSub | FMul | FFma | FNeg | FAbs | FEq | FNeu | FLt | FGe | IEq | INe => false,
+            // These are spelt out in the operand's own width.
+            FMod | FFract | FLrp | IFindMsb | UBitfieldExtract | IBitfieldExtract | BitfieldInsert => false,
+            IAdd | ISub | IMul | INot | IAnd | IOr | IXor | IShl | IShr | UShr | ILt | IGe | ULt | UGe
+            | IMin | IMax | UMin | UMax | FMin | FMax | FClamp | FFloor | FCeil | FTrunc | FRoundEven => {
+                !self.gpu.is_amd()
+            }
+            _ => true,
+        }
+    }
+
+    fn widened(&mut self, op: Op, args: &[Value], result: Scalar) -> Value {
+        use Op::*;
+        let width = u64::from(self.scalar(args[0]).bits);
+        let is_signed = matches!(op, IDiv | IMod | IRem | IMulHigh | IAbs | ISign | IMin | IMax | IClamp)
+            || matches!(op, IShr | ILt | IGe | I2F | Ldexp);
+        let widen = |&arg: &Value| match self.scalar(arg) {
+            Scalar { bits: 32.., .. } => arg,
+            scalar if scalar.is_float() => self.convert(F2F, arg, Scalar::F32),
+            _ => self.convert(if is_signed { I2I } else { U2U }, arg, Scalar::I32),
+        };
+        let mut wide: Values = args.iter().map(widen).collect();
+        let value = match op {
+            I2F | U2F => return self.typed(op, &wide, result),
+            IShl | IShr | UShr => {
+                wide[1] = self.with_int(IAnd, wide[1], width - 1);
+                self.op(op, &wide)
+            }
+            IMulHigh | UMulHigh => {
+                let product = self.op(IMul, &wide);
+                self.with_int(UShr, product, width)
+            }
+            BitfieldReverse => {
+                let reversed = self.op(op, &wide);
+                self.with_int(UShr, reversed, 32 - width)
+            }
+            _ if result.is_bool() => self.op(op, &wide),
+            _ => self.typed(op, &wide, Scalar { bits: result.bits.max(32), ..result }),
+        };
+        self.convert(if result.is_float() { F2F } else { U2U }, value, result)
+    }
+
+    fn on_integers(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        use Op::*;
+        let (x, scalar) = (args[0], self.scalar(args[0]));
+        let width = u64::from(scalar.bits);
+        Some(match op {
+            INe if scalar.is_bool() => self.op(IXor, args),
+            IEq if scalar.is_bool() => {
+                let differ = self.op(IXor, args);
+                self.op(INot, &[differ])
+            }
+            INeg => {
+                let zero = self.int(scalar, 0);
+                self.op(ISub, &[zero, x])
+            }
+            IMod => {
+                let remainder = self.op(IRem, args);
+                let signs = self.op(IXor, &[remainder, args[1]]);
+                let (differ, is_some) = (self.with_int(ILt, signs, 0), self.with_int(INe, remainder, 0));
+                let (wraps, wrapped) =
+                    (self.op(IAnd, &[differ, is_some]), self.op(IAdd, &[remainder, args[1]]));
+                self.select(wraps, wrapped, remainder)
+            }
+            ISign => {
+                let low = self.with_int(IMax, x, u64::MAX);
+                self.with_int(IMin, low, 1)
+            }
+            IClamp | UClamp => {
+                let low = self.op(if op == IClamp { IMax } else { UMax }, &[x, args[1]]);
+                self.op(if op == IClamp { IMin } else { UMin }, &[low, args[2]])
+            }
+            // The count that reaches a printer is a 32-bit integer below the width.
+            IShl | IShr | UShr => {
+                let count = self.convert(U2U, args[1], Scalar::I32);
+                let count = self.with_int(IAnd, count, width - 1);
+                if self.b.func.as_uint(count) == Some(0) { x } else { self.b.op(op, &[x, count]) }
+            }
+            IFindMsb => {
+                let sign = self.with_int(IShr, x, width - 1);
+                let magnitude = self.op(IXor, &[x, sign]);
+                self.op(UFindMsb, &[magnitude])
+            }
+            UBitfieldExtract => {
+                let (shifted, mask) = (self.op(UShr, &[x, args[1]]), self.low_bits(scalar, args[2]));
+                self.op(IAnd, &[shifted, mask])
+            }
+            IBitfieldExtract => {
+                let (all, zero) = (self.int(Scalar::I32, width), self.int(scalar, 0));
+                let down = self.op(ISub, &[all, args[2]]);
+                let up = self.op(ISub, &[down, args[1]]);
+                let at_top = self.op(IShl, &[x, up]);
+                let (field, is_empty) = (self.op(IShr, &[at_top, down]), self.with_int(IEq, args[2], 0));
+                self.select(is_empty, zero, field)
+            }
+            BitfieldInsert => {
+                let ones = self.low_bits(scalar, args[3]);
+                let (mask, field) = (self.op(IShl, &[ones, args[2]]), self.op(IShl, &[args[1], args[2]]));
+                let others = self.op(INot, &[mask]);
+                let (kept, field) = (self.op(IAnd, &[x, others]), self.op(IAnd, &[field, mask]));
+                self.op(IOr, &[kept, field])
+            }
+            _ => return None,
+        })
+    }
+
+    /// A word with that many bits set, which may be all.
+    fn low_bits(&mut self, scalar: Scalar, count: Value) -> Value {
+        let all = self.int(scalar, u64::MAX);
+        let high = self.op(Op::IShl, &[all, count]);
+        let (low, is_all) = (self.op(Op::INot, &[high]), self.with_int(Op::UGe, count, scalar.bits.into()));
+        self.select(is_all, all, low)
+    }
+
+    /// The same bits, as scalars of another type. The first is the lowest.
+    pub(super) fn reinterpret(&mut self, parts: &[Value], to: Scalar) -> Values {
+        let (from, word) = (self.scalar(parts[0]).bits, Scalar::int(to.bits));
+        let parts: Values = parts.iter().map(|&part| self.bits_of(part)).collect();
+        let mut words = Values::new();
+        for group in parts.chunks(usize::from(to.bits / from).max(1)) {
+            if from > to.bits {
+                for shift in (0..from).step_by(to.bits.into()) {
+                    let shifted = self.with_int(Op::UShr, group[0], shift.into());
+                    words.push(self.convert(Op::U2U, shifted, word));
+                }
+                continue;
+            }
+            let low = self.convert(Op::U2U, group[0], word);
+            words.push((1..).zip(&group[1..]).fold(low, |joined, (n, &part)| {
+                let wide = self.convert(Op::U2U, part, word);
+                let shifted = self.with_int(Op::IShl, wide, n * u64::from(from));
+                self.op(Op::IOr, &[joined, shifted])
+            }));
+        }
+        words.into_iter().map(|bits| self.convert(Op::Bitcast, bits, to)).collect()
+    }
+}

@@ -1,0 +1,54 @@
+//! SASS, through `ptxas` and `nvdisasm`.
+
+use std::path::Path;
+
+use super::program::Program;
+use super::{Job, Programs};
+use crate::{Line, Listing};
+
+pub(super) fn compile(job: &Job, programs: &Programs, folder: &Path) -> Result<Listing, String> {
+    let architecture = format!("-arch={}", job.gpu);
+    let report =
+        Program::Ptxas.run(programs, folder, &[&architecture, "-lineinfo", "-v", "input", "-o", "cubin"])?;
+    let assembly = Program::Nvdisasm.run(programs, folder, &["-c", "-g", "cubin"])?;
+    parse(&assembly.out, &(report.out + &report.err)).ok_or_else(|| "`nvdisasm` printed no code".into())
+}
+
+fn parse(assembly: &str, report: &str) -> Option<Listing> {
+    let (mut lines, mut origin) = (Vec::<Line>::new(), 0);
+    for text in assembly.lines().map(str::trim) {
+        if let Some(place) = text.strip_prefix("//## File ") {
+            let number =
+                place.split_once(", line ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+            origin = number.unwrap_or(0);
+        } else if let Some((_, instruction)) = text.strip_prefix("/*").and_then(|rest| rest.split_once("*/"))
+        {
+            let text = format!("    {}", instruction.trim().trim_end_matches([' ', ';']));
+            lines.push(Line { text, origin, is_instruction: true });
+        } else if text.ends_with(':') && !text.starts_with(".text") {
+            lines.push(Line::plain(text));
+        }
+    }
+    // The code ends in a branch to itself, and in padding.
+    while lines.last().is_some_and(|last| !last.is_instruction || last.text.trim() == "NOP") {
+        lines.pop();
+    }
+    if let [.., label, last] = &lines[..]
+        && last.text.trim() == format!("BRA `({})", label.text.trim_end_matches(':'))
+    {
+        lines.truncate(lines.len() - 2);
+    }
+    let before = |words: &str| {
+        let (start, _) = report.split_once(words)?;
+        start.split_whitespace().next_back()?.parse().ok()
+    };
+    let figures = [
+        ("registers", " registers"),
+        ("bytes of spill stores", " bytes spill stores"),
+        ("bytes of spill loads", " bytes spill loads"),
+        ("bytes of stack", " bytes stack frame"),
+        ("bytes of shared memory", " bytes smem"),
+    ];
+    let figures = figures.map(|(name, words)| (name, before(words).unwrap_or(0)));
+    (!lines.is_empty()).then(|| Listing::new(lines, figures))
+}

@@ -1,0 +1,4 @@
+//! PTX, SASS and AMD's machine code.
+
+mod cases;
+mod execution;
