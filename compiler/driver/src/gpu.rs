@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use lanescope_gpu::outside::Job;
-pub use lanescope_gpu::outside::Programs;
 pub use lanescope_gpu::{Figure, Gpu};
 use lanescope_gpu::{Listing, Lowered, lower, ptx};
 use lanescope_passes::lower::subgroups::{Machine, Profile};
@@ -72,7 +71,9 @@ pub(crate) fn machine(options: &Options, gpu: Gpu) -> Result<Machine, String> {
         Some(name) => Profile::named(name, &options.own_profiles)?,
         None => Profile::named(gpu.profile(options.subgroup_size), &BTreeMap::new())?,
     };
-    let wanted = Machine::new(Some(profile.clone()), options.subgroup_size)?.size();
+    // A profile may be meant for a project's other targets, so its size holds only where it can.
+    let usual = Machine::new(Some(profile.clone()), None)?.size();
+    let wanted = options.subgroup_size.or(usual.filter(|_| gpu.subgroup_size(usual).is_ok()));
     Machine::new(Some(profile), Some(gpu.subgroup_size(wanted)?))
 }
 
@@ -173,13 +174,13 @@ fn quote(db: &dyn Db, shader: Shader, at: Location) -> Arc<str> {
 
 impl Code {
     /// It, if no outside program has to run first.
-    pub fn at_hand(&self, programs: &Programs) -> Option<Compiled<'_>> {
-        self.finish(|job| job.cached(programs).ok_or(())).ok()
+    pub fn at_hand(&self) -> Option<Compiled<'_>> {
+        self.finish(|job| job.cached().ok_or(())).ok()
     }
 
     /// Waits for the outside programs. A failure is a message for the user.
-    pub fn compile(&self, programs: &Programs) -> Result<Compiled<'_>, String> {
-        self.finish(|job| job.run(programs))
+    pub fn compile(&self) -> Result<Compiled<'_>, String> {
+        self.finish(|job| job.run())
     }
 
     fn finish<E>(&self, run: impl Fn(&Job) -> Result<Arc<Listing>, E>) -> Result<Compiled<'_>, E> {

@@ -45,10 +45,10 @@ export function activate(context: vscode.ExtensionContext): void {
           .then((): void => void panel.dispose());
       },
     }),
-    server.viewChosen.event(({ textDocument, view, function: name }) => {
+    server.viewChosen.event(({ textDocument, view, function: name, target }) => {
       const pane = panes.named(vscode.Uri.parse(textDocument.uri));
       pane.followsCursor = false;
-      void panes.show(pane, { view, function: name });
+      void panes.show(pane, { view, function: name, target });
     }),
     server.viewsChanged.event((source) => Promise.all([update(panesOf(source), false), showStatus()])),
     server.built.event((built) => {
@@ -70,7 +70,9 @@ export function activate(context: vscode.ExtensionContext): void {
       ({ document }) => document.uri.scheme === SCHEME && link(panes, false),
     ),
     vscode.workspace.onDidChangeConfiguration(
-      (change) => change.affectsConfiguration('lanescope.path') && server.restart(),
+      (change) =>
+        ['lanescope.path', 'lanescope.programs'].some((name) => change.affectsConfiguration(name)) &&
+        server.restart(),
     ),
   );
   void server.restart().then(showStatus);

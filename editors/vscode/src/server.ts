@@ -9,12 +9,18 @@ import * as protocol from './protocol';
 
 export const LANGUAGES = ['glsl', 'spvasm', 'lir'];
 
-function binary(): { command: string; options: { cwd: string } } {
+/** A setting as the user has it. A workspace could reach even a machine's setting through its parent key. */
+function own(name: string): string | undefined {
+  return vscode.workspace.getConfiguration('lanescope').inspect<string>(name)?.globalValue || undefined;
+}
+
+function binary(): { command: string; options: { cwd: string; env: NodeJS.ProcessEnv } } {
+  const env = { ...process.env };
+  for (const program of ['llc', 'ptxas', 'nvdisasm']) {
+    env[program.toUpperCase()] = own(`programs.${program}`) ?? env[program.toUpperCase()] ?? '';
+  }
   // A relative path must not find a program in the workspace.
-  return {
-    command: vscode.workspace.getConfiguration('lanescope').get('path', 'lanescope'),
-    options: { cwd: homedir() },
-  };
+  return { command: own('path') ?? 'lanescope', options: { cwd: homedir(), env } };
 }
 
 /** Runs a command in a process of its own, which is stopped if it takes too long. */

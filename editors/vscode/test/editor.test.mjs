@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
-import { Workbench } from './workbench.mjs';
+import { Workbench, binary } from './workbench.mjs';
 
 const workbench = new Workbench();
 const line = (group, text) => workbench.line(group, text);
@@ -74,7 +74,37 @@ test('hover: the entry point has its shader info', async () => {
   await workbench.page.locator('.monaco-hover:visible', { hasText: 'workgroup' }).waitFor();
 });
 
+test('ptx: the pane shows it, tied to the source', async () => {
+  await workbench.command('Lanescope: Choose Target');
+  await workbench.pick('ptx');
+  await line(1, '.visible .entry main').waitFor();
+  await line(0, 'uint value =').click();
+  await highlight(1).waitFor();
+});
+
+test('sass: the entry point has its registers', async () => {
+  await workbench.command('Lanescope: Choose Target');
+  await workbench.pick('sm_89');
+  await line(1, 'S2R').waitFor();
+  await workbench.page.locator('.codelens-decoration', { hasText: /sm_89:.*registers/ }).waitFor();
+});
+
+test('amd: the figures say what an edit changed', async () => {
+  workbench.configure({ 'lanescope.path': binary, 'lanescope.inlayHints.instructionCounts': true });
+  await workbench.command('Lanescope: Choose Target');
+  await workbench.pick('gfx1100');
+  await line(1, 'VGPRs').waitFor();
+  await line(0, 'uint within').click();
+  await press('Home');
+  await type('value /= value + 1; ');
+  await workbench.page.locator('.codelens-decoration', { hasText: /instructions\s\(\+/ }).waitFor();
+  await line(0, ' instructions').waitFor();
+});
+
 test('profiles: two are compared in the diff editor', async () => {
+  await workbench.command('Lanescope: Choose Target');
+  await workbench.pick('spirv');
+  await workbench.command('Lanescope: Show IR');
   await workbench.command('Lanescope: Compare Two Profiles');
   await workbench.pick('radv-wave64');
   await workbench.pick('portable');

@@ -1,9 +1,12 @@
 //! Which shader an open file is seen as, or as a part of.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use lanescope_driver::project;
 use lanescope_driver::{Contents, Database, Db, File, Options, Report, Shader, UnitOptions};
+
+use super::figures::Figures;
 
 /// What the editor knows beyond the files.
 #[derive(Clone, Default)]
@@ -25,6 +28,8 @@ pub(crate) struct Context {
     pub variants: Vec<String>,
     /// What is wrong with the project file, whose last good settings then hold.
     pub project_error: Option<Report>,
+    /// The latest for a GPU, if one is chosen.
+    pub figures: Option<Arc<Figures>>,
 }
 
 impl Context {
@@ -78,6 +83,7 @@ impl Workspace {
                 .filter_map(|variant| variant.name)
                 .collect(),
             project_error,
+            figures: None,
         })
     }
 

@@ -1,6 +1,6 @@
-//! Inlay hints: the names of parameters, and the branches at which lanes may part.
+//! Inlay hints: the names of parameters, the branches at which lanes may part, and each line's instructions.
 
-use lanescope_driver::{Database, Location, editor, view};
+use lanescope_driver::{Database, Location, editor, line_index, view};
 use serde::Deserialize;
 
 use super::context::Context;
@@ -11,11 +11,12 @@ use super::context::Context;
 pub(crate) struct Wanted {
     parameter_names: bool,
     divergent_branches: bool,
+    pub instruction_counts: bool,
 }
 
 impl Default for Wanted {
     fn default() -> Self {
-        Wanted { parameter_names: true, divergent_branches: true }
+        Wanted { parameter_names: true, divergent_branches: true, instruction_counts: false }
     }
 }
 
@@ -27,6 +28,8 @@ pub(crate) enum Hint {
 
 const DIVERGENT: &str =
     "The lanes of a subgroup may go different ways here. A function's parameters are taken to differ.";
+
+const COUNTED: &str = "In the code for the chosen GPU, with every inlined or unrolled copy of this line.";
 
 /// Each with its offset, in order.
 pub(crate) fn hints(db: &Database, context: &Context, range: Location, wanted: Wanted) -> Vec<(u32, Hint)> {
@@ -57,6 +60,19 @@ pub(crate) fn hints(db: &Database, context: &Context, range: Location, wanted: W
     }
     hints.sort_by_key(|(at, _)| *at);
     hints.dedup_by_key(|(at, _)| *at);
+    if let Some(figures) = context.figures.as_ref().filter(|_| wanted.instruction_counts) {
+        for (&line, count) in &figures.by_line {
+            let Some(start) = line_index(db, range.file).line(line).map(|line| line.start().into()) else {
+                continue;
+            };
+            let end = end_of_line(db, Location { start, ..range });
+            let text = format!("{count} instruction{}", if *count == 1 { "" } else { "s" });
+            hints.extend(
+                (range.start..=range.end).contains(&end).then_some((end, Hint::Remark(text, COUNTED))),
+            );
+        }
+        hints.sort_by_key(|(at, _)| *at);
+    }
     hints
 }
 

@@ -94,5 +94,7 @@ fn describe_behaviour(db: &Database, context: &Context, function: &FunctionInfo)
     let dialect =
         context.shader.describe_dialect(db).filter(|_| context.shader.is_entry_point(db, &function.symbol));
     let dialect = dialect.map_or(String::new(), |dialect| format!("{dialect}.\n\n"));
-    format!("{dialect}{info}")
+    let figures = context.figures.as_ref().filter(|_| context.shader.is_entry_point(db, &function.symbol));
+    let figures = figures.map_or(String::new(), |figures| fenced("text", &figures.table()) + "\n\n");
+    format!("{dialect}{figures}{info}")
 }

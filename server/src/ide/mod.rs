@@ -3,6 +3,7 @@
 pub(crate) mod assembly;
 pub(crate) mod context;
 pub(crate) mod diagnostics;
+pub(crate) mod figures;
 pub(crate) mod fixes;
 pub(crate) mod hints;
 pub(crate) mod hover;

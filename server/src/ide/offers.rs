@@ -1,15 +1,17 @@
 //! The views to offer on a function, as code lenses or code actions.
 
+use lanescope_driver::gpu::Gpu;
 use lanescope_driver::view::{self, Kind};
 use lanescope_driver::{Database, FunctionInfo, Location};
 
 use super::context::Context;
 
 pub(crate) struct Offer {
-    pub title: &'static str,
+    pub title: String,
     pub kind: Kind,
     /// With none, the view is of the whole shader.
     pub function: Option<String>,
+    pub gpu: Option<Gpu>,
 }
 
 fn title(kind: Kind) -> &'static str {
@@ -24,7 +26,12 @@ fn title(kind: Kind) -> &'static str {
 }
 
 fn offer(kind: Kind, function: Option<&FunctionInfo>) -> Offer {
-    Offer { title: title(kind), kind, function: function.map(|function| function.symbol.to_string()) }
+    Offer {
+        title: title(kind).into(),
+        kind,
+        gpu: None,
+        function: function.map(|function| function.symbol.to_string()),
+    }
 }
 
 fn of_whole(context: &Context) -> impl Iterator<Item = Offer> {
@@ -41,6 +48,17 @@ pub(crate) fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)>
         };
         if shader.is_entry_point(db, &function.symbol) {
             lenses.extend(of_whole(context).map(|offer| (at, offer)));
+            lenses.extend(context.figures.iter().map(|figures| {
+                (
+                    at,
+                    Offer {
+                        title: figures.summary(),
+                        kind: Kind::Code,
+                        function: None,
+                        gpu: Some(figures.gpu),
+                    },
+                )
+            }));
         } else {
             let subgroups =
                 view::has_subgroup_operations(db, shader, &function.symbol).then_some(Kind::Subgroups);

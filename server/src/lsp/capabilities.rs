@@ -10,9 +10,10 @@ pub(super) struct Abilities {
     pub shows_documents: bool,
     pub watches_files: bool,
     pub shows_progress: bool,
-    /// It can be told to ask again for colours, and for hints.
+    /// It can be told to ask again for colours, for hints, and for lenses.
     pub refreshes_tokens: bool,
     pub refreshes_hints: bool,
+    pub refreshes_lenses: bool,
     pub prefers_utf8: bool,
 }
 
@@ -27,6 +28,7 @@ impl Abilities {
             shows_progress: window.work_done_progress == Some(true),
             refreshes_tokens: workspace.semantic_tokens.and_then(|it| it.refresh_support) == Some(true),
             refreshes_hints: workspace.inlay_hint.and_then(|it| it.refresh_support) == Some(true),
+            refreshes_lenses: workspace.code_lens.and_then(|it| it.refresh_support) == Some(true),
             prefers_utf8: encodings.first() == Some(&PositionEncodingKind::UTF8),
         }
     }

@@ -126,7 +126,8 @@ pub(super) fn formatting(
 }
 
 fn command(uri: &Url, title: String, offer: Offer) -> Command {
-    let choices = ViewChoices { function: offer.function, ..ViewChoices::default() };
+    let target = offer.gpu.map(|gpu| gpu.to_string());
+    let choices = ViewChoices { function: offer.function, target, ..ViewChoices::default() };
     let params = ViewParams {
         text_document: TextDocumentIdentifier::new(uri.clone()),
         view: offer.kind.name().into(),
@@ -142,7 +143,7 @@ fn command(uri: &Url, title: String, offer: Offer) -> Command {
 pub(super) fn code_lenses(db: &Database, context: &Context, uri: &Url) -> Vec<CodeLens> {
     let lens = |(at, offer): (_, Offer)| CodeLens {
         range: convert::range(db, at),
-        command: Some(command(uri, offer.title.into(), offer)),
+        command: Some(command(uri, offer.title.clone(), offer)),
         data: None,
     };
     offers::lenses(db, context).into_iter().map(lens).collect()

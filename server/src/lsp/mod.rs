@@ -9,6 +9,7 @@ mod building;
 mod capabilities;
 mod convert;
 mod editing;
+mod gpu;
 mod handlers;
 mod navigation;
 mod protocol;
@@ -56,6 +57,7 @@ async fn run() -> bool {
     let (shared, exit) = (Arc::new(Shared::default()), Arc::new(Notify::new()));
     let (service, socket) = LspService::build(|client| {
         tokio::spawn(publish::run(client.clone(), shared.clone()));
+        tokio::spawn(gpu::run(client.clone(), shared.clone()));
         Backend { client, shared: shared.clone() }
     })
     .custom_method("lanescope/view", Backend::view)

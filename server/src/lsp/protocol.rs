@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use lanescope_driver::view::Choices;
-use lanescope_driver::{TargetEnv, UnitOptions};
+use lanescope_driver::{Options, TargetEnv, UnitOptions};
 use lsp_types::notification::Notification;
 use lsp_types::{Location, Position, TextDocumentIdentifier, Url};
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,17 @@ pub(super) struct ViewChoices {
     pub subgroup_size: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<String>,
+}
+
+impl ViewChoices {
+    /// The options, with the subgroups that were chosen.
+    pub(super) fn over(&self, options: Options) -> Options {
+        Options {
+            profile: self.profile.clone().or(options.profile),
+            subgroup_size: self.subgroup_size.or(options.subgroup_size),
+            ..options
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -95,6 +106,8 @@ pub(super) struct Settings {
     pub profile: Option<String>,
     pub subgroup_size: Option<u32>,
     pub inlay_hints: Wanted,
+    /// The target that figures are for, until a view picks one.
+    pub gpu: Option<String>,
     /// These four are for shaders that have no project.
     target_env: Option<String>,
     defines: BTreeMap<String, serde_json::Value>,

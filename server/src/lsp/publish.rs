@@ -61,6 +61,7 @@ async fn publish(client: &Client, shared: &Arc<Shared>, uri: Url) {
             if is_open {
                 client.publish_diagnostics(uri.clone(), found, version).await;
                 client.send_notification::<ViewsChanged>(ViewsChanged { uri: uri.clone() }).await;
+                shared.measure_again(Some(&uri), |_| {});
                 tokio::spawn(views::refresh_files(shared.clone(), uri));
             }
         }

@@ -14,14 +14,18 @@ use tower_lsp::jsonrpc::{Error, Result};
 
 use super::capabilities::Abilities;
 use super::convert::{self, Uris};
+use super::gpu::Measurement;
 use super::protocol::{Settings, ViewParams, ViewResult};
 use crate::ide::context::{Context, Workspace};
+use crate::ide::figures::Figures;
 
 #[derive(Default)]
 pub(super) struct Shared {
     state: Mutex<State>,
     /// Wakes the task that publishes diagnostics.
     pub changed: Notify,
+    /// Wakes the task that keeps the figures.
+    pub figures_due: Notify,
     /// Held during a build, so that an older save never overwrites a newer one.
     pub building: tokio::sync::Mutex<()>,
 }
@@ -58,6 +62,7 @@ pub(super) struct Document {
     pub last_views: Vec<(ViewParams, ViewResult)>,
     /// The views that are shown as files.
     pub shown: Vec<(ViewParams, PathBuf)>,
+    pub measurement: Measurement,
 }
 
 /// One document, as it and everything else stood at one moment.
@@ -70,6 +75,7 @@ pub(super) struct Snapshot<'db> {
     pub settings: Settings,
     path: PathBuf,
     selected_variant: Option<String>,
+    figures: Option<Arc<Figures>>,
 }
 
 impl Snapshot<'_> {
@@ -83,6 +89,11 @@ impl Snapshot<'_> {
         let mut context = context.map_err(Error::invalid_params)?;
         context.options.profile = self.settings.profile.clone().or(context.options.profile);
         context.options.subgroup_size = self.settings.subgroup_size.or(context.options.subgroup_size);
+        // Lines may have moved since they were counted.
+        context.figures = self.figures.clone().map(|figures| match figures.version == self.version {
+            true => figures,
+            false => Figures { by_line: BTreeMap::new(), ..Figures::clone(&figures) }.into(),
+        });
         Ok(context)
     }
 }
@@ -96,6 +107,17 @@ impl Shared {
     pub(super) fn update(&self, change: impl FnOnce(&mut State)) {
         change(&mut self.lock());
         self.changed.notify_one();
+    }
+
+    /// Has the figures of a document, or of all, made again after a change to what they know.
+    pub(super) fn measure_again(&self, uri: Option<&Url>, change: impl Fn(&mut Measurement)) {
+        for (_, document) in
+            self.lock().documents.iter_mut().filter(|(it, _)| uri.is_none_or(|uri| uri == *it))
+        {
+            change(&mut document.measurement);
+            document.measurement.is_due = true;
+        }
+        self.figures_due.notify_one();
     }
 
     /// Runs `work` for no document in particular.
@@ -128,6 +150,7 @@ impl Shared {
                 document.map(|document| document.version),
                 document.and_then(|document| document.root.clone()),
             );
+            let figures = document.and_then(|document| document.measurement.figures.clone());
             let uris = Uris(
                 state.documents.iter().map(|(uri, document)| (document.path.clone(), uri.clone())).collect(),
             );
@@ -149,6 +172,7 @@ impl Shared {
                         settings,
                         path,
                         selected_variant,
+                        figures,
                     })
                 })
             })
@@ -175,6 +199,7 @@ impl State {
             is_dirty: true,
             last_views: Vec::new(),
             shown: Vec::new(),
+            measurement: Measurement::default(),
         };
         self.closed.retain(|closed| *closed != uri);
         self.documents.insert(uri.clone(), document);

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use lanescope_driver::gpu::{Code, Gpu};
 use lanescope_driver::view::{self, Kind, Request};
-use lanescope_driver::{Contents, Error as ViewError, Report, write_atomically};
+use lanescope_driver::{Contents, Error as ViewError, Report, Target, write_atomically};
 use lsp_types::Url;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
-use super::convert;
-use super::protocol::{ViewLine, ViewParams, ViewResult};
+use super::protocol::{ViewChoices, ViewLine, ViewParams, ViewResult};
 use super::state::{Shared, Snapshot, State};
+use super::{convert, gpu};
 
 /// How many views of a document are kept to fall back on.
 const REMEMBERED_VIEWS: usize = 32;
@@ -20,6 +21,15 @@ pub(super) async fn view(shared: &Shared, params: ViewParams) -> Result<ViewResu
     // No editor holds a binary, so nothing else says when it was built again.
     if Contents::is_binary(&convert::path(&params.text_document.uri)) {
         shared.update(State::reload);
+    }
+    if params.view == "code" && params.choices.target.as_deref().and_then(Gpu::from_name).is_some() {
+        let viewed =
+            ViewChoices { position: None, function: None, fallback_function: None, ..params.choices.clone() };
+        let uri = &params.text_document.uri;
+        if shared.lock().documents.get(uri).is_some_and(|it| it.measurement.viewed.as_ref() != Some(&viewed))
+        {
+            shared.measure_again(Some(uri), |measurement| measurement.viewed = Some(viewed.clone()));
+        }
     }
     loop {
         match attempt(shared, params.clone()).await {
@@ -31,7 +41,13 @@ pub(super) async fn view(shared: &Shared, params: ViewParams) -> Result<ViewResu
 
 async fn attempt(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
     let uri = params.text_document.uri.clone();
-    let (key, result) = shared.read(&uri, |snapshot| make(snapshot, params)).await?;
+    let (key, result) = loop {
+        let params = params.clone();
+        match shared.read(&uri, |snapshot| make(snapshot, params)).await? {
+            Made::View(made) => break *made,
+            Made::Pending(code, version) => gpu::prepare(shared, &uri, version, code).await?,
+        }
+    };
     let mut state = shared.lock();
     let Some(remembered) = state.documents.get_mut(&uri).map(|document| &mut document.last_views) else {
         return Ok(result);
@@ -46,8 +62,14 @@ async fn attempt(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
     Ok(result)
 }
 
-/// The view, and its parameters with any position turned into a function's name.
-fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<(ViewParams, ViewResult)> {
+enum Made {
+    /// With its parameters, in which any position has become a function's name.
+    View(Box<(ViewParams, ViewResult)>),
+    /// An outside program has to run first, for that version of the document.
+    Pending(Code, Option<i32>),
+}
+
+fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<Made> {
     let (db, choices) = (snapshot.db, &mut params.choices);
     let context = snapshot.context(choices.variant.as_deref())?;
     let fallback = choices.fallback_function.take();
@@ -59,11 +81,9 @@ fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<(ViewPara
         choices.function =
             function.map(|function| function.symbol.to_string()).or_else(|| fallback.filter(still_exists));
     }
-    let mut options = context.options;
+    let mut options = choices.over(context.options);
     options.target =
         choices.target.as_deref().map_or(Ok(options.target), str::parse).map_err(Error::invalid_params)?;
-    options.profile = choices.profile.clone().or(options.profile);
-    options.subgroup_size = choices.subgroup_size.or(options.subgroup_size);
     let kind: Kind = params.view.parse().map_err(Error::invalid_params)?;
     let request = Request {
         kind,
@@ -81,7 +101,25 @@ fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<(ViewPara
         lines: Vec::new(),
         function: request.function.clone(),
     };
-    match view::view(db, context.shader, &request) {
+    let view = match (kind, request.options.target) {
+        (Kind::Code, Target::Gpu(gpu)) => {
+            match lanescope_driver::gpu::code(
+                db,
+                context.shader,
+                &request.options,
+                gpu,
+                request.function.as_deref(),
+            ) {
+                Ok(code) => match code.at_hand() {
+                    Some(compiled) => Ok(compiled.view()),
+                    None => return Ok(Made::Pending(code, snapshot.version)),
+                },
+                Err(error) => Err(error),
+            }
+        }
+        _ => view::view(db, context.shader, &request),
+    };
+    match view {
         Ok(view) => {
             let tie = |(line, at)| Some(ViewLine { line, location: snapshot.uris.location(db, at)? });
             (result.text, result.language, result.lines) =
@@ -94,7 +132,7 @@ fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<(ViewPara
         }
         Err(ViewError::Usage(message)) => return Err(Error::invalid_params(message)),
     }
-    Ok((params, result))
+    Ok(Made::View((params, result).into()))
 }
 
 /// Writes a view to a file, which [`refresh_files`] then keeps up to date.

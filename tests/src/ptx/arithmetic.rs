@@ -63,7 +63,7 @@ pub(super) fn compute(opcode: &[String], args: &[u64]) -> u64 {
             }))
         }
         [name, ..] if ty.kind == 'f' => ty.encode(on_floats(name, [0, 1, 2].map(|n| ty.float(arg(n))))),
-        ["mad", "wide", _] => ((a * b) as u64).wrapping_add(args[2]),
+        ["mul", "wide", _] => (a * b) as u64,
         ["popc", _] => a.count_ones().into(),
         ["bfind", .., _] => {
             let position =

@@ -146,7 +146,9 @@ impl<'a> Block<'a> {
                     ("%ctaid", axis) => u32::from(axis == "x") * self.id,
                     ("%nctaid", axis) => [1, self.count][usize::from(axis == "x")],
                     _ => {
-                        return address(self.kernel.variables.iter().position(|it| it.name == *name).unwrap());
+                        return address(
+                            self.kernel.variables.iter().position(|it| it.name == *name).unwrap(),
+                        );
                     }
                 };
                 special.into()
@@ -216,7 +218,7 @@ impl<'a> Block<'a> {
             let source = match &inst.opcode[2][..] {
                 "sync" => return None,
                 "ballot" => return Some(votes()),
-                "all" => return Some((votes() == mask.into()).into()),
+                "all" => return Some((votes() == u64::from(mask)).into()),
                 "any" => return Some((votes() != 0).into()),
                 "idx" => base + index(),
                 "bfly" => own ^ index(),

@@ -59,9 +59,9 @@ void main() {
     if (own % 5 == 0) return;
     subgroupBarrier();
     uvec4 votes = subgroupBallot(x > T(0));
-    put(T(subgroupBallotExclusiveBitCount(votes))); put(T(subgroupBallotFindMsb(votes)));
+    put(T(subgroupBallotExclusiveBitCount(votes))); put(T(subgroupBallotFindMSB(votes)));
     put(T(subgroupElect())); put(T(subgroupAny(own % 7 == 0))); put(T(subgroupInclusiveXor(x > T(1))));
-    put(T(bitCount(gl_SubgroupGtMask.x))); put(T(subgroupShuffle(x > T(0), subgroupBallotFindMsb(subgroupBallot(true)))));
+    put(T(bitCount(gl_SubgroupGtMask.x))); put(T(subgroupShuffle(x > T(0), subgroupBallotFindMSB(subgroupBallot(true)))));
 }";
 
 const MEMORY: &str = "layout(local_size_x = 64) in;
@@ -97,6 +97,18 @@ void main() {
     for (uint n = 0; n < 8; n++) outputs[8 * id + n] = results[n];
 }";
 
+/// By constants, which become products.
+const QUOTIENTS: &str = "layout(local_size_x = 64) in;
+uint next = 64 * gl_LocalInvocationIndex;
+#define PUT(value) outputs[next++] = uint(value) ^ uint(uint64_t(value) >> 32);
+#define BY(d) PUT(u / uint(d)) PUT(u % uint(d)) PUT(s / int(d)) PUT(s % int(d)) PUT(w / uint64_t(d)) PUT(int64_t(w) / int64_t(d))
+void main() {
+    uint id = gl_LocalInvocationIndex, u = id < 3 ? uint[](0, 0x80000000u, 0xffffffffu)[id] : inputs[id];
+    int s = int(u);
+    uint64_t w = pack64(u32vec2(inputs[id + 64], u));
+    BY(3) BY(7) BY(8) BY(-2) BY(-10) BY(641) BY(0x7fffffff) BY(0x80000000u) BY(0xfffffffffffffff1ul)
+}";
+
 fn words(seed: u64, count: usize, small: bool) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(seed);
     let word = |_| if small && random.u8(..4) > 0 { random.u32(..4) } else { random.u32(..) };
@@ -113,6 +125,7 @@ pub(super) fn all() -> Vec<Case> {
         approximate: None,
     };
     let mut cases = vec![written("memory", MEMORY.into(), 2), written("exponents", EXPONENTS.into(), 1)];
+    cases.push(written("quotients", QUOTIENTS.into(), 1));
     for ty in ["int", "float", "double", "uint64_t", "int8_t", "uint16_t", "float16_t"] {
         cases.push(written(ty, format!("#define T {ty}\n{SUBGROUPS}"), 1));
     }

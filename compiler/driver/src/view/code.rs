@@ -17,7 +17,7 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
     let options = &request.options;
     if let Target::Gpu(gpu) = options.target {
         let code = gpu::code(db, shader, options, gpu, request.function.as_deref())?;
-        return Ok(code.compile(&gpu::Programs::default()).map_err(Error::Usage)?.view());
+        return Ok(code.compile().map_err(Error::Usage)?.view());
     }
     let listing = match &request.function {
         None => disassemble(&write_spirv(

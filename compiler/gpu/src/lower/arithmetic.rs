@@ -132,6 +132,26 @@ impl Emitter<'_> {
                 let zero = self.int(scalar, 0);
                 self.op(ISub, &[zero, x])
             }
+            // LLVM does this by itself, and `ptxas` does not.
+            IDiv | UDiv | IRem | UMod if !self.gpu.is_amd() => {
+                let divisor = self.b.func.as_uint(args[1]).filter(|&divisor| divisor != 0)?;
+                match op {
+                    UMod if divisor.is_power_of_two() => self.with_int(IAnd, x, divisor - 1),
+                    UDiv => self.divide(x, divisor),
+                    IDiv => {
+                        let (divisor, magnitude) = (scalar.sign_extend(divisor), self.op(IAbs, &[x]));
+                        let quotient = self.divide(magnitude, divisor.unsigned_abs());
+                        let negated = self.op(INeg, &[quotient]);
+                        let signs_differ = self.with_int(if divisor < 0 { IGe } else { ILt }, x, 0);
+                        self.select(signs_differ, negated, quotient)
+                    }
+                    _ => {
+                        let quotient = self.op(if op == IRem { IDiv } else { UDiv }, args);
+                        let multiple = self.op(IMul, &[quotient, args[1]]);
+                        self.op(ISub, &[x, multiple])
+                    }
+                }
+            }
             IMod => {
                 let remainder = self.op(IRem, args);
                 let signs = self.op(IXor, &[remainder, args[1]]);
@@ -180,6 +200,21 @@ impl Emitter<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Multiplies by the reciprocal, as in Granlund and Montgomery's figure 4.1.
+    fn divide(&mut self, x: Value, divisor: u64) -> Value {
+        let shift = u64::from(divisor.ilog2());
+        if divisor.is_power_of_two() {
+            return self.with_int(Op::UShr, x, shift);
+        }
+        let excess = (2 << shift) - u128::from(divisor);
+        let factor = (excess << self.scalar(x).bits) / u128::from(divisor) + 1;
+        let high = self.with_int(Op::UMulHigh, x, factor as u64);
+        let rest = self.op(Op::ISub, &[x, high]);
+        let half = self.with_int(Op::UShr, rest, 1);
+        let sum = self.op(Op::IAdd, &[high, half]);
+        self.with_int(Op::UShr, sum, shift)
     }
 
     /// A word with that many bits set, which may be all.

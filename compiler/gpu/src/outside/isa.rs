@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use super::Job;
 use super::program::Program;
-use super::{Job, Programs};
 use crate::{Line, Listing};
 
 /// What `llc` calls each figure in its closing comments. LLVM 22 has renamed the count of SGPRs.
@@ -15,10 +15,10 @@ const FIGURES: [(&str, &[&str]); 5] = [
     ("waves per SIMD", &["Occupancy"]),
 ];
 
-pub(super) fn compile(job: &Job, programs: &Programs, folder: &Path) -> Result<Listing, String> {
+pub(super) fn compile(job: &Job, folder: &Path) -> Result<Listing, String> {
     let (processor, waves) = (format!("-mcpu={}", job.gpu), format!("-mattr=+wavefrontsize{}", job.lanes));
     let arguments = ["-O2", "-mtriple=amdgcn--amdpal", &processor, &waves, "-o", "-", "input"];
-    let output = Program::Llc.run(programs, folder, &arguments)?;
+    let output = Program::Llc.run(folder, &arguments)?;
     parse(&output.out).ok_or_else(|| "`llc` printed no code".into())
 }
 

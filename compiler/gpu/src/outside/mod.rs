@@ -12,7 +12,6 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use lanescope_source::Diagnostic;
 
 use crate::{Gpu, Listing, Lowered, amd, ptx};
-pub use program::Programs;
 
 /// How many results are remembered.
 const CACHED: usize = 32;
@@ -26,7 +25,7 @@ pub struct Job {
 }
 
 type Answer = Result<Arc<Listing>, String>;
-type Run = (Job, Programs, Arc<OnceLock<Answer>>);
+type Run = (Job, Arc<OnceLock<Answer>>);
 
 static RUNS: Mutex<VecDeque<Run>> = Mutex::new(VecDeque::new());
 
@@ -48,38 +47,38 @@ impl Job {
     }
 
     /// The result, if it is at hand.
-    pub fn cached(&self, programs: &Programs) -> Option<Arc<Listing>> {
+    pub fn cached(&self) -> Option<Arc<Listing>> {
         let runs = RUNS.lock().unwrap_or_else(PoisonError::into_inner);
-        runs.iter().find(|run| run.0 == *self && run.1 == *programs)?.2.get()?.clone().ok()
+        runs.iter().find(|run| run.0 == *self)?.1.get()?.clone().ok()
     }
 
     /// Blocks until the programs have ended, or have been stopped. A failure is a message for the user.
-    pub fn run(&self, programs: &Programs) -> Answer {
+    pub fn run(&self) -> Answer {
         let lock = || RUNS.lock().unwrap_or_else(PoisonError::into_inner);
         let cell = {
             let mut runs = lock();
-            let known = runs.iter().position(|run| run.0 == *self && run.1 == *programs);
+            let known = runs.iter().position(|run| run.0 == *self);
             let run = known.and_then(|index| runs.remove(index));
-            runs.push_front(run.unwrap_or_else(|| (self.clone(), programs.clone(), Arc::default())));
+            runs.push_front(run.unwrap_or_else(|| (self.clone(), Arc::default())));
             runs.truncate(CACHED);
-            runs[0].2.clone()
+            runs[0].1.clone()
         };
-        let answer = cell.get_or_init(|| self.compile(programs).map(Arc::new)).clone();
+        let answer = cell.get_or_init(|| self.compile().map(Arc::new)).clone();
         // A program that was missing may be installed by the next time.
         if answer.is_err() {
-            lock().retain(|run| !Arc::ptr_eq(&run.2, &cell));
+            lock().retain(|run| !Arc::ptr_eq(&run.1, &cell));
         }
         answer
     }
 
-    fn compile(&self, programs: &Programs) -> Result<Listing, String> {
+    fn compile(&self) -> Result<Listing, String> {
         let folder =
             tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
         std::fs::write(folder.path().join("input"), &self.input)
             .map_err(|error| format!("cannot write a temporary file: {error}"))?;
         match self.gpu {
-            Gpu::Amd(_) => isa::compile(self, programs, folder.path()),
-            _ => sass::compile(self, programs, folder.path()),
+            Gpu::Amd(_) => isa::compile(self, folder.path()),
+            _ => sass::compile(self, folder.path()),
         }
     }
 }

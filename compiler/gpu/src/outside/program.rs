@@ -1,4 +1,7 @@
 //! Finds and runs outside programs.
+//!
+//! Only the environment says where they are. A project's file, or a workspace's settings, come with a
+//! cloned repository.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -10,14 +13,6 @@ use wait_timeout::ChildExt;
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// The versions that Debian and Ubuntu put after `llc`. Those before 19 lack intrinsics that are used.
 const LLVM_VERSIONS: std::ops::RangeInclusive<u32> = 19..=30;
-
-/// What the user's own settings say. A project file never has a say, as it comes with a cloned repository.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Programs {
-    pub llc: Option<PathBuf>,
-    pub ptxas: Option<PathBuf>,
-    pub nvdisasm: Option<PathBuf>,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Program {
@@ -36,11 +31,9 @@ impl Program {
         ["llc", "ptxas", "nvdisasm"][self as usize]
     }
 
-    fn find(self, programs: &Programs) -> Result<PathBuf, String> {
+    fn find(self) -> Result<PathBuf, String> {
         let (name, variable) = (self.name(), self.name().to_uppercase());
-        let setting = [&programs.llc, &programs.ptxas, &programs.nvdisasm][self as usize].clone();
-        let given = setting.or_else(|| std::env::var_os(&variable).map(PathBuf::from));
-        let given = given.filter(|path| !path.as_os_str().is_empty());
+        let given = std::env::var_os(&variable).filter(|path| !path.is_empty()).map(PathBuf::from);
         // A relative entry of PATH would name a folder of the project.
         let search = |name: &Path| which::which_all(name).ok()?.find(|found| found.is_absolute());
         let versions = LLVM_VERSIONS.rev().filter(|_| self == Program::Llc);
@@ -54,19 +47,14 @@ impl Program {
             let package = if self == Program::Llc { "LLVM 19 or later" } else { "NVIDIA's CUDA toolkit" };
             format!(
                 "there is no `{name}` {place}: install {package}, or give its path in the environment variable \
-                 {variable} or in `lanescope.programs.{name}` of your editor's user settings"
+                 {variable}, which VS Code sets from the user setting `lanescope.programs.{name}`"
             )
         })
     }
 
     /// Its output goes to files in `folder`, so nothing waits on a pipe that a stopped program's child holds.
-    pub(super) fn run(
-        self,
-        programs: &Programs,
-        folder: &Path,
-        arguments: &[&str],
-    ) -> Result<Output, String> {
-        let path = self.find(programs)?;
+    pub(super) fn run(self, folder: &Path, arguments: &[&str]) -> Result<Output, String> {
+        let path = self.find()?;
         let failure = |what: &str| format!("`{}` {what}", path.display());
         let limit = std::env::var("LANESCOPE_TIME_LIMIT").ok().and_then(|seconds| seconds.parse().ok());
         let limit = limit.map_or(DEFAULT_TIME_LIMIT, Duration::from_secs);

@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
+use super::Job;
 use super::program::Program;
-use super::{Job, Programs};
 use crate::{Line, Listing};
 
-pub(super) fn compile(job: &Job, programs: &Programs, folder: &Path) -> Result<Listing, String> {
+pub(super) fn compile(job: &Job, folder: &Path) -> Result<Listing, String> {
     let architecture = format!("-arch={}", job.gpu);
-    let report =
-        Program::Ptxas.run(programs, folder, &[&architecture, "-lineinfo", "-v", "input", "-o", "cubin"])?;
-    let assembly = Program::Nvdisasm.run(programs, folder, &["-c", "-g", "cubin"])?;
+    let report = Program::Ptxas.run(folder, &[&architecture, "-lineinfo", "-v", "input", "-o", "cubin"])?;
+    let assembly = Program::Nvdisasm.run(folder, &["-c", "-g", "cubin"])?;
     parse(&assembly.out, &(report.out + &report.err)).ok_or_else(|| "`nvdisasm` printed no code".into())
 }
 

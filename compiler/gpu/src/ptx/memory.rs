@@ -191,11 +191,9 @@ impl Printer<'_> {
             let (scalar, stride) = (self.scalar(index), stride.wrapping_mul(scale));
             let mut index = self.registers_of(index)[0];
             if scalar.bits == 32 && stride <= i32::MAX as u64 {
-                return self.compute(
-                    Class::Double,
-                    "mad.wide.s32",
-                    &[index, Operand::word(stride as u32), address],
-                );
+                let bytes =
+                    self.compute(Class::Double, "mul.wide.s32", &[index, Operand::word(stride as u32)]);
+                return self.compute(Class::Double, "add.s64", &[address, bytes]);
             }
             index = self.convert(Op::I2I, index, scalar, Scalar::I64);
             self.compute(
@@ -307,12 +305,18 @@ impl Printer<'_> {
             }
             (Op::ArrayLength, _) if place.space == Space::Storage => {
                 let (start, stride) = self.layouts.last_array(ty);
-                let [start, stride] = [start, stride].map(|bytes| Operand::Immediate(Scalar::I64, bytes));
                 let size = self.descriptor_word(&place, 1)?;
-                let end = self.compute(Class::Double, "max.u64", &[size, start]);
-                let bytes = self.compute(Class::Double, "sub.u64", &[end, start]);
-                let length = self.compute(Class::Double, "div.u64", &[bytes, stride]);
-                one(self.compute(Class::Word, "cvt.u32.u64", &[length]))
+                let mut bytes = self.compute(Class::Word, "cvt.u32.u64", &[size]);
+                if start > 0 {
+                    let end = self.compute(Class::Word, "max.u32", &[bytes, Operand::word(start as u32)]);
+                    bytes = self.compute(Class::Word, "sub.u32", &[end, Operand::word(start as u32)]);
+                }
+                let (opcode, by) = if stride.is_power_of_two() {
+                    ("shr.u32", stride.ilog2())
+                } else {
+                    ("div.u32", stride as u32)
+                };
+                one(self.compute(Class::Word, opcode, &[bytes, Operand::word(by)]))
             }
             (Op::ArrayLength, _) => return lack("the length of an array outside a storage buffer"),
             (_, &Imm::Atomic(op, order)) => self.atomic(data, &place, op, order)?,
