@@ -98,7 +98,7 @@ pub(crate) struct Body {
     pub has_non_uniform: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Local {
     pub name: Name,
     pub ty: Type,

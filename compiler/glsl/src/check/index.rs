@@ -5,15 +5,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cranelift_entity::PrimaryMap;
 use lanescope_ir::{Name, StructType, Type};
 use lanescope_source::{Db, Span};
+use rustc_hash::FxHashMap;
 
 use super::check_header;
 use super::context::Checker;
 use super::symbols::Symbol;
 use crate::builtins::overload::Param;
-use crate::hir::{Local, LocalId};
+use crate::hir::{Binding, Local, Variable};
 use crate::item::{Item, ItemKind};
 use crate::syntax::ast::{self, DeclarationKind, MemberGroup};
 use crate::syntax::{parse_body, parse_expression, parse_header};
@@ -26,7 +26,8 @@ pub(crate) struct Index {
     pub locals: Vec<Scoped>,
     /// The tokens that name a variable which is assigned to.
     pub writes: Vec<u32>,
-    slots: PrimaryMap<LocalId, Local>,
+    /// The positions in `locals` of each name.
+    by_name: FxHashMap<Name, Vec<usize>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +64,15 @@ impl Index {
     }
 
     /// Outermost first.
+    pub(crate) fn locals_named(
+        &self,
+        name: &str,
+        token: u32,
+    ) -> impl DoubleEndedIterator<Item = &Scoped> + use<'_> {
+        let named = self.by_name.get(name).into_iter().flatten().map(|&position| &self.locals[position]);
+        named.filter(move |local| local.tokens.contains(&token))
+    }
+
     pub(crate) fn locals_at(&self, token: u32) -> impl DoubleEndedIterator<Item = &Scoped> {
         self.locals.iter().filter(move |local| local.tokens.contains(&token))
     }
@@ -80,7 +90,10 @@ pub(crate) fn index<'db>(db: &'db dyn Db, item: Item<'db>) -> Index {
         checker = Checker::with_index(db, item, checker.index);
         checker.function_body(prototype, signature, &parse_body(db, item).tree, false);
     }
-    let mut index = Index { slots: checker.body.locals, ..*checker.index.unwrap_or_default() };
+    let mut index = *checker.index.unwrap_or_default();
+    for (position, local) in index.locals.iter().enumerate() {
+        index.by_name.entry(local.name.clone()).or_default().push(position);
+    }
     let rank = |meaning: &Meaning| match meaning {
         Meaning::Symbol(_) => 0,
         Meaning::Unknown => 2,
@@ -95,10 +108,13 @@ pub(crate) fn index<'db>(db: &'db dyn Db, item: Item<'db>) -> Index {
 /// The type of some of an item's tokens, taken as an expression by themselves.
 pub(crate) fn type_of(db: &dyn Db, item: Item<'_>, tokens: Range<u32>) -> Option<Type> {
     let (index, mut checker) = (index(db, item), Checker::new(db, item));
-    checker.body.locals = index.slots.clone();
+    let written = item.tokens(db, tokens.clone());
     checker.scoped(|checker| {
-        index.locals_at(tokens.start).for_each(|local| checker.insert(&local.name, local.symbol.clone()));
-        let value = checker.expression(&parse_expression(db, item, tokens))?;
+        for local in written.iter().filter_map(|(_, name)| index.locals_named(name, tokens.start).next_back())
+        {
+            checker.adopt(local);
+        }
+        let value = checker.expression(&parse_expression(db, item, &written, tokens.start))?;
         if crate::special::is_reference(&value.ty) { checker.dereference(value) } else { Some(value) }
             .map(|value| value.ty)
     })
@@ -109,6 +125,23 @@ impl<'db> Checker<'db> {
         let mut checker = Checker::new(db, item);
         checker.index = index;
         checker
+    }
+
+    /// Brings a local of an earlier check into scope.
+    fn adopt(&mut self, local: &Scoped) {
+        let symbol = match &local.symbol {
+            Symbol::Variable(variable) if matches!(variable.binding, Binding::Local(_)) => {
+                let id = self.body.locals.push(Local::new(
+                    local.name.clone(),
+                    variable.ty.clone(),
+                    variable.span,
+                    variable.words,
+                ));
+                Symbol::Variable(Variable { binding: Binding::Local(id), ..(**variable).clone() }.into())
+            }
+            other => other.clone(),
+        };
+        self.insert(&local.name, symbol);
     }
 
     /// Notes what the first token of a span means.

@@ -147,7 +147,12 @@ impl<'db> Cursor<'db> {
 
     /// Whether the name of a layout qualifier goes here.
     pub(super) fn is_layout_id(self) -> bool {
+        /// No layout is longer, and a table of constants may be far longer.
+        const REACH: u32 = 100;
+        let is_near =
+            || (self.token.saturating_sub(REACH)..self.token).any(|token| self.at(token).text() == "layout");
         (self.follows(OpenParen) || self.follows(Comma))
+            && is_near()
             && self.opener().and_then(Cursor::previous).is_some_and(|word| word.text() == "layout")
     }
 
@@ -189,7 +194,7 @@ impl<'db> Cursor<'db> {
             .iter()
             .filter(move |(own, _)| own == name)
             .map(|(_, symbol)| symbol);
-        let locals = index(db, item).locals_at(self.token).filter(move |local| local.name == name);
+        let locals = index(db, item).locals_named(name, self.token);
         visible(db, item, Name::new(name))
             .iter()
             .chain(own.filter(is_declared))

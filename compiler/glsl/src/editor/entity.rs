@@ -71,16 +71,19 @@ pub(super) fn kind_of_symbol(symbol: &Symbol) -> Option<Kind> {
     }
 }
 
-/// The members that a unit declares outside its functions, by their name.
+/// The members that a unit declares outside its functions, by their owner's name and their own.
 #[salsa::tracked]
-fn global_members(db: &dyn Db, unit: Unit) -> FxHashMap<Name, Vec<(Arc<StructType>, Span)>> {
+fn global_members(db: &dyn Db, unit: Unit) -> FxHashMap<(Name, Name), Vec<(Arc<StructType>, Span)>> {
     let mut members = FxHashMap::<_, Vec<_>>::default();
     let has_braces = |item: &&Item<'_>| {
         item.kind(db) == ItemKind::Declaration && item.header(db).kinds().contains(&TokenKind::OpenBrace)
     };
     for &item in items(db, unit).iter().filter(has_braces) {
         for (owner, position, span) in declared_members(db, item) {
-            members.entry(owner.members[position].name.clone()).or_default().push((owner.clone(), span));
+            members
+                .entry((owner.name.clone(), owner.members[position].name.clone()))
+                .or_default()
+                .push((owner.clone(), span));
         }
     }
     members
@@ -161,11 +164,19 @@ impl Cursor<'_> {
             Meaning::Symbol(Symbol::Reference(..)) => namesakes().rev().map(Symbol::span).collect(),
             Meaning::Symbol(symbol) => vec![symbol.span()],
             Meaning::Member(owner, position) => {
-                let is_function = self.item().kind(db) == ItemKind::Function;
-                let own = declared_members(db, self.item()).filter(|found| {
-                    is_function && found.1 == *position as usize && are_alike(found.0, owner)
-                });
-                let global = global_members(db, unit).get(self.text()).into_iter().flatten();
+                let is_local = index(db, self.item()).locals_named(&owner.name, self.token).next().is_some()
+                    || owner.name.is_empty()
+                    || self.is_declaration();
+                let is_local = is_local && self.item().kind(db) == ItemKind::Function;
+                let own = is_local
+                    .then(|| declared_members(db, self.item()))
+                    .into_iter()
+                    .flatten()
+                    .filter(|found| found.1 == *position as usize && are_alike(found.0, owner));
+                let global = global_members(db, unit)
+                    .get(&(owner.name.clone(), self.text().into()))
+                    .into_iter()
+                    .flatten();
                 let global = global.filter(|(other, _)| are_alike(other, owner)).map(|(_, span)| *span);
                 own.map(|found| found.2).chain(global).collect()
             }

@@ -4,9 +4,10 @@
 //! edit that only moves text changes nothing that the parser, checker or lowering read. A span
 //! within an item counts the tokens of its header and then those of its body.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use lanescope_source::Anchor;
+use lanescope_source::{Anchor, Db};
 
 use crate::dialect::Dialect;
 use crate::token::Tokens;
@@ -39,4 +40,14 @@ pub struct Item<'db> {
     /// The dialect in force at the item's last token.
     #[tracked]
     pub(crate) dialect: Arc<Dialect>,
+}
+
+impl Item<'_> {
+    /// A copy of the tokens in a span.
+    pub(crate) fn tokens(self, db: &dyn Db, range: Range<u32>) -> Tokens {
+        let (header, start, end) = (self.header(db), range.start as usize, range.end as usize);
+        let mut tokens = header.slice(start.min(header.len())..end.min(header.len()));
+        tokens.append(self.body(db), start.saturating_sub(header.len())..end.saturating_sub(header.len()));
+        tokens
+    }
 }

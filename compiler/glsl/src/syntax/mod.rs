@@ -39,9 +39,7 @@ pub(crate) fn parse_body(db: &dyn Db, item: Item<'_>) -> Parsed<Vec<ast::Stateme
     parser.finish(tree)
 }
 
-/// Some of an item's tokens, by themselves.
-pub(crate) fn parse_expression(db: &dyn Db, item: Item<'_>, range: std::ops::Range<u32>) -> ast::Expr {
-    let tokens = Tokens::concat([item.header(db), item.body(db)].into_iter().map(AsRef::as_ref));
-    let tokens = tokens.slice(range.start as usize..range.end as usize);
-    Parser::new(&tokens, item.dialect(db), item.anchor(db), range.start).expression()
+/// Some of an item's tokens by themselves, the first of which has this index.
+pub(crate) fn parse_expression(db: &dyn Db, item: Item<'_>, tokens: &Tokens, first_index: u32) -> ast::Expr {
+    Parser::new(tokens, item.dialect(db), item.anchor(db), first_index).expression()
 }
