@@ -55,6 +55,19 @@ fn narrow_arguments_give_narrow_counts_and_exponents() {
 }
 
 #[test]
+fn an_arrays_size_may_be_zero_until_it_is_specialized() {
+    let source = with_extensions(
+        "EXT_debug_printf",
+        r#"layout(constant_id = 0) const uint WIDTH = 2;
+        void main() { float tile[WIDTH / 4]; debugPrintfEXT("%d", tile.length()); }"#,
+    );
+    assert_eq!(
+        Sandbox::with(&[("a.comp", &source)]).run("run a.comp --engine interp --spec 0=12").success(),
+        "3\n"
+    );
+}
+
+#[test]
 #[ignore = "needs SPIRV-Tools"]
 fn old_opengl_shaders_are_given_locations_and_bindings() {
     let source = "#version 120

@@ -30,6 +30,29 @@ pub(super) fn similar<'a>(name: &str, candidates: impl Iterator<Item = &'a str>)
     scored.min().filter(|(distance, _)| *distance <= tolerance).map(|(_, candidate)| candidate)
 }
 
+/// What GLSL calls something that HLSL has under another name.
+fn from_hlsl(name: &str) -> Option<String> {
+    let renamed = [
+        ("lerp", "mix"),
+        ("rsqrt", "inversesqrt"),
+        ("ddx", "dFdx"),
+        ("ddy", "dFdy"),
+        ("atan2", "atan"),
+        ("asuint", "floatBitsToUint"),
+    ];
+    let vectors = [("float", "vec"), ("half", "vec"), ("int", "ivec"), ("uint", "uvec"), ("bool", "bvec")];
+    let vector = |(scalar, vector): (&str, &str)| match name.strip_prefix(scalar)? {
+        size @ ("2" | "3" | "4") => Some(format!("{vector}{size}")),
+        size @ ("2x2" | "3x3" | "4x4") if vector == "vec" => Some(format!("mat{}", &size[..1])),
+        _ => None,
+    };
+    renamed
+        .iter()
+        .find(|(old, _)| *old == name)
+        .map(|(_, new)| (*new).to_owned())
+        .or_else(|| vectors.into_iter().find_map(vector))
+}
+
 impl Checker<'_> {
     pub(super) fn name(&mut self, name: &Name, span: Span) -> Option<Expr> {
         let variable = self.variable(name, span)?;
@@ -94,6 +117,9 @@ impl Checker<'_> {
     fn hint_for(&self, name: &str) -> Option<String> {
         if global_names(self.db, self.item).any(|(global, is_earlier)| global == name && !is_earlier) {
             return Some("it is declared further down, and GLSL needs that to come first".into());
+        }
+        if let Some(own) = from_hlsl(name) {
+            return Some(format!("did you mean `{own}`?"));
         }
         let globals =
             global_names(self.db, self.item).filter(|(_, is_earlier)| *is_earlier).map(|(global, _)| global);

@@ -1,6 +1,6 @@
 //! Types as they are written: names, structures and array dimensions.
 
-use lanescope_ir::{Decorations, Length, Member, Name, StructType, Type};
+use lanescope_ir::{Constant, Decorations, Imm, Length, Member, Name, Op, SpecKind, StructType, Type};
 use lanescope_source::Span;
 use rustc_hash::FxHashMap;
 
@@ -97,6 +97,15 @@ impl Checker<'_> {
 
     fn array_length(&mut self, size: &ast::Expr) -> Option<Length> {
         let (constant, value) = self.constant_integer(size, "an array's size")?;
+        // The defaults of several constants need not suit one another, if the application always sets them.
+        let is_derived = matches!(constant.as_spec().map(|spec| &spec.kind), Some(SpecKind::Derived { .. }));
+        if value <= 0
+            && is_derived
+            && *constant.ty() == Type::I32
+            && let Some(length) = self.at_least_one(&constant)
+        {
+            return Some(Length::Spec(length));
+        }
         if value <= 0 {
             let qualifier = if constant.is_known() { "" } else { " unless it is specialized" };
             return self.fail(
@@ -109,6 +118,12 @@ impl Checker<'_> {
         } else {
             Length::Spec(constant)
         })
+    }
+
+    fn at_least_one(&self, length: &Constant) -> Option<Constant> {
+        let one = Constant::i32(1);
+        let is_less = self.fold_op(Op::ILt, &Imm::None, &[length, &one], &Type::BOOL)?;
+        self.fold_op(Op::Bcsel, &Imm::None, &[&is_less, &one, length], &Type::I32)
     }
 
     pub(super) fn within_limits(&mut self, ty: Type, span: Span) -> Option<Type> {

@@ -45,6 +45,8 @@ fn every_independent_error_is_reported_once() {
             float level = nowhere + elsewhere; //~ `nowhere` is not declared //~ `elsewhere` is not declared
             level += nowhere * third(1.0);
             level = levle;                     //~ did you mean `level`?
+            float3 up = lerp(vec3(0), vec3(1), 0.5); //~ did you mean `vec3`?
+            level = lerp(0.0, 1.0, 0.5);       //~ did you mean `mix`?
             later();                           //~ declared further down
         }
         void later() {}",
