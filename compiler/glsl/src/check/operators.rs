@@ -119,8 +119,18 @@ impl Checker<'_> {
         if matches!(operator, Percent | Amp | Pipe | Caret | Shl | Shr) {
             self.require(INTEGER_OPERATORS, span, format_args!("`{spelling}`"));
         }
-        if self.check_arithmetic(left, span) {
-            self.check_arithmetic(right, span);
+        // A minifloat may meet a float that it widens to.
+        let common = left
+            .scalar()
+            .zip(right.scalar())
+            .and_then(|(one, other)| common_scalar(one, other, self.dialect));
+        let check = if common.is_some_and(Scalar::is_float) {
+            Self::check_computable
+        } else {
+            Self::check_arithmetic
+        };
+        if check(self, left, span) {
+            check(self, right, span);
         }
         if matches!(operator, EqEq | BangEq)
             && left == right

@@ -210,7 +210,7 @@ fn constant_expressions() {
         layout(local_size_x = 4) in;
         layout(constant_id = 0) const int TAPS = 1;
         layout(constant_id = 0) const int SAME = 1; //~ `constant_id` 0 is taken
-        shared float none[TAPS - 1];           //~ above zero, and this is 0 unless it is specialized
+        layout(constant_id = 1) const int NONE = 0; shared float none[NONE]; //~ above zero, and this is 0 unless it is specialized
         shared float some[int(max(sqrt(16.0), 1.0)) == gl_WorkGroupSize.x ? TAPS : 2 * TAPS];
         const float SCALE = 1.0 / TAPS;
         float huge[2000000000];                //~ more than the limit
@@ -284,6 +284,7 @@ fn minifloats_widen_and_have_no_arithmetic() {
         layout(binding = 0) buffer Data { bfloat16_t narrow; float wide; };
         void main() {
             wide = narrow;
+            wide += narrow;
             narrow = wide;                      //~ expected `bfloat16_t` for this assignment, found `float`
             narrow = narrow + narrow;           //~ has no arithmetic
         }",
