@@ -4,8 +4,10 @@
 mod compile;
 mod edit;
 mod features;
+mod gpu;
 mod growth;
 mod import;
+mod radv;
 mod shaders;
 
 use std::time::{Duration, Instant};
@@ -16,6 +18,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("edit", edit::run),
     ("features", features::run),
     ("compile", compile::run),
+    ("gpu", gpu::run),
+    ("radv", radv::run),
     ("growth", growth::run),
     ("import", import::run),
 ];

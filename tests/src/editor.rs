@@ -44,7 +44,8 @@ impl Editor {
         Editor::launch(&mut Command::new(program), sandbox, json!({}))
     }
 
-    fn launch(command: &mut Command, sandbox: Sandbox, parameters: Value) -> Option<Editor> {
+    /// The server that a command starts.
+    pub fn launch(command: &mut Command, sandbox: Sandbox, parameters: Value) -> Option<Editor> {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
         let (input, mut reader) =
             (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));

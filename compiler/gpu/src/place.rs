@@ -171,7 +171,7 @@ impl Layouts {
             root = deref.args[0];
         }
         let global = func.as_global(root);
-        let space = func.ty(root).as_pointer().expect("the value is a pointer").space;
+        let space = func.ty(pointer).as_pointer().expect("the value is a pointer").space;
         let is_ours = global.is_some() || func.producer(root).is_some_and(|inst| inst.op == Op::Variable);
         let accessed = pointee(func, pointer).scalar().map_or(1, size_of);
         let mut place = Place {

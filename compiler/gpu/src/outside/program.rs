@@ -35,7 +35,12 @@ impl Program {
         let (name, variable) = (self.name(), self.name().to_uppercase());
         let given = std::env::var_os(&variable).filter(|path| !path.is_empty()).map(PathBuf::from);
         // A relative entry of PATH would name a folder of the project.
-        let search = |name: &Path| which::which_all(name).ok()?.find(|found| found.is_absolute());
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        let folders =
+            std::env::join_paths(std::env::split_paths(&folders).filter(|it| it.is_absolute())).ok();
+        let here = std::env::current_dir().unwrap_or_default();
+        let search =
+            |name: &Path| which::which_in(name, folders.as_ref().filter(|it| !it.is_empty()), &here).ok();
         let versions = LLVM_VERSIONS.rev().filter(|_| self == Program::Llc);
         let mut names = versions.map(|version| format!("llc-{version}")).chain([name.into()]);
         let found = match &given {
