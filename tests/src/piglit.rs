@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::Sandbox;
+use crate::{Sandbox, ptx};
 
 /// One `[test]`, with the settings that it takes over from `[config]`.
 #[derive(Clone, Default)]
@@ -54,16 +54,57 @@ impl Launch {
         )
     }
 
-    /// Runs it from a module in the sandbox, and says what went wrong.
-    pub fn check(&self, sandbox: &Sandbox, module: &str, options: &str) -> Result<(), String> {
+    /// How many workgroups there are, and how large each is.
+    fn shape(&self) -> [Vec<u32>; 2] {
         let global = self.extents("global_size").unwrap_or(vec![1]);
         let local = self.extents("local_size").unwrap_or(global.clone());
+        [global.iter().zip(&local).map(|(all, each)| all / each).collect(), local]
+    }
+
+    /// Runs its PTX in the model. `None` if it has a global offset, which CUDA's launches lack.
+    pub fn check_ptx(&self, sandbox: &Sandbox, module: &str) -> Option<Result<(), String>> {
+        let run = || {
+            sandbox
+                .run(&format!(
+                    "build {module} --target ptx --entry {} -o a.ptx",
+                    self.settings["kernel_name"]
+                ))
+                .result()?;
+            let (inputs, outputs) = (parse_all(&self.inputs)?, parse_all(&self.outputs)?);
+            let (mut buffers, mut given) = (vec![Vec::new(); inputs.len() + outputs.len()], BTreeMap::new());
+            for (argument, is_input) in
+                outputs.iter().map(|it| (it, false)).chain(inputs.iter().map(|it| (it, true)))
+            {
+                buffers[argument.index as usize] =
+                    if is_input { argument.bytes() } else { vec![0; argument.size()] };
+                given.insert(format!("argument{}", argument.index), argument);
+            }
+            let argument = |name: &str, address_of: &dyn Fn(usize) -> u64| match given[name] {
+                local if local.values.is_empty() => (u64::from(local.index) << 12).to_le_bytes().into(),
+                buffer if buffer.is_buffer => address_of(buffer.index as usize).to_le_bytes().into(),
+                value => value.bytes(),
+            };
+            let shape =
+                self.shape().map(|extents| [0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(1)));
+            ptx::simulate_grid(
+                &String::from_utf8(sandbox.read("a.ptx")).unwrap(),
+                shape,
+                &mut buffers,
+                argument,
+            )?;
+            outputs.iter().try_for_each(|output| output.compare(&buffers[output.index as usize]))
+        };
+        self.extents("global_offset").is_none_or(|offset| offset.iter().all(|&it| it == 0)).then(run)
+    }
+
+    /// Runs it from a module in the sandbox, and says what went wrong.
+    pub fn check(&self, sandbox: &Sandbox, module: &str, options: &str) -> Result<(), String> {
+        let [groups, local] = self.shape();
         let list = |numbers: &[u32]| numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
-        let groups: Vec<_> = global.iter().zip(&local).map(|(all, each)| all / each).collect();
         let (kernel, offset) =
             (&self.settings["kernel_name"], self.extents("global_offset").unwrap_or(vec![0]));
         let mut command =
-            format!("run {module} --engine interp {options} --entry {kernel} --dimensions {}", global.len());
+            format!("run {module} --engine interp {options} --entry {kernel} --dimensions {}", local.len());
         command += &format!(
             " --groups {} --local {} --global-offset {}",
             list(&groups),
@@ -71,9 +112,7 @@ impl Launch {
             list(&offset)
         );
 
-        let parse =
-            |lines: &[String]| lines.iter().map(|line| Argument::parse(line)).collect::<Result<Vec<_>, _>>();
-        let (inputs, outputs) = (parse(&self.inputs)?, parse(&self.outputs)?);
+        let (inputs, outputs) = (parse_all(&self.inputs)?, parse_all(&self.outputs)?);
         for Argument { index, .. } in &outputs {
             command += &format!(" --out {index}={index}");
         }
@@ -95,6 +134,7 @@ impl Launch {
 /// A value or a buffer. One with no values is local memory.
 struct Argument {
     index: u32,
+    is_buffer: bool,
     is_float: bool,
     /// Of one scalar.
     bytes: usize,
@@ -103,6 +143,10 @@ struct Argument {
     /// Their bits.
     values: Vec<u64>,
     tolerance: f64,
+}
+
+fn parse_all(lines: &[String]) -> Result<Vec<Argument>, String> {
+    lines.iter().map(|line| Argument::parse(line)).collect()
 }
 
 impl Argument {
@@ -131,6 +175,7 @@ impl Argument {
         let (components, length) = (ty[scalar.len()..].parse().unwrap_or(1), length.parse().unwrap());
         Ok(Argument {
             index,
+            is_buffer: line.contains("buffer"),
             is_float,
             bytes,
             components,

@@ -53,15 +53,20 @@ fn each_kind_of_argument_is_passed_or_asked_for() {
     }
 }
 
-/// The outcome of each launch in a file, unless clang does not compile it. At `-O2` the module is also
-/// written out, validated and run from there.
-fn judge(row: &Row, level: &str) -> Option<Vec<(String, Result<(), String>)>> {
+/// A sandbox with a file's `kernel.spv`, and its launches, unless clang does not compile it.
+pub(crate) fn compiled(row: &Row, level: &str) -> Option<(Sandbox, Vec<piglit::Launch>)> {
     let (sandbox, path) = (Sandbox::with(&[]), corpus::folder().join(&row["path"]));
     let source =
         if row["source_file"].is_empty() { path.clone() } else { path.with_file_name(&row["source_file"]) };
     let options = format!("-cl-std=CL1.2 {level} {}", row["build_options"]);
     let options = if row["clc_version_min"] == "20" { options + " -cl-std=CL2.0" } else { options };
     tools::clang(&sandbox, source.to_str().unwrap(), &options).ok()?;
+    Some((sandbox, piglit::launches(&std::fs::read_to_string(path).unwrap())))
+}
+
+/// The outcome of each launch in a file. At `-O2` the module is also written out, validated and run from there.
+fn judge(row: &Row, level: &str) -> Option<Vec<(String, Result<(), String>)>> {
+    let (sandbox, launches) = compiled(row, level)?;
     let rebuilt = (level != "-O0").then(|| {
         sandbox.run("build kernel.spv -o rebuilt.spv").result()?;
         sandbox.run_program("spirv-val", ["rebuilt.spv"]).result()
@@ -76,7 +81,7 @@ fn judge(row: &Row, level: &str) -> Option<Vec<(String, Result<(), String>)>> {
             outcome.map_err(|why| format!("{}: {why}", launch.name())),
         )
     };
-    Some(piglit::launches(&std::fs::read_to_string(path).unwrap()).iter().enumerate().map(outcome).collect())
+    Some(launches.iter().enumerate().map(outcome).collect())
 }
 
 #[test]

@@ -71,7 +71,7 @@ pub(super) fn compute(opcode: &[String], args: &[u64]) -> u64 {
             position.unwrap_or(u32::MAX).into()
         }
         _ => ty.cut(match words[..words.len() - 1] {
-            ["mov"] => a,
+            ["mov"] | ["cvta", _] => a,
             ["selp"] => [b, a][args[2] as usize & 1],
             ["add"] => a + b,
             ["sub"] => a - b,

@@ -35,7 +35,7 @@ struct Block<'a> {
     memory: &'a mut [Allocation],
     threads: Vec<Thread>,
     id: u32,
-    count: u32,
+    grid: [u32; 3],
 }
 
 /// The names of a kernel's parameters, in order.
@@ -55,9 +55,21 @@ pub fn argument(name: &str, buffers: &[Vec<u8>], push: &[u8], address_of: impl F
     [address_of(binding), buffers[binding].len() as u64].map(u64::to_le_bytes).concat()
 }
 
-/// Runs a row of blocks.
-pub fn simulate(text: &str, blocks: u32, buffers: &mut [Vec<u8>], push: &[u8]) -> Result<(), String> {
-    let kernel = parse::kernel(text);
+/// Runs a row of a compute shader's workgroups.
+pub fn simulate(text: &str, groups: u32, buffers: &mut [Vec<u8>], push: &[u8]) -> Result<(), String> {
+    let given = buffers.to_vec();
+    let argument = |name: &str, address_of: &dyn Fn(usize) -> u64| argument(name, &given, push, address_of);
+    simulate_grid(text, [[groups, 1, 1], block_size(text)], buffers, argument)
+}
+
+/// `argument` gives the bytes of a parameter, from its name and the addresses of the buffers.
+pub fn simulate_grid(
+    text: &str,
+    [grid, size]: [[u32; 3]; 2],
+    buffers: &mut [Vec<u8>],
+    argument: impl Fn(&str, &dyn Fn(usize) -> u64) -> Vec<u8>,
+) -> Result<(), String> {
+    let kernel = Kernel { size, ..parse::kernel(text) };
     let (threads, first_buffer) = (kernel.size.iter().product::<u32>() as usize, kernel.variables.len());
     let allocate = |space: &str, bytes: Vec<u8>| Allocation {
         space: space.into(),
@@ -67,7 +79,7 @@ pub fn simulate(text: &str, blocks: u32, buffers: &mut [Vec<u8>], push: &[u8]) -
     let variable = |variable: &parse::Variable| {
         let address_of = |binding| address(first_buffer + binding);
         let mut bytes = match &variable.space[..] {
-            "param" => argument(&variable.name, buffers, push, address_of),
+            "param" => argument(&variable.name, &address_of),
             _ => variable.contents.clone(),
         };
         bytes.resize(variable.size, 0xcd);
@@ -75,17 +87,11 @@ pub fn simulate(text: &str, blocks: u32, buffers: &mut [Vec<u8>], push: &[u8]) -
     };
     let mut memory: Vec<_> = kernel.variables.iter().map(variable).collect();
     memory.extend(buffers.iter().map(|bytes| allocate("global", bytes.clone())));
-    for id in 0..blocks {
+    for id in 0..grid.iter().product() {
         let thread =
             |_| Thread { registers: vec![RUBBISH; kernel.registers], next: Some(0), is_waiting: false };
-        Block {
-            kernel: &kernel,
-            memory: &mut memory,
-            threads: (0..threads).map(thread).collect(),
-            id,
-            count: blocks,
-        }
-        .run()?;
+        Block { kernel: &kernel, memory: &mut memory, threads: (0..threads).map(thread).collect(), id, grid }
+            .run()?;
     }
     buffers.iter_mut().zip(memory.drain(first_buffer..)).for_each(|(buffer, after)| *buffer = after.bytes);
     Ok(())
@@ -93,6 +99,15 @@ pub fn simulate(text: &str, blocks: u32, buffers: &mut [Vec<u8>], push: &[u8]) -
 
 fn address(allocation: usize) -> u64 {
     (allocation as u64 + 1) << OFFSET_BITS
+}
+
+fn allocation_of(address: u64) -> usize {
+    ((address >> OFFSET_BITS) as usize).wrapping_sub(1)
+}
+
+/// One coordinate of the element with this index.
+fn coordinate(index: u32, extents: [u32; 3], axis: usize) -> u32 {
+    index / extents[..axis].iter().product::<u32>() % extents[axis]
 }
 
 impl<'a> Block<'a> {
@@ -137,14 +152,14 @@ impl<'a> Block<'a> {
             Operand::Address(base, offset) => self.get(thread, base).wrapping_add(*offset),
             Operand::Vector(_) => panic!("a vector is no scalar"),
             Operand::Name(name) => {
-                let ([across, down, _], index) = (self.kernel.size, thread as u32);
-                let special = match name.split_once('.').unwrap_or((name, "")) {
-                    ("%laneid", _) => index % 32,
-                    ("%tid", "x") => index % across,
-                    ("%tid", "y") => index / across % down,
-                    ("%tid", _) => index / across / down,
-                    ("%ctaid", axis) => u32::from(axis == "x") * self.id,
-                    ("%nctaid", axis) => [1, self.count][usize::from(axis == "x")],
+                let (register, axis) = name.split_once('.').unwrap_or((name, "x"));
+                let (axis, size) = ("xyz".find(axis).unwrap(), self.kernel.size);
+                let special = match register {
+                    "%laneid" => thread as u32 % 32,
+                    "%tid" => coordinate(thread as u32, size, axis),
+                    "%ntid" => size[axis],
+                    "%ctaid" => coordinate(self.id, self.grid, axis),
+                    "%nctaid" => self.grid[axis],
                     _ => {
                         return address(
                             self.kernel.variables.iter().position(|it| it.name == *name).unwrap(),
@@ -175,6 +190,14 @@ impl<'a> Block<'a> {
             }
             "trap" => return Err("a trap".into()),
             "fence" => {}
+            "isspacep" => {
+                let allocation = self.memory.get(allocation_of(self.get(thread, &inst.operands[1])));
+                self.set(
+                    thread,
+                    &inst.operands[0],
+                    allocation.is_some_and(|it| it.space == inst.opcode[1]).into(),
+                );
+            }
             "vote" | "shfl" | "bar" | "barrier" => {
                 self.threads[thread].is_waiting = true;
                 let is_of_warp = inst.opcode[0] != "barrier" && inst.opcode[..] != ["bar", "sync"];
@@ -241,9 +264,10 @@ impl<'a> Block<'a> {
             (&inst.operands[usize::from(kind == "st")], &inst.operands[usize::from(kind != "st")]);
         let parts = if let Operand::Vector(parts) = data { &parts[..] } else { std::slice::from_ref(data) };
         let (size, at) = (ty[1..].parse::<usize>().unwrap() / 8, self.get(thread, at));
-        let (index, offset) =
-            (((at >> OFFSET_BITS) as usize).wrapping_sub(1), at as usize % (1 << OFFSET_BITS));
-        let allocation = self.memory.get(index).filter(|it| inst.opcode.contains(&it.space));
+        let (index, offset) = (allocation_of(at), at as usize % (1 << OFFSET_BITS));
+        let space =
+            inst.opcode.iter().find(|word| ["global", "shared", "local", "param"].contains(&&word[..]));
+        let allocation = self.memory.get(index).filter(|it| space.is_none_or(|space| *space == it.space));
         let allocation = allocation.ok_or("an address outside the state space")?;
         if offset % (size * parts.len()) != 0 || offset + size * parts.len() > allocation.size {
             return Err(format!("the offset {offset} is not aligned, or is out of range"));

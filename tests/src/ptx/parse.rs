@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+const DYNAMIC_SHARED_BYTES: usize = 48 << 10;
+
 #[derive(Default)]
 pub(super) struct Kernel {
     pub size: [u32; 3],
@@ -42,6 +44,12 @@ pub(super) fn kernel(text: &str) -> Kernel {
         let words: Vec<_> = line.split([' ', ',', '[', ']']).filter(|word| !word.is_empty()).collect();
         match words[..] {
             [".reqntid", x, y, z] => kernel.size = [x, y, z].map(|extent| extent.parse().unwrap()),
+            [".extern", _, _, _, _, name, ..] => kernel.variables.push(Variable {
+                space: "shared".into(),
+                name: name.into(),
+                size: DYNAMIC_SHARED_BYTES,
+                contents: Vec::new(),
+            }),
             [space, ".align", _, _, name, size, ..] => kernel.variables.push(Variable {
                 space: space[1..].into(),
                 name: name.into(),

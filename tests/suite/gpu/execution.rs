@@ -2,7 +2,7 @@
 
 use lanescope_driver::gpu::{self, Gpu};
 use lanescope_driver::{Database, Options, Shader, Target};
-use lanescope_testing::{Sandbox, cuda, ptx};
+use lanescope_testing::{Sandbox, corpus, cuda, piglit, ptx};
 use rayon::prelude::*;
 
 use super::cases::{self, Case, PUSH};
@@ -93,4 +93,24 @@ fn the_vendors_compilers_take_every_case() {
             (code.contains("EXIT") || code.contains("s_endpgm")).then_some(()).ok_or(code)
         })
     });
+}
+
+#[test]
+#[ignore = "needs the corpus, clang-15, llvm-spirv-15 and ptxas"]
+fn the_corpus_kernels_assemble_and_give_their_values_in_the_model() {
+    let judge = |row: &corpus::Row| {
+        let (sandbox, launches) = crate::kernels::compiled(row, "-O2")?;
+        let assembled = sandbox.run("build kernel.spv --target ptx -o all.ptx").result().and_then(|_| {
+            sandbox.run_program("ptxas", ["-arch=sm_75", "-O0", "all.ptx", "-o", "all.cubin"]).result()
+        });
+        let check = |(index, launch): (usize, &piglit::Launch)| {
+            let outcome = launch.check_ptx(&sandbox, "kernel.spv")?.and(assembled.clone());
+            Some((format!("{} {index}", row["path"]), outcome.err()))
+        };
+        Some(launches.iter().enumerate().filter_map(check).collect::<Vec<_>>())
+    };
+    let outcomes: Vec<_> = corpus::table("opencl.tsv").par_iter().filter_map(judge).flatten().collect();
+    let failures = outcomes.iter().filter_map(|(name, fault)| Some((name.clone(), fault.clone()?))).collect();
+    println!("{} tests were run", outcomes.len());
+    corpus::expect_failures("tests/known-failures/ptx.txt", &failures);
 }
