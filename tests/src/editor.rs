@@ -51,7 +51,9 @@ impl Editor {
             (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         let (sender, output) = channel();
         std::thread::spawn(move || {
-            std::iter::from_fn(|| Message::read(&mut reader).ok()?)
+            // The answer to a malformed message has no id, and cannot be read as a `Message`.
+            std::iter::from_fn(|| Message::read(&mut reader).transpose())
+                .flatten()
                 .try_for_each(|message| sender.send(message).ok())
         });
         let root = Url::from_file_path(sandbox.root()).unwrap();
@@ -104,6 +106,12 @@ impl Editor {
                     .map_or(Ok(response.result.unwrap_or_default()), |error| Err(error.message));
             }
         }
+    }
+
+    /// Sends any bytes as one message.
+    pub fn send_raw(&mut self, body: &[u8]) {
+        let message = [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat();
+        std::io::Write::write_all(&mut self.input, &message).unwrap();
     }
 
     /// Sends a request, and cancels it at once.

@@ -230,3 +230,39 @@ fn diagnostics_catch_up_after_cancellations_and_moved_files() {
     }
     assert_eq!(editor.quit(), Some(0));
 }
+
+#[test]
+fn a_malformed_message_fails_alone() {
+    let mut editor = opened(&[]);
+    for body in [
+        &b"{\"jsonrpc\":"[..],
+        b"[]",
+        b"\xff",
+        br#"{"jsonrpc":"2.0","id":5}"#,
+        br#"{"jsonrpc":"2.0","method":"\ud83d"}"#,
+    ] {
+        editor.send_raw(body);
+        assert!(editor.ask_at("hover", "a.frag", "gain")["contents"].is_object());
+    }
+    assert_eq!(editor.quit(), Some(0));
+}
+
+#[test]
+fn saving_a_header_builds_its_includers_with_progress() {
+    let files = [
+        ("lanescope.toml", "build.on-save = true"),
+        ("a.frag", FRAGMENT),
+        ("b.frag", FRAGMENT),
+        ("lib/light.glsl", HEADER),
+    ];
+    let mut editor = Editor::start(
+        Sandbox::with(&files),
+        json!({ "capabilities": { "window": { "workDoneProgress": true } } }),
+    );
+    editor.open("lib/light.glsl");
+    editor.save("lib/light.glsl");
+    assert_eq!(editor.wait_for("lanescope/built", |_| true)["outputs"].as_array().unwrap().len(), 2);
+    for kind in ["begin", "end"] {
+        editor.wait_for("$/progress", |progress| progress["value"]["kind"] == kind);
+    }
+}

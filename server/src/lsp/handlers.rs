@@ -55,6 +55,10 @@ impl Backend {
         }
     }
 
+    pub(super) async fn malformed(&self) -> Result<()> {
+        Err(Error::parse_error())
+    }
+
     pub(super) async fn view(&self, params: ViewParams) -> Result<ViewResult> {
         views::view(&self.shared, params).await
     }

@@ -11,6 +11,7 @@ mod convert;
 mod editing;
 mod gpu;
 mod handlers;
+mod input;
 mod navigation;
 mod protocol;
 mod publish;
@@ -63,6 +64,7 @@ async fn run() -> bool {
     .custom_method("lanescope/view", Backend::view)
     .custom_method("lanescope/choices", Backend::choices)
     .custom_method("lanescope/selectVariant", Backend::select_variant)
+    .custom_method(input::MALFORMED, Backend::malformed)
     .finish();
     // tower-lsp goes on reading after `exit`, and refuses a `shutdown` that has empty parameters.
     let on_exit = exit.clone();
@@ -75,7 +77,7 @@ async fn run() -> bool {
         _ => request,
     });
     let server =
-        Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).concurrency_level(CONCURRENT_MESSAGES);
+        Server::new(input::well_formed(), tokio::io::stdout(), socket).concurrency_level(CONCURRENT_MESSAGES);
     tokio::select! {
         () = server.serve(service) => {}
         () = exit.notified() => {}
