@@ -238,7 +238,7 @@ fn a_malformed_message_fails_alone() {
         &b"{\"jsonrpc\":"[..],
         b"[]",
         b"\xff",
-        br#"{"jsonrpc":"2.0","id":5}"#,
+        br#"{"jsonrpc":"2.0","id":-5}"#,
         br#"{"jsonrpc":"2.0","method":"\ud83d"}"#,
     ] {
         editor.send_raw(body);
