@@ -6,8 +6,8 @@
 use std::sync::Arc;
 
 use lanescope_ir::{
-    Constant, ConstantData, Decoration, Decorations, Function, Global, Imm, Op, Scalar, Space, StructType,
-    Type, Value,
+    Constant, ConstantData, Decoration, Decorations, Function, Global, Imm, InstData, Op, Scalar, Space,
+    StructType, Type, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -66,6 +66,13 @@ fn lowest_bit(number: u64) -> u64 {
 
 pub(crate) fn pointee(func: &Function, pointer: Value) -> &Type {
     &func.ty(pointer).as_pointer().expect("the value is a pointer").pointee
+}
+
+/// The instruction that made a pointer to a texel.
+pub(crate) fn texel_of(func: &Function, pointer: Value) -> &InstData {
+    let mut derefs =
+        std::iter::successors(func.producer(pointer), |deref| func.producer(*deref.args.first()?));
+    derefs.find(|deref| deref.op == Op::DerefTexel).expect("with no calls, nothing else makes one")
 }
 
 pub(crate) fn size_of(scalar: Scalar) -> u64 {

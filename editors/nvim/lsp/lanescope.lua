@@ -16,8 +16,9 @@ return {
   commands = {
     -- Code lenses and code actions open a live pane, where other clients get a file.
     ['lanescope.showView'] = function(command, context)
-      local params = command.arguments[1] --[[@as { view: string, function: string? }]]
-      require('lanescope').open({ view = params.view, scope = params['function'] or '@shader' }, context.bufnr)
+      local params = command.arguments[1] --[[@as { view: string, function: string?, target: string? }]]
+      local scope = params['function'] or '@shader'
+      require('lanescope').open({ view = params.view, scope = scope, target = params.target }, context.bufnr)
     end,
   },
 }

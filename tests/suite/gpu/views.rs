@@ -36,6 +36,7 @@ layout(binding = 9, r11f_g11f_b10f) uniform image3D light;
 layout(binding = 10, r8i) uniform iimage1DArray bytes;
 layout(binding = 11, rgba16ui) uniform uimage2D words;
 layout(binding = 12) writeonly uniform image2D target;
+layout(binding = 13, r32i) uniform iimage2D least;
 void main() {
     ivec3 at = ivec3(gl_GlobalInvocationID);
     vec3 p = vec3(at) / 64.0;
@@ -47,6 +48,7 @@ void main() {
         + textureLod(sampler1DArray(rows, filtered), p.xy, 0.0) + textureSize(shadows, 1).xyzz
         + textureSamples(samples) + textureQueryLevels(solid) + textureSize(texels) + imageSize(bytes).y
         + imageLoad(faces, at) + imageLoad(light, at) + imageLoad(bytes, at.xy) + imageLoad(words, at.xy);
+    imageAtomicMin(least, at.xy, int(textureGrad(cubes, p.xyzz, p.yzx, p.zxy).x));
     imageStore(faces, at, sum); imageStore(light, at, sum); imageStore(target, at.xy, sum);
     imageStore(bytes, at.xy, ivec4(sum)); imageStore(words, at.xy, uvec4(sum));
 }
@@ -272,7 +274,7 @@ fn machine_code_has_the_real_instructions_with_source_lines_and_figures() {
         ("a.comp --function scaled", "sm_120", "came from this function|FMUL"),
         ("a.comp", "gfx1100", "not the driver's|VGPRs|SGPRs|scratch|waves per SIMD|; a.comp:6: float scaled"),
         ("a.comp --profile radv-wave64", "gfx1030", "wave64|s_cmp_lg_u64"),
-        ("images.comp", "sm_75", "TEX|TLD4|SULD|SUST"),
+        ("images.comp", "sm_75", "TEX|TLD4|SULD|SUST|SURED"),
         ("images.comp", "gfx1030", "image_gather4_c_lz|image_sample_d_o|image_store"),
         ("images.comp", "gfx1200", "image_load_mip|buffer_load_format"),
         ("a.vert", "gfx1030", "buffer_load_format_xyz|exp pos0|exp pos1|exp param1"),

@@ -6,7 +6,7 @@ use lanescope_ir::{
 
 use super::memory::atomic_name;
 use super::{Operand, Operands, Printer, Ty, flag, float, word};
-use crate::place::pointee;
+use crate::place::{pointee, texel_of};
 use crate::{Outcome, lack};
 
 /// As the intrinsics name it. Unless it is sampled, a cube is an array of faces.
@@ -70,9 +70,6 @@ impl Printer<'_> {
         if is_implicit && !has_quads && (data.op == Op::TexQueryLod || self.lowered.has_derivative_groups()) {
             return lack("derivatives outside fragment shaders");
         }
-        if image.dim == Dim::Cube && given(Optional::GRADIENTS).is_some() {
-            return lack("gradients on a cube");
-        }
         let image = ImageType { arrayed: image.arrayed && data.op != Op::TexQueryLod, ..image };
         let scalar_of = |this: &Self, operand| given(operand).map(|values| this.operand(values[0]));
         let level = given(Optional::LOD)
@@ -100,7 +97,13 @@ impl Printer<'_> {
         let name = format!("{}{marks}.{}", stem.map_or("sample", |row| row.1), shape(image, true));
 
         let mut args: Vec<_> = [offset, bias, reference].into_iter().flatten().collect();
-        args.extend(gradients.into_iter().flatten().flatten());
+        for gradient in gradients.into_iter().flatten() {
+            args.extend(if image.dim == Dim::Cube {
+                self.on_face(data.args[1], &gradient)
+            } else {
+                gradient
+            });
+        }
         args.extend(self.sampled_coordinate(data.args[1], image));
         args.extend(level.map(|level| self.operand(level[0])).or(least));
         args.extend(self.components(data.args[0]).into_iter().chain([
@@ -135,8 +138,7 @@ impl Printer<'_> {
             return coordinate.into_iter().chain(layer).collect();
         }
         // The hardware takes a place on a face from 1 to 2, and counts eight faces to a cube.
-        let [s, t, major, face] = ["sc", "tc", "ma", "id"]
-            .map(|part| self.call(Ty::F32, &format!("amdgcn.cube{part}"), &coordinate));
+        let [s, t, major, face] = self.project(&coordinate);
         let major = self.call_for(Ty::F32, "fabs", &[major]);
         let scale = self.call_for(Ty::F32, "amdgcn.rcp", &[major]);
         let [s, t] = [s, t].map(|along| self.call_for(Ty::F32, "fma", &[along, scale.clone(), float(1.5)]));
@@ -145,6 +147,41 @@ impl Printer<'_> {
             None => face,
         };
         [s, t, face].into_iter().collect()
+    }
+
+    /// The gradient of the place on a cube's face, from that of the direction, by the quotient rule.
+    fn on_face(&mut self, direction: Value, gradient: &[Operand]) -> Operands {
+        let direction = self.components(direction);
+        let [s, t, major, face] = self.project(&direction[..3]);
+        let is_negative = self.binary("fcmp olt", &major, &float(0.0));
+        let sign = self.select(&is_negative, &float(-1.0), &float(1.0));
+        let [is_x, is_not_z] = [2.0, 4.0].map(|first| self.binary("fcmp olt", &face, &float(first)));
+        let by_axis = |this: &mut Self, [x, y, z]: [&Operand; 3]| {
+            let other = this.select(&is_not_z, y, z);
+            this.select(&is_x, x, &other)
+        };
+        let [x, y, z] = [0, 1, 2].map(|axis| &gradient[axis]);
+        let [signed_x, signed_y, signed_z] = [x, y, z].map(|slope| self.binary("fmul", slope, &sign));
+        let [against_y, against_z] = [y, &signed_z].map(|slope| self.binary("fmul", slope, &float(-1.0)));
+        let along = [[&against_z, x, &signed_x], [&against_y, &signed_z, &against_y]]
+            .map(|slopes| by_axis(self, slopes));
+        let outward = by_axis(self, [&signed_x, &signed_y, &signed_z]);
+
+        // The hardware's major axis is twice the real one.
+        let major = self.call_for(Ty::F32, "fabs", &[major]);
+        let scale = self.call_for(Ty::F32, "amdgcn.rcp", &[major]);
+        let growth = self.binary("fmul", &outward, &scale);
+        let shrinkage = self.binary("fmul", &growth, &float(-2.0));
+        let slope = |(place, along): (Operand, Operand)| {
+            let sum = self.call_for(Ty::F32, "fma", &[place, shrinkage.clone(), along]);
+            self.binary("fmul", &sum, &scale)
+        };
+        [s, t].into_iter().zip(along).map(slope).collect()
+    }
+
+    /// The two coordinates along a face, twice the one across it, and the face.
+    fn project(&mut self, direction: &[Operand]) -> [Operand; 4] {
+        ["sc", "tc", "ma", "id"].map(|part| self.call(Ty::F32, &format!("amdgcn.cube{part}"), direction))
     }
 
     fn texel_coordinate(&mut self, value: Value, image: ImageType) -> Operands {
@@ -238,18 +275,15 @@ impl Printer<'_> {
     /// `values` are in the intrinsics' order.
     pub(super) fn image_atomic(
         &mut self,
-        mut pointer: Value,
+        pointer: Value,
         op: AtomicOp,
         values: &[Operand],
         ty: Ty,
     ) -> Outcome<Operand> {
-        let func = self.func;
-        while let Some(access) = func.producer(pointer).filter(|inst| inst.op == Op::DerefAccess) {
-            pointer = access.args[0];
-        }
-        let (Some(texel), Ty::I32) = (func.producer(pointer), ty) else {
+        let (func, texel) = (self.func, texel_of(self.func, pointer));
+        if ty != Ty::I32 {
             return lack("image atomics on other than 32-bit integers");
-        };
+        }
         let (handle_type, place) = (pointee(func, texel.args[0]), self.layouts.place(func, texel.args[0]));
         let image = handle_type.as_image().expect("the function is valid");
         let (descriptor, coordinate) =

@@ -42,7 +42,7 @@ pub struct Lowered {
     pub(crate) gpu: Gpu,
     pub(crate) lanes: u32,
     pub(crate) origins: Origins,
-    /// For a vector that is only taken apart, a bit for each component that is extracted.
+    /// A bit for each component of a value that the code needs.
     used: SecondaryMap<Value, u16>,
 }
 
@@ -65,8 +65,9 @@ pub fn lower(module: &Module, entry: &EntryPoint, gpu: Gpu, lanes: u32) -> Resul
     remove_dead_code(&mut func);
 
     let mut used = SecondaryMap::<Value, u16>::new();
-    for inst in func.walk().map(|inst| &func[inst]).filter(|inst| inst.op == Op::Extract) {
-        used[inst.args[0]] |= 1 << inst.imm.indices()[0];
+    for inst in func.walk().map(|inst| &func[inst]) {
+        let components = if inst.op == Op::Extract { 1 << inst.imm.indices()[0] } else { u16::MAX };
+        inst.args.iter().for_each(|&arg| used[arg] |= components);
     }
     let origins = Origins::of(&func);
     let mut lowered = Module { capabilities: module.capabilities.clone(), ..Module::default() };
@@ -101,7 +102,7 @@ impl Lowered {
 
     /// Whether the code needs a component of a scalar or a vector.
     pub(crate) fn is_used(&self, value: Value, component: usize) -> bool {
-        matches!(self.func().ty(value), Type::Scalar(_)) || self.used[value] >> component & 1 == 1
+        self.used[value] >> component & 1 == 1
     }
 
     /// Without them, a compute shader samples the first level where a fragment shader would choose one.

@@ -3,9 +3,12 @@
 //! A texture object has its own sampler. A surface is bytes, so texels are packed and unpacked here.
 
 use lanescope_ir::interpret::{Encoding, TexelFormat};
-use lanescope_ir::{Dim, ImageOperands as Optional, ImageType, InstData, Op, Scalar, Traits, Value};
+use lanescope_ir::{
+    AtomicOp, Dim, ImageOperands as Optional, ImageType, InstData, Op, Scalar, Traits, Value,
+};
 
 use super::{Class, Operand, Operands, Printer, braced, emit};
+use crate::place::{pointee, texel_of};
 use crate::{Outcome, lack};
 
 fn float(value: f32) -> Operand {
@@ -161,18 +164,8 @@ impl Printer<'_> {
 
     fn surface(&mut self, data: &InstData, image: ImageType) -> Outcome<Operands> {
         let (format, shape) = (TexelFormat::new(image.format), geometry(image));
-        let (handle, mut coordinate) = (self.operand(data.args[0]), self.registers_of(data.args[1]));
-        let is_layered = shape.starts_with('a');
-        coordinate.truncate(if image.dim == Dim::Cube { 3 } else { image.size_components().into() });
-        if let Some(format) = format {
-            coordinate[0] = self.compute(
-                Class::Word,
-                "mul.lo.s32",
-                &[coordinate[0], Operand::word(format.size() as u32)],
-            );
-        }
-        coordinate.rotate_right(is_layered.into());
-        let address = format!("[{handle}, {}]", padded(coordinate));
+        let handle = self.operand(data.args[0]);
+        let address = self.texel_address(handle, data.args[1], image, format.map(TexelFormat::size));
         let mut stored = data.args.get(2).map(|&texel| self.registers_of(texel));
         stored.iter_mut().for_each(|texel| texel.resize(4, texel[0]));
 
@@ -201,6 +194,46 @@ impl Printer<'_> {
             words[0] = self.compute(Class::Word, "cvt.u32.u16", &words);
         }
         Ok(self.unpack(format, &words))
+    }
+
+    /// A surface has atomic updates, but none that tells what was there.
+    pub(super) fn reduce_texel(&mut self, data: &InstData, op: AtomicOp) -> Outcome {
+        let texel = texel_of(self.func, data.args[0]);
+        let image = pointee(self.func, texel.args[0]).as_image().expect("the function is valid");
+        let (operation, ty) = match op {
+            _ if data.results.iter().any(|&old| self.lowered.is_used(old, 0)) => {
+                return lack("the result of an atomic operation on an image");
+            }
+            AtomicOp::Update(Op::IAdd) => ("add", 'u'),
+            AtomicOp::Update(op @ (Op::IMin | Op::IMax)) => (&op.name()[1..], 's'),
+            AtomicOp::Update(op @ (Op::UMin | Op::UMax)) => (&op.name()[1..], 'u'),
+            AtomicOp::Update(op @ (Op::IAnd | Op::IOr)) => (&op.name()[1..], 'b'),
+            _ => return lack("this atomic operation on an image"),
+        };
+        if image.arrayed
+            || image.multisampled
+            || image.scalar.bits != 32
+            || matches!(image.dim, Dim::Cube | Dim::Buffer)
+        {
+            return lack("atomic operations on this kind of image");
+        }
+        let place = self.layouts.place(self.func, texel.args[0]);
+        let (handle, value) = (self.descriptor_word(&place, 0)?, self.registers_of(data.args[1])[0]);
+        let address = self.texel_address(handle, texel.args[1], image, Some(4));
+        emit!(self, "sured.b.{operation}.{}.{ty}32.zero {address}, {value}", geometry(image));
+        Ok(())
+    }
+
+    /// With a texel's size, the first coordinate counts bytes. A layer goes before it.
+    fn texel_address(&mut self, handle: Operand, at: Value, image: ImageType, size: Option<usize>) -> String {
+        let mut coordinate = self.registers_of(at);
+        coordinate.truncate(if image.dim == Dim::Cube { 3 } else { image.size_components().into() });
+        if let Some(size) = size {
+            coordinate[0] =
+                self.compute(Class::Word, "mul.lo.s32", &[coordinate[0], Operand::word(size as u32)]);
+        }
+        coordinate.rotate_right((image.arrayed || image.dim == Dim::Cube).into());
+        format!("[{handle}, {}]", padded(coordinate))
     }
 
     fn unpack(&mut self, format: TexelFormat, words: &[Operand]) -> Operands {

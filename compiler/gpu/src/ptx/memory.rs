@@ -276,7 +276,6 @@ impl Printer<'_> {
     pub(super) fn access(&mut self, data: &InstData) -> Outcome<Operands> {
         let one = |operand: Operand| Operands::from_elem(operand, 1);
         match (data.op, &data.imm) {
-            (Op::DerefTexel, _) => return lack("atomics on images"),
             (op, _) if op.is_deref() || op == Op::Variable => return Ok(Operands::new()),
             (Op::DerefCast, _) => return Ok(self.registers_of(data.args[0])),
             (_, Imm::Space(space)) => {
@@ -319,6 +318,12 @@ impl Printer<'_> {
                 one(self.compute(Class::Word, opcode, &[bytes, Operand::word(by)]))
             }
             (Op::ArrayLength, _) => return lack("the length of an array outside a storage buffer"),
+            (_, &Imm::Atomic(op, order)) if place.space == Space::Texel => {
+                self.fence(order, MemorySemantics::RELEASE);
+                self.reduce_texel(data, op)?;
+                self.fence(order, MemorySemantics::ACQUIRE);
+                Operands::new()
+            }
             (_, &Imm::Atomic(op, order)) => self.atomic(data, &place, op, order)?,
             (Op::LoadDeref, _) if matches!(ty, Type::Sampler { .. }) => Operands::new(),
             (Op::LoadDeref, _) if ty.is_handle() => one(self.descriptor_word(&place, 0)?),
@@ -367,13 +372,23 @@ impl Printer<'_> {
                     memory_type(scalar, run),
                     listed(&values)
                 );
-            } else if (first..first + run).any(|component| self.lowered.is_used(data.result(), component)) {
+            } else if is_watched
+                || (first..first + run).any(|component| self.lowered.is_used(data.result(), component))
+            {
                 let (address, cache) = (self.address(place, offset)?, if is_constant { ".nc" } else { "" });
                 loaded.extend(self.read(&format!("ld{volatile}{space}{cache}"), &address, scalar, run));
             }
             loaded.resize(first + run, Operand::Immediate(scalar, 0));
         }
         Ok(loaded)
+    }
+
+    fn fence(&mut self, order: MemoryOrder, wanted: MemorySemantics) {
+        if order.semantics.contains(MemorySemantics::SEQUENTIALLY_CONSISTENT) {
+            emit!(self, "fence.sc.{}", scope_name(order.scope));
+        } else if order.semantics.intersects(wanted | MemorySemantics::ACQUIRE_RELEASE) {
+            emit!(self, "fence.acq_rel.{}", scope_name(order.scope));
+        }
     }
 
     /// A relaxed access, between the fences that its semantics ask for.
@@ -392,14 +407,7 @@ impl Printer<'_> {
         if bits < 32 && !matches!(op, AtomicOp::Load | AtomicOp::Store | AtomicOp::Update(Op::FAdd)) {
             return lack(format!("this atomic operation on {bits} bits"));
         }
-        let fence = |this: &mut Self, wanted: MemorySemantics| {
-            if order.semantics.contains(MemorySemantics::SEQUENTIALLY_CONSISTENT) {
-                emit!(this, "fence.sc.{scope}");
-            } else if order.semantics.intersects(wanted | MemorySemantics::ACQUIRE_RELEASE) {
-                emit!(this, "fence.acq_rel.{scope}");
-            }
-        };
-        fence(self, MemorySemantics::RELEASE);
+        self.fence(order, MemorySemantics::RELEASE);
         let how = format!(".relaxed.{scope}{}", self.state_space(place)?);
         let address = self.address(place, 0)?;
         let values: Operands = data.args[1..].iter().map(|&value| self.registers_of(value)[0]).collect();
@@ -443,7 +451,7 @@ impl Printer<'_> {
                 exchange(self, operation, &values)
             }
         };
-        fence(self, MemorySemantics::ACQUIRE);
+        self.fence(order, MemorySemantics::ACQUIRE);
         Ok(Operands::from_elem(old, 1))
     }
 }

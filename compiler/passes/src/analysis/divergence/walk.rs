@@ -134,6 +134,7 @@ impl<'f> Walk<'f> {
                     Op::ImageLoad if func.ty(data.args[0]).as_image().is_some_and(is_subpass) => {
                         Variance::LANE
                     }
+                    Op::ImageLoad => Variance::UNKNOWN,
                     Op::IsHelperInvocation => Variance::LANE,
                     _ if op.is_evaluable()
                         || matches!(imm, Imm::Image(_))
@@ -173,6 +174,10 @@ impl<'f> Walk<'f> {
     fn load(&mut self, pointer: Value) -> Node {
         let (func, place) = (self.func, Place::of(self.func, pointer));
         let contents = match place.space {
+            // Lanes that run apart may read it before and after another's write.
+            Space::Storage | Space::Shared | Space::Physical | Space::Global if place.is_volatile(func) => {
+                self.graph.fixed(Variance::UNKNOWN)
+            }
             Space::Uniform | Space::Storage | Space::PushConstant | Space::Shared | Space::Handle => {
                 Node::UNIFORM
             }
