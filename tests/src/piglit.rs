@@ -104,7 +104,7 @@ impl Launch {
         let (kernel, offset) =
             (&self.settings["kernel_name"], self.extents("global_offset").unwrap_or(vec![0]));
         let mut command =
-            format!("run {module} --engine interp {options} --entry {kernel} --dimensions {}", local.len());
+            format!("run {module} {options} --entry {kernel} --dimensions {}", local.len());
         command += &format!(
             " --groups {} --local {} --global-offset {}",
             list(&groups),

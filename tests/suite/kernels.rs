@@ -30,11 +30,16 @@ fn main(%out: &global f32, %scale: f32x2, %pair: &function Pair, %scratch: &shar
 
 #[test]
 fn each_kind_of_argument_is_passed_or_asked_for() {
+    ["interp", "cpu"].into_iter().for_each(check_arguments);
+}
+
+fn check_arguments(engine: &str) {
     let sandbox = Sandbox::with(&[("a.lir", ARGUMENTS)]);
     sandbox.write("pair", [[7; 4], 2.5f32.to_le_bytes()].concat());
     let given = "--arg 0=zero:4 --arg 1=f32:1,-2 --arg 2=pair --arg 3=local:4 --arg 4=null --local 2";
-    let run =
-        |options: &str| sandbox.run(&format!("run a.lir --engine interp {options} --out 0=result --print 0"));
+    let run = |options: &str| {
+        sandbox.run(&format!("run a.lir --engine {engine} {options} --out 0=result --print 0"))
+    };
     assert_eq!(
         run(given).success(),
         "0 of 1: and 1.000000,-2.000000 0\n1 of 1: and 1.000000,-2.000000 0\nout[0] = 2.5\n"
@@ -64,7 +69,7 @@ pub(crate) fn compiled(row: &Row, level: &str) -> Option<(Sandbox, Vec<piglit::L
     Some((sandbox, piglit::launches(&std::fs::read_to_string(path).unwrap())))
 }
 
-/// The outcome of each launch in a file. At `-O2` the module is also written out, validated and run from there.
+/// The outcome of each launch in a file. At `-O2` the module is also written out, validated and run from there as native code.
 fn judge(row: &Row, level: &str) -> Option<Vec<(String, Result<(), String>)>> {
     let (sandbox, launches) = compiled(row, level)?;
     let rebuilt = (level != "-O0").then(|| {
@@ -72,8 +77,10 @@ fn judge(row: &Row, level: &str) -> Option<Vec<(String, Result<(), String>)>> {
         sandbox.run_program("spirv-val", ["rebuilt.spv"]).result()
     });
     let outcome = |(index, launch): (usize, &piglit::Launch)| {
-        let outcome = launch.check(&sandbox, "kernel.spv", "-O").and_then(|()| match rebuilt.clone() {
-            Some(rebuilt) => rebuilt.and_then(|_| launch.check(&sandbox, "rebuilt.spv", "-O0")),
+        let outcome = launch.check(&sandbox, "kernel.spv", "-O --engine interp").and_then(|()| match rebuilt
+            .clone()
+        {
+            Some(rebuilt) => rebuilt.and_then(|_| launch.check(&sandbox, "rebuilt.spv", "-O0 --engine cpu")),
             None => Ok(()),
         });
         (

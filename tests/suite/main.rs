@@ -1,6 +1,7 @@
 //! End-to-end tests of the `lanescope` binary. Those that need an outside tool or the corpus are
 //! ignored unless asked for; `.ci/run` installs the tools and asks.
 
+mod amber;
 mod command_line;
 mod conformance;
 mod divergence;
@@ -10,7 +11,10 @@ mod glsl;
 mod gpu;
 mod housekeeping;
 mod kernels;
+mod native;
 mod neovim;
+mod objects;
+mod pictures;
 mod project;
 mod random;
 mod running;

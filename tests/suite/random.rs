@@ -31,7 +31,11 @@ fn on_device(module: &[u8], program: &Program) -> Buffers {
 }
 
 fn interpreted(sandbox: &Sandbox, name: &str, program: &Program, options: &str) -> Result<Buffers, String> {
-    let mut command = format!("run {name} --engine interp {options}");
+    run(sandbox, name, program, &format!("--engine interp {options}"))
+}
+
+fn run(sandbox: &Sandbox, name: &str, program: &Program, options: &str) -> Result<Buffers, String> {
+    let mut command = format!("run {name} {options}");
     for (binding, bytes) in program.buffers.iter().enumerate() {
         sandbox.write(&binding.to_string(), bytes);
         command += &format!(" --buffer 0.{binding}={binding} --out 0.{binding}={binding}");
@@ -132,6 +136,23 @@ fn the_optimiser_changes_no_result() {
         outcome.err().map(|how| failure(seed, &program, &how))
     };
     let failures: String = seeds().filter_map(check).collect();
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn native_code_agrees_with_the_interpreter() {
+    let sandbox = Sandbox::with(&[]);
+    let check = |seed: u64| {
+        let program = program(seed);
+        sandbox.write("a.comp", &program.source);
+        let size = [8, 4, 16, 8, 32, 4, 64][seed as usize % 7];
+        let options = format!("{} --subgroup-size {size}", if seed.is_multiple_of(3) { "-O0" } else { "-O" });
+        let outcome = interpreted(&sandbox, "a.comp", &program, &options)
+            .and_then(|expected| compare(&run(&sandbox, "a.comp", &program, &options)?, &expected));
+        outcome.err().map(|how| failure(seed, &program, &format!("with {options}, {how}")))
+    };
+    // Cranelift is slow in a debug build.
+    let failures: String = seeds_or("0..2").filter_map(check).collect();
     assert!(failures.is_empty(), "{failures}");
 }
 

@@ -61,12 +61,12 @@ fn several_sizes_are_compared() {
 #[test]
 fn a_bad_command_line_is_refused_before_anything_runs() {
     let sandbox = compute(SUM);
-    let commands = ["", "--buffer 0.0=nowhere", "--buffer 0.0=zero:4 --out 0.1=out", "--engine cpu"];
+    let commands = ["", "--buffer 0.0=nowhere", "--buffer 0.0=zero:4 --out 0.1=out", "-o a.png"];
     expect![[r#"
         error: the shader uses the buffer `Out` at 0.0, and none is given
         error: cannot read `nowhere`: No such file or directory (os error 2)
         error: no buffer is given for 0.1, so there is nothing to print or write
-        error: lanescope has no native engine yet; use `--engine interp`
+        error: a picture needs a fragment shader, and native code
     "#]]
     .assert_eq(&commands.map(|options| sandbox.run(&format!("run a.comp {options}")).failure(2)).concat());
 }
@@ -82,7 +82,9 @@ fn faults_are_shown_at_their_lines() {
             while (words[0] == 0) words[1]++;
         }",
     );
-    let errors = sandbox.run("run a.comp --buffer 0.0=zero:32 --out 0.0=out --max-steps 5000").failure(1);
+    let command = "run a.comp --buffer 0.0=zero:32 --out 0.0=out --max-steps 5000";
+    assert!(sandbox.run(command).failure(1).contains("in this loop after 5000 steps\n --> a.comp:6:13"));
+    let errors = sandbox.run(&format!("{command} --engine interp")).failure(1);
     expect![[r#"
         warning: this reads an inactive lane, and the undefined result is used
          --> a.comp:5:37

@@ -46,6 +46,7 @@ pub fn compile(db: &dyn Db, shader: Shader, options: &Options) -> Result<(Vec<u8
     match options.target {
         Target::Spirv => Ok((write_spirv(db, shader, module()?, options)?.bytes(), reports)),
         Target::Gpu(gpu) => Ok((crate::gpu::write_ptx(db, shader, options, gpu)?.into_bytes(), reports)),
+        Target::Cpu(cpu) => Ok((crate::cpu::object(db, shader, options, cpu, None)?.code, reports)),
     }
 }
 
@@ -80,12 +81,15 @@ pub(crate) enum Purpose {
     /// A person, who is better off without the target's last rearrangements.
     Reading,
     Target,
+    /// The CPU's code generator, which takes no calls.
+    Native,
 }
 
 pub(crate) fn pipeline_options(options: &Options, purpose: Purpose) -> Result<pipeline::Options, String> {
     Ok(pipeline::Options {
         optimise: options.optimise,
         structure_for_spirv: purpose == Purpose::Target,
+        inline_all: purpose == Purpose::Native,
         machine: options.machine()?,
         ..pipeline::Options::default()
     })

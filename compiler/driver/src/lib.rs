@@ -3,6 +3,7 @@
 //! They ask the same questions here, so they cannot disagree.
 
 mod compile;
+mod cpu;
 mod database;
 mod error;
 pub mod gpu;

@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use lanescope_cpu::Architecture;
 use lanescope_glsl::UnitOptions;
 use lanescope_gpu::Gpu;
 use lanescope_passes::lower::subgroups::{Machine, Profile, ProfileSpec};
@@ -61,18 +62,22 @@ impl Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Spirv,
+    Cpu(Architecture),
     Gpu(Gpu),
 }
 
 impl Target {
     pub(crate) fn all() -> impl Iterator<Item = Target> {
-        [Target::Spirv].into_iter().chain(Gpu::all().map(Target::Gpu))
+        [Target::Spirv].into_iter().chain(Architecture::ALL.map(Target::Cpu)).chain(Gpu::all().map(Target::Gpu))
     }
 
     /// What follows a shader's name in the name of its output.
     pub(crate) fn suffix(self) -> &'static str {
         match self {
             Target::Spirv => "spv",
+            Target::Cpu(Architecture::Host) => "o",
+            Target::Cpu(Architecture::X86_64) => "x86-64.o",
+            Target::Cpu(Architecture::Aarch64) => "aarch64.o",
             Target::Gpu(_) => "ptx",
         }
     }
@@ -89,6 +94,9 @@ impl FromStr for Target {
     fn from_str(name: &str) -> Result<Target, String> {
         match name {
             "spirv" => Ok(Target::Spirv),
+            _ if let Some(cpu) = Architecture::ALL.into_iter().find(|cpu| cpu.name() == name) => {
+                Ok(Target::Cpu(cpu))
+            }
             _ if let Some(gpu) = Gpu::from_name(name) => Ok(Target::Gpu(gpu)),
             _ if Target::is_name(name) => Err(format!("lanescope does not support the target `{name}`")),
             _ => Err(unknown("target", name, Target::all().map(|target| target.to_string()))),
@@ -100,6 +108,7 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Target::Spirv => f.write_str("spirv"),
+            Target::Cpu(cpu) => f.write_str(cpu.name()),
             Target::Gpu(gpu) => gpu.fmt(f),
         }
     }

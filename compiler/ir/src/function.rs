@@ -135,6 +135,11 @@ pub struct Global {
 }
 
 impl Global {
+    /// Whether it is a shared block. Those all lie in the same memory.
+    pub fn overlays_shared_memory(&self) -> bool {
+        self.space == Space::Shared && self.ty.as_struct().is_some_and(|block| block.is_block)
+    }
+
     /// The descriptor heap that it is a view of, as an array, if it is one.
     pub fn heap(&self) -> Option<BuiltIn> {
         self.decorations

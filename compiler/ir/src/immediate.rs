@@ -195,6 +195,17 @@ pub enum OpaqueOperand {
     Function(Name),
 }
 
+impl Opaque {
+    /// Its name, for a message.
+    pub fn describe(&self) -> String {
+        match (&self.set, rspirv::spirv::Op::from_u32(self.opcode)) {
+            (Some(set), _) => format!("instruction {} of `{set}`", self.opcode),
+            (_, Some(op)) => format!("`Op{op:?}`"),
+            _ => format!("SPIR-V's opcode {}", self.opcode),
+        }
+    }
+}
+
 impl OpaqueOperand {
     /// Whether one of the instruction's values goes with it.
     pub fn takes_value(&self) -> bool {

@@ -13,7 +13,7 @@ pub(super) struct KernelOptions {
     arguments: Vec<(u32, String)>,
     /// The workgroup size [default: the one that the kernel requires, or 1]
     #[arg(long, value_name = "X,Y,Z", value_parser = |text: &str| triple(text, ',', 1))]
-    local: Option<[u32; 3]>,
+    pub local: Option<[u32; 3]>,
     /// What is added to each global id
     #[arg(long, value_name = "X,Y,Z", default_value = "0", value_parser = |text: &str| triple(text, ',', 0))]
     global_offset: [u32; 3],

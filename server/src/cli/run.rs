@@ -1,13 +1,15 @@
 //! `lanescope run`
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
 use lanescope_driver::run::{
-    Binding, Dispatch, Filter, ImageSource, Program, Resources, Sampler, Wrap, encode_png,
+    self as running, Binding, Dispatch, Filter, Image, ImageSource, Program, Resources, Sampler, Workers,
+    Wrap, amber, encode_png,
 };
-use lanescope_driver::{Database, Error, Options, Shader, Target, write_atomically};
+use lanescope_driver::{Database, Error, Options, Report, Shader, Target, write_atomically};
 
 use super::Stopped;
 use super::kernel::KernelOptions;
@@ -16,12 +18,14 @@ use super::options::CompileOptions;
 
 /// The most that `--buffer` makes of zeros.
 const MAX_ZEROS: usize = 1 << 31;
+/// Along each side of a picture.
+const MAX_PIXELS: u32 = 8192;
 
 #[derive(Args)]
 pub(super) struct Arguments {
     file: PathBuf,
     /// What runs the shader
-    #[arg(long, default_value = "interp")]
+    #[arg(long, default_value = "cpu")]
     engine: Engine,
     /// The workgroups to run
     #[arg(long, value_name = "X,Y,Z", default_value = "1", value_parser = |text: &str| triple(text, ',', 1))]
@@ -44,11 +48,17 @@ pub(super) struct Arguments {
     /// Print a buffer afterwards, by its declared members
     #[arg(long = "print", value_name = "SET.BINDING", value_parser = binding)]
     printed: Vec<Binding>,
-    /// About the most instructions that one workgroup's invocations may execute between them
+    /// The size of a fragment shader's picture
+    #[arg(long, value_name = "WxH", default_value = "512x512", value_parser = size, requires = "picture")]
+    size: [u32; 3],
+    /// Draw a fragment shader, as a PNG file
+    #[arg(short = 'o', long = "output", value_name = "FILE", conflicts_with = "groups")]
+    picture: Option<PathBuf>,
+    /// The most steps of one workgroup: turns of loops in native code, instructions in the interpreter
     #[arg(long, value_name = "N", default_value_t = Dispatch::default().max_steps)]
     max_steps: u64,
-    /// The most threads to use; the interpreter needs only one
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    /// The most threads to use [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
     threads: Option<u32>,
     /// Run this many times from the same inputs, and print the times
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -75,6 +85,13 @@ pub(super) fn triple(text: &str, separator: char, rest: u32) -> Result<[u32; 3],
     let numbers =
         numbers.ok_or_else(|| format!("expected one to three numbers with `{separator}` between them"))?;
     Ok(std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(rest)))
+}
+
+fn size(text: &str) -> Result<[u32; 3], String> {
+    match triple(text, 'x', 0)? {
+        [width @ 1..=MAX_PIXELS, height @ 1..=MAX_PIXELS, 0] => Ok([width, height, 1]),
+        _ => Err(format!("expected a width and a height, of 1 to {MAX_PIXELS}")),
+    }
 }
 
 fn binding(text: &str) -> Result<Binding, String> {
@@ -126,18 +143,50 @@ pub(super) fn buffer(source: &str) -> Result<Vec<u8>, String> {
 
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
     let (Arguments { file, options, .. }, started) = (arguments, Instant::now());
-    if arguments.engine == Engine::Cpu {
-        return Err(messages.usage("lanescope has no native engine yet; use `--engine interp`".into()));
-    }
     if file.is_dir() {
         return Err(messages.usage(format!("`{}` is a folder, and a run is of one shader", file.display())));
+    }
+    if amber::Script::is_named(file) {
+        return run_script(arguments, messages);
     }
     let db = Database::default();
     let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
     let options = options.over(&source.variants[0], Target::Spirv);
     let shader = Shader::new(&db, &source.path, &options.source);
-    let mut session = Session { arguments, db: &db, shader, messages };
+    let mut session = Session { arguments, db: &db, shader, messages, workers: OnceCell::new() };
     session.run(&options, started).map_err(|error| messages.failure(&db, shader, error))
+}
+
+fn run_script(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
+    struct Host<'a>(&'a Database, &'a mut Messages);
+
+    impl amber::Host for Host<'_> {
+        fn print(&mut self, text: &str) {
+            self.1.print(text);
+        }
+
+        fn report(&mut self, shader: Option<Shader>, report: Report) {
+            self.1.report(self.0, shader, report);
+        }
+    }
+
+    let mut db = Database::default();
+    let source =
+        arguments.options.sources(&db, std::slice::from_ref(&arguments.file), messages)?.swap_remove(0);
+    let (path, mut options) =
+        (source.path.clone(), arguments.options.over(&source.variants[0], Target::Spirv));
+    let script = amber::Script::read(&mut db, &path)
+        .map_err(|error| messages.failure(&db, Shader::new(&db, &path, &options.source), error))?;
+    let (engine, workers, max_steps) = (arguments.engine(), &arguments.workers(), arguments.max_steps);
+    for turn in 0..arguments.options.subgroup_sizes.len().max(1) {
+        options.subgroup_size = arguments.options.subgroup_sizes.get(turn).copied().or(options.subgroup_size);
+        script.run(
+            &db,
+            &amber::Settings { options: &options, engine, workers, max_steps },
+            &mut Host(&db, messages),
+        );
+    }
+    Ok(())
 }
 
 struct Session<'a> {
@@ -145,6 +194,13 @@ struct Session<'a> {
     db: &'a Database,
     shader: Shader,
     messages: &'a mut Messages,
+    workers: OnceCell<Workers>,
+}
+
+/// What a dispatch leaves.
+struct Results {
+    resources: Resources,
+    picture: Option<Image>,
 }
 
 impl<'a> Session<'a> {
@@ -165,7 +221,11 @@ impl<'a> Session<'a> {
         for &size in arguments.options.subgroup_sizes.iter().skip(1) {
             let other = self.compile(&Options { subgroup_size: Some(size), ..options.clone() })?;
             let (others, _) = self.dispatch(&other, &inputs, false)?;
-            if let Some((what, [first, second])) = program.first_difference([&results, &others]) {
+            if let Some((what, [first, second])) =
+                program.first_difference([&results.resources, &others.resources]).or_else(|| {
+                    running::picture_difference([results.picture.as_ref()?, others.picture.as_ref()?])
+                })
+            {
                 let first_size = program.subgroup_size;
                 self.messages.unmet(format!(
                     "{what} is {first} with subgroups of {first_size}, but {second} with subgroups of {size}"
@@ -176,7 +236,13 @@ impl<'a> Session<'a> {
     }
 
     fn compile(&mut self, options: &Options) -> Result<Program<'a>, Error> {
-        let (program, warnings) = Program::new(self.db, self.shader, options)?;
+        let (program, warnings) = Program::new(
+            self.db,
+            self.shader,
+            options,
+            self.arguments.engine(),
+            self.arguments.kernel.local,
+        )?;
         warnings.into_iter().for_each(|report| self.messages.report(self.db, Some(self.shader), report));
         Ok(program)
     }
@@ -186,24 +252,41 @@ impl<'a> Session<'a> {
         program: &Program<'_>,
         inputs: &Resources,
         prints: bool,
-    ) -> Result<(Resources, Duration), Error> {
+    ) -> Result<(Results, Duration), Error> {
         let dispatch = Dispatch {
-            groups: self.arguments.groups,
+            groups: if self.arguments.picture.is_some() {
+                self.arguments.size
+            } else {
+                self.arguments.groups
+            },
             max_steps: self.arguments.max_steps,
             ..self.arguments.kernel.launch(Dispatch::default())
         };
-        let (mut resources, started) = (inputs.clone(), Instant::now());
-        let warnings = program.interpret(dispatch, &mut resources, &mut |text| {
+        let workers = self.workers.get_or_init(|| self.arguments.workers());
+        let mut print = |text: &str| {
             if prints {
                 self.messages.print(text);
             }
-        })?;
+        };
+        let (mut resources, started) = (inputs.clone(), Instant::now());
+        let (picture, warnings) = match self.arguments.picture {
+            Some(_) => (Some(program.draw(dispatch, &mut resources, workers, &mut print)?), Vec::new()),
+            None => (None, program.run(dispatch, &mut resources, workers, &mut print)?),
+        };
         let time = started.elapsed();
         warnings.into_iter().for_each(|report| self.messages.report(self.db, Some(self.shader), report));
-        Ok((resources, time))
+        Ok((Results { resources, picture }, time))
     }
 
-    fn deliver(&mut self, program: &Program<'_>, results: &Resources) -> Result<(), String> {
+    fn deliver(
+        &mut self,
+        program: &Program<'_>,
+        Results { resources: results, picture }: &Results,
+    ) -> Result<(), String> {
+        if let Some((path, picture)) = self.arguments.picture.as_ref().zip(picture.as_ref()) {
+            write_atomically(path, &encode_png(picture)?)
+                .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
+        }
         for binding in &self.arguments.printed {
             self.messages.print(&program.print(*binding, &results.buffers[binding])?);
         }
@@ -222,6 +305,22 @@ impl<'a> Session<'a> {
 }
 
 impl Arguments {
+    fn engine(&self) -> running::Engine {
+        match self.engine {
+            Engine::Cpu => running::Engine::Cpu,
+            Engine::Interp => running::Engine::Interpreter,
+        }
+    }
+
+    fn workers(&self) -> Workers {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        Workers::new(if self.engine == Engine::Cpu {
+            self.threads.map_or_else(cores, |count| count as usize)
+        } else {
+            1
+        })
+    }
+
     /// They include all that is to be printed or written.
     fn resources(&self, program: &Program<'_>) -> Result<Resources, String> {
         let mut resources =

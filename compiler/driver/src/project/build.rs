@@ -7,11 +7,14 @@ use rayon::prelude::*;
 
 use super::{Project, Variant, confine};
 use crate::compile::compile;
+use crate::cpu;
 use crate::database::Database;
 use crate::error::{Error, Report};
 use crate::options::{Options, Target};
 use crate::output::{depfile, write_atomically};
 use crate::shader::Shader;
+
+type Files = Vec<(PathBuf, Vec<u8>)>;
 
 /// One variant of one shader, for one target.
 #[derive(Clone, Debug)]
@@ -59,30 +62,47 @@ impl Job {
             let unmatched = super::unmatched_inputs(db, shader, self.variant.as_deref());
             return outcome([shader.diagnostics(db), unmatched].concat(), self.options.machine().err());
         };
-        match compile(db, shader, &self.options) {
-            Ok((bytes, warnings)) => {
-                let failure = self.write(db, shader, output, &bytes).err();
-                outcome(
-                    warnings,
-                    failure.map(|error| format!("cannot write `{}`: {error}", output.display())),
-                )
-            }
+        match self.files(db, shader, output) {
+            Ok((files, warnings)) => outcome(warnings, self.write(db, shader, output, &files).err()),
             Err(Error::Input(reports)) => outcome(reports, None),
             Err(Error::Usage(message)) => outcome(Vec::new(), Some(message)),
         }
     }
 
-    fn write(&self, db: &dyn Db, shader: Shader, output: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    /// What is to be written, and the warnings.
+    fn files(&self, db: &dyn Db, shader: Shader, output: &Path) -> Result<(Files, Vec<Report>), Error> {
+        let Target::Cpu(architecture) = self.options.target else {
+            return compile(db, shader, &self.options)
+                .map(|(bytes, warnings)| (vec![(output.into(), bytes)], warnings));
+        };
+        let reports = shader.diagnostics(db);
+        if reports.iter().any(Report::is_error) {
+            return Err(Error::Input(reports));
+        }
+        let object = cpu::object(db, shader, &self.options, architecture, self.variant.as_deref())?;
+        let header = cpu::header_path(output).map_err(Error::Usage)?.map(|path| (path, object.header.into()));
+        Ok((header.into_iter().chain([(output.into(), object.code)]).collect(), reports))
+    }
+
+    fn write(&self, db: &dyn Db, shader: Shader, output: &Path, files: &Files) -> Result<(), String> {
         let inputs = || shader.files(db).map(|file| file.path(db));
-        if output.canonicalize().is_ok_and(|existing| {
-            inputs().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
-        }) {
-            return Err(std::io::Error::other("it is one of the shader's own files"));
+        let fault = |path: &Path, error| format!("cannot write `{}`: {error}", path.display());
+        let is_input = |path: &Path| {
+            path.canonicalize().is_ok_and(|existing| {
+                inputs().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
+            })
+        };
+        if let Some((path, _)) = files.iter().find(|(path, _)| is_input(path)) {
+            return Err(fault(path, std::io::Error::other("it is one of the shader's own files")));
         }
         if self.writes_depfile {
-            write_atomically(&output.with_added_extension("d"), depfile(output, inputs())?.as_bytes())?;
+            depfile(output, inputs())
+                .and_then(|rule| write_atomically(&output.with_added_extension("d"), rule.as_bytes()))
+                .map_err(|error| fault(output, error))?;
         }
-        write_atomically(output, bytes)
+        files
+            .iter()
+            .try_for_each(|(path, bytes)| write_atomically(path, bytes).map_err(|error| fault(path, error)))
     }
 }
 

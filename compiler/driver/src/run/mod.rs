@@ -1,13 +1,16 @@
 //! Running a shader on the application's resources.
 
+pub mod amber;
 mod argument;
 mod images;
+mod picture;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use lanescope_ir::interpret::{Stop, first_difference, interpret, print_block};
-use lanescope_ir::{Module, Type};
+use lanescope_cpu::{Executable, SUBGROUP_SIZES, Streams};
+use lanescope_ir::interpret::{Outcome, Stop, first_difference, interpret, print_block};
+use lanescope_ir::{Module, Stage, Type};
 use lanescope_source::Db;
 
 use crate::compile::{Purpose, input, optimised_module};
@@ -18,43 +21,66 @@ pub use argument::parse_argument;
 pub use images::{ImageSource, encode_png};
 pub use lanescope_ir::interpret::{Binding, Dispatch, Filter, Image, Resources, Sampler, Wrap};
 
+pub use lanescope_cpu::Workers;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// Native code, at the subgroup sizes that it has.
+    Cpu,
+    Interpreter,
+}
+
 /// A shader that is ready to run, at one subgroup size.
 pub struct Program<'db> {
     db: &'db dyn Db,
     shader: Shader,
     options: Options,
     module: &'db Module,
+    /// With none, it is interpreted.
+    code: Option<Executable>,
     pub subgroup_size: u32,
     /// The type of each descriptor, even of those that the optimiser found no use for.
     declared: OnceCell<BTreeMap<Binding, Type>>,
 }
 
 impl<'db> Program<'db> {
-    /// Gives the warnings too.
+    /// Gives the warnings too. `local` is the workgroup size that a kernel will be run with.
     pub fn new(
         db: &'db dyn Db,
         shader: Shader,
         options: &Options,
+        engine: Engine,
+        local: Option<[u32; 3]>,
     ) -> Result<(Program<'db>, Vec<Report>), Error> {
         let reports = shader.diagnostics(db);
         if reports.iter().any(Report::is_error) {
             return Err(Error::Input(reports));
         }
-        let module = optimised_module(db, shader, options, Purpose::Reading)?;
+        let size = options.machine().map_err(Error::Usage)?.size();
+        let subgroup_size = size.unwrap_or(Dispatch::default().subgroup_size);
+        let is_native = engine == Engine::Cpu && SUBGROUP_SIZES.contains(&subgroup_size);
+        let module = optimised_module(
+            db,
+            shader,
+            options,
+            if is_native { Purpose::Native } else { Purpose::Reading },
+        )?;
         if module.entry_points.len() != 1 {
             let count = module.entry_points.len();
             return Err(Error::Usage(format!(
                 "the module has {count} entry points, so name one to run with `--entry`"
             )));
         }
-        let size = options.machine().map_err(Error::Usage)?.size();
-        let subgroup_size = size.unwrap_or(Dispatch::default().subgroup_size);
+        let settings = lanescope_cpu::Options { subgroup_size, workgroup_size: local.or(Some([1; 3])) };
+        let code = is_native.then(|| Executable::new(module, &module.entry_points[0], &settings));
+        let code = code.transpose().map_err(|error| shader.failure(db, [error]))?;
         Ok((
             Program {
                 db,
                 shader,
                 options: options.clone(),
                 module,
+                code,
                 subgroup_size,
                 declared: OnceCell::new(),
             },
@@ -62,15 +88,52 @@ impl<'db> Program<'db> {
         ))
     }
 
-    /// Runs it in the interpreter, and gives the warnings. The dispatch's subgroup size is ignored.
-    pub fn interpret(
+    pub fn stage(&self) -> Stage {
+        self.module.entry_points[0].stage
+    }
+
+    /// Runs a compute shader or a kernel, and gives the warnings. The dispatch's subgroup size is ignored.
+    pub fn run(
         &self,
         dispatch: Dispatch,
         resources: &mut Resources,
+        workers: &Workers,
         print: &mut dyn FnMut(&str),
     ) -> Result<Vec<Report>, Error> {
         let dispatch = Dispatch { subgroup_size: self.subgroup_size, ..dispatch };
-        let outcome = interpret(self.module, &self.module.entry_points[0], dispatch, resources, print);
+        self.conclude(match (&self.code, self.stage()) {
+            (Some(code), Stage::Compute | Stage::Kernel) => Outcome {
+                warnings: Vec::new(),
+                result: code.run(dispatch, (resources, &mut Streams::new()), workers, print),
+            },
+            (Some(_), Stage::Fragment) => {
+                return Err(Error::Usage("a fragment shader is drawn with `-o FILE.png`".into()));
+            }
+            (Some(_), _) => return Err(Error::Usage("a vertex shader runs only from an object file".into())),
+            (None, _) => interpret(self.module, &self.module.entry_points[0], dispatch, resources, print),
+        })
+    }
+
+    /// Runs a fragment shader for each pixel of a rectangle, whose size is the dispatch's first two groups.
+    pub fn draw(
+        &self,
+        dispatch: Dispatch,
+        resources: &mut Resources,
+        workers: &Workers,
+        print: &mut dyn FnMut(&str),
+    ) -> Result<Image, Error> {
+        let Some(code) = self.code.as_ref().filter(|_| self.stage() == Stage::Fragment) else {
+            return Err(Error::Usage("a picture needs a fragment shader, and native code".into()));
+        };
+        let size = [dispatch.groups[0], dispatch.groups[1]];
+        picture::add_stand_ins(self.module, size, resources).map_err(Error::Usage)?;
+        let mut streams = picture::streams(code, size).map_err(Error::Usage)?;
+        let result = code.run(dispatch, (resources, &mut streams), workers, print);
+        self.conclude(Outcome { warnings: Vec::new(), result })?;
+        Ok(picture::picture(code, &streams, size).expect("it has a stream for its colour"))
+    }
+
+    fn conclude(&self, outcome: Outcome) -> Result<Vec<Report>, Error> {
         let resolve = |diagnostic| self.shader.resolve(self.db, diagnostic);
         let warnings = outcome.warnings.into_iter().map(resolve);
         let fault = match outcome.result {
@@ -132,4 +195,9 @@ impl<'db> Program<'db> {
         };
         in_buffers.or_else(in_images)
     }
+}
+
+/// As [`Program::first_difference`], for two pictures.
+pub fn picture_difference(pictures: [&Image; 2]) -> Option<(String, [String; 2])> {
+    images::first_difference(pictures).map(|([x, y, _], values)| (format!("pixel ({x}, {y})"), values))
 }

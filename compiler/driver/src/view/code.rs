@@ -19,6 +19,10 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
         let code = gpu::code(db, shader, options, gpu, request.function.as_deref())?;
         return Ok(code.compile().map_err(Error::Usage)?.view());
     }
+    if let Target::Cpu(cpu) = options.target {
+        let listing = crate::cpu::listing(db, shader, options, cpu, request.function.as_deref())?;
+        return Ok(View::of_listing(db, shader, listing, "asm"));
+    }
     let listing = match &request.function {
         None => disassemble(&write_spirv(
             db,

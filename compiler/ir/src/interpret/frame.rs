@@ -161,7 +161,7 @@ impl Plan {
 }
 
 /// The words of a constant. What is undefined is zero.
-pub(super) fn flatten(constant: &Constant, layouts: &mut Layouts) -> Vec<u64> {
+pub fn flatten(constant: &Constant, layouts: &mut Layouts) -> Vec<u64> {
     match constant.default_value().data() {
         ConstantData::Components(components) => components.to_vec(),
         ConstantData::Parts(parts) => parts.iter().flat_map(|part| flatten(part, layouts)).collect(),

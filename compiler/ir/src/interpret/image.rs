@@ -41,7 +41,7 @@ pub enum Wrap {
 
 impl Image {
     /// Says what keeps it from serving as a `declared`, to follow its name in a message.
-    pub(super) fn check(&self, declared: ImageType) -> Result<(), String> {
+    pub fn check(&self, declared: ImageType) -> Result<(), String> {
         let used = if declared.dim == Dim::Cube { 3 } else { declared.size_components().into() };
         let [width, height, depth] = self.extent;
         if self.extent.contains(&0) || self.extent.iter().skip(used).any(|&extent| extent != 1) {

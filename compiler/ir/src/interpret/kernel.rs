@@ -7,22 +7,39 @@ use super::layout::Pointer;
 use super::machine::Machine;
 use super::memory::{Address, Owner};
 use super::printf::{self, Argument as Printed};
-use super::{Argument, Binding, Stop};
+use super::{Argument, Binding, Resources, Stop};
 use crate::function::{Function, InstData, Value};
 use crate::immediate::{Imm, Opaque, OpaqueOperand};
 use crate::op::Op;
 use crate::types::{Scalar, Space, Type};
 
+impl Argument {
+    /// Says what a parameter needs. `size` is that of its value.
+    pub fn wanted(index: u32, ty: &Type, size: u64) -> String {
+        let (space, data) = ty.as_pointer().map_or((None, ty), |to| (Some(to.space), &to.pointee));
+        let wanted = match space {
+            Some(Space::Shared) => "the size of its local memory".into(),
+            Some(Space::Global | Space::Constant) => "a buffer".into(),
+            _ => format!("a value of type `{data}`, or a file with its {size} bytes"),
+        };
+        format!("the kernel's argument {index} needs {wanted}")
+    }
+}
+
+impl Resources {
+    /// Refuses arguments beyond an entry point's parameters.
+    pub fn check_arguments(&self, count: usize) -> Result<(), String> {
+        let in_buffers = self.buffers.keys().filter_map(|binding| binding.as_argument());
+        match self.arguments.keys().copied().chain(in_buffers).find(|&index| index as usize >= count) {
+            Some(extra) => Err(format!("there is no argument {extra}, since the entry point takes {count}")),
+            None => Ok(()),
+        }
+    }
+}
+
 impl Machine<'_> {
     /// The words of each parameter of an entry point.
     pub(super) fn arguments(&mut self, func: &Function) -> Result<Vec<Vec<u64>>, Stop> {
-        let count = func.body.params.len() as u32;
-        let in_buffers = self.buffers.keys().filter_map(|binding| binding.as_argument());
-        if let Some(extra) = self.arguments.keys().copied().chain(in_buffers).find(|&index| index >= count) {
-            return Err(Stop::Unbound(format!(
-                "there is no argument {extra}, since the entry point takes {count}"
-            )));
-        }
         (0..)
             .zip(&func.body.params)
             .map(|(index, &param)| self.argument(index, func.ty(param), func.span))
@@ -51,14 +68,7 @@ impl Machine<'_> {
                 });
                 return Ok(words);
             }
-            _ => {
-                let wanted = match space {
-                    Some(Space::Shared) => "the size of its local memory".into(),
-                    Some(Space::Global | Space::Constant) => "a buffer".into(),
-                    _ => format!("a value of type `{data}`, or a file with its {} bytes", layout.size),
-                };
-                return Err(Stop::Unbound(format!("the kernel's argument {index} needs {wanted}")));
-            }
+            _ => return Err(Stop::Unbound(Argument::wanted(index, ty, layout.size))),
         };
         Ok(Pointer::to(address).words().into())
     }

@@ -12,7 +12,7 @@ use crate::types::{Scalar, StructType, Type};
 use crate::{Decoration, Decorations};
 
 #[derive(Debug, Default)]
-pub(super) struct Layout {
+pub struct Layout {
     /// This and the size saturate.
     pub words: usize,
     /// In bytes, with a run-time array taken as empty.
@@ -22,7 +22,7 @@ pub(super) struct Layout {
 }
 
 #[derive(Debug, Default)]
-pub(super) enum Kind {
+pub enum Kind {
     #[default]
     Empty,
     /// A scalar, a vector or a matrix, with the size of each scalar. A handle is a vector of numbers.
@@ -41,16 +41,16 @@ pub(super) enum Kind {
 }
 
 #[derive(Debug)]
-pub(super) struct Field {
+pub struct Field {
     pub layout: Rc<Layout>,
     pub offset: u64,
     pub first_word: usize,
-    matrix: MatrixLayout,
+    pub matrix: MatrixLayout,
 }
 
 /// How the matrices within a member lie, which their type does not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct MatrixLayout {
+pub struct MatrixLayout {
     /// 0 if none is declared.
     stride: u32,
     is_row_major: bool,
@@ -85,7 +85,7 @@ impl MatrixLayout {
     }
 
     /// The bytes from one column to the next, and from one row to the next.
-    fn steps(self, bytes: u64, rows: u64) -> (u64, u64) {
+    pub fn steps(self, bytes: u64, rows: u64) -> (u64, u64) {
         match self {
             MatrixLayout { stride: 0, .. } => (bytes * rows.next_power_of_two(), bytes),
             MatrixLayout { stride, is_row_major: true } => (bytes, stride.into()),
@@ -95,24 +95,63 @@ impl MatrixLayout {
 }
 
 impl Layout {
+    /// How many components, columns or elements it has, and the bytes from each to the next.
+    pub fn elements(&self, matrix: MatrixLayout) -> Option<(u64, u64)> {
+        match self.kind {
+            Kind::Array { stride, length, .. } => Some((length.map_or(u64::MAX, u64::from), stride)),
+            Kind::Scalars { bytes, columns: 1, rows } => Some((rows, matrix.steps(bytes, rows).1)),
+            Kind::Scalars { bytes, columns, rows } => Some((columns, matrix.steps(bytes, rows).0)),
+            Kind::Empty | Kind::Pointer | Kind::Struct(_) => None,
+        }
+    }
+
+    /// Empty unless it is a structure.
+    pub fn fields(&self) -> &[Field] {
+        if let Kind::Struct(fields) = &self.kind { fields } else { &[] }
+    }
+
+    /// Where the last scalar of a value ends, with a run-time array taken as empty.
+    pub fn extent(&self, matrix: MatrixLayout) -> u64 {
+        match self.kind {
+            Kind::Scalars { bytes, columns, rows } => {
+                let (column_step, row_step) = matrix.steps(bytes, rows);
+                (columns - 1) * column_step + (rows - 1) * row_step + bytes
+            }
+            Kind::Array { ref element, stride, length: Some(length @ 1..) } => {
+                stride.saturating_mul((length - 1).into()).saturating_add(element.extent(matrix))
+            }
+            Kind::Struct(ref fields) => {
+                let last =
+                    fields.iter().filter(|field| field.layout.words > 0).max_by_key(|field| field.offset);
+                last.map_or(0, |last| last.offset.saturating_add(last.layout.extent(last.matrix)))
+            }
+            _ => self.size,
+        }
+    }
+
+    /// The bytes that a variable needs, even if its matrices have wider strides than usual.
+    pub fn capacity(&self) -> u64 {
+        self.size.max(self.extent(MatrixLayout::default()))
+    }
+
+    /// Visits the offset and the size of each word of a value in memory, in order.
+    pub fn each_offset(&self, matrix: MatrixLayout, mut visit: impl FnMut(u64, usize)) {
+        self.each_word(Pointer { matrix, ..Pointer::default() }, &mut |at, size| visit(at.0, size));
+    }
+
     /// Points to one component, column, element or member of what `whole` points to, if there is such a part.
     pub(super) fn part(&self, whole: Pointer, index: u64) -> Option<Pointer> {
-        let (count, stride) = match self.kind {
-            Kind::Struct(ref fields) => {
-                let field = fields.get(usize::try_from(index).ok()?)?;
-                return Some(Pointer { address: whole.address.within(field.offset)?, matrix: field.matrix });
-            }
-            Kind::Array { stride, length, .. } => (length.map_or(u64::MAX, u64::from), stride),
-            Kind::Scalars { bytes, columns: 1, rows } => (rows, whole.matrix.steps(bytes, rows).1),
-            Kind::Scalars { bytes, columns, rows } => (columns, whole.matrix.steps(bytes, rows).0),
-            Kind::Empty | Kind::Pointer => return None,
-        };
+        if let Kind::Struct(fields) = &self.kind {
+            let field = fields.get(usize::try_from(index).ok()?)?;
+            return Some(Pointer { address: whole.address.within(field.offset)?, matrix: field.matrix });
+        }
+        let (count, stride) = self.elements(whole.matrix)?;
         let address = whole.address.within(index.checked_mul(stride)?)?;
         (index < count).then_some(Pointer { address, ..whole })
     }
 
     /// The first word of the part of a value that a path leads to.
-    pub(super) fn word_at(&self, path: &[u32]) -> usize {
+    pub fn word_at(&self, path: &[u32]) -> usize {
         let Some((&index, rest)) = path.split_first() else { return 0 };
         let index = index as usize;
         match &self.kind {
@@ -159,10 +198,10 @@ impl Layout {
 
 /// Lays out each type once.
 #[derive(Default)]
-pub(super) struct Layouts(FxHashMap<Type, Rc<Layout>>);
+pub struct Layouts(FxHashMap<Type, Rc<Layout>>);
 
 impl Layouts {
-    pub(super) fn of(&mut self, ty: &Type) -> Rc<Layout> {
+    pub fn of(&mut self, ty: &Type) -> Rc<Layout> {
         if let Some(known) = self.0.get(ty) {
             return known.clone();
         }

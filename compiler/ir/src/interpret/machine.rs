@@ -43,6 +43,7 @@ pub(super) struct Machine<'a> {
     pub images: Vec<(Binding, Image, Address)>,
     pub samplers: Vec<(Binding, Sampler)>,
     globals: FxHashMap<Name, Address>,
+    shared_blocks: Option<Address>,
     /// The globals that each workgroup starts afresh, with their initial words if they have any.
     transient: Vec<(Address, Rc<Layout>, Vec<u64>)>,
     bytes_used: u64,
@@ -92,6 +93,7 @@ impl<'a> Machine<'a> {
             open: Vec::new(),
             scratch: Vec::new(),
             globals: FxHashMap::default(),
+            shared_blocks: None,
             transient: Vec::new(),
             bytes_used: 0,
             workgroup_size: [1; 3],
@@ -222,6 +224,7 @@ impl<'a> Machine<'a> {
             (_, Space::PushConstant) => self
                 .push_constants
                 .ok_or_else(|| Stop::Unbound("the shader reads push constants, and none are given".into()))?,
+            _ if global.overlays_shared_memory() => self.shared_blocks(at)?,
             (_, space) => {
                 let layout = self.layouts.of(&global.ty);
                 let owner = match space {
@@ -242,6 +245,18 @@ impl<'a> Machine<'a> {
         };
         self.globals.insert(global.name.clone(), address);
         Ok(address)
+    }
+
+    /// The memory that all shared blocks lie in.
+    fn shared_blocks(&mut self, at: Span) -> Result<Address, Diagnostic> {
+        if let Some(known) = self.shared_blocks {
+            return Ok(known);
+        }
+        let globals = self.module.functions.values().flat_map(|func| func.used_globals());
+        let blocks = globals.filter(|global| global.overlays_shared_memory());
+        let bytes = blocks.map(|block| self.layouts.of(&block.ty).capacity()).max().unwrap_or(0);
+        let address = self.allocate_transient(Owner::Workgroup, bytes, at)?;
+        Ok(*self.shared_blocks.insert(address))
     }
 
     /// A buffer's own address; or that of a table with the words of each descriptor, up to the last

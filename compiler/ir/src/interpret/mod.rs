@@ -14,10 +14,10 @@ mod flow;
 mod frame;
 mod image;
 mod kernel;
-mod layout;
+pub mod layout;
 mod machine;
 mod memory;
-mod printf;
+pub mod printf;
 mod subgroup;
 #[cfg(test)]
 mod tests;
@@ -33,6 +33,7 @@ use crate::function::Global;
 use crate::module::{EntryPoint, Module};
 use crate::{Constant, Decoration, Space};
 pub use contents::{Difference, first_difference, print_block};
+pub use frame::flatten;
 pub use image::{Filter, Image, Sampler, Wrap};
 use machine::Machine;
 pub use texel::{Encoding, TexelFormat};
@@ -127,6 +128,9 @@ pub fn interpret(
     resources: &mut Resources,
     print: &mut dyn FnMut(&str),
 ) -> Outcome {
+    if let Err(extra) = resources.check_arguments(module.functions[&entry.function].body.params.len()) {
+        return Outcome { warnings: Vec::new(), result: Err(Stop::Unbound(extra)) };
+    }
     let mut machine = Machine::new(module, dispatch, resources, print);
     let result = machine.run(entry);
     Outcome { warnings: machine.finish(resources), result }

@@ -13,7 +13,7 @@ use crate::types::Scalar;
 const MAX_DIGITS: usize = 4;
 
 /// A scalar or a vector.
-pub(super) struct Argument {
+pub struct Argument {
     pub scalar: Scalar,
     pub components: Vec<u64>,
     /// The string that it points to, if it does.
@@ -34,16 +34,7 @@ impl Machine<'_> {
                 lanes.iter().for_each(|&lane| self.kernel_printf(func, inst, opaque, format, lane));
                 return Ok(());
             }
-            (Some(set), _) => {
-                return Err(unsupported(inst, format_args!("instruction {} of `{set}`", opaque.opcode)));
-            }
-            (None, _) => {
-                let name = rspirv::spirv::Op::from_u32(opaque.opcode).map(|op| format!("`Op{op:?}`"));
-                return Err(unsupported(
-                    inst,
-                    name.unwrap_or_else(|| format!("SPIR-V's opcode {}", opaque.opcode)),
-                ));
-            }
+            _ => return Err(unsupported(inst, opaque.describe())),
         };
         for &lane in lanes {
             self.gather(&inst.args, lane);
@@ -62,7 +53,7 @@ impl Machine<'_> {
 }
 
 /// A conversion that is malformed, or has no argument, is left as it is written.
-pub(super) fn expand(format: &str, mut arguments: impl Iterator<Item = Argument>, separator: &str) -> String {
+pub fn expand(format: &str, mut arguments: impl Iterator<Item = Argument>, separator: &str) -> String {
     let (mut text, mut rest) = (String::new(), format);
     while let Some((plain, after)) = rest.split_once('%') {
         text.push_str(plain);

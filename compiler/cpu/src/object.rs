@@ -1,0 +1,43 @@
+//! Object files, with their C headers.
+
+use cranelift_object::{ObjectBuilder, ObjectModule};
+use lanescope_ir::Module;
+use lanescope_source::{Diagnostic, Span};
+
+use crate::Options;
+use crate::header::{Header, identifier};
+use crate::machine::{Architecture, define, failure, lower_for};
+
+pub struct Object {
+    /// It needs only the C library and its maths library.
+    pub code: Vec<u8>,
+    pub header: String,
+}
+
+impl Object {
+    /// How every header starts.
+    pub const HEADER_START: &str = "/* Made by lanescope. */";
+}
+
+/// Each entry point's names in C start with `name`, and then its own if there are several.
+pub fn object(
+    module: &Module,
+    architecture: Architecture,
+    options: &Options,
+    name: &str,
+) -> Result<Object, Diagnostic> {
+    let at = module.entry_points.first().map_or(Span::NONE, |entry| module.functions[&entry.function].span);
+    let isa = architecture.isa(true).map_err(|error| failure(at, error))?;
+    let name = identifier(name);
+    let builder = ObjectBuilder::new(isa.clone(), name.clone(), cranelift_module::default_libcall_names());
+    let (mut output, mut header) =
+        (ObjectModule::new(builder.map_err(|error| failure(at, error))?), Header::new(&name));
+    for entry in &module.entry_points {
+        let (code, interface) = lower_for(&*isa, (module, entry), options, false)?;
+        let prefix =
+            if module.entry_points.len() == 1 { name.clone() } else { format!("{name}_{}", entry.name) };
+        let symbol = header.add(&prefix, &interface, options.subgroup_size);
+        define(&mut output, &symbol, code).map_err(|error| failure(at, error))?;
+    }
+    Ok(Object { code: output.finish().emit().map_err(|error| failure(at, error))?, header: header.finish() })
+}

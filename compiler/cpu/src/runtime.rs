@@ -1,0 +1,198 @@
+//! Compiling into this process's memory, and spreading a dispatch over threads.
+
+use std::ffi::c_void;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use cranelift_jit::{JITBuilder, JITModule};
+use lanescope_ir::interpret::printf::{self, Argument};
+use lanescope_ir::interpret::{Dispatch, Resources, Stop};
+use lanescope_ir::{EntryPoint, Module, Name, Scalar, Stage, Type};
+use lanescope_source::{Diagnostic, Span};
+
+use crate::Options;
+use crate::bind::{Bindings, Streams};
+use crate::interface::{Interface, Print, Printed, Source, status};
+use crate::machine::{Architecture, define, failure, lower_for};
+use crate::simd::LIBM;
+
+/// Each thread takes about this many shares of a dispatch, so that they end together.
+const SHARES_PER_THREAD: u64 = 16;
+/// Wide gangs spill much. Little of it is ever touched.
+const STACK_BYTES: usize = 256 << 20;
+
+type DispatchFunction = unsafe extern "C" fn(*const u64, *const [u32; 3], u64, u64) -> u32;
+
+/// An entry point as machine code.
+pub struct Executable {
+    /// Owns the code.
+    module: Option<JITModule>,
+    function: DispatchFunction,
+    interface: Interface,
+    span: Span,
+}
+
+/// The threads that help the calling one.
+pub struct Workers(Option<rayon::ThreadPool>);
+
+/// An input or an output of a vertex or fragment shader, or one of OpenGL's uniforms outside a block.
+pub struct Varying<'a> {
+    pub name: &'a Name,
+    pub ty: &'a Type,
+    pub location: Option<u32>,
+}
+
+impl Workers {
+    /// For that many threads in all.
+    pub fn new(threads: usize) -> Workers {
+        let builder = || rayon::ThreadPoolBuilder::new().num_threads(threads - 1).stack_size(STACK_BYTES);
+        Workers((threads > 1).then(|| builder().build().ok()).flatten())
+    }
+
+    fn threads(&self) -> usize {
+        1 + self.0.as_ref().map_or(0, rayon::ThreadPool::current_num_threads)
+    }
+
+    fn run(&self, helpers: usize, work: impl Fn() + Sync) {
+        let Some(pool) = &self.0 else { return work() };
+        pool.in_place_scope(|scope| {
+            (0..helpers).for_each(|_| scope.spawn(|_| work()));
+            work();
+        });
+    }
+}
+
+/// What `printf` was given: the index of each call, and its words.
+struct Log<'a> {
+    prints: &'a [Print],
+    calls: Mutex<Vec<(usize, Vec<u64>)>>,
+}
+
+extern "C" fn log(context: *const c_void, index: u32, words: *const u64) {
+    // SAFETY: the code passes on the log that it was given, and as many words as that call has.
+    let log = unsafe { &*context.cast::<Log<'_>>() };
+    let size = |operand: &Printed| if let Printed::Value(_, count) = operand { *count } else { 0 };
+    let count = 3 + log.prints[index as usize].operands.iter().map(size).sum::<usize>();
+    let words = unsafe { std::slice::from_raw_parts(words, count) }.to_vec();
+    log.calls.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).push((index as usize, words));
+}
+
+impl Log<'_> {
+    /// In the interpreter's order.
+    fn replay(self, is_kernel: bool, print: &mut dyn FnMut(&str)) {
+        let mut calls = self.calls.into_inner().unwrap_or_default();
+        calls.sort_by(|a, b| a.1[..3].cmp(&b.1[..3]));
+        for (index, words) in calls {
+            let (call, mut words) = (&self.prints[index], words.into_iter().skip(3));
+            let arguments = call.operands.iter().map(|operand| match *operand {
+                Printed::Text(ref text) => {
+                    Argument { scalar: Scalar::I64, components: vec![0], text: Some(text.to_string()) }
+                }
+                Printed::Value(scalar, count) => {
+                    Argument { scalar, components: words.by_ref().take(count).collect(), text: None }
+                }
+            });
+            let text = printf::expand(&call.format, arguments, if is_kernel { "," } else { ", " });
+            print(&if is_kernel || text.ends_with('\n') { text } else { text + "\n" });
+        }
+    }
+}
+
+impl Executable {
+    pub fn new(module: &Module, entry: &EntryPoint, options: &Options) -> Result<Executable, Diagnostic> {
+        let span = module.functions[&entry.function].span;
+        let isa = Architecture::Host.isa(false).map_err(|error| failure(span, error))?;
+        let (code, interface) = lower_for(&*isa, (module, entry), options, true)?;
+        let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
+        builder.symbols(LIBM.iter().map(|&(_, name, routine)| (name, routine as *const u8)));
+        let mut module = JITModule::new(builder);
+        let id =
+            define(&mut module, "dispatch", code).map_err(|error| failure(span, format!("{error:?}")))?;
+        module.finalize_definitions().map_err(|error| failure(span, error))?;
+        // SAFETY: that is the signature it was compiled with.
+        let function =
+            unsafe { std::mem::transmute::<*const u8, DispatchFunction>(module.get_finalized_function(id)) };
+        Ok(Executable { module: Some(module), function, interface, span })
+    }
+
+    fn varyings(&self, location: fn(Source) -> Option<Option<u32>>) -> impl Iterator<Item = Varying<'_>> {
+        let slots = self.interface.slots.iter();
+        slots.filter_map(move |slot| {
+            Some(Varying { name: &slot.name, ty: &slot.ty, location: location(slot.source)? })
+        })
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = Varying<'_>> {
+        self.varyings(|source| if let Source::Input(location) = source { Some(location) } else { None })
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = Varying<'_>> {
+        self.varyings(|source| if let Source::Output(location) = source { Some(location) } else { None })
+    }
+
+    pub fn uniforms(&self) -> impl Iterator<Item = Varying<'_>> {
+        self.varyings(|source| (source == Source::Uniform).then_some(None))
+    }
+
+    /// Runs a dispatch, whose subgroup size is ignored. A step is one turn of a loop in one gang.
+    /// For a fragment shader, the groups are the width and the height in pixels.
+    pub fn run(
+        &self,
+        dispatch: Dispatch,
+        (resources, streams): (&mut Resources, &mut Streams),
+        workers: &Workers,
+        print: &mut dyn FnMut(&str),
+    ) -> Result<(), Stop> {
+        let printed = Log { prints: &self.interface.prints, calls: Mutex::default() };
+        let printer = [log as *const () as u64, &raw const printed as u64];
+        let bindings = Bindings::new(&self.interface, dispatch, (resources, streams), printer)?;
+        let total = self.workgroups(dispatch.groups);
+        let share = total.div_ceil(workers.threads() as u64 * SHARES_PER_THREAD).max(1);
+        let (next, outcome) = (AtomicU64::new(0), AtomicU32::new(status::DONE));
+        let (function, words) = (self.function, bindings.words());
+        workers.run((workers.threads() as u64).min(total).saturating_sub(1) as usize, || {
+            while let first = next.fetch_add(share, Ordering::Relaxed)
+                && first < total
+                && outcome.load(Ordering::Relaxed) == status::DONE
+            {
+                // SAFETY: the bindings follow the interface, and the code stays within what they describe.
+                outcome.fetch_max(
+                    unsafe { function(words.as_ptr(), &dispatch.groups, first, share) },
+                    Ordering::Relaxed,
+                );
+            }
+        });
+        bindings.finish();
+        printed.replay(self.interface.stage == Stage::Kernel, print);
+        match outcome.into_inner() {
+            status::DONE => Ok(()),
+            status::OUT_OF_MEMORY => {
+                Err(Diagnostic::error(self.span, "there is no memory for a workgroup").into())
+            }
+            other => {
+                let at = self.interface.loops[(other - status::OUT_OF_STEPS) as usize];
+                let message =
+                    format!("the shader was still running in this loop after {} steps", dispatch.max_steps);
+                Err(Stop::OutOfSteps(Diagnostic::error(if at.is_none() { self.span } else { at }, message)))
+            }
+        }
+    }
+
+    fn workgroups(&self, groups: [u32; 3]) -> u64 {
+        let ([x, y, z], width) = (groups.map(u64::from), u64::from(self.interface.workgroup_size[0]));
+        match self.interface.stage {
+            Stage::Vertex => x.div_ceil(width),
+            Stage::Fragment => x.div_ceil(width / 2) * y.div_ceil(2),
+            _ => (x * y).saturating_mul(z).min(1 << 62),
+        }
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        if let Some(module) = self.module.take() {
+            // SAFETY: only `run` calls the code, and it has returned.
+            unsafe { module.free_memory() }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Drawing a fragment shader over a rectangle, with stand-ins for what is not given.
+
+use lanescope_cpu::{Executable, Streams, Varying};
+use lanescope_ir::interpret::layout::{Layouts, MatrixLayout};
+use lanescope_ir::interpret::{Binding, Image, Resources, TexelFormat};
+use lanescope_ir::{Dim, ImageFormat, ImageType, Module, Scalar, Space, Type};
+
+use super::images::{self, ImageSource};
+
+/// For one input, output or stand-in.
+const MAX_BYTES: u64 = 1 << 30;
+const CHECKERBOARD: u32 = 256;
+const SQUARE: u32 = 32;
+/// How many of an array of descriptors get stand-ins.
+const MAX_STAND_INS: u32 = 16;
+
+fn zeros(bytes: u64, name: &str) -> Result<Vec<u8>, String> {
+    match bytes {
+        ..=MAX_BYTES => Ok(vec![0; bytes as usize]),
+        _ => Err(format!("`{name}` would take more than {} GiB", MAX_BYTES >> 30)),
+    }
+}
+
+fn mentions(name: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| name.to_ascii_lowercase().contains(word))
+}
+
+fn put(bytes: &mut [u8], at: u64, scalar: Scalar, value: f64) {
+    let bits = if scalar.is_float() { scalar.encode_float(value) } else { value as u64 };
+    let size = usize::from(scalar.bits / 8);
+    if let Some(place) = bytes.get_mut(at as usize..at as usize + size) {
+        place.copy_from_slice(&bits.to_le_bytes()[..size]);
+    }
+}
+
+/// Visits each scalar of a type in memory, with the name and type of what holds it and its place there.
+fn each_scalar(
+    layouts: &mut Layouts,
+    (name, ty): (&str, &Type),
+    (start, matrix): (u64, MatrixLayout),
+    visit: &mut dyn FnMut(&str, &Type, usize, u64),
+) {
+    let layout = layouts.of(ty);
+    match ty {
+        Type::Struct(structure) => {
+            for (member, field) in structure.members.iter().zip(layout.fields()) {
+                each_scalar(layouts, (&member.name, &member.ty), (start + field.offset, field.matrix), visit);
+            }
+        }
+        Type::Array(array) => {
+            let (count, stride) = layout.elements(matrix).filter(|_| layout.size > 0).unwrap_or_default();
+            (0..count).for_each(|n| {
+                each_scalar(layouts, (name, &array.element), (start + n * stride, matrix), visit)
+            });
+        }
+        _ => {
+            let mut components = 0..;
+            layout.each_offset(matrix, |at, _| visit(name, ty, components.next().unwrap_or(0), start + at));
+        }
+    }
+}
+
+fn uniform(name: &str, ty: &Type, [width, height]: [u32; 2]) -> Result<Vec<u8>, String> {
+    let (mut layouts, plain) = (Layouts::default(), MatrixLayout::default());
+    let mut bytes = zeros(layouts.of(ty).extent(plain), name)?;
+    each_scalar(&mut layouts, (name, ty), (0, plain), &mut |name, ty, n, at| {
+        let Some(scalar) = ty.scalar() else { return };
+        let value = match *ty {
+            Type::Matrix { rows, .. } => u32::from(n % usize::from(rows) == n / usize::from(rows)),
+            Type::Vector(..) if mentions(name, &["resolution", "viewport", "screensize"]) => {
+                [width, height, 1][n.min(2)]
+            }
+            _ => u32::from(scalar.is_float() && !mentions(name, &["time", "mouse", "offset", "bias"])),
+        };
+        put(&mut bytes, at, scalar, value.into());
+    });
+    Ok(bytes)
+}
+
+fn input(Varying { name, ty, .. }: Varying<'_>, [width, height]: [u32; 2]) -> Result<Vec<u8>, String> {
+    let mut layouts = Layouts::default();
+    let stride = layouts.of(ty).size;
+    let mut bytes = zeros(stride.saturating_mul(u64::from(width) * u64::from(height)), name)?;
+    each_scalar(&mut layouts, (name, ty), (0, MatrixLayout::default()), &mut |name, ty, n, at| {
+        let Some(scalar) = ty.scalar().filter(|scalar| scalar.is_float()) else { return };
+        let fixed = match *ty {
+            Type::Matrix { rows, .. } => Some(n % usize::from(rows) == n / usize::from(rows)),
+            _ if mentions(name, &["normal"]) => Some(n == 2),
+            _ if mentions(name, &["tangent"]) => Some(n == 0 || n == 3),
+            _ => (n > 1 || mentions(name, &["color", "colour"])).then_some(true),
+        };
+        for (pixel, (y, x)) in (0..).zip((0..height).flat_map(|y| (0..width).map(move |x| (y, x)))) {
+            let (along, extent) = if n == 0 { (x, width) } else { (y, height) };
+            let value = fixed.map_or((f64::from(along) + 0.5) / f64::from(extent), f64::from);
+            put(&mut bytes, pixel * stride + at, scalar, value);
+        }
+    });
+    Ok(bytes)
+}
+
+fn checkerboard(declared: ImageType) -> Result<Image, String> {
+    let rows = if matches!(declared.dim, Dim::D1 | Dim::Buffer) { 1 } else { CHECKERBOARD };
+    let extent = [CHECKERBOARD, rows, if declared.dim == Dim::Cube { 6 } else { 1 }];
+    let mut image = images::make(ImageSource::Raw(extent, None), Some(declared))?;
+    for (n, texel) in (0u32..).zip(image.bytes.chunks_mut(image.format.size())) {
+        let grey = if (n / SQUARE + n / CHECKERBOARD / SQUARE).is_multiple_of(2) { 1.0 } else { 0.5 };
+        image.format.pack([grey, grey, grey, 1.0], texel);
+    }
+    Ok(image)
+}
+
+/// Adds what the shader uses and the application does not give.
+pub(super) fn add_stand_ins(
+    module: &Module,
+    size: [u32; 2],
+    resources: &mut Resources,
+) -> Result<(), String> {
+    for global in module.globals_of(&module.entry_points[0]) {
+        let element = global.ty.without_arrays();
+        if global.space == Space::PushConstant && resources.push_constants.is_none() {
+            resources.push_constants = Some(uniform(&global.name, element, size)?);
+        }
+        let Some(first) = Binding::of(global) else { continue };
+        for binding in (0..global.ty.as_array().and_then(|array| array.length.default_value()).unwrap_or(1))
+            .take(MAX_STAND_INS as usize)
+            .map(|element| Binding { element, ..first })
+        {
+            match element.as_image() {
+                Some(image) if !resources.images.contains_key(&binding) => {
+                    resources.images.insert(binding, checkerboard(image)?);
+                }
+                None if global.space != Space::Handle && !resources.buffers.contains_key(&binding) => {
+                    resources.buffers.insert(binding, uniform(&global.name, element, size)?);
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The output with the lowest location.
+fn colour_output(code: &Executable) -> Option<Varying<'_>> {
+    let colours = code.outputs().filter(|output| output.ty.without_arrays().as_vector().is_some());
+    colours.filter(|output| output.location.is_some()).min_by_key(|output| output.location)
+}
+
+pub(super) fn streams(code: &Executable, size: [u32; 2]) -> Result<Streams, String> {
+    let mut streams = Streams::new();
+    for varying in code.inputs() {
+        streams.insert(varying.name.clone(), input(varying, size)?);
+    }
+    for Varying { name, ty, .. } in code.uniforms() {
+        streams.insert(name.clone(), uniform(name, ty, size)?);
+    }
+    let Varying { name, ty, .. } =
+        colour_output(code).ok_or("the shader writes no colour, so there is no picture")?;
+    let bytes = Layouts::default().of(ty).size.saturating_mul(u64::from(size[0]) * u64::from(size[1]));
+    streams.insert(name.clone(), zeros(bytes, name)?);
+    Ok(streams)
+}
+
+/// A discarded pixel has zeros. Channels that the output lacks are 0, and 1 for alpha.
+pub(super) fn picture(code: &Executable, streams: &Streams, [width, height]: [u32; 2]) -> Option<Image> {
+    let Varying { name, ty, .. } = colour_output(code)?;
+    let ((scalar, count), stride) = (ty.without_arrays().as_vector()?, Layouts::default().of(ty).size);
+    let size = usize::from(scalar.bits / 8);
+    let channel = |pixel: &[u8], n: usize| {
+        if n >= count.into() {
+            return if n == 3 { u8::MAX } else { 0 };
+        }
+        let bits = pixel[n * size..][..size].iter().rev().fold(0, |high, &low| high << 8 | u64::from(low));
+        match scalar.is_float() {
+            true => (scalar.decode_float(bits) * 255.0).round() as u8,
+            false if scalar.is_signed() => scalar.sign_extend(bits).clamp(0, 255) as u8,
+            false => bits.min(255) as u8,
+        }
+    };
+    let bytes =
+        streams[name].chunks(stride as usize).flat_map(|pixel| [0, 1, 2, 3].map(|n| channel(pixel, n)));
+    Some(Image {
+        format: TexelFormat::new(ImageFormat::Rgba8)?,
+        extent: [width, height, 1],
+        bytes: bytes.collect(),
+    })
+}

@@ -1,0 +1,86 @@
+//! Amber scripts.
+
+use expect_test::expect;
+use lanescope_testing::Sandbox;
+
+const SCRIPT: &str = "#!amber
+SHADER compute sum GLSL
+#version 450
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(local_size_x = 8) in;
+layout(binding = 0) buffer Data { float values[]; };
+void main() { values[gl_LocalInvocationIndex] = subgroupAdd(values[gl_LocalInvocationIndex]); }
+END
+BUFFER data DATA_TYPE float SIZE 8 SERIES_FROM 0.5 INC_BY 1
+BUFFER sums DATA_TYPE vec4<float> DATA 32 32 32 32
+  96 96 96 96 END
+PIPELINE compute pipeline
+  ATTACH sum
+  SUBGROUP sum
+    REQUIRED_SIZE 4
+  END
+  BIND BUFFER data AS storage \\
+    DESCRIPTOR_SET 0 BINDING 0  # a comment
+END
+REPEAT 2
+  RUN pipeline 1 1 1
+END
+EXPECT data IDX 12 TOLERANCE 1% EQ 32.1 96
+EXPECT data IDX 0 LT 33
+EXPECT data EQ_BUFFER sums
+";
+
+fn run(script: &str, engine: &str) -> lanescope_testing::Outcome {
+    Sandbox::with(&[("a.amber", script)])
+        .run(&format!("run a.amber --engine {engine} --message-format short"))
+}
+
+#[test]
+fn a_script_passes_on_both_engines_however_it_is_saved() {
+    assert_eq!(run(SCRIPT, "cpu").success(), "");
+    assert_eq!(run(&format!("\u{feff}{}", SCRIPT.replace('\n', "\r\n")), "interp").success(), "");
+}
+
+#[test]
+fn a_failure_is_shown_at_its_place() {
+    let edits = [
+        ("32.1 96", "32.1 99"),
+        ("LT 33", "LT 32"),
+        ("96 END", "95 END"),
+        ("IDX 0", "IDX 32"),
+        ("BINDING 0", "BINDING 1"),
+        ("ATTACH sum", "ATTACH other"),
+    ];
+    expect![[r#"
+        a.amber:23:41: error: `data` at byte 16 is 96.0, and 99.0 is expected
+        a.amber:24:22: error: `data` at byte 0 is 32.0, and less than 32.0 is expected
+        a.amber:25:1: error: `data` at byte 28 is 96.0, and `sums` has 95.0
+        a.amber:24:23: error: there is no `data` at byte 32, as it has 32 bytes
+        a.amber:21:3: error: the shader uses the buffer `Data` at 0.0, and none is given
+        a.amber:13:10: error: there is no shader `other`
+    "#]]
+    .assert_eq(&edits.map(|(old, new)| run(&SCRIPT.replace(old, new), "interp").failure(1)).concat());
+    assert!(
+        run(&SCRIPT.replace("subgroupAdd", "add"), "interp")
+            .failure(1)
+            .starts_with("a.amber#sum.comp:7:49: error")
+    );
+}
+
+#[test]
+fn vkscript_makes_its_buffers_as_it_goes() {
+    let script = "[compute shader]
+#version 450
+layout(binding = 0) uniform Scale { int by; };
+layout(set = 1, binding = 2) buffer Data { ivec2 pairs[]; };
+void main() { pairs[gl_WorkGroupID.x] *= by; }
+
+[test]
+uniform ubo 0 int 0 -3
+ssbo 1:2 subdata ivec2 8 1 2
+compute 2 1 1
+probe ssbo int 1:2 4 == 0 -3 -6
+";
+    assert_eq!(run(script, "cpu").success(), "");
+    assert!(run(&script.replace("-6", "6"), "interp").failure(1).contains("is -6, and 6 is expected"));
+}

@@ -1,0 +1,120 @@
+//! Native code against the interpreter, where the program generator does not go.
+
+use lanescope_testing::Sandbox;
+
+const INVOCATIONS: usize = 60;
+
+/// Runs statements that have the random words `a` and `b`, and give `OUT` some words. For each
+/// engine, the words of each invocation.
+fn on_both(declarations: &str, statements: &str, options: &str) -> [Vec<u32>; 2] {
+    let source = format!(
+        "#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(local_size_x = 10, local_size_y = 3) in;
+        layout(binding = 0) readonly buffer In {{ uint inputs[]; }};
+        layout(binding = 1) buffer Out {{ uint outputs[]; }};
+        #define OUT(word) outputs[next++] = uint(word)
+        #define REAL(number) OUT(floatBitsToUint(float(number)))
+        {declarations}
+        void main() {{
+            uint id = gl_WorkGroupID.x * 30 + gl_LocalInvocationID.y * 10 + gl_LocalInvocationID.x, next = id * 32;
+            uint a = inputs[id], b = inputs[id * 7 % 60];
+            {statements}
+        }}"
+    );
+    let (sandbox, mut random) = (Sandbox::with(&[("a.comp", &source)]), fastrand::Rng::with_seed(1));
+    let edges = [0, 1, u32::MAX, 1 << 31, 0x7f80_0000, 0xff80_0000, 0x3f80_0000, 0x7fc0_0000];
+    let words = edges.into_iter().chain(std::iter::repeat_with(|| random.u32(..))).take(INVOCATIONS);
+    sandbox.write("in", words.flat_map(u32::to_le_bytes).collect::<Vec<_>>());
+    ["cpu", "interp"].map(|engine| {
+        let buffers = format!("--buffer 0.0=in --buffer 0.1=zero:{} --out 0.1=out", INVOCATIONS * 128);
+        sandbox.run(&format!("run a.comp --engine {engine} --groups 2 {buffers} {options}")).success();
+        sandbox.read("out").as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+    })
+}
+
+/// The tolerance is relative above 1 and absolute below. With none, the words are integers.
+#[track_caller]
+fn assert_agree([found, expected]: [Vec<u32>; 2], tolerance: Option<f32>) {
+    assert!(expected.iter().any(|&word| word != 0));
+    for (n, (&found, &expected)) in found.iter().zip(&expected).enumerate() {
+        let [a, b] = [found, expected].map(f32::from_bits);
+        let is_close = |tolerance: f32| {
+            (a - b).abs() <= tolerance * b.abs().clamp(1.0, f32::MAX) || (a.is_nan() && b.is_nan())
+        };
+        let (invocation, word) = (n / 32, n % 32);
+        assert!(
+            found == expected || tolerance.is_some_and(is_close),
+            "word {word} of invocation {invocation} is {found:#x} ({a:?}), not {expected:#x} ({b:?})"
+        );
+    }
+}
+
+#[test]
+fn what_a_device_leaves_undefined_is_as_the_table_says() {
+    let statements = "float x = uintBitsToFloat(a), y = uintBitsToFloat(b);
+        OUT(a / (b & 3)); OUT(a % (b >> 20)); OUT(int(a) / (int(b & 3) - 2)); OUT(int(a) % int(b)); OUT(a << b);
+        OUT(int(x)); OUT(uint(x)); OUT(int(double(x))); OUT(int8_t(x)); OUT(int64_t(x) >> 20);
+        OUT(bitfieldExtract(int(a), int(b & 63), int(b >> 26))); OUT(bitfieldInsert(a, b, int(b & 63), int(a >> 26)));
+        OUT(isnan(x) ? 0 : packHalf2x16(vec2(x, 0.1))); OUT(isnan(x) && isnan(y) ? 0 : floatBitsToUint(min(x, y)));
+        OUT(packSnorm4x8(vec4(x, y, 0.3, -2))); OUT(findMSB(int(a))); OUT(findLSB(a)); OUT(uint64_t(a) * b / (b >> 9));";
+    assert_agree(on_both("", statements, "--subgroup-size 4"), None);
+}
+
+#[test]
+fn elementary_functions_are_accurate() {
+    let statements = "float any = uintBitsToFloat(a), x = float(int(a)) / 1e8, unit = float(int(b)) / 2147483648.0;
+        REAL(exp(any)); REAL(exp(x)); REAL(exp2(x)); REAL(log(any)); REAL(log2(abs(x))); REAL(pow(abs(x), unit));
+        REAL(sin(x * 100)); REAL(cos(x * 1e5)); REAL(tan(unit)); REAL(asin(unit)); REAL(acos(unit)); REAL(atan(any));
+        REAL(atan(x, unit)); REAL(tanh(x)); REAL(tanh(unit)); REAL(sinh(unit)); REAL(ldexp(any, int(b) >> 24));
+        int exponent; REAL(frexp(any, exponent)); REAL(exponent);";
+    assert_agree(on_both("", statements, ""), Some(5e-7));
+}
+
+#[test]
+fn no_access_leaves_its_array_and_values_outlive_barriers() {
+    let declarations = "shared uint ring[30]; const uint TABLE[5] = uint[](3, 1, 4, 1, 5);";
+    let statements = "uint own[4] = uint[](a, b, id, 9), lane = gl_LocalInvocationIndex;
+        own[b & 7] = 1; OUT(own[a & 7]); OUT(TABLE[b & 7]); OUT(inputs[a]); OUT(inputs[id + 55]); OUT(inputs[id - 3]);
+        OUT(inputs[a + 0x40000000u * id]); outputs[a | 0x1000000u] = 1; outputs[id + 60 * 32] = 1;
+        for (uint turn = 0; turn < 3 + gl_WorkGroupID.x; turn++) {
+            ring[lane] = a; barrier();
+            if (b % 3 != turn) a += ring[(lane + 11) % 30];
+            barrier();
+        }
+        OUT(a); OUT(own[2]);";
+    assert_agree(on_both(declarations, statements, ""), None);
+    assert_agree(on_both(declarations, statements, "-O0"), None);
+}
+
+#[test]
+fn texels_are_stored_and_sampled_alike() {
+    let store = "layout(binding = 2, FORMAT) uniform image2D picture;";
+    let statements = "ivec2 at = ivec2(id % 9, id / 9);
+        imageStore(picture, at, vec4(int(a), int(b), a & 255, 3e8) / 1.5e9);
+        vec4 texel = imageLoad(picture, at); REAL(texel.r); REAL(texel.g); REAL(texel.b); REAL(texel.a);";
+    for format in ["rgba8_snorm", "rg16f", "r11f_g11f_b10f", "rgb10_a2"] {
+        assert_agree(on_both(store, statements, &format!("-DFORMAT={format} --image 0.2=8x6")), Some(1e-7));
+    }
+
+    let files = Sandbox::with(&[]);
+    files.write(
+        "texels",
+        (0..216u8).flat_map(|n| f32::from(n.wrapping_mul(37)).to_le_bytes()).collect::<Vec<_>>(),
+    );
+    let images = format!("--image 0.2=3x3x6:{0} --image 0.3=3x3x6:{0}", files.path("texels").display());
+    let sample =
+        "layout(binding = 2) uniform sampler2DArray layers; layout(binding = 3) uniform samplerCube cube;";
+    let statements = "vec3 at = vec3(int(a) >> 24, int(b) >> 24, int(a << 8) >> 24) / 32 + 0.01;
+        REAL(texture(layers, at).g); REAL(textureGather(layers, at, 2).w); REAL(texture(cube, at).r);";
+    for sampler in ["linear,repeat", "nearest,mirror", "linear,border"] {
+        assert_agree(on_both(sample, statements, &format!("{images} --sampler 0.2={sampler}")), Some(2e-4));
+    }
+}
+
+#[test]
+fn a_buffer_that_is_smaller_than_its_block_is_named() {
+    let source = "#version 450\nlayout(binding = 0) buffer Out { float a; vec3 b; };\nvoid main() { a = 1; }";
+    let refusal = Sandbox::with(&[("a.comp", source)]).run("run a.comp --buffer 0.0=zero:24").failure(2);
+    assert_eq!(refusal, "error: `Out` needs 28 bytes, and 24 are given as the buffer at 0.0\n");
+}
