@@ -7,6 +7,7 @@ mod features;
 mod gpu;
 mod growth;
 mod import;
+mod native;
 mod radv;
 mod shaders;
 
@@ -18,6 +19,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("edit", edit::run),
     ("features", features::run),
     ("compile", compile::run),
+    ("native", native::run),
     ("gpu", gpu::run),
     ("radv", radv::run),
     ("growth", growth::run),

@@ -103,8 +103,7 @@ impl Launch {
         let list = |numbers: &[u32]| numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
         let (kernel, offset) =
             (&self.settings["kernel_name"], self.extents("global_offset").unwrap_or(vec![0]));
-        let mut command =
-            format!("run {module} {options} --entry {kernel} --dimensions {}", local.len());
+        let mut command = format!("run {module} {options} --entry {kernel} --dimensions {}", local.len());
         command += &format!(
             " --groups {} --local {} --global-offset {}",
             list(&groups),

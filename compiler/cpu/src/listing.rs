@@ -2,7 +2,7 @@
 //!
 //! x86 code is disassembled. For AArch64 the text is Cranelift's own, after register allocation.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::{CompiledCode, Context, FinalizedRelocTarget, ir};
@@ -65,7 +65,8 @@ fn disassemble_x86(compiled: &CompiledCode, imports: &[Import], add: &mut dyn Fn
         (Decoder::new(64, compiled.code_buffer(), DecoderOptions::NONE), Vec::new());
     // Constants follow the code, and a jump table follows the jump through it.
     let (mut end, mut table) = (compiled.code_buffer().len() as u64, None);
-    while decoder.ip() < end {
+    let is_padding = |rest: &[u8]| rest.iter().all(|&byte| byte == 0);
+    while !compiled.code_buffer().get(decoder.position()..end as usize).is_none_or(is_padding) {
         let inst: Instruction = decoder.decode();
         if inst.is_ip_rel_memory_operand() && inst.ip_rel_memory_address() > inst.next_ip() {
             match inst.mnemonic() {
@@ -82,7 +83,7 @@ fn disassemble_x86(compiled: &CompiledCode, imports: &[Import], add: &mut dyn Fn
     }
     let is_branch =
         |inst: &&Instruction| inst.near_branch_target() != 0 && inst.mnemonic() != iced_x86::Mnemonic::Call;
-    let labels: std::collections::BTreeSet<_> =
+    let labels: BTreeSet<_> =
         instructions.iter().filter(is_branch).map(Instruction::near_branch_target).collect();
     let symbols: BTreeMap<_, _> = (compiled.buffer.relocs().iter())
         .filter_map(|reloc| match &reloc.target {
@@ -99,6 +100,7 @@ fn disassemble_x86(compiled: &CompiledCode, imports: &[Import], add: &mut dyn Fn
     let style = formatter.options_mut();
     style.set_hex_prefix("0x");
     style.set_hex_suffix("");
+    style.set_rip_relative_addresses(true);
     style.set_uppercase_hex(false);
     style.set_space_after_operand_separator(true);
     for inst in &instructions {

@@ -68,7 +68,10 @@ pub enum Target {
 
 impl Target {
     pub(crate) fn all() -> impl Iterator<Item = Target> {
-        [Target::Spirv].into_iter().chain(Architecture::ALL.map(Target::Cpu)).chain(Gpu::all().map(Target::Gpu))
+        [Target::Spirv]
+            .into_iter()
+            .chain(Architecture::ALL.map(Target::Cpu))
+            .chain(Gpu::all().map(Target::Gpu))
     }
 
     /// What follows a shader's name in the name of its output.
@@ -80,11 +83,6 @@ impl Target {
             Target::Cpu(Architecture::Aarch64) => "aarch64.o",
             Target::Gpu(_) => "ptx",
         }
-    }
-
-    /// Whether a name is that of a target in lanescope's interface, supported or not.
-    pub(crate) fn is_name(name: &str) -> bool {
-        matches!(name, "spirv" | "cpu" | "x86-64" | "aarch64") || Gpu::from_name(name).is_some()
     }
 }
 
@@ -98,7 +96,6 @@ impl FromStr for Target {
                 Ok(Target::Cpu(cpu))
             }
             _ if let Some(gpu) = Gpu::from_name(name) => Ok(Target::Gpu(gpu)),
-            _ if Target::is_name(name) => Err(format!("lanescope does not support the target `{name}`")),
             _ => Err(unknown("target", name, Target::all().map(|target| target.to_string()))),
         }
     }

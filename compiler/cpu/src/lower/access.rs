@@ -90,13 +90,30 @@ impl<'g> Lowering<'g> {
         }
     }
 
-    /// The lanes whose stores to a space count, and whether there is sure to be one.
-    pub(super) fn writers(&self, space: Space) -> (Val<'g>, bool) {
-        match self.survivors().filter(|_| !matches!(space, Space::Function | Space::Private | Space::Output))
-        {
-            Some(survivors) => (self.mask & survivors, false),
-            None => (self.mask, true),
-        }
+    /// Runs `write` with the lanes whose stores to a space count, if there are any. Otherwise its `results` are zeros.
+    pub(super) fn writing(
+        &self,
+        space: Space,
+        results: &[Word],
+        write: impl FnOnce(Val<'g>) -> Words<'g>,
+    ) -> Words<'g> {
+        let is_own = matches!(space, Space::Function | Space::Private | Space::Output);
+        let Some(writers) = self.survivors().filter(|_| !is_own).map(|survivors| self.mask & survivors)
+        else {
+            return write(self.mask);
+        };
+        self.g.usually(
+            writers.any(),
+            || write(writers),
+            || results.iter().map(|word| self.g.constant(word.ty, 0)).collect(),
+        )
+    }
+
+    pub(super) fn store(&self, space: Space, pointer: &Pointer<'g>, words: &[Word], values: &[Val<'g>]) {
+        self.writing(space, &[], |writers| {
+            pointer.store(writers, words, values);
+            Vec::new()
+        });
     }
 
     pub(super) fn access(&mut self, inst: &InstData) -> Lowered<Words<'g>> {
@@ -113,10 +130,9 @@ impl<'g> Lowering<'g> {
             return Ok(pointer.load(self.mask, &words));
         }
         let values = self.all_words(&inst.args[1..])?;
-        let writers =
-            self.writers(self.func.ty(inst.args[0]).as_pointer().map_or(Space::Storage, |to| to.space));
+        let space = self.func.ty(inst.args[0]).as_pointer().map_or(Space::Storage, |to| to.space);
         let Imm::Atomic(op, _) = inst.imm else {
-            pointer.store(writers, &words, &values);
+            self.store(space, &pointer, &words, &values);
             return Ok(Vec::new());
         };
         if pointer.root == Root::Interleaved {
@@ -135,7 +151,8 @@ impl<'g> Lowering<'g> {
             let zeros = || words.iter().map(|word| g.constant(word.ty, 0)).collect();
             g.usually(place.is_valid, || words.iter().enumerate().map(update).collect(), zeros)
         };
-        Ok(pointer.each_lane(writers.0, span_of(&words), &values, in_lane))
+        Ok(self
+            .writing(space, &words, |writers| pointer.each_lane(writers, span_of(&words), &values, in_lane)))
     }
 
     fn array_length(&mut self, block: &Pointer<'g>, ty: &Type) -> Val<'g> {

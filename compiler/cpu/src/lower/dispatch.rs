@@ -163,7 +163,11 @@ impl<'g> Lowering<'g> {
         g.repeat([g.i32(0)], |[round]| {
             g.address_of(counters).store(IS_ANY_WAITING, g.i32(0));
             g.repeat([g.i32(0), frames], |[first, frame]| {
-                self.launch.first_invocation = if self.gangs() == 1 { g.i32(0) } else { first };
+                self.launch.first_invocation = if self.gangs() == 1 {
+                    g.i32(0)
+                } else {
+                    first.at_most(u64::from(self.gangs() - 1) * g.width as u64)
+                };
                 (self.launch.round, self.launch.frame) = (round, frame);
                 outcome = self.gang(suspends);
                 let next = first + g.width as i64;

@@ -106,7 +106,7 @@ impl<'g> Lowering<'g> {
             (word, own.into_iter().map(place).reduce(|a, b| a | b).expect("a unit has channels"))
         };
         let (words, values): (Vec<_>, Vec<_>) = units(format).into_iter().map(&mut pack).unzip();
-        pointer.store(self.writers(Space::Storage), &words, &values);
+        self.store(Space::Storage, pointer, &words, &values);
     }
 
     /// Empty if the instruction lacks it.

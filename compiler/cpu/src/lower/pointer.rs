@@ -126,7 +126,13 @@ impl<'g> Pointer<'g> {
         for step in &self.steps {
             let (lowest, above) = above_lowest(step.index).filter(|_| step.count.is_uniform())?;
             let (lowest, highest) = (lowest.to(Scalar::I64), above.iter().copied().max().unwrap_or(0));
-            is_valid = is_valid & (lowest + highest as i64).below(step.count.to(Scalar::I64));
+            // The size of a buffer is the only limit of its run-time array.
+            let is_open = self.root == Root::Buffer
+                && step.stride > 0
+                && step.count.as_constant() == Some(MAX_BUFFER_BYTES / step.stride);
+            if !is_open && step.count.as_constant().is_none_or(|count| step.index.bound() >= count) {
+                is_valid = is_valid & (lowest + highest as i64).below(step.count.to(Scalar::I64));
+            }
             offset = offset + lowest * step.stride as i64;
             lanes
                 .iter_mut()
@@ -220,16 +226,12 @@ impl<'g> Pointer<'g> {
         )
     }
 
-    /// Of two lanes that store to one place, the higher wins. `is_occupied` is whether the mask has a lane.
-    pub(super) fn store(&self, (mask, is_occupied): (Val<'g>, bool), words: &[Word], mut values: &[Val<'g>]) {
+    /// Of two lanes that store to one place, the higher wins.
+    pub(super) fn store(&self, mask: Val<'g>, words: &[Word], mut values: &[Val<'g>]) {
         let (g, span) = (mask.gang, span_of(words));
         if self.root == Root::Interleaved {
             for (pointer, words) in self.runs(words) {
-                pointer.store(
-                    (mask, is_occupied),
-                    &words,
-                    values.split_off(..words.len()).unwrap_or_default(),
-                );
+                pointer.store(mask, &words, values.split_off(..words.len()).unwrap_or_default());
             }
             return;
         }
@@ -242,9 +244,7 @@ impl<'g> Pointer<'g> {
         };
         let by_lane = || self.each_lane(mask, span, values, scalar);
         match self.place(span) {
-            Some(place)
-                if self.is_uniform() && is_occupied && values.iter().all(|value| value.is_uniform()) =>
-            {
+            Some(place) if self.is_uniform() && values.iter().all(|value| value.is_uniform()) => {
                 scalar(place, values)
             }
             Some(Place { is_valid, address, lanes }) if !self.is_uniform() => {

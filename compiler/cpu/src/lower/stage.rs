@@ -84,7 +84,8 @@ impl<'g> Lowering<'g> {
         for (global, own) in std::mem::take(&mut self.launch.outputs) {
             let words = self.memory_words(&global.ty, MatrixLayout::default())?;
             let values = own.load(self.mask, &words);
-            self.stream(global, Source::Output).store(self.writers(Space::Storage), &words, &values);
+            let stream = self.stream(global, Source::Output);
+            self.store(Space::Storage, &stream, &words, &values);
         }
         Ok(())
     }
@@ -157,14 +158,19 @@ impl<'g> Lowering<'g> {
         self.interface.prints.push(Print { format: format.clone(), operands });
         let printer = self.slot_of(Source::Printer).expect("it was declared");
         let (function, buffer) = (printer.load(Scalar::I64, 0), g.stack_slot(8 * words.len() as u32));
-        g.each_lane(self.writers(Space::Storage).0 & function.differs(0), &words, |words| {
+        let call = |words: &[Val<'g>]| {
             for (at, &word) in (0..).step_by(8).zip(words) {
                 let bits = if word.ty().is_bool() { g.i32(1).when(word, 0) } else { word.to_bits() };
                 g.address_of(buffer).store(at, bits.to(Scalar::I64));
             }
             g.call_pointer(function, &[printer.load(Scalar::I64, 8), index, g.address_of(buffer)]);
             Vec::new()
-        });
+        };
+        g.usually(
+            function.differs(0),
+            || self.writing(Space::Storage, &[], |writers| g.each_lane(writers, &words, call)),
+            Vec::new,
+        );
         Ok(vec![g.i32(0)])
     }
 }

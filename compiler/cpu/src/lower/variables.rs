@@ -335,7 +335,7 @@ impl<'g> Lowering<'g> {
                 let bits = flatten(initial, &mut self.layouts);
                 let values: Vec<_> =
                     words.iter().zip(bits).map(|(word, bits)| g.constant(word.ty, bits)).collect();
-                pointer.store((g.bool(true), true), &words, &values);
+                pointer.store(g.bool(true), &words, &values);
             }
             None if global.space == Space::Private => {}
             _ => {

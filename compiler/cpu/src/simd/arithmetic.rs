@@ -19,6 +19,10 @@ fn result_type(op: Op, operand: Scalar) -> Scalar {
 
 impl Gang {
     pub(crate) fn apply<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
+        self.compute(op, args).at_most(bound(op, args).unwrap_or(u64::MAX))
+    }
+
+    fn compute<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
         let ty = args[0].ty();
         if let Some(simpler) = self.folded(op, args, result_type(op, ty)).or_else(|| simplified(op, args)) {
             return simpler;
@@ -158,6 +162,22 @@ impl Gang {
     }
 }
 
+/// The most that a result can be, which spares many range checks. One that wraps around is less.
+fn bound(op: Op, args: &[Val<'_>]) -> Option<u64> {
+    let &[a, b] = args else { return None };
+    let shift = || b.as_constant().map(|count| count % u64::from(a.ty().bits));
+    match op {
+        Op::IAdd => a.bound().checked_add(b.bound()),
+        Op::IMul => a.bound().checked_mul(b.bound()),
+        Op::IShl => a.bound().checked_mul(1 << shift()?),
+        Op::UShr => Some(a.bound() >> shift()?),
+        Op::IAnd | Op::UMin => Some(a.bound().min(b.bound())),
+        Op::UDiv => a.bound().checked_div(b.as_constant()?),
+        Op::UMod => b.bound().checked_sub(1),
+        _ => None,
+    }
+}
+
 /// The rules that keep addresses and masks cheap.
 fn simplified<'g>(op: Op, args: &[Val<'g>]) -> Option<Val<'g>> {
     use Op::*;
@@ -167,6 +187,7 @@ fn simplified<'g>(op: Op, args: &[Val<'g>]) -> Option<Val<'g>> {
     let ty = a.ty();
     match (op, b.as_constant()) {
         (IAdd | ISub | IOr | IXor | IShl | IShr | UShr, Some(0)) | (IMul | UDiv, Some(1)) => return Some(a),
+        (ULt | UGe, Some(limit)) if a.bound() < limit => return Some(a.gang.bool(op == ULt)),
         (IMul | IAnd, Some(0)) => return Some(b),
         (IAnd | IOr, Some(bits)) if bits == ty.mask() => return Some(if op == IAnd { a } else { b }),
         (IMul | UDiv | UMod, Some(bits)) if bits.is_power_of_two() => {

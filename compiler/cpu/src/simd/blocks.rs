@@ -3,7 +3,7 @@
 //! A path that has yet to join others is a block without a terminator. The jump is written when all
 //! paths are known, so a value that they agree on stays as it is, and one that is uniform on each stays uniform.
 
-use cranelift_codegen::ir::{Block, BlockArg, JumpTableData, TrapCode};
+use cranelift_codegen::ir::{Block, BlockArg, InstructionData, JumpTableData, Opcode, TrapCode, Value};
 use lanescope_ir::Scalar;
 
 use super::value::{Form, Pattern, lanes_per_chunk, scalar_type, vector_type};
@@ -62,9 +62,23 @@ impl Gang {
     /// Goes on where a uniform condition holds, and gives the block for where it does not.
     pub(crate) fn fork(&self, condition: Val<'_>) -> Block {
         let (yes, no) = (self.new_block(), self.new_block());
-        emit!(self, brif(condition.scalar(), yes, &[], no, &[]));
+        match self.negated(condition.scalar()) {
+            Some(opposite) => emit!(self, brif(opposite, no, &[], yes, &[])),
+            None => emit!(self, brif(condition.scalar(), yes, &[], no, &[])),
+        };
         self.resume(yes);
         no
+    }
+
+    /// What a boolean is the negation of.
+    fn negated(&self, condition: Value) -> Option<Value> {
+        let dfg = &self.func.borrow().dfg;
+        let producer = |value| dfg.value_def(value).inst().map(|inst| dfg.insts[inst]);
+        let InstructionData::Binary { opcode: Opcode::Bxor, args } = producer(condition)? else {
+            return None;
+        };
+        matches!(producer(args[1])?, InstructionData::UnaryImm { imm, .. } if imm.bits() == 1)
+            .then_some(args[0])
     }
 
     /// Goes on where a uniform condition holds. `leave` ends the seldom taken other path.
@@ -163,6 +177,9 @@ impl Gang {
         self.jump(&header, &initial.map(Some));
         let values = self.enter(&header, &[None; N]);
         let (goes_on, next) = turn(std::array::from_fn(|n| values[n].expect("it has a shape")));
+        if goes_on.as_constant() == Some(0) {
+            return;
+        }
         let after = self.fork(goes_on);
         self.jump(&header, &next.map(Some));
         self.resume(after);

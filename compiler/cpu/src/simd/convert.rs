@@ -22,7 +22,8 @@ impl<'g> Val<'g> {
             Op::F2F => self.float_to_float(to),
             Op::F2I | Op::F2U => self.float_to_integer(op, to),
             Op::I2F | Op::U2F => self.integer_to_float(op, to),
-            _ => self.resize(op == Op::I2I, to),
+            Op::I2I => self.resize(true, to),
+            _ => self.resize(false, to).at_most(self.bound()),
         }
     }
 

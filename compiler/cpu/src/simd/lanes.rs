@@ -63,8 +63,8 @@ impl Gang {
         if ty.is_bool() { value.differs(0) } else { value }
     }
 
-    /// Runs `body` for each lane of a mask, from the lowest, with that lane's inputs as uniform values.
-    /// In the other lanes its results are arbitrary.
+    /// Runs `body` for each lane of a mask, which has at least one, from the lowest. It gets that
+    /// lane's inputs as uniform values. In the other lanes its results are arbitrary.
     pub(crate) fn each_lane<'g>(
         &'g self,
         mask: Val<'g>,
@@ -72,32 +72,25 @@ impl Gang {
         body: impl FnOnce(&[Val<'g>]) -> Vec<Val<'g>>,
     ) -> Vec<Val<'g>> {
         let (mut used, mut outputs) = (0, Vec::new());
-        let spill = |&input: &Val<'g>| (!input.is_uniform()).then(|| self.spill_vectors(input, &mut used));
-        let places: Vec<_> = inputs.iter().map(spill).collect();
-        let all = mask.ballot();
-        let visit = || {
-            self.repeat([all], |[left]| {
-                let lane = self.native(Op::FindLsb, &[left]);
-                let reload = |(&input, at): (&Val<'g>, &Option<i32>)| {
-                    at.map_or(input, |at| self.reload_lane(input.ty(), at, lane))
-                };
-                for output in body(&inputs.iter().zip(&places).map(reload).collect::<Vec<_>>()) {
-                    let (ty, at) =
-                        (output.ty(), self.spill_room(&mut used, self.width * lane_bytes(output.ty())));
-                    let held = if ty.is_bool() { self.i32(u32::MAX).when(output, 0) } else { output };
-                    emit!(self, store(FLAGS, held.scalar(), self.spilled_lane(ty, lane), at));
-                    outputs.push((ty, at));
-                }
-                let left = left & (left - 1);
-                (left.differs(0), [left])
-            });
-            Vec::new()
-        };
-        self.usually(
-            if mask.as_constant().is_some() { self.bool(true) } else { all.differs(0) },
-            visit,
-            Vec::new,
-        );
+        let spill = |&input: &Val<'g>| input.as_linear().ok_or_else(|| self.spill_vectors(input, &mut used));
+        let sources: Vec<_> = inputs.iter().map(spill).collect();
+        self.repeat([mask.ballot()], |[left]| {
+            let lane = self.native(Op::FindLsb, &[left]);
+            let of_lane = |(input, source): (&Val<'g>, &Result<(Val<'g>, i64), i32>)| match *source {
+                Ok((first, 0)) => first,
+                Ok((first, step)) => (first + lane.to(first.ty()) * step).at_most(input.bound()),
+                Err(at) => self.reload_lane(input.ty(), at, lane).at_most(input.bound()),
+            };
+            for output in body(&inputs.iter().zip(&sources).map(of_lane).collect::<Vec<_>>()) {
+                let (ty, at) =
+                    (output.ty(), self.spill_room(&mut used, self.width * lane_bytes(output.ty())));
+                let held = if ty.is_bool() { self.i32(u32::MAX).when(output, 0) } else { output };
+                emit!(self, store(FLAGS, held.scalar(), self.spilled_lane(ty, lane), at));
+                outputs.push((ty, at));
+            }
+            let left = left & (left - 1);
+            (left.differs(0), [left])
+        });
         let collect = |(ty, at): (Scalar, i32)| {
             let chunk =
                 |at| emit!(self, load(vector_type(ty), FLAGS, self.address_of(self.spill).scalar(), at));
@@ -122,6 +115,12 @@ impl Gang {
 }
 
 impl<'g> Val<'g> {
+    /// Lane 0's value, if each lane adds the same to the one before.
+    fn as_linear(self) -> Option<(Val<'g>, i64)> {
+        let (first, Some(steps)) = self.as_affine()? else { return Some((self, 0)) };
+        steps.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == steps[1]).then(|| (first, steps[1]))
+    }
+
     pub(crate) fn any(self) -> Val<'g> {
         self.vote(true)
     }
@@ -153,7 +152,7 @@ impl<'g> Val<'g> {
         if self.is_uniform() {
             return g.i64(u64::MAX >> (64 - g.width)).when(self, 0);
         }
-        let signs = |chunk| g.uniform(Scalar::I32, emit!(g, vhigh_bits(types::I32, chunk))).to(Scalar::I64);
+        let signs = |chunk| g.uniform(Scalar::I64, emit!(g, vhigh_bits(types::I64, chunk)));
         (0..).zip(self.chunks()).fold(g.i64(0), |word, (n, chunk)| word | (signs(chunk) << (4 * n)))
     }
 

@@ -78,6 +78,8 @@ pub(crate) struct Gang {
     /// Whether new blocks seldom run.
     is_cold: Cell<bool>,
     values: RefCell<Vec<(Scalar, Form)>>,
+    /// For each value, the most that its bits can be in any lane.
+    bounds: RefCell<Vec<u64>>,
     /// Where vectors are taken apart and put together. Its users do not nest.
     spill: StackSlot,
     imports: RefCell<Vec<Import>>,
@@ -94,6 +96,8 @@ impl Gang {
     pub(crate) fn new(width: usize, features: Features, convention: CallConv, params: usize) -> Gang {
         let mut func = ir::Function::new();
         func.signature = signature(convention, &vec![Scalar::I64; params], Some(Scalar::I32));
+        // Origins are kept relative to this, and the one just before it would be lost.
+        func.params.ensure_base_srcloc(SourceLoc::new(0));
         let entry = func.dfg.make_block();
         func.layout.append_block(entry);
         (0..params).for_each(|_| _ = func.dfg.append_block_param(entry, types::I64));
@@ -106,6 +110,7 @@ impl Gang {
             loc: Cell::default(),
             is_cold: false.into(),
             values: RefCell::default(),
+            bounds: RefCell::default(),
             spill,
             imports: RefCell::default(),
         }

@@ -61,6 +61,7 @@ impl Gang {
     pub(super) fn value(&self, ty: Scalar, form: Form) -> Val<'_> {
         let ty = if ty.kind == ScalarKind::Address { Scalar::I64 } else { ty.signless() };
         let mut values = self.values.borrow_mut();
+        self.bounds.borrow_mut().push(if let Form::Constant(bits) = form { bits } else { ty.mask() });
         values.push((ty, form));
         Val { gang: self, id: values.len() as u32 - 1 }
     }
@@ -92,7 +93,8 @@ impl Gang {
 
     /// An integer that is known for each lane.
     pub(crate) fn by_lane(&self, ty: Scalar, of_lane: impl Fn(usize) -> u64) -> Val<'_> {
-        self.constant(ty, 0).plus_pattern(|lane| of_lane(lane) as i64)
+        let most = (0..self.width).map(|lane| of_lane(lane) & ty.mask()).max().unwrap_or(0);
+        self.constant(ty, 0).plus_pattern(|lane| of_lane(lane) as i64).at_most(most)
     }
 
     pub(crate) fn lane_index(&self) -> Val<'_> {
@@ -130,6 +132,18 @@ impl<'g> Val<'g> {
         } else {
             None
         }
+    }
+
+    /// The most that its bits can be in any lane.
+    pub(crate) fn bound(self) -> u64 {
+        self.gang.bounds.borrow()[self.id as usize]
+    }
+
+    /// Notes a fact that holds wherever the value is used.
+    pub(crate) fn at_most(self, bound: u64) -> Val<'g> {
+        let known = &mut self.gang.bounds.borrow_mut()[self.id as usize];
+        *known = bound.min(*known);
+        self
     }
 
     pub(crate) fn is_uniform(self) -> bool {

@@ -173,7 +173,7 @@ pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Faul
     let table: ProjectTable = toml::from_str(text)
         .map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))?;
     let BuildTable { on_save, targets, out_dir } = &table.build;
-    if let Some(name) = targets.iter().flatten().find(|name| !Target::is_name(name.get_ref())) {
+    if let Some(name) = targets.iter().flatten().find(|name| name.get_ref().parse::<Target>().is_err()) {
         return Err((name.span(), name.get_ref().parse::<Target>().err().unwrap_or_default()));
     }
     let out_dir = match out_dir {

@@ -1,9 +1,13 @@
-//! Runs compute modules on the first Vulkan device, which in CI is lavapipe.
+//! Runs modules on the first Vulkan device, which in CI is lavapipe.
+
+mod draw;
 
 use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
+pub use draw::draw;
 
 struct Gpu {
     device: ash::Device,
@@ -26,9 +30,15 @@ pub fn subgroup_size() -> u32 {
 
 /// Runs `main` of a valid module, with `buffers` as the storage buffers of set 0 from binding 0 on.
 pub fn dispatch(module: &[u8], groups: [u32; 3], buffers: &mut [Vec<u8>]) {
+    time(module, groups, buffers, 1);
+}
+
+/// How long each of several dispatches takes. The first includes making the pipeline.
+pub fn time(module: &[u8], groups: [u32; 3], buffers: &mut [Vec<u8>], runs: usize) -> Vec<Duration> {
     let words = ash::util::read_spv(&mut std::io::Cursor::new(module)).unwrap();
     // SAFETY: the lock gives this thread the queue, and each object outlives the work that uses it.
-    unsafe { GPU.lock().unwrap_or_else(PoisonError::into_inner).dispatch(&words, groups, buffers) }.unwrap();
+    unsafe { GPU.lock().unwrap_or_else(PoisonError::into_inner).dispatch(&words, groups, buffers, runs) }
+        .unwrap()
 }
 
 #[allow(unsafe_op_in_unsafe_fn, reason = "every Vulkan call is unsafe")]
@@ -39,9 +49,10 @@ impl Gpu {
             .create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
         let physical = instance.enumerate_physical_devices()?[0];
         let families = instance.get_physical_device_queue_family_properties(physical);
-        let computes =
-            |family: &vk::QueueFamilyProperties| family.queue_flags.contains(vk::QueueFlags::COMPUTE);
-        let queue_family = families.iter().position(computes).unwrap() as u32;
+        let does_both = |family: &vk::QueueFamilyProperties| {
+            family.queue_flags.contains(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS)
+        };
+        let queue_family = families.iter().position(does_both).unwrap() as u32;
         let mappable = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         let memory_types = instance.get_physical_device_memory_properties(physical).memory_types;
         let memory_type =
@@ -69,7 +80,7 @@ impl Gpu {
     unsafe fn upload(&self, bytes: &[u8]) -> VkResult<(vk::Buffer, vk::DeviceMemory, *mut u8)> {
         let info = vk::BufferCreateInfo::default()
             .size(bytes.len() as u64)
-            .usage(vk::BufferUsageFlags::STORAGE_BUFFER);
+            .usage(vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::TRANSFER_DST);
         let buffer = self.device.create_buffer(&info, None)?;
         let size = self.device.get_buffer_memory_requirements(buffer).size;
         let info =
@@ -81,7 +92,13 @@ impl Gpu {
         Ok((buffer, memory, mapped))
     }
 
-    unsafe fn dispatch(&self, words: &[u32], groups: [u32; 3], buffers: &mut [Vec<u8>]) -> VkResult<()> {
+    unsafe fn dispatch(
+        &self,
+        words: &[u32],
+        groups: [u32; 3],
+        buffers: &mut [Vec<u8>],
+        runs: usize,
+    ) -> VkResult<Vec<Duration>> {
         const KIND: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
         const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
         let (device, count) = (&self.device, buffers.len() as u32);
@@ -101,12 +118,15 @@ impl Gpu {
             &vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts),
             None,
         )?;
+        let started = Instant::now();
         let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)?;
         let stage = vk::PipelineShaderStageCreateInfo::default().stage(STAGE).module(module).name(c"main");
         let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout)];
         let pipeline = device
             .create_compute_pipelines(vk::PipelineCache::null(), &info, None)
             .map_err(|error| error.1)?[0];
+        let mut times = vec![Duration::ZERO; runs];
+        times[0] = started.elapsed();
 
         let sizes = [vk::DescriptorPoolSize { ty: KIND, descriptor_count: count }];
         let pool = device.create_descriptor_pool(
@@ -123,11 +143,22 @@ impl Gpu {
             device.update_descriptor_sets(&[write.buffer_info(&whole)], &[]);
         }
 
-        self.submit(|commands| {
-            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
-            device.cmd_bind_descriptor_sets(commands, vk::PipelineBindPoint::COMPUTE, layout, 0, &sets, &[]);
-            device.cmd_dispatch(commands, groups[0], groups[1], groups[2]);
-        })?;
+        for time in &mut times {
+            let started = Instant::now();
+            self.submit(|commands| {
+                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+                device.cmd_bind_descriptor_sets(
+                    commands,
+                    vk::PipelineBindPoint::COMPUTE,
+                    layout,
+                    0,
+                    &sets,
+                    &[],
+                );
+                device.cmd_dispatch(commands, groups[0], groups[1], groups[2]);
+            })?;
+            *time += started.elapsed();
+        }
 
         for (bytes, (buffer, memory, mapped)) in buffers.iter_mut().zip(uploaded) {
             mapped.copy_to(bytes.as_mut_ptr(), bytes.len());
@@ -139,7 +170,7 @@ impl Gpu {
         device.destroy_shader_module(module, None);
         device.destroy_pipeline_layout(layout, None);
         device.destroy_descriptor_set_layout(set_layouts[0], None);
-        Ok(())
+        Ok(times)
     }
 
     /// Runs the commands that `record` gives, and waits until the host can see what they wrote.
@@ -155,9 +186,9 @@ impl Gpu {
         device.begin_command_buffer(commands[0], &vk::CommandBufferBeginInfo::default())?;
         record(commands[0]);
         let visible = vk::MemoryBarrier::default()
-            .src_access_mask(vk::AccessFlags::SHADER_WRITE)
+            .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
             .dst_access_mask(vk::AccessFlags::HOST_READ);
-        let (from, to) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
+        let (from, to) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::PipelineStageFlags::HOST);
         device.cmd_pipeline_barrier(
             commands[0],
             from,

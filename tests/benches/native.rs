@@ -1,0 +1,63 @@
+//! Native code beside the Vulkan driver, which is meant to be lavapipe. Both use every core.
+
+use std::time::Duration;
+
+use lanescope_testing::{Sandbox, tools, vulkan};
+
+use crate::compare;
+
+const WORDS: usize = 1 << 20;
+const RUNS: usize = 10;
+
+/// Each has `id`, and writes `results[id]` from `values`.
+const WORKLOADS: &[(&str, &str)] = &[
+    ("blur", "float sum = 0; for (uint n = 0; n < 9; n++) sum += values[(id & 0x7ffff) + n]; results[id] = sum / 9;"),
+    ("lookup", "uint at = id; for (int n = 0; n < 4; n++) at = floatBitsToUint(values[at]) & 0xffff; results[id] = at;"),
+    ("waves", "float x = values[id]; results[id] = sin(9 * x) * exp(-x) + pow(x, 2.2);"),
+    (
+        "collatz",
+        "uint n = (id & 255) + 1, turns = 0; for (; n > 1; turns++) n = n % 2 == 0 ? n / 2 : 3 * n + 1; results[id] = turns;",
+    ),
+    (
+        "tree sum",
+        "uint own = gl_LocalInvocationIndex; tile[own] = values[id];
+        for (uint reach = 64; reach > 0; reach /= 2) { barrier(); if (own < reach) tile[own] += tile[own + reach]; }
+        barrier(); results[id] = tile[0];",
+    ),
+    ("subgroup scan", "results[id] = subgroupInclusiveAdd(values[id]);"),
+];
+
+pub(crate) fn run() {
+    if std::process::Command::new("glslang").arg("--version").output().is_err() {
+        return println!("glslang is not installed");
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    let values: Vec<_> = (0..WORDS).flat_map(|_| random.f32().to_le_bytes()).collect();
+    for (name, statements) in WORKLOADS {
+        let source = format!(
+            "#version 450
+            #extension GL_KHR_shader_subgroup_arithmetic : require
+            layout(local_size_x = 128) in;
+            layout(binding = 0) readonly buffer In {{ float values[]; }};
+            layout(binding = 1) buffer Out {{ float results[]; }};
+            shared float tile[128];
+            void main() {{ uint id = gl_GlobalInvocationID.x; {statements} }}"
+        );
+        let (sandbox, groups) = (Sandbox::with(&[("a.comp", &source)]), WORDS as u32 / 128);
+        sandbox.write("values", &values);
+        let buffers = format!("--buffer 0.0=values --buffer 0.1=zero:{}", values.len());
+        let printed =
+            sandbox.run(&format!("run a.comp --groups {groups} {buffers} --repeat {RUNS}")).success();
+        let time = |field: &str| {
+            Duration::from_secs_f64(field.split_once('=').unwrap().1.parse::<f64>().unwrap() / 1e3)
+        };
+        let ours: Vec<_> = printed.split_whitespace().map(time).collect();
+
+        // The driver generates code in its first dispatch.
+        let module = tools::glslang(&sandbox, "a.comp");
+        let theirs = vulkan::time(&module, [groups, 1, 1], &mut [values.clone(), values.clone()], RUNS);
+        let best = *theirs.iter().min().unwrap();
+        compare(&format!("{name}, running"), ours[1], "the driver", Some(best));
+        compare(&format!("{name}, compiling"), ours[0], "the driver", Some(theirs[0] - best));
+    }
+}
