@@ -1,9 +1,17 @@
 //! Object files and their headers, from C.
 
+use lanescope_testing::generator::program;
 use lanescope_testing::{Sandbox, in_repository};
+
+use crate::random;
 
 const SUMS: &str = "workgroup 0 adds up to 2080\nworkgroup 1 adds up to 6176\n";
 const STRICT: &str = "-std=c11 -Wall -Wextra -Werror";
+/// Each target, its C compiler, and an emulator of the oldest processor that it is for.
+const OLDEST: [(&str, &str, &str, &str); 2] = [
+    ("aarch64", "aarch64-linux-gnu-gcc", "qemu-aarch64", "cortex-a53"),
+    ("x86-64", "cc", "qemu-x86_64", "Nehalem"),
+];
 
 fn example(target: &str) -> Sandbox {
     let sandbox = Sandbox::with(&[]);
@@ -32,13 +40,52 @@ fn the_example_links_and_runs() {
 #[test]
 #[ignore = "needs qemu-user and aarch64-linux-gnu-gcc, on x86-64"]
 fn the_example_runs_on_the_oldest_processors() {
-    for (target, compiler, emulator, processor) in [
-        ("aarch64", "aarch64-linux-gnu-gcc", "qemu-aarch64", "cortex-a53"),
-        ("x86-64", "cc", "qemu-x86_64", "Nehalem"),
-    ] {
+    for (target, compiler, emulator, processor) in OLDEST {
         let sandbox = example(target);
         link(&sandbox, compiler, "-static prefix_sum.c prefix_sum.comp.o");
         assert_eq!(sandbox.run_program(emulator, ["-cpu", processor, "host"]).success(), SUMS);
+    }
+}
+
+/// Binds the files that its arguments name, in order, and writes them back.
+const FILE_HOST: &str = r#"#include <stdio.h>
+    #include "a.h"
+    static _Alignas(16) char bytes[16][1 << 20];
+    int main(int count, char **paths) {
+        struct { void *data; uint64_t size; } buffers[16];
+        FILE *files[16];
+        for (int n = 0; n < count - 1; n++) {
+            files[n] = fopen(paths[n + 1], "r+b");
+            buffers[n].data = bytes[n];
+            buffers[n].size = fread(bytes[n], 1, sizeof bytes[n], files[n]);
+        }
+        int status = a_comp_dispatch((void *)buffers, (uint32_t[]){1, 1, 1}, 0, 1);
+        for (int n = 0; n < count - 1; n++) {
+            rewind(files[n]);
+            fwrite(bytes[n], 1, buffers[n].size, files[n]);
+        }
+        return status;
+    }"#;
+
+#[test]
+#[ignore = "needs qemu-user and aarch64-linux-gnu-gcc, on x86-64"]
+fn random_programs_run_on_the_oldest_processors() {
+    let sandbox = Sandbox::with(&[("host.c", FILE_HOST)]);
+    for seed in random::seeds_or("0..4") {
+        let program = program(seed);
+        sandbox.write("a.comp", &program.source);
+        let expected = random::interpreted(&sandbox, "a.comp", &program, "").unwrap();
+        for (target, compiler, emulator, processor) in OLDEST {
+            sandbox.run(&format!("build a.comp --target {target} -o a.o")).success();
+            link(&sandbox, compiler, "-static host.c a.o");
+            let names: Vec<_> = (0..program.buffers.len()).map(|binding| binding.to_string()).collect();
+            names.iter().zip(&program.buffers).for_each(|(name, bytes)| sandbox.write(name, bytes));
+            let header = String::from_utf8(sandbox.read("a.h")).unwrap();
+            let used = header.split("/* set 0, binding ").skip(1).filter_map(|rest| rest.split(' ').next());
+            sandbox.run_program(emulator, ["-cpu", processor, "host"].into_iter().chain(used)).success();
+            let found = names.iter().map(|name| sandbox.read(name)).collect();
+            assert_eq!(random::compare(&found, &expected), Ok(()), "seed {seed} on {target}");
+        }
     }
 }
 
@@ -98,5 +145,6 @@ fn the_code_view_has_a_helpers_own_instructions() {
         .map(|part| sandbox.run(&format!("show code a.comp --target x86-64 {part}")).success());
     assert!(whole.contains("sqrtps") && whole.contains("divps") && whole.contains("; calloc"), "{whole}");
     assert!(helper.contains("sqrtps") && !helper.contains("divps"), "{helper}");
-    assert!(sandbox.run("show code a.comp --target aarch64").success().contains("fsqrt"));
+    let helper = sandbox.run("show code a.comp --target aarch64 --function root").success();
+    assert!(helper.contains("fsqrt") && !helper.contains("fdiv"), "{helper}");
 }

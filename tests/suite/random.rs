@@ -30,7 +30,12 @@ fn on_device(module: &[u8], program: &Program) -> Buffers {
     buffers
 }
 
-fn interpreted(sandbox: &Sandbox, name: &str, program: &Program, options: &str) -> Result<Buffers, String> {
+pub(crate) fn interpreted(
+    sandbox: &Sandbox,
+    name: &str,
+    program: &Program,
+    options: &str,
+) -> Result<Buffers, String> {
     run(sandbox, name, program, &format!("--engine interp {options}"))
 }
 
@@ -91,7 +96,7 @@ fn imports(
     ]
 }
 
-fn compare(found: &Buffers, expected: &Buffers) -> Result<(), String> {
+pub(crate) fn compare(found: &Buffers, expected: &Buffers) -> Result<(), String> {
     compare_buffers(found, expected, Some(APPROXIMATE_BUFFER))
 }
 

@@ -1,16 +1,17 @@
 //! Machine code as text, with the instruction of the IR that each line came from.
-//!
-//! x86 code is disassembled. For AArch64 the text is Cranelift's own, after register allocation.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::{CompiledCode, Context, FinalizedRelocTarget, ir};
 use cranelift_entity::EntityRef;
-use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter};
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
 use lanescope_ir::text::{Line, Listing};
 use lanescope_ir::{Inst, Module};
 use lanescope_source::Diagnostic;
+use yaxpeax_arch::U8Reader;
+use yaxpeax_arm::armv8::a64;
 
 use crate::Options;
 use crate::machine::{Architecture, failure, lower_for};
@@ -28,7 +29,6 @@ pub fn listing(
         let isa = architecture.isa(true).map_err(|error| failure(func.span, error))?;
         let (code, interface) = lower_for(&*isa, (module, entry), options, false)?;
         let mut context = Context::for_function(code.func);
-        context.set_disasm(isa.name() != "x64");
         let compiled = context.compile(&*isa, &mut ControlPlane::default());
         let compiled = compiled.map_err(|error| failure(func.span, error.inner))?;
         let ranges = compiled.buffer.get_srclocs_sorted();
@@ -52,50 +52,43 @@ pub fn listing(
             ),
             None,
         );
-        match &compiled.vcode {
-            Some(text) => text.lines().for_each(|line| add(line, None)),
-            None => disassemble_x86(compiled, &code.imports, &mut add),
+        let decode = if isa.name() == "x64" { decode_x86 } else { decode_aarch64 };
+        let (instructions, symbols) = (decode(compiled.code_buffer()), symbols(compiled, &code.imports));
+        let labels: BTreeSet<_> = instructions.iter().filter_map(|inst| inst.target).collect();
+        for Decoded { bytes, text, target } in instructions {
+            if labels.contains(&bytes.start) {
+                add(&format!(".L{:x}:", bytes.start), None);
+            }
+            let mut line = format!("    {text}");
+            line.extend(target.map(|target| format!(" .L{target:x}")));
+            line.extend(symbols.range(bytes.clone()).map(|(_, name)| format!("  ; {name}")));
+            add(&line, Some(bytes.start as u32));
         }
     }
     Ok(listing)
 }
 
-fn disassemble_x86(compiled: &CompiledCode, imports: &[Import], add: &mut dyn FnMut(&str, Option<u32>)) {
-    let (mut decoder, mut instructions) =
-        (Decoder::new(64, compiled.code_buffer(), DecoderOptions::NONE), Vec::new());
-    // Constants follow the code, and a jump table follows the jump through it.
-    let (mut end, mut table) = (compiled.code_buffer().len() as u64, None);
-    let is_padding = |rest: &[u8]| rest.iter().all(|&byte| byte == 0);
-    while !compiled.code_buffer().get(decoder.position()..end as usize).is_none_or(is_padding) {
-        let inst: Instruction = decoder.decode();
-        if inst.is_ip_rel_memory_operand() && inst.ip_rel_memory_address() > inst.next_ip() {
-            match inst.mnemonic() {
-                iced_x86::Mnemonic::Lea => table = Some(inst.ip_rel_memory_address()),
-                _ => end = end.min(inst.ip_rel_memory_address()),
-            }
-        }
-        instructions.push(inst);
-        if let Some(start) = table.filter(|&start| start == inst.next_ip()) {
-            let after = table_end(compiled.code_buffer(), start);
-            decoder.set_ip(after);
-            _ = decoder.set_position(after as usize);
-        }
-    }
-    let is_branch =
-        |inst: &&Instruction| inst.near_branch_target() != 0 && inst.mnemonic() != iced_x86::Mnemonic::Call;
-    let labels: BTreeSet<_> =
-        instructions.iter().filter(is_branch).map(Instruction::near_branch_target).collect();
-    let symbols: BTreeMap<_, _> = (compiled.buffer.relocs().iter())
-        .filter_map(|reloc| match &reloc.target {
-            FinalizedRelocTarget::ExternalName(ir::ExternalName::User(name)) => {
-                match imports.get(name.index())? {
-                    Import::Function(name, _) => Some((u64::from(reloc.offset), *name)),
-                    Import::Data { .. } => Some((u64::from(reloc.offset), "data")),
-                }
-            }
-            _ => None,
-        })
-        .collect();
+struct Decoded {
+    bytes: Range<u64>,
+    text: String,
+    /// Where it branches to, which the text leaves out.
+    target: Option<u64>,
+}
+
+/// What the linker fills in, by offset.
+fn symbols(compiled: &CompiledCode, imports: &[Import]) -> BTreeMap<u64, &'static str> {
+    let named = compiled.buffer.relocs().iter().filter_map(|reloc| {
+        let FinalizedRelocTarget::ExternalName(ir::ExternalName::User(name)) = &reloc.target else {
+            return None;
+        };
+        let name = if let Import::Function(name, _) = imports.get(name.index())? { name } else { "data" };
+        Some((u64::from(reloc.offset), name))
+    });
+    named.collect()
+}
+
+/// Constants follow the code, and a jump table follows the jump through it.
+fn decode_x86(code: &[u8]) -> Vec<Decoded> {
     let mut formatter = IntelFormatter::new();
     let style = formatter.options_mut();
     style.set_hex_prefix("0x");
@@ -103,20 +96,66 @@ fn disassemble_x86(compiled: &CompiledCode, imports: &[Import], add: &mut dyn Fn
     style.set_rip_relative_addresses(true);
     style.set_uppercase_hex(false);
     style.set_space_after_operand_separator(true);
-    for inst in &instructions {
-        if labels.contains(&inst.ip()) {
-            add(&format!(".L{:x}:", inst.ip()), None);
+
+    let (mut at, mut end, mut table, mut all) = (0, code.len() as u64, None, Vec::new());
+    let is_padding = |rest: &[u8]| rest.iter().all(|&byte| byte == 0);
+    while let Some(rest) = code.get(at as usize..end as usize).filter(|rest| !is_padding(rest)) {
+        let (inst, mut text) = (Decoder::with_ip(64, rest, at, DecoderOptions::NONE).decode(), String::new());
+        if inst.is_ip_rel_memory_operand() && inst.ip_rel_memory_address() > inst.next_ip() {
+            match inst.mnemonic() {
+                Mnemonic::Lea => table = Some(inst.ip_rel_memory_address()),
+                _ => end = end.min(inst.ip_rel_memory_address()),
+            }
         }
-        let mut text = String::from("    ");
-        if is_branch(&inst) {
-            formatter.format_mnemonic(inst, &mut text);
-            text += &format!(" .L{:x}", inst.near_branch_target());
-        } else {
-            formatter.format(inst, &mut text);
+        let target =
+            Some(inst.near_branch_target()).filter(|&to| to != 0 && inst.mnemonic() != Mnemonic::Call);
+        match target {
+            Some(_) => formatter.format_mnemonic(&inst, &mut text),
+            None => formatter.format(&inst, &mut text),
         }
-        text.extend(symbols.range(inst.ip()..inst.next_ip()).map(|(_, name)| format!("  ; {name}")));
-        add(&text, Some(inst.ip() as u32));
+        let next = inst.next_ip().max(at + 1);
+        all.push(Decoded { bytes: at..next, text, target });
+        at = if table == Some(next) { table_end(code, next) } else { next };
     }
+    all
+}
+
+/// Constants and jump tables may lie anywhere after the instructions that refer to them.
+fn decode_aarch64(code: &[u8]) -> Vec<Decoded> {
+    let (mut data, mut all) = (BTreeSet::new(), Vec::new());
+    for (at, word) in (0u64..).step_by(4).zip(code.as_chunks::<4>().0) {
+        if *word == [0; 4] || data.contains(&at) {
+            continue;
+        }
+        let decoded = yaxpeax_arch::Decoder::decode(&a64::InstDecoder::default(), &mut U8Reader::new(word));
+        let text = decoded
+            .map_or_else(|_| format!(".word {:#x}", u32::from_le_bytes(*word)), |inst| inst.to_string());
+        // The disassembler writes a relative address last, as `$+0x10`.
+        let relative = text.split_once(" $").and_then(|(before, distance)| {
+            Some((before, at.checked_add_signed(i64::from_str_radix(&distance.replace("0x", ""), 16).ok()?)?))
+        });
+        let (text, target) = match (text.split(' ').next(), relative) {
+            (Some("adr"), Some((_, start))) if start < code.len() as u64 => {
+                data.extend((start..table_end(code, start)).step_by(4));
+                (text, None)
+            }
+            (Some("ldr"), Some((load, start))) => {
+                let size = if load.starts_with("ldr q") {
+                    16
+                } else if load.starts_with("ldr s") {
+                    4
+                } else {
+                    8
+                };
+                data.extend((start..start + size).step_by(4));
+                (text, None)
+            }
+            (Some("adrp" | "bl"), _) | (_, None) => (text, None),
+            (_, Some((branch, target))) => (branch.into(), Some(target)),
+        };
+        all.push(Decoded { bytes: at..at + 4, text, target });
+    }
+    all
 }
 
 /// A table's entries are small distances from its start, which the bytes of instructions seldom are.

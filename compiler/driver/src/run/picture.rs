@@ -25,8 +25,7 @@ fn mentions(name: &str, words: &[&str]) -> bool {
     words.iter().any(|word| name.to_ascii_lowercase().contains(word))
 }
 
-fn put(bytes: &mut [u8], at: u64, scalar: Scalar, value: f64) {
-    let bits = if scalar.is_float() { scalar.encode_float(value) } else { value as u64 };
+fn put(bytes: &mut [u8], at: u64, scalar: Scalar, bits: u64) {
     let size = usize::from(scalar.bits / 8);
     if let Some(place) = bytes.get_mut(at as usize..at as usize + size) {
         place.copy_from_slice(&bits.to_le_bytes()[..size]);
@@ -72,7 +71,12 @@ fn uniform(name: &str, ty: &Type, [width, height]: [u32; 2]) -> Result<Vec<u8>, 
             }
             _ => u32::from(scalar.is_float() && !mentions(name, &["time", "mouse", "offset", "bias"])),
         };
-        put(&mut bytes, at, scalar, value.into());
+        put(
+            &mut bytes,
+            at,
+            scalar,
+            if scalar.is_float() { scalar.encode_float(value.into()) } else { value.into() },
+        );
     });
     Ok(bytes)
 }
@@ -86,13 +90,15 @@ fn input(Varying { name, ty, .. }: Varying<'_>, [width, height]: [u32; 2]) -> Re
         let fixed = match *ty {
             Type::Matrix { rows, .. } => Some(n % usize::from(rows) == n / usize::from(rows)),
             _ if mentions(name, &["normal"]) => Some(n == 2),
+            _ if n == 2 && mentions(name, &["pos"]) => Some(false),
             _ if mentions(name, &["tangent"]) => Some(n == 0 || n == 3),
             _ => (n > 1 || mentions(name, &["color", "colour"])).then_some(true),
         };
+        let extent = if n == 0 { width } else { height };
+        let value = |along| fixed.map_or((f64::from(along) + 0.5) / f64::from(extent), f64::from);
+        let ramp: Vec<_> = (0..extent).map(|along| scalar.encode_float(value(along))).collect();
         for (pixel, (y, x)) in (0..).zip((0..height).flat_map(|y| (0..width).map(move |x| (y, x)))) {
-            let (along, extent) = if n == 0 { (x, width) } else { (y, height) };
-            let value = fixed.map_or((f64::from(along) + 0.5) / f64::from(extent), f64::from);
-            put(&mut bytes, pixel * stride + at, scalar, value);
+            put(&mut bytes, pixel * stride + at, scalar, ramp[if n == 0 { x } else { y } as usize]);
         }
     });
     Ok(bytes)
