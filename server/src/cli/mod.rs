@@ -34,7 +34,7 @@ enum Command {
     /// Print a view of a shader: ir, subgroups, code, info, preprocessed or passes
     Show(show::Arguments),
     /// Execute a compute shader
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     /// Build, and then rebuild what each change affects
     Watch(build::Arguments),
     /// Format GLSL
