@@ -11,7 +11,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use lanescope_gpu::outside::Job;
 pub use lanescope_gpu::{Figure, Gpu};
-use lanescope_gpu::{Listing, Lowered, lower, ptx};
+use lanescope_gpu::{Listing, Lowered, Origin, lower, ptx};
+use lanescope_ir::Name;
 use lanescope_passes::lower::subgroups::{Machine, Profile};
 use lanescope_passes::optimise::specialize;
 use lanescope_passes::pipeline;
@@ -45,6 +46,16 @@ struct Entry {
     sources: Vec<Option<Source>>,
 }
 
+/// An entry point with no positions, so that a view and the figures can share it.
+struct Printed {
+    name: String,
+    function: Name,
+    lanes: u32,
+    work: Work,
+    origins: Vec<Origin>,
+}
+
+#[derive(Clone)]
 enum Work {
     Printed(Arc<Listing>),
     Outside(Job),
@@ -122,6 +133,24 @@ pub(crate) fn write_ptx(db: &dyn Db, shader: Shader, options: &Options, gpu: Gpu
     Ok(format!("{}{files}{code}", ptx::HEADER))
 }
 
+#[salsa::tracked(no_eq, lru = 8)]
+fn printed(db: &dyn Db, shader: Shader, options: Options, gpu: Gpu) -> Result<Vec<Printed>, Error> {
+    let print = |lowered: Lowered| {
+        let work = match gpu {
+            Gpu::Ptx => ptx::print(&lowered).map(|listing| Work::Printed(listing.into())),
+            _ => Job::new(&lowered).map(Work::Outside),
+        };
+        Ok(Printed {
+            name: lowered.entry().name.escape_debug().to_string(),
+            function: lowered.entry().function.clone(),
+            lanes: lowered.subgroup_size(),
+            work: work.map_err(|error| shader.failure(db, [error]))?,
+            origins: lowered.origins(),
+        })
+    };
+    lowered(db, shader, &options, gpu)?.into_iter().map(print).collect()
+}
+
 /// With a `function`, the view has only the instructions that came from it.
 pub fn code(
     db: &dyn Db,
@@ -138,27 +167,20 @@ pub fn code(
     let helper = function.filter(|symbol| !shader.is_entry_point(db, symbol));
     let mut quotations = FxHashMap::default();
     let mut code = Code { gpu, lanes: 0, is_partial: helper.is_some(), entries: Vec::new() };
-    for lowered in lowered(db, shader, options, gpu)? {
-        if helper.is_none() && function.is_some_and(|symbol| lowered.entry().function != symbol) {
+    for printed in printed(db, shader, options.clone(), gpu).as_ref().map_err(Error::clone)? {
+        if helper.is_none() && function.is_some_and(|symbol| printed.function != symbol) {
             continue;
         }
-        let work = match gpu {
-            Gpu::Ptx => ptx::print(&lowered).map(|listing| Work::Printed(listing.into())),
-            _ => Job::new(&lowered).map(Work::Outside),
-        };
-        let source = |origin: lanescope_gpu::Origin| {
+        let source = |origin: &Origin| {
             let at = shader.locate(db, origin.span)?;
             let line = line_index(db, at.file).line_col(at.start.into()).line;
             let quotation = quotations.entry((at.file, line)).or_insert_with(|| quote(db, shader, at));
             let is_shown = helper.is_none_or(|helper| origin.callees.iter().any(|callee| callee == helper));
             Some(Source { at, line, quotation: Arc::clone(quotation), is_shown })
         };
-        code.lanes = lowered.subgroup_size();
-        code.entries.push(Entry {
-            name: lowered.entry().name.escape_debug().to_string(),
-            work: work.map_err(|error| shader.failure(db, [error]))?,
-            sources: lowered.origins().into_iter().map(source).collect(),
-        });
+        code.lanes = printed.lanes;
+        let sources = printed.origins.iter().map(source).collect();
+        code.entries.push(Entry { name: printed.name.clone(), work: printed.work.clone(), sources });
     }
     Ok(code)
 }
@@ -255,7 +277,7 @@ impl Compiled<'_> {
             for line in shown() {
                 let source = entry.source(line.origin);
                 if let Some(source) = source.filter(|source| quoted != Some(&source.quotation)) {
-                    push(format_args!("    {comment} {}", source.quotation), Some(source));
+                    push(format_args!("    {comment} {}", source.quotation), None);
                     quoted = Some(&source.quotation);
                 }
                 push(format_args!("{}", line.text), source);

@@ -3,7 +3,7 @@
 //! [`lower`] does what the two have in common and leaves valid IR, so the interpreter can test it and
 //! each printer is thin. Nothing here needs a GPU. `docs/gpu.md` describes the targets.
 
-pub mod amd;
+mod amd;
 mod listing;
 mod lower;
 pub mod outside;

@@ -101,6 +101,13 @@ test('amd: the figures say what an edit changed', async () => {
   await line(0, ' instructions').waitFor();
 });
 
+test('saved: the figures start afresh', async () => {
+  await press('Control+s');
+  const lens = workbench.page.locator('.codelens-decoration', { hasText: /instructions,\s\d+\sVGPRs,/ });
+  await lens.waitFor();
+  workbench.configure({ 'lanescope.path': binary });
+});
+
 test('profiles: two are compared in the diff editor', async () => {
   await workbench.command('Lanescope: Choose Target');
   await workbench.pick('spirv');

@@ -10,6 +10,8 @@ import { chromium } from 'playwright-core';
 export const repository = resolve(import.meta.dirname, '../../..');
 export const binary = process.env.LANESCOPE ?? join(repository, 'target/debug/lanescope');
 
+const onPath = (program) => execFileSync('which', [program], { encoding: 'utf8' }).trim();
+
 export class Workbench {
   home = mkdtempSync(join(tmpdir(), 'lanescope-'));
   folder = join(this.home, 'examples');
@@ -25,6 +27,9 @@ export class Workbench {
         'editor.minimap.enabled': false,
         'files.autoSave': 'off',
         'chat.disableAIFeatures': true,
+        // The server gets a login shell's PATH, and not this one.
+        'lanescope.programs.ptxas': onPath('ptxas'),
+        'lanescope.programs.nvdisasm': onPath('nvdisasm'),
         ...settings,
       }),
     );

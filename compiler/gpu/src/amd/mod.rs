@@ -81,7 +81,7 @@ struct Printer<'a> {
 }
 
 /// A module with one entry point, in which the number of a source line is that of an origin.
-pub fn print(lowered: &Lowered) -> Result<String, Diagnostic> {
+pub(crate) fn print(lowered: &Lowered) -> Result<String, Diagnostic> {
     let func = lowered.func();
     let mut printer = Printer {
         lowered,

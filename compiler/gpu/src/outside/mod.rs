@@ -41,11 +41,6 @@ impl Job {
         Ok(Job { gpu: lowered.gpu, lanes: lowered.lanes, input })
     }
 
-    /// PTX or LLVM IR.
-    pub fn input(&self) -> &str {
-        &self.input
-    }
-
     /// The result, if it is at hand.
     pub fn cached(&self) -> Option<Arc<Listing>> {
         let runs = RUNS.lock().unwrap_or_else(PoisonError::into_inner);
