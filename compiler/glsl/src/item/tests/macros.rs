@@ -134,7 +134,7 @@ fn predefines_by_dialect_and_stage() {
         #version 460
         460, 0, 100, GL_ES, 1, GL_compatibility_profile, 1, 1, GL_VERTEX_SHADER, 1;
         #version 150 compatibility
-        150, 0, 100, GL_ES, 1, 1, 1, 1, GL_VERTEX_SHADER, 1;
+        150, 0, VULKAN, GL_ES, 1, 1, 1, 1, GL_VERTEX_SHADER, 1;
         #version 310 es
         310, 0, 100, 1, GL_core_profile, GL_compatibility_profile, 1, 1, GL_VERTEX_SHADER, 1;
     "#]]
