@@ -106,17 +106,23 @@ impl Checker<'_> {
             return self.fail(span, format!("this `{name}` must have {ending}"));
         }
         let built_in = self.built_in_members(block);
-        members.iter_mut().try_for_each(|member| self.redeclare_member(shared, name, &built_in, member))?;
+        // `GL_EXT_mesh_shader` lists the shading rate in its block, though only another extension brings it.
+        let is_dormant = |member: &BlockMember<'_>| {
+            block.name == "gl_MeshPerPrimitiveEXT"
+                && member.name.text == "gl_PrimitiveShadingRateEXT"
+                && built_in.iter().all(|original| original.name != member.name.text)
+        };
+        for member in members.iter_mut().filter(|member| !is_dormant(member)) {
+            self.redeclare_member(shared, name, &built_in, member)?;
+        }
         let mut decorations = shared.layout.decorations();
         if shared.storage == Storage::Out {
             self.capture_members(members, &mut decorations);
         }
         // A block of none but the compatibility profile's members still needs one.
-        let members = if members.is_empty() {
-            built_in
-        } else {
-            members.iter().map(|member| member.member.clone()).collect()
-        };
+        let kept: Vec<_> =
+            members.iter().filter(|member| !is_dormant(member)).map(|member| member.member.clone()).collect();
+        let members = if kept.is_empty() { built_in } else { kept };
         let global = self.built_in_block(block, members);
         let mut ty = global.ty.clone();
         if let Some(instance) = instance {

@@ -25,6 +25,19 @@ pub(super) fn declares_reference(qualifiers: &[Qualifier]) -> bool {
     qualifiers.iter().any(is_it)
 }
 
+/// The address of a reference that is made of constants, as in `uint64_t(Block(0ul) + 1)`, the way to
+/// write a block's size.
+fn known_address(expr: &Expr) -> Option<u64> {
+    match &expr.kind {
+        ExprKind::Constant(number) if number.is_known() => number.as_uint(),
+        ExprKind::Apply(Operation::Construct, args) if is_reference(&expr.ty) => known_address(args.first()?),
+        ExprKind::Apply(Operation::Advance, args) => {
+            args.iter().try_fold(0u64, |sum, arg| Some(sum.wrapping_add(known_address(arg)?)))
+        }
+        _ => None,
+    }
+}
+
 impl Checker<'_> {
     /// `layout(buffer_reference) buffer Name;`
     pub(super) fn forward_declaration(&mut self, qualifiers: &[Qualifier], names: &[Ident]) {
@@ -89,7 +102,11 @@ impl Checker<'_> {
                 return self.fail(span, message);
             }
         }
-        Some(Expr { kind: ExprKind::Apply(Operation::Construct, args), ty, span })
+        let kind = match known_address(arg).filter(|_| ty == Type::I64) {
+            Some(address) => ExprKind::Constant(Constant::splat(&Type::I64, address)),
+            None => ExprKind::Apply(Operation::Construct, args),
+        };
+        Some(Expr { kind, ty, span })
     }
 
     fn stride(&mut self, ty: &Type, is_negated: bool, span: Span) -> Option<Expr> {

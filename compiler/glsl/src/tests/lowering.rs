@@ -269,3 +269,39 @@ fn the_unit_sizes_arrays_and_initialises_globals() {
     "#]]
     .assert_eq(&Printer::default().module(&module("a.vert", source)).text);
 }
+
+#[test]
+fn the_size_of_a_referenced_block_is_a_constant() {
+    check(
+        "#extension GL_EXT_buffer_reference2 : require
+        #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+        layout(buffer_reference, buffer_reference_align = 8) buffer Node { int a, b, c; };
+        float bytes[int(uint64_t(Node(0ul) + 1))];
+        int f() { return bytes.length(); }",
+        "f()",
+        expect![[r#"
+            fn f() -> i32 {
+              return 16
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn a_redeclared_mesh_block_has_the_shading_rate_only_with_its_extension() {
+    for (behaviour, has_rate) in [("disable", false), ("require", true)] {
+        let source = format!(
+            "#version 460
+            #extension GL_EXT_mesh_shader : require
+            #extension GL_EXT_fragment_shading_rate : {behaviour}
+            layout(points, max_vertices = 1, max_primitives = 1) out;
+            perprimitiveEXT out gl_MeshPerPrimitiveEXT {{
+                int gl_PrimitiveShadingRateEXT;
+                int gl_Layer;
+            }} gl_MeshPrimitivesEXT[];
+            void main() {{ gl_MeshPrimitivesEXT[0].gl_Layer = 1; }}"
+        );
+        let text = Printer::default().module(&module("a.mesh", &source)).text;
+        assert_eq!(text.contains("gl_PrimitiveShadingRateEXT"), has_rate, "{text}");
+    }
+}
