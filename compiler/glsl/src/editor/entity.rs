@@ -71,9 +71,12 @@ pub(super) fn kind_of_symbol(symbol: &Symbol) -> Option<Kind> {
     }
 }
 
+/// Each owner that declares a member of some name, and where it does.
+type Declarations = Vec<(Arc<StructType>, Span)>;
+
 /// The members that a unit declares outside its functions, by their owner's name and their own.
 #[salsa::tracked]
-fn global_members(db: &dyn Db, unit: Unit) -> FxHashMap<(Name, Name), Vec<(Arc<StructType>, Span)>> {
+fn global_members(db: &dyn Db, unit: Unit) -> FxHashMap<(Name, Name), Declarations> {
     let mut members = FxHashMap::<_, Vec<_>>::default();
     let has_braces = |item: &&Item<'_>| {
         item.kind(db) == ItemKind::Declaration && item.header(db).kinds().contains(&TokenKind::OpenBrace)
