@@ -37,6 +37,18 @@ fn measure(ty: &Type) -> (usize, usize) {
     }
 }
 
+/// Whether an expression has two different specialization constants.
+fn has_several_inputs(constant: &Constant) -> bool {
+    fn has_another(constant: &Constant, first: &mut Option<u32>) -> bool {
+        match constant.as_spec().map(|spec| &spec.kind) {
+            Some(SpecKind::Input { id, .. }) => first.get_or_insert(*id) != id,
+            Some(SpecKind::Derived { args, .. }) => args.iter().any(|arg| has_another(arg, first)),
+            None => false,
+        }
+    }
+    has_another(constant, &mut None)
+}
+
 impl Checker<'_> {
     pub(super) fn type_spec(&mut self, spec: &TypeSpec) -> Option<Type> {
         let base = match &spec.base {
@@ -98,9 +110,8 @@ impl Checker<'_> {
     fn array_length(&mut self, size: &ast::Expr) -> Option<Length> {
         let (constant, value) = self.constant_integer(size, "an array's size")?;
         // The defaults of several constants need not suit one another, if the application always sets them.
-        let is_derived = matches!(constant.as_spec().map(|spec| &spec.kind), Some(SpecKind::Derived { .. }));
         if value <= 0
-            && is_derived
+            && has_several_inputs(&constant)
             && *constant.ty() == Type::I32
             && let Some(length) = self.at_least_one(&constant)
         {
