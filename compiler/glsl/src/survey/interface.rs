@@ -157,7 +157,7 @@ impl Survey {
                     "this one",
                 );
             }
-            captured.push(Capture { buffer, bytes, align: packed.align.max(4), span });
+            captured.push(Capture { buffer, bytes, align: packed.align.max(2), span });
         }
     }
 
