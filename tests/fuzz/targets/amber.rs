@@ -1,0 +1,14 @@
+//! The readers of AmberScript and VkScript.
+
+#![no_main]
+
+use std::path::Path;
+
+use lanescope_driver::run::amber::Script;
+use lanescope_driver::{Contents, Database};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let (mut db, path) = (Database::default(), Path::new("/nonexistent/a.amber"));
+    db.set_contents(path, Contents::from_text(text));
+    _ = Script::read(&mut db, path);
+});
