@@ -1,4 +1,4 @@
-//! Hover and completion in a real shader, and the server's memory, beside glsl_analyzer if it is installed.
+//! Hover and completion in a real shader, and the server's memory, beside the other GLSL servers.
 //!
 //! `LANESCOPE_SHADER` names the shader, whose own `lanescope.toml` gives its options.
 
@@ -19,6 +19,13 @@ struct Figures {
     times: [Duration; 2],
     largest_reply: usize,
     resident_kib: u64,
+}
+
+impl Figures {
+    fn print_sizes(&self, server: &str) {
+        let (reply, resident) = (self.largest_reply >> 10, self.resident_kib >> 10);
+        println!("{server}: the largest reply is {reply} KiB, and {resident} MiB are resident");
+    }
 }
 
 fn measure(mut editor: Editor, path: &str) -> Figures {
@@ -51,13 +58,12 @@ pub(crate) fn run() {
     let path = given.as_ref().map_or("a.comp", |path| path.to_str().unwrap());
     let sandbox = || Sandbox::with(&[("a.comp", &shaders::chain(150))]);
     let ours = measure(Editor::start(sandbox(), json!({})), path);
-    let peer = Editor::start_peer("glsl_analyzer", sandbox()).map(|peer| measure(peer, path));
-    for (index, feature) in ["hover", "completion"].into_iter().enumerate() {
-        compare(feature, ours.times[index], "glsl_analyzer", peer.as_ref().map(|peer| peer.times[index]));
+    ours.print_sizes("lanescope");
+    for name in ["glsl_analyzer", "shader-language-server"] {
+        let peer = Editor::start_peer(name, sandbox()).map(|peer| measure(peer, path));
+        for (index, feature) in ["hover", "completion"].into_iter().enumerate() {
+            compare(feature, ours.times[index], name, peer.as_ref().map(|peer| peer.times[index]));
+        }
+        peer.inspect(|peer| peer.print_sizes(name));
     }
-    println!(
-        "the largest reply is {} KiB, and {} MiB are resident",
-        ours.largest_reply >> 10,
-        ours.resident_kib >> 10
-    );
 }

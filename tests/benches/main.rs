@@ -36,7 +36,7 @@ fn main() {
 
 /// The best of several runs of a command, unless its program is not installed.
 fn best_time(sandbox: &Sandbox, program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Option<Duration> {
-    const RUNS: usize = 5;
+    const RUNS: usize = 10;
     std::process::Command::new(&program).arg("--version").output().ok()?;
     let time = |_| {
         let start = Instant::now();
