@@ -10,7 +10,6 @@ use std::process::ExitCode;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() -> std::io::Result<ExitCode> {
-    let worker = std::thread::Builder::new().stack_size(lanescope_driver::STACK_BYTES).spawn(cli::run)?;
-    Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+fn main() -> ExitCode {
+    stacker::grow(lanescope_driver::STACK_BYTES, cli::run)
 }

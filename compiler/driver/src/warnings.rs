@@ -13,7 +13,7 @@ fn definition<'db>(db: &'db dyn Db, unit: Unit, symbol: Name) -> Option<Item<'db
 }
 
 #[salsa::tracked(returns(copy))]
-fn has_own_hazards<'db>(db: &'db dyn Db, function: Item<'db>) -> bool {
+pub(crate) fn has_own_hazards<'db>(db: &'db dyn Db, function: Item<'db>) -> bool {
     glsl::function_ir(db, function).as_deref().is_some_and(has_hazards)
 }
 

@@ -64,6 +64,16 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    /// None yet, but room for as many as such a text usually has.
+    pub(crate) fn for_text(text: &str) -> Tokens {
+        let (bytes, count) = (text.len(), text.len() / 2);
+        Tokens {
+            kinds: Vec::with_capacity(count),
+            ends: Vec::with_capacity(count),
+            text: String::with_capacity(bytes),
+        }
+    }
+
     pub(crate) fn push(&mut self, kind: TokenKind, text: &str) {
         self.text.push_str(text);
         self.kinds.push(kind);

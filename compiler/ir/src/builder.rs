@@ -86,8 +86,15 @@ impl<'f> Builder<'f> {
     /// An instruction with no result so far.
     pub fn inst(&mut self, op: Op, imm: Imm, args: &[Value]) -> Inst {
         let (flags, loc) = (self.flags, self.loc);
-        let data =
-            InstData { op, imm, args: args.into(), results: Values::new(), regions: Vec::new(), flags, loc };
+        let data = InstData {
+            op,
+            imm,
+            args: Values::from_slice(args),
+            results: Values::new(),
+            regions: Vec::new(),
+            flags,
+            loc,
+        };
         let inst = self.func.insts.push(data);
         self.current.push(inst);
         inst

@@ -13,10 +13,11 @@
 //! The arenas may hold entries that the tree no longer reaches.
 
 use std::ops::{Index, IndexMut};
+use std::slice::Iter;
 use std::sync::Arc;
 
 use bitflags::bitflags;
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use indexmap::IndexMap;
 use lanescope_source::Span;
 use rustc_hash::FxBuildHasher;
@@ -25,10 +26,9 @@ use smallvec::SmallVec;
 use crate::constant::Constant;
 use crate::decoration::Decorations;
 use crate::immediate::{Imm, Inst};
-use crate::{BuiltIn, Name};
-
 use crate::op::{Op, Traits};
 use crate::types::{Space, Type};
+use crate::{BuiltIn, Name};
 
 /// An SSA value of one function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -176,6 +176,18 @@ impl Function {
         }
     }
 
+    /// Gives up the arenas' spare room, for a function that will be kept as it is.
+    pub fn shrink_to_fit(&mut self) {
+        // An allocator need not move a block that shrinks, so these are new ones.
+        fn exact<K: EntityRef, V>(arena: &mut PrimaryMap<K, V>) {
+            let mut entries = Vec::with_capacity(arena.len());
+            entries.append(&mut std::mem::take(arena).into());
+            *arena = entries.into();
+        }
+        exact(&mut self.insts);
+        exact(&mut self.values);
+    }
+
     pub fn new_value(&mut self, ty: Type, def: ValueDef) -> Value {
         self.values.push(ValueData { ty, def, name: None })
     }
@@ -252,26 +264,58 @@ impl Function {
     }
 
     pub fn walk_region<'a>(&'a self, region: &'a Region) -> impl Iterator<Item = Inst> + 'a {
-        let mut pending = vec![region.insts.iter()];
-        std::iter::from_fn(move || {
-            loop {
-                if let Some(&inst) = pending.last_mut()?.next() {
-                    pending.extend(self[inst].regions.iter().rev().map(|region| region.insts.iter()));
-                    return Some(inst);
-                }
-                pending.pop();
-            }
-        })
+        Walk { func: self, current: region.insts.iter(), pending: Vec::new() }
     }
 
     /// The globals that instructions refer to, in order and with repeats.
     pub fn used_globals(&self) -> impl Iterator<Item = &Arc<Global>> {
-        self.walk().flat_map(|inst| &self[inst].args).filter_map(|&arg| self.as_global(arg))
+        let insts = self.walk().take_while(|_| !self.globals.is_empty());
+        insts.flat_map(|inst| &self[inst].args).filter_map(|&arg| self.as_global(arg))
     }
 
     /// The functions that it calls, in order and with repeats.
     pub fn callees(&self) -> impl Iterator<Item = &Name> {
-        self.walk().flat_map(|inst| self[inst].imm.functions())
+        self.calls().flat_map(|inst| inst.imm.functions())
+    }
+
+    /// The instructions that may name a function, in order.
+    pub fn calls(&self) -> impl Iterator<Item = &InstData> {
+        let insts = self.walk().map(|inst| &self[inst]);
+        insts.filter(|inst| matches!(inst.imm, Imm::Callee(_) | Imm::Opaque(_)))
+    }
+}
+
+struct Walk<'a> {
+    func: &'a Function,
+    current: Iter<'a, Inst>,
+    /// What is left of the other regions, the next one last.
+    pending: Vec<Iter<'a, Inst>>,
+}
+
+impl<'a> Walk<'a> {
+    #[inline(never)]
+    fn enter(&mut self, regions: &'a [Region]) {
+        self.pending.push(std::mem::take(&mut self.current));
+        self.pending.extend(regions.iter().rev().map(|region| region.insts.iter()));
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Inst;
+
+    #[inline]
+    fn next(&mut self) -> Option<Inst> {
+        loop {
+            let Some(&inst) = self.current.next() else {
+                self.current = self.pending.pop()?;
+                continue;
+            };
+            let regions = &self.func[inst].regions;
+            if !regions.is_empty() {
+                self.enter(regions);
+            }
+            return Some(inst);
+        }
     }
 }
 

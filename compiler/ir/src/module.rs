@@ -50,6 +50,17 @@ impl EntryPoint {
     pub fn mode(&self, kind: ExecutionMode) -> Option<&Mode> {
         self.modes.iter().find(|mode| mode.kind == kind)
     }
+
+    /// Each global that it keeps or that these functions use, once.
+    pub fn globals_with<'a>(
+        &'a self,
+        functions: impl IntoIterator<Item = &'a Arc<Function>>,
+    ) -> Vec<&'a Arc<Global>> {
+        let used = functions.into_iter().flat_map(|function| function.used_globals());
+        let by_name: IndexMap<_, _, FxBuildHasher> =
+            self.interface.iter().chain(used).map(|global| (&global.name, global)).collect();
+        by_name.into_values().collect()
+    }
 }
 
 impl Module {
@@ -82,10 +93,6 @@ impl Module {
 
     /// Each global that an entry point keeps or uses, once.
     pub fn globals_of<'a>(&'a self, entry: &'a EntryPoint) -> Vec<&'a Arc<Global>> {
-        let used =
-            self.reachable_from(&entry.function).into_iter().flat_map(|function| function.used_globals());
-        let by_name: IndexMap<_, _, FxBuildHasher> =
-            entry.interface.iter().chain(used).map(|global| (&global.name, global)).collect();
-        by_name.into_values().collect()
+        entry.globals_with(self.reachable_from(&entry.function))
     }
 }

@@ -1,6 +1,7 @@
 //! The binary encoding: instructions and strings as words.
 
 use lanescope_ir::Scalar;
+use smallvec::SmallVec;
 
 pub(crate) type Id = u32;
 
@@ -19,10 +20,11 @@ pub(crate) fn instructions(module: &[u32]) -> impl Iterator<Item = &[u32]> {
 }
 
 /// A NUL ends a string, so what follows one in `text` is left out.
-pub(crate) fn encode_string(text: &str) -> Vec<u32> {
-    let mut bytes: Vec<u8> = text.bytes().take_while(|&byte| byte != 0).collect();
-    bytes.resize(bytes.len() / 4 * 4 + 4, 0);
-    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+pub(crate) fn encode_string(text: &str) -> SmallVec<[u32; 8]> {
+    let (whole, rest) = text.split('\0').next().unwrap_or_default().as_bytes().as_chunks();
+    let mut last = [0; 4];
+    last[..rest.len()].copy_from_slice(rest);
+    whole.iter().chain([&last]).map(|&word| u32::from_le_bytes(word)).collect()
 }
 
 /// The string that `words` start with, and how many of them it takes.

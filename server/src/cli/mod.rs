@@ -26,6 +26,7 @@ struct CommandLine {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Print diagnostics
     Check(check::Arguments),

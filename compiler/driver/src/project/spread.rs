@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use lanescope_glsl::{self as glsl, Item, Unit};
+use lanescope_glsl::{self as glsl, Unit};
 
 use crate::database::Database;
+use crate::warnings::has_own_hazards;
 
 /// With fewer than this for each thread, starting one costs more than it saves.
 const FUNCTIONS_PER_THREAD: usize = 24;
@@ -12,25 +13,17 @@ const FUNCTIONS_PER_THREAD: usize = 24;
 /// Leaves each function's IR in the database.
 pub(super) fn lower_functions(db: &Database, unit: Unit) {
     let wanted = glsl::functions(db, unit).len() / FUNCTIONS_PER_THREAD;
-    if wanted > 1 {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(wanted);
-        for_each_function(db, unit, threads, |db, function| glsl::check_function(db, function));
-        for_each_function(db, unit, threads, |db, function| _ = glsl::function_ir(db, function));
+    if wanted <= 1 {
+        return;
     }
-}
-
-fn for_each_function(
-    db: &Database,
-    unit: Unit,
-    threads: usize,
-    query: for<'db> fn(&'db Database, Item<'db>),
-) {
-    let next = AtomicUsize::new(0);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(wanted);
+    let [unchecked, unlowered] = [0, 0].map(AtomicUsize::new);
     let work = |db: &Database| {
         let functions = glsl::functions(db, unit);
-        while let Some(&function) = functions.get(next.fetch_add(1, Ordering::Relaxed)) {
-            query(db, function);
-        }
+        let claim = |next: &AtomicUsize| functions.get(next.fetch_add(1, Ordering::Relaxed)).copied();
+        // Lowering one function may need what checking says of all, which one thread would then work out alone.
+        std::iter::from_fn(|| claim(&unchecked)).for_each(|function| glsl::check_function(db, function));
+        std::iter::from_fn(|| claim(&unlowered)).for_each(|function| _ = has_own_hazards(db, function));
     };
     std::thread::scope(|scope| {
         for snapshot in (1..threads).map(|_| db.clone()) {

@@ -50,10 +50,11 @@ impl Checker<'_> {
         let values: Vec<_> = args.iter().map(|(_, arg)| arg).collect();
         self.check_built_in(name, &lowering, &values, span)?;
         self.adapt(&mut lowering);
-        let is_foldable = !values.is_empty()
+        let is_foldable = values.first().is_some_and(|first| first.as_constant().is_some())
             && !matches!(lowering, Lowering::Spirv(_) | Lowering::Typed(_) | Lowering::Calling(..));
-        let folded =
-            is_foldable.then(|| self.fold(&Operation::Builtin(lowering.clone()), &values, &ty)).flatten();
+        let folded = is_foldable
+            .then(|| self.fold(&Operation::Builtin(lowering.clone().into()), &values, &ty))
+            .flatten();
         if name == "EmitMeshTasksEXT" {
             args.extend(
                 self.passed(&[Space::TaskPayload], None, span)
@@ -357,7 +358,7 @@ impl Checker<'_> {
             ),
         };
         let values: Vec<_> = rest.iter().map(printable).collect();
-        let operation = Operation::Builtin(Lowering::Printf(literal::string(format).into()));
+        let operation = Operation::Builtin(Lowering::Printf(literal::string(format).into()).into());
         Some(Expr {
             kind: ExprKind::Apply(operation, values.into_iter().collect::<Option<_>>()?),
             ty: Type::Void,

@@ -118,7 +118,7 @@ impl Checker<'_> {
             "createTensorViewNV" => (Spv::TypeTensorViewNV, Spv::CreateTensorViewNV),
             _ => (Spv::TypeTensorLayoutNV, Spv::CreateTensorLayoutNV),
         };
-        let operation = Operation::Builtin(Lowering::Spirv(instruction(opcode, PURE)));
+        let operation = Operation::Builtin(Lowering::Spirv(instruction(opcode, PURE)).into());
         Some(Expr {
             ty: self.tensor_type(kind, args, span)?,
             kind: ExprKind::Apply(operation, Vec::new()),

@@ -25,7 +25,8 @@ pub(crate) enum Operation {
     Binary(TokenKind),
     /// A constructor, or a conversion.
     Construct,
-    Builtin(Lowering),
+    /// Boxed, as it would double the size of every expression.
+    Builtin(Box<Lowering>),
     /// A buffer reference, so many bytes further on.
     Advance,
 }

@@ -23,7 +23,8 @@ fn needs_memory_model(order: MemoryOrder) -> bool {
 }
 
 pub(super) fn implied(module: &Module, dialect: &Dialect) -> Vec<Capability> {
-    let globals: Vec<_> = module.entry_points.iter().flat_map(|entry| module.globals_of(entry)).collect();
+    let globals: Vec<_> =
+        module.entry_points.iter().flat_map(|entry| entry.globals_with(module.functions.values())).collect();
     let is_decorated = |kind| globals.iter().any(|global| decorations(global).any(|all| all.has(kind)));
     let has_type = |test: &dyn Fn(&Type) -> bool| {
         let values =

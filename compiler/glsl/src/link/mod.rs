@@ -105,7 +105,7 @@ impl Linker<'_> {
     /// Adds a function after all that it calls.
     fn add(&mut self, root: Arc<Function>) -> Result<(), Vec<Diagnostic>> {
         let with_calls = |function: Arc<Function>| {
-            let calls = function.walk().map(|inst| &function[inst]);
+            let calls = function.calls();
             let calls = calls.flat_map(|inst| inst.imm.functions().map(|name| (name.clone(), inst.loc.span)));
             (calls.collect::<Vec<_>>().into_iter(), function)
         };

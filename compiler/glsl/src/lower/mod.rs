@@ -59,13 +59,16 @@ pub fn function_ir<'db>(db: &'db dyn Db, function: Item<'db>) -> Option<Arc<Func
     }
     let mut func = Function::new(signature.symbol.clone(), signature.result.signless());
     func.span = signature.span;
+    let tokens = function.header(db).len() + function.body(db).len();
+    func.insts.reserve(tokens / 2);
+    func.values.reserve(tokens * 2 / 3);
     let mut lowerer = Lowerer::new(db, function.unit(db), &mut func, &checked.body);
     lowerer.has_precise_result = signature.has_precise_result;
     lowerer.b.loc.span = signature.span;
     checked.body.locals.keys().zip(&signature.params).for_each(|(id, param)| lowerer.parameter(id, param));
-    let tokens = (function.header(db).len() + function.body(db).len()) as u32;
-    let precise = lowerer.finish(Span { start: tokens - 1, end: tokens, ..signature.span });
+    let precise = lowerer.finish(Span { start: tokens as u32 - 1, end: tokens as u32, ..signature.span });
     precise::mark(&mut func, precise);
+    func.shrink_to_fit();
     Some(func.into())
 }
 

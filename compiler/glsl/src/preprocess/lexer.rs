@@ -97,7 +97,7 @@ pub(crate) fn lex(text: &str) -> Lexed {
     let spliced = Spliced::new(text);
     let (text, bytes) = (&*spliced.text, spliced.text.as_bytes());
     let mut lexed = Lexed { runs: Vec::new(), open_comment: None };
-    let (mut tokens, mut places) = (Tokens::default(), Vec::with_capacity(bytes.len() / 2));
+    let (mut tokens, mut places) = (Tokens::for_text(text), Vec::with_capacity(bytes.len() / 2));
     let mut finish_run = |tokens: &mut Tokens, places: &mut Vec<Place>| {
         if !tokens.is_empty() {
             lexed.runs.push(Run::new(tokens.clone(), places.clone()));

@@ -77,7 +77,8 @@ fn signs<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Signs {
     let mut starts_whole = true;
     pieces.iter().fold(Signs::default(), |signs, piece| {
         let signs = match piece.passage {
-            Some(passage) => signs.then(&passage::passage_signs(db, passage)[usize::from(starts_whole)]),
+            Some(passage) if starts_whole => signs.then(passage::passage_signs(db, passage)),
+            Some(passage) => signs.then(passage::continuation_signs(db, passage)),
             None => signs.then(&Signs::of(piece.tokens(), starts_whole)),
         };
         starts_whole =

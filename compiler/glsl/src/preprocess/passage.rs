@@ -49,8 +49,14 @@ pub(super) fn passage_clue<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Optio
     best_clue(passage.tokens(db))
 }
 
-/// For code that starts within a declaration, and for code that does not.
+/// For code that does not start within a declaration.
 #[salsa::tracked]
-pub(super) fn passage_signs<'db>(db: &'db dyn Db, passage: Passage<'db>) -> [Signs; 2] {
-    [false, true].map(|starts_whole| Signs::of(passage.tokens(db), starts_whole))
+pub(super) fn passage_signs<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Signs {
+    Signs::of(passage.tokens(db), true)
+}
+
+/// For code that does.
+#[salsa::tracked]
+pub(super) fn continuation_signs<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Signs {
+    Signs::of(passage.tokens(db), false)
 }

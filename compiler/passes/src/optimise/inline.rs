@@ -41,7 +41,7 @@ pub fn inline(module: &mut Module, policy: Inlining) -> Result<bool, Diagnostic>
         module.entry_points.iter().map(|entry| entry.function.clone()).collect();
     let mut changed = false;
     for (name, original) in originals.iter().rev() {
-        if !is_library && !needed.contains(name) {
+        if inliner.callees[name].is_leaf || (!is_library && !needed.contains(name)) {
             continue;
         }
         if original.walk().any(|inst| inliner.chosen(original, inst, 0).is_some()) {
@@ -61,24 +61,30 @@ struct Callee {
     func: Arc<Function>,
     size: usize,
     nesting: usize,
+    is_leaf: bool,
     is_worthwhile: bool,
     /// Its size with the worthwhile calls inlined.
     full_size: usize,
 }
 
 fn survey(module: &Module) -> FxHashMap<Name, Callee> {
+    let measure =
+        |func| (Function::walk(func).count(), nesting(func, &func.body), Vec::from_iter(func.callees()));
+    let measures: Vec<_> = module.functions.values().map(|func| measure(func.as_ref())).collect();
     let mut calls = FxHashMap::<&Name, usize>::default();
-    for name in module.functions.values().flat_map(|func| func.callees()) {
+    for name in measures.iter().flat_map(|(.., called)| called) {
         *calls.entry(name).or_default() += 1;
     }
     let mut callees = FxHashMap::<Name, Callee>::default();
-    for (name, func) in &module.functions {
-        let size = func.walk().count();
-        let inlined = func.callees().map(|name| &callees[name]).filter(|callee| callee.is_worthwhile);
+    for ((name, func), (size, nesting, called)) in module.functions.iter().zip(measures) {
+        let inlined = called.iter().map(|&name| &callees[name]).filter(|callee| callee.is_worthwhile);
         let full_size = inlined.fold(size, |sum, callee| sum.saturating_add(callee.full_size));
         let is_worthwhile = calls.get(name) == Some(&1) || full_size <= MAX_SHARED_CALLEE;
-        let nesting = nesting(func, &func.body);
-        callees.insert(name.clone(), Callee { func: func.clone(), size, nesting, is_worthwhile, full_size });
+        let is_leaf = called.is_empty();
+        callees.insert(
+            name.clone(),
+            Callee { func: func.clone(), size, nesting, is_leaf, is_worthwhile, full_size },
+        );
     }
     callees
 }

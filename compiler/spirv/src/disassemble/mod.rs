@@ -29,7 +29,7 @@ pub fn disassemble(output: &Output) -> Listing {
 pub fn disassemble_function(output: &Output, module: &Module, function: &Name) -> Listing {
     let instructions = Vec::from_iter(decode::module(&output.words));
     let mut is_shown: Vec<_> =
-        output.origins.iter().map(|origin| came_from(origin, module, function)).collect();
+        (0..instructions.len()).map(|index| came_from(output.origin(index), module, function)).collect();
     let mut used = FxHashSet::default();
     // Definitions come before their uses, and decorations before their targets.
     for (index, instruction) in instructions.iter().enumerate().rev() {
@@ -38,7 +38,7 @@ pub fn disassemble_function(output: &Output, module: &Module, function: &Name) -
             _ => instruction.result,
         };
         is_shown[index] |=
-            output.origins[index].function.is_none() && subject.is_some_and(|id| used.contains(&id));
+            output.origin(index).function.is_none() && subject.is_some_and(|id| used.contains(&id));
         if is_shown[index] {
             used.extend(instruction.ids().chain(instruction.result));
         }
@@ -73,8 +73,8 @@ fn operation(instruction: &Instruction, names: &Names) -> String {
     text
 }
 
-fn came_from(origin: &Origin, module: &Module, function: &Name) -> bool {
-    let Some(owner) = origin.function.as_ref().and_then(|name| module.functions.get(name)) else {
+fn came_from(origin: Origin<'_>, module: &Module, function: &Name) -> bool {
+    let Some(owner) = origin.function.and_then(|name| module.functions.get(name)) else {
         return false;
     };
     let site = |id: Option<_>| owner.call_sites.get(id?);
@@ -89,12 +89,11 @@ fn print(
     is_shown: impl Fn(usize) -> bool,
 ) -> Listing {
     let names = Names::of(instructions);
-    let shown = instructions.iter().zip(&output.origins).enumerate().filter(|&(index, _)| is_shown(index));
-    for (_, (instruction, origin)) in shown {
-        let result = assignment(instruction, &names);
+    for (index, instruction) in instructions.iter().enumerate().filter(|&(index, _)| is_shown(index)) {
+        let (result, origin) = (assignment(instruction, &names), output.origin(index));
         let text = format!("{result:>INDENT$}{}\n", operation(instruction, &names));
         // SPIR-V's assembly has no escape for a line break in a string.
-        let line = Line { loc: origin.loc, function: origin.function.clone(), inst: None };
+        let line = Line { loc: origin.loc, function: origin.function.cloned(), inst: None };
         listing.lines.extend(std::iter::repeat_n(line, text.lines().count()));
         listing.text.push_str(&text);
     }

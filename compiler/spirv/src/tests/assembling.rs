@@ -92,8 +92,9 @@ fn the_corpus_assembles_and_disassembles_as_with_spirv_tools() {
         assert_eq!(ours.errors, [], "{}", path.display());
         // Only the older debug information has enumerants that the grammar lacks.
         if !text.contains("DebugInfo\"") {
-            let origins = instructions(&theirs).map(|_| Default::default()).collect();
-            let again = assemble(&disassemble(&Output { words: theirs.clone(), origins }).text);
+            let locs = instructions(&theirs).map(|_| Default::default()).collect();
+            let again =
+                assemble(&disassemble(&Output { words: theirs.clone(), locs, functions: Vec::new() }).text);
             for words in [ours.words, again.words] {
                 assert!(with_ids_in_order(&words) == with_ids_in_order(&theirs), "{}", path.display());
             }

@@ -18,11 +18,25 @@ pub(super) struct Code {
 }
 
 impl Code {
+    /// Empty, with room for about so many instructions.
+    pub(super) fn with_capacity(instructions: usize) -> Code {
+        Code {
+            words: Vec::with_capacity(5 * instructions),
+            locs: Vec::with_capacity(instructions),
+            too_long: None,
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.locs.len()
+    }
+
     /// Adds an instruction that no one place in the source made.
     pub(super) fn declare(&mut self, op: Spv, parts: &[&[u32]]) {
         self.push(op as u32, Loc::default(), parts);
     }
 
+    #[inline]
     pub(super) fn push(&mut self, opcode: u32, loc: Loc, parts: &[&[u32]]) {
         let length = 1 + parts.iter().map(|part| part.len()).sum::<usize>();
         if length > MAX_INSTRUCTION_WORDS {
@@ -62,8 +76,8 @@ impl Code {
         self.too_long = self.too_long.or(block.too_long);
     }
 
-    pub(super) fn finish(self) -> Result<(Vec<u32>, Vec<Loc>), Diagnostic> {
-        let Some(span) = self.too_long else { return Ok((self.words, self.locs)) };
+    pub(super) fn finish(&self) -> Result<(&[u32], &[Loc]), Diagnostic> {
+        let Some(span) = self.too_long else { return Ok((&self.words, &self.locs)) };
         Err(Diagnostic::error(
             span,
             format!("an instruction passes SPIR-V's limit of {MAX_INSTRUCTION_WORDS} words"),

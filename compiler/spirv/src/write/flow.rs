@@ -31,9 +31,13 @@ pub(super) fn write_function(
     mut lines: Option<&mut Lines<'_>>,
 ) -> Result<Written, Diagnostic> {
     let mut flow = Flow { writer: FunctionWriter::new(module, func, is_fragment)?, func, frames: Vec::new() };
-    let mut code = flow.heading();
+    let heading = flow.heading();
     flow.insts(&func.body.insts);
     let FunctionWriter { blocks, variables, system_values, .. } = flow.writer;
+    // A block also has a label and an exit, and may have a merge.
+    let in_blocks: usize = blocks.iter().map(|block| block.phis.len() + block.body.len() + 3).sum();
+    let mut code = Code::with_capacity(heading.len() + variables.len() + in_blocks);
+    code.append(heading);
     let mut variables = Some(variables);
     for Block { label, loc, phis, mut body, merge, exit, exit_loc, .. } in blocks {
         code.push(Spv::Label as u32, loc, &[&[label]]);

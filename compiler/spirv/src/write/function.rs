@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::code::{Code, Operands};
 use super::declarations::Declarations;
 use super::joins::Joins;
-use super::signs::{Sign, Signature, Signs, is_integer, is_signed};
+use super::signs::{Sign, Signature, Signs, for_values, is_integer, is_signed};
 use crate::words::Id;
 
 pub(super) struct FunctionWriter<'a> {
@@ -80,7 +80,7 @@ impl<'a> FunctionWriter<'a> {
             }
             _ => false,
         });
-        let mut used = EntitySet::new();
+        let mut used = EntitySet::with_capacity(func.values.len());
         for inst in func.walk().map(|inst| &func[inst]) {
             let extends_chain = matches!(inst.op, Op::DerefMember | Op::DerefIndex);
             inst.args.iter().skip(extends_chain.into()).for_each(|&arg| _ = used.insert(arg));
@@ -98,7 +98,7 @@ impl<'a> FunctionWriter<'a> {
             used,
             non_uniform: EntitySet::new(),
             signs,
-            ids: SecondaryMap::new(),
+            ids: for_values(func),
             conversions: FxHashMap::default(),
         })
     }
@@ -113,7 +113,7 @@ impl<'a> FunctionWriter<'a> {
             role,
             loc: self.loc,
             phis: Code::default(),
-            body: Code::default(),
+            body: Code::with_capacity(12),
             merge: None,
             exit: (Spv::Unreachable, smallvec![]),
             exit_loc: self.loc,
@@ -250,6 +250,10 @@ impl<'a> FunctionWriter<'a> {
 
     /// Every operand, in the sign that the instruction needs.
     pub(super) fn operands(&mut self, inst: &InstData) -> Operands {
+        let is_plain = |&arg: &Value| !is_integer(self.func.ty(arg)) && self.as_constant(arg).is_none();
+        if inst.args.iter().all(is_plain) {
+            return inst.args.iter().map(|&arg| self.value(arg)).collect();
+        }
         let signature = Signature::of(self.func, inst);
         let of_result = inst.results.first().is_some_and(|&result| self.is_signed(result));
         // A constant reads best in the sign of its neighbours.

@@ -1,5 +1,7 @@
 //! Declares global variables and entry points.
 
+use std::sync::Arc;
+
 use lanescope_ir::{
     BuiltIn, Constant, Decoration, Decorations, EntryPoint, ExecutionMode, Function, Global, Imm, Length,
     Module, Name, Op, Scalar, Space, Stage, Type,
@@ -47,8 +49,22 @@ const FREE_UNTIL_USED: [BuiltIn; 6] = [
     BuiltIn::ViewportMaskPerViewNV,
 ];
 
+/// An entry point with what it uses.
+pub(super) struct Reach<'a> {
+    pub entry: &'a EntryPoint,
+    pub functions: Vec<&'a Arc<Function>>,
+    globals: Vec<&'a Arc<Global>>,
+}
+
+impl<'a> Reach<'a> {
+    pub(super) fn of(module: &'a Module, entry: &'a EntryPoint) -> Self {
+        let functions = module.reachable_from(&entry.function);
+        Reach { entry, globals: entry.globals_with(functions.iter().copied()), functions }
+    }
+}
+
 /// Declares the stages and every global. The stages come first, as they satisfy the needs of much else.
-pub(super) fn declare(declarations: &mut Declarations, module: &Module) {
+pub(super) fn declare(declarations: &mut Declarations, module: &Module, entries: &[Reach<'_>]) {
     module.capabilities.iter().for_each(|&capability| declarations.requires.capability(capability));
     for entry in &module.entry_points {
         declarations.requires.enumerant(opcodes::execution_model(module, entry.stage));
@@ -61,10 +77,8 @@ pub(super) fn declare(declarations: &mut Declarations, module: &Module) {
         }
         declarations.kernels.extend((entry.stage == Stage::Kernel).then(|| entry.function.clone()));
     }
-    for entry in &module.entry_points {
-        for global in module.globals_of(entry) {
-            declarations.global(global);
-        }
+    for global in entries.iter().flat_map(|reach| &reach.globals) {
+        declarations.global(global);
     }
 }
 
@@ -151,11 +165,11 @@ impl Declarations {
 pub(super) fn entry_points(
     declarations: &mut Declarations,
     module: &Module,
+    entries: &[Reach<'_>],
     system_values: &FxHashMap<&Name, Vec<Id>>,
 ) -> Code {
     let (mut code, mut modes) = (Code::default(), Code::default());
-    for entry in &module.entry_points {
-        let (functions, globals) = (module.reachable_from(&entry.function), module.globals_of(entry));
+    for Reach { entry, functions, globals } in entries {
         let lists_all = declarations.version >= version::SPIRV_1_4;
         let listed =
             globals.iter().filter(|global| lists_all || matches!(global.space, Space::Input | Space::Output));

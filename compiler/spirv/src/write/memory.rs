@@ -1,7 +1,7 @@
 //! Writes variables, pointers, loads, atomics and barriers.
 
 use lanescope_ir::{
-    AtomicOp, BuiltIn, Constant, Imm, InstData, InstFlags, MemoryOrder, MemorySemantics, Op, Scalar,
+    Access, AtomicOp, BuiltIn, Constant, Imm, InstData, InstFlags, MemoryOrder, MemorySemantics, Op, Scalar,
     ScalarKind, Scope, Space, Type, Value,
 };
 use rspirv::spirv::{Capability, MemoryAccess, Op as Spv, StorageClass};
@@ -154,6 +154,9 @@ impl<'a> FunctionWriter<'a> {
             // The parts of what is misaligned may be anywhere.
             _ => access.alignment.map(|_| alignment.unwrap_or(1)).filter(|_| self.module.is_kernel),
         };
+        if alignment.is_none() && access == Access::default() {
+            return Operands::new();
+        }
         let bits = [
             (MemoryAccess::VOLATILE, access.is_volatile),
             (MemoryAccess::ALIGNED, alignment.is_some()),

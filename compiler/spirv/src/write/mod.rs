@@ -30,9 +30,11 @@ use lanescope_source::{Diagnostic, Span};
 use rspirv::spirv::MAGIC_NUMBER;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::words::HEADER_WORDS;
 pub use code::SourceLine;
 use code::{Code, Lines};
 use declarations::Declarations;
+use interface::Reach;
 
 /// The most ids that every consumer has to take.
 const MAX_IDS: u32 = 4_194_303;
@@ -51,15 +53,16 @@ pub struct Options<'a> {
 pub struct Output {
     pub words: Vec<u32>,
     /// One for each instruction.
-    pub origins: Vec<Origin>,
+    pub(crate) locs: Vec<Loc>,
+    /// In order, each with the index of its first instruction.
+    pub(crate) functions: Vec<(usize, Name)>,
 }
 
 /// What made an instruction.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Origin {
+pub(crate) struct Origin<'a> {
     pub loc: Loc,
     /// The function that it is in, which `loc.inlined_at` belongs to.
-    pub function: Option<Name>,
+    pub function: Option<&'a Name>,
 }
 
 impl Output {
@@ -68,11 +71,25 @@ impl Output {
         self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
     }
 
-    fn append(&mut self, code: Code, function: Option<&Name>) -> Result<(), Diagnostic> {
-        let (words, locs) = code.finish()?;
-        self.words.extend(words);
-        self.origins.extend(locs.into_iter().map(|loc| Origin { loc, function: function.cloned() }));
-        Ok(())
+    pub(crate) fn origin(&self, instruction: usize) -> Origin<'_> {
+        let started = self.functions.partition_point(|&(first, _)| first <= instruction);
+        Origin {
+            loc: self.locs[instruction],
+            function: self.functions[..started].last().map(|(_, name)| name),
+        }
+    }
+
+    fn assemble(header: [u32; HEADER_WORDS], parts: &[(Option<&Name>, Code)]) -> Result<Output, Diagnostic> {
+        let (mut words, mut locs, mut functions) = (vec![&header[..]], Vec::new(), Vec::new());
+        let mut instructions = 0;
+        for (name, code) in parts {
+            let (own_words, own_locs) = code.finish()?;
+            functions.extend(name.map(|name| (instructions, name.clone())));
+            instructions += own_locs.len();
+            words.push(own_words);
+            locs.push(own_locs);
+        }
+        Ok(Output { words: words.concat(), locs: locs.concat(), functions })
     }
 }
 
@@ -92,8 +109,9 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
     }
     let mut reached = IndexMap::<_, Cow<'_, _>, FxBuildHasher>::default();
     let mut in_fragment_shader = FxHashSet::default();
-    for entry in &module.entry_points {
-        for func in module.reachable_from(&entry.function) {
+    let entries: Vec<_> = module.entry_points.iter().map(|entry| Reach::of(module, entry)).collect();
+    for Reach { entry, functions, .. } in &entries {
+        for func in functions {
             reached.entry(&func.name).or_insert_with(|| expand::expand(func, is_kernel));
             if entry.stage == Stage::Fragment {
                 in_fragment_shader.insert(&func.name);
@@ -109,24 +127,25 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
     if is_kernel && reached.values().any(|func| kernel::uses_generic_pointers(func)) {
         declarations.requires.capability(Capability::GenericPointer);
     }
-    interface::declare(&mut declarations, module);
+    interface::declare(&mut declarations, module, &entries);
     exported.for_each(|func| declarations.export(&func.name));
 
     let mut lines = options.lines.map(Lines::new);
-    let mut bodies = Vec::new();
+    let mut parts = Vec::new();
     let mut system_values = FxHashMap::default();
     for (name, func) in reached {
         let func = expand::expand_for(func, version);
         let is_fragment = in_fragment_shader.contains(name);
         let written = flow::write_function(&mut declarations, &func, is_fragment, lines.as_mut())?;
-        bodies.push((name, written.code));
+        parts.push((Some(name), written.code));
         let mut variables = written.system_values;
         // A kernel's strings became variables only just now.
-        let strings = func.used_globals().filter(|_| is_kernel && version >= version::SPIRV_1_4);
-        variables.extend(strings.map(|global| declarations.global(global)));
+        if is_kernel && version >= version::SPIRV_1_4 {
+            variables.extend(func.used_globals().map(|global| declarations.global(global)));
+        }
         system_values.insert(name, variables);
     }
-    let entry_points = interface::entry_points(&mut declarations, module, &system_values);
+    let entry_points = interface::entry_points(&mut declarations, module, &entries, &system_values);
 
     let bound = declarations.new_id();
     if bound > MAX_IDS {
@@ -135,11 +154,6 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
             format!("the module passes SPIR-V's limit of {MAX_IDS} ids"),
         ));
     }
-    let words = vec![MAGIC_NUMBER, 1 << 16 | u32::from(version) << 8, 0, bound, 0];
-    let mut output = Output { words, origins: Vec::new() };
-    output.append(declarations.finish(entry_points)?, None)?;
-    for (name, code) in bodies {
-        output.append(code, Some(name))?;
-    }
-    Ok(output)
+    parts.insert(0, (None, declarations.finish(entry_points)?));
+    Output::assemble([MAGIC_NUMBER, 1 << 16 | u32::from(version) << 8, 0, bound, 0], &parts)
 }

@@ -130,6 +130,13 @@ impl<'a> Signature<'a> {
     }
 }
 
+/// A map that will not have to grow.
+pub(super) fn for_values<T: Clone + Default>(func: &Function) -> SecondaryMap<Value, T> {
+    let mut map = SecondaryMap::new();
+    map.resize(func.values.len());
+    map
+}
+
 pub(super) struct Signs {
     fixed: SecondaryMap<Value, Option<bool>>,
     /// A forest of the classes.
@@ -145,12 +152,15 @@ impl Signs {
         joins: &Joins,
         mut of_system_value: impl FnMut(&InstData) -> bool,
     ) -> Signs {
-        let mut signs =
-            Signs { fixed: SecondaryMap::new(), parents: SecondaryMap::new(), votes: SecondaryMap::new() };
+        let mut signs = Signs { fixed: for_values(func), parents: for_values(func), votes: for_values(func) };
         for &param in &func.body.params {
             signs.fixed[param] = Some(false);
         }
+        let has_integers = |values: &[Value]| values.iter().any(|&value| is_integer(func.ty(value)));
         for inst in func.walk().map(|inst| &func[inst]).filter(|inst| !inst.op.is_construct()) {
+            if inst.op != Op::LoadSystemValue && !has_integers(&inst.results) && !has_integers(&inst.args) {
+                continue;
+            }
             let signature = Signature::of(func, inst);
             match (inst.results.first(), signature.result()) {
                 (Some(&result), _) if inst.op == Op::LoadSystemValue => {
