@@ -145,3 +145,87 @@ fn a_mesh_shader_sizes_its_outputs_by_its_layout() {
         "{text}"
     );
 }
+
+#[test]
+fn a_saturated_conversion_stops_at_the_largest_number() {
+    let source = with_extensions(
+        "EXT_float_e4m3 EXT_float_e5m2 EXT_debug_printf",
+        r#"void main() {
+            float x = 1e6 + gl_LocalInvocationIndex;
+            fe4m3vec4 small;
+            floate5m2_t large;
+            saturatedConvertEXT(small, vec4(x, -x, 3.1, uintBitsToFloat(0x7fc00000u)));
+            saturatedConvertEXT(large, uintBitsToFloat(0x7f800000u));
+            debugPrintfEXT("%.0f %.0f %.0f %d %.0f", float(small.x), float(small.y), float(small.z), int(isnan(float(small.w))), float(large));
+        }"#,
+    );
+    let printed = Sandbox::with(&[("a.comp", &source)]).run("run a.comp --engine interp").success();
+    assert_eq!(printed, "448 -448 3 1 57344\n");
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn hit_objects_take_their_hints_after_the_payload_and_read_back() {
+    let source = with_extensions(
+        "EXT_ray_tracing EXT_ray_query EXT_shader_invocation_reorder",
+        "layout(binding = 0) uniform accelerationStructureEXT scene;
+        layout(location = 0) rayPayloadEXT vec3 payload;
+        layout(location = 0) hitObjectAttributeEXT vec2 weights;
+        void main() {
+            hitObjectEXT hit;
+            rayQueryEXT query;
+            vec3 corners[3];
+            hitObjectRecordFromQueryEXT(hit, query, 1u, 0);
+            hitObjectGetIntersectionTriangleVertexPositionsEXT(hit, corners);
+            payload = corners[1];
+            reorderThreadEXT(hit);
+            hitObjectReorderExecuteEXT(hit, 5u, 3u, 0);
+            hitObjectTraceReorderExecuteEXT(hit, scene, 0u, 255u, 0u, 0u, 0u, vec3(0), 0.0, vec3(1), 9.0, 6u, 4u, 0);
+        }",
+    );
+    let code = built("a.rgen", &source, "vulkan1.3");
+    assert!(code.contains("OpHitObjectReorderExecuteShaderEXT %hit_main %payload %uint_5 %uint_3"), "{code}");
+    assert!(code.contains("%float_9 %payload %uint_6 %uint_4"), "{code}");
+    let again = built("a.spvasm", &code, "vulkan1.3");
+    assert!(again.contains("HitObjectAttributeEXT") && !again.contains("NV"), "{again}");
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_split_barrier_releases_and_then_acquires() {
+    let source =
+        with_extensions("EXT_split_barrier", "void main() { controlBarrierArrive(); controlBarrierWait(); }");
+    let code = built("a.comp", &source, "vulkan1.3");
+    assert!(
+        code.contains("ArriveEXT %uint_2 %uint_2 %uint_260")
+            && code.contains("WaitEXT %uint_2 %uint_2 %uint_258"),
+        "{code}"
+    );
+    assert!(!code.contains("INTEL"), "{code}");
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn an_explicit_input_is_read_at_a_vertex() {
+    let source = with_extensions(
+        "AMD_shader_explicit_vertex_parameter",
+        "layout(location = 0) __explicitInterpAMD in vec2 bits;
+        layout(location = 0) out vec2 colour;
+        void main() { colour = gl_BaryCoordSmoothAMD * interpolateAtVertexAMD(bits.y, 2); }",
+    );
+    let code = built("a.frag", &source, "vulkan1.1");
+    assert!(
+        code.contains("ExplicitInterpAMD") && code.contains("InterpolateAtVertexAMD %bits %uint_2"),
+        "{code}"
+    );
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn es_hints_to_the_driver_are_taken() {
+    let control =
+        "#version 320 es\nlayout(vertices = 3) out;\nvoid main() { gl_BoundingBox[1] = vec4(1.0); }";
+    assert!(!built("a.tesc", control, "opengl").contains("Location"));
+    let blended = "#version 320 es\nlayout(blend_support_multiply) out;\nout lowp vec4 colour;\nvoid main() { colour = vec4(1.0); }";
+    assert!(built("a.frag", blended, "opengl").contains("OpStore %colour"));
+}

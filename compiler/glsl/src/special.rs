@@ -55,7 +55,10 @@ pub(crate) fn is(ty: &Type, opcode: Spv) -> bool {
 
 /// Whether it is an object that cannot be copied, and so is always passed by reference.
 pub(crate) fn is_stateful(ty: &Type) -> bool {
-    is(ty.without_arrays(), Spv::TypeRayQueryKHR) || is(ty.without_arrays(), Spv::TypeHitObjectNV)
+    matches!(
+        as_opaque(ty.without_arrays()),
+        Some((Spv::TypeRayQueryKHR | Spv::TypeHitObjectEXT | Spv::TypeHitObjectNV, _))
+    )
 }
 
 /// Whether it is an opaque value, which no memory but an invocation's own can hold.
@@ -119,6 +122,7 @@ pub(crate) fn write(ty: &Type, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let name = match opcode {
         Spv::TypeAccelerationStructureKHR => "accelerationStructureEXT",
         Spv::TypeRayQueryKHR => "rayQueryEXT",
+        Spv::TypeHitObjectEXT => "hitObjectEXT",
         Spv::TypeHitObjectNV => "hitObjectNV",
         Spv::TypeCooperativeMatrixKHR => "coopmat",
         Spv::TypeCooperativeMatrixNV => "coopmatNV",

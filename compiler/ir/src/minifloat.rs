@@ -64,6 +64,11 @@ impl Minifloat {
         }
     }
 
+    /// The largest finite number.
+    pub fn max_value(self) -> f64 {
+        self.decode(self.largest())
+    }
+
     pub(crate) fn decode(self, word: u64) -> f64 {
         let (magnitude, width) = (word & (self.sign_bit() - 1), self.row().2);
         let steps = (magnitude >> width).saturating_sub(1);

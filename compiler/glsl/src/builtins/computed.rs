@@ -6,7 +6,7 @@ use rspirv::spirv::Op as Spv;
 
 use super::overload::{Overload, Param, Passing};
 use super::{Function, Overloads};
-use crate::emit::builtins::{Lowering, TypedExpansion};
+use crate::emit::builtins::{Lowering, TypedExpansion, saturate};
 use crate::emit::matrices::{self, Callback};
 use crate::emit::spirv::{PURE, Word, instruction};
 use crate::extension::Extension::*;
@@ -29,6 +29,7 @@ macro_rules! computed_functions {
 const MATRICES: Gate = with(&[KHR_cooperative_matrix]);
 const OLD_MATRICES: Gate = with(&[NV_cooperative_matrix]);
 const TENSORS: Gate = with(&[NV_cooperative_matrix2]);
+const EIGHT_BITS: Gate = with(&[EXT_float_e5m2, EXT_float_e4m3]);
 const DOTS: Gate = with(&[EXT_integer_dot_product]);
 
 computed_functions! {
@@ -73,6 +74,9 @@ computed_functions! {
     "setTensorViewClipNV" "(tensorViewNV, uint, uint, uint, uint)" "A view of some rows and columns."
         TENSORS, |args| update(args, Spv::TypeTensorViewNV, Spv::TensorViewSetClipNV, |_| 4);
 
+    "saturatedConvertEXT" "(out scalar or vector of 8-bit floats, as many wider floats)"
+        "Converts, giving the largest finite number for anything larger." EIGHT_BITS, saturated;
+
     "dotEXT" "(integer vector, integer vector)" "The dot product of integer vectors." DOTS, |args| dot(args, false, false);
     "dotAccSatEXT" "(integer vector, integer vector, integer)" "`dotEXT` plus a third value, saturating." DOTS, |args| dot(args, false, true);
     "dotPacked4x8EXT" "(int or uint, int or uint)" "The dot product of the bytes of two words." DOTS, |args| dot(args, true, false);
@@ -86,6 +90,16 @@ fn overload<'a>(
 ) -> Option<Overload> {
     let params = params.into_iter().map(|(ty, passing)| Param::new(ty.clone(), passing)).collect();
     Some(Overload { params, result: result.clone(), lowering, gate: ALWAYS })
+}
+
+fn saturated(args: &[&Type]) -> Option<Overload> {
+    let &[target, source] = args else { return None };
+    // The checker refuses matrices by name.
+    let shape = |ty: &Type| ty.as_vector().or_else(|| Some((Matrix::of(ty)?.scalar, 0)));
+    let ((narrow, count), (wide, given)) = (shape(target)?, shape(source)?);
+    let fits = narrow.is_fractional() && narrow.bits == 8 && wide.is_fractional() && count == given;
+    let params = [(target, Passing::Out), (source, Passing::In)];
+    overload(params, &Type::Void, Lowering::Typed(TypedExpansion(saturate))).filter(|_| fits)
 }
 
 fn transfer(args: &[&Type], passing: Passing, is_old: bool) -> Option<Overload> {

@@ -9,7 +9,7 @@ use lanescope_ir::{Decorations, Member, StructType, Type};
 use super::types;
 use crate::dialect::Dialect;
 use crate::extension::Extension::*;
-use crate::gate::{ALWAYS, Gate, NEVER, Stages, since};
+use crate::gate::{ALWAYS, Gate, NEVER, Stages, since, with};
 
 pub(crate) struct Legacy {
     pub name: &'static str,
@@ -27,6 +27,8 @@ pub(crate) enum Role {
     /// With its location.
     In(u32),
     Out(u32),
+    /// A hint to the driver that SPIR-V cannot give, so it stays in the shader.
+    Hint,
 }
 
 macro_rules! legacy {
@@ -113,6 +115,9 @@ legacy! {
     Uniform, "vec4[32]" "gl_ObjectPlaneT", FIXED, "Each unit's plane in object space that generates the coordinate t.";
     Uniform, "vec4[32]" "gl_ObjectPlaneR", FIXED, "Each unit's plane in object space that generates the coordinate r.";
     Uniform, "vec4[32]" "gl_ObjectPlaneQ", FIXED, "Each unit's plane in object space that generates the coordinate q.";
+    Hint, "vec4[2]" "gl_BoundingBox", since(NEVER, 320).only(Stages::CONTROL), "The corners of a box that holds the patch.";
+    Hint, "vec4[2]" "gl_BoundingBoxEXT", with(&[EXT_primitive_bounding_box]).only(Stages::CONTROL), "The corners of a box that holds the patch.";
+    Hint, "vec4[2]" "gl_BoundingBoxOES", with(&[OES_primitive_bounding_box]).only(Stages::CONTROL), "The corners of a box that holds the patch.";
     Uniform, "gl_FogParameters" "gl_Fog", FIXED, "The fog's colour and fall-off.";
 }
 

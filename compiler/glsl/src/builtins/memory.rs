@@ -7,7 +7,7 @@ use super::signature::{ALL_MEMORY, Family, function_table, memory_barrier};
 use super::types::COUNTERS;
 use crate::emit::ByKind;
 use crate::emit::builtins::Lowering::{self, Atomic, Barrier, Expand, Spirv};
-use crate::emit::builtins::{Expansion, Update, add_to_counter, scoped_barrier};
+use crate::emit::builtins::{Expansion, Update, add_to_counter, half_barrier, scoped_barrier};
 use crate::emit::spirv::{ACTS_TOGETHER, instruction};
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, Gate, NEVER, Stages, since, with};
@@ -17,6 +17,7 @@ pub(super) const SCOPED: Gate = with(&[KHR_memory_scope_semantics]);
 const BARRIERS: Gate = since(430, 310).or(&[ARB_compute_shader]);
 const COUNTER_OPS: Gate = since(460, NEVER).opengl();
 const COUNTER_OPS_ARB: Gate = with(&[ARB_shader_atomic_counter_ops]).opengl();
+const SPLIT: Gate = with(&[EXT_split_barrier]).only(Stages::WORKGROUP);
 const INTERLOCK: Gate = with(&[ARB_fragment_shader_interlock]).only(Stages::FRAGMENT);
 
 const ADDED: Family = Family::ATOMIC.needing(|scalar| needs(scalar, scalar.bits == 16));
@@ -153,6 +154,14 @@ function_table! {
     }
     "controlBarrier" "Waits for the invocations of one scope, and orders memory for those of another." {
         VOID(CONST_INT, CONST_INT, CONST_INT, CONST_INT) if SCOPED => Expand(Expansion(scoped_barrier));
+    }
+    "controlBarrierArrive" "Reaches a barrier, and goes on without waiting." {
+        VOID() if SPLIT => Expand(Expansion(half_barrier::<true>));
+        VOID(CONST_INT, CONST_INT, CONST_INT, CONST_INT) if SPLIT => Expand(Expansion(half_barrier::<true>));
+    }
+    "controlBarrierWait" "Waits until the others have reached the barrier too." {
+        VOID() if SPLIT => Expand(Expansion(half_barrier::<false>));
+        VOID(CONST_INT, CONST_INT, CONST_INT, CONST_INT) if SPLIT => Expand(Expansion(half_barrier::<false>));
     }
     "beginInvocationInterlockARB" "Starts the code that overlapping fragments run one at a time." {
         VOID() if INTERLOCK => Spirv(instruction(Spv::BeginInvocationInterlockEXT, ACTS_TOGETHER));

@@ -6,6 +6,7 @@
 mod computed;
 pub(crate) mod constants;
 mod functions;
+mod hit_objects;
 pub(crate) mod legacy;
 mod memory;
 mod minifloats;
@@ -51,6 +52,7 @@ pub(crate) fn function(name: &str) -> Option<Function> {
         subgroups::find,
         memory::find,
         rays::find,
+        hit_objects::find,
         vendor::find,
         minifloats::find,
         computed::find,
@@ -77,6 +79,7 @@ pub(crate) fn function_names() -> impl Iterator<Item = &'static str> {
         subgroups::NAMES,
         memory::NAMES,
         rays::NAMES,
+        hit_objects::NAMES,
         vendor::NAMES,
         minifloats::NAMES,
         computed::NAMES,

@@ -13,20 +13,20 @@ const TRACING: Gate = RAYS.only(Stages::TRACING);
 const NV: Gate = with(&[NV_ray_tracing]);
 const MOTION: Gate = with(&[NV_ray_tracing_motion_blur]).only(Stages::TRACING);
 const QUERIES: Gate = with(&[EXT_ray_query]);
-const HITS: Gate = with(&[NV_shader_invocation_reorder]).only(Stages::TRACING);
-const CLUSTERS: Gate = with(&[NV_cluster_acceleration_structure]);
-const SPHERES: Gate = with(&[NV_linear_swept_spheres]);
+const MICROMAPS: Gate = with(&[NV_displacement_micromap]);
+pub(super) const CLUSTERS: Gate = with(&[NV_cluster_acceleration_structure]);
+pub(super) const SPHERES: Gate = with(&[NV_linear_swept_spheres]);
 const MESH: Gate = with(&[EXT_mesh_shader]);
 
-const fn act(opcode: Spv) -> Lowering {
+pub(super) const fn act(opcode: Spv) -> Lowering {
     Spirv(instruction(opcode, ACTS))
 }
 
-const fn get(opcode: Spv) -> Lowering {
+pub(super) const fn get(opcode: Spv) -> Lowering {
     Spirv(instruction(opcode, READS).with_flag())
 }
 
-const fn fill(opcode: Spv) -> Lowering {
+pub(super) const fn fill(opcode: Spv) -> Lowering {
     Spirv(instruction(opcode, READS).with_flag().storing_result())
 }
 
@@ -144,67 +144,11 @@ function_table! {
         VOID(QUERY, CONST_BOOL, [Out "float[2]"]) if SPHERES => fill(Spv::RayQueryGetIntersectionLSSRadiiNV);
     }
 
-    "hitObjectTraceRayNV" "Traces a ray, and keeps its hit without running a shader for it." {
-        VOID(HIT, SCENE, UINT, UINT, UINT, UINT, UINT, VEC3, FLOAT, VEC3, FLOAT, PAYLOAD) if HITS => act(Spv::HitObjectTraceRayNV);
+    "fetchMicroTriangleVertexPositionNV" "Where a vertex of a displaced triangle is." {
+        VEC3(SCENE, INT, INT, INT, IVEC2) if MICROMAPS => get(Spv::FetchMicroTriangleVertexPositionNV);
     }
-    "hitObjectTraceRayMotionNV" "`hitObjectTraceRayNV` at a given time." {
-        VOID(HIT, SCENE, UINT, UINT, UINT, UINT, UINT, VEC3, FLOAT, VEC3, FLOAT, FLOAT, PAYLOAD) if HITS => act(Spv::HitObjectTraceRayMotionNV);
-    }
-    "hitObjectRecordHitNV" "Makes a hit from its parts." {
-        VOID(HIT, SCENE, INT, INT, INT, UINT, UINT, UINT, VEC3, FLOAT, VEC3, FLOAT, ATTRIBUTES) if HITS => act(Spv::HitObjectRecordHitNV);
-    }
-    "hitObjectRecordHitMotionNV" "`hitObjectRecordHitNV` at a given time." {
-        VOID(HIT, SCENE, INT, INT, INT, UINT, UINT, UINT, VEC3, FLOAT, VEC3, FLOAT, FLOAT, ATTRIBUTES) if HITS => act(Spv::HitObjectRecordHitMotionNV);
-    }
-    "hitObjectRecordHitWithIndexNV" "Makes a hit, given its index in the binding table." {
-        VOID(HIT, SCENE, INT, INT, INT, UINT, UINT, VEC3, FLOAT, VEC3, FLOAT, ATTRIBUTES) if HITS => act(Spv::HitObjectRecordHitWithIndexNV);
-    }
-    "hitObjectRecordHitWithIndexMotionNV" "`hitObjectRecordHitWithIndexNV` at a given time." {
-        VOID(HIT, SCENE, INT, INT, INT, UINT, UINT, VEC3, FLOAT, VEC3, FLOAT, FLOAT, ATTRIBUTES) if HITS => act(Spv::HitObjectRecordHitWithIndexMotionNV);
-    }
-    "hitObjectRecordMissNV" "Makes a miss." {
-        VOID(HIT, UINT, VEC3, FLOAT, VEC3, FLOAT) if HITS => act(Spv::HitObjectRecordMissNV);
-    }
-    "hitObjectRecordMissMotionNV" "`hitObjectRecordMissNV` at a given time." {
-        VOID(HIT, UINT, VEC3, FLOAT, VEC3, FLOAT, FLOAT) if HITS => act(Spv::HitObjectRecordMissMotionNV);
-    }
-    "hitObjectRecordEmptyNV" "Makes it neither a hit nor a miss." { VOID(HIT) if HITS => act(Spv::HitObjectRecordEmptyNV); }
-    "hitObjectExecuteShaderNV" "Runs its hit or miss shader." { VOID(HIT, PAYLOAD) if HITS => act(Spv::HitObjectExecuteShaderNV); }
-    "hitObjectGetAttributesNV" "Copies its attributes to the variable at a location." { VOID(HIT, ATTRIBUTES) if HITS => act(Spv::HitObjectGetAttributesNV); }
-    "hitObjectIsEmptyNV" "Whether it is neither a hit nor a miss." { BOOL(HIT) if HITS => get(Spv::HitObjectIsEmptyNV); }
-    "hitObjectIsMissNV" "Whether it is a miss." { BOOL(HIT) if HITS => get(Spv::HitObjectIsMissNV); }
-    "hitObjectIsHitNV" "Whether it is a hit." { BOOL(HIT) if HITS => get(Spv::HitObjectIsHitNV); }
-    "hitObjectGetRayTMinNV" "Where along the ray hits start to count." { FLOAT(HIT) if HITS => get(Spv::HitObjectGetRayTMinNV); }
-    "hitObjectGetRayTMaxNV" "How far along the ray the hit is." { FLOAT(HIT) if HITS => get(Spv::HitObjectGetRayTMaxNV); }
-    "hitObjectGetWorldRayOriginNV" "Where the ray starts." { VEC3(HIT) if HITS => get(Spv::HitObjectGetWorldRayOriginNV); }
-    "hitObjectGetWorldRayDirectionNV" "The ray's direction." { VEC3(HIT) if HITS => get(Spv::HitObjectGetWorldRayDirectionNV); }
-    "hitObjectGetObjectRayOriginNV" "Where the ray starts in object space." { VEC3(HIT) if HITS => get(Spv::HitObjectGetObjectRayOriginNV); }
-    "hitObjectGetObjectRayDirectionNV" "The ray's direction in object space." { VEC3(HIT) if HITS => get(Spv::HitObjectGetObjectRayDirectionNV); }
-    "hitObjectGetWorldToObjectNV" "The inverse of the instance's transform." { "mat4x3"(HIT) if HITS => get(Spv::HitObjectGetWorldToObjectNV); }
-    "hitObjectGetObjectToWorldNV" "The instance's transform." { "mat4x3"(HIT) if HITS => get(Spv::HitObjectGetObjectToWorldNV); }
-    "hitObjectGetInstanceCustomIndexNV" "The index that the application gave the instance." { INT(HIT) if HITS => get(Spv::HitObjectGetInstanceCustomIndexNV); }
-    "hitObjectGetInstanceIdNV" "The instance's index." { INT(HIT) if HITS => get(Spv::HitObjectGetInstanceIdNV); }
-    "hitObjectGetGeometryIndexNV" "The geometry's index." { INT(HIT) if HITS => get(Spv::HitObjectGetGeometryIndexNV); }
-    "hitObjectGetPrimitiveIndexNV" "The primitive's index." { INT(HIT) if HITS => get(Spv::HitObjectGetPrimitiveIndexNV); }
-    "hitObjectGetHitKindNV" "What kind of hit it is." { UINT(HIT) if HITS => get(Spv::HitObjectGetHitKindNV); }
-    "hitObjectGetCurrentTimeNV" "The ray's time." { FLOAT(HIT) if HITS => get(Spv::HitObjectGetCurrentTimeNV); }
-    "hitObjectGetShaderBindingTableRecordIndexNV" "Its index in the binding table." { UINT(HIT) if HITS => get(Spv::HitObjectGetShaderBindingTableRecordIndexNV); }
-    "hitObjectGetShaderRecordBufferHandleNV" "The address of its shader record." { UVEC2(HIT) if HITS => get(Spv::HitObjectGetShaderRecordBufferHandleNV); }
-    "hitObjectGetClusterIdNV" "The cluster that was hit." { INT(HIT) if CLUSTERS => get(Spv::HitObjectGetClusterIdNV); }
-    "hitObjectGetSpherePositionNV" "The sphere's centre." { VEC3(HIT) if SPHERES => get(Spv::HitObjectGetSpherePositionNV); }
-    "hitObjectGetSphereRadiusNV" "The sphere's radius." { FLOAT(HIT) if SPHERES => get(Spv::HitObjectGetSphereRadiusNV); }
-    "hitObjectIsSphereHitNV" "Whether a sphere was hit." { BOOL(HIT) if SPHERES => get(Spv::HitObjectIsSphereHitNV); }
-    "hitObjectIsLSSHitNV" "Whether a swept sphere was hit." { BOOL(HIT) if SPHERES => get(Spv::HitObjectIsLSSHitNV); }
-    "hitObjectGetLSSPositionsNV" "Stores the centres at a swept sphere's ends." {
-        VOID(HIT, [Out "vec3[2]"]) if SPHERES => fill(Spv::HitObjectGetLSSPositionsNV);
-    }
-    "hitObjectGetLSSRadiiNV" "Stores the radii at a swept sphere's ends." {
-        VOID(HIT, [Out "float[2]"]) if SPHERES => fill(Spv::HitObjectGetLSSRadiiNV);
-    }
-    "reorderThreadNV" "Lets the device regroup invocations by their hits, or by a hint." {
-        VOID(UINT, UINT) if HITS.only(Stages::RAY_GENERATION) => Spirv(instruction(Spv::ReorderThreadWithHintNV, ACTS_TOGETHER));
-        VOID(HIT) if HITS.only(Stages::RAY_GENERATION) => Spirv(instruction(Spv::ReorderThreadWithHitObjectNV, ACTS_TOGETHER));
-        VOID(HIT, UINT, UINT) if HITS.only(Stages::RAY_GENERATION) => Spirv(instruction(Spv::ReorderThreadWithHitObjectNV, ACTS_TOGETHER));
+    "fetchMicroTriangleVertexBarycentricNV" "The weights of a vertex of a displaced triangle." {
+        VEC2(SCENE, INT, INT, INT, IVEC2) if MICROMAPS => get(Spv::FetchMicroTriangleVertexBarycentricNV);
     }
 
     "EmitMeshTasksEXT" "Ends the task shader, and starts so many mesh workgroups." {

@@ -134,7 +134,8 @@ pub(super) mod slots {
         ATOMIC_T = Generic, Atomic;
         INPUT_T = Generic, Interpolant;
         QUERY = Named("rayQueryEXT"), Reference;
-        HIT = Named("hitObjectNV"), Reference;
+        HIT = Named("hitObjectEXT"), Reference;
+        HIT_NV = Named("hitObjectNV"), Reference;
         COUNTER = Named("atomic_uint"), Reference;
         SCENE = Named("accelerationStructureEXT"), In;
         PAYLOAD = Fixed(Scalar::S32, 1), Payload;

@@ -73,6 +73,7 @@ pub(crate) fn find(name: &str) -> Option<(Type, Gate)> {
         }
         "accelerationStructureNV" => opaque(Spv::TypeAccelerationStructureKHR, with(&[NV_ray_tracing])),
         "rayQueryEXT" => opaque(Spv::TypeRayQueryKHR, with(&[EXT_ray_query])),
+        "hitObjectEXT" => opaque(Spv::TypeHitObjectEXT, with(&[EXT_shader_invocation_reorder])),
         "hitObjectNV" => opaque(Spv::TypeHitObjectNV, with(&[NV_shader_invocation_reorder])),
         _ if name.starts_with("gl_") => super::legacy::structure(name),
         _ => vector_or_matrix(name).or_else(|| sized_scalar(name)).or_else(|| image(name)),

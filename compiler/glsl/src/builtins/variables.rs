@@ -61,6 +61,9 @@ const SAMPLES: Gate = since(400, 320).or(&[ARB_sample_shading, OES_sample_variab
 const SUBGROUP: Gate = with(&[KHR_shader_subgroup_basic]);
 const MASKS: Gate = with(&[KHR_shader_subgroup_ballot]);
 const BARYCENTRIC: Gate = with(&[EXT_fragment_shader_barycentric]).only(FRAGMENT);
+const EXPLICIT: Gate = with(&[AMD_shader_explicit_vertex_parameter]).only(FRAGMENT);
+const STEREO: Gate = with(&[NV_stereo_view_rendering]).only(Stages::LAST_VERTEX);
+const DISPLACED: Gate = with(&[NV_displacement_micromap]).only(Stages::HIT);
 const SHADING_RATE: Gate = with(&[EXT_fragment_shading_rate]);
 const MESH: Gate = with(&[EXT_mesh_shader]).only(Stages::MESH);
 const MESH_NV: Gate = with(&[NV_mesh_shader]).only(Stages::MESH);
@@ -153,6 +156,7 @@ variables! {
     Out "float" "gl_FragDepthEXT" FragDepth, with(&[EXT_frag_depth]).only(FRAGMENT), "The depth to test and store instead of the interpolated one.";
     Out "int[]" "gl_SampleMask" SampleMask, SAMPLES, "A bit for each sample to keep.";
     Out "int" "gl_FragStencilRefARB" FragStencilRefEXT, with(&[ARB_shader_stencil_export]).only(FRAGMENT), "The stencil reference value.";
+    Out "int" "gl_FragStencilRefAMD" FragStencilRefEXT, with(&[AMD_shader_stencil_export]).only(FRAGMENT), "The stencil reference value.";
 
     In "uvec3" "gl_NumWorkGroups" NumWorkgroups, WORKGROUP, "The size of the dispatch, in workgroups.";
     In "uvec3" "gl_WorkGroupID" WorkgroupId, WORKGROUP, "The workgroup's place in the dispatch.";
@@ -192,12 +196,21 @@ variables! {
     In "uint" "gl_WarpMaxIDARM" WarpMaxIDARM, with(&[ARM_shader_core_builtins]), "The highest index of a warp.";
     In "vec3" "gl_BaryCoordNV" BaryCoordKHR, with(&[NV_fragment_shader_barycentric]).only(FRAGMENT), "The weight of each vertex, with perspective.";
     In "vec3" "gl_BaryCoordNoPerspNV" BaryCoordNoPerspKHR, with(&[NV_fragment_shader_barycentric]).only(FRAGMENT), "The weight of each vertex, in screen space.";
+    In "vec2" "gl_BaryCoordSmoothAMD" BaryCoordSmoothAMD, EXPLICIT, "Two of the weights, with perspective.";
+    In "vec2" "gl_BaryCoordSmoothCentroidAMD" BaryCoordSmoothCentroidAMD, EXPLICIT, "Two of the weights at the centroid, with perspective.";
+    In "vec2" "gl_BaryCoordSmoothSampleAMD" BaryCoordSmoothSampleAMD, EXPLICIT, "Two of the weights at the sample, with perspective.";
+    In "vec2" "gl_BaryCoordNoPerspAMD" BaryCoordNoPerspAMD, EXPLICIT, "Two of the weights, in screen space.";
+    In "vec2" "gl_BaryCoordNoPerspCentroidAMD" BaryCoordNoPerspCentroidAMD, EXPLICIT, "Two of the weights at the centroid, in screen space.";
+    In "vec2" "gl_BaryCoordNoPerspSampleAMD" BaryCoordNoPerspSampleAMD, EXPLICIT, "Two of the weights at the sample, in screen space.";
+    In "vec3" "gl_BaryCoordPullModelAMD" BaryCoordPullModelAMD, EXPLICIT, "1/w and two of the weights over w, at the pixel's centre.";
     In "ivec2" "gl_FragSizeEXT" FragSizeEXT, with(&[EXT_fragment_invocation_density]).only(FRAGMENT), "The fragment's size in pixels.";
     In "int" "gl_FragInvocationCountEXT" FragInvocationCountEXT, with(&[EXT_fragment_invocation_density]).only(FRAGMENT), "The most invocations that a fragment gets.";
     In "ivec2" "gl_FragmentSizeNV" FragSizeEXT, with(&[NV_shading_rate_image]).only(FRAGMENT), "The fragment's size in pixels.";
     In "int" "gl_InvocationsPerPixelNV" FragInvocationCountEXT, with(&[NV_shading_rate_image]).only(FRAGMENT), "The most invocations that a fragment gets.";
     In "bool" "gl_FragFullyCoveredNV" FullyCoveredEXT, with(&[NV_conservative_raster_underestimation]).only(FRAGMENT), "Whether the primitive covers the whole pixel.";
     Out "int[]" "gl_ViewportMask" ViewportMaskNV, with(&[NV_viewport_array2]).only(Stages::LAST_VERTEX), "A bit for each viewport to draw to.";
+    Out "vec4" "gl_SecondaryPositionNV" SecondaryPositionNV, STEREO, "`gl_Position` for the second view.";
+    Out "int[]" "gl_SecondaryViewportMaskNV" SecondaryViewportMaskNV, STEREO, "`gl_ViewportMask` for the second view.";
 
     PerPrimitive "int" "gl_PrimitiveID" PrimitiveId, MESHES, "The index that the fragment shader sees.";
     PerPrimitive "int" "gl_Layer" Layer, MESHES, "The layer to draw to.";
@@ -242,6 +255,10 @@ variables! {
     In "vec3[3]" "gl_HitTriangleVertexPositionsEXT" HitTriangleVertexPositionsKHR, with(&[EXT_ray_tracing_position_fetch]).only(Stages::HIT), "The triangle's vertices in object space.";
     In "float" "gl_CurrentRayTimeNV" CurrentRayTimeNV, with(&[NV_ray_tracing_motion_blur]).only(Stages::RAY), "The time that the ray was traced at.";
     In "int" "gl_ClusterIDNV" ClusterIDNV, with(&[NV_cluster_acceleration_structure]).only(Stages::HIT), "The cluster that was hit.";
+    In "vec3[3]" "gl_HitMicroTriangleVertexPositionsNV" HitMicroTriangleVertexPositionsNV, DISPLACED, "The vertices of the microtriangle that was hit.";
+    In "vec2[3]" "gl_HitMicroTriangleVertexBarycentricsNV" HitMicroTriangleVertexBarycentricsNV, DISPLACED, "Where those vertices are in the base triangle.";
+    In "uint" "gl_HitKindFrontFacingMicroTriangleNV" HitKindFrontFacingMicroTriangleNV, DISPLACED.only(Stages::RAY_PIPELINE), "The kind of a hit on a microtriangle's front.";
+    In "uint" "gl_HitKindBackFacingMicroTriangleNV" HitKindBackFacingMicroTriangleNV, DISPLACED.only(Stages::RAY_PIPELINE), "The kind of a hit on a microtriangle's back.";
     In "bool" "gl_HitIsSphereNV" HitIsSphereNV, SPHERES, "Whether a sphere was hit.";
     In "bool" "gl_HitIsLSSNV" HitIsLSSNV, SPHERES, "Whether a swept sphere was hit.";
     In "vec3" "gl_HitSpherePositionNV" HitSpherePositionNV, SPHERES, "The sphere's centre.";

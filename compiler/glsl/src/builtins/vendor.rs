@@ -6,10 +6,10 @@ use rspirv::spirv::{GroupOperation as Grouping, Op as Spv};
 use super::signature::{Family, function_table, op};
 use crate::emit::builtins::Lowering::{self, Combine, Expand, Spirv, Typed};
 use crate::emit::builtins::{Expansion, TypedExpansion, first_64_lanes, of_three};
-use crate::emit::spirv::{ACROSS_LANES, ACTS, PURE, Word, extended, instruction};
+use crate::emit::spirv::{ACROSS_LANES, ACTS, PURE, READS, Word, extended, instruction};
 use crate::emit::{ByKind, Operand};
 use crate::extension::Extension::*;
-use crate::gate::{Gate, with};
+use crate::gate::{Gate, Stages, with};
 
 const NUMBER: Family = Family::NUMBER;
 const LANE_NUMBER: Family = Family::NUMBER.across_lanes();
@@ -73,6 +73,9 @@ function_table! {
     }
     "readInvocationARB" "The value in one active lane, the same lane for all." { T(T, UINT) for NUMBER, if BALLOT => op(Op::ReadInvocation); }
     "readFirstInvocationARB" "The value in the lowest active lane." { T(T) for NUMBER, if BALLOT => op(Op::BroadcastFirst); }
+    "anyThreadNV" "NVIDIA's name for `subgroupAny`." { BOOL(BOOL) if with(&[NV_gpu_shader5]) => op(Op::VoteAny); }
+    "allThreadsNV" "NVIDIA's name for `subgroupAll`." { BOOL(BOOL) if with(&[NV_gpu_shader5]) => op(Op::VoteAll); }
+    "allThreadsEqualNV" "NVIDIA's name for `subgroupAllEqual`." { BOOL(BOOL) if with(&[NV_gpu_shader5]) => op(Op::VoteIEq); }
     "subgroupQuadAll" "Whether it is true in every active lane of this quad." { BOOL(BOOL) if QUADS => op(Op::QuadVoteAll); }
     "subgroupQuadAny" "Whether it is true in some active lane of this quad." { BOOL(BOOL) if QUADS => op(Op::QuadVoteAny); }
 
@@ -175,6 +178,10 @@ function_table! {
     "max3" "The greatest of three values." { T(T, T, T) for NUMBER, if with(&[AMD_shader_trinary_minmax]) => Expand(Expansion(of_three::<2>)); }
     "cubeFaceIndexAMD" "The face of a cube that a direction points at." { FLOAT(VEC3) if GCN => Spirv(extended("SPV_AMD_gcn_shader", 1, PURE)); }
     "cubeFaceCoordAMD" "Where on that face it points." { VEC2(VEC3) if GCN => Spirv(extended("SPV_AMD_gcn_shader", 2, PURE)); }
+    "interpolateAtVertexAMD" "An `__explicitInterpAMD` input as one vertex gave it." {
+        T(INPUT_T, CONST_UINT) for NUMBER, if with(&[AMD_shader_explicit_vertex_parameter]).only(Stages::FRAGMENT)
+            => Spirv(extended("SPV_AMD_shader_explicit_vertex_parameter", 1, READS));
+    }
     "timeAMD" "The subgroup's clock." { UINT64() if GCN => SUBGROUP_CLOCK; }
     "clockARB" "The subgroup's clock." { UINT64() if CLOCK => SUBGROUP_CLOCK; }
     "clock2x32ARB" "The subgroup's clock, low word first." { UVEC2() if CLOCK => SUBGROUP_CLOCK; }

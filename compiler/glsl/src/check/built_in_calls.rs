@@ -253,6 +253,13 @@ impl Checker<'_> {
             _ if matches!(name, "controlBarrier" | "memoryBarrier") && !args.is_empty() => {
                 self.check_memory_order(None, &args[args.len() - 3..])
             }
+            _ if matches!(name, "controlBarrierArrive" | "controlBarrierWait") && !args.is_empty() => {
+                self.check_memory_order(None, &args[1..])?;
+                self.check_half_barrier(name, args[2], args[3])
+            }
+            _ if name == "saturatedConvertEXT" && args[0].ty.as_vector().is_none() => {
+                self.fail(span, "lanescope does not support `saturatedConvertEXT` on cooperative matrices")
+            }
             _ if name.starts_with("coopMatLoad") || name.starts_with("coopMatStore") => match args[1]
                 .storage()
             {
@@ -290,6 +297,20 @@ impl Checker<'_> {
                 .try_for_each(|(role, arg)| self.check_image_operand(access.op, *role, arg)),
             _ => Some(()),
         }
+    }
+
+    /// Arriving can only release memory, and waiting only acquire it.
+    fn check_half_barrier(&mut self, name: &str, storage: &Expr, order: &Expr) -> Option<()> {
+        use MemorySemantics as S;
+        let (own, word) =
+            if name.ends_with("Arrive") { (S::RELEASE, "Release") } else { (S::ACQUIRE, "Acquire") };
+        let given = S::from_bits_retain(integer_value(order)? as u32)
+            & (S::ACQUIRE | S::RELEASE | S::ACQUIRE_RELEASE);
+        if given != own && integer_value(storage)? != 0 {
+            return self
+                .fail(order.span, format!("with storage semantics, `{name}` takes `gl_Semantics{word}`"));
+        }
+        Some(())
     }
 
     fn check_subgroup_call(&mut self, name: &str, op: Op, args: &[&Expr], span: Span) -> Option<()> {

@@ -203,6 +203,9 @@ impl Checker<'_> {
         let forbidden = match (stage, storage) {
             _ if words.contains(Words::PER_TASK) => None,
             _ if has_scalar(ty, Scalar::is_bool) => Some("an input or output cannot hold a `bool`"),
+            _ if has_scalar(ty, |scalar| scalar.as_minifloat().is_some()) => {
+                Some("an input or output cannot hold `bfloat16_t`, or a float of 8 bits or fewer")
+            }
             (Stage::Vertex, Storage::In) if element.as_struct().is_some() => {
                 Some("a vertex shader's input cannot be a structure")
             }

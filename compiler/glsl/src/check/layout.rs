@@ -45,6 +45,7 @@ bitflags! {
         const LAYER = 1 << 24;
         /// `layout(...);`
         const NOTHING = 1 << 25;
+        const SAMPLE_MASK = 1 << 26;
     }
 }
 

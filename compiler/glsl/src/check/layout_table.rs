@@ -51,6 +51,7 @@ const RATE_INTERLOCK: Gate = INTERLOCK.or(&[NV_shading_rate_image]);
 const EARLY_AND_LATE: Gate = with(&[AMD_shader_early_and_late_fragment_tests]).only(Stages::FRAGMENT);
 const GROUPS: Gate = with(&[KHR_compute_shader_derivatives]).only(Stages::WORKGROUP);
 const GROUPS_NV: Gate = GROUPS.or(&[NV_compute_shader_derivatives]);
+const BLENDING: Gate = since(NEVER, 320).or(&[KHR_blend_equation_advanced]).only(Stages::FRAGMENT);
 const QUADS: Gate = with(&[EXT_shader_quad_control]);
 const FORMAT: Gate = since(420, 310).or(&[ARB_shader_image_load_store]);
 const DESKTOP_FORMAT: Gate = since(420, NEVER).or(&[ARB_shader_image_load_store]);
@@ -62,7 +63,7 @@ layouts! {
     "location" in 0..=LAST_LOCATION, Decorate(D::Location), [IN_MEMBER OUT_MEMBER], since(440, 310).or(&[ARB_enhanced_layouts]);
     "location" in 0..=LAST_LOCATION, Decorate(D::Location), [UNIFORM SAMPLER IMAGE], since(430, 310).or(&[ARB_explicit_uniform_location]);
     "component" in 0..=3, Decorate(D::Component), [IN OUT IN_MEMBER OUT_MEMBER], ENHANCED;
-    "index" in 0..=1, Decorate(D::Index), [OUT], since(330, NEVER).or(&[ARB_explicit_attrib_location, ARB_separate_shader_objects]).only(Stages::FRAGMENT);
+    "index" in 0..=1, Decorate(D::Index), [OUT], since(330, NEVER).or(&[ARB_explicit_attrib_location, ARB_separate_shader_objects, EXT_blend_func_extended]).only(Stages::FRAGMENT);
     "binding" in 0..=ANY, Decorate(D::Binding), [SAMPLER IMAGE SUBPASS UNIFORM_BLOCK BUFFER_BLOCK], since(420, 310).or(&[ARB_shading_language_420pack]);
     "binding" in 0..=ANY, Decorate(D::Binding), [COUNTER], ALWAYS;
     "offset" in 0..=ANY, Decorate(D::Offset), [COUNTER], ALWAYS;
@@ -72,6 +73,7 @@ layouts! {
     "push_constant", PushConstant, [UNIFORM_BLOCK], ALWAYS.vulkan();
     "shaderRecordEXT", ShaderRecord, [BUFFER_BLOCK], with(&[EXT_ray_tracing]).only(Stages::RAY_PIPELINE);
     "shaderRecordNV", ShaderRecord, [BUFFER_BLOCK], with(&[NV_ray_tracing]).only(Stages::RAY_PIPELINE);
+    "hitObjectShaderRecordEXT", Decorate(D::HitObjectShaderRecordBufferEXT), [BUFFER_BLOCK], with(&[EXT_shader_invocation_reorder]);
     "hitObjectShaderRecordNV", Decorate(D::HitObjectShaderRecordBufferNV), [BUFFER_BLOCK], with(&[NV_shader_invocation_reorder]);
     "buffer_reference", Reference, [BUFFER_BLOCK], with(&[EXT_buffer_reference]);
     "buffer_reference_align" in 1..=ANY, ReferenceAlign, [BUFFER_BLOCK], with(&[EXT_buffer_reference]);
@@ -127,6 +129,8 @@ layouts! {
     "lines", Mode(M::OutputLinesEXT, OutputPrimitive), [OUT_DEFAULT], MESH;
     "triangles", Mode(M::OutputTrianglesEXT, OutputPrimitive), [OUT_DEFAULT], MESH;
     "viewport_relative", Decorate(D::ViewportRelativeNV), [LAYER], with(&[NV_viewport_array2]);
+    "secondary_view_offset" in 0..=ANY, Decorate(D::SecondaryViewportRelativeNV), [LAYER], with(&[NV_stereo_view_rendering]);
+    "override_coverage", Decorate(D::OverrideCoverageNV), [SAMPLE_MASK], with(&[NV_sample_mask_override_coverage]);
     "primitive_culling", Hint, [NOTHING], with(&[EXT_ray_flags_primitive_culling]);
 
     "pixel_interlock_ordered", Mode(M::PixelInterlockOrderedEXT, Interlock), [IN_DEFAULT], INTERLOCK;
@@ -159,6 +163,23 @@ layouts! {
     "depth_greater", Mode(M::DepthGreater, Depth), [FRAG_DEPTH], DEPTH;
     "depth_less", Mode(M::DepthLess, Depth), [FRAG_DEPTH], DEPTH;
     "depth_unchanged", Mode(M::DepthUnchanged, Depth), [FRAG_DEPTH], DEPTH;
+
+    "blend_support_multiply", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_screen", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_overlay", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_darken", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_lighten", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_colordodge", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_colorburn", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_hardlight", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_softlight", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_difference", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_exclusion", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_hsl_hue", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_hsl_saturation", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_hsl_color", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_hsl_luminosity", Hint, [OUT_DEFAULT], BLENDING;
+    "blend_support_all_equations", Hint, [OUT_DEFAULT], BLENDING;
 
     "local_size_x" in 1..=ANY, LocalSize(0), [IN_DEFAULT], WORKGROUP;
     "local_size_y" in 1..=ANY, LocalSize(1), [IN_DEFAULT], WORKGROUP;

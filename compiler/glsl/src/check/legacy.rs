@@ -22,6 +22,7 @@ pub(super) const UNITS: u32 = 8;
 pub(crate) fn global(name: &str, ty: Type, role: Role) -> Global {
     let (space, location) = match role {
         Role::Uniform => (Space::Handle, None),
+        Role::Hint => (Space::Private, None),
         Role::In(location) => (Space::Input, Some(location)),
         Role::Out(location) => (Space::Output, Some(location)),
     };
@@ -34,6 +35,7 @@ fn variable(global: Global, span: Span) -> Variable {
     let storage = match global.space {
         Space::Input => Storage::In,
         Space::Output => Storage::Out,
+        Space::Private => Storage::Plain,
         _ => Storage::Uniform,
     };
     let (name, ty) = (global.name.clone(), global.ty.clone());

@@ -27,13 +27,14 @@ const COHERENCE: [(Words, Scope); 6] = [
     (Words::DEVICE_COHERENT, Scope::Device),
 ];
 
-const DECORATIONS: [(Words, Decoration); 15] = [
+const DECORATIONS: [(Words, Decoration); 16] = [
     (Words::PER_PRIMITIVE, Decoration::PerPrimitiveEXT),
     (Words::PER_VIEW, Decoration::PerViewNV),
     (Words::PER_TASK, Decoration::PerTaskNV),
     (Words::FLAT, Decoration::Flat),
     (Words::NOPERSPECTIVE, Decoration::NoPerspective),
     (Words::PER_VERTEX, Decoration::PerVertexKHR),
+    (Words::EXPLICIT, Decoration::ExplicitInterpAMD),
     (Words::CENTROID, Decoration::Centroid),
     (Words::SAMPLE, Decoration::Sample),
     (Words::PATCH, Decoration::Patch),

@@ -106,6 +106,7 @@ impl Checker<'_> {
         let place = match name.text.as_str() {
             "gl_FragCoord" => Place::FRAG_COORD,
             "gl_FragDepth" => Place::FRAG_DEPTH,
+            "gl_SampleMask" if self.dialect.has(NV_sample_mask_override_coverage) => Place::SAMPLE_MASK,
             "gl_ClipDistance"
             | "gl_CullDistance"
             | "gl_SampleMask"

@@ -47,7 +47,9 @@ impl Checker<'_> {
         self.check_binding(shared, name, &ty, decorations);
         let Type::Image(image @ ImageType { storage: true, .. }) = *element else { return Some(ty) };
         if image.dim == Dim::Subpass {
-            if !decorations.has(Decoration::InputAttachmentIndex) {
+            let is_optional =
+                self.dialect.has(EXT_optional_input_attachment_index) && ty.as_array().is_none();
+            if !is_optional && !decorations.has(Decoration::InputAttachmentIndex) {
                 self.error(
                     name.span,
                     format!("`{}` needs `layout(input_attachment_index = ...)`", name.text),

@@ -218,7 +218,7 @@ static TYPE_NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
         join(" i u b d f16 i8 u8 i16 u16 i64 u64 bf16 fe4m3 fe5m2", &shapes),
         join("int uint float", &words("8_t 16_t 32_t 64_t")),
         join(" i u i64 u64", &images),
-        words("sampler samplerShadow samplerExternalOES atomic_uint accelerationStructureEXT rayQueryEXT hitObjectNV"),
+        words("sampler samplerShadow samplerExternalOES atomic_uint accelerationStructureEXT rayQueryEXT hitObjectEXT hitObjectNV"),
     ]
     .concat();
     names.retain(|name| builtins::types::find(name).is_some());

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use lanescope_ir::{
-    AtomicOp, Builder, BuiltIn, Constant, Imm, MemoryOrder, MemorySemantics, Name, Op, Opaque, OpaqueOperand,
-    Scope, Traits, Type, Value, Values,
+    AtomicOp, Builder, BuiltIn, Capability, Constant, Imm, MemoryOrder, MemorySemantics, Name, Op, Opaque,
+    OpaqueOperand, Scalar, Scope, Traits, Type, Value, Values,
 };
+use rspirv::spirv::Op as Spv;
 
 use super::matrices::{self, Callback};
 use super::operators::{by_component, compare};
 use super::spirv::{self, Draft, Instruction};
 use super::textures::{self, ImageAccess};
-use super::{ByKind, Operand};
+use super::{ByKind, Operand, constructors};
 use crate::token::TokenKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -179,6 +180,44 @@ pub(crate) fn scoped_barrier(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Optio
     let (execution, memory) = values.split_at(values.len() - 3);
     let execution = execution.first().and_then(|&scope| Scope::from_u32(b.func.as_uint(scope)? as u32));
     instruction(b, Op::Barrier, Imm::Barrier { execution, memory: memory_order(b, memory) }, &[], &Type::Void)
+}
+
+/// With no arguments, the two halves make up a `barrier()`.
+pub(crate) fn half_barrier<const ARRIVES: bool>(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Option<Value> {
+    let (opcode, order) = match ARRIVES {
+        true => (Spv::ControlBarrierArriveINTEL, MemorySemantics::RELEASE),
+        false => (Spv::ControlBarrierWaitINTEL, MemorySemantics::ACQUIRE),
+    };
+    let operands = match args {
+        [execution, scope, storage, order] => {
+            [execution.value, scope.value, b.op(Op::IOr, &[storage.value, order.value])]
+        }
+        _ => [
+            Scope::Workgroup as u32,
+            Scope::Workgroup as u32,
+            (MemorySemantics::WORKGROUP_MEMORY | order).bits(),
+        ]
+        .map(|word| b.i32(word)),
+    };
+    let mut draft = Draft::new(opcode as u32, spirv::ACTS_TOGETHER);
+    draft.needs_newer(Capability::SplitBarrierINTEL as u32, "SPV_EXT_split_barrier");
+    operands.into_iter().for_each(|operand| draft.value(operand));
+    draft.finish(b, &Type::Void)
+}
+
+/// Stores a conversion to 8-bit floats that gives the largest one for anything larger. NaN stays.
+pub(crate) fn saturate(b: &mut Builder<'_>, args: &[Operand<'_>], _: &Type) -> Option<Value> {
+    let (target, source) = (args[0], args[1]);
+    let wide = source.ty.with_scalar(if source.scalar() == Scalar::F64 { Scalar::F64 } else { Scalar::F32 });
+    let value = constructors::construct(b, &[source], &wide);
+    let largest = target.scalar().as_minifloat()?.max_value();
+    let [least, most] = [-largest, largest].map(|bound| b.constant(Constant::float(&wide, bound)));
+    let (is_low, is_high) = (b.op(Op::FLt, &[value, least]), b.op(Op::FLt, &[most, value]));
+    let raised = b.op(Op::Bcsel, &[is_low, least, value]);
+    let value = b.op(Op::Bcsel, &[is_high, most, raised]);
+    let narrow = constructors::construct(b, &[Operand { value, ty: &wide }], target.ty);
+    b.store(target.value, narrow);
+    None
 }
 
 /// Adds to an atomic counter, and gives the old value.

@@ -55,6 +55,7 @@ pub(super) fn implied(module: &Module, dialect: &Dialect) -> Vec<Capability> {
             has_rays && dialect.has(EXT_ray_flags_primitive_culling),
             Capability::RayTraversalPrimitiveCullingKHR,
         ),
+        (is_traced && dialect.has(EXT_shader_invocation_reorder), Capability::ShaderInvocationReorderEXT),
         (has_rays && dialect.has(EXT_opacity_micromap), Capability::RayTracingOpacityMicromapEXT),
         (is_meshed, if is_old_mesh { Capability::MeshShadingNV } else { Capability::MeshShadingEXT }),
         (dialect.has(NV_cooperative_matrix) && has_type(&is_old_matrix), Capability::CooperativeMatrixNV),

@@ -17,6 +17,10 @@ impl Parser<'_> {
         let mut attributes = self.attributes();
         let mut declaration = self.declaration();
         attributes.extend(self.attributes());
+        let named = |text| attributes.iter().find(|name| name.text == text);
+        if let (Some(_), Some(second)) = (named("inline"), named("noinline")) {
+            self.report(second.span, "`noinline` cannot go with `inline`".into());
+        }
         // Those that ask for an execution mode work as layout qualifiers do.
         let modes = attributes
             .into_iter()

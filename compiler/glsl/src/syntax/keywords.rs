@@ -64,6 +64,7 @@ qualifier_words! {
     SMOOTH "smooth" since(130, 300);
     NOPERSPECTIVE "noperspective" since(130, NEVER).or(&[NV_shader_noperspective_interpolation]);
     PER_VERTEX "pervertexEXT" with(&[EXT_fragment_shader_barycentric]), "pervertexNV" with(&[NV_fragment_shader_barycentric]);
+    EXPLICIT "__explicitInterpAMD" with(&[AMD_shader_explicit_vertex_parameter]);
     PER_PRIMITIVE "perprimitiveEXT" MESH, "perprimitiveNV" MESH_NV;
     PER_VIEW "perviewNV" MESH_NV;
     PER_TASK "taskNV" MESH_NV;
@@ -73,7 +74,7 @@ qualifier_words! {
     HIT_ATTRIBUTE "hitAttributeEXT" RAYS, "hitAttributeNV" RAYS_NV;
     CALLABLE_DATA "callableDataEXT" RAYS, "callableDataNV" RAYS_NV;
     CALLABLE_DATA_IN "callableDataInEXT" RAYS, "callableDataInNV" RAYS_NV;
-    HIT_OBJECT_ATTRIBUTE "hitObjectAttributeNV" with(&[NV_shader_invocation_reorder]);
+    HIT_OBJECT_ATTRIBUTE "hitObjectAttributeEXT" with(&[EXT_shader_invocation_reorder]), "hitObjectAttributeNV" with(&[NV_shader_invocation_reorder]);
     BY_REFERENCE "spirv_by_reference" INTRINSICS;
     LITERAL "spirv_literal" INTRINSICS;
     INVARIANT "invariant" since(120, 100);
@@ -111,8 +112,11 @@ impl Words {
         .union(Words::DEVICE_COHERENT.union(Words::QUEUE_COHERENT).union(Words::WORKGROUP_COHERENT))
         .union(Words::SUBGROUP_COHERENT.union(Words::CALL_COHERENT));
     pub(crate) const AUXILIARY: Words = Words::CENTROID.union(Words::SAMPLE).union(Words::PATCH);
-    pub(crate) const INTERPOLATION: Words =
-        Words::FLAT.union(Words::SMOOTH).union(Words::NOPERSPECTIVE).union(Words::PER_VERTEX);
+    pub(crate) const INTERPOLATION: Words = Words::FLAT
+        .union(Words::SMOOTH)
+        .union(Words::NOPERSPECTIVE)
+        .union(Words::PER_VERTEX)
+        .union(Words::EXPLICIT);
     pub(crate) const MEMORY: Words = Words::COHERENCE
         .union(Words::VOLATILE.union(Words::NON_PRIVATE).union(Words::NON_TEMPORAL))
         .union(Words::RESTRICT)

@@ -12,6 +12,7 @@ use crate::token::TokenKind::*;
 const ATTRIBUTES: Gate = with(&[
     EXT_control_flow_attributes,
     EXT_control_flow_attributes2,
+    EXT_function_control_attributes,
     EXT_maximal_reconvergence,
     EXT_subgroup_uniform_control_flow,
 ]);

@@ -290,3 +290,31 @@ fn minifloats_widen_and_have_no_arithmetic() {
         }",
     );
 }
+
+#[test]
+fn the_smaller_extensions_keep_their_own_rules() {
+    check_in(
+        Some(TargetEnv::Vulkan(3)),
+        "a.frag",
+        "#version 460
+        #extension GL_EXT_bfloat16 : require
+        #extension GL_EXT_function_control_attributes : require
+        #extension GL_EXT_optional_input_attachment_index : require
+        layout(location = 0) in bfloat16_t level;       //~ cannot hold `bfloat16_t`
+        layout(binding = 0) uniform subpassInput one;
+        layout(binding = 1) uniform subpassInput two[2]; //~ needs `layout(input_attachment_index
+        [[inline]] void small() {}
+        [[inline, noinline]] void torn() {}             //~ `noinline` cannot go with `inline`",
+    );
+    check_in(
+        Some(TargetEnv::Vulkan(3)),
+        "a.comp",
+        "#version 460
+        #extension GL_KHR_memory_scope_semantics : require
+        #extension GL_EXT_split_barrier : require
+        void main() {
+            controlBarrierArrive(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsShared, gl_SemanticsRelease);
+            controlBarrierWait(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsShared, gl_SemanticsRelease); //~ takes `gl_SemanticsAcquire`
+        }",
+    );
+}

@@ -152,6 +152,10 @@ impl Requirements {
                 self.extension(best);
             }
         }
+        // The grammar knows these instructions only from OpenCL.
+        if self.extensions.contains("SPV_EXT_split_barrier") {
+            self.extensions.remove("SPV_INTEL_split_barrier");
+        }
     }
 
     pub(super) fn opcode(&mut self, opcode: u32) {

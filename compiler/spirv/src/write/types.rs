@@ -59,7 +59,13 @@ impl Declarations {
     }
 
     pub(super) fn storage_class(&self, space: Space) -> StorageClass {
-        opcodes::storage_class(if self.uses_buffer_blocks(space) { Space::Uniform } else { space })
+        match space {
+            _ if self.uses_buffer_blocks(space) => StorageClass::Uniform,
+            Space::HitObjectAttribute if self.requires.has(Capability::ShaderInvocationReorderEXT) => {
+                StorageClass::HitObjectAttributeEXT
+            }
+            _ => opcodes::storage_class(space),
+        }
     }
 
     fn uses_buffer_blocks(&self, space: Space) -> bool {
