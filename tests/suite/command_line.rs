@@ -90,6 +90,13 @@ fn a_file_means_the_same_however_it_was_saved() {
     sandbox.run("build a.comp crlf.comp latin.comp.glsl").success();
     assert_eq!(sandbox.read("crlf.comp.spv"), sandbox.read("a.comp.spv"));
     assert_eq!(sandbox.read("latin.comp.glsl.spv"), sandbox.read("a.comp.spv"));
+    for (view, suffix) in [("show ir a.comp", "lir"), ("show code a.comp", "spvasm")] {
+        let (text, shouted) = (sandbox.run(view).success(), format!("B.{}", suffix.to_uppercase()));
+        sandbox.write(&format!("a.{suffix}"), &text);
+        sandbox.write(&shouted, text.replace('\n', "\r"));
+        let ir = |name: &str| sandbox.run(&format!("show ir {name}")).success();
+        assert_eq!(ir(&shouted), ir(&format!("a.{suffix}")));
+    }
 }
 
 #[test]

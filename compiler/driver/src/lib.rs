@@ -22,7 +22,7 @@ pub use database::Database;
 pub use error::{Error, Report};
 pub use lanescope_glsl::{FunctionInfo, UnitOptions, Word, editor};
 pub use lanescope_ir::{Stage, TargetEnv};
-pub use lanescope_source::{Contents, Db, Diagnostic, File, Location, Severity};
+pub use lanescope_source::{Contents, Db, Diagnostic, File, Location, Severity, has_suffix};
 pub use lines::{index_lines, line_index};
 pub use options::{Options, Target};
 pub use output::{depfile, write_atomically};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lanescope_glsl::{self as glsl, FunctionInfo, SourceName, Unit, UnitOptions, Word};
 use lanescope_ir::{EntryPoint, Function, Module, Stage, TargetEnv, text, validate};
-use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span};
+use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span, has_suffix};
 
 use crate::database::Database;
 use crate::error::{Error, Report};
@@ -59,10 +59,12 @@ impl Shader {
     /// `path` is absolute.
     pub fn new(db: &Database, path: &Path, options: &UnitOptions) -> Shader {
         let file = db.file(path);
-        Shader(match path.extension().and_then(|suffix| suffix.to_str()) {
-            Some("lir") => Input::Module(file),
-            Some("spv" | "spvasm") => Input::Spirv(file),
-            _ => Input::Glsl(db.unit(file, options)),
+        Shader(if has_suffix(path, &["lir"]) {
+            Input::Module(file)
+        } else if has_suffix(path, &["spv", "spvasm"]) {
+            Input::Spirv(file)
+        } else {
+            Input::Glsl(db.unit(file, options))
         })
     }
 

@@ -46,6 +46,11 @@ pub enum Contents {
     Unreadable(String),
 }
 
+/// Whether a name ends in one of these, in either case.
+pub fn has_suffix(path: &Path, suffixes: &[&str]) -> bool {
+    path.extension().is_some_and(|own| suffixes.iter().any(|suffix| own.eq_ignore_ascii_case(suffix)))
+}
+
 impl Contents {
     pub fn read(path: &Path) -> Contents {
         // A folder is no candidate for an include, and reading a pipe or a device may never end.
@@ -67,7 +72,7 @@ impl Contents {
 
     /// Whether a file is not text, so that an editor's copy of it is of no use.
     pub fn is_binary(path: &Path) -> bool {
-        path.extension().is_some_and(|suffix| suffix == "spv")
+        has_suffix(path, &["spv"])
     }
 
     /// An editor's copy of a file, under the same limit as one on disk.

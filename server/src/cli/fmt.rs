@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use lanescope_driver::editor::{self, Indent};
-use lanescope_driver::{Contents, project, write_atomically};
+use lanescope_driver::{Contents, has_suffix, project, write_atomically};
 
 use super::Stopped;
 use super::messages::Messages;
@@ -50,7 +50,7 @@ fn format(path: &Path, indent: Indent, only_checks: bool) -> std::io::Result<boo
     let path = path.canonicalize()?;
     match Contents::read(&path) {
         Contents::Unreadable(reason) => return Err(std::io::Error::other(reason)),
-        Contents::Text(_) if path.extension().is_none_or(|suffix| suffix != "lir" && suffix != "spvasm") => {}
+        Contents::Text(_) if !has_suffix(&path, &["lir", "spvasm"]) => {}
         _ => return Err(std::io::Error::other("it is not a GLSL file")),
     }
     // Text that is not UTF-8 is refused, as it could not be written back unchanged.

@@ -9,7 +9,7 @@ use lanescope_driver::run::{
     self as running, Binding, Dispatch, Filter, Image, ImageSource, Program, Resources, Sampler, Workers,
     Wrap, amber, encode_png,
 };
-use lanescope_driver::{Database, Error, Options, Report, Shader, Target, write_atomically};
+use lanescope_driver::{Database, Error, Options, Report, Shader, Target, has_suffix, write_atomically};
 
 use super::Stopped;
 use super::kernel::KernelOptions;
@@ -291,7 +291,7 @@ impl<'a> Session<'a> {
             self.messages.print(&program.print(*binding, &results.buffers[binding])?);
         }
         for (binding, path) in &self.arguments.outputs {
-            let is_png = Path::new(path).extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("png"));
+            let is_png = has_suffix(Path::new(path), &["png"]);
             let bytes = match results.images.get(binding) {
                 Some(image) if is_png => &encode_png(image)?,
                 Some(image) => &image.bytes,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 use lanescope_glsl::stage_from_path;
-use lanescope_source::{Contents, Db};
+use lanescope_source::{Contents, Db, has_suffix};
 
 use super::{FILE_NAME, Project};
 
@@ -19,7 +19,7 @@ pub(super) fn has_source_suffix(path: &Path) -> bool {
 /// Whether a file is a shader in its own right, by its name or by its project, and not just a header.
 pub fn is_shader(project: Option<&Project>, path: &Path) -> bool {
     has_source_suffix(path)
-        || path.extension().is_some_and(|suffix| suffix == "lir" || suffix == "spvasm")
+        || has_suffix(path, &["lir", "spvasm"])
         || project.is_some_and(|project| project.groups_of(path).next().is_some())
 }
 
@@ -43,7 +43,7 @@ pub fn shaders_under(db: &dyn Db, folder: &Path) -> Vec<PathBuf> {
 
 /// Whether a file has a suffix that headers of C have too.
 pub fn may_be_c(path: &Path) -> bool {
-    path.extension().is_some_and(|suffix| ["h", "inc", "inl"].iter().any(|known| suffix == *known))
+    has_suffix(path, &["h", "inc", "inl"])
 }
 
 /// The files under a folder that may be GLSL, headers among them, apart from what git ignores. In order.

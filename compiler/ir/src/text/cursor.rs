@@ -41,7 +41,7 @@ impl<'t> Cursor<'t> {
         self.end = self.at + bytes;
         let mut rest = self.text[self.end..].trim_start();
         while rest.starts_with("//") {
-            rest = rest.split_once('\n').map_or("", |(_, next)| next.trim_start());
+            rest = rest.split_once(['\n', '\r']).map_or("", |(_, next)| next.trim_start());
         }
         self.at = self.text.len() - rest.len();
     }
@@ -55,7 +55,7 @@ impl<'t> Cursor<'t> {
 
     /// Whether more of the current instruction or declaration follows.
     pub(super) fn line_goes_on(&self) -> bool {
-        !(self.rest().is_empty() || self.sees("}") || self.text[self.end..self.at].contains('\n'))
+        !(self.rest().is_empty() || self.sees("}") || self.text[self.end..self.at].contains(['\n', '\r']))
     }
 
     /// From `start` to the end of the last token.

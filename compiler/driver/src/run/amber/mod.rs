@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use lanescope_ir::interpret::{Binding, Sampler};
-use lanescope_source::{Contents, Db, Diagnostic, Location};
+use lanescope_source::{Contents, Db, Diagnostic, Location, has_suffix};
 
 use crate::database::Database;
 use crate::error::Error;
@@ -126,7 +126,7 @@ struct Expectation {
 
 impl Script {
     pub fn is_named(path: &Path) -> bool {
-        path.extension().is_some_and(|suffix| suffix == "amber" || suffix == "vkscript")
+        has_suffix(path, &["amber", "vkscript"])
     }
 
     /// Reads a script, and gives the database a file for each of its shaders. `path` is absolute.
