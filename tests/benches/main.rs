@@ -49,7 +49,7 @@ fn best_time(sandbox: &Sandbox, program: impl AsRef<std::ffi::OsStr>, arguments:
 fn compare(what: &str, ours: Duration, peer: &str, theirs: Option<Duration>) {
     match theirs {
         Some(theirs) => println!(
-            "{what}: {:.1}x faster than {peer} ({ours:.2?} against {theirs:.2?})",
+            "{what}: {:.1} times as fast as {peer} ({ours:.2?} against {theirs:.2?})",
             theirs.div_duration_f64(ours)
         ),
         None => println!("{what}: {ours:.2?}, and {peer} is not installed"),

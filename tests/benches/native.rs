@@ -8,6 +8,7 @@ use crate::compare;
 
 const WORDS: usize = 1 << 20;
 const RUNS: usize = 10;
+const ROUNDS: usize = 3;
 
 /// Each has `id`, and writes `results[id]` from `values`.
 const WORKLOADS: &[(&str, &str)] = &[
@@ -46,18 +47,27 @@ pub(crate) fn run() {
         let (sandbox, groups) = (Sandbox::with(&[("a.comp", &source)]), WORDS as u32 / 128);
         sandbox.write("values", &values);
         let buffers = format!("--buffer 0.0=values --buffer 0.1=zero:{}", values.len());
-        let printed =
-            sandbox.run(&format!("run a.comp --groups {groups} {buffers} --repeat {RUNS}")).success();
-        let time = |field: &str| {
-            Duration::from_secs_f64(field.split_once('=').unwrap().1.parse::<f64>().unwrap() / 1e3)
-        };
-        let ours: Vec<_> = printed.split_whitespace().map(time).collect();
-
-        // The driver generates code in its first dispatch.
+        let [our_compile, our_run] = best_of(|| {
+            let printed =
+                sandbox.run(&format!("run a.comp --groups {groups} {buffers} --repeat {RUNS}")).success();
+            let mut milliseconds = printed.split_whitespace().map(|field| field.split_once('=').unwrap().1);
+            std::array::from_fn(|_| {
+                Duration::from_secs_f64(milliseconds.next().unwrap().parse::<f64>().unwrap() / 1e3)
+            })
+        });
         let module = tools::glslang(&sandbox, "a.comp");
-        let theirs = vulkan::time(&module, [groups, 1, 1], &mut [values.clone(), values.clone()], RUNS);
-        let best = *theirs.iter().min().unwrap();
-        compare(&format!("{name}, running"), ours[1], "the driver", Some(best));
-        compare(&format!("{name}, compiling"), ours[0], "the driver", Some(theirs[0] - best));
+        let [their_compile, their_run] = best_of(|| {
+            let times = vulkan::time(&module, [groups, 1, 1], &mut [values.clone(), values.clone()], RUNS);
+            let best = *times.iter().min().unwrap();
+            // The driver generates code in its first dispatch.
+            [times[0] - best, best]
+        });
+        compare(&format!("{name}, running"), our_run, "the driver", Some(their_run));
+        compare(&format!("{name}, compiling"), our_compile, "the driver", Some(their_compile));
     }
+}
+
+fn best_of(mut measure: impl FnMut() -> [Duration; 2]) -> [Duration; 2] {
+    let rounds: [_; ROUNDS] = std::array::from_fn(|_| measure());
+    [0, 1].map(|figure| rounds.iter().map(|round| round[figure]).min().unwrap())
 }
