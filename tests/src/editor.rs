@@ -95,10 +95,20 @@ impl Editor {
 
     /// The result, or the message of the error.
     pub fn request(&mut self, method: &str, parameters: Value) -> Result<Value, String> {
+        self.send(method, parameters);
+        self.response()
+    }
+
+    /// Sends a request without waiting.
+    pub fn send(&mut self, method: &str, parameters: Value) {
         self.requests += 1;
         Message::from(Request::new(self.requests.into(), method.into(), parameters))
             .write(&mut self.input)
             .unwrap();
+    }
+
+    /// The answer to the last request that was sent.
+    pub fn response(&mut self) -> Result<Value, String> {
         loop {
             if let Some(response) = self.receive().filter(|response| response.id == self.requests.into()) {
                 return response
@@ -116,10 +126,7 @@ impl Editor {
 
     /// Sends a request, and cancels it at once.
     pub fn abandon(&mut self, method: &str, parameters: Value) {
-        self.requests += 1;
-        Message::from(Request::new(self.requests.into(), method.into(), parameters))
-            .write(&mut self.input)
-            .unwrap();
+        self.send(method, parameters);
         self.notify("$/cancelRequest", json!({ "id": self.requests }));
     }
 

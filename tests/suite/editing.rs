@@ -266,3 +266,15 @@ fn saving_a_header_builds_its_includers_with_progress() {
         editor.wait_for("$/progress", |progress| progress["value"]["kind"] == kind);
     }
 }
+
+#[test]
+fn completion_outlives_the_keystrokes_that_overtake_it() {
+    let helpers: String = (0..500).map(|n| format!("float helper{n}() {{ return {n}.0; }}\n")).collect();
+    let mut editor = Editor::with(&[("a.frag", &format!("#version 450\n{helpers}void main() {{ gl_F }}"))]);
+    editor.open("a.frag");
+    let (uri, position) = (editor.uri("a.frag"), editor.position("a.frag", "gl_F|"));
+    editor.send("textDocument/completion", json!({ "textDocument": { "uri": uri }, "position": position }));
+    editor.replace("a.frag", "gl_F", "gl_Fr");
+    editor.replace("a.frag", "gl_Fr", "gl_Fra");
+    assert!(editor.response().unwrap()["items"].to_string().contains("gl_FragCoord"));
+}

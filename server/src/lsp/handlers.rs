@@ -10,7 +10,7 @@ use tower_lsp::{Client, LanguageServer};
 
 use super::capabilities::{Abilities, capabilities};
 use super::protocol::{ChoicesParams, ChoicesResult, SHOW_VIEW, SelectVariantParams, ViewParams, ViewResult};
-use super::state::{Shared, Snapshot, State};
+use super::state::{Shared, Snapshot, State, until_not_overtaken};
 use super::{building, convert, editing, navigation, tokens, views};
 use crate::ide::context::Context;
 use crate::ide::hover;
@@ -30,6 +30,16 @@ impl Backend {
         self.shared
             .read(&document.uri, |snapshot| snapshot.context(None).map(|context| work(snapshot, &context)))
             .await
+    }
+
+    /// As [`Self::answer`], but a keystroke that overtakes it only starts it again. Editors ask for this
+    /// help once in a word, and close it on an error.
+    async fn answer_while_typing<T: Send + 'static>(
+        &self,
+        document: TextDocumentIdentifier,
+        work: impl FnOnce(&mut Snapshot<'_>, &Context) -> T + Clone + Send + Sync + 'static,
+    ) -> Result<T> {
+        until_not_overtaken(|| self.answer(document.clone(), work.clone())).await
     }
 
     /// Has the client ask again for what it has drawn, after a change that was no edit of the document.
@@ -173,7 +183,7 @@ impl LanguageServer for Backend {
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position;
         let trigger = params.context.and_then(|context| context.trigger_character);
-        self.answer(text_document, move |it, context| {
+        self.answer_while_typing(text_document, move |it, context| {
             editing::completion(it.db, context, position, trigger.as_deref()).map(Into::into)
         })
         .await
@@ -181,7 +191,10 @@ impl LanguageServer for Backend {
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        self.answer(text_document, move |it, context| editing::signature_help(it.db, context, position)).await
+        self.answer_while_typing(text_document, move |it, context| {
+            editing::signature_help(it.db, context, position)
+        })
+        .await
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use lanescope_driver::{Contents, Database, index_lines};
 use lsp_types::{TextDocumentContentChangeEvent, Url};
 use tokio::sync::Notify;
-use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::capabilities::Abilities;
 use super::convert::{self, Uris};
@@ -183,6 +183,18 @@ impl Shared {
                 message: format!("internal compiler error: {panic}").into(),
                 ..Error::internal_error()
             }),
+        }
+    }
+}
+
+/// Starts again for as long as changes overtake it.
+pub(super) async fn until_not_overtaken<T, F: Future<Output = Result<T>>>(
+    attempt: impl Fn() -> F,
+) -> Result<T> {
+    loop {
+        match attempt().await {
+            Err(error) if error.code == ErrorCode::ContentModified => {}
+            outcome => return outcome,
         }
     }
 }

@@ -7,10 +7,10 @@ use lanescope_driver::gpu::{Code, Gpu};
 use lanescope_driver::view::{self, Kind, Request};
 use lanescope_driver::{Contents, Error as ViewError, Report, Target, write_atomically};
 use lsp_types::Url;
-use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::jsonrpc::{Error, Result};
 
 use super::protocol::{ViewChoices, ViewLine, ViewParams, ViewResult};
-use super::state::{Shared, Snapshot, State};
+use super::state::{Shared, Snapshot, State, until_not_overtaken};
 use super::{convert, gpu};
 
 /// How many views of a document are kept to fall back on.
@@ -31,12 +31,7 @@ pub(super) async fn view(shared: &Shared, params: ViewParams) -> Result<ViewResu
             shared.measure_again(Some(uri), |measurement| measurement.viewed = Some(viewed.clone()));
         }
     }
-    loop {
-        match attempt(shared, params.clone()).await {
-            Err(error) if error.code == ErrorCode::ContentModified => {}
-            outcome => return outcome,
-        }
-    }
+    until_not_overtaken(|| attempt(shared, params.clone())).await
 }
 
 async fn attempt(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
