@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::index::{Index, Meaning};
-use super::symbols::{Symbol, visible};
+use super::symbols::{LookUp, Symbol, visible_to_query};
 use super::{Checked, Claims};
 use crate::builtins;
 use crate::dialect::Dialect;
@@ -34,6 +34,7 @@ pub(super) struct Checker<'db> {
     pub diagnostics: Vec<Diagnostic>,
     /// Only when an editor asks.
     pub index: Option<Box<Index>>,
+    pub look_up: LookUp<'db>,
     is_broken: bool,
     /// This item's own symbols, each with the depth of its scope, innermost last. Depth 0 is global.
     own: FxHashMap<Name, SmallVec<[(usize, Symbol); 1]>>,
@@ -66,6 +67,7 @@ impl<'db> Checker<'db> {
             interlock_calls: 0,
             diagnostics: Vec::new(),
             index: None,
+            look_up: visible_to_query,
             is_broken: false,
             own: FxHashMap::default(),
             order: Vec::new(),
@@ -147,7 +149,7 @@ impl<'db> Checker<'db> {
 
     /// What earlier items declare by this name.
     pub(super) fn earlier(&mut self, name: &Name) -> &'db [Symbol] {
-        self.earlier.entry(name.clone()).or_insert_with(|| visible(self.db, self.item, name.clone()))
+        self.earlier.entry(name.clone()).or_insert_with(|| (self.look_up)(self.db, self.item, name))
     }
 
     /// This item's own declarations of a name that are in scope, outermost first.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::check_header;
 use super::context::Checker;
-use super::symbols::Symbol;
+use super::symbols::{Symbol, visible_to_editor};
 use crate::builtins::overload::Param;
 use crate::hir::{Binding, Local, Variable};
 use crate::item::{Item, ItemKind};
@@ -108,6 +108,7 @@ pub(crate) fn index<'db>(db: &'db dyn Db, item: Item<'db>) -> Index {
 /// The type of some of an item's tokens, taken as an expression by themselves.
 pub(crate) fn type_of(db: &dyn Db, item: Item<'_>, tokens: Range<u32>) -> Option<Type> {
     let (index, mut checker) = (index(db, item), Checker::new(db, item));
+    checker.look_up = visible_to_editor;
     let written = item.tokens(db, tokens.clone());
     checker.scoped(|checker| {
         for local in written.iter().filter_map(|(_, name)| index.locals_named(name, tokens.start).next_back())

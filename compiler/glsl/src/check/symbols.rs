@@ -148,11 +148,39 @@ fn symbols_before(db: &dyn Db, unit: Unit, name: &str, end: u32) -> Vec<Symbol> 
     symbols.filter(|(declared, _)| declared == name).map(|(_, symbol)| symbol.clone()).collect()
 }
 
+fn symbols_before_item(db: &dyn Db, item: Item<'_>, name: &Name) -> Vec<Symbol> {
+    let unit = item.unit(db);
+    symbols_before(db, unit, name, name_index(db, unit).positions.get(&item).copied().unwrap_or(0))
+}
+
+/// A name as one item uses it. As a tracked structure it is freed with the check that made it. An interned
+/// pair would not be: salsa reuses no slot behind one that is still in use.
+#[salsa::tracked]
+struct Use<'db> {
+    #[returns(copy)]
+    item: Item<'db>,
+    name: Name,
+}
+
 /// The declarations of a name before an item, in order: declare-before-use, and the overload set.
 #[salsa::tracked(returns(deref))]
-pub(crate) fn visible<'db>(db: &'db dyn Db, item: Item<'db>, name: Name) -> Vec<Symbol> {
-    let unit = item.unit(db);
-    symbols_before(db, unit, &name, name_index(db, unit).positions.get(&item).copied().unwrap_or(0))
+fn visible<'db>(db: &'db dyn Db, used: Use<'db>) -> Vec<Symbol> {
+    symbols_before_item(db, used.item(db), used.name(db))
+}
+
+pub(super) type LookUp<'db> = fn(&'db dyn Db, Item<'db>, &Name) -> &'db [Symbol];
+
+/// What is [`visible`]. Only a query may ask.
+pub(super) fn visible_to_query<'db>(db: &'db dyn Db, item: Item<'db>, name: &Name) -> &'db [Symbol] {
+    visible(db, Use::new(db, item, name.clone()))
+}
+
+/// The same, outside any query.
+pub(crate) fn visible_to_editor<'db>(db: &'db dyn Db, item: Item<'db>, name: &Name) -> &'db [Symbol] {
+    match symbols_before_item(db, item, name).len() {
+        0 => &[],
+        count => &declared_anywhere(db, item.unit(db), name.clone())[..count],
+    }
 }
 
 /// Every declaration of a name. A header's check must not ask, as that would be a cycle.

@@ -7,7 +7,7 @@ use lanescope_source::{Db, File, Span};
 
 use crate::check::check_header;
 use crate::check::index::{index, type_of};
-use crate::check::symbols::{Symbol, visible};
+use crate::check::symbols::{Symbol, visible_to_editor};
 use crate::item::{Item, PlacedItem, placed_items};
 use crate::preprocess::preprocess;
 use crate::token::TokenKind::{self, *};
@@ -195,7 +195,7 @@ impl<'db> Cursor<'db> {
             .filter(move |(own, _)| own == name)
             .map(|(_, symbol)| symbol);
         let locals = index(db, item).locals_named(name, self.token);
-        visible(db, item, Name::new(name))
+        visible_to_editor(db, item, &Name::new(name))
             .iter()
             .chain(own.filter(is_declared))
             .chain(locals.map(|local| &local.symbol))
