@@ -229,3 +229,42 @@ fn es_hints_to_the_driver_are_taken() {
     let blended = "#version 320 es\nlayout(blend_support_multiply) out;\nout lowp vec4 colour;\nvoid main() { colour = vec4(1.0); }";
     assert!(built("a.frag", blended, "opengl").contains("OpStore %colour"));
 }
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn subroutine_uniforms_become_plain_ones_with_locations_of_their_own() {
+    let source = "#version 430
+        layout(location = 0) uniform float gain;
+        uniform sampler2D image;
+        subroutine vec4 Fetch(sampler2D from, vec2 at);
+        subroutine void Finish();
+        layout(location = 0) subroutine uniform Fetch fetch[2];
+        subroutine uniform Finish finish;
+        in vec2 uv; out vec4 colour;
+        subroutine(Fetch) vec4 smoothly(sampler2D from, vec2 at) { return texture(from, at); }
+        subroutine(Fetch) vec4 sharply(sampler2D from, vec2 at) { return texelFetch(from, ivec2(at), 0); }
+        subroutine(Finish) void clip() { if (colour.a < gain) discard; }
+        void main() { for (int i = 0; i < 2; i++) colour += fetch[i](image, uv); finish(); }";
+    let text = built("a.frag", source, "opengl");
+    for part in ["%gain Location 0", "%fetch Location 1", "%finish Location 3", "OpSwitch"] {
+        assert!(text.contains(part), "{part} is not in {text}");
+    }
+    let bare = Sandbox::with(&[("a.frag", &source.replace("subroutine(Finish)", ""))]);
+    let refusal = bare.run("build a.frag -o a.spv").result().unwrap_err();
+    assert!(refusal.contains("no function is a `subroutine(Finish)`"), "{refusal}");
+}
+
+#[test]
+fn blend_equations_reach_the_info_and_survive_the_text_form() {
+    let source = "#version 320 es
+        layout(blend_support_screen, blend_support_multiply) out;
+        layout(blend_support_screen) out;
+        out lowp vec4 colour;
+        void main() { colour = vec4(1.0); }";
+    let text = Sandbox::with(&[("a.frag", source)]).run("show ir a.frag").success();
+    let sandbox = Sandbox::with(&[("a.frag", source), ("a.lir", &text)]);
+    for name in ["a.frag", "a.lir"] {
+        let info = sandbox.run(&format!("show info {name}")).success();
+        assert!(info.contains("advanced blending: multiply, screen\n"), "{info}");
+    }
+}

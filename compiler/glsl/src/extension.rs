@@ -77,6 +77,7 @@ extensions! {
     ARB_shader_precision,
     ARB_shader_stencil_export,
     ARB_shader_storage_buffer_object,
+    ARB_shader_subroutine,
     ARB_shader_texture_image_samples,
     ARB_shader_texture_lod,
     ARB_shader_viewport_layer_array,
@@ -255,8 +256,8 @@ impl Extension {
     /// Whether its macro is predefined. Portable shaders test these to choose what to use.
     pub(crate) fn is_offered_in(self, dialect: &Dialect) -> bool {
         let foreign: &[&str] = if dialect.is_es() { &["GL_ARB_", "GL_AMD_"] } else { &["GL_OES_"] };
-        let is_bindless = self == Extension::ARB_bindless_texture;
-        !(foreign.iter().any(|prefix| self.name().starts_with(prefix)) || is_bindless && dialect.is_vulkan())
+        let needs_opengl = matches!(self, Extension::ARB_bindless_texture | Extension::ARB_shader_subroutine);
+        !(foreign.iter().any(|prefix| self.name().starts_with(prefix)) || needs_opengl && dialect.is_vulkan())
     }
 }
 

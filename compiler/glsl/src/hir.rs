@@ -196,6 +196,8 @@ pub(crate) struct Call {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Callee {
     User(Name),
+    /// One of the functions of this type. An added first argument gives its index.
+    Subroutine(Name),
     Builtin(Lowering),
 }
 

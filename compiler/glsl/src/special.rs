@@ -1,7 +1,7 @@
 //! The types that extensions add, as the checker holds them.
 //!
-//! Most are opaque types of the IR. A buffer reference and an atomic counter are plain numbers in
-//! memory, and yet types apart, so each is a structure of one member whose name no code can spell.
+//! Most are opaque types of the IR. A buffer reference, an atomic counter and a subroutine uniform are plain
+//! numbers in memory, and yet types apart, so each is a structure of one member whose name no code can spell.
 
 use std::fmt;
 
@@ -12,6 +12,7 @@ use crate::types::Spelled;
 
 const ADDRESS: &str = "address.0";
 const COUNT: &str = "count.0";
+const INDEX: &str = "index.0";
 
 fn wrapper(name: Name, member: &str, ty: Type) -> Type {
     let members = vec![Member { name: member.into(), ty, decorations: Decorations::default() }];
@@ -37,6 +38,15 @@ pub(crate) fn counter() -> Type {
 
 pub(crate) fn is_counter(ty: &Type) -> bool {
     wraps(ty, COUNT)
+}
+
+/// A choice among the functions of this subroutine type.
+pub(crate) fn subroutine(ty: Name) -> Type {
+    wrapper(ty, INDEX, Type::I32)
+}
+
+pub(crate) fn as_subroutine(ty: &Type) -> Option<&Name> {
+    ty.as_struct().filter(|_| wraps(ty, INDEX)).map(|wrapper| &wrapper.name)
 }
 
 pub(crate) fn opaque(opcode: u32, operands: Vec<TypeOperand>) -> Type {

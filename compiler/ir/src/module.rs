@@ -36,6 +36,8 @@ pub struct EntryPoint {
     pub workgroup_size: Option<[Constant; 3]>,
     /// The other declared facts.
     pub modes: Vec<Mode>,
+    /// The advanced blending that an OpenGL fragment shader allows. SPIR-V leaves that to the API.
+    pub blend_equations: Vec<Name>,
     /// Globals that stay even if no code uses them: the next stage may declare an output as its input.
     pub interface: Vec<Arc<Global>>,
 }

@@ -72,6 +72,7 @@ fn scaffold(function: &Arc<Function>, stage: Stage) -> Module {
         function: name,
         workgroup_size,
         modes: Vec::new(),
+        blend_equations: Vec::new(),
         interface: Vec::new(),
     });
     module.add_function(caller.into());

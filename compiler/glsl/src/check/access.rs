@@ -61,6 +61,10 @@ fn is_buffer_tail(array: &Expr) -> bool {
 impl Checker<'_> {
     /// Checks that a value can be read.
     pub(super) fn read(&mut self, expr: Expr) -> Option<Expr> {
+        if special::as_subroutine(expr.ty.without_arrays()).is_some() {
+            return self
+                .fail(expr.span, format!("the subroutine uniform `{}` can only be called", name_of(&expr)));
+        }
         if !expr.ty.without_arrays().is_handle() && memory_words(&expr).contains(Words::WRITEONLY) {
             let message = format!("`{}` is `writeonly`, so it cannot be read", name_of(&expr));
             // glslang overlooks this in a nameless block or an array of blocks, so working shaders do it.

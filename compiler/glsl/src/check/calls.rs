@@ -32,6 +32,8 @@ const RANKED_CONVERSIONS: Gate =
 enum Target {
     Type(Type),
     Functions(Vec<Arc<Signature>>, Option<builtins::Function>),
+    /// A subroutine uniform, or an array of them.
+    Selector,
 }
 
 impl Checker<'_> {
@@ -55,7 +57,7 @@ impl Checker<'_> {
             }
             Syntax::Name(name) => self.call_target(name, callee.span),
             Syntax::Generic(name, arguments) => self.generic_type(name, arguments).map(Target::Type),
-            Syntax::Index(..) => self.array_type(callee, Vec::new()).map(Target::Type),
+            Syntax::Index(..) => self.indexed_target(callee, Vec::new()),
             Syntax::Error => self.fail_quietly(),
             _ => self.fail(callee.span, "only a function or a type can be called"),
         };
@@ -65,6 +67,10 @@ impl Checker<'_> {
             (Target::Type(ty), _) => self.constructor(ty, args, span),
             (Target::Functions(declared, built_in), Syntax::Name(name)) => {
                 self.function_call(name, &declared, built_in, args, span)
+            }
+            (Target::Selector, _) => {
+                let selector = self.expression(callee)?;
+                self.subroutine_call(selector, args, span)
             }
             _ => None,
         }
@@ -82,6 +88,7 @@ impl Checker<'_> {
             Target::Functions(declared, built_in) => {
                 self.function_call(name, &declared, built_in, args, span)
             }
+            Target::Selector => self.fail(at, format!("`{name}` is not a function here")),
         }
     }
 
@@ -98,6 +105,12 @@ impl Checker<'_> {
             Some(Symbol::Struct(ty, _)) => Some(Target::Type(ty)),
             Some(Symbol::Reference(..)) => Some(Target::Type(special::reference(name.clone()))),
             Some(Symbol::Invalid) => self.fail_quietly(),
+            Some(Symbol::Variable(variable)) if variable.words.contains(Words::SUBROUTINE) => {
+                Some(Target::Selector)
+            }
+            Some(Symbol::SubroutineType(_)) => {
+                self.fail(span, format!("`{name}` is a subroutine type: call a `subroutine uniform` of it"))
+            }
             Some(Symbol::Function(_)) => {
                 let mut declared: Vec<_> = self.all(name).filter_map(Symbol::as_function).cloned().collect();
                 declared.sort_by(|one, other| one.symbol.cmp(&other.symbol));
@@ -128,34 +141,30 @@ impl Checker<'_> {
         }
     }
 
-    /// The type that `float[2][3]` names in call position. `inner` holds the dimensions to its right.
-    fn array_type<'a>(
+    /// What `float[2][3]` or `shade[i]` is in call position. `inner` holds the dimensions to its right.
+    fn indexed_target<'a>(
         &mut self,
         expr: &'a ast::Expr,
         mut inner: Vec<(Option<&'a ast::Expr>, Span)>,
-    ) -> Option<Type> {
-        match &expr.kind {
+    ) -> Option<Target> {
+        let element = match &expr.kind {
             Syntax::Index(base, size) => {
                 inner.push((size.as_deref(), expr.span));
-                self.array_type(base, inner)
+                return self.indexed_target(base, inner);
             }
             Syntax::Name(name) => match self.call_target(name, expr.span)? {
-                Target::Type(element) => inner
-                    .into_iter()
-                    .try_fold(element, |element, (size, span)| self.array_of(Some(element), size, span)),
-                Target::Functions(..) => self.fail(expr.span, format!("`{name}` is not a type")),
+                Target::Type(element) => element,
+                Target::Functions(..) => return self.fail(expr.span, format!("`{name}` is not a type")),
+                Target::Selector => return Some(Target::Selector),
             },
-            Syntax::Generic(name, arguments) => {
-                let element = self.generic_type(name, arguments)?;
-                inner
-                    .into_iter()
-                    .try_fold(element, |element, (size, span)| self.array_of(Some(element), size, span))
-            }
-            _ => self.fail(expr.span, "only a function or a type can be called"),
-        }
+            Syntax::Generic(name, arguments) => self.generic_type(name, arguments)?,
+            _ => return self.fail(expr.span, "only a function or a type can be called"),
+        };
+        let array_of = |element, (size, span)| self.array_of(Some(element), size, span);
+        inner.into_iter().try_fold(element, array_of).map(Target::Type)
     }
 
-    fn function_call(
+    pub(super) fn function_call(
         &mut self,
         name: &Name,
         declared: &[Arc<Signature>],

@@ -88,7 +88,7 @@ impl Checker<'_> {
     pub(super) fn depends_only_on_constants(&self, expr: &Expr) -> bool {
         !expr.contains(&|part| match &part.kind {
             ExprKind::Variable(variable) => variable.storage != Storage::Const || variable.global().is_none(),
-            ExprKind::Call(call) => matches!(call.callee, Callee::User(_)) || call.args.is_empty(),
+            ExprKind::Call(call) => !matches!(call.callee, Callee::Builtin(_)) || call.args.is_empty(),
             ExprKind::Comma(..) => true,
             _ => false,
         })

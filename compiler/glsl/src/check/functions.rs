@@ -8,6 +8,7 @@ use lanescope_source::{Diagnostic, Span};
 use super::context::Checker;
 use super::index::Meaning;
 use super::layout::Place;
+use super::subroutines::listed_types;
 use super::symbols::{Symbol, declared_anywhere};
 use super::type_specs::ARRAY_VALUES;
 use crate::builtins;
@@ -30,12 +31,15 @@ impl Checker<'_> {
     pub(super) fn prototype(&mut self, qualifiers: &[Qualifier], prototype: &Prototype) {
         let name = &prototype.name;
         let words = self.words(qualifiers);
+        let subroutine = if self.is_global_scope() { Words::SUBROUTINE } else { Words::empty() };
         self.allow_words(
             qualifiers,
-            Words::PRECISION | Words::PRECISE | Words::NON_UNIFORM | Words::CONST,
+            Words::PRECISION | Words::PRECISE | Words::NON_UNIFORM | Words::CONST | subroutine,
             "a function's result",
         );
-        self.layout(qualifiers, Place::FUNCTION, "a function");
+        let listed = listed_types(qualifiers);
+        let place = if listed.is_some() { Place::FUNCTION | Place::SUBROUTINE } else { Place::FUNCTION };
+        let layout = self.layout(qualifiers, place, "a function");
         let result = self.result_type(prototype, words);
         let params: Vec<_> = prototype.params.iter().map(|param| self.parameter(param)).collect();
         for (name, param) in
@@ -63,6 +67,9 @@ impl Checker<'_> {
             has_body: self.is_global_scope() && self.item.kind(self.db) == ItemKind::Function,
             instruction: None,
         };
+        if words.contains(Words::SUBROUTINE) && listed.is_none() {
+            return self.define_subroutine_type(name, signature);
+        }
         signature.instruction = self.declared_instruction(qualifiers, &signature.params);
         if signature.instruction.is_some() && signature.has_body {
             self.error(name.span, "a `spirv_instruction` has no body");
@@ -79,7 +86,11 @@ impl Checker<'_> {
         }
         self.check_against_built_ins(&signature);
         signature.symbol = self.overload_symbol(&signature, name);
-        self.insert(&name.text, Symbol::Function(signature.into()));
+        let signature = Arc::new(signature);
+        if let Some(listed) = listed {
+            self.subroutine(&signature, listed, layout);
+        }
+        self.insert(&name.text, Symbol::Function(signature));
     }
 
     fn result_type(&mut self, prototype: &Prototype, words: Words) -> Option<Type> {

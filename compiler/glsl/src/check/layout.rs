@@ -46,6 +46,7 @@ bitflags! {
         /// `layout(...);`
         const NOTHING = 1 << 25;
         const SAMPLE_MASK = 1 << 26;
+        const SUBROUTINE = 1 << 27;
     }
 }
 
@@ -71,6 +72,8 @@ pub(crate) enum Meaning {
     Heap,
     Format(ImageFormat, ScalarKind),
     ConstantId,
+    /// The outputs may be blended by this advanced equation.
+    Blend(&'static str),
     /// SPIR-V leaves it to the API.
     Hint,
 }
@@ -213,7 +216,10 @@ impl Checker<'_> {
             self.allows_bindless(bindless.span);
         }
         let is_about_shader = |setting: &&Setting| {
-            matches!(setting.meaning, Meaning::Mode(..) | Meaning::LocalSize(_) | Meaning::LocalSizeId(_))
+            matches!(
+                setting.meaning,
+                Meaning::Mode(..) | Meaning::LocalSize(_) | Meaning::LocalSizeId(_) | Meaning::Blend(_)
+            )
         };
         let is_last = |setting: &&Setting| {
             matches!(setting.meaning, Meaning::Mode(_, Group::Repeatable))

@@ -29,6 +29,7 @@ mod qualifiers;
 mod redeclare;
 mod references;
 mod statements;
+mod subroutines;
 pub(crate) mod symbols;
 mod type_specs;
 mod uniforms;
@@ -47,6 +48,7 @@ use crate::syntax::{parse_body, parse_header};
 pub(crate) use built_in_calls::DECODER;
 use context::Checker;
 use layout::Setting;
+pub(crate) use subroutines::Subroutine;
 use symbols::{Symbol, declared_names};
 
 /// What checking an item's header or its body gives.
@@ -80,6 +82,7 @@ pub(crate) struct Claims {
     pub capabilities: Vec<Capability>,
     /// The first use of a handle as a plain value, which can be checked and not compiled.
     pub bindless: Option<Span>,
+    pub subroutine: Option<Subroutine>,
 }
 
 /// What is known of the size of an array that was declared without one.

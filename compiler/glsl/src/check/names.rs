@@ -81,7 +81,7 @@ impl Checker<'_> {
             Some(Symbol::Variable(variable)) => return Some(variable),
             Some(Symbol::Invalid) => return self.fail_quietly(),
             Some(Symbol::Function(_)) => "a function",
-            Some(Symbol::Struct(..) | Symbol::Reference(..)) => "a type",
+            Some(Symbol::Struct(..) | Symbol::Reference(..) | Symbol::SubroutineType(_)) => "a type",
             Some(_) => "the name of a block",
             None if name.starts_with("gl_") => return self.built_in_variable(name, span).map(Arc::new),
             None if builtins::types::find(name).is_some_and(|(_, gate)| gate.is_open(self.dialect)) => {

@@ -92,13 +92,13 @@ impl Checker<'_> {
                 words |= self.declared_storage(intrinsic).unwrap_or_default();
                 continue;
             }
-            let &Qualifier::Word(word, span) = qualifier else {
+            if let Qualifier::Layout(_, span) = qualifier {
                 layouts += 1;
                 if layouts == 2 {
-                    self.require(ANY_ORDER, qualifier.span(), "a second `layout`");
+                    self.require(ANY_ORDER, *span, "a second `layout`");
                 }
-                continue;
-            };
+            }
+            let &Qualifier::Word(word, span) = qualifier else { continue };
             let groups = [
                 Words::STORAGE,
                 Words::AUXILIARY,

@@ -35,6 +35,7 @@ pub(crate) enum Symbol {
     Variable(Arc<Variable>),
     Function(Arc<Signature>),
     Struct(Type, Span),
+    SubroutineType(Arc<Signature>),
     /// A `buffer_reference` block, or with none its forward declaration.
     Reference(Option<Arc<Referent>>, Span),
     /// A block's name, which is reserved but cannot be used.
@@ -52,6 +53,10 @@ impl Symbol {
         if let Symbol::Function(signature) = self { Some(signature) } else { None }
     }
 
+    pub(crate) fn as_subroutine_type(&self) -> Option<&Arc<Signature>> {
+        if let Symbol::SubroutineType(signature) = self { Some(signature) } else { None }
+    }
+
     pub(crate) fn as_variable(&self) -> Option<&Arc<Variable>> {
         if let Symbol::Variable(variable) = self { Some(variable) } else { None }
     }
@@ -59,7 +64,7 @@ impl Symbol {
     pub(crate) fn span(&self) -> Span {
         match self {
             Symbol::Variable(variable) => variable.span,
-            Symbol::Function(signature) => signature.span,
+            Symbol::Function(signature) | Symbol::SubroutineType(signature) => signature.span,
             Symbol::Struct(_, span) | Symbol::Block(_, span) | Symbol::Reference(_, span) => *span,
             Symbol::Defaults(..) | Symbol::Precision(_) | Symbol::Invalid => Span::NONE,
         }

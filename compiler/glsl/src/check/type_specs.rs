@@ -73,6 +73,9 @@ impl Checker<'_> {
             (Some(Symbol::Struct(ty, _)), _) => Some(ty),
             (Some(Symbol::Reference(..)), _) => Some(special::reference(name.clone())),
             (Some(Symbol::Invalid), _) => self.fail_quietly(),
+            (Some(Symbol::SubroutineType(_)), _) => {
+                self.fail(span, format!("only a `subroutine uniform` can be of the type `{name}`"))
+            }
             (Some(_), _) => self.fail(span, format!("`{name}` is not a type")),
             (None, Some((_, gate))) => self.fail(span, format!("`{name}` {}", gate.explain(self.dialect))),
             (None, None) => self.undeclared(name, span, "the type "),

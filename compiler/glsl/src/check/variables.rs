@@ -83,6 +83,9 @@ impl Checker<'_> {
         out: &mut Vec<Statement>,
     ) {
         let words = self.words(qualifiers);
+        if words.contains(Words::SUBROUTINE) {
+            return self.subroutine_uniforms(qualifiers, words, spec, declarators);
+        }
         let base = self.type_spec(spec);
         if let [first, ..] = declarators
             && self.is_global_scope()

@@ -53,7 +53,19 @@ fn of_token(cursor: Cursor<'_>) -> Option<Description> {
     let stored = || stored_block(cursor, &meaning);
     let code = match &meaning {
         Meaning::Symbol(Symbol::Variable(variable)) => of_variable(cursor, variable, &mut notes),
-        Meaning::Symbol(Symbol::Function(signature)) => label(db, cursor.unit(), signature).0,
+        Meaning::Symbol(Symbol::Function(signature)) => {
+            let mut choices = adjustments(db, cursor.unit()).subroutines.values().flatten();
+            let own = choices.find(|(_, symbol)| *symbol == signature.symbol);
+            notes.extend(own.map(|(index, _)| format!("The subroutine with index {index}.")));
+            label(db, cursor.unit(), signature).0
+        }
+        Meaning::Symbol(Symbol::SubroutineType(signature)) => {
+            let choices = adjustments(db, cursor.unit()).subroutines.get(name).into_iter().flatten();
+            notes.extend(
+                choices.take(MAX_PARTS).map(|(index, symbol)| format!("Index {index} is `{symbol}`.")),
+            );
+            format!("subroutine {}", label(db, cursor.unit(), signature).0)
+        }
         Meaning::Symbol(Symbol::Struct(ty, _)) => of_structure("struct", ty.as_struct()?),
         Meaning::Symbol(Symbol::Block(..) | Symbol::Reference(..)) => {
             let (storage, block) = stored()?;

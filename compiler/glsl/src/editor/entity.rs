@@ -65,7 +65,7 @@ pub(super) fn kind_of_symbol(symbol: &Symbol) -> Option<Kind> {
     match symbol {
         Symbol::Variable(variable) => Some(kind_of_variable(variable)),
         Symbol::Function(_) => Some(Kind::Function),
-        Symbol::Struct(..) | Symbol::Reference(..) => Some(Kind::Struct),
+        Symbol::Struct(..) | Symbol::Reference(..) | Symbol::SubroutineType(_) => Some(Kind::Struct),
         Symbol::Block(..) => Some(Kind::Block),
         Symbol::Defaults(..) | Symbol::Precision(_) | Symbol::Invalid => None,
     }

@@ -10,10 +10,11 @@ use super::describe::declaration;
 use super::entity::macro_entity;
 use crate::builtins::{self, overload};
 use crate::check::index::{Meaning, index, type_of};
-use crate::check::symbols::Symbol;
+use crate::check::symbols::{Symbol, declared_anywhere};
 use crate::hir::Signature;
 use crate::item::{item_index, items, placed_items};
 use crate::preprocess::{preprocess, written_at, written_from};
+use crate::special;
 use crate::syntax::ast::DeclarationKind;
 use crate::syntax::parse_header;
 use crate::token::TokenKind;
@@ -113,8 +114,11 @@ fn of_call(open: Cursor<'_>, token: u32) -> Option<SignatureHelp> {
     // Each candidate's label, and the types of its parameters where they are definite.
     let mut candidates: Vec<(_, Vec<Type>)> = Vec::new();
     for symbol in callee.symbols(name) {
+        let ty = symbol.as_variable().and_then(|variable| special::as_subroutine(&variable.ty));
+        let symbol =
+            ty.and_then(|ty| declared_anywhere(db, open.unit(), ty.clone()).first()).unwrap_or(symbol);
         let candidate = match symbol {
-            Symbol::Function(signature) => (
+            Symbol::Function(signature) | Symbol::SubroutineType(signature) => (
                 label(db, open.unit(), signature),
                 signature.params.iter().map(|param| param.ty.clone()).collect(),
             ),

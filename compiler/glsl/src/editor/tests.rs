@@ -229,3 +229,23 @@ fn formatting_any_tokens_keeps_them_and_is_idempotent() {
         assert_eq!(formatted(&tidy, Indent::default()), tidy, "{text:?}");
     }
 }
+
+#[test]
+fn subroutines_show_their_indices_and_parameters() {
+    let source = "#version 430
+        subroutine float Shade(float level); subroutine uniform Shade shade;
+        subroutine(Shade) float dim(float level) { return 0.0; }
+        layout(index = 0) subroutine(Shade) float same(float level) { return level; }
+        void main() { shade(1.0); }";
+    let (db, unit) = TestDb::unit(&[("a.frag", source)]);
+    let offset = |text| source.find(text).unwrap() as u32;
+    let hover = |text| {
+        let (_, found) = describe(&db, unit, unit.root(&db), offset(text)).unwrap();
+        [vec![found.code], found.notes].concat().join(" ")
+    };
+    assert_eq!(hover("Shade)"), "subroutine float Shade(float level) Index 1 is `dim`. Index 0 is `same`.");
+    assert_eq!(hover("dim"), "float dim(float level) The subroutine with index 1.");
+    assert_eq!(hover("shade("), "layout(location = 0) subroutine uniform Shade shade");
+    let help = signature_help(&db, unit, unit.root(&db), offset("1.0")).unwrap();
+    assert_eq!(help.signatures[0].0, "float Shade(float level)");
+}

@@ -249,9 +249,11 @@ impl Scanner<'_> {
         self.opener(at - 1).filter(|&open| self.tokens.kind(open + 1) == TokenKind::OpenBracket)
     }
 
-    /// Whether a `(` follows what could be the name of a function.
+    /// Whether a `(` follows what could be the name of a function. In old GLSL, `layout` and `subroutine` can.
     fn follows_name(&self, open: usize) -> bool {
-        self.word_before(open).is_some_and(|word| !is_statement_keyword(word) && !takes_arguments(word))
+        let follows_type = || self.word_before(open - 1).is_some_and(|word| !is_qualifier(word));
+        let is_name = |word: &str| !is_statement_keyword(word) && (!takes_arguments(word) || follows_type());
+        self.word_before(open).is_some_and(is_name)
     }
 
     /// The bracket that matches a closing one, within its statement.

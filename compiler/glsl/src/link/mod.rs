@@ -21,7 +21,7 @@ use crate::lower::{function_ir, initializer_ir};
 use crate::outline::definition;
 use crate::survey::{adjustments, survey};
 use crate::unit::Unit;
-use modes::{declared_modes, implied_modes};
+use modes::{blend_equations, declared_modes, implied_modes};
 
 const MAIN: Name = Name::new_inline("main");
 
@@ -81,6 +81,7 @@ pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
         function: MAIN,
         workgroup_size: workgroup_size(db, unit),
         modes,
+        blend_equations: blend_equations(&survey.settings),
         interface,
     });
     module.capabilities =
@@ -117,12 +118,9 @@ impl Linker<'_> {
                 continue;
             };
             if self.seen.insert(symbol.clone()) {
-                let name = symbol.split('.').next().unwrap_or_default();
                 let decoded = symbol.strip_suffix(DECODER);
                 let item = definition(self.db, self.unit, decoded.unwrap_or(&symbol));
-                let item = item.ok_or_else(|| {
-                    vec![Diagnostic::error(span, format!("`{name}` has a prototype, but no body"))]
-                })?;
+                let item = item.ok_or_else(|| vec![Diagnostic::error(span, self.why_missing(&symbol))])?;
                 let function = function_ir(self.db, item).clone().ok_or_else(Vec::new)?;
                 path.push(with_calls(if decoded.is_some() {
                     self.decoder(symbol, &function).ok_or_else(Vec::new)?
@@ -134,6 +132,14 @@ impl Linker<'_> {
             }
         }
         Ok(())
+    }
+
+    fn why_missing(&self, symbol: &str) -> String {
+        let name = symbol.split('.').next().unwrap_or_default();
+        match declared_anywhere(self.db, self.unit, name.into()) {
+            [Symbol::SubroutineType(_), ..] => format!("no function is a `subroutine({name})`"),
+            _ => format!("`{name}` has a prototype, but no body"),
+        }
     }
 
     /// SPIR-V gives a decoding function a pointer to its block, and learns the block's size from that.

@@ -2,13 +2,21 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{BuiltIn, Decoration, ExecutionMode, Global, Mode, Stage, TargetEnv};
+use lanescope_ir::{BuiltIn, Decoration, ExecutionMode, Global, Mode, Name, Stage, TargetEnv};
 
 use crate::check::layout::{Group, Meaning, Setting};
 use crate::dialect::Dialect;
 
 /// A group of modes that a stage needs, with its default or else an example of how to give it.
 type Need = (Group, ExecutionMode, Result<&'static [u32], &'static str>);
+
+pub(super) fn blend_equations(settings: &[Setting]) -> Vec<Name> {
+    let equation = |setting: &Setting| match setting.meaning {
+        Meaning::Blend(equation) => Some(equation.into()),
+        _ => None,
+    };
+    settings.iter().filter_map(equation).collect()
+}
 
 /// The modes that layouts give, with the defaults of those that may be left out.
 pub(super) fn declared_modes(settings: &[Setting], dialect: &Dialect) -> Result<Vec<Mode>, String> {

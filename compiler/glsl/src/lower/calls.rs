@@ -1,6 +1,6 @@
 //! Calls. An `out` or `inout` argument goes through a temporary, which is copied back afterwards.
 
-use lanescope_ir::{Imm, Op, Type, Value, Values};
+use lanescope_ir::{Case, Imm, Name, Op, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::Lowerer;
@@ -22,7 +22,7 @@ impl Lowerer<'_> {
         let mut results = Vec::new();
         for (param, arg) in &call.args {
             let value = match param.passing {
-                Passing::In if contains_handle(&arg.ty) && matches!(call.callee, Callee::User(_)) => {
+                Passing::In if contains_handle(&arg.ty) && !matches!(call.callee, Callee::Builtin(_)) => {
                     self.pointer_to(arg)
                 }
                 Passing::In | Passing::Constant => self.value(arg),
@@ -51,11 +51,8 @@ impl Lowerer<'_> {
         self.b.loc.span = whole.span;
         let result = match &call.callee {
             Callee::Builtin(lowering) => builtins::call(&mut self.b, lowering, &operands, &whole.ty),
-            Callee::User(symbol) => {
-                let args: Values = operands.iter().map(|operand| operand.value).collect();
-                let inst = self.b.inst(Op::Call, Imm::Callee(symbol.clone()), &args);
-                (whole.ty != Type::Void).then(|| self.b.func.add_result(inst, whole.ty.signless()))
-            }
+            Callee::User(symbol) => self.call_function(symbol, &operands, &whole.ty),
+            Callee::Subroutine(ty) => self.call_subroutine(ty, operands[0].value, &operands[1..], &whole.ty),
         };
         for (access, temporary, param, arg) in results {
             self.b.loc.span = arg.span;
@@ -67,6 +64,39 @@ impl Lowerer<'_> {
             self.write(&access, arg, value);
         }
         result
+    }
+
+    fn call_function(&mut self, symbol: &Name, operands: &[Operand<'_>], result: &Type) -> Option<Value> {
+        let args: Values = operands.iter().map(|operand| operand.value).collect();
+        let inst = self.b.inst(Op::Call, Imm::Callee(symbol.clone()), &args);
+        (*result != Type::Void).then(|| self.b.func.add_result(inst, result.signless()))
+    }
+
+    /// OpenGL refuses an index of the wrong type, so the last function takes every other index too.
+    fn call_subroutine(
+        &mut self,
+        ty: &Name,
+        index: Value,
+        operands: &[Operand<'_>],
+        result: &Type,
+    ) -> Option<Value> {
+        let Some(choices) = self.adjustments().subroutines.get(ty) else {
+            // Linking reports this, as another file of the program may have the functions.
+            return self.call_function(ty, operands, result);
+        };
+        let case = |(position, (index, _)): (usize, &(u32, Name))| Case {
+            values: vec![(*index).into()],
+            is_default: position + 1 == choices.len(),
+        };
+        let switch =
+            self.b.inst(Op::Switch, Imm::Cases(choices.iter().enumerate().map(case).collect()), &[index]);
+        for (_, symbol) in choices {
+            self.b.enter(switch, &[]);
+            let value = self.call_function(symbol, operands, result);
+            self.b.jump(Op::Break, switch, value.as_slice());
+            self.b.leave();
+        }
+        (*result != Type::Void).then(|| self.b.func.add_result(switch, result.signless()))
     }
 
     /// `interpolateAt...` of some components is those components of the interpolated whole.

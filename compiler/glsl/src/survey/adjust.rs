@@ -1,4 +1,4 @@
-//! What the rest of a unit adds to a global after its declaration.
+//! What the rest of a unit adds to a global or a subroutine type after its declaration.
 
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ pub(crate) struct Adjustments {
     pub(super) strides: FxHashMap<u32, u32>,
     /// The locations and bindings that were assigned.
     pub(super) slots: FxHashMap<Name, u32>,
+    /// The index and the symbol of each function of a subroutine type.
+    pub subroutines: FxHashMap<Name, Vec<(u32, Name)>>,
     pub(super) is_all_invariant: bool,
     pub has_precise_members: bool,
     pub is_bindless: bool,

@@ -7,6 +7,7 @@ mod arrays;
 mod assign;
 mod interface;
 mod recursion;
+mod subroutines;
 
 use std::sync::Arc;
 
@@ -96,6 +97,9 @@ pub(crate) fn survey(db: &dyn Db, unit: Unit) -> Survey {
     if !dialect.is_vulkan() {
         survey.assign_slots(&used_built_ins, dialect);
     }
+    let subroutines: Vec<_> = all_claims.iter().filter_map(|claims| claims.subroutine.as_ref()).collect();
+    let reached = survey.number_subroutines(db, unit, &subroutines);
+    calls.extend(reached.iter().map(|(ty, functions)| (ty, &functions[..])));
     survey.diagnostics.extend(recursion::find(&calls));
     survey
 }

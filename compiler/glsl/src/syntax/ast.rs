@@ -52,6 +52,8 @@ pub(crate) enum Qualifier {
     Word(Words, Span),
     Layout(Vec<LayoutId>, Span),
     Intrinsic(Intrinsic),
+    /// The types in `subroutine(...)`. It follows that word's own qualifier.
+    Subroutine(Vec<Ident>, Span),
 }
 
 /// `spirv_instruction(...)` and its kind, which spell out SPIR-V.
@@ -202,7 +204,7 @@ impl Declaration {
 impl Qualifier {
     pub(crate) fn span(&self) -> Span {
         match self {
-            Qualifier::Word(_, span) | Qualifier::Layout(_, span) => *span,
+            Qualifier::Word(_, span) | Qualifier::Layout(_, span) | Qualifier::Subroutine(_, span) => *span,
             Qualifier::Intrinsic(intrinsic) => intrinsic.keyword.span,
         }
     }

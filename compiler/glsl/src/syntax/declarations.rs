@@ -4,7 +4,7 @@ use super::ast::{
     BaseType, Block, Declaration, DeclarationKind, Declarator, Dimension, Expr, Ident, Intrinsic, LayoutId,
     MemberGroup, Parameter, Prototype, Qualifier, TypeSpec,
 };
-use super::keywords::{Words, is_generic_type, is_keyword, is_reserved};
+use super::keywords::{Words, is_generic_type, is_keyword};
 use super::parser::Parser;
 use crate::token::TokenKind::*;
 
@@ -157,19 +157,22 @@ impl Parser<'_> {
                 qualifiers.push(Qualifier::Intrinsic(self.intrinsic()));
                 continue;
             }
-            if self.text(0) == "subroutine" && is_reserved("subroutine", self.dialect) {
-                self.report(self.here(), "lanescope does not support subroutines, which SPIR-V lacks".into());
-                self.is_lost = true;
-            }
             let Some((word, gate)) = Words::parse(self.text(0)) else { break };
             // In a dialect that lacks the word it may name a type, but never before two more names.
             let can_be_a_type = self.peek(1) != Identifier || !matches!(self.peek(2), Identifier | OpenBrace);
-            if !gate.is_open(self.dialect) && can_be_a_type {
+            let has_list = word == Words::SUBROUTINE && self.peek(1) == OpenParen;
+            if !gate.is_open(self.dialect) && can_be_a_type && !has_list {
                 break;
             }
             self.require(&gate, self.here(), &format!("`{}`", self.text(0)));
             self.advance();
             qualifiers.push(Qualifier::Word(word, self.span_from(start)));
+            if has_list {
+                self.advance();
+                let types = self.separated(|parser| parser.name("a subroutine type"));
+                self.close_parenthesis(start + 1);
+                qualifiers.push(Qualifier::Subroutine(types, self.span_from(start)));
+            }
         }
         qualifiers
     }

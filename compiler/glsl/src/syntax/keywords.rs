@@ -57,6 +57,7 @@ qualifier_words! {
     UNIFORM "uniform" ALWAYS;
     BUFFER "buffer" since(430, 310).or(&[ARB_shader_storage_buffer_object]);
     SHARED "shared" since(430, 310).or(&[ARB_compute_shader]);
+    SUBROUTINE "subroutine" since(400, NEVER).or(&[ARB_shader_subroutine]).opengl();
     CENTROID "centroid" since(120, 300);
     SAMPLE "sample" since(400, 320).or(&[ARB_gpu_shader5, OES_shader_multisample_interpolation]);
     PATCH "patch" since(400, 320).or(&[ARB_tessellation_shader, EXT_tessellation_shader]);

@@ -318,3 +318,67 @@ fn the_smaller_extensions_keep_their_own_rules() {
         }",
     );
 }
+
+#[test]
+fn subroutines_must_fit_their_types_and_are_only_called() {
+    check(
+        "a.frag",
+        "#version 430
+        subroutine float Shade(float level);
+        subroutine float Eager() { return 1.0; }            //~ a subroutine type has no body
+        subroutine uniform Shade one, many[2];
+        subroutine uniform Shade open[];                    //~ needs a size
+        subroutine uniform float wrong;                     //~ `float` is not a subroutine type
+        subroutine Shade loose;                             //~ as in `subroutine uniform Type name;`
+        uniform Shade plain;                                //~ only a `subroutine uniform` can be
+        subroutine(Shade) float early(float level);         //~ not its prototype
+        subroutine(Shade) float wide(out float level) { return 0.0; } //~ result and parameters of `float Shade(float)`
+        subroutine(Shad) float slip(float level) { return 0.0; }      //~ did you mean `Shade`?
+        layout(index = 1) subroutine(Shade) float first(float level) { return level; }
+        layout(index = 1) subroutine(Shade) float second(float level) { return level; } //~ `index` is taken
+        subroutine(Shade) float twin(float level) { return level; }   //~ cannot be overloaded
+        float twin(int level) { return 0.0; }
+        void main() {
+            float Shade = one(1) + many[many.length() - 1](2.0);
+            Shade += one(Shade);
+            one(vec2(0));          //~ does not fit
+            many(1.0);             //~ called by an element
+            many[2](1.0);          //~ outside `Shade[2]`
+            bool same = one == one; //~ can only be called //~ can only be called
+            one = many[0];         //~ is a uniform //~ can only be called
+        }",
+    );
+}
+
+#[test]
+fn a_call_that_might_recur_through_a_subroutine_is_recursion() {
+    check(
+        "a.frag",
+        "#version 400
+        subroutine void Step();
+        subroutine uniform Step next;
+        subroutine(Step) void again() { next(); } //~ `again` calls itself through `Step`
+        void main() { next(); }",
+    );
+}
+
+#[test]
+fn subroutines_need_opengl_4_or_their_extension() {
+    let source = |head: &str, message: &str| format!("#version {head}\nsubroutine void Step(); {message}");
+    check("a.frag", &source("330\n#extension GL_ARB_shader_subroutine : require", ""));
+    check("a.frag", &source("330", "//~ GL_ARB_shader_subroutine"));
+    check("a.frag", "#version 330\nvoid subroutine(int subroutine) {} void main() { subroutine(1); }");
+    check("a.frag", "#version 120\nvoid layout(int layout) {} void main() { layout(1); }");
+    check_in(Some(TargetEnv::Vulkan(3)), "a.frag", &source("450", "//~ only in GLSL for OpenGL"));
+}
+
+#[test]
+fn the_extension_for_buffers_gives_them_bindings() {
+    check(
+        "a.frag",
+        "#version 400
+        #extension GL_ARB_shader_storage_buffer_object : require
+        layout(binding = 1) buffer Counts { int count; };
+        layout(binding = 1) uniform Scene { int size; }; //~ needs `#version 420`",
+    );
+}

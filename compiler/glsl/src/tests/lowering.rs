@@ -305,3 +305,41 @@ fn a_redeclared_mesh_block_has_the_shading_rate_only_with_its_extension() {
         assert_eq!(text.contains("gl_PrimitiveShadingRateEXT"), has_rate, "{text}");
     }
 }
+
+#[test]
+fn a_call_through_a_subroutine_uniform_is_a_switch_over_indices() {
+    check(
+        "subroutine float Shade(inout float level);
+        subroutine uniform Shade shades[2];
+        float f(int i, float level) { return shades[i](level); }
+        subroutine(Shade) float dim(inout float level) { return level *= 0.5; }
+        layout(index = 0) subroutine(Shade) float same(inout float level) { return level; }",
+        "f(1, 2.0)",
+        expect![[r#"
+            handle @shades: [i32; 2] [Location(0)]
+
+            fn f(%i: i32, %level: f32) -> f32 {
+              %level.1: &function f32 = variable
+              store_deref %level.1, %level
+              %0: &handle i32 = deref_index @shades, %i
+              %1: i32 = load_deref %0
+              %level.2: &function f32 = variable
+              %2: f32 = load_deref %level.1
+              store_deref %level.2, %2
+              %3: f32 = switch %1 {
+                case 1 {
+                  %4: f32 = call dim(%level.2)
+                  break %4
+                }
+                case 0, default {
+                  %5: f32 = call same(%level.2)
+                  break %5
+                }
+              }
+              %6: f32 = load_deref %level.2
+              store_deref %level.1, %6
+              return %3
+            }
+        "#]],
+    );
+}

@@ -145,8 +145,15 @@ fn entry_point(parser: &mut Parser<'_>) -> Parsed<EntryPoint> {
     let name = parser.cursor.symbol()?;
     parser.cursor.expect("=")?;
     let function = parser.cursor.symbol()?;
-    let mut entry =
-        EntryPoint { name, stage, function, workgroup_size: None, modes: vec![], interface: vec![] };
+    let mut entry = EntryPoint {
+        name,
+        stage,
+        function,
+        workgroup_size: None,
+        modes: vec![],
+        blend_equations: vec![],
+        interface: vec![],
+    };
     if parser.cursor.eat("{") {
         while !parser.cursor.eat("}") {
             entry_fact(parser, &mut entry)?;
@@ -170,6 +177,8 @@ fn entry_fact(parser: &mut Parser<'_>, entry: &mut EntryPoint) -> Parsed<()> {
             vec![]
         };
         entry.modes.push(Mode { kind, literals });
+    } else if parser.cursor.eat("blend") {
+        entry.blend_equations.extend(parser.list(|parser| parser.cursor.symbol())?);
     } else if parser.cursor.eat("interface") {
         entry.interface.extend(parser.list(|parser| {
             let start = parser.cursor.position();
@@ -179,7 +188,7 @@ fn entry_fact(parser: &mut Parser<'_>, entry: &mut EntryPoint) -> Parsed<()> {
                 .map_or_else(|| parser.cursor.error_from(start, "nothing of this name is declared above"), Ok)
         })?);
     } else {
-        return parser.cursor.expected("`workgroup_size`, `mode` or `interface`");
+        return parser.cursor.expected("`workgroup_size`, `mode`, `blend` or `interface`");
     }
     Ok(())
 }

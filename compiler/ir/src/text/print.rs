@@ -110,6 +110,10 @@ fn entry_point(declarations: &mut Declarations, entry: &EntryPoint) -> String {
         let literals = if literals.is_empty() { String::new() } else { format!("({})", literals.join(", ")) };
         facts.push(format!("mode {:?}{literals}", mode.kind));
     }
+    if !entry.blend_equations.is_empty() {
+        let equations: Vec<_> = entry.blend_equations.iter().map(|name| symbol(name).to_string()).collect();
+        facts.push(format!("blend {}", equations.join(", ")));
+    }
     if !entry.interface.is_empty() {
         let globals: Vec<_> = entry.interface.iter().map(|global| declarations.global(global)).collect();
         facts.push(format!("interface {}", globals.join(", ")));

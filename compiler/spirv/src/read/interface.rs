@@ -102,6 +102,7 @@ impl Declarations {
             function: function.clone(),
             workgroup_size: None,
             modes: Vec::new(),
+            blend_equations: Vec::new(),
             interface,
         })
     }

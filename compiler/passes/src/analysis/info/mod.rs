@@ -10,7 +10,7 @@ mod summary;
 mod tests;
 mod text;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lanescope_ir::{
     BuiltIn, Constant, Decoration, EntryPoint, ExecutionMode, Module, Name, Space, Stage, Type,
@@ -35,8 +35,10 @@ pub struct EntryInfo {
     /// With specialization constants at their defaults.
     pub workgroup_size: Option<[u32; 3]>,
     pub workgroup_size_is_specializable: bool,
-    /// What the entry point declares, by SPIR-V's names. All that follows is derived from its code.
+    /// What the entry point declares, by SPIR-V's names.
     pub execution_modes: BTreeMap<String, Vec<u32>>,
+    /// Declared too. All that follows is derived from its code.
+    pub blend_equations: BTreeSet<String>,
     pub shared_bytes: u64,
     pub zeroes_shared_memory: bool,
     /// Its shared variables are blocks, which lie over each other.
@@ -102,6 +104,7 @@ fn entry_info(module: &Module, entry: &EntryPoint, summaries: &FxHashMap<&Name, 
             .iter()
             .map(|mode| (format!("{:?}", mode.kind), mode.literals.clone()))
             .collect(),
+        blend_equations: entry.blend_equations.iter().map(Name::to_string).collect(),
         shared_bytes: shared_blocks()
             .map(|block| block.size)
             .max()

@@ -34,6 +34,7 @@ impl Display for EntryInfo {
             literals.iter().fold(name.clone(), |text, n| format!("{text} {n}"))
         };
         row(f, "declares", self.execution_modes.iter().map(mode))?;
+        row(f, "advanced blending", &self.blend_equations)?;
         let laid_out = if self.shared_memory_has_layout { ", in blocks" } else { "" };
         let zeroed = if self.zeroes_shared_memory { ", zeroed" } else { "" };
         row(

@@ -1,0 +1,147 @@
+//! OpenGL's subroutines: their types, the functions of each type, and the uniforms that choose one.
+//!
+//! SPIR-V has none. So such a uniform is a plain `uint` in the IR, and a call through it is a switch
+//! over the functions' indices, which only the [survey](crate::survey) knows.
+
+use std::sync::Arc;
+
+use lanescope_ir::{Decoration, Decorations, Global, Name, Space, Type};
+use lanescope_source::{Diagnostic, Span};
+
+use super::context::Checker;
+use super::layout::{Layout, Meaning, Place};
+use super::symbols::Symbol;
+use crate::builtins::overload::{self, Param, Passing};
+use crate::hir::{Binding, Callee, Expr, ExprKind, Signature, Storage, Variable};
+use crate::special;
+use crate::syntax::ast::{BaseType, Declarator, Ident, Qualifier, TypeSpec};
+use crate::syntax::keywords::Words;
+use crate::types::{is_unsized_array, with_element};
+
+/// A function that is declared with `subroutine(...)`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Subroutine {
+    pub function: Arc<Signature>,
+    pub types: Vec<Name>,
+    pub index: Option<u32>,
+}
+
+/// The names in `subroutine(...)`.
+pub(super) fn listed_types(qualifiers: &[Qualifier]) -> Option<&[Ident]> {
+    qualifiers.iter().find_map(|qualifier| match qualifier {
+        Qualifier::Subroutine(types, _) => Some(&types[..]),
+        _ => None,
+    })
+}
+
+impl Checker<'_> {
+    /// `subroutine vec4 Shade(vec3 normal);`
+    pub(super) fn define_subroutine_type(&mut self, name: &Ident, signature: Signature) {
+        if signature.has_body {
+            self.error(
+                name.span,
+                "a subroutine type has no body, and a subroutine names its type, as in `subroutine(Type)`",
+            );
+        }
+        let is_sound = !signature.has_body && !signature.is_broken;
+        self.define(name, if is_sound { Symbol::SubroutineType(signature.into()) } else { Symbol::Invalid });
+    }
+
+    fn subroutine_type(&mut self, name: &Name, span: Span) -> Option<Arc<Signature>> {
+        match self.lookup(name) {
+            Some(Symbol::SubroutineType(signature)) => Some(signature),
+            Some(Symbol::Invalid) => self.fail_quietly(),
+            None if crate::builtins::types::find(name).is_none() => {
+                self.undeclared(name, span, "the subroutine type ")
+            }
+            _ => self.fail(span, format!("`{name}` is not a subroutine type")),
+        }
+    }
+
+    /// `subroutine(Shade) vec4 flat(vec3 normal) { ... }`
+    pub(super) fn subroutine(&mut self, function: &Arc<Signature>, listed: &[Ident], layout: Option<Layout>) {
+        if !function.has_body {
+            return self
+                .error(function.span, "`subroutine(...)` goes on a function's body, not its prototype");
+        }
+        let shape = |param: &Param| (param.ty.clone(), param.passing);
+        for name in listed {
+            let Some(wanted) = self.subroutine_type(&name.text, name.span) else { continue };
+            let fits = wanted.result == function.result
+                && wanted.params.iter().map(shape).eq(function.params.iter().map(shape));
+            if !fits && !function.is_broken {
+                let described = overload::describe(&wanted.name, &wanted.params, &wanted.result);
+                let message =
+                    format!("`{}` must have the result and parameters of `{described}`", function.name);
+                self.report(Diagnostic::error(name.span, message).with_label(wanted.span, "declared here"));
+            }
+        }
+        self.claims.subroutine = Some(Subroutine {
+            function: function.clone(),
+            types: listed.iter().map(|name| name.text.clone()).collect(),
+            index: layout.and_then(|layout| layout.value(Meaning::Decorate(Decoration::Index))),
+        });
+    }
+
+    /// `subroutine uniform Shade shade;`
+    pub(super) fn subroutine_uniforms(
+        &mut self,
+        qualifiers: &[Qualifier],
+        words: Words,
+        spec: &TypeSpec,
+        declarators: &[Declarator],
+    ) {
+        const WHAT: &str = "a subroutine uniform";
+        let is_uniform = words.contains(Words::UNIFORM) && self.is_global_scope();
+        let base = match &spec.base {
+            BaseType::Named(name) if is_uniform && listed_types(qualifiers).is_none() => {
+                self.allow_words(qualifiers, Words::SUBROUTINE | Words::UNIFORM, WHAT);
+                // Its `location` counts among subroutine uniforms only, so the IR cannot keep it.
+                self.layout(qualifiers, Place::UNIFORM, WHAT);
+                self.subroutine_type(&name.text, name.span).map(|_| special::subroutine(name.text.clone()))
+            }
+            _ => self
+                .fail(spec.span, "a subroutine variable is a global, as in `subroutine uniform Type name;`"),
+        };
+        let base = self.with_dimensions(base, &spec.dimensions);
+        for Declarator { name, dimensions, initializer } in declarators {
+            let symbol = match (self.with_dimensions(base.clone(), dimensions), initializer) {
+                (_, Some(value)) => self.fail(value.span, format!("{WHAT} cannot have an initialiser")),
+                (Some(ty), _) if ty.contains(&is_unsized_array) => {
+                    self.fail(name.span, "an array of subroutine uniforms needs a size")
+                }
+                (ty, _) => ty.map(|ty| Symbol::Variable(selector(name, ty, words).into())),
+            };
+            self.define(name, symbol.unwrap_or(Symbol::Invalid));
+        }
+    }
+
+    /// A call through a subroutine uniform, or through an element of an array of them.
+    pub(super) fn subroutine_call(&mut self, selector: Expr, args: Vec<Expr>, span: Span) -> Option<Expr> {
+        let Some(name) = special::as_subroutine(&selector.ty) else {
+            return self.fail(selector.span, "an array of subroutine uniforms is called by an element");
+        };
+        // A local may hide the type's name.
+        let declared = self.earlier(name).iter().find_map(Symbol::as_subroutine_type);
+        let signature = declared.or_else(|| self.fail_quietly())?;
+        let mut call = self.function_call(name, std::slice::from_ref(signature), None, args, span)?;
+        if let ExprKind::Call(call) = &mut call.kind {
+            call.callee = Callee::Subroutine(name.clone());
+            call.args.insert(0, (Param::new(Type::I32, Passing::In), Expr { ty: Type::I32, ..selector }));
+        }
+        Some(call)
+    }
+}
+
+fn selector(name: &Ident, ty: Type, words: Words) -> Variable {
+    let global = Global {
+        name: name.text.clone(),
+        is_anonymous: false,
+        space: Space::Handle,
+        ty: with_element(&ty, Type::I32),
+        decorations: Decorations::default(),
+        initializer: None,
+    };
+    let binding = Binding::Global(global.into());
+    Variable { name: name.text.clone(), ty, span: name.span, storage: Storage::Uniform, words, binding }
+}
