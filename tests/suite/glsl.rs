@@ -268,3 +268,18 @@ fn blend_equations_reach_the_info_and_survive_the_text_form() {
         assert!(info.contains("advanced blending: multiply, screen\n"), "{info}");
     }
 }
+
+#[test]
+fn the_info_lists_plain_uniforms_by_location_after_what_is_bound() {
+    let source = "#version 430
+        layout(location = 7) uniform float gain; uniform vec2 at; layout(binding = 2) uniform sampler2D image;
+        out vec4 colour;
+        void main() { colour = gain * texture(image, at); }";
+    let info = Sandbox::with(&[("a.frag", source)]).run("show info a.frag").success();
+    expect![[r#"
+          set 0, binding 2: combined image sampler image: sampled<f32, 2d>, read
+          location 0: uniform at: f32x2, read
+          location 7: uniform gain: f32, read
+    "#]]
+    .assert_eq(&info[info.find("  set").unwrap()..]);
+}

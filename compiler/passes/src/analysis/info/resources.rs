@@ -78,7 +78,9 @@ pub struct SpecializationConstant {
 
 pub(super) fn descriptors(summary: &Summary) -> Vec<Resource> {
     let mut resources: Vec<_> = summary.globals.values().filter_map(descriptor).collect();
-    resources.sort_by_key(|resource| (resource.set, resource.binding));
+    resources.sort_by_key(|resource| {
+        (resource.kind == "uniform", resource.set, resource.binding, resource.location)
+    });
     resources
 }
 

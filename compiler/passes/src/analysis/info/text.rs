@@ -125,14 +125,11 @@ impl Display for Effects {
 
 impl Display for Resource {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "  set {}, binding {}: {} {}",
-            self.set,
-            self.binding,
-            self.kind.replace('_', " "),
-            self.name
-        )?;
+        match self.location.filter(|_| self.kind == "uniform") {
+            Some(location) => write!(f, "  location {location}")?,
+            None => write!(f, "  set {}, binding {}", self.set, self.binding)?,
+        }
+        write!(f, ": {} {}", self.kind.replace('_', " "), self.name)?;
         if self.ty != self.name {
             write!(f, ": {}", self.ty)?;
         }
