@@ -40,6 +40,25 @@ fn check(name: &str, declarations: &str, code: &str) {
 }
 
 #[test]
+fn opengl_has_no_mark_for_a_descriptors_index_and_needs_none_for_a_plain_uniforms() {
+    let declarations = |extension: &str| {
+        format!(
+            "#version 450\n{extension}
+            in vec2 uv; flat in int draw; out vec4 colour;
+            uniform sampler2D pictures[4];
+            uniform vec4 tints[4];\n"
+        )
+    };
+    let code = "void main() {
+        colour = texture(pictures[draw], uv);
+        colour *= tints[int(uv.y)];
+        colour += texture(pictures[int(uv.x)], uv); // !
+    }";
+    check("a.frag", &declarations(""), code);
+    check("a.frag", &declarations("#extension GL_NV_gpu_shader5 : require"), &code.replace("// !", ""));
+}
+
+#[test]
 fn barriers() {
     check(
         "a.comp",

@@ -1,7 +1,7 @@
 //! Warnings about divergence. Each function has a cached summary, so an edit costs what it changed.
 
 use lanescope_glsl::{self as glsl, Item, Unit};
-use lanescope_ir::{Constant, Module, Name};
+use lanescope_ir::{Constant, DescriptorIndexing, Module, Name};
 use lanescope_passes::analysis::divergence::{Summary, has_hazards};
 use lanescope_source::{Db, Diagnostic};
 use rustc_hash::FxHashMap;
@@ -29,7 +29,8 @@ pub(crate) fn of_unit(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
     let is_at_risk = || glsl::functions(db, unit).iter().any(|&function| has_own_hazards(db, function));
     let main = glsl::definition(db, unit, "main").filter(|_| is_at_risk());
     let Some(summary) = main.and_then(|main| summary(db, unit, main).as_ref()) else { return Vec::new() };
-    summary.warnings(glsl::stage(db, unit), extents(glsl::workgroup_size(db, unit).as_ref()))
+    let size = extents(glsl::workgroup_size(db, unit).as_ref());
+    summary.warnings(glsl::stage(db, unit), size, glsl::descriptor_indexing(db, unit))
 }
 
 pub(crate) fn of_module(module: &Module) -> Vec<Diagnostic> {
@@ -44,7 +45,8 @@ pub(crate) fn of_module(module: &Module) -> Vec<Diagnostic> {
     let entries = module.entry_points.iter();
     entries
         .flat_map(|entry| {
-            summaries[&entry.function].warnings(entry.stage, extents(entry.workgroup_size.as_ref()))
+            let size = extents(entry.workgroup_size.as_ref());
+            summaries[&entry.function].warnings(entry.stage, size, DescriptorIndexing::WhenMarked)
         })
         .collect()
 }

@@ -32,9 +32,9 @@ mod unit;
 
 pub use diagnostics::diagnostics;
 pub use item::{
-    Item, LogicalPosition, PreprocessedText, SourceName, describe_dialect, has_preprocessor_errors,
-    included_files, locate, logical_position, preprocessed_text, resolve_diagnostic, stage, stage_from_path,
-    target_env,
+    Item, LogicalPosition, PreprocessedText, SourceName, describe_dialect, descriptor_indexing,
+    has_preprocessor_errors, included_files, locate, logical_position, preprocessed_text, resolve_diagnostic,
+    stage, stage_from_path, target_env,
 };
 pub use link::{link, workgroup_size};
 pub use lower::function_ir;

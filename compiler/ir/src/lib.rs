@@ -36,7 +36,7 @@ pub use minifloat::Minifloat;
 pub use module::{EntryPoint, Mode, Module};
 pub use op::{Op, Traits};
 pub use rewrite::Rewrite;
-pub use stage::{Stage, TargetEnv};
+pub use stage::{DescriptorIndexing, Stage, TargetEnv};
 pub use types::{
     ArrayType, Dim, ImageType, Length, Member, OpaqueType, PointerType, Scalar, ScalarKind, Space,
     StructType, Type, TypeOperand,

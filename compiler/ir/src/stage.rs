@@ -111,3 +111,11 @@ impl fmt::Display for TargetEnv {
         }
     }
 }
+
+/// When an index into an array of descriptors may differ among invocations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DescriptorIndexing {
+    Never,
+    WhenMarked,
+    Always,
+}

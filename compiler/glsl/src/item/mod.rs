@@ -19,6 +19,8 @@ pub use position::{locate, logical_position, resolve_diagnostic};
 pub(crate) use position::{preprocessor_diagnostics, token_number, tokens_at};
 pub use text::{PreprocessedText, preprocessed_text};
 pub(crate) use unit::{PlacedItem, is_all_invariant, item_index, items, placed_items, unit_dialect};
-pub use unit::{describe_dialect, has_preprocessor_errors, included_files, stage, target_env};
+pub use unit::{
+    describe_dialect, descriptor_indexing, has_preprocessor_errors, included_files, stage, target_env,
+};
 
 pub use crate::preprocess::{LogicalPosition, SourceName, stage_from_path};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use lanescope_ir::{Stage, TargetEnv};
+use lanescope_ir::{DescriptorIndexing, Stage, TargetEnv};
 use lanescope_source::{Anchor, Db, Diagnostic, File};
 use rustc_hash::FxHashMap;
 
@@ -11,6 +11,7 @@ use super::identity::Anchors;
 use super::model::Item;
 use super::split::{Split, split};
 use crate::dialect::{Dialect, Profile};
+use crate::extension::Extension;
 use crate::preprocess::{Passage, Piece, preprocess};
 use crate::token::Tokens;
 use crate::unit::Unit;
@@ -121,6 +122,15 @@ pub fn stage(db: &dyn Db, unit: Unit) -> Stage {
 /// As the options give it, or OpenGL if the code makes sense only so. `None` is Vulkan, of any version.
 pub fn target_env(db: &dyn Db, unit: Unit) -> Option<TargetEnv> {
     unit_dialect(db, unit).env
+}
+
+pub fn descriptor_indexing(db: &dyn Db, unit: Unit) -> DescriptorIndexing {
+    match unit_dialect(db, unit) {
+        dialect if dialect.is_vulkan() => DescriptorIndexing::WhenMarked,
+        dialect if dialect.has(Extension::NV_gpu_shader5) => DescriptorIndexing::Always,
+        dialect if dialect.has(Extension::EXT_nonuniform_qualifier) => DescriptorIndexing::WhenMarked,
+        _ => DescriptorIndexing::Never,
+    }
 }
 
 /// Which GLSL the unit is read as, and why.

@@ -34,7 +34,7 @@ impl<'a> FunctionWriter<'a> {
         let element = ty.as_array()?.element.without_arrays();
         let is_buffer = matches!(space, Space::Uniform | Space::Storage)
             && element.as_struct().is_some_and(|block| block.is_block);
-        ((is_buffer || space == Space::Handle) && !self.is_in_heap(pointer)).then_some((space, element))
+        ((is_buffer || element.is_handle()) && !self.is_in_heap(pointer)).then_some((space, element))
     }
 
     /// The flag may be on the index, on a pointer or on the load. It passes from there to every

@@ -6,7 +6,8 @@
 use cranelift_entity::EntitySet;
 use indexmap::IndexMap;
 use lanescope_ir::{
-    Dim, Function, Imm, Inst, InstData, InstFlags, Name, Op, Scope, Space, Stage, Traits, Value,
+    DescriptorIndexing, Dim, Function, Imm, Inst, InstData, InstFlags, Name, Op, Scope, Space, Stage, Traits,
+    Value,
 };
 use lanescope_source::{Diagnostic, Span};
 use rustc_hash::FxBuildHasher;
@@ -52,7 +53,7 @@ fn hazard_of(func: &Function, inst: &InstData) -> Option<Kind> {
         (_, Imm::Barrier { execution: Some(Scope::Workgroup), .. }) => Some(Kind::Barrier),
         (Op::DerefIndex, _) => {
             let array = func.ty(inst.args[0]).as_pointer()?;
-            let is_descriptors = array.space == Space::Handle
+            let is_descriptors = array.pointee.without_arrays().is_handle()
                 || (matches!(array.space, Space::Uniform | Space::Storage)
                     && func.as_global(inst.args[0]).is_some());
             (is_descriptors && func.as_constant(inst.args[1]).is_none()).then_some(Kind::Descriptor)
@@ -118,7 +119,12 @@ impl Summary {
     }
 
     /// The warnings for an entry point with this summary. An extent that is not known is `None`.
-    pub fn warnings(&self, stage: Stage, workgroup_size: [Option<u32>; 3]) -> Vec<Diagnostic> {
+    pub fn warnings(
+        &self,
+        stage: Stage,
+        workgroup_size: [Option<u32>; 3],
+        indexing: DescriptorIndexing,
+    ) -> Vec<Diagnostic> {
         let long_axes =
             Variance::AXES.into_iter().zip(workgroup_size).filter(|&(_, extent)| extent != Some(1));
         let axes: Variance = long_axes.map(|(axis, _)| axis).collect();
@@ -128,29 +134,32 @@ impl Summary {
         for hazard in self
             .hazards
             .iter()
-            .filter(|hazard| !is_alone && hazard.variance.intersects(hazard.kind.harmed_by() | axes))
+            .filter(|hazard| !is_alone && hazard.variance.intersects(hazard.kind.harmed_by(axes, indexing)))
         {
             let place = if hazard.kind == Kind::Sample { hazard.condition } else { hazard.at };
             groups.entry((hazard.kind, place)).or_default().push(hazard);
         }
-        groups.into_values().map(|group| group[0].warning(group.len() - 1)).collect()
+        groups.into_values().map(|group| group[0].warning(group.len() - 1, indexing)).collect()
     }
 }
 
 impl Kind {
-    /// Besides the axes of the workgroup.
-    fn harmed_by(self) -> Variance {
-        match self {
-            Kind::Barrier => Variance::LANE | Variance::SUBGROUP,
-            Kind::Derivative | Kind::Sample => Variance::LANE,
-            Kind::Descriptor => Variance::LANE | Variance::PRIMITIVE,
+    /// `axes` are those along which the workgroup has several invocations.
+    fn harmed_by(self, axes: Variance, indexing: DescriptorIndexing) -> Variance {
+        match (self, indexing) {
+            (Kind::Barrier, _) => axes | Variance::LANE | Variance::SUBGROUP,
+            (Kind::Derivative | Kind::Sample, _) => axes | Variance::LANE,
+            (Kind::Descriptor, DescriptorIndexing::WhenMarked) => axes | Variance::LANE | Variance::PRIMITIVE,
+            // With no mark to forget, a flat index is how a draw's own number reaches its fragments.
+            (Kind::Descriptor, DescriptorIndexing::Never) => axes | Variance::LANE,
+            (Kind::Descriptor, DescriptorIndexing::Always) => Variance::empty(),
         }
     }
 }
 
 impl Hazard {
     /// It stands for that many `others` too.
-    fn warning(&self, others: usize) -> Diagnostic {
+    fn warning(&self, others: usize, indexing: DescriptorIndexing) -> Diagnostic {
         let (message, advice): (_, &[_]) = match self.kind {
             Kind::Barrier => (
                 "this barrier is under divergent control flow",
@@ -166,6 +175,10 @@ impl Hazard {
                     "the level is undefined where only some pixels of a quad reach it",
                     "sample before the branch, or use `textureGrad`; for an image with one level, `textureLod`",
                 ],
+            ),
+            Kind::Descriptor if indexing == DescriptorIndexing::Never => (
+                "this index is divergent, and OpenGL needs it to be the same in every invocation",
+                &["a device may use one invocation's element for the others too"],
             ),
             Kind::Descriptor => (
                 "this descriptor's index is divergent, and is not marked `nonuniformEXT`",
