@@ -276,10 +276,31 @@ fn the_info_lists_plain_uniforms_by_location_after_what_is_bound() {
         out vec4 colour;
         void main() { colour = gain * texture(image, at); }";
     let info = Sandbox::with(&[("a.frag", source)]).run("show info a.frag").success();
+    let resources: Vec<_> =
+        info.lines().skip_while(|line| !line.contains("binding")).map(str::trim).collect();
     expect![[r#"
-          set 0, binding 2: combined image sampler image: sampled<f32, 2d>, read
-          location 0: uniform at: f32x2, read
-          location 7: uniform gain: f32, read
-    "#]]
-    .assert_eq(&info[info.find("  set").unwrap()..]);
+        set 0, binding 2: combined image sampler image: sampled<f32, 2d>, read
+        location 0: uniform at: f32x2, read
+        location 7: uniform gain: f32, read"#]]
+    .assert_eq(&resources.join("\n"));
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_rectangle_can_be_sampled_where_there_are_no_derivatives() {
+    let source = "#version 330
+        uniform sampler2DRect heights; uniform sampler2DRectShadow shadows; in vec4 at;
+        void main() {
+            gl_Position = texture(heights, at.xy) + textureProjOffset(heights, at, ivec2(1)) * texture(shadows, at.xyz);
+        }";
+    assert_eq!(built("a.vert", source, "opengl").matches(" Grad").count(), 3);
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_uniform_block_may_say_that_it_is_read_only() {
+    let source = "#version 450
+        layout(binding = 0) restrict readonly uniform View { mat4 matrix; readonly vec4 origin; } view;
+        void main() { gl_Position = view.matrix * view.origin; }";
+    assert!(built("a.vert", source, "vulkan1.0").contains("OpVariable %_ptr_Uniform_View Uniform"));
 }

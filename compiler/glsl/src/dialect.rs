@@ -38,21 +38,8 @@ impl Dialect {
         self.env != Some(TargetEnv::OpenGl)
     }
 
-    /// Whether an extension is on that OpenGL has no counterpart of.
     pub(crate) fn has_vulkan_extension(&self) -> bool {
-        use Extension::*;
-        let all = [
-            EXT_buffer_reference,
-            EXT_ray_tracing,
-            EXT_ray_query,
-            NV_ray_tracing,
-            EXT_mesh_shader,
-            EXT_multiview,
-            EXT_descriptor_heap,
-            EXT_debug_printf,
-            KHR_cooperative_matrix,
-        ];
-        all.into_iter().any(|extension| self.has(extension))
+        Extension::ALL.iter().any(|&extension| self.has(extension) && extension.is_for_vulkan())
     }
 
     pub(crate) fn has_derivatives(&self) -> bool {

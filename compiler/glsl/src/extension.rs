@@ -208,6 +208,7 @@ extensions! {
     KHR_shader_subgroup_shuffle => [KHR_shader_subgroup_basic],
     KHR_shader_subgroup_shuffle_relative => [KHR_shader_subgroup_basic],
     KHR_shader_subgroup_vote => [KHR_shader_subgroup_basic],
+    KHR_vulkan_glsl,
     NV_cluster_acceleration_structure,
     NV_compute_shader_derivatives,
     NV_conservative_raster_underestimation,
@@ -253,11 +254,25 @@ extensions! {
 }
 
 impl Extension {
+    /// Whether OpenGL has no counterpart of it.
+    pub(crate) fn is_for_vulkan(self) -> bool {
+        use Extension::*;
+        matches!(self, EXT_buffer_reference | EXT_descriptor_heap | EXT_debug_printf | EXT_multiview)
+            || matches!(self, EXT_ray_tracing | EXT_ray_query | NV_ray_tracing | EXT_mesh_shader)
+            || matches!(self, KHR_cooperative_matrix | NV_cooperative_matrix)
+            || self.implies().iter().any(|implied| implied.is_for_vulkan())
+    }
+
     /// Whether its macro is predefined. Portable shaders test these to choose what to use.
     pub(crate) fn is_offered_in(self, dialect: &Dialect) -> bool {
         let foreign: &[&str] = if dialect.is_es() { &["GL_ARB_", "GL_AMD_"] } else { &["GL_OES_"] };
-        let needs_opengl = matches!(self, Extension::ARB_bindless_texture | Extension::ARB_shader_subroutine);
-        !(foreign.iter().any(|prefix| self.name().starts_with(prefix)) || needs_opengl && dialect.is_vulkan())
+        let is_withheld = match self {
+            Extension::ARB_bindless_texture | Extension::ARB_shader_subroutine => dialect.is_vulkan(),
+            // `VULKAN` is its macro.
+            Extension::KHR_vulkan_glsl => true,
+            _ => false,
+        };
+        !(foreign.iter().any(|prefix| self.name().starts_with(prefix)) || is_withheld)
     }
 }
 

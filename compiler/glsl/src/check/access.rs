@@ -296,13 +296,15 @@ impl Checker<'_> {
     fn check_dynamic_index(&mut self, base: &Expr, index: &Expr) {
         let Some(root) = base.root().filter(|_| base.ty.as_array().is_some()) else { return };
         let is_whole = matches!(base.kind, ExprKind::Variable(_));
+        let element = base.ty.without_arrays();
         let is_descriptors = is_whole
             && root.global().is_some_and(|global| {
                 matches!(global.space, Space::Handle | Space::Uniform | Space::Storage)
             })
             && matches!(root.binding, Binding::Global(_))
-            && (contains_handle(&base.ty)
-                || base.ty.without_arrays().as_struct().is_some_and(|structure| structure.is_block));
+            && (element.is_handle()
+                || special::is_counter(element)
+                || element.as_struct().is_some_and(|structure| structure.is_block));
         if is_unsized_array(&base.ty)
             && !is_buffer_tail(base)
             && !(is_whole && self.is_per_vertex(root.storage, root.words))

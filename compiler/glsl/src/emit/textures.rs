@@ -54,7 +54,12 @@ pub(super) fn access(
         }
     }
     let mut present: ImageOperands = optional.iter().map(|(operand, _)| *operand).collect();
-    if access.reads_base_level {
+    if access.reads_base_level && image.dim == Dim::Rect {
+        // SPIR-V gives a rectangle no level, so gradients of zero stand for the first.
+        let zero = b.constant(Constant::zero(&Type::Vector(Scalar::F32, 2)));
+        present |= ImageOperands::GRADIENTS;
+        optional.extend([(ImageOperands::GRADIENTS, zero); 2]);
+    } else if access.reads_base_level {
         present |= ImageOperands::LOD;
         optional.push((ImageOperands::LOD, b.constant(Constant::zero(&Type::F32))));
     }

@@ -63,7 +63,10 @@ pub(super) fn extension(dialect: &mut Dialect, line: &Tokens) -> Result<(), Faul
         if matches!(behaviour, "require" | "enable") {
             return Err(fault(4, "`all` takes only `warn` or `disable`"));
         }
-        Extension::ALL.iter().for_each(|&extension| dialect.extensions.set(extension, on));
+        // Vulkan's own would choose the dialect and the memory model for a shader that uses none of them.
+        for &extension in Extension::ALL.iter().filter(|extension| !(on && extension.is_for_vulkan())) {
+            dialect.extensions.set(extension, on);
+        }
     } else if let Some(extension) = Extension::from_name(name) {
         dialect.extensions.set(extension, on);
     } else {

@@ -382,3 +382,26 @@ fn the_extension_for_buffers_gives_them_bindings() {
         layout(binding = 1) uniform Scene { int size; }; //~ needs `#version 420`",
     );
 }
+
+#[test]
+fn only_an_array_of_samplers_needs_a_constant_index_in_old_glsl() {
+    check(
+        "a.frag",
+        "#version 150
+        uniform struct Light { vec4 tint; sampler2D map; } lights[2];
+        uniform sampler2D maps[2];
+        uniform int chosen;
+        vec4 tint() { return lights[chosen].tint; }
+        vec4 texel() { return texture(maps[chosen], vec2(0)); } //~ a variable index into `maps`",
+    );
+}
+
+#[test]
+fn a_warning_for_all_extensions_leaves_the_dialect_alone() {
+    check("a.frag", "#version 150\n#extension all : warn\nuniform sampler2D image; in vec2 uv;");
+}
+
+#[test]
+fn vulkan_glsl_may_be_asked_for_by_name() {
+    check("a.frag", "#version 450\n#extension GL_KHR_vulkan_glsl : require");
+}
