@@ -147,6 +147,8 @@ pub(crate) static ALL: &[(&str, &[i32], Gate)] = &[
     ("gl_CooperativeMatrixReduceRowAndColumnNV", &[3], TENSORS),
     ("gl_CooperativeMatrixReduce2x2NV", &[4], TENSORS),
     ("gl_ClusterIDNoneNV", &[-1], with(&[NV_cluster_acceleration_structure])),
+    ("gl_MaxDualSourceDrawBuffersEXT", &[1], with(&[EXT_blend_func_extended])),
+    ("gl_SIMDGroupSizeAMD", &[64], with(&[AMD_gcn_shader])),
     ("gl_MaxMeshOutputVerticesNV", &[256], MESH_NV),
     ("gl_MaxMeshOutputPrimitivesNV", &[512], MESH_NV),
     ("gl_MaxMeshViewCountNV", &[4], MESH_NV),

@@ -44,6 +44,9 @@ impl Checker<'_> {
         if ty.contains(&special::is_counter) {
             return self.fail(name.span, "a structure cannot hold an atomic counter");
         }
+        if self.is_vulkan() && element.as_image().is_some_and(|image| image.dim == Dim::Rect) {
+            self.warn(name.span, "Vulkan has no rectangle images, so no driver need take this shader");
+        }
         self.check_binding(shared, name, &ty, decorations);
         let Type::Image(image @ ImageType { storage: true, .. }) = *element else { return Some(ty) };
         if image.dim == Dim::Subpass {

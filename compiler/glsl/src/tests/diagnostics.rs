@@ -405,3 +405,10 @@ fn a_warning_for_all_extensions_leaves_the_dialect_alone() {
 fn vulkan_glsl_may_be_asked_for_by_name() {
     check("a.frag", "#version 450\n#extension GL_KHR_vulkan_glsl : require");
 }
+
+#[test]
+fn only_opengl_has_rectangles() {
+    let source = "#version 450\nlayout(binding = 0) uniform sampler2DRect image;";
+    check("a.frag", source);
+    check_in(Some(TargetEnv::Vulkan(3)), "a.frag", &format!("{source} //~ Vulkan has no rectangle images"));
+}
