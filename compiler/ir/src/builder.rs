@@ -4,6 +4,7 @@
 
 use smallvec::SmallVec;
 
+use crate::Name;
 use crate::constant::Constant;
 use crate::eval::evaluate;
 use crate::function::{Function, InstData, InstFlags, Loc, Region, Value, ValueDef, Values};
@@ -164,6 +165,12 @@ impl<'f> Builder<'f> {
             }
             self.leave();
         }
+    }
+
+    /// Gives the result, unless its type is void.
+    pub fn call(&mut self, callee: &Name, args: &[Value], result: &Type) -> Option<Value> {
+        let call = self.inst(Op::Call, Imm::Callee(callee.clone()), args);
+        (*result != Type::Void).then(|| self.func.add_result(call, result.signless()))
     }
 
     /// A pointer to a new local variable.

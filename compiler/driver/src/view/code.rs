@@ -58,10 +58,7 @@ fn scaffold(function: &Arc<Function>, stage: Stage) -> Module {
         .iter()
         .map(|&param| b.constant(Constant::undefined(function.ty(param))))
         .collect();
-    let call = b.inst(Op::Call, Imm::Callee(function.name.clone()), &args);
-    if function.result != Type::Void {
-        b.func.add_result(call, function.result.clone());
-    }
+    b.call(&function.name, &args, &function.result);
     b.inst(Op::Return, Imm::None, &[]);
     b.finish();
     let workgroup_size = stage.has_workgroups().then(|| [1; 3].map(Constant::i32));

@@ -58,7 +58,7 @@ impl Checker<'_> {
         }
     }
 
-    /// `subroutine(Shade) vec4 flat(vec3 normal) { ... }`
+    /// `subroutine(Shade) vec4 matte(vec3 normal) { ... }`
     pub(super) fn subroutine(&mut self, function: &Arc<Signature>, listed: &[Ident], layout: Option<Layout>) {
         if !function.has_body {
             return self

@@ -159,8 +159,7 @@ impl Linker<'_> {
         b.loc.span = decode.span;
         let address = b.typed(Op::AddressOf, Imm::None, &[block], &Type::ADDRESS);
         let args = [b.construct(types[0], &[address]), coordinates[0], coordinates[1]];
-        let call = b.inst(Op::Call, Imm::Callee(decode.name.clone()), &args);
-        let result = (decode.result != Type::Void).then(|| b.func.add_result(call, decode.result.clone()));
+        let result = b.call(&decode.name, &args, &decode.result);
         b.inst(Op::Return, Imm::None, result.as_slice());
         b.finish();
         Some(decoder.into())
@@ -173,7 +172,7 @@ fn with_calls_first(mut main: Arc<Function>, callees: &[Arc<Function>]) -> Arc<F
         let mut b = Builder::new(main);
         for callee in callees {
             b.loc.span = callee.span;
-            b.inst(Op::Call, Imm::Callee(callee.name.clone()), &[]);
+            b.call(&callee.name, &[], &Type::Void);
         }
         let calls = b.into_insts();
         main.body.insts.splice(0..0, calls);

@@ -49,10 +49,11 @@ impl Lowerer<'_> {
             operands.push(Operand { value, ty: if arg.ty.is_handle() { &arg.ty } else { &param.ty } });
         }
         self.b.loc.span = whole.span;
+        let values = || operands.iter().map(|operand| operand.value).collect::<Values>();
         let result = match &call.callee {
             Callee::Builtin(lowering) => builtins::call(&mut self.b, lowering, &operands, &whole.ty),
-            Callee::User(symbol) => self.call_function(symbol, &operands, &whole.ty),
-            Callee::Subroutine(ty) => self.call_subroutine(ty, operands[0].value, &operands[1..], &whole.ty),
+            Callee::User(symbol) => self.b.call(symbol, &values(), &whole.ty),
+            Callee::Subroutine(ty) => self.call_subroutine(ty, operands[0].value, &values()[1..], &whole.ty),
         };
         for (access, temporary, param, arg) in results {
             self.b.loc.span = arg.span;
@@ -66,23 +67,11 @@ impl Lowerer<'_> {
         result
     }
 
-    fn call_function(&mut self, symbol: &Name, operands: &[Operand<'_>], result: &Type) -> Option<Value> {
-        let args: Values = operands.iter().map(|operand| operand.value).collect();
-        let inst = self.b.inst(Op::Call, Imm::Callee(symbol.clone()), &args);
-        (*result != Type::Void).then(|| self.b.func.add_result(inst, result.signless()))
-    }
-
     /// OpenGL refuses an index of the wrong type, so the last function takes every other index too.
-    fn call_subroutine(
-        &mut self,
-        ty: &Name,
-        index: Value,
-        operands: &[Operand<'_>],
-        result: &Type,
-    ) -> Option<Value> {
+    fn call_subroutine(&mut self, ty: &Name, index: Value, args: &[Value], result: &Type) -> Option<Value> {
         let Some(choices) = self.adjustments().subroutines.get(ty) else {
             // Linking reports this, as another file of the program may have the functions.
-            return self.call_function(ty, operands, result);
+            return self.b.call(ty, args, result);
         };
         let case = |(position, (index, _)): (usize, &(u32, Name))| Case {
             values: vec![(*index).into()],
@@ -92,7 +81,7 @@ impl Lowerer<'_> {
             self.b.inst(Op::Switch, Imm::Cases(choices.iter().enumerate().map(case).collect()), &[index]);
         for (_, symbol) in choices {
             self.b.enter(switch, &[]);
-            let value = self.call_function(symbol, operands, result);
+            let value = self.b.call(symbol, args, result);
             self.b.jump(Op::Break, switch, value.as_slice());
             self.b.leave();
         }

@@ -56,7 +56,11 @@ impl Signs {
             ("gl_VertexID" | "gl_InstanceID" | "atomic_uint" | "subroutine" | "pixel_center_integer", _) => {
                 &mut self.opengl
             }
-            _ if word.contains("2DRect") && builtins::types::find(word).is_some() => &mut self.opengl,
+            _ if (word.ends_with("2DRect") || word.ends_with("2DRectShadow"))
+                && builtins::types::find(word).is_some() =>
+            {
+                &mut self.opengl
+            }
             ("lowp" | "mediump" | "highp", _) => return self.has_precisions = true,
             _ if word.starts_with("gl_") && builtins::legacy::find(word, None).is_some() => {
                 self.is_old = true;
