@@ -29,8 +29,8 @@ fn check(name: &str, declarations: &str, code: &str) {
     let source = format!("{declarations}{code}");
     let outcome = Sandbox::with(&[(name, &source)]).run(&format!("check {name} --message-format short"));
     assert_eq!(outcome.code, Some(0), "{}", outcome.err);
-    let found: Vec<usize> =
-        outcome.err.lines().map(|line| line.split(':').nth(1).unwrap().parse().unwrap()).collect();
+    let warnings = outcome.err.lines().filter(|line| !line.contains("is read as OpenGL"));
+    let found: Vec<usize> = warnings.map(|line| line.split(':').nth(1).unwrap().parse().unwrap()).collect();
     let marked: Vec<_> = (1..)
         .zip(source.lines())
         .filter(|(_, line)| line.ends_with("// !"))

@@ -4,6 +4,7 @@
 mod amber;
 mod command_line;
 mod conformance;
+mod dialects;
 mod divergence;
 mod editing;
 mod execution;
@@ -14,6 +15,7 @@ mod kernels;
 mod native;
 mod neovim;
 mod objects;
+mod outputs;
 mod pictures;
 mod project;
 mod random;

@@ -22,7 +22,7 @@ const RESERVED: &str = "alignas alignof and and_eq asm assert auto bitand bitor 
     using virtual void volatile wchar_t while xor xor_eq NULL";
 
 /// A name that C takes.
-pub(crate) fn identifier(name: &str) -> String {
+pub fn identifier(name: &str) -> String {
     let plain: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
     match plain.starts_with(|c: char| c.is_ascii_alphabetic()) {
         true if RESERVED.split(' ').any(|word| word == plain) => plain + "_",

@@ -14,6 +14,7 @@ mod runtime;
 mod simd;
 
 pub use bind::Streams;
+pub use header::identifier;
 pub use listing::listing;
 pub use machine::Architecture;
 pub use object::{Object, object};

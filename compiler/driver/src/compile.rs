@@ -46,7 +46,7 @@ pub fn compile(db: &dyn Db, shader: Shader, options: &Options) -> Result<(Vec<u8
     match options.target {
         Target::Spirv => Ok((write_spirv(db, shader, module()?, options)?.bytes(), reports)),
         Target::Gpu(gpu) => Ok((crate::gpu::write_ptx(db, shader, options, gpu)?.into_bytes(), reports)),
-        Target::Cpu(cpu) => Ok((crate::cpu::object(db, shader, options, cpu, None)?.code, reports)),
+        Target::Cpu(cpu) => Ok((crate::cpu::object(db, shader, options, cpu, "shader")?.code, reports)),
     }
 }
 
@@ -90,7 +90,7 @@ pub(crate) fn pipeline_options(options: &Options, purpose: Purpose) -> Result<pi
         optimise: options.optimise,
         structure_for_spirv: purpose == Purpose::Target,
         inline_all: purpose == Purpose::Native,
-        machine: options.machine()?,
+        machine: if purpose == Purpose::Target { options.promised_machine()? } else { options.machine()? },
         ..pipeline::Options::default()
     })
 }

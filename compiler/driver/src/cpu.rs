@@ -22,25 +22,20 @@ fn settings(options: &Options) -> Result<lanescope_cpu::Options, Error> {
     Ok(lanescope_cpu::Options { subgroup_size: size, workgroup_size: None })
 }
 
-/// Its names in C start with those of the shader's file and its variant.
+/// Its names in C start with `name`.
 pub(crate) fn object(
     db: &dyn Db,
     shader: Shader,
     options: &Options,
     architecture: Architecture,
-    variant: Option<&str>,
+    name: &str,
 ) -> Result<Object, Error> {
     let (settings, module) = (settings(options)?, optimised_module(db, shader, options, Purpose::Native)?);
-    let file = shader.root(db).path(db).file_name().unwrap_or_default().to_string_lossy();
-    let name = variant.map_or(file.to_string(), |variant| format!("{file}_{variant}"));
-    lanescope_cpu::object(module, architecture, &settings, &name).map_err(|error| shader.failure(db, [error]))
+    lanescope_cpu::object(module, architecture, &settings, name).map_err(|error| shader.failure(db, [error]))
 }
 
-/// Where the header of an object file goes. A device has none.
-pub(crate) fn header_path(object: &Path) -> Result<Option<PathBuf>, String> {
-    if object.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return Ok(None);
-    }
+/// Where the header of an object file goes.
+pub(crate) fn header_path(object: &Path) -> Result<PathBuf, String> {
     let (path, mut start) = (object.with_extension("h"), Vec::new());
     let is_foreign = path.is_file()
         && std::fs::File::open(&path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
@@ -48,7 +43,7 @@ pub(crate) fn header_path(object: &Path) -> Result<Option<PathBuf>, String> {
     if path == object || is_foreign {
         return Err(format!("the header would replace `{}`, so name another output", path.display()));
     }
-    Ok(Some(path))
+    Ok(path)
 }
 
 /// For a helper, the instructions that came from it.

@@ -24,6 +24,12 @@ impl Error {
     }
 }
 
+/// Adds a report to a list that is in source order.
+pub(crate) fn insert_in_order(reports: &mut Vec<Report>, report: Report) {
+    let follows = |other: &Report| other.at.file == report.at.file && other.at.start > report.at.start;
+    reports.insert(reports.iter().position(follows).unwrap_or(reports.len()), report);
+}
+
 pub(crate) fn unknown<T: AsRef<str>>(kind: &str, name: &str, known: impl IntoIterator<Item = T>) -> String {
     const MAX_LISTED: usize = 40;
     let mut known = known.into_iter().map(|name| format!("`{}`", name.as_ref()));

@@ -25,7 +25,7 @@ pub use lanescope_ir::{Stage, TargetEnv};
 pub use lanescope_source::{Contents, Db, Diagnostic, File, Location, Severity, has_suffix};
 pub use lines::{index_lines, line_index};
 pub use options::{Options, Target};
-pub use output::{depfile, write_atomically};
+pub use output::{check_suffix, depfile, write_as_named, write_atomically};
 pub use shader::{Position, Shader};
 
 /// SPIR-V assembly, as an editor sees it.

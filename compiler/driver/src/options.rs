@@ -26,6 +26,8 @@ pub struct Options {
     pub specializations: Vec<(u32, String)>,
     /// A built-in subgroup profile, or one from the project file.
     pub profile: Option<String>,
+    /// The profile that the project file names, unless the user gave one over it.
+    pub project_profile: Option<String>,
     pub subgroup_size: Option<u32>,
     /// The profiles that the project defines.
     pub own_profiles: Arc<BTreeMap<String, ProfileSpec>>,
@@ -41,6 +43,7 @@ impl Default for Options {
             entry: None,
             specializations: Vec::new(),
             profile: None,
+            project_profile: None,
             subgroup_size: None,
             own_profiles: Arc::default(),
         }
@@ -56,6 +59,15 @@ impl Options {
         let profile =
             self.profile.as_ref().map(|name| Profile::named(name, &self.own_profiles)).transpose()?;
         Machine::new(profile, self.subgroup_size)
+    }
+
+    /// What written SPIR-V may assume of the device. A project's profile makes no promise about the size.
+    pub(crate) fn promised_machine(&self) -> Result<Machine, String> {
+        let machine = self.machine()?;
+        match self.subgroup_size.is_none() && self.profile == self.project_profile {
+            true => Machine::new(machine.profile().cloned().map(Profile::for_any_size), None),
+            false => Ok(machine),
+        }
     }
 }
 

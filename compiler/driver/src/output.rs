@@ -1,14 +1,64 @@
 //! Writing results.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// Replaces a file in one step, so that a failure leaves the old one whole.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A device or a pipe, such as `/dev/null`, must not be replaced.
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, bytes);
+use lanescope_source::has_suffix;
+
+/// The suffixes of formats that hold a picture.
+const PICTURE_SUFFIXES: &[&str] = &[
+    "apng", "avif", "bmp", "dds", "exr", "gif", "hdr", "heic", "ico", "jpeg", "jpg", "jxl", "ktx", "ktx2",
+    "pam", "pbm", "pfm", "pgm", "png", "pnm", "ppm", "psd", "qoi", "svg", "tga", "tif", "tiff", "webp",
+];
+/// The suffixes of other formats that a user could expect of an output.
+const OTHER_SUFFIXES: &[&str] = &[
+    "csv", "cubin", "dxbc", "dxil", "hlsl", "json", "lir", "metal", "mp4", "msl", "npy", "o", "pdf", "ptx",
+    "spv", "spvasm", "webm", "wgsl",
+];
+
+/// Refuses a name that promises another format than the contents have. `own` is their suffix, if they have one.
+pub fn check_suffix(path: &Path, contents: &str, own: Option<&str>) -> Result<(), String> {
+    let is_known = has_suffix(path, PICTURE_SUFFIXES) || has_suffix(path, OTHER_SUFFIXES);
+    if !is_known || has_suffix(path, own.as_slice()) {
+        return Ok(());
     }
+    let (given, advice) = (path.extension().unwrap_or_default().display(), own.unwrap_or("bin"));
+    Err(format!(
+        "`{}` would hold {contents}, and not the `.{given}` format: end its name in `.{advice}`",
+        path.display()
+    ))
+}
+
+/// Whether a path is itself a device or a pipe, or is one of the system's links such as `/dev/stdout`.
+/// Any other link could have come with a cloned repository.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    let is_the_systems = |folder: PathBuf| {
+        folder == Path::new("/dev") || folder.starts_with("/proc") || folder == Path::new("/dev/fd")
+    };
+    path.symlink_metadata().is_ok_and(|own| match own.is_symlink() {
+        true => path.parent().and_then(|folder| folder.canonicalize().ok()).is_some_and(is_the_systems),
+        false => !own.is_file() && !own.is_dir(),
+    })
+}
+
+/// Writes to a path that the user has spelt out, which may be a device or a pipe.
+pub fn write_as_named(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match is_stream(path) {
+        true => std::fs::File::options().append(true).open(path)?.write_all(bytes),
+        false => write_atomically(path, bytes),
+    }
+}
+
+pub(crate) fn check_replaceable(path: &Path) -> io::Result<()> {
+    match path.metadata() {
+        Ok(existing) if !existing.is_file() => Err(io::Error::other("it is not a plain file")),
+        _ => Ok(()),
+    }
+}
+
+/// Replaces a plain file in one step, so that a failure leaves the old one whole.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    check_replaceable(path)?;
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;
     // A plain new file, and not a private temporary one, gets the permissions that the user expects.

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lanescope_glsl::{self as glsl, FunctionInfo, SourceName, Unit, UnitOptions, Word};
+use lanescope_glsl::{self as glsl, FunctionInfo, MissingLayout, SourceName, Unit, UnitOptions, Word};
 use lanescope_ir::{EntryPoint, Function, Module, Stage, TargetEnv, text, validate};
 use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span, has_suffix};
 
 use crate::database::Database;
-use crate::error::{Error, Report};
+use crate::error::{Error, Report, insert_in_order};
 use crate::lines::line_index;
+use crate::project::unit_among_neighbours;
 use crate::{spirv_input, warnings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,7 +65,7 @@ impl Shader {
         } else if has_suffix(path, &["spv", "spvasm"]) {
             Input::Spirv(file)
         } else {
-            Input::Glsl(db.unit(file, options))
+            Input::Glsl(unit_among_neighbours(db, file, options))
         })
     }
 
@@ -109,9 +110,7 @@ impl Shader {
             Input::Module(file) => read_module(db, file).iter().flat_map(warnings::of_module).collect(),
         };
         for warning in warnings.into_iter().map(|warning| self.resolve(db, warning)) {
-            let follows =
-                |other: &Report| other.at.file == warning.at.file && other.at.start > warning.at.start;
-            reports.insert(reports.iter().position(follows).unwrap_or(reports.len()), warning);
+            insert_in_order(&mut reports, warning);
         }
         reports
     }
@@ -220,6 +219,16 @@ impl Shader {
     /// The environment that its code is for, which is `asked` unless that was left open.
     pub(crate) fn env(self, db: &dyn Db, asked: Option<TargetEnv>) -> Option<TargetEnv> {
         asked.or_else(|| glsl::target_env(db, self.unit()?))
+    }
+
+    /// A warning at the code that made it OpenGL's, if that was a guess.
+    pub fn opengl_guess(self, db: &dyn Db) -> Option<Report> {
+        glsl::opengl_guess(db, self.unit()?)
+    }
+
+    /// The edit that gives a location or a binding to the declaration whose name is at a place.
+    pub fn missing_layout(self, db: &dyn Db, name: Location) -> Option<MissingLayout> {
+        glsl::missing_layout(db, self.unit()?, name)
     }
 
     /// Which GLSL it is read as, and why.

@@ -7,6 +7,7 @@ use crate::check::{check_body, check_header};
 use crate::dialect::Dialect;
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, NEVER, since};
+use crate::guess::suggest_opengl;
 use crate::item::{ItemKind, item_index, items, preprocessor_diagnostics, resolve_diagnostic, unit_dialect};
 use crate::survey::survey;
 use crate::unit::Unit;
@@ -44,7 +45,9 @@ pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> {
             Diagnostic { message, notes: Vec::new(), ..error }
         }));
     }
-    merge(early, found.into_iter().map(|diagnostic| resolve_diagnostic(db, unit, diagnostic)))
+    let mut all = merge(early, found.into_iter().map(|diagnostic| resolve_diagnostic(db, unit, diagnostic)));
+    suggest_opengl(db, unit, &mut all);
+    all
 }
 
 /// Why no shader can be compiled in this dialect.

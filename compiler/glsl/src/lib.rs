@@ -11,6 +11,7 @@ pub mod editor;
 mod emit;
 mod extension;
 mod gate;
+mod guess;
 mod hir;
 mod item;
 mod limits;
@@ -31,6 +32,7 @@ mod types;
 mod unit;
 
 pub use diagnostics::diagnostics;
+pub use guess::{MissingLayout, api_evidence, missing_layout, opengl_guess};
 pub use item::{
     Item, LogicalPosition, PreprocessedText, SourceName, describe_dialect, descriptor_indexing,
     has_preprocessor_errors, included_files, locate, logical_position, preprocessed_text, resolve_diagnostic,
@@ -42,4 +44,5 @@ pub use outline::{
     FunctionInfo, Word, check_function, definition, function_at, function_info, functions, words_at,
 };
 pub use pairing::unmatched_inputs;
+pub use preprocess::ApiEvidence;
 pub use unit::{Unit, UnitOptions};

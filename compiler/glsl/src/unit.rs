@@ -11,6 +11,8 @@ pub struct UnitOptions {
     pub stage: Option<Stage>,
     /// `None` means Vulkan, in whichever version the code needs.
     pub env: Option<TargetEnv>,
+    /// With no `env`, only a `#version` that Vulkan lacks makes the unit OpenGL's, whatever its code uses.
+    pub never_guesses_opengl: bool,
     /// Macro names, which may have parameter lists, and their replacement text.
     pub defines: Vec<(String, String)>,
     pub include_dirs: Vec<PathBuf>,

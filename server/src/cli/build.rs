@@ -1,11 +1,10 @@
 //! `lanescope build`
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::ProgressBar;
-use lanescope_driver::project::{FILE_NAME, Job, Project, Variant, run_jobs};
+use lanescope_driver::project::{FILE_NAME, Job, Output, Project, Variant, plan, run_jobs};
 use lanescope_driver::{Database, Target};
 
 use super::Stopped;
@@ -29,12 +28,12 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     Ok(())
 }
 
-/// Returns how many succeeded, and what [`run_jobs`] returns. The bar is drawn only on a terminal.
-pub(super) fn run_with_progress(jobs: &[Job], messages: &mut Messages) -> (usize, Database) {
+/// Returns whether each succeeded, and what [`run_jobs`] returns. The bar is drawn only on a terminal.
+pub(super) fn run_with_progress(jobs: &[Job], messages: &mut Messages) -> (Vec<bool>, Database) {
     let bar = if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
-    let mut succeeded = 0;
+    let mut succeeded = Vec::new();
     let db = run_jobs(jobs, &|| bar.inc(1), |db, job, outcome| {
-        succeeded += usize::from(outcome.is_ok());
+        succeeded.push(outcome.is_ok());
         bar.suspend(|| messages.outcome(db, job, outcome));
     });
     bar.finish_and_clear();
@@ -54,42 +53,23 @@ pub(super) fn jobs(
     };
     let is_folder = |path: &Path| path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
     let is_one_file = matches!((&arguments.paths[..], &arguments.output), ([path], Some(output)) if !path.is_dir() && !is_folder(output));
-    let (mut jobs, mut makers) = (Vec::new(), HashMap::new());
+    let mut jobs = Vec::new();
     for source in &sources {
         // One file has room for one variant, and the first is the one that the editor shows.
         let variants = if is_one_file { &source.variants[..1] } else { &source.variants[..] };
         for target in arguments.targets(source, messages) {
             for variant in variants {
                 let output = match &arguments.output {
-                    Some(output) if is_one_file => output.clone(),
-                    _ => arguments
-                        .output_of(source, variant, target)
-                        .map_err(|message| messages.usage(message))?,
+                    Some(output) if is_one_file => Output::named(output, target),
+                    _ => arguments.output_of(source, variant, target),
                 };
-                match makers.insert(output.clone(), &source.path) {
-                    Some(other) if *other == source.path => continue,
-                    Some(other) => {
-                        return Err(messages.usage(format!(
-                            "`{}` and `{}` would both be built as `{}`",
-                            other.display(),
-                            source.path.display(),
-                            output.display()
-                        )));
-                    }
-                    None => {}
-                }
-                let (variant, options) = (variant.name.clone(), options.over(variant, target));
-                jobs.push(Job {
-                    source: source.path.clone(),
-                    variant,
-                    options,
-                    output: Some(output),
-                    writes_depfile: arguments.options.depfile,
-                });
+                let mut output = output.map_err(|message| messages.usage(message))?;
+                output.has_depfile = options.depfile;
+                jobs.push(Job::new(&source.path, variant, options.over(variant, target), Some(output)));
             }
         }
     }
-    Ok(jobs)
+    plan(db, jobs).map_err(|message| messages.usage(message))
 }
 
 fn this_project<'db>(db: &'db Database, messages: &mut Messages) -> Result<&'db Project, Stopped> {
@@ -113,10 +93,10 @@ impl Arguments {
         }
     }
 
-    fn output_of(&self, source: &Source<'_>, variant: &Variant, target: Target) -> Result<PathBuf, String> {
+    fn output_of(&self, source: &Source<'_>, variant: &Variant, target: Target) -> Result<Output, String> {
         let Some(folder) = &self.output else {
             return source.project.map_or_else(
-                || Ok(Job::output_name(&source.path, variant, target)),
+                || Ok(Output::derived(&source.path, variant, target)),
                 |project| project.output(&source.path, variant, target),
             );
         };
@@ -128,6 +108,6 @@ impl Arguments {
         let relative = bases
             .find_map(|base| source.path.strip_prefix(base).ok())
             .or(source.path.file_name().map(Path::new));
-        Ok(folder.join(Job::output_name(relative.unwrap_or(&source.path), variant, target)))
+        Ok(Output::derived(&folder.join(relative.unwrap_or(&source.path)), variant, target))
     }
 }

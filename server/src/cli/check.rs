@@ -7,8 +7,11 @@ use lanescope_driver::project::{Job, run_jobs};
 use lanescope_driver::{Database, Target};
 
 use super::Stopped;
-use super::messages::Messages;
+use super::messages::{Format, Messages};
 use super::options::CompileOptions;
+
+/// In a project that is all OpenGL, more warnings that say so would bury the rest.
+const GUESSES_SHOWN: usize = 3;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -25,15 +28,21 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     for source in arguments.options.sources(&db, &arguments.paths, messages)? {
         for variant in &source.variants {
             let options = arguments.options.over(variant, Target::Spirv);
-            jobs.push(Job {
-                source: source.path.clone(),
-                variant: variant.name.clone(),
-                options,
-                output: None,
-                writes_depfile: false,
-            });
+            jobs.push(Job::new(&source.path, variant, options, None));
         }
     }
-    std::mem::forget(run_jobs(&jobs, &|| {}, |db, job, outcome| messages.outcome(db, job, outcome)));
+    let (is_for_a_person, mut guesses) = (arguments.options.message_format == Format::Human, 0);
+    std::mem::forget(run_jobs(&jobs, &|| {}, |db, job, mut outcome| {
+        if let Some(guess) = outcome.shader.opengl_guess(db).filter(|_| is_for_a_person) {
+            guesses += 1;
+            outcome.reports.retain(|report| guesses <= GUESSES_SHOWN || *report != guess);
+        }
+        messages.outcome(db, job, outcome);
+    }));
+    if guesses > GUESSES_SHOWN {
+        messages.note(&format!(
+            "{guesses} shaders in all are read as OpenGL; `--message-format short` lists them, and `target-env` settles it"
+        ));
+    }
     Ok(())
 }

@@ -96,11 +96,15 @@ impl Messages {
         self.without_place(Status::BadInput, message)
     }
 
+    /// Prints a remark that does not bear on the exit status.
+    pub(super) fn note(&self, message: &str) {
+        print_title(Level::NOTE, message);
+    }
+
     fn without_place(&mut self, status: Status, message: String) -> Stopped {
         self.status = self.status.max(status);
         if self.printed.insert(message.clone()) {
-            let group = annotate_snippets::Group::with_title(Level::ERROR.primary_title(message));
-            _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&[group]));
+            print_title(Level::ERROR, &message);
         }
         Stopped
     }
@@ -166,6 +170,11 @@ impl Messages {
         let below_here = || Some(path.strip_prefix(std::env::current_dir().ok()?).ok()?.to_owned());
         self.spellings.iter().find_map(respell).or_else(below_here).unwrap_or_else(|| path.to_owned())
     }
+}
+
+fn print_title(level: Level<'_>, message: &str) {
+    let group = annotate_snippets::Group::with_title(level.primary_title(message));
+    _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&[group]));
 }
 
 fn to_json(report: &Report, place: &impl Fn(Location) -> Position) -> serde_json::Value {

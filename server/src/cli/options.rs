@@ -115,6 +115,7 @@ impl CompileOptions {
             defines: self.defines.iter().map(define).collect(),
             include_dirs: self.include_dirs.iter().map(resolve).collect(),
             preamble: self.preamble.as_ref().map(resolve),
+            ..UnitOptions::default()
         };
         Options {
             source: project::overlay(&variant.options.source, &given),
@@ -124,6 +125,7 @@ impl CompileOptions {
             entry: self.entry.clone(),
             specializations: self.specializations.clone(),
             profile: self.profile.clone().or(variant.options.profile.clone()),
+            project_profile: variant.options.project_profile.clone().filter(|_| self.profile.is_none()),
             subgroup_size: self.subgroup_sizes.first().copied().or(variant.options.subgroup_size),
             own_profiles: variant.options.own_profiles.clone(),
         }

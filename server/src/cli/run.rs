@@ -9,7 +9,9 @@ use lanescope_driver::run::{
     self as running, Binding, Dispatch, Filter, Image, ImageSource, Program, Resources, Sampler, Workers,
     Wrap, amber, encode_png,
 };
-use lanescope_driver::{Database, Error, Options, Report, Shader, Target, has_suffix, write_atomically};
+use lanescope_driver::{
+    Database, Error, Options, Report, Shader, Target, check_suffix, has_suffix, write_as_named,
+};
 
 use super::Stopped;
 use super::kernel::KernelOptions;
@@ -149,6 +151,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     if amber::Script::is_named(file) {
         return run_script(arguments, messages);
     }
+    arguments.check_suffixes().map_err(|message| messages.usage(message))?;
     let db = Database::default();
     let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
     let options = options.over(&source.variants[0], Target::Spirv);
@@ -284,7 +287,7 @@ impl<'a> Session<'a> {
         Results { resources: results, picture }: &Results,
     ) -> Result<(), String> {
         if let Some((path, picture)) = self.arguments.picture.as_ref().zip(picture.as_ref()) {
-            write_atomically(path, &encode_png(picture)?)
+            write_as_named(path, &encode_png(picture)?)
                 .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
         }
         for binding in &self.arguments.printed {
@@ -297,7 +300,7 @@ impl<'a> Session<'a> {
                 Some(image) => &image.bytes,
                 None => &results.buffers[binding],
             };
-            write_atomically(path.as_ref(), bytes)
+            write_as_named(path.as_ref(), bytes)
                 .map_err(|error| format!("cannot write `{path}`: {error}"))?;
         }
         Ok(())
@@ -318,6 +321,16 @@ impl Arguments {
             self.threads.map_or_else(cores, |count| count as usize)
         } else {
             1
+        })
+    }
+
+    fn check_suffixes(&self) -> Result<(), String> {
+        self.picture.iter().try_for_each(|path| check_suffix(path, "a PNG picture", Some("png")))?;
+        self.outputs.iter().try_for_each(|(binding, path)| {
+            match self.images.iter().any(|image| image.0 == *binding) {
+                true => check_suffix(path.as_ref(), "raw texels", Some("png")),
+                false => check_suffix(path.as_ref(), "a buffer's raw bytes", None),
+            }
         })
     }
 

@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use lanescope_driver::project::{Job, Project};
-use lanescope_driver::{Contents, Database, Options, Shader};
+use lanescope_driver::{Contents, Database};
 use notify::{RecursiveMode, Watcher};
 
 use super::Stopped;
@@ -19,7 +19,7 @@ use super::messages::Messages;
 /// An editor's save is several events, of which this waits for the last.
 const QUIET: Duration = Duration::from_millis(30);
 
-type Inputs = (Options, Vec<(PathBuf, Contents)>);
+type Inputs = (Job, Vec<(PathBuf, Contents)>);
 
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
     let (sender, events) = mpsc::channel();
@@ -48,20 +48,20 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
         jobs.retain(|job| {
             let now = inputs(&db, job);
             // A header may be anywhere. A folder that has gone has nothing to watch.
-            for folder in now
-                .1
-                .iter()
-                .filter_map(|(path, _)| path.parent())
-                .filter(|folder| watched.insert(folder.to_path_buf()))
-            {
-                _ = watcher.watch(folder, RecursiveMode::Recursive);
+            let paths =
+                now.1.iter().flat_map(|(path, _)| path.canonicalize().into_iter().chain([path.clone()]));
+            for folder in paths.filter_map(|path| Some(path.parent()?.to_owned())) {
+                if watched.insert(folder.clone()) {
+                    _ = watcher.watch(&folder, RecursiveMode::Recursive);
+                }
             }
-            built.insert(job.output.clone(), now.clone()) != Some(now)
+            built.insert(job.output.as_ref().map(|output| output.path.clone()), now.clone()) != Some(now)
         });
         if !jobs.is_empty() {
             Messages::during(arguments.options.message_format, |messages| {
-                let (done, _) = build::run_with_progress(&jobs, messages);
-                eprintln!("Built {done} of {}. Watching for changes.", jobs.len());
+                let (succeeded, _) = build::run_with_progress(&jobs, messages);
+                let done = succeeded.iter().filter(|&&is_ok| is_ok).count();
+                eprintln!("Built {done} of {}. Watching for changes.", succeeded.len());
                 Ok(())
             });
         }
@@ -73,6 +73,6 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
 }
 
 fn inputs(db: &Database, job: &Job) -> Inputs {
-    let files = Shader::new(db, &job.source, &job.options.source).files(db);
-    (job.options.clone(), files.map(|file| (file.path(db).to_owned(), file.contents(db).clone())).collect())
+    let files = job.shader(db).files(db);
+    (job.clone(), files.map(|file| (file.path(db).to_owned(), file.contents(db).clone())).collect())
 }

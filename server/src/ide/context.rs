@@ -44,7 +44,7 @@ const MAX_SEARCHED: usize = 2000;
 
 impl Workspace {
     /// The innermost workspace folder around a file, or else its own folder.
-    fn folder_of<'a>(&'a self, path: &'a Path) -> &'a Path {
+    pub(crate) fn folder_of<'a>(&'a self, path: &'a Path) -> &'a Path {
         let around = self
             .folders
             .iter()

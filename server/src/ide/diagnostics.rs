@@ -18,12 +18,15 @@ pub(crate) fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
         };
         summary.with_label(report.at, report.message)
     };
+    let guess = context.shader.opengl_guess(db);
     // An error in a header is drawn on the `#include` that leads to it.
     let place = |report: Report| {
         let include = report.labels.iter().rfind(|label| label.at.file == context.file).map(|label| label.at);
         match include {
             _ if report.at.file == context.file => Some(report),
-            _ if is_root && report.is_error() => Some(from_elsewhere(report, include.unwrap_or(top))),
+            _ if is_root && (report.is_error() || Some(&report) == guess.as_ref()) => {
+                Some(from_elsewhere(report, include.unwrap_or(top)))
+            }
             _ => None,
         }
     };
@@ -31,9 +34,6 @@ pub(crate) fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
         .project_error
         .clone()
         .map(|report| from_elsewhere(Report { severity: Severity::Warning, ..report }, top));
-    let unmatched = project::unmatched_inputs(db, context.shader, context.variant.as_deref());
-    of_project
-        .into_iter()
-        .chain(context.shader.diagnostics(db).into_iter().chain(unmatched).filter_map(place))
-        .collect()
+    let found = project::check(db, context.shader, context.variant.as_deref());
+    of_project.into_iter().chain(found.into_iter().filter_map(place)).collect()
 }

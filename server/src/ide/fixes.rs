@@ -2,18 +2,37 @@
 
 use std::ops::Range;
 
-use lanescope_driver::{Database, Location, Report};
+use lanescope_driver::project::{FILE_NAME, Project};
+use lanescope_driver::{Database, Location, Report, Shader};
 
 pub(crate) struct Fix {
     pub title: String,
-    /// In the file of the diagnostic.
+    /// All in one file.
     pub edits: Vec<(Location, String)>,
 }
 
-pub(crate) fn fixes(db: &Database, report: &Report) -> Vec<Fix> {
+const OPENGL: &str = "target-env = \"opengl\"";
+
+/// Whether a diagnostic goes away if the project says OpenGL.
+pub(crate) fn suggests_opengl(report: &Report) -> bool {
+    report.notes.iter().any(|note| note.contains(OPENGL))
+}
+
+/// A top-level key has to come before the first table.
+fn set_opengl(db: &Database, project: &Project) -> Fix {
+    let line = format!("{OPENGL}{}", line_break(project.file.text(db)));
+    let top = Location { file: project.file, start: 0, end: 0 };
+    Fix { title: format!("Set `{OPENGL}` in {FILE_NAME}"), edits: vec![(top, line)] }
+}
+
+fn line_break(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+pub(crate) fn fixes(db: &Database, shader: Shader, report: &Report) -> Vec<Fix> {
     let (at, text) = (report.at, report.at.file.text(db));
     let place = |bytes: Range<usize>| Location { start: bytes.start as u32, end: bytes.end as u32, ..at };
-    let line_break = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let line_break = line_break(text);
     let add_line = |line: &str| {
         let offset = end_of_directives(text, at.start as usize, line.starts_with('#'));
         Fix {
@@ -24,6 +43,21 @@ pub(crate) fn fixes(db: &Database, report: &Report) -> Vec<Fix> {
     // The text at the diagnostic is then a macro's use, and not what the message is about.
     let is_from_macro = report.labels.iter().any(|label| label.message.starts_with("expanded from"));
     let mut fixes = Vec::new();
+    let names_a_slot = ["binding", "location"].iter().any(|slot| {
+        report.message.ends_with(&format!("no `{slot}`"))
+            || report.message.contains(&format!("needs `layout({slot}"))
+    });
+    if names_a_slot && let Some(layout) = shader.missing_layout(db, at) {
+        fixes.push(Fix {
+            title: format!("Add `{}`", layout.qualifier),
+            edits: vec![(layout.at, layout.text)],
+        });
+    }
+    if suggests_opengl(report)
+        && let Ok(Some(project)) = Project::of_shader(db, shader.root(db).path(db))
+    {
+        fixes.push(set_opengl(db, project));
+    }
     for sentence in [&report.message].into_iter().chain(&report.notes) {
         for quoted in sentence.split('`').skip(1).step_by(2) {
             fixes.extend(match quoted {

@@ -19,8 +19,9 @@ pub(super) async fn build(client: &Client, shared: &Shared, uri: Url) {
     if shared.lock().client.shows_progress {
         tokio::spawn(show_progress(client.clone(), watched));
     }
+    let open: Vec<_> = shared.lock().documents.values().map(|document| document.path.clone()).collect();
     let work = move || {
-        save::build_on_save(&path, &|total| {
+        save::build_on_save(&path, &open, &|total| {
             progress.send_modify(|(done, all)| (*done, *all) = (*done + 1, total))
         })
     };

@@ -2,7 +2,7 @@
 
 use lsp_types::*;
 
-use super::protocol::SHOW_VIEW;
+use super::protocol::{SHOW_VIEW, USE_OPENGL};
 use super::tokens;
 
 #[derive(Clone, Copy, Default)]
@@ -88,7 +88,7 @@ pub(super) fn capabilities(client: Abilities) -> ServerCapabilities {
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         code_action_provider: Some(true.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: vec![SHOW_VIEW.into()],
+            commands: vec![SHOW_VIEW.into(), USE_OPENGL.into()],
             ..Default::default()
         }),
         workspace: Some(WorkspaceServerCapabilities {

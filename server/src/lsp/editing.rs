@@ -4,12 +4,11 @@ use lanescope_driver::editor::{self, Indent, Kind};
 use lanescope_driver::{Database, Location as Place};
 use lsp_types::*;
 
-use super::convert;
 use super::protocol::{SHOW_VIEW, ViewChoices, ViewParams};
 use super::state::Snapshot;
+use super::{convert, quick_fixes};
 use crate::ide::context::Context;
 use crate::ide::diagnostics::diagnostics;
-use crate::ide::fixes::fixes;
 use crate::ide::hints::{self, Hint, Wanted};
 use crate::ide::offers::{self, Offer};
 
@@ -169,18 +168,7 @@ pub(super) fn code_actions(
         .into_iter()
         .filter(|report| wants(CodeActionKind::QUICKFIX) && is_on_these_lines(report.at))
     {
-        for (index, fix) in fixes(db, &report).into_iter().enumerate() {
-            let edits =
-                fix.edits.into_iter().map(|(at, text)| TextEdit::new(convert::range(db, at), text)).collect();
-            actions.push(CodeAction {
-                title: fix.title,
-                kind: Some(CodeActionKind::QUICKFIX),
-                diagnostics: Some(vec![snapshot.uris.diagnostic(db, report.clone())]),
-                edit: Some(WorkspaceEdit::new([(uri.clone(), edits)].into())),
-                is_preferred: Some(index == 0),
-                ..CodeAction::default()
-            });
-        }
+        actions.extend(quick_fixes::of(snapshot, context, uri, report));
     }
     // A view is none of the kinds that a client asks for by name.
     for offer in offers::actions(db, context, convert::offset_in(db, context.file, params.range.start))

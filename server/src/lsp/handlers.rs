@@ -9,9 +9,11 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::{Client, LanguageServer};
 
 use super::capabilities::{Abilities, capabilities};
-use super::protocol::{ChoicesParams, ChoicesResult, SHOW_VIEW, SelectVariantParams, ViewParams, ViewResult};
+use super::protocol::{
+    ChoicesParams, ChoicesResult, SHOW_VIEW, SelectVariantParams, USE_OPENGL, ViewParams, ViewResult,
+};
 use super::state::{Shared, Snapshot, State, until_not_overtaken};
-use super::{building, convert, editing, navigation, tokens, views};
+use super::{building, convert, editing, navigation, quick_fixes, tokens, views};
 use crate::ide::context::Context;
 use crate::ide::hover;
 
@@ -303,9 +305,16 @@ impl LanguageServer for Backend {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<serde_json::Value>> {
-        let argument = params.arguments.into_iter().next().filter(|_| params.command == SHOW_VIEW);
-        let view = serde_json::from_value(argument.unwrap_or_default())
-            .map_err(|error| Error::invalid_params(error.to_string()))?;
+        let argument = params.arguments.into_iter().next().unwrap_or_default();
+        let invalid = |error: serde_json::Error| Error::invalid_params(error.to_string());
+        let view = match params.command.as_str() {
+            SHOW_VIEW => serde_json::from_value(argument).map_err(invalid)?,
+            USE_OPENGL => {
+                let uri = serde_json::from_value(argument).map_err(invalid)?;
+                return quick_fixes::use_opengl(&self.shared, &uri).await.map(|()| None);
+            }
+            other => return Err(Error::invalid_params(format!("there is no command `{other}`"))),
+        };
         let uri = views::show_as_file(&self.shared, view).await?;
         if self.shared.lock().client.shows_documents {
             let params = ShowDocumentParams {

@@ -15,6 +15,7 @@ mod input;
 mod navigation;
 mod protocol;
 mod publish;
+mod quick_fixes;
 mod state;
 mod tokens;
 mod views;

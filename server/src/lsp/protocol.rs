@@ -13,6 +13,8 @@ use crate::ide::hints::Wanted;
 
 /// Opens a view in a client that has no plug-in. Its one argument is [`ViewParams`].
 pub(super) const SHOW_VIEW: &str = "lanescope.showView";
+/// The command that writes a project file for OpenGL above the document whose URI it is given.
+pub(super) const USE_OPENGL: &str = "lanescope.useOpenGl";
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -126,11 +128,11 @@ impl Settings {
             other => other.to_string(),
         };
         Ok(UnitOptions {
-            stage: None,
             env: self.target_env.as_ref().map(env).transpose()?,
             defines: self.defines.iter().map(|(name, value)| (name.clone(), text(value))).collect(),
             include_dirs: self.include.clone(),
             preamble: self.preamble.clone(),
+            ..UnitOptions::default()
         })
     }
 }

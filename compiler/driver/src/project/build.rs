@@ -1,32 +1,54 @@
 //! Builds: from shaders to output files, in parallel.
 
+use std::cell::LazyCell;
+use std::io;
 use std::path::{Path, PathBuf};
 
+use lanescope_glsl as glsl;
 use lanescope_source::Db;
-use rayon::prelude::*;
 
+use super::plan::included_files;
+use super::spread::{lower_functions, map_jobs};
 use super::{Project, Variant, confine};
 use crate::compile::compile;
 use crate::cpu;
 use crate::database::Database;
 use crate::error::{Error, Report};
 use crate::options::{Options, Target};
-use crate::output::{depfile, write_atomically};
+use crate::output::{check_replaceable, check_suffix, depfile, is_stream, write_as_named, write_atomically};
 use crate::shader::Shader;
 
 type Files = Vec<(PathBuf, Vec<u8>)>;
 
 /// One variant of one shader, for one target.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
     /// Absolute.
     pub source: PathBuf,
     pub variant: Option<String>,
     pub options: Options,
     /// With none, the shader is only checked.
-    pub output: Option<PathBuf>,
-    /// Also write `OUTPUT.d`.
-    pub writes_depfile: bool,
+    pub output: Option<Output>,
+    /// What its names in C start with, which [`plan`](super::plan) settles.
+    pub(super) symbol: String,
+}
+
+/// Where a job's result goes. Its header and its depfile go beside it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub path: PathBuf,
+    /// Also write `PATH.d`.
+    pub has_depfile: bool,
+    origin: Origin,
+}
+
+/// Who chose an output's path, which decides how far it is trusted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Origin {
+    User,
+    ShaderName,
+    /// The project in this folder.
+    Project(PathBuf),
 }
 
 pub struct Outcome {
@@ -42,68 +64,105 @@ impl Outcome {
     }
 }
 
+impl Output {
+    /// At a path that the user has spelt out.
+    pub fn named(path: &Path, target: Target) -> Result<Output, String> {
+        check_suffix(path, &format!("code for the target `{target}`"), target.suffix().rsplit('.').next())?;
+        Ok(Output { path: path.to_owned(), has_depfile: false, origin: Origin::User })
+    }
+
+    /// At `stem`, followed by the suffixes of a variant and a target.
+    pub fn derived(stem: &Path, variant: &Variant, target: Target) -> Output {
+        let mut name = stem.to_owned().into_os_string();
+        let suffixes = variant.name.iter().map(String::as_str).chain([target.suffix()]);
+        suffixes.for_each(|suffix| name.push(format!(".{suffix}")));
+        Output { path: name.into(), has_depfile: false, origin: Origin::ShaderName }
+    }
+
+    /// Such an output has no place beside it for other files.
+    fn is_stream(&self) -> bool {
+        self.origin == Origin::User && is_stream(&self.path)
+    }
+
+    /// Checks the path of one of its files.
+    fn check(&self, path: &Path) -> io::Result<()> {
+        match &self.origin {
+            Origin::Project(root) if !confine::is_inside(root, path) => {
+                Err(io::Error::other("a link leads it out of the project's folder"))
+            }
+            _ if self.is_stream() => Ok(()),
+            _ => check_replaceable(path),
+        }
+    }
+}
+
 impl Job {
-    /// The name of a variant's output, in a folder or beside the shader.
-    pub fn output_name(source: &Path, variant: &Variant, target: Target) -> PathBuf {
-        let mut name = source.to_owned().into_os_string();
-        variant
-            .name
-            .iter()
-            .map(String::as_str)
-            .chain([target.suffix()])
-            .for_each(|suffix| name.push(format!(".{suffix}")));
-        name.into()
+    /// `options` are those of `variant`. What is written never rests on a guess that the shader is OpenGL's.
+    pub fn new(source: &Path, variant: &Variant, mut options: Options, output: Option<Output>) -> Job {
+        options.source.never_guesses_opengl = output.is_some();
+        Job {
+            source: source.to_owned(),
+            variant: variant.name.clone(),
+            options,
+            output,
+            symbol: String::new(),
+        }
+    }
+
+    pub fn shader(&self, db: &Database) -> Shader {
+        Shader::new(db, &self.source, &self.options.source)
     }
 
     fn run(&self, db: &Database) -> Outcome {
-        let shader = Shader::new(db, &self.source, &self.options.source);
+        let shader = self.shader(db);
         let outcome = |reports, usage_error| Outcome { shader, reports, usage_error };
         let Some(output) = &self.output else {
-            let unmatched = super::unmatched_inputs(db, shader, self.variant.as_deref());
-            return outcome([shader.diagnostics(db), unmatched].concat(), self.options.machine().err());
+            return outcome(super::check(db, shader, self.variant.as_deref()), self.options.machine().err());
         };
         match self.files(db, shader, output) {
-            Ok((files, warnings)) => outcome(warnings, self.write(db, shader, output, &files).err()),
+            Ok((files, warnings)) => outcome(warnings, write(db, shader, output, files).err()),
             Err(Error::Input(reports)) => outcome(reports, None),
             Err(Error::Usage(message)) => outcome(Vec::new(), Some(message)),
         }
     }
 
     /// What is to be written, and the warnings.
-    fn files(&self, db: &dyn Db, shader: Shader, output: &Path) -> Result<(Files, Vec<Report>), Error> {
+    fn files(&self, db: &dyn Db, shader: Shader, output: &Output) -> Result<(Files, Vec<Report>), Error> {
         let Target::Cpu(architecture) = self.options.target else {
             return compile(db, shader, &self.options)
-                .map(|(bytes, warnings)| (vec![(output.into(), bytes)], warnings));
+                .map(|(bytes, warnings)| (vec![(output.path.clone(), bytes)], warnings));
         };
         let reports = shader.diagnostics(db);
         if reports.iter().any(Report::is_error) {
             return Err(Error::Input(reports));
         }
-        let object = cpu::object(db, shader, &self.options, architecture, self.variant.as_deref())?;
-        let header = cpu::header_path(output).map_err(Error::Usage)?.map(|path| (path, object.header.into()));
-        Ok((header.into_iter().chain([(output.into(), object.code)]).collect(), reports))
+        let object = cpu::object(db, shader, &self.options, architecture, &self.symbol)?;
+        let mut files = vec![(output.path.clone(), object.code)];
+        if !output.is_stream() {
+            files.insert(0, (cpu::header_path(&output.path).map_err(Error::Usage)?, object.header.into()));
+        }
+        Ok((files, reports))
     }
+}
 
-    fn write(&self, db: &dyn Db, shader: Shader, output: &Path, files: &Files) -> Result<(), String> {
-        let inputs = || shader.files(db).map(|file| file.path(db));
-        let fault = |path: &Path, error| format!("cannot write `{}`: {error}", path.display());
-        let is_input = |path: &Path| {
-            path.canonicalize().is_ok_and(|existing| {
-                inputs().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
-            })
-        };
-        if let Some((path, _)) = files.iter().find(|(path, _)| is_input(path)) {
-            return Err(fault(path, std::io::Error::other("it is one of the shader's own files")));
-        }
-        if self.writes_depfile {
-            depfile(output, inputs())
-                .and_then(|rule| write_atomically(&output.with_added_extension("d"), rule.as_bytes()))
-                .map_err(|error| fault(output, error))?;
-        }
-        files
-            .iter()
-            .try_for_each(|(path, bytes)| write_atomically(path, bytes).map_err(|error| fault(path, error)))
+/// Writes nothing unless every path is fit for it.
+fn write(db: &dyn Db, shader: Shader, output: &Output, mut files: Files) -> Result<(), String> {
+    let inputs = || shader.files(db).map(|file| file.path(db));
+    let fault = |path: &Path, error| format!("cannot write `{}`: {error}", path.display());
+    if output.has_depfile && !output.is_stream() {
+        let rule = depfile(&output.path, inputs()).map_err(|error| fault(&output.path, error))?;
+        files.insert(0, (output.path.with_added_extension("d"), rule.into()));
     }
+    for (path, _) in &files {
+        let is_input =
+            |existing| inputs().any(|input| input.canonicalize().is_ok_and(|input| input == existing));
+        if path.canonicalize().is_ok_and(is_input) {
+            return Err(fault(path, io::Error::other("it is one of the shader's own files")));
+        }
+        output.check(path).map_err(|error| fault(path, error))?;
+    }
+    let write = if output.is_stream() { write_as_named } else { write_atomically };
+    files.iter().try_for_each(|(path, bytes)| write(path, bytes).map_err(|error| fault(path, error)))
 }
 
 impl Project {
@@ -113,22 +172,17 @@ impl Project {
     }
 
     /// Where a variant of one of its shaders goes.
-    pub fn output(&self, source: &Path, variant: &Variant, target: Target) -> Result<PathBuf, String> {
+    pub fn output(&self, source: &Path, variant: &Variant, target: Target) -> Result<Output, String> {
         let relative = source
             .strip_prefix(&self.root)
             .map_err(|_| format!("`{}` is not in the project", source.display()))?;
-        let output = self.root.join(&self.out_dir).join(Job::output_name(relative, variant, target));
-        if !confine::is_inside(&self.root, &output) {
-            return Err(format!(
-                "a link leads `{}` out of the project's folder, so it is not written",
-                output.display()
-            ));
-        }
-        Ok(output)
+        let output = Output::derived(&self.root.join(&self.out_dir).join(relative), variant, target);
+        Ok(Output { origin: Origin::Project(self.root.clone()), ..output })
     }
 }
 
 /// Runs jobs on every core, and hands over the outcomes in order. `on_done` is called as each one ends.
+/// A source with no `main` that another includes is a header whatever its name, and has no outcome.
 ///
 /// Returns the last database, which a process that is about to exit need not spend time freeing.
 pub fn run_jobs(
@@ -136,34 +190,24 @@ pub fn run_jobs(
     on_done: &(dyn Fn() + Sync),
     mut report: impl FnMut(&Database, &Job, Outcome),
 ) -> Database {
-    /// Jobs that share a database lex a common header once, and are freed together.
-    const JOBS_PER_DATABASE: usize = 256;
-    let pool = (jobs.len() > 1)
-        .then(|| rayon::ThreadPoolBuilder::new().stack_size(crate::STACK_BYTES).build().ok())
-        .flatten();
     let run = |db: &Database, job: &Job| {
+        if let [only] = jobs
+            && let Some(unit) = only.shader(db).unit()
+        {
+            lower_functions(db, unit);
+        }
         let outcome = job.run(db);
         on_done();
         outcome
     };
-    let mut db = Database::default();
-    for (index, batch) in jobs.chunks(JOBS_PER_DATABASE).enumerate() {
-        if index > 0 {
-            db = Database::default();
+    let included = LazyCell::new(|| included_files(jobs));
+    map_jobs(jobs, run, |db, job, outcome| {
+        let is_header = job.output.is_some()
+            && !outcome.is_ok()
+            && outcome.shader.unit().is_some_and(|unit| glsl::definition(db, unit, "main").is_none())
+            && job.source.canonicalize().is_ok_and(|source| included.contains(&source));
+        if !is_header {
+            report(db, job, outcome);
         }
-        if let [only] = batch
-            && let Some(unit) = Shader::new(&db, &only.source, &only.options.source).unit()
-        {
-            super::spread::lower_functions(&db, unit);
-        }
-        let outcomes: Vec<_> = match &pool {
-            Some(pool) => {
-                let snapshot = db.clone();
-                pool.install(move || batch.par_iter().map_with(snapshot, |db, job| run(db, job)).collect())
-            }
-            None => batch.iter().map(|job| run(&db, job)).collect(),
-        };
-        batch.iter().zip(outcomes).for_each(|(job, outcome)| report(&db, job, outcome));
-    }
-    db
+    })
 }

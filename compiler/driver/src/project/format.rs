@@ -50,6 +50,7 @@ macro_rules! table_with_settings {
                     defines: self.defines.iter().map(|(name, value)| (name.clone(), value.to_string())).collect(),
                     include_dirs: self.include.iter().map(PathBuf::from).collect(),
                     preamble: self.preamble.clone(),
+                    ..UnitOptions::default()
                 };
                 Settings { source, profile: self.profile.clone(), subgroup_size: self.subgroup_size }
             }
@@ -165,6 +166,7 @@ impl Settings {
         options.source =
             overlay(&options.source, &UnitOptions { include_dirs, preamble, ..self.source.clone() });
         options.profile = self.profile.clone().or(options.profile.take());
+        options.project_profile = options.profile.clone();
         options.subgroup_size = self.subgroup_size.or(options.subgroup_size);
     }
 }

@@ -1,14 +1,27 @@
 //! Drafts a project file from the shaders in a folder.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use lanescope_glsl::{self as glsl, UnitOptions, editor};
-use lanescope_ir::TargetEnv;
 use lanescope_source::Db;
 
+use super::api::Tally;
 use super::discover::{glsl_under, is_shader};
 use crate::database::Database;
+
+const OPENGL: &str = "target-env = \"opengl\"\n";
+
+/// The text of a `lanescope.toml` that says OpenGL, and keeps the settings that an editor had with none.
+pub fn for_opengl(settings: &UnitOptions) -> String {
+    let path = |path: &PathBuf| toml::Value::from(path.to_string_lossy().as_ref());
+    let defines: toml::Table =
+        settings.defines.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+    let include = toml::Value::Array(settings.include_dirs.iter().map(path).collect());
+    let preamble: String =
+        settings.preamble.iter().map(|file| format!("preamble = {}\n", path(file))).collect();
+    format!("{OPENGL}include = {include}\ndefines = {}\n{preamble}", toml::Value::Table(defines))
+}
 
 /// The text of a `lanescope.toml` for `root`, and how many shaders it covers.
 pub fn draft(db: &Database, root: &Path) -> (String, usize) {
@@ -28,31 +41,38 @@ pub fn draft(db: &Database, root: &Path) -> (String, usize) {
         !included.contains(path.as_path()) && glsl::definition(db, unit(path), "main").is_some()
     });
     let count = named.len() + unnamed.len();
-    let for_opengl = named
-        .iter()
-        .chain(&unnamed)
-        .filter(|path| glsl::target_env(db, unit(path)) == Some(TargetEnv::OpenGl))
-        .count();
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for &path in named.iter().chain(&unnamed) {
+        folders.entry(path.parent()).or_default().push(path);
+    }
+    let tally = |shaders: &[&PathBuf]| -> Tally {
+        shaders.iter().map(|path| glsl::api_evidence(db, unit(path))).collect()
+    };
+    let (for_opengl, others): (Vec<_>, Vec<_>) =
+        folders.into_values().partition(|shaders| tally(shaders).proves_opengl());
+    let is_all_opengl = !for_opengl.is_empty() && others.iter().all(|shaders| tally(shaders).is_silent());
 
     let relative = |path: &Path| {
         path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     };
-    let mut text = String::from(if 2 * for_opengl > count {
-        "target-env = \"opengl\"\n"
-    } else {
-        "# target-env = \"vulkan1.3\"\n"
-    });
+    let mut text = String::from(if is_all_opengl { OPENGL } else { "# target-env = \"vulkan1.3\"\n" });
     let folders =
         include_dirs.iter().map(|folder| if folder == root { ".".into() } else { relative(folder) });
     text += &format!("include = {}\ndefines = {{}}\n", toml::Value::from(folders.collect::<Vec<_>>()));
+    let group = |comment: &str, shaders: &[&PathBuf]| {
+        let pattern =
+            |path: &&PathBuf| format!("    {},\n", toml::Value::from(globset::escape(&relative(path))));
+        format!(
+            "\n# {comment}\n[[shader]]\nfiles = [\n{}]\n",
+            shaders.iter().map(pattern).collect::<String>()
+        )
+    };
     if !unnamed.is_empty() {
-        let patterns = unnamed
-            .iter()
-            .map(|path| format!("    {},\n", toml::Value::from(globset::escape(&relative(path)))));
-        text += &format!(
-            "\n# Their names give no stage, so it comes from their code.\n[[shader]]\nfiles = [\n{}]\n",
-            patterns.collect::<String>()
-        );
+        text += &group("Their names give no stage, so it comes from their code.", &unnamed);
+    }
+    if !for_opengl.is_empty() && !is_all_opengl {
+        text +=
+            &(group("The shaders of their folders use what only OpenGL has.", &for_opengl.concat()) + OPENGL);
     }
     (text + "\n[build]\non-save = true\ntargets = [\"spirv\"]\nout-dir = \"build\"\n", count)
 }

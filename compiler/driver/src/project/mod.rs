@@ -1,12 +1,15 @@
 //! `lanescope.toml`: which shaders a project has, how each is compiled, and where the results go.
 
+mod api;
 mod build;
 mod confine;
 mod discover;
 mod format;
 mod init;
 mod pairing;
+mod plan;
 mod spread;
+mod symbols;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,13 +20,15 @@ use lanescope_glsl::UnitOptions;
 use lanescope_passes::lower::subgroups::ProfileSpec;
 use lanescope_source::{Contents, Db, Diagnostic, File, Location};
 
-use crate::error::{Report, unknown};
+use crate::error::{Report, insert_in_order, unknown};
 use crate::options::Options;
-pub use build::{Job, Outcome, run_jobs};
+use crate::shader::Shader;
+pub(crate) use api::unit_among_neighbours;
+pub use build::{Job, Outcome, Output, run_jobs};
 pub use discover::{glsl_under, is_shader, may_be_c, shaders_under};
 use format::Settings;
-pub use init::draft;
-pub use pairing::unmatched_inputs;
+pub use init::{draft, for_opengl};
+pub use plan::{affected_jobs, plan};
 
 pub const FILE_NAME: &str = "lanescope.toml";
 
@@ -124,6 +129,15 @@ impl Project {
     }
 }
 
+/// What `check` and the editor report: a shader's own diagnostics with any guess that they rest on,
+/// and then where it disagrees with the other stages of its pipelines.
+pub fn check(db: &crate::Database, shader: Shader, variant: Option<&str>) -> Vec<Report> {
+    let mut reports = shader.diagnostics(db);
+    shader.opengl_guess(db).into_iter().for_each(|guess| insert_in_order(&mut reports, guess));
+    reports.extend(pairing::disagreements(db, shader, variant));
+    reports
+}
+
 /// The variants of a shader, or just the one that is named. There is at least one.
 pub fn variants(project: Option<&Project>, path: &Path, name: Option<&str>) -> Result<Vec<Variant>, String> {
     let all = project.map_or_else(|| vec![Variant::default()], |project| project.variants(path));
@@ -144,6 +158,7 @@ pub fn overlay(base: &UnitOptions, given: &UnitOptions) -> UnitOptions {
     UnitOptions {
         stage: given.stage.or(base.stage),
         env: given.env.or(base.env),
+        never_guesses_opengl: given.never_guesses_opengl || base.never_guesses_opengl,
         defines: kept.chain(&given.defines).cloned().collect(),
         include_dirs: given.include_dirs.iter().chain(&base.include_dirs).cloned().collect(),
         preamble: given.preamble.clone().or_else(|| base.preamble.clone()),

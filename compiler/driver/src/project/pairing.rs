@@ -7,7 +7,7 @@ use lanescope_ir::Stage;
 use lanescope_source::{Contents, Db};
 
 use super::discover::has_source_suffix;
-use super::{Project, variants};
+use super::{Project, unit_among_neighbours, variants};
 use crate::database::Database;
 use crate::error::Report;
 use crate::shader::Shader;
@@ -39,7 +39,7 @@ fn with_suffix(path: &Path, suffix: &str) -> Option<PathBuf> {
 }
 
 /// Warnings for the inputs of a shader that the stage before it does not write.
-pub fn unmatched_inputs(db: &Database, shader: Shader, variant: Option<&str>) -> Vec<Report> {
+pub(super) fn disagreements(db: &Database, shader: Shader, variant: Option<&str>) -> Vec<Report> {
     let Some(unit) = shader.unit() else { return Vec::new() };
     let (path, feeders) = (unit.root(db).path(db), feeders(glsl::stage(db, unit)));
     let project = Project::of_shader(db, path).ok().flatten();
@@ -51,12 +51,12 @@ pub fn unmatched_inputs(db: &Database, shader: Shader, variant: Option<&str>) ->
         // With no project, the options of the command line or the editor hold for both.
         let options = |its: &super::Variant| match project {
             Some(_) => its.options.source.clone(),
-            None => UnitOptions { stage: None, ..unit.options(db).clone() },
+            None => UnitOptions { stage: None, never_guesses_opengl: false, ..unit.options(db).clone() },
         };
         let file = db.file(other);
         all.iter()
             .filter(|_| *file.contents(db) != Contents::Missing)
-            .map(|its| db.unit(file, &options(its)))
+            .map(|its| unit_among_neighbours(db, file, &options(its)))
             .collect()
     };
     let by_nearness = |mut units: Vec<Unit>| {

@@ -1,14 +1,45 @@
-//! Spreads the front end's work on one large shader over the cores.
+//! Spreads work over the cores: many jobs, or the front end's work on one large shader.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lanescope_glsl::{self as glsl, Unit};
+use rayon::prelude::*;
 
+use super::Job;
 use crate::database::Database;
 use crate::warnings::has_own_hazards;
 
 /// With fewer than this for each thread, starting one costs more than it saves.
 const FUNCTIONS_PER_THREAD: usize = 24;
+
+/// Jobs that share a database lex a common header once, and are freed together.
+const JOBS_PER_DATABASE: usize = 256;
+
+/// Does `work` for each job, hands the results to `take` in order, and returns the last database.
+pub(super) fn map_jobs<T: Send>(
+    jobs: &[Job],
+    work: impl Fn(&Database, &Job) -> T + Sync,
+    mut take: impl FnMut(&Database, &Job, T),
+) -> Database {
+    let pool = (jobs.len() > 1)
+        .then(|| rayon::ThreadPoolBuilder::new().stack_size(crate::STACK_BYTES).build().ok())
+        .flatten();
+    let (mut db, work) = (Database::default(), &work);
+    for (index, batch) in jobs.chunks(JOBS_PER_DATABASE).enumerate() {
+        if index > 0 {
+            db = Database::default();
+        }
+        let results: Vec<_> = match &pool {
+            Some(pool) => {
+                let snapshot = db.clone();
+                pool.install(move || batch.par_iter().map_with(snapshot, |db, job| work(db, job)).collect())
+            }
+            None => batch.iter().map(|job| work(&db, job)).collect(),
+        };
+        batch.iter().zip(results).for_each(|(job, result)| take(&db, job, result));
+    }
+    db
+}
 
 /// Leaves each function's IR in the database.
 pub(super) fn lower_functions(db: &Database, unit: Unit) {

@@ -145,7 +145,8 @@ pub fn describe_dialect(db: &dyn Db, unit: Unit) -> String {
     let api = match (unit.options(db).env, &preprocess(db, unit).reason_for_opengl) {
         (Some(TargetEnv::Vulkan(minor)), _) => format!("Vulkan 1.{minor}, which is the target environment"),
         (Some(TargetEnv::OpenGl), _) => "OpenGL, which is the target environment".into(),
-        (None, Some(reason)) => format!("OpenGL, because it {reason}"),
+        (None, Some(reason)) if !dialect.is_vulkan() => format!("OpenGL, because it {}", reason.text),
+        (None, Some(_)) => "Vulkan, like the other shaders in its folder".into(),
         (None, None) => "Vulkan, the default for code that does not need OpenGL".into(),
     };
     let (major, minor) = (dialect.version / 100, dialect.version % 100);

@@ -23,6 +23,8 @@ use std::sync::Arc;
 use lanescope_ir::{Stage, TargetEnv};
 use lanescope_source::Db;
 
+pub use api::ApiEvidence;
+pub(crate) use api::ReasonForOpenGl;
 use api::Signs;
 pub(crate) use lexer::{first_token, lex};
 pub use output::{LogicalPosition, SourceName};
@@ -54,8 +56,10 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
     state.output.dialects.iter_mut().for_each(|dialect| Arc::make_mut(dialect).stage = stage);
     let is_settled = options.env.is_some_and(|env| env != TargetEnv::OpenGl || state.version.is_some());
     let signs = if is_settled { Signs::default() } else { signs(db, &state.output.pieces) };
-    let reason = signs.reason_for_opengl(state.dialect()).filter(|_| options.env.is_none());
-    let env = reason.as_ref().map_or(options.env, |_| Some(TargetEnv::OpenGl));
+    let reason = reason_for_opengl(&signs, &state).filter(|_| options.env.is_none());
+    let decides = |reason: &ReasonForOpenGl| reason.place.is_none() || !options.never_guesses_opengl;
+    let env = if reason.as_ref().is_some_and(decides) { Some(TargetEnv::OpenGl) } else { options.env };
+    let evidence = signs.evidence(state.dialect());
     // The specifications give a shader with no `#version` their first. One that is newer than that
     // is likely to be a header, or to get its version from an engine.
     let version = match env {
@@ -69,17 +73,27 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
         state = read(last);
     }
     state.output.dialects.iter_mut().for_each(|dialect| Arc::make_mut(dialect).env = env);
-    state.output.reason_for_opengl = reason;
+    (state.output.reason_for_opengl, state.output.api_evidence) = (reason, evidence);
     state.output
+}
+
+fn reason_for_opengl(signs: &Signs, state: &State<'_>) -> Option<ReasonForOpenGl> {
+    let in_version =
+        signs.version_for_opengl(state.dialect()).map(|text| ReasonForOpenGl { text, place: None });
+    in_version.or_else(|| {
+        let sign = signs.code_for_opengl(state.dialect())?;
+        let place = (state.output.locate(sign.token..sign.token + 1), state.output.provenance(sign.token));
+        Some(ReasonForOpenGl { text: sign.text.clone(), place: Some(place) })
+    })
 }
 
 fn signs<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Signs {
     let mut starts_whole = true;
     pieces.iter().fold(Signs::default(), |signs, piece| {
         let signs = match piece.passage {
-            Some(passage) if starts_whole => signs.then(passage::passage_signs(db, passage)),
-            Some(passage) => signs.then(passage::continuation_signs(db, passage)),
-            None => signs.then(&Signs::of(piece.tokens(), starts_whole)),
+            Some(passage) if starts_whole => signs.then(passage::passage_signs(db, passage), piece.start),
+            Some(passage) => signs.then(passage::continuation_signs(db, passage), piece.start),
+            None => signs.then(&Signs::of(piece.tokens(), starts_whole), piece.start),
         };
         starts_whole =
             matches!(piece.tokens().kinds().last(), Some(TokenKind::Semicolon | TokenKind::CloseBrace));

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use lanescope_source::{Db, Diagnostic, File, Label, Location};
 use smol_str::SmolStr;
 
+use super::api::{ApiEvidence, ReasonForOpenGl};
 use super::chunk::lines;
 use super::expand::{Expansion, Origin};
 use super::lexer::Run;
@@ -127,8 +128,9 @@ pub(crate) struct Preprocessed<'db> {
     pub directives: Vec<KeptDirective>,
     /// Whether there was a `#pragma STDGL invariant(all)`.
     pub all_invariant: bool,
-    /// Why it was taken to be for OpenGL, as the end of a sentence that starts with "it".
-    pub reason_for_opengl: Option<String>,
+    /// What points to OpenGL, if the options give no environment. It may have been overruled.
+    pub reason_for_opengl: Option<ReasonForOpenGl>,
+    pub api_evidence: ApiEvidence,
     /// The name in each `#include`, and the file that it found.
     pub includes: Vec<(Location, File)>,
     pub(super) inclusions: Vec<Inclusion>,

@@ -1,12 +1,13 @@
 //! Gives OpenGL's variables the locations and bindings that SPIR-V needs and the source left out.
 //!
 //! Each takes the first free run, in the order of declaration. So two stages that declare their
-//! varyings in the same order agree.
+//! varyings in the same order agree. OpenGL numbers the bindings of each kind of resource apart, but
+//! reflection and `run` do not, so a binding is free only if no resource has it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use lanescope_ir::{Decoration, Global, Name, Space, Type};
+use lanescope_ir::{Decoration, Global, Name, Space, Stage, Type};
 use lanescope_source::Span;
 use rustc_hash::FxHashMap;
 
@@ -16,8 +17,8 @@ use crate::builtins::legacy;
 use crate::check;
 use crate::dialect::Dialect;
 
-/// Slots that are numbered apart from all others.
-type Family = (Decoration, Space, bool);
+/// Slots that are numbered apart from all others: the bindings, or the locations of one space.
+type Family = Option<Space>;
 
 /// The ends of the taken runs by their starts, and a slot below which none is free.
 #[derive(Default)]
@@ -78,32 +79,34 @@ impl Survey {
         let declared = self.globals.iter().map(|(global, _)| global.clone());
         let globals: Vec<_> =
             declared.chain(built_in).map(|global| self.adjustments.apply(&global)).collect();
+        let slots = free_slots(&globals, dialect.stage).into_iter();
+        self.adjustments.slots.extend(slots.map(|(name, _, slot)| (name, slot)));
+    }
+}
 
-        let (mut taken, mut lacking) = (FxHashMap::<Family, Taken>::default(), Vec::new());
-        for global in &globals {
-            let is_image = global.ty.without_arrays().as_image().is_some_and(|image| image.storage);
-            let count = match global.space {
-                Space::Input | Space::Output => for_one_vertex(global, dialect.stage).locations(),
-                _ => leaves(&global.ty),
-            };
-            let members = global.ty.without_arrays().as_struct().into_iter().flat_map(|block| &block.members);
-            let parts = members.map(|member| (&member.decorations, member.ty.locations()));
-            for (decorations, count) in parts.chain([(&global.decorations, count)]) {
-                for kind in [Decoration::Location, Decoration::Binding] {
-                    let family = (kind, global.space, is_image && kind == Decoration::Binding);
-                    decorations
-                        .get(kind)
-                        .into_iter()
-                        .for_each(|start| taken.entry(family).or_default().take(start, count));
+/// A location or a binding for each global that needs one and has none.
+pub(crate) fn free_slots(globals: &[Arc<Global>], stage: Stage) -> Vec<(Name, Decoration, u32)> {
+    let (mut taken, mut lacking) = (FxHashMap::<Family, Taken>::default(), Vec::new());
+    for global in globals {
+        let family = |kind| (kind == Decoration::Location).then_some(global.space);
+        let count = match global.space {
+            Space::Input | Space::Output => for_one_vertex(global, stage).locations(),
+            _ => leaves(&global.ty),
+        };
+        let members = global.ty.without_arrays().as_struct().into_iter().flat_map(|block| &block.members);
+        let parts = members.map(|member| (&member.decorations, member.ty.locations()));
+        for (decorations, count) in parts.chain([(&global.decorations, count)]) {
+            for kind in [Decoration::Location, Decoration::Binding] {
+                if let Some(start) = decorations.get(kind) {
+                    taken.entry(family(kind)).or_default().take(start, count);
                 }
             }
-            let needed = needed_slot(global).filter(|&kind| !global.decorations.has(kind));
-            lacking.extend(needed.map(|kind| (global, (kind, global.space, is_image), count)));
         }
-        for (global, family, count) in lacking {
-            self.adjustments
-                .slots
-                .insert(global.name.clone(), taken.entry(family).or_default().take_next(count));
-        }
+        let needed = needed_slot(global).filter(|&kind| !global.decorations.has(kind));
+        lacking.extend(needed.map(|kind| (global, kind, family(kind), count)));
     }
+    let assign = |(global, kind, family, count): (&Arc<Global>, _, _, _)| {
+        (global.name.clone(), kind, taken.entry(family).or_default().take_next(count))
+    };
+    lacking.into_iter().map(assign).collect()
 }

@@ -23,6 +23,7 @@ use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
 use crate::unit::Unit;
 pub(crate) use adjust::Adjustments;
+pub(crate) use assign::free_slots;
 pub(crate) use interface::for_one_vertex;
 
 #[derive(Default, PartialEq, Eq)]

@@ -259,6 +259,13 @@ impl Profile {
             .ok_or_else(|| unknown("profile", name, names))
     }
 
+    /// With every rewrite that is right at any subgroup size, and no assumption about the size.
+    #[must_use]
+    pub fn for_any_size(mut self) -> Profile {
+        self.rules.retain(|rule| !matches!(rule, Rule::VoteTrivial | Rule::BallotBitCountToMbcntAmd));
+        Profile { size: None, ballot_bits: 32, ballot_words: 4, ..self }
+    }
+
     /// How many lanes a ballot holds.
     pub fn capacity(&self) -> u32 {
         u32::from(self.ballot_bits) * u32::from(self.ballot_words)

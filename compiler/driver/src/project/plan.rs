@@ -1,0 +1,55 @@
+//! What has to be settled across all the jobs of a build before any of them runs.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::spread::map_jobs;
+use super::{Job, symbols};
+use crate::database::Database;
+
+/// Drops the jobs that repeat another, refuses two with one output, and gives each its own names in C.
+pub fn plan(db: &Database, jobs: Vec<Job>) -> Result<Vec<Job>, String> {
+    let describe = |job: &Job| {
+        let variant: String = job.variant.iter().map(|name| format!(" in the variant `{name}`")).collect();
+        format!("`{}`{variant} for `{}`", job.source.display(), job.options.target)
+    };
+    let (mut planned, mut makers) = (Vec::<Job>::new(), FxHashMap::default());
+    for job in jobs {
+        let Some(output) = &job.output else { continue };
+        match planned.get(*makers.entry(output.path.clone()).or_insert(planned.len())) {
+            None => planned.push(job),
+            Some(other) if *other == job => {}
+            Some(other) => {
+                let (first, second) = (describe(other), describe(&job));
+                return Err(format!(
+                    "{first} and {second} would both be built as `{}`",
+                    output.path.display()
+                ));
+            }
+        }
+    }
+    symbols::assign(db, &mut planned);
+    Ok(planned)
+}
+
+/// The files of a job's shader, the root first, with links resolved.
+fn real_files(db: &Database, job: &Job) -> Vec<PathBuf> {
+    job.shader(db).files(db).filter_map(|file| file.path(db).canonicalize().ok()).collect()
+}
+
+/// All that the jobs' shaders include, with links resolved.
+pub(super) fn included_files(jobs: &[Job]) -> FxHashSet<PathBuf> {
+    let mut included = FxHashSet::default();
+    map_jobs(jobs, real_files, |_, _, files| included.extend(files.into_iter().skip(1)));
+    included
+}
+
+/// The jobs whose shaders are a file or include it, by whichever path.
+pub fn affected_jobs(jobs: &[Job], changed: &Path) -> Vec<Job> {
+    let (changed, mut affected) = (changed.canonicalize(), Vec::new());
+    let uses_it =
+        |db: &Database, job: &Job| changed.as_ref().is_ok_and(|it| real_files(db, job).contains(it));
+    map_jobs(jobs, uses_it, |_, job, is_affected| affected.extend(is_affected.then(|| job.clone())));
+    affected
+}
