@@ -22,3 +22,4 @@ mod random;
 mod running;
 mod server;
 mod spirv_input;
+mod warnings;

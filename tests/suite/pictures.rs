@@ -40,6 +40,54 @@ fn what_is_not_given_has_a_stand_in() {
 }
 
 #[test]
+fn opengl_counts_rows_from_the_bottom() {
+    let column = |layout: &str| {
+        let shader = format!(
+            "#version 330
+            {layout} in vec4 gl_FragCoord;
+            in vec2 uv;
+            out vec4 colour;
+            void main() {{ colour = vec4(2 * gl_FragCoord.y, 4 * uv.y, 5 + dFdy(gl_FragCoord.y), 5 + 2 * dFdy(uv.y)) / 255; }}"
+        );
+        draw(&shader, "1x2")
+    };
+    assert_eq!(column(""), [[3, 3, 6, 6], [1, 1, 6, 6]]);
+    assert_eq!(column("layout(pixel_center_integer)"), [[2, 3, 6, 6], [0, 1, 6, 6]]);
+    assert_eq!(column("layout(origin_upper_left)"), [[1, 3, 4, 6], [3, 1, 4, 6]]);
+}
+
+#[test]
+fn opengl_shows_a_texture_upright_from_source_and_from_spirv() {
+    let ramp =
+        "#version 450\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = gl_FragCoord / 4; }";
+    let copy = "#version 120\nuniform sampler2D picture; varying vec2 uv;
+        void main() { gl_FragColor = texture2D(picture, vec2(uv.x, gl_FragCoord.y / 3.0)); }";
+    let sandbox = Sandbox::with(&[("ramp.frag", ramp), ("copy.frag", copy)]);
+    sandbox.run("run ramp.frag --size 2x3 -o ramp.png").success();
+    sandbox.run("build copy.frag -o copy.spv").success();
+    for input in ["copy.frag", "copy.spv"] {
+        let options = "--size 2x3 --image 0.0=ramp.png --sampler 0.0=nearest -o drawn.png --out 0.0=kept.png";
+        sandbox.run(&format!("run {input} {options}")).success();
+        assert_eq!(
+            ["drawn.png", "kept.png"].map(|name| sandbox.read(name)),
+            ["ramp.png"; 2].map(|name| sandbox.read(name))
+        );
+    }
+}
+
+#[test]
+fn an_endless_loop_is_reported_at_the_loop() {
+    let shader = "#version 450
+        layout(location = 0) out vec4 colour;
+        void main() {
+            for (uint n = 9; n >= 0; n--) colour += 0.1;
+        }";
+    let sandbox = Sandbox::with(&[("a.frag", shader)]);
+    let message = sandbox.run("run a.frag -o a.png --max-steps 999 --message-format short").failure(1);
+    assert!(message.starts_with("a.frag:4:") && message.contains("still running"), "{message}");
+}
+
+#[test]
 #[ignore = "needs a Vulkan driver and glslang"]
 fn a_picture_is_as_a_driver_draws_it() {
     let vertex = "#version 450

@@ -147,3 +147,40 @@ fn an_image_goes_out_as_a_png_and_comes_back_as_a_texture() {
     .assert_eq(&sandbox.run(command).success());
     assert_eq!(sandbox.read("counts"), [1u32, 7].map(u32::to_le_bytes).concat());
 }
+
+#[test]
+fn an_endless_loop_prints_only_so_much() {
+    let sandbox = compute(
+        "layout(local_size_x = 32) in;\nvoid main() { for (uint n = 0;; n++) debugPrintfEXT(\"%u\", n); }",
+    );
+    for engine in ["cpu", "interp"] {
+        let outcome = sandbox.run(&format!("run a.comp --engine {engine} --max-steps 1000000"));
+        assert!((1000..4000).contains(&outcome.out.lines().count()), "{}", outcome.out.lines().count());
+        assert!(outcome.failure(1).contains("--max-steps"));
+    }
+}
+
+#[test]
+fn opengls_uniforms_and_bindings_are_kept_apart() {
+    let sandbox = compute(
+        "uniform int unset; uniform int preset = 7;
+        layout(binding = 0) buffer Out { int before, sum; };
+        layout(binding = BINDING) uniform In { int given; };
+        void main() { sum = unset + preset + given; }",
+    );
+    sandbox.write("data", [100i32, 0].map(i32::to_le_bytes).concat());
+    for engine in ["cpu", "interp"] {
+        let run = |binding| {
+            sandbox.run(&format!("run a.comp --target-env opengl --engine {engine} -DBINDING={binding} --buffer 0.0=data --buffer 0.1=zero:16 --print 0.0"))
+        };
+        assert_eq!(run(1).success(), "before = 100\nsum = 7\n");
+        assert!(run(0).failure(2).contains("both have the binding 0"));
+    }
+}
+
+#[test]
+fn a_run_never_overwrites_its_source() {
+    assert!(
+        compute(SUM).run("run a.comp --buffer 0.0=zero:32 --out 0.0=a.comp").failure(2).contains("own files")
+    );
+}

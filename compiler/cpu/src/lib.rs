@@ -15,6 +15,7 @@ mod simd;
 
 pub use bind::Streams;
 pub use header::identifier;
+pub use interface::counts_rows_upwards;
 pub use listing::listing;
 pub use machine::Architecture;
 pub use object::{Object, object};
@@ -29,4 +30,6 @@ pub struct Options {
     pub subgroup_size: u32,
     /// For a kernel that requires none.
     pub workgroup_size: Option<[u32; 3]>,
+    /// The window's y points up, wherever `gl_FragCoord` has its origin.
+    pub is_for_opengl: bool,
 }

@@ -62,10 +62,11 @@ impl Workers {
     }
 }
 
-/// What `printf` was given: the index of each call, and its words.
+/// What `printf` was given.
 struct Log<'a> {
     prints: &'a [Print],
-    calls: Mutex<Vec<(usize, Vec<u64>)>>,
+    /// The index and the words of each call, end to end, and where each call starts.
+    calls: Mutex<(Vec<u64>, Vec<usize>)>,
 }
 
 extern "C" fn log(context: *const c_void, index: u32, words: *const u64) {
@@ -73,17 +74,20 @@ extern "C" fn log(context: *const c_void, index: u32, words: *const u64) {
     let log = unsafe { &*context.cast::<Log<'_>>() };
     let size = |operand: &Printed| if let Printed::Value(_, count) = operand { *count } else { 0 };
     let count = 3 + log.prints[index as usize].operands.iter().map(size).sum::<usize>();
-    let words = unsafe { std::slice::from_raw_parts(words, count) }.to_vec();
-    log.calls.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).push((index as usize, words));
+    let words = unsafe { std::slice::from_raw_parts(words, count) };
+    let (all, starts) = &mut *log.calls.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    starts.push(all.len());
+    all.push(index.into());
+    all.extend_from_slice(words);
 }
 
 impl Log<'_> {
     /// In the interpreter's order.
     fn replay(self, is_kernel: bool, print: &mut dyn FnMut(&str)) {
-        let mut calls = self.calls.into_inner().unwrap_or_default();
-        calls.sort_by(|a, b| a.1[..3].cmp(&b.1[..3]));
-        for (index, words) in calls {
-            let (call, mut words) = (&self.prints[index], words.into_iter().skip(3));
+        let (all, mut starts) = self.calls.into_inner().unwrap_or_default();
+        starts.sort_by_key(|&start| &all[start + 1..start + 4]);
+        for start in starts {
+            let (call, mut words) = (&self.prints[all[start] as usize], all[start + 4..].iter().copied());
             let arguments = call.operands.iter().map(|operand| match *operand {
                 Printed::Text(ref text) => {
                     Argument { scalar: Scalar::I64, components: vec![0], text: Some(text.to_string()) }

@@ -13,13 +13,17 @@ use crate::error::Error;
 use crate::options::Options;
 use crate::shader::Shader;
 
-fn settings(options: &Options) -> Result<lanescope_cpu::Options, Error> {
+fn settings(db: &dyn Db, shader: Shader, options: &Options) -> Result<lanescope_cpu::Options, Error> {
     let size = options.machine().map_err(Error::Usage)?.size().unwrap_or(Dispatch::default().subgroup_size);
     if !SUBGROUP_SIZES.contains(&size) {
         let (least, most) = SUBGROUP_SIZES.into_inner();
         return Err(Error::Usage(format!("a subgroup on the CPU has {least} to {most} lanes, not {size}")));
     }
-    Ok(lanescope_cpu::Options { subgroup_size: size, workgroup_size: None })
+    Ok(lanescope_cpu::Options {
+        subgroup_size: size,
+        workgroup_size: None,
+        is_for_opengl: shader.is_for_opengl(db, options),
+    })
 }
 
 /// Its names in C start with `name`.
@@ -30,7 +34,8 @@ pub(crate) fn object(
     architecture: Architecture,
     name: &str,
 ) -> Result<Object, Error> {
-    let (settings, module) = (settings(options)?, optimised_module(db, shader, options, Purpose::Native)?);
+    let (settings, module) =
+        (settings(db, shader, options)?, optimised_module(db, shader, options, Purpose::Native)?);
     lanescope_cpu::object(module, architecture, &settings, name).map_err(|error| shader.failure(db, [error]))
 }
 
@@ -54,7 +59,8 @@ pub(crate) fn listing(
     architecture: Architecture,
     function: Option<&str>,
 ) -> Result<Listing, Error> {
-    let (settings, module) = (settings(options)?, optimised_module(db, shader, options, Purpose::Native)?);
+    let (settings, module) =
+        (settings(db, shader, options)?, optimised_module(db, shader, options, Purpose::Native)?);
     let whole = lanescope_cpu::listing(module, architecture, &settings)
         .map_err(|error| shader.failure(db, [error]))?;
     let Some(wanted) = function else { return Ok(whole) };

@@ -10,6 +10,7 @@ use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span, has_suffi
 use crate::database::Database;
 use crate::error::{Error, Report, insert_in_order};
 use crate::lines::line_index;
+use crate::options::Options;
 use crate::project::unit_among_neighbours;
 use crate::{spirv_input, warnings};
 
@@ -90,6 +91,13 @@ impl Shader {
     pub fn files(self, db: &dyn Db) -> impl Iterator<Item = File> {
         std::iter::once(self.root(db))
             .chain(self.unit().into_iter().flat_map(|unit| glsl::included_files(db, unit)).copied())
+    }
+
+    /// Whether a path leads to one of its files, through any links.
+    pub fn is_made_of(self, db: &dyn Db, path: &Path) -> bool {
+        let is_one =
+            |real| self.files(db).any(|file| file.path(db).canonicalize().is_ok_and(|own| own == real));
+        path.canonicalize().is_ok_and(is_one)
     }
 
     /// Its errors and warnings, short of linking, in source order.
@@ -219,6 +227,10 @@ impl Shader {
     /// The environment that its code is for, which is `asked` unless that was left open.
     pub(crate) fn env(self, db: &dyn Db, asked: Option<TargetEnv>) -> Option<TargetEnv> {
         asked.or_else(|| glsl::target_env(db, self.unit()?))
+    }
+
+    pub(crate) fn is_for_opengl(self, db: &dyn Db, options: &Options) -> bool {
+        self.env(db, options.source.env) == Some(TargetEnv::OpenGl)
     }
 
     /// A warning at the code that made it OpenGL's, if that was a guess.

@@ -20,6 +20,7 @@ mod lower;
 mod outline;
 mod pairing;
 mod preprocess;
+mod resources;
 mod special;
 mod survey;
 mod syntax;
@@ -30,6 +31,7 @@ mod tests;
 mod token;
 mod types;
 mod unit;
+mod usage;
 
 pub use diagnostics::diagnostics;
 pub use guess::{MissingLayout, api_evidence, missing_layout, opengl_guess};
@@ -45,4 +47,5 @@ pub use outline::{
 };
 pub use pairing::unmatched_inputs;
 pub use preprocess::ApiEvidence;
+pub use resources::unmatched_resources;
 pub use unit::{Unit, UnitOptions};

@@ -8,11 +8,10 @@ use lanescope_source::{Db, Diagnostic, Location};
 
 use crate::hir::Variable;
 use crate::item::{locate, resolve_diagnostic, stage};
-use crate::lower::function_ir;
-use crate::outline::functions;
 use crate::survey::{for_one_vertex, survey};
 use crate::types::Spelled;
 use crate::unit::Unit;
+use crate::usage::is_used;
 
 /// No device has nearly so many locations.
 const LOCATIONS_COMPARED: u32 = 256;
@@ -79,6 +78,12 @@ fn feeds(output: &Type, input: &Type) -> bool {
         || output.as_vector().zip(input.as_vector()).is_some_and(|(from, to)| from.0 == to.0 && from.1 > to.1)
 }
 
+/// As a phrase within a sentence: "the vertex stage, in `a.vert`,".
+pub(crate) fn describe_stage(db: &dyn Db, unit: Unit) -> String {
+    let file = unit.root(db).path(db).file_name().unwrap_or_default().display();
+    format!("the {} stage, in `{file}`,", stage(db, unit).describe())
+}
+
 /// A warning for each input that `unit` uses and `previous` does not write.
 pub fn unmatched_inputs(db: &dyn Db, unit: Unit, previous: Unit) -> Vec<Diagnostic<Location>> {
     let mut outputs = BTreeMap::new();
@@ -92,13 +97,7 @@ pub fn unmatched_inputs(db: &dyn Db, unit: Unit, previous: Unit) -> Vec<Diagnost
         );
     }
     let has_locations = outputs.keys().any(|key| matches!(key, Key::Location(..)));
-    let file = previous.root(db).path(db).file_name().unwrap_or_default().display();
-    let writer = format!("the {} stage, in `{file}`,", stage(db, previous).describe());
-    let is_used = |global: &Global| {
-        let mut bodies =
-            functions(db, unit).iter().filter_map(|&function| function_ir(db, function).as_ref());
-        bodies.any(|body| body.used_globals().any(|used| used.name == global.name))
-    };
+    let writer = describe_stage(db, previous);
     let mut warnings = Vec::new();
     for (global, variable) in interface(db, unit, Space::Input) {
         let ty = for_one_vertex(global, stage(db, unit));
@@ -106,7 +105,9 @@ pub fn unmatched_inputs(db: &dyn Db, unit: Unit, previous: Unit) -> Vec<Diagnost
         let is_fed = |(key, ty): &(Key, Type)| outputs.get(key).is_some_and(|(output, _)| feeds(output, ty));
         let slots =
             located.filter(|_| has_locations || outputs.is_empty()).unwrap_or_else(|| by_name(global, ty));
-        let Some((key, ty)) = slots.into_iter().find(|slot| !is_fed(slot)).filter(|_| is_used(global)) else {
+        let Some((key, ty)) =
+            slots.into_iter().find(|slot| !is_fed(slot)).filter(|_| is_used(db, unit, &global.name, None))
+        else {
             continue;
         };
         let (output, place) = (

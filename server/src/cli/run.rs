@@ -156,6 +156,13 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
     let options = options.over(&source.variants[0], Target::Spirv);
     let shader = Shader::new(&db, &source.path, &options.source);
+    let outputs = arguments.outputs.iter().map(|(_, path)| Path::new(path));
+    if let Some(path) = outputs.chain(arguments.picture.as_deref()).find(|path| shader.is_made_of(&db, path))
+    {
+        return Err(
+            messages.usage(format!("cannot write `{}`: it is one of the shader's own files", path.display()))
+        );
+    }
     let mut session = Session { arguments, db: &db, shader, messages, workers: OnceCell::new() };
     session.run(&options, started).map_err(|error| messages.failure(&db, shader, error))
 }
@@ -296,7 +303,7 @@ impl<'a> Session<'a> {
         for (binding, path) in &self.arguments.outputs {
             let is_png = has_suffix(Path::new(path), &["png"]);
             let bytes = match results.images.get(binding) {
-                Some(image) if is_png => &encode_png(image)?,
+                Some(image) if is_png => &program.png(*binding, image)?,
                 Some(image) => &image.bytes,
                 None => &results.buffers[binding],
             };

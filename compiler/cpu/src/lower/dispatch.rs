@@ -242,6 +242,15 @@ impl<'g> Lowering<'g> {
         self.g.require(left.differs(0), || self.launch.finish(status));
     }
 
+    /// Uses up steps, which the next turn of a loop will notice.
+    pub(super) fn spend_steps(&self, steps: u64) {
+        if self.launch.checks {
+            let counters = self.g.address_of(self.launch.counters);
+            let left = counters.load(Scalar::I64, STEPS_LEFT);
+            counters.store(STEPS_LEFT, left - left.with(Op::UMin, self.g.i64(steps)));
+        }
+    }
+
     /// `LocalInvocationIndex`
     pub(super) fn invocation(&self) -> Val<'g> {
         self.launch.first_invocation + self.g.lane_index()

@@ -56,6 +56,7 @@ enum Item<'g> {
 struct Lowering<'g> {
     g: &'g Gang,
     func: &'g Function,
+    entry: &'g EntryPoint,
     options: &'g Options,
     layouts: Layouts,
     items: SecondaryMap<Value, Item<'g>>,
@@ -95,6 +96,7 @@ pub(crate) fn lower(
         let mut lowering = Lowering {
             g: &g,
             func,
+            entry,
             options,
             layouts: Layouts::default(),
             items: SecondaryMap::new(),

@@ -4,13 +4,15 @@
 //! gang of fragments is a row of quads.
 
 use lanescope_ir::interpret::layout::MatrixLayout;
+use lanescope_ir::interpret::printf::steps_to_hold;
 use lanescope_ir::{
-    BuiltIn, Decoration, Global, InstData, Op, Opaque, OpaqueOperand, Scalar, Space, Stage, Traits, Type,
+    BuiltIn, Decoration, ExecutionMode, Global, InstData, Op, Opaque, OpaqueOperand, Scalar, Space, Stage,
+    Traits, Type,
 };
 
 use super::pointer::{Pointer, Root};
 use super::{Lowered, Lowering, Words};
-use crate::interface::{Print, Printed, Source};
+use crate::interface::{Print, Printed, Source, counts_rows_upwards};
 use crate::simd::{Val, Word};
 
 const SURVIVORS: Word = Word { ty: Scalar::BOOL, offset: 0 };
@@ -100,7 +102,9 @@ impl<'g> Lowering<'g> {
             (BaseVertex | BaseInstance | DrawIndex | ViewIndex | PrimitiveId | Layer | ViewportIndex, _)
             | (SampleId | ShadingRateKHR, _) => vec![g.i32(0)],
             (FragCoord, _) => {
-                let [x, y] = self.pixel().map(|along| along.convert(Op::I2F, Scalar::F32) + 0.5);
+                let centre =
+                    if self.entry.mode(ExecutionMode::PixelCenterInteger).is_some() { 0.0 } else { 0.5 };
+                let [x, y] = self.pixel().map(|along| along.convert(Op::I2F, Scalar::F32) + centre);
                 vec![x, y, float(0.0), float(1.0)]
             }
             (PointCoord | SamplePosition, _) => vec![float(0.5); 2],
@@ -123,7 +127,12 @@ impl<'g> Lowering<'g> {
                 Ok(self.pointer(inst.args[0])?.load(self.mask, &words))
             }
             op if op.traits().contains(Traits::DERIVATIVE) && self.interface.stage == Stage::Fragment => {
-                Ok(self.words(inst.args[0])?.iter().map(|&value| derivative(op, value)).collect())
+                let is_y_reversed = self.options.is_for_opengl && !counts_rows_upwards(self.entry);
+                Ok(self
+                    .words(inst.args[0])?
+                    .iter()
+                    .map(|&value| derivative(op, value, is_y_reversed))
+                    .collect())
             }
             op if op.traits().contains(Traits::DERIVATIVE) => {
                 self.lacks("derivatives outside fragment shaders")
@@ -164,6 +173,7 @@ impl<'g> Lowering<'g> {
                 g.address_of(buffer).store(at, bits.to(Scalar::I64));
             }
             g.call_pointer(function, &[printer.load(Scalar::I64, 8), index, g.address_of(buffer)]);
+            self.spend_steps(steps_to_hold(8 * (words.len() + 2)));
             Vec::new()
         };
         g.usually(
@@ -175,8 +185,9 @@ impl<'g> Lowering<'g> {
     }
 }
 
-/// Those that may be either are fine.
-fn derivative(op: Op, value: Val<'_>) -> Val<'_> {
+/// Those that may be either are fine. OpenGL's `origin_upper_left` turns the rows over, and not the
+/// direction of derivatives, which `is_y_reversed` makes up for.
+fn derivative(op: Op, value: Val<'_>, is_y_reversed: bool) -> Val<'_> {
     let is_coarse = matches!(op, Op::DdxCoarse | Op::DdyCoarse | Op::FwidthCoarse);
     let along = |step: usize| {
         let start = |lane: usize| lane & !if is_coarse { 3 } else { step };
@@ -184,6 +195,7 @@ fn derivative(op: Op, value: Val<'_>) -> Val<'_> {
     };
     match op {
         Op::Ddx | Op::DdxFine | Op::DdxCoarse => along(1),
+        Op::Ddy | Op::DdyFine | Op::DdyCoarse if is_y_reversed => along(2).apply(Op::FNeg),
         Op::Ddy | Op::DdyFine | Op::DdyCoarse => along(2),
         _ => along(1).apply(Op::FAbs) + along(2).apply(Op::FAbs),
     }

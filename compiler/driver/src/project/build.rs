@@ -147,16 +147,14 @@ impl Job {
 
 /// Writes nothing unless every path is fit for it.
 fn write(db: &dyn Db, shader: Shader, output: &Output, mut files: Files) -> Result<(), String> {
-    let inputs = || shader.files(db).map(|file| file.path(db));
     let fault = |path: &Path, error| format!("cannot write `{}`: {error}", path.display());
     if output.has_depfile && !output.is_stream() {
-        let rule = depfile(&output.path, inputs()).map_err(|error| fault(&output.path, error))?;
+        let rule = depfile(&output.path, shader.files(db).map(|file| file.path(db)))
+            .map_err(|error| fault(&output.path, error))?;
         files.insert(0, (output.path.with_added_extension("d"), rule.into()));
     }
     for (path, _) in &files {
-        let is_input =
-            |existing| inputs().any(|input| input.canonicalize().is_ok_and(|input| input == existing));
-        if path.canonicalize().is_ok_and(is_input) {
+        if shader.is_made_of(db, path) {
             return Err(fault(path, io::Error::other("it is one of the shader's own files")));
         }
         output.check(path).map_err(|error| fault(path, error))?;

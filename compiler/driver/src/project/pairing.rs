@@ -1,10 +1,11 @@
-//! Finds the stage that comes before a shader's, and compares the two.
+//! Finds the stages that come before a shader's in its pipelines, and compares it with them.
 
 use std::path::{Path, PathBuf};
 
 use lanescope_glsl::{self as glsl, Unit, UnitOptions, stage_from_path};
-use lanescope_ir::Stage;
+use lanescope_ir::Stage::{self, *};
 use lanescope_source::{Contents, Db};
+use rustc_hash::FxHashSet;
 
 use super::discover::has_source_suffix;
 use super::{Project, unit_among_neighbours, variants};
@@ -12,21 +13,37 @@ use crate::database::Database;
 use crate::error::Report;
 use crate::shader::Shader;
 
-/// The stages that can feed one, nearest first, each with its usual suffixes.
-fn feeders(stage: Stage) -> &'static [(Stage, &'static [&'static str])] {
-    const ALL: &[(Stage, &[&str])] = &[
-        (Stage::Mesh, &["mesh"]),
-        (Stage::Geometry, &["geom", "gs", "gsh"]),
-        (Stage::TessEvaluation, &["tese", "tes"]),
-        (Stage::Vertex, &["vert", "vs", "vsh"]),
-    ];
+/// The stages that can write the inputs of one, nearest first.
+fn feeders(stage: Stage) -> &'static [Stage] {
     match stage {
-        Stage::Fragment => ALL,
-        Stage::Geometry => &ALL[2..],
-        Stage::TessEvaluation => &[(Stage::TessControl, &["tesc", "tcs"])],
-        Stage::TessControl => &ALL[3..],
+        Fragment => &[Mesh, Geometry, TessEvaluation, Vertex],
+        Geometry => &[TessEvaluation, Vertex],
+        TessEvaluation => &[TessControl],
+        TessControl => &[Vertex],
         _ => &[],
     }
+}
+
+/// The stages that can come before one in a pipeline.
+fn earlier_stages(stage: Stage) -> impl Iterator<Item = Stage> {
+    const PIPELINES: [&[Stage]; 3] = [
+        &[Vertex, TessControl, TessEvaluation, Geometry, Fragment],
+        &[Task, Mesh, Fragment],
+        &[RayGeneration, Intersection, AnyHit, ClosestHit, Miss, Callable],
+    ];
+    let before = move |stages: &'static [Stage]| Some(&stages[..stages.iter().position(|&it| it == stage)?]);
+    PIPELINES.into_iter().filter_map(before).flatten().copied()
+}
+
+fn usual_suffixes(stage: Stage) -> impl Iterator<Item = &'static str> {
+    let others: &[&str] = match stage {
+        Vertex => &["vs", "vsh"],
+        TessControl => &["tcs"],
+        TessEvaluation => &["tes"],
+        Geometry => &["gs", "gsh"],
+        _ => &[],
+    };
+    [stage.name()].into_iter().chain(others.iter().copied())
 }
 
 /// `a.vert.glsl` for `a.frag.glsl`.
@@ -38,68 +55,130 @@ fn with_suffix(path: &Path, suffix: &str) -> Option<PathBuf> {
     Some(path.with_file_name(parts.join(".")))
 }
 
-/// Warnings for the inputs of a shader that the stage before it does not write.
+/// Warnings for the inputs of a shader that the stage before it does not write, and for the uniforms
+/// and resources that an earlier stage declares differently.
 pub(super) fn disagreements(db: &Database, shader: Shader, variant: Option<&str>) -> Vec<Report> {
     let Some(unit) = shader.unit() else { return Vec::new() };
-    let (path, feeders) = (unit.root(db).path(db), feeders(glsl::stage(db, unit)));
-    let project = Project::of_shader(db, path).ok().flatten();
-    let units_of = |other: &Path| -> Vec<Unit> {
-        let mut all = variants(project, other, None).unwrap_or_default();
-        if other != path && all.iter().any(|its| its.name.as_deref() == variant) {
-            all.retain(|its| its.name.as_deref() == variant);
-        }
-        // With no project, the options of the command line or the editor hold for both.
-        let options = |its: &super::Variant| match project {
-            Some(_) => its.options.source.clone(),
-            None => UnitOptions { stage: None, never_guesses_opengl: false, ..unit.options(db).clone() },
-        };
-        let file = db.file(other);
-        all.iter()
-            .filter(|_| *file.contents(db) != Contents::Missing)
-            .map(|its| unit_among_neighbours(db, file, &options(its)))
-            .collect()
-    };
-    let by_nearness = |mut units: Vec<Unit>| {
-        let distance = |unit: &Unit| feeders.iter().position(|(stage, _)| *stage == glsl::stage(db, *unit));
-        units.retain(|unit| distance(unit).is_some());
-        units.sort_by_key(distance);
-        units
-    };
-    let compare = |previous: &Unit| {
-        let is_sound = |unit| !glsl::diagnostics(db, unit).iter().any(Report::is_error);
-        Some(glsl::unmatched_inputs(db, unit, *previous))
-            .filter(|found| !found.is_empty() && is_sound(*previous))
-    };
-    if feeders.is_empty() {
+    let (path, stage) = (unit.root(db).path(db), glsl::stage(db, unit));
+    if earlier_stages(stage).next().is_none() {
         return Vec::new();
     }
-    let pipelines: Vec<_> = project
+    let project = Project::of_shader(db, path).ok().flatten();
+    let pairing = Pairing { db, unit, path, stage, project, variant };
+    let declared = project
         .iter()
         .flat_map(|project| &project.pipelines)
-        .filter(|files| files.iter().any(|file| file == path))
-        .collect();
-    if !pipelines.is_empty() {
-        let nearest = |files: &&Vec<PathBuf>| {
-            by_nearness(files.iter().flat_map(|file| units_of(file)).collect()).first().and_then(compare)
-        };
-        return pipelines.iter().filter_map(nearest).flatten().collect();
+        .filter(|files| files.iter().any(|file| file == path));
+    let pipelines: Vec<_> = declared.map(|files| pairing.units_of(files.iter().cloned())).collect();
+    if pipelines.is_empty() {
+        return pairing.with_namesakes();
     }
-    // A shared name is only a sign, so it is enough that one such stage fits.
-    let namesakes =
-        feeders.iter().flat_map(|(_, suffixes)| *suffixes).filter_map(|suffix| with_suffix(path, suffix));
-    let own_variants = variant.map(|_| path.to_owned());
-    let candidates = by_nearness(namesakes.chain(own_variants).flat_map(|file| units_of(&file)).collect());
-    let verdicts: Option<Vec<_>> = candidates.iter().map(compare).collect();
-    let Some(found) = verdicts.and_then(|all| all.into_iter().next()) else { return Vec::new() };
-    // A stage between the two often has a name of its own.
-    let is_between = |file: &PathBuf| {
-        matches!(stage_from_path(file), Some(Stage::Geometry | Stage::TessEvaluation | Stage::Mesh))
+    let compare = |units: &Vec<Unit>| {
+        let inputs = pairing
+            .feeders_among(units)
+            .first()
+            .map(|&nearest| pairing.compare(nearest, glsl::unmatched_inputs));
+        inputs.into_iter().flatten().chain(pairing.unmatched_resources(units))
     };
-    let neighbours =
-        path.parent().into_iter().flat_map(Path::read_dir).flatten().flatten().map(|entry| entry.path());
-    let others = neighbours
-        .filter(|file| is_between(file) && has_source_suffix(file))
-        .flat_map(|file| units_of(&file))
-        .collect();
-    if by_nearness(others).iter().any(|other| compare(other).is_none()) { Vec::new() } else { found }
+    pipelines.iter().flat_map(compare).collect()
+}
+
+struct Pairing<'a> {
+    db: &'a Database,
+    unit: Unit,
+    path: &'a Path,
+    stage: Stage,
+    project: Option<&'a Project>,
+    variant: Option<&'a str>,
+}
+
+type Comparison = fn(&dyn Db, Unit, Unit) -> Vec<Report>;
+
+impl Pairing<'_> {
+    /// Of another file's variants, only the one with the shader's own name is taken, if there is one.
+    fn units_of(&self, paths: impl Iterator<Item = PathBuf>) -> Vec<Unit> {
+        let (db, mut units) = (self.db, Vec::new());
+        for other in paths.filter(|other| *db.file(other).contents(db) != Contents::Missing) {
+            let mut all = variants(self.project, &other, None).unwrap_or_default();
+            if other != self.path && all.iter().any(|its| its.name.as_deref() == self.variant) {
+                all.retain(|its| its.name.as_deref() == self.variant);
+            }
+            // With no project, the options of the command line or the editor hold for both.
+            let options = |its: super::Variant| match self.project {
+                Some(_) => UnitOptions {
+                    env: its.options.source.env.or(self.unit.options(db).env),
+                    ..its.options.source
+                },
+                None => {
+                    UnitOptions { stage: None, never_guesses_opengl: false, ..self.unit.options(db).clone() }
+                }
+            };
+            units
+                .extend(all.into_iter().map(|its| unit_among_neighbours(db, db.file(&other), &options(its))));
+        }
+        units
+    }
+
+    fn of_stage(&self, units: &[Unit], stage: Stage) -> Vec<Unit> {
+        units.iter().copied().filter(|&unit| glsl::stage(self.db, unit) == stage).collect()
+    }
+
+    /// Nearest first.
+    fn feeders_among(&self, units: &[Unit]) -> Vec<Unit> {
+        feeders(self.stage).iter().flat_map(|&stage| self.of_stage(units, stage)).collect()
+    }
+
+    /// Nothing is held against a stage that has errors.
+    fn compare(&self, other: Unit, comparison: Comparison) -> Vec<Report> {
+        let found = comparison(self.db, self.unit, other);
+        let is_sound = || !glsl::diagnostics(self.db, other).iter().any(Report::is_error);
+        if !found.is_empty() && is_sound() { found } else { Vec::new() }
+    }
+
+    /// What is wrong with the first of some alternatives, unless one of them fits.
+    fn unless_one_fits(&self, alternatives: &[Unit], comparison: Comparison) -> Vec<Report> {
+        let faults = |&other: &Unit| Some(self.compare(other, comparison)).filter(|found| !found.is_empty());
+        let all: Option<Vec<_>> = alternatives.iter().map(faults).collect();
+        all.and_then(|all| all.into_iter().next()).unwrap_or_default()
+    }
+
+    /// One warning at most for each declaration.
+    fn unmatched_resources(&self, units: &[Unit]) -> Vec<Report> {
+        let with_stage =
+            |stage| self.unless_one_fits(&self.of_stage(units, stage), glsl::unmatched_resources);
+        let mut places = FxHashSet::default();
+        earlier_stages(self.stage).flat_map(with_stage).filter(|report| places.insert(report.at)).collect()
+    }
+
+    /// A shared name is only a sign of a pipeline, so it is enough that one such stage fits.
+    fn with_namesakes(&self) -> Vec<Report> {
+        let namesakes = earlier_stages(self.stage)
+            .flat_map(usual_suffixes)
+            .filter_map(|suffix| with_suffix(self.path, suffix));
+        let units = self.units_of(namesakes.chain(self.variant.map(|_| self.path.to_owned())));
+        let mut found = self.unless_one_fits(&self.feeders_among(&units), glsl::unmatched_inputs);
+        if !found.is_empty() && self.is_fed_by_a_neighbour() {
+            found.clear();
+        }
+        found.extend(self.unmatched_resources(&units));
+        found
+    }
+
+    /// A stage between two others often has a name of its own.
+    fn is_fed_by_a_neighbour(&self) -> bool {
+        let is_between =
+            |file: &PathBuf| matches!(stage_from_path(file), Some(Geometry | TessEvaluation | Mesh));
+        let neighbours = self
+            .path
+            .parent()
+            .into_iter()
+            .flat_map(Path::read_dir)
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let units = self.units_of(neighbours.filter(|file| is_between(file) && has_source_suffix(file)));
+        self.feeders_among(&units)
+            .into_iter()
+            .any(|other| self.compare(other, glsl::unmatched_inputs).is_empty())
+    }
 }

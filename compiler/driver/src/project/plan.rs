@@ -33,23 +33,20 @@ pub fn plan(db: &Database, jobs: Vec<Job>) -> Result<Vec<Job>, String> {
     Ok(planned)
 }
 
-/// The files of a job's shader, the root first, with links resolved.
-fn real_files(db: &Database, job: &Job) -> Vec<PathBuf> {
-    job.shader(db).files(db).filter_map(|file| file.path(db).canonicalize().ok()).collect()
-}
-
 /// All that the jobs' shaders include, with links resolved.
 pub(super) fn included_files(jobs: &[Job]) -> FxHashSet<PathBuf> {
     let mut included = FxHashSet::default();
-    map_jobs(jobs, real_files, |_, _, files| included.extend(files.into_iter().skip(1)));
+    let headers = |db: &Database, job: &Job| -> Vec<_> {
+        job.shader(db).files(db).skip(1).filter_map(|file| file.path(db).canonicalize().ok()).collect()
+    };
+    map_jobs(jobs, headers, |_, _, files| included.extend(files));
     included
 }
 
 /// The jobs whose shaders are a file or include it, by whichever path.
 pub fn affected_jobs(jobs: &[Job], changed: &Path) -> Vec<Job> {
-    let (changed, mut affected) = (changed.canonicalize(), Vec::new());
-    let uses_it =
-        |db: &Database, job: &Job| changed.as_ref().is_ok_and(|it| real_files(db, job).contains(it));
+    let (uses_it, mut affected) =
+        (|db: &Database, job: &Job| job.shader(db).is_made_of(db, changed), Vec::new());
     map_jobs(jobs, uses_it, |_, job, is_affected| affected.extend(is_affected.then(|| job.clone())));
     affected
 }

@@ -102,6 +102,14 @@ pub fn encode_png(image: &Image) -> Result<Vec<u8>, String> {
     written.map(|()| file).map_err(|error| error.to_string())
 }
 
+/// With the rows of each layer in the opposite order.
+pub(super) fn upside_down(image: &Image) -> Image {
+    let row = (image.extent[0] as usize * image.format.size()).max(1);
+    let layers = image.bytes.chunks(row * image.extent[1].max(1) as usize);
+    let rows: Vec<_> = layers.flat_map(|layer| layer.rchunks(row)).collect();
+    Image { bytes: rows.concat(), ..*image }
+}
+
 /// The coordinate of the first texel that differs, and its channels in each.
 pub(super) fn first_difference(images: [&Image; 2]) -> Option<([usize; 3], [String; 2])> {
     let (format, [width, height, _]) = (images[0].format, images[0].extent.map(|extent| extent as usize));

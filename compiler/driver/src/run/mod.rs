@@ -5,12 +5,13 @@ mod argument;
 mod images;
 mod picture;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use lanescope_cpu::{Executable, SUBGROUP_SIZES, Streams};
+use lanescope_cpu::{Executable, SUBGROUP_SIZES, Streams, counts_rows_upwards};
 use lanescope_ir::interpret::{Outcome, Stop, first_difference, interpret, print_block};
-use lanescope_ir::{Module, Stage, Type};
+use lanescope_ir::{Decoration, Dim, Module, Stage, Type, public_name};
 use lanescope_source::Db;
 
 use crate::compile::{Purpose, input, optimised_module};
@@ -71,7 +72,12 @@ impl<'db> Program<'db> {
                 "the module has {count} entry points, so name one to run with `--entry`"
             )));
         }
-        let settings = lanescope_cpu::Options { subgroup_size, workgroup_size: local.or(Some([1; 3])) };
+        check_bindings_are_distinct(module)?;
+        let settings = lanescope_cpu::Options {
+            subgroup_size,
+            workgroup_size: local.or(Some([1; 3])),
+            is_for_opengl: shader.is_for_opengl(db, options),
+        };
         let code = is_native.then(|| Executable::new(module, &module.entry_points[0], &settings));
         let code = code.transpose().map_err(|error| shader.failure(db, [error]))?;
         Ok((
@@ -127,10 +133,28 @@ impl<'db> Program<'db> {
         };
         let size = [dispatch.groups[0], dispatch.groups[1]];
         picture::add_stand_ins(self.module, size, resources).map_err(Error::Usage)?;
-        let mut streams = picture::streams(code, size).map_err(Error::Usage)?;
+        let is_bottom_up = counts_rows_upwards(&self.module.entry_points[0]);
+        let mut streams =
+            picture::streams(code, size, self.is_y_up() != is_bottom_up).map_err(Error::Usage)?;
         let result = code.run(dispatch, (resources, &mut streams), workers, print);
         self.conclude(Outcome { warnings: Vec::new(), result })?;
-        Ok(picture::picture(code, &streams, size).expect("it has a stream for its colour"))
+        // This comes last, since a loop that never ends leaves no colour either, and is the real fault.
+        let picture = picture::picture(code, &streams, size)
+            .ok_or_else(|| Error::Usage("the shader writes no colour, so there is no picture".into()))?;
+        Ok(if is_bottom_up { images::upside_down(&picture) } else { picture })
+    }
+
+    /// Whether it draws as OpenGL does, where y and texture coordinates point up.
+    fn is_y_up(&self) -> bool {
+        counts_rows_upwards(&self.module.entry_points[0])
+            || (self.stage() == Stage::Fragment && self.shader.is_for_opengl(self.db, &self.options))
+    }
+
+    /// Between the rows of a PNG file and those of the image at a binding. A cube's faces are top-down everywhere.
+    fn reoriented<'a>(&self, binding: Binding, image: Cow<'a, Image>) -> Cow<'a, Image> {
+        let is_cube =
+            || self.declared(binding).and_then(Type::as_image).is_some_and(|it| it.dim == Dim::Cube);
+        if self.is_y_up() && !is_cube() { Cow::Owned(images::upside_down(&image)) } else { image }
     }
 
     fn conclude(&self, outcome: Outcome) -> Result<Vec<Report>, Error> {
@@ -154,7 +178,9 @@ impl<'db> Program<'db> {
             // Of two blocks for one buffer, the first is shown.
             globals
                 .rev()
-                .filter_map(|global| Some((Binding::of(global)?, global.ty.without_arrays().clone())))
+                .filter_map(|global| {
+                    Some((Binding::among_resources(global)?, global.ty.without_arrays().clone()))
+                })
                 .chain(argument::buffer_blocks(&module))
                 .collect()
         });
@@ -163,7 +189,16 @@ impl<'db> Program<'db> {
 
     /// Makes an image in the format that the shader declares for it.
     pub fn image(&self, binding: Binding, source: ImageSource<'_>) -> Result<Image, String> {
-        images::make(source, self.declared(binding).and_then(Type::as_image))
+        let image = images::make(source, self.declared(binding).and_then(Type::as_image))?;
+        Ok(match source {
+            ImageSource::Png(_) => self.reoriented(binding, Cow::Owned(image)).into_owned(),
+            ImageSource::Raw(..) => image,
+        })
+    }
+
+    /// The image at a binding as a PNG file.
+    pub fn png(&self, binding: Binding, image: &Image) -> Result<Vec<u8>, String> {
+        encode_png(&self.reoriented(binding, Cow::Borrowed(image)))
     }
 
     /// A line for each member of a buffer.
@@ -195,6 +230,26 @@ impl<'db> Program<'db> {
         };
         in_buffers.or_else(in_images)
     }
+}
+
+/// OpenGL numbers each kind of resource apart, and a run has one buffer and one image for each binding.
+fn check_bindings_are_distinct(module: &Module) -> Result<(), Error> {
+    let mut users = BTreeMap::new();
+    let used = module.functions.values().flat_map(|function| function.used_globals());
+    for global in used.filter(|global| !global.decorations.has(Decoration::DescriptorSet)) {
+        let Some(binding) = Binding::among_resources(global) else { continue };
+        let element = global.ty.without_arrays();
+        let kind = (global.space, element.as_image().map(|image| image.storage));
+        let name = public_name(element.as_struct().map_or(&global.name, |block| &block.name));
+        let (other_kind, other) = *users.entry((binding, kind.1.is_some())).or_insert((kind, name));
+        if other_kind != kind {
+            return Err(Error::Usage(format!(
+                "`{other}` and `{name}` both have the binding {}, and a run cannot give them different contents",
+                binding.binding
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// As [`Program::first_difference`], for two pictures.

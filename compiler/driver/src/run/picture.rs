@@ -81,7 +81,11 @@ fn uniform(name: &str, ty: &Type, [width, height]: [u32; 2]) -> Result<Vec<u8>, 
     Ok(bytes)
 }
 
-fn input(Varying { name, ty, .. }: Varying<'_>, [width, height]: [u32; 2]) -> Result<Vec<u8>, String> {
+fn input(
+    Varying { name, ty, .. }: Varying<'_>,
+    [width, height]: [u32; 2],
+    is_y_reversed: bool,
+) -> Result<Vec<u8>, String> {
     let mut layouts = Layouts::default();
     let stride = layouts.of(ty).size;
     let mut bytes = zeros(stride.saturating_mul(u64::from(width) * u64::from(height)), name)?;
@@ -96,7 +100,10 @@ fn input(Varying { name, ty, .. }: Varying<'_>, [width, height]: [u32; 2]) -> Re
         };
         let extent = if n == 0 { width } else { height };
         let value = |along| fixed.map_or((f64::from(along) + 0.5) / f64::from(extent), f64::from);
-        let ramp: Vec<_> = (0..extent).map(|along| scalar.encode_float(value(along))).collect();
+        let mut ramp: Vec<_> = (0..extent).map(|along| scalar.encode_float(value(along))).collect();
+        if n == 1 && is_y_reversed {
+            ramp.reverse();
+        }
         for (pixel, (y, x)) in (0..).zip((0..height).flat_map(|y| (0..width).map(move |x| (y, x)))) {
             put(&mut bytes, pixel * stride + at, scalar, ramp[if n == 0 { x } else { y } as usize]);
         }
@@ -126,7 +133,7 @@ pub(super) fn add_stand_ins(
         if global.space == Space::PushConstant && resources.push_constants.is_none() {
             resources.push_constants = Some(uniform(&global.name, element, size)?);
         }
-        let Some(first) = Binding::of(global) else { continue };
+        let Some(first) = Binding::among_resources(global) else { continue };
         for binding in (0..global.ty.as_array().and_then(|array| array.length.default_value()).unwrap_or(1))
             .take(MAX_STAND_INS as usize)
             .map(|element| Binding { element, ..first })
@@ -151,18 +158,19 @@ fn colour_output(code: &Executable) -> Option<Varying<'_>> {
     colours.filter(|output| output.location.is_some()).min_by_key(|output| output.location)
 }
 
-pub(super) fn streams(code: &Executable, size: [u32; 2]) -> Result<Streams, String> {
+/// With `is_y_reversed`, the inputs fall from the first row to the last.
+pub(super) fn streams(code: &Executable, size: [u32; 2], is_y_reversed: bool) -> Result<Streams, String> {
     let mut streams = Streams::new();
     for varying in code.inputs() {
-        streams.insert(varying.name.clone(), input(varying, size)?);
+        streams.insert(varying.name.clone(), input(varying, size, is_y_reversed)?);
     }
     for Varying { name, ty, .. } in code.uniforms() {
         streams.insert(name.clone(), uniform(name, ty, size)?);
     }
-    let Varying { name, ty, .. } =
-        colour_output(code).ok_or("the shader writes no colour, so there is no picture")?;
-    let bytes = Layouts::default().of(ty).size.saturating_mul(u64::from(size[0]) * u64::from(size[1]));
-    streams.insert(name.clone(), zeros(bytes, name)?);
+    if let Some(Varying { name, ty, .. }) = colour_output(code) {
+        let bytes = Layouts::default().of(ty).size.saturating_mul(u64::from(size[0]) * u64::from(size[1]));
+        streams.insert(name.clone(), zeros(bytes, name)?);
+    }
     Ok(streams)
 }
 

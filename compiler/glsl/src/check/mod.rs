@@ -25,6 +25,7 @@ mod lints;
 mod names;
 mod operators;
 pub(crate) mod packing;
+mod paths;
 mod qualifiers;
 mod redeclare;
 mod references;
@@ -146,7 +147,7 @@ pub(crate) fn check_body<'db>(db: &'db dyn Db, item: Item<'db>) -> Checked {
     checked.is_broken |= !parsed.diagnostics.is_empty();
     checked.diagnostics.extend(parsed.diagnostics);
     if !checked.is_broken {
-        checked.diagnostics.extend(lints::lint(&checked.body, signature.params.len()));
+        checked.diagnostics.extend(lints::lint(&checked.body, signature));
     }
     checked.symbols.clear();
     checked

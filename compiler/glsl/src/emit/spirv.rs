@@ -88,7 +88,7 @@ impl Instruction {
     }
 
     /// Whether it ends the invocation.
-    fn is_exit(&self) -> bool {
+    pub(crate) fn is_exit(&self) -> bool {
         let exits = [Spv::IgnoreIntersectionKHR, Spv::TerminateRayKHR, Spv::EmitMeshTasksEXT];
         self.set.is_none() && exits.iter().any(|&exit| exit as u32 == self.opcode)
     }

@@ -108,7 +108,7 @@ impl Machine<'_> {
             _ => Some(self.printed_value(func, *values.next()?, lane)),
         });
         let text = printf::expand(format, arguments, ",");
-        self.printed.entry(lane).or_default().push_str(&text);
+        self.hold_message(lane, &text);
         inst.results.iter().for_each(|&result| self.frame.set(result, lane, [0]));
     }
 

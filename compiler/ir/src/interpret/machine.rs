@@ -219,7 +219,7 @@ impl<'a> Machine<'a> {
         if let Some(&address) = self.globals.get(&global.name) {
             return Ok(address);
         }
-        let address = match (Binding::of(global), global.space) {
+        let address = match (Binding::among_resources(global), global.space) {
             (Some(binding), _) => self.descriptors(global, binding)?,
             (_, Space::PushConstant) => self
                 .push_constants

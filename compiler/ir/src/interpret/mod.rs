@@ -31,7 +31,7 @@ use lanescope_source::Diagnostic;
 
 use crate::function::Global;
 use crate::module::{EntryPoint, Module};
-use crate::{Constant, Decoration, Space};
+use crate::{Constant, Decoration, Space, Type};
 pub use contents::{Difference, first_difference, print_block};
 pub use frame::flatten;
 pub use image::{Filter, Image, Sampler, Wrap};
@@ -158,6 +158,14 @@ impl Binding {
         let number = |kind| global.decorations.get(kind).unwrap_or(0);
         matches!(global.space, Space::Uniform | Space::Storage | Space::Handle)
             .then(|| Binding::new(number(Decoration::DescriptorSet), number(Decoration::Binding)))
+    }
+
+    /// Where a run looks for a global among its [`Resources`]. OpenGL's plain uniforms are not there.
+    pub fn among_resources(global: &Global) -> Option<Binding> {
+        let is_plain = global.space == Space::Handle
+            && !global.decorations.has(Decoration::Binding)
+            && !global.ty.contains(&Type::is_handle);
+        Binding::of(global).filter(|_| !is_plain)
     }
 }
 

@@ -12,6 +12,14 @@ use crate::types::Scalar;
 /// A width or a precision has at most this many digits.
 const MAX_DIGITS: usize = 4;
 
+/// The steps that it costs to hold a message of that size until it can be printed in order. So the
+/// step limit bounds the memory that a workgroup's messages take.
+pub fn steps_to_hold(bytes: usize) -> u64 {
+    const STEPS_PER_BYTE: u64 = 8;
+    const LEAST_BYTES: usize = 40;
+    STEPS_PER_BYTE * bytes.max(LEAST_BYTES) as u64
+}
+
 /// A scalar or a vector.
 pub struct Argument {
     pub scalar: Scalar,
@@ -46,9 +54,14 @@ impl Machine<'_> {
             });
             let message = expand(format, arguments, ", ");
             let ending = if message.ends_with('\n') { "" } else { "\n" };
-            self.printed.entry(lane).or_default().extend([&message, ending]);
+            self.hold_message(lane, &(message + ending));
         }
         Ok(())
+    }
+
+    pub(super) fn hold_message(&mut self, lane: usize, message: &str) {
+        self.steps_left = self.steps_left.saturating_sub(steps_to_hold(message.len()));
+        self.printed.entry(lane).or_default().push_str(message);
     }
 }
 

@@ -102,7 +102,7 @@ impl Run<'_> {
 
     fn run(&mut self, at: &Range<usize>, pipeline: usize, groups: [u32; 3]) -> Result<(), Stopped> {
         let mut options = self.settings.options.clone();
-        options.source.stage = Some(Stage::Compute);
+        (options.source.stage, options.source.never_guesses_opengl) = (Some(Stage::Compute), true);
         let source = self.script.pipelines[pipeline].shader.map(|shader| &self.script.shaders[shader]);
         let shader = source.map(|source| Shader::new(self.db, &self.script.path_of(source), &options.source));
         let outcome = match shader {
