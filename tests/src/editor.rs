@@ -235,6 +235,20 @@ impl Drop for Editor {
     }
 }
 
+/// A text, which is ASCII, after some edits that are in order.
+pub fn edited(text: &str, edits: &Value) -> String {
+    let offset = |at: &Value| {
+        let lines = text.split_inclusive('\n').take(at["line"].as_u64().unwrap() as usize);
+        lines.map(str::len).sum::<usize>() + at["character"].as_u64().unwrap() as usize
+    };
+    let mut result = text.to_owned();
+    for edit in edits.as_array().unwrap().iter().rev() {
+        let [start, end] = ["start", "end"].map(|side| offset(&edit["range"][side]));
+        result.replace_range(start..end, edit["newText"].as_str().unwrap());
+    }
+    result
+}
+
 fn position_of(text: &str, offset: usize) -> Value {
     let line = text[..offset].rsplit('\n').next().unwrap();
     json!({ "line": text[..offset].matches('\n').count(), "character": line.encode_utf16().count() })

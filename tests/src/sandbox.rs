@@ -72,6 +72,13 @@ impl Sandbox {
         std::fs::write(path, contents).unwrap();
     }
 
+    /// Makes `name` a symbolic link, whose text is `target`.
+    #[cfg(unix)]
+    pub fn link(&self, name: &str, target: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+    }
+
     #[track_caller]
     pub fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("cannot read {name}: {error}"))

@@ -1,7 +1,7 @@
 //! The language server as an editor's everyday help. `compiler/glsl/src/editor` tests the analysis itself.
 
 use lanescope_testing::Sandbox;
-use lanescope_testing::editor::Editor;
+use lanescope_testing::editor::{Editor, edited};
 use serde_json::{Value, json};
 
 const HEADER: &str = "\
@@ -34,55 +34,6 @@ fn opened(more: &[(&str, &str)]) -> Editor {
     editor
 }
 
-fn rename(editor: &mut Editor, needle: &str, name: &str) -> Result<Value, String> {
-    let position = editor.position("a.frag", needle);
-    editor.ask("textDocument/rename", "a.frag", json!({ "position": position, "newName": name }))
-}
-
-/// The text of an open file, which is ASCII, after some edits.
-fn edited(editor: &Editor, name: &str, edits: &Value) -> String {
-    let mut text = editor.text(name).to_owned();
-    for edit in edits.as_array().unwrap().iter().rev() {
-        let offset = |at: &Value| {
-            let lines = text.split_inclusive('\n').take(at["line"].as_u64().unwrap() as usize);
-            lines.map(str::len).sum::<usize>() + at["character"].as_u64().unwrap() as usize
-        };
-        text.replace_range(
-            offset(&edit["range"]["start"])..offset(&edit["range"]["end"]),
-            edit["newText"].as_str().unwrap(),
-        );
-    }
-    text
-}
-
-#[test]
-fn rename_reaches_macros_and_shaders_that_are_not_open() {
-    let other =
-        "#version 450\n#include \"../lib/light.glsl\"\nvoid main() { gl_Position = vec4(shade(1.0)); }\n";
-    let stranger = "#version 450\nfloat shade() { return 1.0; }\n";
-    let mut editor = opened(&[("far/b.vert", other), ("c.vert", stranger)]);
-    let changes = rename(&mut editor, "shade(level", "lambert").unwrap()["changes"].take();
-    let count = |name| changes[editor.uri(name).as_str().unwrap()].as_array().map_or(0, Vec::len);
-    assert_eq!(["a.frag", "lib/light.glsl", "far/b.vert", "c.vert"].map(count), [1, 3, 1, 0]);
-}
-
-#[test]
-fn a_rename_that_would_change_the_meaning_is_refused() {
-    let mut editor = opened(&[]);
-    for (needle, name, reason) in [
-        ("local =", "gain", "would collide"),
-        ("gain =", "level", "already declared"),
-        ("gain =", "float", "cause an error"),
-        ("gain =", "2x", "is not a name"),
-        ("main", "start", "entry point"),
-    ] {
-        let refusal = rename(&mut editor, needle, name).unwrap_err();
-        assert!(refusal.contains(reason), "{needle} to {name}: {refusal}");
-    }
-    editor.replace("a.frag", "* gain", "* JOIN(ga, in)");
-    assert!(rename(&mut editor, "gain =", "scale").unwrap_err().contains("pastes"));
-}
-
 #[test]
 fn a_comment_stays_text_in_a_hover() {
     let hover = opened(&[]).ask_at("hover", "a.frag", "shade(level");
@@ -106,7 +57,7 @@ fn each_quick_fix_mends_its_error() {
             editor.text("a.frag").to_owned(),
             &action["edit"]["changes"][editor.uri("a.frag").as_str().unwrap()],
         );
-        editor.replace("a.frag", &old, &edited(&editor, "a.frag", edits));
+        editor.replace("a.frag", &old, &edited(&old, edits));
         assert_eq!(editor.diagnostics("a.frag"), [] as [Value; 0]);
     }
 }
@@ -277,4 +228,27 @@ fn completion_outlives_the_keystrokes_that_overtake_it() {
     editor.replace("a.frag", "gl_F", "gl_Fr");
     editor.replace("a.frag", "gl_Fr", "gl_Fra");
     assert!(editor.response().unwrap()["items"].to_string().contains("gl_FragCoord"));
+}
+
+#[test]
+fn formatting_keeps_to_its_range_and_to_glsl() {
+    let text = "int  a;\nint  b={{ n }};\nint  c;\nint  d;\n";
+    let mut editor = Editor::with(&[("a.frag", text)]);
+    editor.open("a.frag");
+    let range =
+        json!({ "start": editor.position("a.frag", "int  b"), "end": editor.position("a.frag", "c;|") });
+    let parameters = json!({ "range": range, "options": { "tabSize": 4, "insertSpaces": true } });
+    let edits = editor.ask("textDocument/rangeFormatting", "a.frag", parameters).unwrap();
+    assert_eq!(edited(text, &edits), text.replace("  c", " c"));
+}
+
+#[test]
+fn a_shared_suffix_is_served_once_its_text_is_glsl() {
+    let mut editor = Editor::with(&[("a.fs", "let  twice x = x * 2\n")]);
+    editor.open("a.fs");
+    let options = json!({ "options": { "tabSize": 4, "insertSpaces": true } });
+    assert_eq!(editor.diagnostics("a.fs"), [] as [Value; 0]);
+    assert_eq!(editor.ask("textDocument/formatting", "a.fs", options), Ok(Value::Null));
+    editor.replace("a.fs", "let", "#version 330\nlet");
+    assert!(!editor.diagnostics("a.fs").is_empty());
 }

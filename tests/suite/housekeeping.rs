@@ -20,6 +20,45 @@ fn fmt_checks_and_then_rewrites() {
     assert!(sandbox.run("fmt latin.frag").failure(2).contains("UTF-8"));
 }
 
+const OTHER_LANGUAGES: [(&str, &str); 4] = [
+    ("Game.cs", "using System;\nclass  G { string s = @\"\n#version 330\nvoid main(){}\"; }"),
+    ("Maths.fs", "module Maths\nlet  half x =\n        x / 2"),
+    ("setup.csh", "#!/bin/csh\nrm  -f a-b"),
+    ("sheet.gs", "function  onOpen() { return 1 }"),
+];
+
+#[test]
+fn other_languages_with_shaders_suffixes_are_passed_over() {
+    let shader = "#version 450\nvoid  main() {}\n";
+    let sandbox =
+        Sandbox::with(&[&OTHER_LANGUAGES[..], &[("Game.vs", shader), ("sheet.fs", shader)]].concat());
+    assert!(sandbox.run("init").success().contains("for 2 shaders"));
+    for command in ["fmt .", "check .", "build"] {
+        let outcome = sandbox.run(command);
+        assert!(outcome.code == Some(0) && !outcome.err.contains("warning"), "{command}: {outcome:?}");
+    }
+    for (name, text) in OTHER_LANGUAGES {
+        assert!(sandbox.run(&format!("fmt {name}")).failure(2).contains("GLSL"));
+        assert_eq!(sandbox.read(name), text.as_bytes());
+    }
+    assert_eq!(sandbox.read("Game.vs"), shader.replace("  ", " ").as_bytes());
+}
+
+#[test]
+#[cfg(unix)]
+fn fmt_follows_no_link_in_a_folder_and_keeps_a_file_as_it_was_saved() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox =
+        Sandbox::with(&[("out/a.glsl", "int  a;"), ("in/b.glsl", "\u{feff}int  b; // é\r\nint c;")]);
+    sandbox.link("in/a.glsl", "../out/a.glsl");
+    sandbox.link("in/folder", "../out");
+    sandbox.run_program("chmod", ["640", "in/b.glsl"]).success();
+    sandbox.run("fmt in").success();
+    assert_eq!(sandbox.read("out/a.glsl"), b"int  a;");
+    assert_eq!(sandbox.read("in/b.glsl"), "\u{feff}int b; // é\r\nint c;\r\n".as_bytes());
+    assert_eq!(sandbox.path("in/b.glsl").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
 #[test]
 #[ignore = "needs the corpus"]
 fn formatting_the_corpus_is_idempotent_and_keeps_every_token() {

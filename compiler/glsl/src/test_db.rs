@@ -1,6 +1,6 @@
 //! A database for tests: its files live in memory, and it logs the queries that it executes.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use lanescope_source::{Contents, Db, File, Files};
@@ -22,7 +22,15 @@ impl Database for TestDb {}
 #[salsa::db]
 impl Db for TestDb {
     fn file(&self, path: &Path) -> File {
-        self.files.get_or_load(self, path, || Contents::Missing)
+        // Every folder exists here, and there are no links.
+        let step = |mut real: PathBuf, component| {
+            if component != Component::ParentDir || !real.pop() {
+                real.push(component);
+            }
+            real
+        };
+        self.files
+            .get_or_load(self, path, || (path.components().fold(PathBuf::new(), step), Contents::Missing))
     }
 }
 

@@ -1,8 +1,9 @@
 //! Files as salsa inputs.
 //!
 //! There is one [`File`] for each path that anyone asked about, present or not, so that a missing
-//! include is a dependency like any other. Inputs keep salsa's lowest durability: a higher one
-//! stops it from reclaiming what old edits interned.
+//! include is a dependency like any other. Links give a file several paths, and each has its own input,
+//! since the path decides where the file's own includes are looked for. Inputs keep salsa's lowest
+//! durability: a higher one stops it from reclaiming what old edits interned.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -23,6 +24,9 @@ pub trait Db: salsa::Database {
 pub struct File {
     #[returns(deref)]
     pub path: PathBuf,
+    /// What [`real_path`] gives. It is the same for all the names of one file.
+    #[returns(deref)]
+    pub real_path: PathBuf,
     pub contents: Contents,
 }
 
@@ -34,6 +38,18 @@ impl File {
             Contents::Binary(_) | Contents::Missing | Contents::Unreadable(_) => "",
         }
     }
+
+    /// Whether two are one file, perhaps under different names.
+    pub fn is_same(self, db: &dyn Db, other: File) -> bool {
+        self == other || self.real_path(db) == other.real_path(db)
+    }
+}
+
+/// A path with its links and `..` resolved. The file need not exist, but if its folder does not, the path
+/// stays as it is.
+pub fn real_path(path: &Path) -> PathBuf {
+    let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,13 +69,18 @@ pub fn has_suffix(path: &Path, suffixes: &[&str]) -> bool {
 
 impl Contents {
     pub fn read(path: &Path) -> Contents {
+        Contents::read_start(path, MAX_FILE_BYTES + 1)
+    }
+
+    /// Reads no more than so many bytes.
+    pub fn read_start(path: &Path, limit: usize) -> Contents {
         // A folder is no candidate for an include, and reading a pipe or a device may never end.
         if !path.is_file() {
             return Contents::Missing;
         }
         let read = || -> io::Result<Vec<u8>> {
             let mut bytes = Vec::new();
-            std::fs::File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+            std::fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
             Ok(bytes)
         };
         match read() {
@@ -90,10 +111,13 @@ impl Contents {
 pub struct Files(Arc<Mutex<FxHashMap<PathBuf, File>>>);
 
 impl Files {
-    /// The input for `path`, made from `load` if there is none yet.
-    pub fn get_or_load(&self, db: &dyn Db, path: &Path, load: impl FnOnce() -> Contents) -> File {
+    /// The input for `path`. If there is none yet, `load` gives its real path and its contents.
+    pub fn get_or_load(&self, db: &dyn Db, path: &Path, load: impl FnOnce() -> (PathBuf, Contents)) -> File {
         let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *files.entry(path.to_owned()).or_insert_with(|| File::new(db, path.to_owned(), load()))
+        *files.entry(path.to_owned()).or_insert_with(|| {
+            let (real_path, contents) = load();
+            File::new(db, path.to_owned(), real_path, contents)
+        })
     }
 
     /// Every input so far, in no particular order.

@@ -5,5 +5,5 @@ mod file;
 mod span;
 
 pub use diagnostic::{Diagnostic, Label, Severity};
-pub use file::{Contents, Db, File, Files, MAX_FILE_BYTES, has_suffix};
+pub use file::{Contents, Db, File, Files, MAX_FILE_BYTES, has_suffix, real_path};
 pub use span::{Anchor, Location, Span};

@@ -5,8 +5,9 @@
 //! the front end for one.
 
 use std::ops::Range;
+use std::path::Path;
 
-use crate::File;
+use crate::{Db, File};
 
 /// Names a piece of a compilation unit, such as one GLSL function, by what it is and not by where.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -53,5 +54,10 @@ pub struct Location {
 impl Location {
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+
+    /// The file's real path and the first byte, which are the same through any link to the file.
+    pub fn real_start(self, db: &dyn Db) -> (&Path, u32) {
+        (self.file.real_path(db), self.start)
     }
 }

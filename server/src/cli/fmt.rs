@@ -1,10 +1,11 @@
 //! `lanescope fmt`
 
+use std::io::Error;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use lanescope_driver::editor::{self, Indent};
-use lanescope_driver::{Contents, has_suffix, project, write_atomically};
+use lanescope_driver::{Contents, project, write_atomically};
 
 use super::Stopped;
 use super::messages::Messages;
@@ -28,9 +29,9 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
     let indent = Indent { width: arguments.indent.into(), uses_tabs: arguments.tabs };
     for given in &arguments.paths {
-        // In a folder, a `.h` may well be C.
-        let under =
-            || project::glsl_under(given).into_iter().filter(|path| !project::may_be_c(path)).collect();
+        // In a folder, a `.h` may well be C. A link leads out of the folder, or to a file that has its own turn.
+        let is_wanted = |path: &PathBuf| !project::may_be_c(path) && !path.is_symlink();
+        let under = || project::glsl_under(given).into_iter().filter(is_wanted).collect();
         for path in if given.is_dir() { under() } else { vec![given.clone()] } {
             match format(&path, indent, arguments.check) {
                 Ok(true) if arguments.check => {
@@ -49,13 +50,14 @@ fn format(path: &Path, indent: Indent, only_checks: bool) -> std::io::Result<boo
     // A link stays a link.
     let path = path.canonicalize()?;
     match Contents::read(&path) {
-        Contents::Unreadable(reason) => return Err(std::io::Error::other(reason)),
-        Contents::Text(_) if !has_suffix(&path, &["lir", "spvasm"]) => {}
-        _ => return Err(std::io::Error::other("it is not a GLSL file")),
+        Contents::Unreadable(reason) => return Err(Error::other(reason)),
+        Contents::Text(text) if project::may_be_c(&path) || project::is_glsl(&path, Some(&text)) => {}
+        _ => return Err(Error::other("neither its suffix nor its text shows it to be GLSL")),
     }
     // Text that is not UTF-8 is refused, as it could not be written back unchanged.
     let (text, permissions) = (std::fs::read_to_string(&path)?, path.metadata()?.permissions());
-    let formatted = editor::formatted(&text, indent);
+    let formatted =
+        editor::formatted(&text, indent).ok_or_else(|| Error::other("that would change its tokens"))?;
     if formatted != text && !only_checks {
         write_atomically(&path, formatted.as_bytes())?;
         std::fs::set_permissions(&path, permissions)?;

@@ -67,7 +67,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
         }
         events.recv().map_err(|_| messages.usage("the files can no longer be watched".into()))?;
         while events.recv_timeout(QUIET).is_ok() {}
-        db.reload(|_| false);
+        db.reload();
         jobs = build::jobs(&db, arguments, messages).unwrap_or_default();
     }
 }

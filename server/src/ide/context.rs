@@ -1,10 +1,11 @@
 //! Which shader an open file is seen as, or as a part of.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lanescope_driver::project;
 use lanescope_driver::{Contents, Database, Db, File, Options, Report, Shader, UnitOptions};
+use lanescope_driver::{editor, project};
 
 use super::figures::Figures;
 
@@ -37,9 +38,22 @@ impl Context {
     pub(crate) fn is_project_file(&self, db: &Database) -> bool {
         self.file.path(db).ends_with(project::FILE_NAME)
     }
+
+    /// Whether the file is in another language with one of GLSL's suffixes, such as F#, for all that can be told.
+    /// A file with no such suffix was sent here by the user's own choice.
+    pub(crate) fn is_foreign(&self, db: &Database) -> bool {
+        let path = self.file.path(db);
+        self.shader.root(db) == self.file
+            && project::names_a_stage(path)
+            && !project::is_shader_with_text(
+                db.last_good_project(path).0.as_deref(),
+                path,
+                Some(self.file.text(db)),
+            )
+    }
 }
 
-/// Without a project, at most this many shaders are searched for those that include a header.
+/// At most this many shaders are searched for one to see a header in.
 const MAX_SEARCHED: usize = 2000;
 
 impl Workspace {
@@ -73,9 +87,13 @@ impl Workspace {
                 ..self.options.clone()
             };
         }
+        let (own, shader) = (db.file(path), Shader::new(db, root, &options.source));
+        // The shader may reach the file under another name.
+        let is_linked = |file: &File| file.is_same(db, own) && file.contents(db) == own.contents(db);
+        let has_own_name = path == root || shader.files(db).any(|file| file == own);
         Ok(Context {
-            file: db.file(path),
-            shader: Shader::new(db, root, &options.source),
+            file: if has_own_name { own } else { shader.files(db).find(is_linked).unwrap_or(own) },
+            shader,
             options,
             variant: name,
             variants: project::variants(project, root, None)?
@@ -87,13 +105,22 @@ impl Workspace {
         })
     }
 
-    /// Each variant of a shader that a file is a part of.
-    fn variants_with(&self, db: &Database, path: &Path, root: &Path) -> Vec<Context> {
+    fn variants(&self, db: &Database, path: &Path, root: &Path) -> Vec<Context> {
         let Ok(first) = self.context(db, path, root, None) else { return Vec::new() };
         let others: Vec<_> =
             first.variants.iter().skip(1).flat_map(|name| self.context(db, path, root, Some(name))).collect();
+        [first].into_iter().chain(others).collect()
+    }
+
+    /// Each variant of a shader that a file is a part of.
+    fn variants_with(&self, db: &Database, path: &Path, root: &Path) -> Vec<Context> {
         let has_it = |context: &Context| context.shader.files(db).any(|file| file == context.file);
-        [first].into_iter().chain(others).filter(has_it).collect()
+        self.variants(db, path, root).into_iter().filter(has_it).collect()
+    }
+
+    fn is_shader(&self, db: &Database, path: &Path) -> bool {
+        let text = self.open.iter().any(|open| open == path).then(|| db.file(path).text(db));
+        project::is_shader_with_text(db.last_good_project(path).0.as_deref(), path, text)
     }
 
     /// The shaders that could include a file, nearest first.
@@ -113,11 +140,9 @@ impl Workspace {
                 .map(|entry| entry.path())
                 .collect(),
         };
-        shaders.retain(|shader| is_shader(db, shader));
-        let shared = |shader: &PathBuf| {
-            shader.components().zip(path.components()).take_while(|(one, other)| one == other).count()
-        };
-        shaders.sort_by_cached_key(|shader| (std::cmp::Reverse(shared(shader)), shader.clone()));
+        shaders.retain(|shader| self.is_shader(db, shader));
+        shaders
+            .sort_by_cached_key(|shader| (std::cmp::Reverse(shared_folders(shader, path)), shader.clone()));
         shaders.truncate(MAX_SEARCHED);
         shaders
     }
@@ -125,12 +150,15 @@ impl Workspace {
     /// The root of the shader to see a file in: itself, unless it is a header that a shader includes.
     /// The one that is `known` and open ones come first, and the disk is searched only if none is known.
     pub(crate) fn root_of(&self, db: &Database, path: &Path, known: Option<&PathBuf>) -> PathBuf {
-        if is_shader(db, path) || Contents::is_binary(path) || path.ends_with(project::FILE_NAME) {
+        if self.is_shader(db, path) || Contents::is_binary(path) || path.ends_with(project::FILE_NAME) {
             return path.to_owned();
         }
         let includes = |root: &PathBuf| root != path && !self.variants_with(db, path, root).is_empty();
-        let open =
-            known.into_iter().chain(&self.open).find(|root| is_shader(db, root) && includes(root)).cloned();
+        let open = known
+            .into_iter()
+            .chain(&self.open)
+            .find(|root| self.is_shader(db, root) && includes(root))
+            .cloned();
         let search = || self.shaders_around(db, path).into_iter().find(includes);
         open.or_else(|| known.is_none().then(search).flatten()).unwrap_or_else(|| path.to_owned())
     }
@@ -141,22 +169,30 @@ impl Workspace {
         with_it.map_or_else(|| self.context(db, path, root, None), Ok)
     }
 
-    /// Every variant of every shader that a file is a part of, starting with the one in `context`.
-    pub(crate) fn shaders_with(&self, db: &Database, context: &Context, file: File) -> Vec<Shader> {
-        let path = file.path(db);
-        let open = self.open.iter().filter(|open| is_shader(db, open)).cloned();
-        let mut roots: Vec<_> = open
-            .chain(self.shaders_around(db, path))
-            .chain([context.shader.root(db).path(db).to_owned()])
-            .collect();
-        roots.sort();
-        roots.dedup();
-        let others =
-            roots.iter().flat_map(|root| self.variants_with(db, path, root)).map(|other| other.shader);
-        [context.shader].into_iter().chain(others.filter(|other| *other != context.shader)).collect()
+    /// Every variant of every GLSL shader in the workspace and in the projects of `context` and `header`, starting
+    /// with the one in `context`. A GLSL file that nothing includes counts as a shader, whatever its name.
+    pub(crate) fn all_shaders(&self, db: &Database, context: &Context, header: File) -> Vec<Shader> {
+        let (mut folders, mut roots) = (BTreeSet::from_iter(self.folders.clone()), BTreeSet::new());
+        let own_root = context.shader.root(db).path(db);
+        for path in [own_root, header.path(db)].into_iter().filter(|path| path.is_file()) {
+            folders.extend(db.last_good_project(path).0.map(|project| project.root.clone()));
+            roots.extend(self.shaders_around(db, path));
+        }
+        roots.extend(folders.iter().flat_map(|folder| project::possible_roots_under(db, folder)));
+        let is_glsl = |path: &&PathBuf| project::has_glsl_suffix(path) || self.is_shader(db, path);
+        roots.extend(self.open.iter().filter(is_glsl).cloned().chain([own_root.to_owned()]));
+        let mut all: Vec<_> = roots.iter().flat_map(|root| self.variants(db, root, root)).collect();
+        let units = all.iter().filter_map(|context| context.shader.unit());
+        let headers = units.flat_map(|unit| &editor::reachable_files(db, unit)[1..]);
+        let included: BTreeSet<_> = headers.map(|file| file.real_path(db)).collect();
+        all.retain(|it| !included.contains(it.file.real_path(db)) || self.is_shader(db, it.file.path(db)));
+        let others = all.into_iter().map(|other| other.shader).filter(|other| *other != context.shader);
+        [context.shader].into_iter().chain(others).collect()
     }
 }
 
-fn is_shader(db: &Database, path: &Path) -> bool {
-    project::is_shader(db.last_good_project(path).0.as_deref(), path)
+/// How many folders two paths share, from the top.
+pub(crate) fn shared_folders(one: &Path, other: &Path) -> usize {
+    let folders = |path: &Path| path.parent().unwrap_or(path).to_owned();
+    folders(one).components().zip(folders(other).components()).take_while(|(one, other)| one == other).count()
 }

@@ -9,5 +9,6 @@ pub(crate) mod hints;
 pub(crate) mod hover;
 pub(crate) mod offers;
 pub(crate) mod references;
+pub(crate) mod rename;
 pub(crate) mod save;
 pub(crate) mod search;

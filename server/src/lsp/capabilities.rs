@@ -15,6 +15,7 @@ pub(super) struct Abilities {
     pub refreshes_hints: bool,
     pub refreshes_lenses: bool,
     pub prefers_utf8: bool,
+    pub takes_versioned_edits: bool,
 }
 
 impl Abilities {
@@ -29,6 +30,7 @@ impl Abilities {
             refreshes_tokens: workspace.semantic_tokens.and_then(|it| it.refresh_support) == Some(true),
             refreshes_hints: workspace.inlay_hint.and_then(|it| it.refresh_support) == Some(true),
             refreshes_lenses: workspace.code_lens.and_then(|it| it.refresh_support) == Some(true),
+            takes_versioned_edits: workspace.workspace_edit.and_then(|it| it.document_changes) == Some(true),
             prefers_utf8: encodings.first() == Some(&PositionEncodingKind::UTF8),
         }
     }

@@ -1,11 +1,12 @@
 //! Between the compiler's paths and byte offsets, and LSP's URIs and positions.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ::line_index::{LineIndex, WideEncoding, WideLineCol};
-use lanescope_driver::{Database, File, Location, Report, line_index};
+use lanescope_driver::{Database, Db, File, Location, Report, index_lines, line_index};
 use lsp_types::{
     DiagnosticRelatedInformation, DiagnosticSeverity, MarkupContent, MarkupKind, Position, Range, Url,
 };
@@ -27,13 +28,24 @@ pub(super) fn refusal(reason: String) -> Error {
     Error { code: ErrorCode::ServerError(-32803), message: reason.into(), data: None }
 }
 
-/// A buffer that is not a file gets a path that no file has, and which still ends in its name.
+/// Whether a document is a copy of a file, such as an older revision, which is no part of the workspace.
+pub(super) fn is_copy(uri: &Url) -> bool {
+    !matches!(uri.scheme(), "file" | "untitled")
+}
+
+/// A buffer that is not a file gets a path that no file has. That still ends in its name, and is in the folder that
+/// its URI names, so that its includes are found.
 pub(super) fn path(uri: &Url) -> PathBuf {
-    uri.to_file_path().unwrap_or_else(|()| {
-        [std::path::MAIN_SEPARATOR_STR, &format!("{}:", uri.scheme()), uri.path().trim_start_matches('/')]
-            .iter()
-            .collect()
-    })
+    // This takes any scheme for `file`.
+    let named = uri.to_file_path();
+    if let ("file", Ok(path)) = (uri.scheme(), &named) {
+        return path.clone();
+    }
+    let named =
+        named.unwrap_or_else(|()| Path::new(MAIN_SEPARATOR_STR).join(uri.path().trim_start_matches('/')));
+    let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(uri) as u32;
+    let name = named.file_name().unwrap_or_default().display();
+    named.with_file_name(format!("{}{digest:08x}:{name}", uri.scheme()))
 }
 
 /// The offset of a position. One past the end of its line or of the text is taken to mean that end.
@@ -48,6 +60,23 @@ pub(super) fn offset(text: &str, index: &LineIndex, position: Position) -> usize
         WideLineCol { line: position.line, col: position.character.min(content.len() as u32) },
     );
     usize::from(line.start()) + content.floor_char_boundary(column.map_or(0, |column| column.col as usize))
+}
+
+/// Replaces a range of a text. A client that counts UTF-16 units can cut a surrogate pair in two, and each half is
+/// then kept as U+FFFD, so that all later columns still agree.
+pub(super) fn splice(text: &mut String, range: Range, replacement: &str) {
+    let mut index = index_lines(text);
+    for position in [range.start, range.end].into_iter().filter(|_| !COUNTS_BYTES.load(Ordering::Relaxed)) {
+        let at = offset(text, &index, position);
+        let before = || offset(text, &index, Position { character: position.character - 1, ..position });
+        let is_pair = text[at..].chars().next().is_some_and(|next| next.len_utf16() == 2);
+        if is_pair && position.character > 0 && before() == at {
+            text.replace_range(at..at + 4, "\u{fffd}\u{fffd}");
+            index = index_lines(text);
+        }
+    }
+    let [start, end] = [range.start, range.end].map(|position| offset(text, &index, position));
+    text.replace_range(start..end.max(start), replacement);
 }
 
 pub(super) fn offset_in(db: &Database, file: File, position: Position) -> u32 {
@@ -70,16 +99,17 @@ pub(super) fn range(db: &Database, at: Location) -> Range {
     Range::new(position(at.start), position(at.end))
 }
 
-/// The URI of each file. Open ones keep the client's own spelling.
+/// The URIs of the open documents, by their paths.
 pub(super) struct Uris(pub HashMap<PathBuf, Url>);
 
 impl Uris {
+    /// An open file keeps the client's own spelling, also where it is reached through a link.
     pub(super) fn location(&mut self, db: &Database, at: Location) -> Option<lsp_types::Location> {
         let path = at.file.path(db);
-        if !self.0.contains_key(path) {
-            self.0.insert(path.to_owned(), Url::from_file_path(path).ok()?);
-        }
-        Some(lsp_types::Location { uri: self.0[path].clone(), range: range(db, at) })
+        let linked =
+            || self.0.iter().filter(|(open, _)| db.file(open).is_same(db, at.file)).map(|(_, uri)| uri).min();
+        let uri = self.0.get(path).or_else(linked).cloned().or_else(|| Url::from_file_path(path).ok())?;
+        Some(lsp_types::Location { uri, range: range(db, at) })
     }
 
     pub(super) fn diagnostic(&mut self, db: &Database, report: Report) -> lsp_types::Diagnostic {

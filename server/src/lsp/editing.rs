@@ -3,6 +3,7 @@
 use lanescope_driver::editor::{self, Indent, Kind};
 use lanescope_driver::{Database, Location as Place};
 use lsp_types::*;
+use tower_lsp::jsonrpc::Result;
 
 use super::protocol::{SHOW_VIEW, ViewChoices, ViewParams};
 use super::state::Snapshot;
@@ -104,24 +105,30 @@ pub(super) fn inlay_hints(db: &Database, context: &Context, range: Range, wanted
     hints::hints(db, context, convert::place(db, context.file, range), wanted).into_iter().map(hint).collect()
 }
 
-/// With a range, only the edits that start within it.
+/// With a range, only the edits that end within it.
 pub(super) fn formatting(
-    db: &Database,
-    context: &Context,
+    snapshot: &Snapshot<'_>,
     options: &FormattingOptions,
     range: Option<Range>,
-) -> Option<Vec<TextEdit>> {
+) -> Result<Option<Vec<TextEdit>>> {
+    let (db, context) = (snapshot.db, snapshot.context(None)?);
+    if context.shader.unit().is_none() || context.is_project_file(db) || context.is_foreign(db) {
+        return Ok(None);
+    }
     let (file, indent) =
         (context.file, Indent { width: options.tab_size as usize, uses_tabs: !options.insert_spaces });
-    context.shader.unit().filter(|_| !context.is_project_file(db))?;
-    let wanted = range.map(|range| convert::place(db, file, range).range());
-    let edits = editor::format(file.text(db), indent).into_iter();
-    let edits = edits.filter(|(bytes, _)| {
-        wanted.as_ref().is_none_or(|wanted| wanted.start <= bytes.end && bytes.end <= wanted.end)
-    });
+    snapshot.destinations(file)?;
+    let wanted = range.map_or(0..usize::MAX, |range| convert::place(db, file, range).range());
+    let edits = editor::format(file.text(db), indent, wanted.start..=wanted.end)
+        .ok_or_else(|| convert::refusal("formatting would change this file's tokens".into()))?;
     let place =
         |bytes: std::ops::Range<usize>| Place { file, start: bytes.start as u32, end: bytes.end as u32 };
-    Some(edits.map(|(bytes, text)| TextEdit::new(convert::range(db, place(bytes)), text)).collect())
+    Ok(Some(
+        edits
+            .into_iter()
+            .map(|(bytes, text)| TextEdit::new(convert::range(db, place(bytes)), text))
+            .collect(),
+    ))
 }
 
 fn command(uri: &Url, title: String, offer: Offer) -> Command {

@@ -9,11 +9,13 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::{Client, LanguageServer};
 
 use super::capabilities::{Abilities, capabilities};
+use super::input::Lost;
 use super::protocol::{
-    ChoicesParams, ChoicesResult, SHOW_VIEW, SelectVariantParams, USE_OPENGL, ViewParams, ViewResult,
+    ChoicesParams, ChoicesResult, SHOW_VIEW, SelectVariantParams, TEXT_ONLY, USE_OPENGL, ViewParams,
+    ViewResult,
 };
 use super::state::{Shared, Snapshot, State, until_not_overtaken};
-use super::{building, convert, editing, navigation, quick_fixes, tokens, views};
+use super::{building, convert, editing, navigation, quick_fixes, rename, tokens, views};
 use crate::ide::context::Context;
 use crate::ide::hover;
 
@@ -23,20 +25,23 @@ pub(super) struct Backend {
 }
 
 impl Backend {
-    /// Answers a request about a document, within the shader that it is seen in.
-    async fn answer<T: Send + 'static>(
+    /// Answers a request about a document, within the shader that it is seen in. One in another language gets
+    /// an empty answer.
+    async fn answer<T: Default + Send + 'static>(
         &self,
         document: TextDocumentIdentifier,
         work: impl FnOnce(&mut Snapshot<'_>, &Context) -> T + Send + 'static,
     ) -> Result<T> {
-        self.shared
-            .read(&document.uri, |snapshot| snapshot.context(None).map(|context| work(snapshot, &context)))
-            .await
+        let in_context = |snapshot: &mut Snapshot<'_>| {
+            let context = snapshot.context(None)?;
+            Ok(if context.is_foreign(snapshot.db) { T::default() } else { work(snapshot, &context) })
+        };
+        self.shared.read(&document.uri, in_context).await
     }
 
     /// As [`Self::answer`], but a keystroke that overtakes it only starts it again. Editors ask for this
     /// help once in a word, and close it on an error.
-    async fn answer_while_typing<T: Send + 'static>(
+    async fn answer_while_typing<T: Default + Send + 'static>(
         &self,
         document: TextDocumentIdentifier,
         work: impl FnOnce(&mut Snapshot<'_>, &Context) -> T + Clone + Send + Sync + 'static,
@@ -67,7 +72,10 @@ impl Backend {
         }
     }
 
-    pub(super) async fn malformed(&self) -> Result<()> {
+    pub(super) async fn malformed(&self, lost: Lost) -> Result<()> {
+        if lost.has_text {
+            self.shared.lock().lose_change(lost.uri);
+        }
         Err(Error::parse_error())
     }
 
@@ -76,13 +84,13 @@ impl Backend {
     }
 
     pub(super) async fn choices(&self, params: ChoicesParams) -> Result<ChoicesResult> {
-        let work = |snapshot: &mut Snapshot<'_>, context: &Context| ChoicesResult {
-            choices: choices(snapshot.db, context.shader, &context.options),
-            variants: context.variants.clone(),
-            variant: context.variant.clone(),
-            dialect: context.shader.describe_dialect(snapshot.db),
+        let work = |snapshot: &mut Snapshot<'_>| {
+            let Context { shader, options, variants, variant, .. } = snapshot.context(None)?;
+            let (choices, dialect) =
+                (choices(snapshot.db, shader, &options), shader.describe_dialect(snapshot.db));
+            Ok(ChoicesResult { choices, variants, variant, dialect })
         };
-        self.answer(params.text_document, work).await
+        self.shared.read(&params.text_document.uri, work).await
     }
 
     pub(super) async fn select_variant(&self, params: SelectVariantParams) {
@@ -131,8 +139,8 @@ impl LanguageServer for Backend {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        let TextDocumentItem { uri, version, text, .. } = params.text_document;
-        self.shared.update(|state| state.open(uri, version, text));
+        let TextDocumentItem { uri, version, text, language_id } = params.text_document;
+        self.shared.update(|state| state.open(uri, version, text, language_id == TEXT_ONLY));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
@@ -228,18 +236,14 @@ impl LanguageServer for Backend {
         params: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
         let range = self.answer(params.text_document, move |it, context| {
-            navigation::prepare_rename(it.db, context, params.position)
+            rename::prepare(it.db, context, params.position)
         });
-        Ok(range.await??.map(PrepareRenameResponse::Range))
+        Ok(range.await?.transpose()?.map(PrepareRenameResponse::Range))
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position;
-        self.answer(text_document, move |it, context| {
-            navigation::rename(it, context, position, &params.new_name)
-        })
-        .await?
-        .map(Some)
+        rename::rename(&self.shared, text_document.uri, position, params.new_name).await.map(Some)
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
@@ -278,17 +282,13 @@ impl LanguageServer for Backend {
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
-        self.answer(params.text_document, move |it, context| {
-            editing::formatting(it.db, context, &params.options, None)
-        })
-        .await
+        let DocumentFormattingParams { text_document, options, .. } = params;
+        self.shared.read(&text_document.uri, move |it| editing::formatting(it, &options, None)).await
     }
 
     async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
-        self.answer(params.text_document, move |it, context| {
-            editing::formatting(it.db, context, &params.options, Some(params.range))
-        })
-        .await
+        let DocumentRangeFormattingParams { text_document, options, range, .. } = params;
+        self.shared.read(&text_document.uri, move |it| editing::formatting(it, &options, Some(range))).await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {

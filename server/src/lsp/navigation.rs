@@ -1,18 +1,15 @@
-//! Finding one's way: definitions, references, symbols, folds and links. Also rename.
-
-use std::collections::HashMap;
+//! Finding one's way: definitions, references, symbols, folds and links.
 
 use lanescope_driver::editor::{self, Entity, Fold, Kind, Outline};
 use lanescope_driver::{Database, Location as Place};
 use lsp_types::*;
-use tower_lsp::jsonrpc::Result;
 
 use super::state::Snapshot;
 use super::{assembly, convert};
 use crate::ide::context::Context;
 use crate::ide::{references, search};
 
-fn entity_at(db: &Database, context: &Context, position: Position) -> Option<(Place, Entity)> {
+pub(super) fn entity_at(db: &Database, context: &Context, position: Position) -> Option<(Place, Entity)> {
     editor::entity_at(
         db,
         context.shader.unit()?,
@@ -69,30 +66,6 @@ pub(super) fn highlights(
         }),
     };
     Some(found.into_iter().filter(|occurrence| occurrence.at.file == context.file).map(highlight).collect())
-}
-
-pub(super) fn prepare_rename(db: &Database, context: &Context, position: Position) -> Result<Option<Range>> {
-    let Some((at, entity)) = entity_at(db, context, position) else { return Ok(None) };
-    references::refusal(&entity)
-        .map_or(Ok(Some(convert::range(db, at))), |reason| Err(convert::refusal(reason)))
-}
-
-pub(super) fn rename(
-    snapshot: &mut Snapshot<'_>,
-    context: &Context,
-    position: Position,
-    name: &str,
-) -> Result<WorkspaceEdit> {
-    let db = snapshot.db;
-    let (_, entity) = entity_at(db, context, position)
-        .ok_or_else(|| convert::refusal("there is nothing to rename here".into()))?;
-    let places =
-        references::rename(db, &snapshot.workspace, context, &entity, name).map_err(convert::refusal)?;
-    let mut changes = HashMap::<_, Vec<_>>::new();
-    for Location { uri, range } in places.into_iter().filter_map(|at| snapshot.uris.location(db, at)) {
-        changes.entry(uri).or_default().push(TextEdit::new(range, name.into()));
-    }
-    Ok(WorkspaceEdit::new(changes))
 }
 
 fn symbol_kind(kind: Kind) -> SymbolKind {

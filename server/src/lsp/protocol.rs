@@ -15,6 +15,8 @@ use crate::ide::hints::Wanted;
 pub(super) const SHOW_VIEW: &str = "lanescope.showView";
 /// The command that writes a project file for OpenGL above the document whose URI it is given.
 pub(super) const USE_OPENGL: &str = "lanescope.useOpenGl";
+/// The `languageId` of a document that the client opens only so that the server knows its text.
+pub(super) const TEXT_ONLY: &str = "lanescope-text";
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -5,6 +5,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use lanescope_driver::Db;
 use lanescope_driver::project::FILE_NAME;
 use lsp_types::{Diagnostic, MessageType, Url};
 use tower_lsp::Client;
@@ -30,7 +31,8 @@ pub(super) async fn run(client: Client, shared: Arc<Shared>) {
 
 fn take_dirty(shared: &Shared) -> Option<Url> {
     let mut state = shared.lock();
-    let (uri, document) = state.documents.iter_mut().find(|(_, document)| document.is_dirty)?;
+    let (uri, document) =
+        state.documents.iter_mut().find(|(_, document)| document.is_dirty && !document.is_text_only)?;
     document.is_dirty = false;
     Some(uri.clone())
 }
@@ -38,12 +40,11 @@ fn take_dirty(shared: &Shared) -> Option<Url> {
 async fn publish(client: &Client, shared: &Arc<Shared>, uri: Url) {
     let analysis = shared.read(&uri, |snapshot| {
         let (db, context) = (snapshot.db, snapshot.context(None)?);
-        let found = diagnostics(db, &context)
-            .into_iter()
-            .map(|report| snapshot.uris.diagnostic(db, report))
-            .collect();
-        let projects = snapshot.root.ancestors().skip(1).map(|folder| folder.join(FILE_NAME));
-        let files = context.shader.files(db).map(|file| file.path(db).to_owned()).chain(projects).collect();
+        let reports = if context.is_foreign(db) { Vec::new() } else { diagnostics(db, &context) };
+        let found = reports.into_iter().map(|report| snapshot.uris.diagnostic(db, report)).collect();
+        let projects = snapshot.root.ancestors().skip(1).map(|folder| db.file(&folder.join(FILE_NAME)));
+        let files =
+            context.shader.files(db).chain(projects).map(|file| file.real_path(db).to_owned()).collect();
         let fault = context.project_error.and_then(|report| {
             Some((snapshot.uris.location(db, report.at)?.uri, snapshot.uris.diagnostic(db, report)))
         });

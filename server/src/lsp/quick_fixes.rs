@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use lanescope_driver::Report;
 use lanescope_driver::project::{self, FILE_NAME};
-use lsp_types::{CodeAction, CodeActionKind, Command, TextEdit, Url, WorkspaceEdit};
+use lsp_types::{CodeAction, CodeActionKind, Command, Url};
 use tower_lsp::jsonrpc::Result;
 
 use super::convert;
@@ -24,16 +24,13 @@ pub(super) fn of(
     let diagnostics = Some(vec![snapshot.uris.diagnostic(db, report.clone())]);
     let blank = CodeAction { kind: Some(CodeActionKind::QUICKFIX), diagnostics, ..CodeAction::default() };
     for fix in fixes(db, context.shader, &report) {
-        let Some(target) = fix.edits.first().and_then(|(at, _)| snapshot.uris.location(db, *at)) else {
-            continue;
-        };
-        let edits =
-            fix.edits.into_iter().map(|(at, text)| TextEdit::new(convert::range(db, at), text)).collect();
+        let is_local = fix.edits.iter().all(|(at, _)| at.file == context.file);
+        let Ok(edit) = snapshot.workspace_edit(fix.edits) else { continue };
         actions.push(CodeAction {
             title: fix.title,
             // A change to the whole project is never the one to apply unseen.
-            is_preferred: Some(actions.is_empty() && target.uri == *uri),
-            edit: Some(WorkspaceEdit::new([(target.uri, edits)].into())),
+            is_preferred: Some(actions.is_empty() && is_local),
+            edit: Some(edit),
             ..blank.clone()
         });
     }

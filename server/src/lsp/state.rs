@@ -4,16 +4,17 @@
 //! snapshot never takes the lock, and no snapshot lives across an `.await`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use lanescope_driver::{Contents, Database, index_lines};
+use lanescope_driver::{Contents, Database, Db};
 use lsp_types::{TextDocumentContentChangeEvent, Url};
 use tokio::sync::Notify;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::capabilities::Abilities;
 use super::convert::{self, Uris};
+use super::edits::Buffers;
 use super::gpu::Measurement;
 use super::protocol::{Settings, ViewParams, ViewResult};
 use crate::ide::context::{Context, Workspace};
@@ -36,6 +37,10 @@ pub(super) struct State {
     pub documents: BTreeMap<Url, Document>,
     /// Closed documents whose diagnostics are still drawn.
     pub closed: Vec<Url>,
+    /// The documents for which a message was lost.
+    out_of_step: BTreeSet<Url>,
+    /// Counts what has happened to documents, so that slow work can tell that it was overtaken.
+    pub changes: u64,
     pub settings: Settings,
     /// The variant that the user has picked for a shader, by its root.
     variants: Arc<BTreeMap<PathBuf, String>>,
@@ -52,9 +57,11 @@ pub(super) struct Document {
     pub path: PathBuf,
     pub version: i32,
     text: String,
+    /// The client only tells its text, in case a shader includes it.
+    pub is_text_only: bool,
     /// The shader that it is seen in, once that has been looked for.
     pub root: Option<PathBuf>,
-    /// The files of that shader, as last seen.
+    /// The real paths of the files of that shader, as last seen.
     pub files: Vec<PathBuf>,
     /// Its diagnostics and views are yet to be brought up to date.
     pub is_dirty: bool,
@@ -71,6 +78,7 @@ pub(super) struct Snapshot<'db> {
     pub version: Option<i32>,
     pub root: PathBuf,
     pub uris: Uris,
+    pub buffers: Buffers,
     pub workspace: Workspace,
     pub settings: Settings,
     path: PathBuf,
@@ -125,7 +133,7 @@ impl Shared {
         &self,
         work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.read_at(None, work).await
+        self.read_at(None, Database::clone, work).await
     }
 
     /// Runs `work` on a document as it is now. If a change overtakes it, the error is `ContentModified`.
@@ -134,17 +142,27 @@ impl Shared {
         uri: &Url,
         work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.read_at(Some(uri), work).await
+        self.read_at(Some(uri), Database::clone, work).await
+    }
+
+    /// As [`Self::read`], but in a database of its own, which no change cancels.
+    pub(super) async fn read_afresh<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.read_at(Some(uri), Database::afresh, work).await
     }
 
     async fn read_at<T: Send + 'static>(
         &self,
         uri: Option<&Url>,
+        database: fn(&Database) -> Database,
         work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let task = {
             let state = self.lock();
-            let (db, settings, path) = (state.db.clone(), state.settings.clone(), uri.map(convert::path));
+            let (db, settings, path) = (database(&state.db), state.settings.clone(), uri.map(convert::path));
             let (document, variants) = (uri.and_then(|uri| state.documents.get(uri)), state.variants.clone());
             let (version, known_root) = (
                 document.map(|document| document.version),
@@ -154,7 +172,13 @@ impl Shared {
             let uris = Uris(
                 state.documents.iter().map(|(uri, document)| (document.path.clone(), uri.clone())).collect(),
             );
-            let open = state.documents.values().map(|document| document.path.clone()).collect();
+            let buffers = Buffers {
+                open: state.documents.iter().map(|(uri, document)| (uri.clone(), document.version)).collect(),
+                out_of_step: state.out_of_step.iter().chain(state.displaced()).cloned().collect(),
+                takes_versions: state.client.takes_versioned_edits,
+            };
+            let originals = state.documents.iter().filter(|(uri, _)| !convert::is_copy(uri));
+            let open = originals.map(|(_, document)| document.path.clone()).collect();
             let workspace = Workspace { open, ..state.workspace.clone() };
             tokio::task::spawn_blocking(move || {
                 db.unless_cancelled(|db| {
@@ -168,6 +192,7 @@ impl Shared {
                         version,
                         root,
                         uris,
+                        buffers,
                         workspace,
                         settings,
                         path,
@@ -200,12 +225,13 @@ pub(super) async fn until_not_overtaken<T, F: Future<Output = Result<T>>>(
 }
 
 impl State {
-    pub(super) fn open(&mut self, uri: Url, version: i32, text: String) {
+    pub(super) fn open(&mut self, uri: Url, version: i32, text: String, is_text_only: bool) {
         let path = convert::path(&uri);
         let document = Document {
             path,
             version,
             text,
+            is_text_only,
             root: None,
             files: Vec::new(),
             is_dirty: true,
@@ -215,7 +241,10 @@ impl State {
         };
         self.closed.retain(|closed| *closed != uri);
         self.documents.insert(uri.clone(), document);
-        self.reload();
+        self.out_of_step.remove(&uri);
+        if !is_text_only {
+            self.reload();
+        }
         self.edit(&uri, version, Vec::new());
     }
 
@@ -224,36 +253,65 @@ impl State {
         for change in changes {
             let Some(range) = change.range else {
                 document.text = change.text;
+                self.out_of_step.remove(uri);
                 continue;
             };
-            let index = index_lines(&document.text);
-            let [start, end] =
-                [range.start, range.end].map(|position| convert::offset(&document.text, &index, position));
-            document.text.replace_range(start..end.max(start), &change.text);
+            convert::splice(&mut document.text, range, &change.text);
         }
+        self.changes += 1;
         (document.version, document.is_dirty) = (version, true);
         let path = document.path.clone();
         if !Contents::is_binary(&path) {
             self.db.set_contents(&path, Contents::from_text(&document.text));
         }
+        let real_path = self.db.file(&path).real_path(&self.db);
         for other in self.documents.values_mut() {
             // The stages of a pipeline are compared with one another.
             let is_namesake =
                 other.path.parent() == path.parent() && other.path.file_prefix() == path.file_prefix();
-            other.is_dirty |= is_namesake || other.files.contains(&path);
+            other.is_dirty |= is_namesake || other.files.iter().any(|file| file == real_path);
         }
     }
 
+    /// The documents that differ from another with the same path. The database holds only one text for both.
+    fn displaced(&self) -> impl Iterator<Item = &Url> {
+        let is_displaced = |own: &Document| {
+            let differs = |other: &Document| {
+                !std::ptr::eq(own, other) && own.path == other.path && own.text != other.text
+            };
+            self.documents.values().any(differs)
+        };
+        self.documents.iter().filter(move |(_, document)| is_displaced(document)).map(|(uri, _)| uri)
+    }
+
+    /// Notes that a change to a document was lost. With none named, it may have been to any.
+    pub(super) fn lose_change(&mut self, uri: Option<Url>) {
+        self.out_of_step
+            .extend(uri.map_or_else(|| self.documents.keys().cloned().collect(), |uri| vec![uri]));
+        self.changes += 1;
+    }
+
     pub(super) fn close(&mut self, uri: Url) {
-        self.documents.remove(&uri);
-        self.closed.push(uri);
-        self.reload();
+        let was_text_only = self.documents.remove(&uri).is_some_and(|document| document.is_text_only);
+        let path = convert::path(&uri);
+        if self.db.release(&path) {
+            self.reconsider_all();
+        }
+        // Two URIs may spell one path.
+        if let Some((twin, document)) = self.documents.iter().find(|(_, document)| document.path == path) {
+            self.edit(&twin.clone(), document.version, Vec::new());
+        }
+        self.out_of_step.remove(&uri);
+        self.changes += 1;
+        if !was_text_only {
+            self.closed.push(uri);
+            self.reload();
+        }
     }
 
     /// Catches up with the disk, for every file that is not open.
     pub(super) fn reload(&mut self) {
-        let is_open = |path: &Path| self.documents.values().any(|document| document.path == path);
-        if self.db.reload(|path| is_open(path) && !Contents::is_binary(path)) {
+        if self.db.reload() {
             self.reconsider_all();
         }
     }

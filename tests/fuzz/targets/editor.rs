@@ -6,8 +6,8 @@ use lanescope_driver::editor::{self, Indent};
 use lanescope_driver::{Contents, Location};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let formatted = editor::formatted(text, Indent::default());
-    assert_eq!(editor::formatted(&formatted, Indent::default()), formatted);
+    let formatted = editor::formatted(text, Indent::default()).unwrap();
+    assert_eq!(editor::formatted(&formatted, Indent::default()), Some(formatted));
 
     let (db, shader) = lanescope_fuzz::shader("a.glsl", Contents::from_text(text));
     let (unit, file) = (shader.unit().unwrap(), shader.root(&db));

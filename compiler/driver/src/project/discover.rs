@@ -1,26 +1,64 @@
 //! Finds the shaders in a folder.
+//!
+//! Other languages use many of GLSL's suffixes, so a file with one of those needs a sign of GLSL in its text.
 
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
+use lanescope_glsl::editor::{RECOGNISED_BYTES, looks_like_glsl};
 use lanescope_glsl::stage_from_path;
 use lanescope_source::{Contents, Db, has_suffix};
 
 use super::{FILE_NAME, Project};
+use crate::Database;
+
+/// Suffixes that mean GLSL whatever the text, as do those that start with `glsl`.
+const OWN_SUFFIXES: &[&str] = &[
+    "vert", "tesc", "tese", "geom", "frag", "comp", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
+    "essl", "vshader", "gshader", "fshader",
+];
+
+fn suffix(path: &Path) -> String {
+    path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default().to_ascii_lowercase()
+}
+
+/// Whether a name says that a file is GLSL, as `a.frag` and `a.frag.txt` do. `a.fs` may be F#.
+pub fn has_glsl_suffix(path: &Path) -> bool {
+    match suffix(path).as_str() {
+        "shader" | "txt" => has_suffix(&path.with_extension(""), OWN_SUFFIXES),
+        suffix => suffix.starts_with("glsl") || OWN_SUFFIXES.contains(&suffix),
+    }
+}
 
 /// Whether a name ends in a stage, or in one and a suffix for source. `a.comp.spv` and `a.comp.h` are made from one.
-pub(super) fn has_source_suffix(path: &Path) -> bool {
-    let suffix = path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default().to_ascii_lowercase();
+pub fn names_a_stage(path: &Path) -> bool {
+    let suffix = suffix(path);
     let is_for_source = suffix.starts_with("glsl") || ["essl", "shader", "txt"].contains(&suffix.as_str());
     stage_from_path(if is_for_source { path.to_owned() } else { format!("a.{suffix}").into() }.as_path())
         .is_some()
 }
 
+/// Whether a file is GLSL by its name, or else by its text, which is read from the disk unless it is given.
+pub fn is_glsl(path: &Path, text: Option<&str>) -> bool {
+    let on_disk = || matches!(Contents::read_start(path, RECOGNISED_BYTES), Contents::Text(text) if looks_like_glsl(&text));
+    has_glsl_suffix(path) || text.map_or_else(on_disk, looks_like_glsl)
+}
+
+/// Whether a file is GLSL whose name gives its stage.
+pub(super) fn has_source_suffix(path: &Path) -> bool {
+    names_a_stage(path) && is_glsl(path, None)
+}
+
 /// Whether a file is a shader in its own right, by its name or by its project, and not just a header.
 pub fn is_shader(project: Option<&Project>, path: &Path) -> bool {
-    has_source_suffix(path)
-        || has_suffix(path, &["lir", "spvasm"])
+    is_shader_with_text(project, path, None)
+}
+
+/// As [`is_shader`], for a file whose text may be an editor's.
+pub fn is_shader_with_text(project: Option<&Project>, path: &Path, text: Option<&str>) -> bool {
+    has_suffix(path, &["lir", "spvasm"])
         || project.is_some_and(|project| project.groups_of(path).next().is_some())
+        || names_a_stage(path) && is_glsl(path, text)
 }
 
 fn files(walk: &mut WalkBuilder) -> impl Iterator<Item = PathBuf> + use<> {
@@ -48,11 +86,16 @@ pub fn may_be_c(path: &Path) -> bool {
 
 /// The files under a folder that may be GLSL, headers among them, apart from what git ignores. In order.
 pub fn glsl_under(folder: &Path) -> Vec<PathBuf> {
-    let is_header = |path: &Path| {
-        may_be_c(path)
-            || path.extension().is_some_and(|suffix| suffix.as_encoded_bytes().starts_with(b"glsl"))
-    };
+    let is_header = |path: &Path| may_be_c(path) || has_glsl_suffix(path);
     files(&mut WalkBuilder::new(folder)).filter(|path| is_header(path) || has_source_suffix(path)).collect()
+}
+
+/// Every file under a folder that may be the root of a GLSL shader, in order. Links are followed, and what git
+/// ignores is left out.
+pub fn possible_roots_under(db: &Database, folder: &Path) -> Vec<PathBuf> {
+    let may_be_root =
+        |path: &PathBuf| has_glsl_suffix(path) || is_shader(db.last_good_project(path).0.as_deref(), path);
+    files(WalkBuilder::new(folder).parents(false).follow_links(true)).filter(may_be_root).collect()
 }
 
 impl Project {

@@ -8,6 +8,7 @@ mod format;
 mod init;
 mod pairing;
 mod plan;
+mod programs;
 mod spread;
 mod symbols;
 
@@ -25,10 +26,14 @@ use crate::options::Options;
 use crate::shader::Shader;
 pub(crate) use api::unit_among_neighbours;
 pub use build::{Job, Outcome, Output, run_jobs};
-pub use discover::{glsl_under, is_shader, may_be_c, shaders_under};
+pub use discover::{
+    glsl_under, has_glsl_suffix, is_glsl, is_shader, is_shader_with_text, may_be_c, names_a_stage,
+    possible_roots_under, shaders_under,
+};
 use format::Settings;
 pub use init::{draft, for_opengl};
 pub use plan::{affected_jobs, plan};
+pub use programs::{Program, programs_of};
 
 pub const FILE_NAME: &str = "lanescope.toml";
 

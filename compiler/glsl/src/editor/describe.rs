@@ -272,7 +272,7 @@ fn expansion(db: &dyn Db, unit: Unit, name: Location) -> String {
         .collect();
     let text =
         words[..words.len().min(MAX_TOKENS)].join(" ") + if words.len() > MAX_TOKENS { " ..." } else { "" };
-    super::formatted(&text, super::Indent::default()).trim_end().into()
+    super::formatted(&text, super::Indent::default()).unwrap_or(text).trim_end().into()
 }
 
 /// The comment at the end of a declaration's line, or else those directly above it.

@@ -46,10 +46,13 @@ pub struct Entity {
 
 impl Entity {
     /// Whether two are the same, even if they were found in different shaders.
-    pub fn is(&self, other: &Entity) -> bool {
+    pub fn is(&self, db: &dyn Db, other: &Entity) -> bool {
+        let is_shared = |at: &Location| {
+            other.declarations.iter().any(|its| at.start == its.start && at.file.is_same(db, its.file))
+        };
         self.name == other.name
             && (self.declarations == other.declarations && self.kind == other.kind
-                || self.declarations.iter().any(|at| other.declarations.contains(at)))
+                || self.declarations.iter().any(is_shared))
     }
 }
 

@@ -23,7 +23,11 @@ pub struct Occurrence {
 }
 
 /// The tokens with this text.
-fn tokens_named<'db>(db: &'db dyn Db, unit: Unit, name: &'db str) -> impl Iterator<Item = Cursor<'db>> {
+pub(super) fn tokens_named<'db>(
+    db: &'db dyn Db,
+    unit: Unit,
+    name: &'db str,
+) -> impl Iterator<Item = Cursor<'db>> {
     placed_items(db, unit).iter().flat_map(move |&placed| {
         let tokens = placed.item.header(db).iter().chain(placed.item.body(db).iter());
         (0..).zip(tokens).filter(move |(_, (_, text))| *text == name).map(move |(token, _)| Cursor {
@@ -78,23 +82,25 @@ pub fn occurrences(db: &dyn Db, unit: Unit, entity: &Entity) -> Vec<Occurrence> 
 }
 
 fn of_symbol(db: &dyn Db, unit: Unit, entity: &Entity) -> Vec<Occurrence> {
-    let mut found = Vec::new();
-    for cursor in tokens_named(db, unit, &entity.name)
-        .filter(|cursor| cursor.entity().is_some_and(|other| other.is(entity)))
-    {
-        let is_write = index(db, cursor.item()).writes.binary_search(&cursor.token).is_ok();
+    let names_it = |cursor: &Cursor<'_>| cursor.entity().is_some_and(|other| other.is(db, entity));
+    tokens_named(db, unit, &entity.name).filter(names_it).flat_map(Cursor::occurrences).collect()
+}
+
+impl Cursor<'_> {
+    /// The places where this token is written.
+    pub(super) fn occurrences(self) -> Vec<Occurrence> {
+        let is_write = index(self.db, self.item()).writes.binary_search(&self.token).is_ok();
         let occurrence =
-            |at, is_pasted| Occurrence { at, is_declaration: cursor.is_declaration(), is_write, is_pasted };
-        let spellings = cursor.spellings();
-        found.extend(spellings.is_empty().then(|| occurrence(cursor.location(), true)));
-        found.extend(spellings.into_iter().map(|at| occurrence(at, false)));
+            |at, is_pasted| Occurrence { at, is_declaration: self.is_declaration(), is_write, is_pasted };
+        let spellings = self.spellings();
+        let pasted = spellings.is_empty().then(|| occurrence(self.location(), true));
+        spellings.into_iter().map(|at| occurrence(at, false)).chain(pasted).collect()
     }
-    found
 }
 
 /// Code that is switched off counts too, as a macro means the same there.
-fn of_macro(db: &dyn Db, unit: Unit, entity: &Entity) -> Vec<Occurrence> {
-    if !macro_entity(db, unit, &entity.name, 0).is_some_and(|own| own.is(entity)) {
+pub(super) fn of_macro(db: &dyn Db, unit: Unit, entity: &Entity) -> Vec<Occurrence> {
+    if !macro_entity(db, unit, &entity.name, 0).is_some_and(|own| own.is(db, entity)) {
         return Vec::new();
     }
     let unexpanded: FxHashSet<_> = tokens_named(db, unit, &entity.name).flat_map(Cursor::spellings).collect();

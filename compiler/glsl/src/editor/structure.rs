@@ -8,7 +8,7 @@ use super::signatures::label;
 use crate::check::check_header;
 use crate::check::symbols::Symbol;
 use crate::item::{Item, ItemKind, locate, placed_items};
-use crate::preprocess::{comments, preprocess, written, written_at};
+use crate::preprocess::{comments, include, preprocess, written, written_at};
 use crate::syntax::ast::{BaseType, DeclarationKind, Ident, MemberGroup, TypeSpec};
 use crate::syntax::parse_header;
 use crate::token::TokenKind;
@@ -180,9 +180,5 @@ pub fn includes(db: &dyn Db, unit: Unit, file: File) -> Vec<(Location, File)> {
 
 /// What a file's `#include`s name, in every branch of its `#if`s.
 pub fn included_names(db: &dyn Db, file: File) -> impl Iterator<Item = &str> {
-    let directives =
-        written(db, file).filter(|run| run.directive() == Some("include") && run.tokens().len() > 2);
-    directives.map(move |run| {
-        file.text(db)[run.location(2).start as usize..run.extent().end as usize].trim_matches(['"', '<', '>'])
-    })
+    include::operands(db, file).map(|operand| operand.trim_matches(['"', '<', '>']))
 }

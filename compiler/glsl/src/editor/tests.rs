@@ -169,7 +169,7 @@ fn formatting_indents_and_spaces() {
         if(a<b)x=- -y;else\nif(!c)\nfor(;;)\ni++;\nelse{\n// margin\n  // why\nz=a?-1:b[i].x*\n        2.;}\n\
         switch(n){\ncase 0:\nbreak;\ndefault:{\n[[unroll]]while(m)++m;\n}\n}\n#if A\nif(a){\n#else\nif(b){\n#endif\n\
         coopmat<float,3,16,16,0>m=coopmat<float,3,16,16,0>(0);\nreturn(1);\n  // last\n}\n}\n\n\n";
-    let formatted = |text: &str| formatted(text, Indent::default());
+    let formatted = |text: &str| formatted(text, Indent::default()).unwrap();
     let tidy = formatted(messy);
     expect![[r#"
           #define  A  1
@@ -215,7 +215,7 @@ fn formatting_indents_and_spaces() {
 
 #[test]
 fn formatting_any_tokens_keeps_them_and_is_idempotent() {
-    let parts: Vec<_> = "a|if|else|case|coopmat|1|1e|1.|.5|.|+|-|++|--|/|*|<|>|=|&|?|:|;|,|(|)|[|]|{|}|#|\"|é| | |\t|\n|\n  |\r\n|\\\n|//|/*|*/|\n#if A\n|\n#else\n"
+    let parts: Vec<_> = "a|if|else|case|coopmat|1|1e|1.|.5|.|+|-|++|--|/|*|<|>|=|&|?|:|;|,|(|)|[|]|{|}|#|\"|é| | |\t|\n|\n  |\r\n|\\\n|\\|\n#if 0\n|\n#endif\n|//|/*|*/|\n#if A\n|\n#else\n"
         .split('|')
         .collect();
     let tokens = |text: &str| {
@@ -224,9 +224,59 @@ fn formatting_any_tokens_keeps_them_and_is_idempotent() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20_000 {
         let text: String = (0..random.usize(..14)).map(|_| parts[random.usize(..parts.len())]).collect();
-        let tidy = formatted(&text, Indent::default());
+        let tidy = formatted(&text, Indent::default()).unwrap_or_else(|| panic!("{text:?}"));
         assert_eq!(tokens(&tidy), tokens(&text), "{text:?}");
-        assert_eq!(formatted(&tidy, Indent::default()), tidy, "{text:?}");
+        assert_eq!(formatted(&tidy, Indent::default()).as_ref(), Some(&tidy), "{text:?}");
+    }
+}
+
+#[test]
+fn formatting_leaves_what_is_not_glsl_and_tidies_the_rest() {
+    for foreign in [
+        "@use ../noise/simplex-2d;",
+        "import tone-map from lib;",
+        "float  f() {\n  return ${a-b}*2.;\n}",
+        "const int  N={{ count|default(4) }};",
+        "const int  N={count};",
+        "vec2  v=vec2(%f,%f);",
+        "{%- for i in lights|sort %}",
+        "int  n=<%= size-1 %>;",
+        "-- Vertex.Main\nint  a;",
+        "float4  main(float2 uv:TEXCOORD0):SV_Target{return 0;}",
+        "int  f(S* s){return s->a+std::max(1,2);}",
+        "#ifdef __cplusplus\nnamespace fx {\n  struct  S{int a;};\n#endif",
+        "#ifndef __cplusplus\n#else\n  int  a=1;\n#endif",
+        "#if 0\n  To do:  well-known (see\n#endif",
+        "#define A \\ ",
+    ] {
+        let tidy = formatted(&format!("int  a;\n{foreign}\n  int  b=1;\n"), Indent::default());
+        assert_eq!(tidy, Some(format!("int a;\n{foreign}\nint b = 1;\n")));
+    }
+}
+
+#[test]
+fn glsl_is_told_from_languages_with_the_same_suffixes() {
+    for shader in [
+        "\u{feff}// It's old.\r\n#version 120\r\nnonsense",
+        "uniform float t;",
+        "float f(float x) { return x; }\nvoid main(void) {}",
+        "void mainImage(out vec4 colour, in vec2 at) {}",
+        "#define BLUR 1\n#include \"post.glsl\"",
+    ] {
+        assert!(looks_like_glsl(shader), "{shader}");
+    }
+    for other in [
+        "",
+        "using GlmSharp;\nstruct P { vec3 at; }",
+        "Console.Write(@\"\n#version 330\nvoid main() {}\");",
+        "module Fx\nlet source = \"\"\"\n#version 330\n\"\"\"",
+        "#!/bin/csh\ncat <<END\n#version 330\nEND",
+        "#version 2 of the script\nsetenv A 1",
+        "const source = `\nuniform float t;`;",
+        "float4 main(float4 p : POSITION) : SV_Position { return p; }",
+        "Point(1) = {0, 0, 0};",
+    ] {
+        assert!(!looks_like_glsl(other), "{other}");
     }
 }
 

@@ -164,7 +164,7 @@ impl State<'_> {
     pub(super) fn pragma(&mut self, directive: Directive) -> Result<(), Fault> {
         let words: Vec<&str> = directive.tokens().iter().skip(2).map(|(_, text)| text).collect();
         if words == ["once"] {
-            self.once_only.insert(directive.site.file);
+            self.once_only.insert(directive.site.file.real_path(self.db));
             return Err(Diagnostic::warning(0..3, "`#pragma once` is not portable")
                 .with_note("other GLSL compilers ignore it; an `#ifndef` guard works in all of them"));
         }

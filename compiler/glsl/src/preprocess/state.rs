@@ -1,6 +1,7 @@
 //! The state of one pass over a unit, and its handling of the code between directives.
 
 use std::cell::Cell;
+use std::path::Path;
 use std::sync::Arc;
 
 use lanescope_ir::{Stage, TargetEnv};
@@ -47,7 +48,7 @@ pub(super) struct State<'db> {
     pub version: Option<Location>,
     /// The files being read, each with the generation of the macros when it was entered.
     pub open_files: Vec<(File, u32)>,
-    pub once_only: FxHashSet<File>,
+    pub once_only: FxHashSet<&'db Path>,
     pub included_bytes: usize,
     /// Set when a limit is reached.
     pub stopped: bool,

@@ -1,13 +1,12 @@
 //! Reads a unit's files in order, following `#if` and `#include`.
 
-use std::path::{Component, Path, PathBuf};
-
 use lanescope_source::{Contents, Diagnostic, File, Location};
 
 use super::chunk::{Segment, chunks, lex_chunk};
 use super::dialect::{self, end_of_line};
 use super::directive::Directive;
 use super::expand::Mode;
+use super::include;
 use super::macros::{Fault, expected, fault};
 use super::output::{Inclusion, Site};
 use super::state::State;
@@ -44,7 +43,7 @@ impl State<'_> {
             {
                 self.directive(Directive { run, site: Site { offset, ..site } }, &mut Vec::new(), true);
             }
-            let preamble = self.db.file(&normalise(path));
+            let preamble = include::file_at(self.db, path);
             self.check_readable(preamble, site, start);
             let preamble = self.enter(preamble, None);
             self.read_file(preamble);
@@ -211,14 +210,15 @@ impl State<'_> {
     fn include(&mut self, directive: Directive) -> Result<(), Fault> {
         self.expand_call(Mode::Closed);
         let (site, operand) = (directive.site, 2..directive.tokens().len());
-        let name = header_name(directive)?;
-        let file = self.find_include(&name, site.file).map_err(|folders| {
+        let written = header_name(directive)?;
+        let name = &written[1..written.len() - 1];
+        let file = include::find(self.db, self.options, site.file, &written).map_err(|folders| {
             Diagnostic::error(operand.clone(), format!("cannot find `{name}`"))
                 .with_note(format!("looked in {folders}"))
         })?;
         let at = site.locate(directive.run, operand.clone());
         self.output.includes.push((at, file));
-        if self.once_only.contains(&file) {
+        if self.once_only.contains(file.real_path(self.db)) {
             return Ok(());
         }
         // With the same macros as last time, no guard can end the recursion.
@@ -242,23 +242,9 @@ impl State<'_> {
         }
         Ok(())
     }
-
-    /// The file that `name` means, or else a list of the folders that lack it.
-    fn find_include(&self, name: &str, includer: File) -> Result<File, String> {
-        let beside = includer.path(self.db).parent();
-        let folders = || beside.into_iter().chain(self.options.include_dirs.iter().map(PathBuf::as_path));
-        let name = name.replace('\\', "/");
-        let mut candidates = folders().map(|folder| self.db.file(&normalise(&folder.join(&name))));
-        candidates.find(|file| !matches!(file.contents(self.db), Contents::Missing)).ok_or_else(|| {
-            let shown = |folder: &Path| match folder.to_string_lossy() {
-                name if name.is_empty() => "`.`".into(),
-                name => format!("`{name}`"),
-            };
-            folders().map(shown).collect::<Vec<_>>().join(", ")
-        })
-    }
 }
 
+/// With its quotes or angle brackets.
 fn header_name(directive: Directive) -> Result<String, Fault> {
     let tokens = directive.tokens();
     match tokens.kind(2) {
@@ -267,19 +253,5 @@ fn header_name(directive: Directive) -> Result<String, Fault> {
         TokenKind::Less => return Err(fault(2, "this `<` has no closing `>` at the end of the line")),
         _ => return Err(expected("`\"file\"` or `<file>`", tokens, 2)),
     }
-    let text = directive.text_from(2);
-    Ok(text[1..text.len() - 1].to_owned())
-}
-
-/// Resolves `.` and `..` without asking the disk, so that a file has one input whether or not it exists.
-fn normalise(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match (component, normal.components().next_back()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => drop(normal.pop()),
-            _ => normal.push(component),
-        }
-    }
-    normal
+    Ok(directive.text_from(2))
 }

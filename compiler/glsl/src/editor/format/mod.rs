@@ -1,12 +1,14 @@
 //! The formatter. It changes only the blanks between tokens and comments, and never a line break:
 //! authors lay out matrices and long expressions with care, and `__LINE__` keeps its values.
 //!
-//! It reads tokens, not syntax, so it needs no options and works on every branch of an `#if`.
+//! It reads tokens, not syntax, so it needs no options and works on every branch of an `#if`. What is
+//! not GLSL is left as it is, and no edit is given out before the result is seen to have the same tokens.
 
+mod foreign;
 mod indent;
 mod spacing;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use indent::Indenter;
 use spacing::Spacer;
@@ -50,16 +52,48 @@ struct Token<'a> {
 struct Formatter<'a> {
     text: &'a str,
     indent: Indent,
-    edits: Vec<(Range<usize>, String)>,
+    edits: Edits,
 }
 
-/// The replacements that format a file, in order.
-pub fn format(text: &str, indent: Indent) -> Vec<(Range<usize>, String)> {
-    let indent = Indent { width: indent.width.clamp(1, 16), ..indent };
+/// Replacements of ranges of bytes, in order.
+pub type Edits = Vec<(Range<usize>, String)>;
+
+/// The edits that format a file, as far as they end `within` some bytes. `None` if they would change more
+/// than its blanks, which is a fault of the formatter's.
+pub fn format(text: &str, indent: Indent, within: RangeInclusive<usize>) -> Option<Edits> {
+    let mut edits = layout(text, Indent { width: indent.width.clamp(1, 16), ..indent });
+    edits.retain(|(bytes, _)| within.contains(&bytes.end));
+    differ_only_in_blanks(text, &edited(text, &edits)).then_some(edits)
+}
+
+/// A whole file after [`format`].
+pub fn formatted(text: &str, indent: Indent) -> Option<String> {
+    format(text, indent, 0..=text.len()).map(|edits| edited(text, &edits))
+}
+
+fn edited(text: &str, edits: &Edits) -> String {
+    let (mut result, mut end) = (String::new(), 0);
+    for (range, replacement) in edits {
+        result.extend([&text[end..range.start], replacement]);
+        end = range.end;
+    }
+    result + &text[end..]
+}
+
+/// Whether two texts have the same tokens in the same directives, and the same comments.
+fn differ_only_in_blanks(one: &str, other: &str) -> bool {
+    let tokens = |text: &str| lex(text.trim_start_matches('\u{feff}')).runs.into_iter().map(|run| run.tokens);
+    let is_visible = |byte: &u8| !byte.is_ascii_whitespace() && *byte != 0x0b;
+    tokens(one).eq(tokens(other)) && one.bytes().filter(is_visible).eq(other.bytes().filter(is_visible))
+}
+
+fn layout(text: &str, indent: Indent) -> Edits {
     let mark = text.len() - text.trim_start_matches('\u{feff}').len();
     let mut formatter = Formatter { text, indent, edits: Vec::new() };
     let (mut indenter, mut spacer, mut end) = (Indenter::new(indent.width), Spacer::default(), mark);
-    for run in &lex(&text[mark..]).runs {
+    let runs = lex(&text[mark..]).runs;
+    let mut foreign = foreign::foreign_tokens(&text[mark..], &runs).into_iter();
+    for run in &runs {
         let place =
             |token: usize| mark + run.places[token].start as usize..mark + run.places[token].end as usize;
         if run.tokens.kind(0) == TokenKind::Hash {
@@ -70,24 +104,18 @@ pub fn format(text: &str, indent: Indent) -> Vec<(Range<usize>, String)> {
         }
         for (index, (kind, spelling)) in run.tokens.iter().enumerate() {
             let (token, gap) = (Token { kind, text: spelling }, end..place(index).start);
-            let line_start = line_start(&text[gap.clone()], end == mark).map(|at| gap.start + at);
+            end = place(index).end;
+            if foreign.next() == Some(true) {
+                continue;
+            }
+            let line_start = line_start(&text[gap.clone()], gap.start == mark).map(|at| gap.start + at);
             let old = line_start.map(|start| indent.measure(leading_blanks(&text[start..gap.end])));
             let (column, of_comments) = indenter.token(token, old);
             formatter.gap(gap, spacer.token(token), old.map(|_| column), Some(of_comments));
-            end = place(index).end;
         }
     }
     formatter.last_gap(end);
     formatter.edits
-}
-
-pub fn formatted(text: &str, indent: Indent) -> String {
-    let (mut result, mut end) = (String::new(), 0);
-    for (range, replacement) in format(text, indent) {
-        result.extend([&text[end..range.start], &replacement]);
-        end = range.end;
-    }
-    result + &text[end..]
 }
 
 /// A line splice joins what is around it, so such a gap stays as it is.
@@ -154,7 +182,10 @@ impl Formatter<'_> {
         let Some(last_line) = text.rfind(['\n', '\r']).map(|at| at + 1).or(starts_file.then_some(0)) else {
             return;
         };
-        let breaks: String = text.matches(['\n', '\r']).collect();
+        // With no blank after it, a backslash would join two lines.
+        let is_after_backslash = self.text[..range.start].ends_with('\\');
+        let kept = text.find(['\n', '\r']).filter(|_| is_after_backslash).unwrap_or(0);
+        let breaks: String = [&text[..kept]].into_iter().chain(text.matches(['\n', '\r'])).collect();
         let indentation =
             column.map_or_else(|| text[last_line..].to_owned(), |column| self.indent.text(column));
         self.replace(range, breaks + &indentation);
@@ -169,7 +200,9 @@ impl Formatter<'_> {
         });
         if !is_open && end > 0 && !self.text[..end].ends_with('\\') {
             self.gap(start..end, None, None, None);
-            self.replace(end..self.text.len(), if self.text.contains("\r\n") { "\r\n" } else { "\n" }.into());
+            let through_last_break = self.text.trim_end_matches(|c| c != '\n' && c != '\r');
+            let own = ["\r\n", "\r"].into_iter().find(|line_break| through_last_break.ends_with(line_break));
+            self.replace(end..self.text.len(), own.unwrap_or("\n").into());
         }
     }
 }

@@ -67,11 +67,9 @@ impl<'a> Spacer<'a> {
             Semicolon | OpenBrace => (self.questions, self.angles) = (0, 0),
             _ => self.angles = self.angles + usize::from(opens_angle) - usize::from(closes_angle),
         }
-        let is_foreign =
-            [previous.kind, token.kind].iter().any(|kind| matches!(kind, Stray | Hash | HashHash | End));
         // Three tokens can merge where no two do, as in `1e + 5`, and `1 .x` is not `1.x`.
         let is_delicate =
             previous.kind == Number && token.kind == Dot || previous.kind == Dot && token.kind == Number;
-        (!is_foreign && !is_delicate).then(|| is_spaced || would_merge(previous.text, token.text))
+        (previous.kind != End && !is_delicate).then(|| is_spaced || would_merge(previous.text, token.text))
     }
 }

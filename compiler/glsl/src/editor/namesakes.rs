@@ -1,0 +1,253 @@
+//! Everything that has one name, as a rename needs it: what the compiler makes of the name, and where it is
+//! written in text that the compiler may never see.
+
+use indexmap::IndexMap;
+use lanescope_ir::{Decoration, Global, Name, Space, Stage, TargetEnv, Type};
+use lanescope_source::{Db, File, Location};
+
+use super::cursor::Cursor;
+use super::entity::{Entity, Kind, macro_entity};
+use super::occurrences::{Occurrence, of_macro, tokens_named};
+use crate::check::check_header;
+use crate::check::index::Meaning;
+use crate::check::symbols::Symbol;
+use crate::hir::Binding;
+use crate::item::{ItemKind, items, stage, target_env};
+use crate::preprocess::{Written, preprocess, written};
+use crate::token::TokenKind::{self, *};
+use crate::unit::Unit;
+
+/// One of the things in a unit that have some name.
+pub struct Namesake {
+    pub entity: Entity,
+    pub occurrences: Vec<Occurrence>,
+    /// The function that it is local to.
+    pub scope: Option<Location>,
+    /// It is used only after a `.`.
+    pub is_member: bool,
+    pub interfaces: Vec<Interface>,
+}
+
+/// A way in which a name is part of what OpenGL matches between the stages of a program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Interface {
+    stage: Stage,
+    space: Space,
+    role: Role,
+    is_opengl: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Role {
+    Variable {
+        has_location: bool,
+    },
+    /// A block or a structure.
+    Type,
+    MemberOf(Name),
+}
+
+impl Interface {
+    /// Whether it passes from stage to stage, and is not a uniform or a buffer.
+    pub fn is_varying(&self) -> bool {
+        matches!(self.space, Space::Input | Space::Output)
+    }
+
+    pub fn is_opengl(&self) -> bool {
+        self.is_opengl
+    }
+
+    pub fn is_input(&self) -> bool {
+        self.space == Space::Input
+    }
+
+    /// Whether two have to keep the same name, if their shaders are linked.
+    pub fn is_matched_with(&self, other: &Interface) -> bool {
+        let meets = match (self.space, other.space) {
+            (Space::Output, Space::Input) => self.stage < other.stage || self.stage == Stage::Mesh,
+            (Space::Input, Space::Output) => return other.is_matched_with(self),
+            (own, others) => own == others && !self.is_varying(),
+        };
+        let goes_by_name = match (&self.role, &other.role) {
+            (Role::Variable { has_location: own }, Role::Variable { has_location: others }) => {
+                !(self.is_varying() && *own && *others)
+            }
+            (own, others) => own == others,
+        };
+        meets && goes_by_name && self.stage != other.stage && (self.is_opengl || other.is_opengl)
+    }
+}
+
+/// All that a name stands for in a unit.
+pub fn namesakes(db: &dyn Db, unit: Unit, name: &str) -> Vec<Namesake> {
+    let blank = |entity, is_member| Namesake {
+        entity,
+        occurrences: Vec::new(),
+        scope: None,
+        is_member,
+        interfaces: Vec::new(),
+    };
+    let mut found = IndexMap::new();
+    for cursor in tokens_named(db, unit, name) {
+        let Some(entity) = cursor.entity() else { continue };
+        let (kind, first) = (entity.kind, entity.declarations.first().copied());
+        // What is built in has no declaration to tell it by.
+        let namesake = found.entry(first.ok_or(kind)).or_insert_with(|| blank(entity, true));
+        namesake.occurrences.extend(cursor.occurrences());
+        namesake.is_member &= kind == Kind::Member;
+        if !cursor.is_declaration() && namesake.occurrences.len() > 1 {
+            continue;
+        }
+        let is_in_function = cursor.item().kind(db) == ItemKind::Function && kind != Kind::Function;
+        if cursor.is_declaration() && (is_in_function || kind == Kind::Parameter) {
+            namesake.scope = Some(preprocess(db, unit).locate(cursor.placed.start..cursor.placed.end));
+        } else if first.is_some() {
+            namesake.interfaces.extend(interfaces(cursor));
+        }
+    }
+    let as_macro = macro_entity(db, unit, name, 0)
+        .map(|entity| Namesake { occurrences: of_macro(db, unit, &entity), ..blank(entity, false) });
+    found.into_values().chain(as_macro).collect()
+}
+
+fn interfaces(cursor: Cursor<'_>) -> Vec<Interface> {
+    let (db, unit) = (cursor.db, cursor.unit());
+    let (stage, is_opengl) = (stage(db, unit), target_env(db, unit) == Some(TargetEnv::OpenGl));
+    let interface = |global: &Global, role| {
+        let is_shared = match global.space {
+            Space::Input => stage != Stage::Vertex,
+            Space::Output => stage != Stage::Fragment,
+            space => matches!(space, Space::Uniform | Space::Storage | Space::Handle | Space::Counter),
+        };
+        (is_shared && stage != Stage::Compute).then_some(Interface {
+            stage,
+            space: global.space,
+            role,
+            is_opengl,
+        })
+    };
+    let block_name = |global: &Global| {
+        global.ty.without_arrays().as_struct().filter(|block| block.is_block).map(|block| block.name.clone())
+    };
+    let through_type = |name: &str, role: Role| {
+        let symbols = items(db, unit).iter().flat_map(|&item| &check_header(db, item).symbols);
+        let is_it = |ty: &Type| ty.as_struct().is_some_and(|structure| structure.name == name);
+        let globals = symbols.filter_map(|(_, symbol)| symbol.as_variable()?.global());
+        let mut found: Vec<_> = globals
+            .filter(|global| global.ty.contains(&is_it))
+            .flat_map(|it| interface(it, role.clone()))
+            .collect();
+        found.dedup();
+        found
+    };
+    match cursor.meaning() {
+        Some(Meaning::Member(owner, _)) => through_type(&owner.name, Role::MemberOf(owner.name.clone())),
+        Some(Meaning::Symbol(Symbol::Struct(..) | Symbol::Block(..))) => {
+            through_type(cursor.text(), Role::Type)
+        }
+        Some(Meaning::Symbol(Symbol::Variable(variable))) => Vec::from_iter(match &variable.binding {
+            Binding::Member(global, _) => {
+                block_name(global).and_then(|it| interface(global, Role::MemberOf(it)))
+            }
+            // Each stage has its own name for the instance of a block.
+            Binding::Global(global) if block_name(global).is_none() => interface(
+                global,
+                Role::Variable { has_location: global.decorations.has(Decoration::Location) },
+            ),
+            _ => None,
+        }),
+        _ => Vec::new(),
+    }
+}
+
+/// A name as it is written, with what the tokens beside it tell.
+#[derive(Clone, Copy, Debug)]
+pub struct WrittenName {
+    pub at: Location,
+    pub form: Form,
+    pub is_in_directive: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Use,
+    /// After a `.`.
+    Selection,
+    /// After a type, outside all brackets.
+    GlobalDeclaration,
+    /// After a type, within brackets: a local, a parameter or a member.
+    InnerDeclaration,
+    MacroDefinition,
+    /// In a directive that only tests or undefines macros.
+    Condition,
+}
+
+/// Each place where a file has a name, in every branch of its `#if`s. The names of layout qualifiers do not count.
+pub fn written_names(db: &dyn Db, file: File, name: &str) -> Vec<WrittenName> {
+    let (mut found, mut in_code) = (Vec::new(), Scanner::default());
+    if !file.text(db).contains(name) {
+        return found;
+    }
+    for run in written(db, file) {
+        match run.directive() {
+            None => in_code.scan(run, name, &mut found),
+            Some(_) => Scanner::default().scan(run, name, &mut found),
+        }
+    }
+    found
+}
+
+#[derive(Default)]
+struct Scanner<'db> {
+    previous: Option<(TokenKind, &'db str)>,
+    depth: usize,
+    /// The depth within the `layout(...)` that is open.
+    layout: Option<usize>,
+}
+
+impl<'db> Scanner<'db> {
+    fn scan(&mut self, run: Written<'db>, name: &str, found: &mut Vec<WrittenName>) {
+        let mut named = run.names().filter(|(_, word)| *word == name).peekable();
+        for (index, (kind, text)) in run.tokens().iter().enumerate() {
+            let (before, word_before) = self.previous.replace((kind, text)).unwrap_or((End, ""));
+            match kind {
+                OpenParen | OpenBracket | OpenBrace => self.depth += 1,
+                CloseParen | CloseBracket | CloseBrace => self.depth = self.depth.saturating_sub(1),
+                _ => {}
+            }
+            let opened = (kind == OpenParen && word_before == "layout").then_some(self.depth);
+            self.layout = opened.or(self.layout.filter(|&depth| depth <= self.depth));
+            let is_layout_id = self.layout == Some(self.depth) && matches!(before, OpenParen | Comma);
+            if named.next_if(|(token, _)| *token == index).is_none() || is_layout_id {
+                continue;
+            }
+            let is_after_word =
+                before == Identifier && !matches!(word_before, "return" | "else" | "case" | "do");
+            let continues_list = before == Comma && run.tokens().kind(index + 1) == Semicolon;
+            let follows_type = is_after_word && run.tokens().kind(index + 1) != Identifier || continues_list;
+            let form = match run.directive() {
+                Some("define") if index == 2 => Form::MacroDefinition,
+                Some("define") if index == 3 => Form::Use,
+                Some(directive) if directive != "define" => Form::Condition,
+                _ if before == Dot => Form::Selection,
+                _ if follows_type && self.depth == 0 => Form::GlobalDeclaration,
+                _ if follows_type => Form::InnerDeclaration,
+                _ => Form::Use,
+            };
+            found.push(WrittenName {
+                at: run.location(index),
+                form,
+                is_in_directive: run.directive().is_some(),
+            });
+        }
+    }
+}
+
+/// Whether GLSL has its own meaning for a name, as a member or otherwise.
+pub fn is_built_in(name: &str, as_member: bool) -> bool {
+    let is_swizzle = |set: &&str| name.len() <= 4 && name.chars().all(|letter| set.contains(letter));
+    match as_member {
+        true => name == "length" || ["xyzw", "rgba", "stpq"].iter().any(is_swizzle),
+        false => crate::builtins::function(name).is_some(),
+    }
+}

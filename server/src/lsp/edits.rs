@@ -1,0 +1,98 @@
+//! Every edit that the server offers leaves through here, and only if the text that it was made for is the text
+//! that it will land on: an open document's, at a stated version, or that of a closed file as it is on disk now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lanescope_driver::{Contents, Db, File, Location as Place};
+use lsp_types::*;
+use tower_lsp::jsonrpc::Result;
+
+use super::convert;
+use super::state::Snapshot;
+
+/// What the client holds.
+#[derive(Clone, Default)]
+pub(super) struct Buffers {
+    /// The version of each open document.
+    pub open: BTreeMap<Url, i32>,
+    /// The documents for which a message was lost, so that their text is not known.
+    pub out_of_step: BTreeSet<Url>,
+    pub takes_versions: bool,
+}
+
+impl Snapshot<'_> {
+    /// Refuses if the text of any of the documents that `is_wanted` picks is not known.
+    pub(super) fn check_in_step(&self, is_wanted: impl Fn(&Url) -> bool) -> Result<()> {
+        self.buffers.out_of_step.iter().find(|uri| is_wanted(uri)).map_or(Ok(()), |uri| {
+            let path = convert::path(uri);
+            Err(convert::refusal(format!(
+                "the text of {} is not known: close it and open it again",
+                path.display()
+            )))
+        })
+    }
+
+    /// The documents that an edit of a file goes to: each that has it open, or else the file itself.
+    pub(super) fn destinations(&self, file: File) -> Result<Vec<OptionalVersionedTextDocumentIdentifier>> {
+        let (db, path) = (self.db, file.path(self.db));
+        let refuse = |reason: &str| Err(convert::refusal(format!("{} {reason}", path.display())));
+        self.check_in_step(|uri| self.file_of(uri).is_same(db, file))?;
+        let open: Vec<_> =
+            self.buffers.open.iter().filter(|(uri, _)| self.file_of(uri).is_same(db, file)).collect();
+        if open.iter().any(|(uri, _)| self.file_of(uri).contents(db) != file.contents(db)) {
+            return refuse("is open under two names, with different text");
+        }
+        if !open.is_empty() {
+            let versioned = |(uri, version): (&Url, &i32)| {
+                OptionalVersionedTextDocumentIdentifier::new(uri.clone(), *version)
+            };
+            return Ok(open.into_iter().map(versioned).collect());
+        }
+        // An editor may count the columns of another encoding otherwise, and may not save the file as it was.
+        match std::fs::read_to_string(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
+                refuse("is not UTF-8: open it in its own encoding first")
+            }
+            _ if Contents::read(path) != *file.contents(db) => refuse("has just changed on disk"),
+            _ => {
+                // Some editors would replace a link with the edited text.
+                let real = file.real_path(db);
+                let is_in_workspace = self.workspace.folders.iter().any(|folder| real.starts_with(folder));
+                let own = if is_in_workspace || path.is_symlink() { real } else { path };
+                let Ok(uri) = Url::from_file_path(own) else { return refuse("has no URI") };
+                Ok(vec![OptionalVersionedTextDocumentIdentifier { uri, version: None }])
+            }
+        }
+    }
+
+    fn file_of(&self, uri: &Url) -> File {
+        self.db.file(&convert::path(uri))
+    }
+
+    /// The edits of each file have to be in order.
+    pub(super) fn workspace_edit(
+        &self,
+        edits: impl IntoIterator<Item = (Place, String)>,
+    ) -> Result<WorkspaceEdit> {
+        let mut by_file = BTreeMap::new();
+        for (at, text) in edits {
+            let (_, edits) = by_file.entry(at.file.real_path(self.db)).or_insert((at.file, Vec::new()));
+            edits.push(TextEdit::new(convert::range(self.db, at), text));
+        }
+        let mut all = Vec::new();
+        for (file, edits) in by_file.into_values() {
+            all.extend(self.destinations(file)?.into_iter().map(|document| (document, edits.clone())));
+        }
+        if !self.buffers.takes_versions {
+            return Ok(WorkspaceEdit::new(
+                all.into_iter().map(|(document, edits)| (document.uri, edits)).collect(),
+            ));
+        }
+        let versioned = all.into_iter().map(|(text_document, edits)| TextDocumentEdit {
+            text_document,
+            edits: edits.into_iter().map(OneOf::Left).collect(),
+        });
+        let document_changes = Some(DocumentChanges::Edits(versioned.collect()));
+        Ok(WorkspaceEdit { document_changes, ..WorkspaceEdit::default() })
+    }
+}
