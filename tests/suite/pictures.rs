@@ -40,6 +40,30 @@ fn what_is_not_given_has_a_stand_in() {
 }
 
 #[test]
+fn the_picture_is_the_first_attachment_whatever_makes_it_up() {
+    let shader = "#version 450
+        layout(location = 1) out vec4 other;
+        layout(location = 0, index = 1) out vec4 weights;
+        layout(location = 0, component = 2) out float blue;
+        layout(location = 0) out vec2 warm;
+        void main() { other = weights = vec4(0.4); blue = 1; warm = vec2(0.2, 0); }";
+    assert_eq!(draw(shader, "1x1"), [[51, 0, 255, 255]]);
+}
+
+#[test]
+fn every_element_of_an_array_of_descriptors_has_a_stand_in() {
+    let shader = "#version 450
+        #extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 0) uniform sampler2D pages[];
+        layout(binding = 1) uniform Material { float gain; } materials[40];
+        layout(location = 0) out vec4 colour;
+        void main() {
+            colour = texelFetch(pages[nonuniformEXT(900 + int(gl_FragCoord.x))], ivec2(0), 0) * materials[39].gain;
+        }";
+    assert_eq!(draw(shader, "1x1"), [[255; 4]]);
+}
+
+#[test]
 fn opengl_counts_rows_from_the_bottom() {
     let column = |layout: &str| {
         let shader = format!(

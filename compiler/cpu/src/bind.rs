@@ -105,6 +105,7 @@ impl<'a> Bindings<'a> {
 
     fn descriptors(&mut self, slot: &Slot, first: Binding) -> Result<Vec<u64>, String> {
         const MAX_ELEMENTS: u32 = 1 << 20;
+        const STAND_INS: u32 = 1 << 16;
         let all = first..=Binding { element: if slot.is_array { MAX_ELEMENTS } else { 0 }, ..first };
         let (kind, last) = match slot.source {
             Source::Buffer(_) => {
@@ -118,12 +119,19 @@ impl<'a> Bindings<'a> {
                 Some(self.resources.samplers.range(all).next_back().map_or(0, |given| given.0.element)),
             ),
         };
-        let last = last.ok_or_else(|| {
+        let stand_in = match slot.source {
+            Source::Buffer(_) | Source::Image(_) if slot.is_array => {
+                self.descriptor(slot, Binding { element: Binding::ANY_ELEMENT, ..first })?
+            }
+            _ => Vec::new(),
+        };
+        let last = last.max((!stand_in.is_empty()).then_some(STAND_INS - 1)).ok_or_else(|| {
             format!("the shader uses the {kind} `{}` at {first}, and none is given", name_of(slot))
         })?;
         let mut words = Vec::new();
         for element in 0..=last {
-            words.extend(self.descriptor(slot, Binding { element, ..first })?);
+            let own = self.descriptor(slot, Binding { element, ..first })?;
+            words.extend(if own.is_empty() { &stand_in } else { &own });
             words.resize((element as usize + 1) * slot.source.descriptor_bytes() as usize / 8, 0);
         }
         Ok(if slot.is_array { self.own(u64::from(last) + 1, words) } else { words })

@@ -133,13 +133,14 @@ impl<'db> Program<'db> {
         };
         let size = [dispatch.groups[0], dispatch.groups[1]];
         picture::add_stand_ins(self.module, size, resources).map_err(Error::Usage)?;
+        let colours = picture::colours(self.module, code);
         let is_bottom_up = counts_rows_upwards(&self.module.entry_points[0]);
         let mut streams =
-            picture::streams(code, size, self.is_y_up() != is_bottom_up).map_err(Error::Usage)?;
+            picture::streams(code, &colours, size, self.is_y_up() != is_bottom_up).map_err(Error::Usage)?;
         let result = code.run(dispatch, (resources, &mut streams), workers, print);
         self.conclude(Outcome { warnings: Vec::new(), result })?;
         // This comes last, since a loop that never ends leaves no colour either, and is the real fault.
-        let picture = picture::picture(code, &streams, size)
+        let picture = picture::picture(&colours, &streams, size)
             .ok_or_else(|| Error::Usage("the shader writes no colour, so there is no picture".into()))?;
         Ok(if is_bottom_up { images::upside_down(&picture) } else { picture })
     }

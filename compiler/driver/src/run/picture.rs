@@ -3,7 +3,7 @@
 use lanescope_cpu::{Executable, Streams, Varying};
 use lanescope_ir::interpret::layout::{Layouts, MatrixLayout};
 use lanescope_ir::interpret::{Binding, Image, Resources, TexelFormat};
-use lanescope_ir::{Dim, ImageFormat, ImageType, Module, Scalar, Space, Type};
+use lanescope_ir::{Decoration, Dim, ImageFormat, ImageType, Module, Scalar, Space, Type};
 
 use super::images::{self, ImageSource};
 
@@ -11,8 +11,6 @@ use super::images::{self, ImageSource};
 const MAX_BYTES: u64 = 1 << 30;
 const CHECKERBOARD: u32 = 256;
 const SQUARE: u32 = 32;
-/// How many of an array of descriptors get stand-ins.
-const MAX_STAND_INS: u32 = 16;
 
 fn zeros(bytes: u64, name: &str) -> Result<Vec<u8>, String> {
     match bytes {
@@ -134,32 +132,56 @@ pub(super) fn add_stand_ins(
             resources.push_constants = Some(uniform(&global.name, element, size)?);
         }
         let Some(first) = Binding::among_resources(global) else { continue };
-        for binding in (0..global.ty.as_array().and_then(|array| array.length.default_value()).unwrap_or(1))
-            .take(MAX_STAND_INS as usize)
-            .map(|element| Binding { element, ..first })
-        {
-            match element.as_image() {
-                Some(image) if !resources.images.contains_key(&binding) => {
-                    resources.images.insert(binding, checkerboard(image)?);
-                }
-                None if global.space != Space::Handle && !resources.buffers.contains_key(&binding) => {
-                    resources.buffers.insert(binding, uniform(&global.name, element, size)?);
-                }
-                _ => {}
+        let binding = Binding {
+            element: if global.ty.as_array().is_some() { Binding::ANY_ELEMENT } else { 0 },
+            ..first
+        };
+        match element.as_image() {
+            Some(image) if !resources.images.contains_key(&binding) => {
+                resources.images.insert(binding, checkerboard(image)?);
             }
+            None if global.space != Space::Handle && !resources.buffers.contains_key(&binding) => {
+                resources.buffers.insert(binding, uniform(&global.name, element, size)?);
+            }
+            _ => {}
         }
     }
     Ok(())
 }
 
-/// The output with the lowest location.
-fn colour_output(code: &Executable) -> Option<Varying<'_>> {
-    let colours = code.outputs().filter(|output| output.ty.without_arrays().as_vector().is_some());
-    colours.filter(|output| output.location.is_some()).min_by_key(|output| output.location)
+/// An output that holds the picture's channels from `first` on.
+pub(super) struct Colour<'a> {
+    output: Varying<'a>,
+    first: usize,
+}
+
+/// The outputs at the lowest location, apart from a second source for blending.
+pub(super) fn colours<'a>(module: &Module, code: &'a Executable) -> Vec<Colour<'a>> {
+    let globals = module.globals_of(&module.entry_points[0]);
+    let number = |output: &Varying<'_>, kind| {
+        globals
+            .iter()
+            .find(|global| global.name == *output.name)
+            .and_then(|it| it.decorations.get(kind))
+            .unwrap_or(0)
+    };
+    let is_colour = |output: &Varying<'_>| {
+        output.location.is_some()
+            && output.ty.without_arrays().as_vector().is_some()
+            && number(output, Decoration::Index) == 0
+    };
+    let lowest = code.outputs().filter(is_colour).map(|output| output.location).min();
+    let shown = code.outputs().filter(|output| is_colour(output) && Some(output.location) == lowest);
+    shown.map(|output| Colour { first: number(&output, Decoration::Component) as usize, output }).collect()
 }
 
 /// With `is_y_reversed`, the inputs fall from the first row to the last.
-pub(super) fn streams(code: &Executable, size: [u32; 2], is_y_reversed: bool) -> Result<Streams, String> {
+pub(super) fn streams(
+    code: &Executable,
+    colours: &[Colour<'_>],
+    size: [u32; 2],
+    is_y_reversed: bool,
+) -> Result<Streams, String> {
     let mut streams = Streams::new();
     for varying in code.inputs() {
         streams.insert(varying.name.clone(), input(varying, size, is_y_reversed)?);
@@ -167,34 +189,35 @@ pub(super) fn streams(code: &Executable, size: [u32; 2], is_y_reversed: bool) ->
     for Varying { name, ty, .. } in code.uniforms() {
         streams.insert(name.clone(), uniform(name, ty, size)?);
     }
-    if let Some(Varying { name, ty, .. }) = colour_output(code) {
+    for &Colour { output: Varying { name, ty, .. }, .. } in colours {
         let bytes = Layouts::default().of(ty).size.saturating_mul(u64::from(size[0]) * u64::from(size[1]));
         streams.insert(name.clone(), zeros(bytes, name)?);
     }
     Ok(streams)
 }
 
-/// A discarded pixel has zeros. Channels that the output lacks are 0, and 1 for alpha.
-pub(super) fn picture(code: &Executable, streams: &Streams, [width, height]: [u32; 2]) -> Option<Image> {
-    let Varying { name, ty, .. } = colour_output(code)?;
-    let ((scalar, count), stride) = (ty.without_arrays().as_vector()?, Layouts::default().of(ty).size);
-    let size = usize::from(scalar.bits / 8);
-    let channel = |pixel: &[u8], n: usize| {
-        if n >= count.into() {
-            return if n == 3 { u8::MAX } else { 0 };
+/// A discarded pixel has zeros. Channels that the outputs lack are 0, and 1 for alpha.
+pub(super) fn picture(colours: &[Colour<'_>], streams: &Streams, [width, height]: [u32; 2]) -> Option<Image> {
+    colours.first()?;
+    let mut pixels = vec![[0, 0, 0, u8::MAX]; width as usize * height as usize];
+    for &Colour { output: Varying { name, ty, .. }, first } in colours {
+        let ((scalar, count), stride) = (ty.without_arrays().as_vector()?, Layouts::default().of(ty).size);
+        let to_byte = |component: &[u8]| {
+            let bits = component.iter().rev().fold(0, |high, &low| high << 8 | u64::from(low));
+            match scalar.is_float() {
+                true => (scalar.decode_float(bits) * 255.0).round() as u8,
+                false if scalar.is_signed() => scalar.sign_extend(bits).clamp(0, 255) as u8,
+                false => bits.min(255) as u8,
+            }
+        };
+        for (pixel, element) in pixels.iter_mut().zip(streams[name].chunks(stride as usize)) {
+            let components = element.chunks(usize::from(scalar.bits / 8)).take(count.into());
+            pixel.iter_mut().skip(first).zip(components).for_each(|(channel, own)| *channel = to_byte(own));
         }
-        let bits = pixel[n * size..][..size].iter().rev().fold(0, |high, &low| high << 8 | u64::from(low));
-        match scalar.is_float() {
-            true => (scalar.decode_float(bits) * 255.0).round() as u8,
-            false if scalar.is_signed() => scalar.sign_extend(bits).clamp(0, 255) as u8,
-            false => bits.min(255) as u8,
-        }
-    };
-    let bytes =
-        streams[name].chunks(stride as usize).flat_map(|pixel| [0, 1, 2, 3].map(|n| channel(pixel, n)));
+    }
     Some(Image {
         format: TexelFormat::new(ImageFormat::Rgba8)?,
         extent: [width, height, 1],
-        bytes: bytes.collect(),
+        bytes: pixels.into_flattened(),
     })
 }

@@ -23,6 +23,8 @@ use crate::token::TokenKind;
 const MAX_FOLLOWED: usize = 256;
 /// Of the variables that one was computed from, the nearest are kept.
 const MAX_SOURCES: usize = 8;
+/// Each `&&` of a chain is a branch on all before it, so only this many nodes of an expression are searched.
+const MAX_SEARCHED: usize = 128;
 /// Stands for every specialization constant in a condition.
 const SPECIALIZED: Name = Name::new_static("constant_id");
 
@@ -128,11 +130,14 @@ fn ends_invocation(expr: &Expr) -> bool {
     matches!(lowering, Lowering::Spirv(instruction) if instruction.is_exit())
 }
 
-fn add_variables(expr: &Expr, names: &mut Vec<Name>) {
+/// `budget` is how many nodes may still be visited.
+fn add_variables(expr: &Expr, names: &mut Vec<Name>, budget: &mut usize) {
+    let Some(left) = budget.checked_sub(1) else { return };
+    *budget = left;
     match &expr.kind {
         ExprKind::Variable(variable) => names.push(variable.name.clone()),
         ExprKind::Constant(constant) if !constant.is_known() => names.push(SPECIALIZED),
-        _ => expr.for_each_operand(|operand| add_variables(operand, names)),
+        _ => expr.for_each_operand(|operand| add_variables(operand, names, budget)),
     }
 }
 
@@ -193,6 +198,9 @@ impl Walk<'_> {
     /// Reads what a branch tests, and returns the time at which the branch starts.
     fn test(&mut self, condition: &Expr) -> u32 {
         self.read(condition);
+        if self.state.as_ref().is_none_or(IndexMap::is_empty) {
+            return self.time;
+        }
         let names = self.origins(condition);
         let is_guarded = |from, to| {
             let mut times = names.iter().filter_map(|name| self.mentions.get(name));
@@ -379,7 +387,7 @@ impl Walk<'_> {
     /// The variables in an expression, and then those that they were computed from.
     fn origins(&self, expr: &Expr) -> Vec<Name> {
         let mut names = Vec::new();
-        add_variables(expr, &mut names);
+        add_variables(expr, &mut names, &mut { MAX_SEARCHED });
         let indirect: Vec<_> =
             names.iter().filter_map(|name| self.sources.get(name)).flatten().cloned().collect();
         [names, indirect].concat()

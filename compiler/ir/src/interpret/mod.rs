@@ -140,6 +140,9 @@ impl Binding {
     /// No pipeline has this many.
     const ARGUMENT_SET: u32 = u32::MAX;
 
+    /// In native code, the descriptor with this `element` stands in for each of its array that is not given.
+    pub const ANY_ELEMENT: u32 = u32::MAX;
+
     /// Names the buffer that is a kernel's argument.
     pub fn argument(index: u32) -> Binding {
         Binding::new(Binding::ARGUMENT_SET, index)
