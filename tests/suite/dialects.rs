@@ -60,6 +60,7 @@ fn a_folder_of_vulkan_shaders_outweighs_the_guess() {
         (FORGETFUL, &[EITHER], 0),
         (FORGETFUL, &[EITHER, EITHER, PLAIN_UNIFORM], 0),
         (PLAIN_UNIFORM, &[VULKAN, EITHER], 1),
+        (&PLAIN_UNIFORM.replace("450", "330"), &[VULKAN, VULKAN], 0),
         (PLAIN_UNIFORM, &[EITHER, EITHER, EITHER], 0),
     ] {
         let sandbox = Sandbox::with(&[("a.glsl", shader)]);

@@ -13,7 +13,7 @@ const MAX_NEIGHBOURS: usize = 32;
 
 /// How many shaders have each kind of evidence.
 #[derive(Default)]
-pub(super) struct Tally([usize; 5]);
+pub(super) struct Tally([usize; ApiEvidence::OldOpenGl as usize + 1]);
 
 impl FromIterator<ApiEvidence> for Tally {
     fn from_iter<T: IntoIterator<Item = ApiEvidence>>(all: T) -> Tally {
@@ -28,9 +28,13 @@ impl Tally {
         self.0[evidence as usize]
     }
 
+    fn sure_of_opengl(&self) -> usize {
+        self.count(ApiEvidence::OpenGl) + self.count(ApiEvidence::OldOpenGl)
+    }
+
     /// A feature of one API counts twice as much as a likelihood.
     fn favours_vulkan(&self) -> bool {
-        let (vulkan, opengl) = (self.count(ApiEvidence::Vulkan), self.count(ApiEvidence::OpenGl));
+        let (vulkan, opengl) = (self.count(ApiEvidence::Vulkan), self.sure_of_opengl());
         // Recent OpenGL shaders give their locations and bindings too.
         let likely = if opengl > vulkan { 0 } else { self.count(ApiEvidence::LikelyVulkan) };
         2 * vulkan + likely > 2 * opengl + self.count(ApiEvidence::LikelyOpenGl)
@@ -39,7 +43,7 @@ impl Tally {
     /// Whether a few slips in Vulkan shaders could not explain it.
     pub(super) fn proves_opengl(&self) -> bool {
         let doubt = self.count(ApiEvidence::LikelyOpenGl) + 2 * self.count(ApiEvidence::LikelyVulkan);
-        self.count(ApiEvidence::Vulkan) == 0 && 2 * self.count(ApiEvidence::OpenGl) > doubt
+        self.count(ApiEvidence::Vulkan) == 0 && 2 * self.sure_of_opengl() > doubt
     }
 
     pub(super) fn is_silent(&self) -> bool {
@@ -60,7 +64,9 @@ fn shaders_in(db: &dyn Db, folder: File) -> Vec<PathBuf> {
 /// The unit of a file. It is not guessed to be OpenGL's if the shaders beside it are Vulkan's.
 pub(crate) fn unit_among_neighbours(db: &Database, root: File, options: &UnitOptions) -> Unit {
     let unit = db.unit(root, options);
-    if options.env.is_some() || options.never_guesses_opengl || glsl::opengl_guess(db, unit).is_none() {
+    let may_be_a_slip =
+        || matches!(glsl::api_evidence(db, unit), ApiEvidence::LikelyOpenGl | ApiEvidence::OpenGl);
+    if options.env.is_some() || options.never_guesses_opengl || !may_be_a_slip() {
         return unit;
     }
     let folder = db.file(root.path(db).parent().unwrap_or(Path::new("")));

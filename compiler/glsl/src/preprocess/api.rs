@@ -20,8 +20,10 @@ pub enum ApiEvidence {
     None,
     /// It only leaves out a location or a binding, which is easily forgotten.
     LikelyOpenGl,
-    /// It uses something that only OpenGL has, or is too old to give bindings.
+    /// It uses something that only OpenGL has.
     OpenGl,
+    /// Its version is one that Vulkan lacks, or its code needs OpenGL in a version too old to give bindings.
+    OldOpenGl,
 }
 
 /// What in a unit makes sense only as OpenGL.
@@ -141,13 +143,12 @@ impl Signs {
     }
 
     pub(super) fn evidence(&self, dialect: &Dialect) -> ApiEvidence {
-        let is_before = |version| !dialect.is_es() && dialect.version < version;
+        let predates_bindings = !dialect.is_es() && dialect.version < 420;
         match () {
-            _ if self.version_for_opengl(dialect).is_some() => ApiEvidence::OpenGl,
+            _ if self.version_for_opengl(dialect).is_some() => ApiEvidence::OldOpenGl,
             _ if self.needs_vulkan(dialect) => ApiEvidence::Vulkan,
-            _ if self.opengl_feature.is_some() || (self.omission.is_some() && is_before(420)) => {
-                ApiEvidence::OpenGl
-            }
+            _ if predates_bindings && self.code_for_opengl(dialect).is_some() => ApiEvidence::OldOpenGl,
+            _ if self.opengl_feature.is_some() => ApiEvidence::OpenGl,
             _ if self.omission.is_some() => ApiEvidence::LikelyOpenGl,
             _ if dialect.version >= 450 => ApiEvidence::LikelyVulkan,
             _ => ApiEvidence::None,

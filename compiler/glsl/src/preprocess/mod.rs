@@ -60,7 +60,6 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
     let reason = reason_for_opengl(&signs, &state).filter(|_| options.env.is_none());
     let decides = |reason: &ReasonForOpenGl| reason.place.is_none() || !options.never_guesses_opengl;
     let env = if reason.as_ref().is_some_and(decides) { Some(TargetEnv::OpenGl) } else { options.env };
-    let evidence = signs.evidence(state.dialect());
     // The specifications give a shader with no `#version` their first. One that is newer than that
     // is likely to be a header, or to get its version from an engine.
     let version = match env {
@@ -74,7 +73,8 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
         state = read(last);
     }
     state.output.dialects.iter_mut().for_each(|dialect| Arc::make_mut(dialect).env = env);
-    (state.output.reason_for_opengl, state.output.api_evidence) = (reason, evidence);
+    state.output.api_evidence = signs.evidence(state.dialect());
+    state.output.reason_for_opengl = reason;
     state.output
 }
 
