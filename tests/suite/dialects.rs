@@ -97,6 +97,10 @@ fn init_says_opengl_only_where_that_is_sure() {
     assert_eq!(settings_for(&[("s/a.vert", PLAIN_UNIFORM), ("s/a.frag", FORGETFUL)]), [true; 2]);
     let mixed = [("gl/a.vert", PLAIN_UNIFORM), ("gl/b.vert", PLAIN_UNIFORM), ("vk/a.vert", EITHER)];
     assert_eq!(settings_for(&mixed), [true, true, false]);
+    let names: Vec<_> = (0..20).map(|n| format!("gl/{n}.vert")).collect();
+    let mostly: Vec<_> =
+        names.iter().map(|name| (name.as_str(), PLAIN_UNIFORM)).chain([("new/a.vert", EITHER)]).collect();
+    assert_eq!(settings_for(&mostly), [true; 21]);
 }
 
 #[test]

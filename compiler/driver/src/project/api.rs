@@ -40,10 +40,10 @@ impl Tally {
         2 * vulkan + likely > 2 * opengl + self.count(ApiEvidence::LikelyOpenGl)
     }
 
-    /// Whether a few slips in Vulkan shaders could not explain it.
-    pub(super) fn proves_opengl(&self) -> bool {
+    /// Whether no shader needs Vulkan, and those that need OpenGL outnumber the doubtful ones `odds` to one.
+    pub(super) fn proves_opengl(&self, odds: usize) -> bool {
         let doubt = self.count(ApiEvidence::LikelyOpenGl) + 2 * self.count(ApiEvidence::LikelyVulkan);
-        self.count(ApiEvidence::Vulkan) == 0 && 2 * self.sure_of_opengl() > doubt
+        self.count(ApiEvidence::Vulkan) == 0 && 2 * self.sure_of_opengl() > odds * doubt
     }
 
     pub(super) fn is_silent(&self) -> bool {

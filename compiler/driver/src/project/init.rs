@@ -10,6 +10,8 @@ use super::api::Tally;
 use super::discover::{glsl_under, is_shader};
 use crate::database::Database;
 
+/// At these odds, a whole project is OpenGL's even if some folders have too little to show for it.
+const OVERWHELMING: usize = 10;
 const OPENGL: &str = "target-env = \"opengl\"\n";
 
 /// The text of a `lanescope.toml` that says OpenGL, and keeps the settings that an editor had with none.
@@ -49,8 +51,9 @@ pub fn draft(db: &Database, root: &Path) -> (String, usize) {
         shaders.iter().map(|path| glsl::api_evidence(db, unit(path))).collect()
     };
     let (for_opengl, others): (Vec<_>, Vec<_>) =
-        folders.into_values().partition(|shaders| tally(shaders).proves_opengl());
-    let is_all_opengl = !for_opengl.is_empty() && others.iter().all(|shaders| tally(shaders).is_silent());
+        folders.into_values().partition(|shaders| tally(shaders).proves_opengl(1));
+    let is_all_opengl = (!for_opengl.is_empty() && tally(&others.concat()).is_silent())
+        || tally(&[&named[..], &unnamed].concat()).proves_opengl(OVERWHELMING);
 
     let relative = |path: &Path| {
         path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
