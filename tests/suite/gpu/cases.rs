@@ -109,6 +109,31 @@ void main() {
     BY(3) BY(7) BY(8) BY(-2) BY(-10) BY(641) BY(0x7fffffff) BY(0x80000000u) BY(0xfffffffffffffff1ul)
 }";
 
+/// Copies that can be read at their source, copies whose source or contents change, and a small array in registers.
+const COPIES: &str = "layout(local_size_x = 8) in;
+struct Pair { uint keys[3]; uvec2 more[2]; };
+layout(binding = 0) readonly buffer Pairs { Pair pairs[]; };
+layout(binding = 1) buffer Rows { uint rows[][64]; };
+uint pick(Pair pair, uint n) { return pair.keys[n % 3] + pair.more[n % 2].y; }
+void main() {
+    uint id = gl_LocalInvocationIndex, own = inputs[id], sum = 0;
+    Pair plain = pairs[id], changed = pairs[id], swapped = plain, either = pairs[0], carried = pairs[1];
+    changed.keys[own % 3] = 7;
+    swapped.keys = uint[](plain.keys[1], plain.keys[0], plain.keys[2]);
+    if (own % 2 == 0) either = pairs[id + 1];
+    for (uint n = 0; n < 2 + own % 3; n++) {
+        sum = 3 * sum + pick(plain, n) + pick(pairs[n], own) + carried.keys[own % 3];
+        carried = pairs[n + 2];
+    }
+    sum += changed.keys[id % 3] + swapped.keys[own % 3] + either.keys[own % 3];
+    Pair several[5] = Pair[](plain, changed, swapped, either, carried);
+    several[own % 5].more[id % 2][own % 2] = sum;
+    sum += pick(several[id % 5], own);
+    for (uint n = 0; n < 64; n++) rows[id][n] = sum + n;
+    uint before[64] = rows[id];
+    for (uint n = 0; n < 60 + own % 4; n++) rows[id][n] = before[63 - n];
+}";
+
 fn words(seed: u64, count: usize, small: bool) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(seed);
     let word = |_| if small && random.u8(..4) > 0 { random.u32(..4) } else { random.u32(..) };
@@ -126,6 +151,7 @@ pub(super) fn all() -> Vec<Case> {
     };
     let mut cases = vec![written("memory", MEMORY.into(), 2), written("exponents", EXPONENTS.into(), 1)];
     cases.push(written("quotients", QUOTIENTS.into(), 1));
+    cases.push(written("copies", COPIES.into(), 1));
     for ty in ["int", "float", "double", "uint64_t", "int8_t", "uint16_t", "float16_t"] {
         cases.push(written(ty, format!("#define T {ty}\n{SUBGROUPS}"), 1));
     }

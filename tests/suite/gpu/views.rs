@@ -288,3 +288,91 @@ fn machine_code_has_the_real_instructions_with_source_lines_and_figures() {
         wanted.split('|').for_each(|wanted| assert!(code.contains(wanted), "no {wanted} in {code}"));
     }
 }
+
+#[test]
+fn a_copy_of_a_buffer_is_indexed_in_the_buffer() {
+    let shader = |block: &str, item: &str| {
+        format!(
+            "#version 460\n#extension GL_EXT_buffer_reference : require\nlayout(local_size_x = 64) in;
+            struct Curve {{ vec4 knots[12]; int count; }};
+            {block}
+            layout(binding = 1) buffer Out {{ vec4 sums[]; }};
+            vec4 knot(Curve curve, int n) {{ return curve.knots[n]; }}
+            void main() {{
+                vec4 sum = vec4(0);
+                for (uint turn = 0; turn < 2; turn++) {{
+                    Curve curve = {item}[gl_LocalInvocationIndex + turn];
+                    for (int n = 0; n < curve.count; n++) sum += knot(curve, n);
+                }}
+                sums[gl_LocalInvocationIndex] = sum;
+            }}"
+        )
+    };
+    let by_address = "layout(buffer_reference) readonly buffer In { Curve curves[]; };
+        layout(push_constant) uniform Push { In source; };";
+    for (block, item) in [
+        ("layout(binding = 0) readonly buffer In { Curve curves[]; };", "curves"),
+        ("layout(binding = 0) uniform In { Curve curves[65]; };", "curves"),
+        (by_address, "source.curves"),
+    ] {
+        let code =
+            Sandbox::with(&[("a.comp", &shader(block, item))]).run("show code a.comp --target ptx").success();
+        assert!(!code.contains(".local"), "{code}");
+    }
+}
+
+#[test]
+#[ignore = "needs llc"]
+fn what_depends_on_the_active_lanes_stays_in_the_loop_that_it_leaves() {
+    for (operation, instruction) in [
+        ("subgroupBallot(key > 9).x", "v_cmp_ne_u32"),
+        ("subgroupAdd(key)", "row_xmask"),
+        ("subgroupShuffle(key, key)", "ds_bpermute"),
+        ("rows[key].first", "buffer_load"),
+    ] {
+        for exit in ["break", "return"] {
+            let source = format!(
+                "#version 450
+                #extension GL_KHR_shader_subgroup_ballot : require
+                #extension GL_KHR_shader_subgroup_arithmetic : require
+                #extension GL_KHR_shader_subgroup_shuffle : require
+                layout(local_size_x = 32) in;
+                layout(binding = 0) buffer Keys {{ uint keys[]; }};
+                layout(binding = 1) buffer Row {{ uint first; }} rows[4];
+                void main() {{
+                    uint id = gl_LocalInvocationIndex, key = keys[id];
+                    while (true) if (subgroupBroadcastFirst(key) == key) {{ keys[id] = {operation}; {exit}; }}
+                }}"
+            );
+            let code =
+                Sandbox::with(&[("a.comp", &source)]).run("show code a.comp --target gfx1030").success();
+            let lines: Vec<_> = code.lines().collect();
+            let target_of = |at: usize| {
+                let label =
+                    format!("{}:", lines[at].split_once(" .LBB").map(|(_, name)| format!(".LBB{name}"))?);
+                lines[..at].iter().position(|line| *line == label).map(|start| start..at)
+            };
+            let in_loops: Vec<_> = (0..lines.len()).filter_map(target_of).flat_map(|it| &lines[it]).collect();
+            let is_in_loop = |name| in_loops.iter().any(|line| line.contains(name));
+            assert!(is_in_loop(instruction) && is_in_loop("buffer_store"), "{code}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs llc"]
+fn amd_code_has_no_scratch_where_radv_has_none() {
+    for body in [
+        "sums[0] = vec4(1); sums[id] = curve.knots[id];",
+        "curve.knots[id].y = 2; sums[id] = curve.knots[id / 2];",
+    ] {
+        let source = format!(
+            "#version 450\nlayout(local_size_x = 8) in; struct Curve {{ vec4 knots[12]; }};
+            layout(binding = 0) readonly buffer In {{ Curve curves[]; }};
+            layout(binding = 1) buffer Out {{ vec4 sums[]; }};
+            void main() {{ uint id = gl_LocalInvocationIndex; Curve curve = curves[id]; {body} }}"
+        );
+        let code = Sandbox::with(&[("a.comp", &source)]).run("show code a.comp --target gfx1030").success();
+        assert!(code.contains(" 0 bytes of scratch"), "{code}");
+    }
+}

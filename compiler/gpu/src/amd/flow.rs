@@ -1,12 +1,17 @@
 //! Control flow: a basic block for each region and for what follows each construct, with phis for the
 //! parameters and results.
+//!
+//! To LLVM a loop is only the blocks that can come round again, and the rest runs after it, when all lanes have
+//! left. In the IR, what comes before a `break` runs with the lanes of that turn alone. So where the active lanes
+//! matter, the way out gets an edge back into the loop, which is never taken and which LLVM cannot see through.
 
 use std::fmt::Write;
 
-use lanescope_ir::{Imm, Inst, InstData, Op, Region, Value};
+use lanescope_ir::{Imm, Inst, InstData, Op, Region, Traits, Value};
 use lanescope_source::Diagnostic;
+use rustc_hash::FxHashSet;
 
-use super::{Operand, Operands, Printer, Ty, emit, flag, listed};
+use super::{Operand, Operands, Printer, Ty, define, emit, flag, listed, word};
 
 #[derive(Default)]
 struct Block {
@@ -14,6 +19,15 @@ struct Block {
     /// For each edge that enters it, the block that it leaves and a value for each phi.
     incoming: Vec<(usize, Operands)>,
     code: String,
+    /// Its code depends on which lanes are active.
+    is_convergent: bool,
+}
+
+/// A jump out of a loop. Its block has no terminator until the loop is complete.
+struct Exit {
+    from: usize,
+    to: usize,
+    origin: u32,
 }
 
 pub(super) struct State {
@@ -21,6 +35,8 @@ pub(super) struct State {
     /// The blocks that have been started, in order.
     order: Vec<usize>,
     open: Vec<Open>,
+    /// For each open loop, its place in `open` and the jumps out of it that leave no other loop first.
+    loops: Vec<(usize, Vec<Exit>)>,
 }
 
 struct Open {
@@ -32,7 +48,7 @@ struct Open {
 
 impl Default for State {
     fn default() -> Self {
-        State { blocks: vec![Block::default()], order: vec![0], open: Vec::new() }
+        State { blocks: vec![Block::default()], order: vec![0], open: Vec::new(), loops: Vec::new() }
     }
 }
 
@@ -44,6 +60,22 @@ impl State {
     pub(super) fn current(&mut self) -> &mut String {
         let here = self.here();
         &mut self.blocks[here].code
+    }
+
+    pub(super) fn mark_convergent(&mut self) {
+        let here = self.here();
+        self.blocks[here].is_convergent = true;
+    }
+
+    /// A block and those that lead to it, not counting any before `first` or among `known`.
+    fn leading_to(&self, block: usize, first: usize, known: &FxHashSet<usize>) -> FxHashSet<usize> {
+        let (mut found, mut pending) = (FxHashSet::default(), vec![block]);
+        while let Some(block) = pending.pop() {
+            if block >= first && !known.contains(&block) && found.insert(block) {
+                pending.extend(self.blocks[block].incoming.iter().map(|(from, _)| from));
+            }
+        }
+        found
     }
 
     pub(super) fn text(&self) -> String {
@@ -70,9 +102,13 @@ impl Printer<'_> {
         for &inst in &region.insts {
             let data = &self.func[inst];
             self.origin = self.lowered.origins.number(data.loc);
+            if data.traits().intersects(Traits::CONVERGENT | Traits::DERIVATIVE) && !data.op.is_construct() {
+                self.flow.mark_convergent();
+            }
             match data.op {
                 op if op.is_construct() => self.construct(inst, data)?,
                 Op::Return => {
+                    self.leave_loops();
                     self.finish_stage();
                     emit!(self, "ret void");
                 }
@@ -128,22 +164,84 @@ impl Printer<'_> {
             }
             _ => emit!(self, "br {}", self.edge(blocks[0], &data.args)),
         }
+        self.flow.loops.extend((data.op == Op::Loop).then(|| (self.flow.open.len(), Vec::new())));
         for (index, region) in data.regions.iter().enumerate() {
             self.flow.open.push(Open { construct: inst, end, next: blocks[(index + 1) % blocks.len()] });
             self.flow.order.push(blocks[index]);
             self.region(region)?;
             self.flow.open.pop();
         }
+        if data.op == Op::Loop {
+            self.finish_exits(blocks[0], blocks[blocks.len() - 1]);
+        }
         self.flow.order.push(end);
         Ok(())
     }
 
+    /// Ends the blocks that leave the innermost loop, given the first blocks of its body and its continue region.
+    fn finish_exits(&mut self, header: usize, latch: usize) {
+        let (_, exits) = self.flow.loops.pop().expect("the loop is open");
+        let repeating = self.flow.leading_to(header, header, &FxHashSet::default());
+        for Exit { from, to, origin } in exits {
+            let way_out = self.flow.leading_to(from, header, &repeating);
+            let is_kept = repeating.contains(&latch)
+                && !self.flow.blocks[latch].incoming.is_empty()
+                && way_out.iter().any(|&block| self.flow.blocks[block].is_convergent);
+            self.origin = origin;
+            self.flow.order.push(from);
+            if is_kept {
+                let opaque = define!(self, Ty::I32, r#"call i32 asm sideeffect "", "=s,0"(i32 0)"#);
+                let always = self.binary("icmp eq", &opaque, &word(0));
+                let latch_block = &mut self.flow.blocks[latch];
+                latch_block
+                    .incoming
+                    .push((from, latch_block.phis.iter().map(|phi| Operand::poison(phi.ty)).collect()));
+                emit!(self, "br {always}, label %b{to}, label %b{latch}");
+            } else {
+                emit!(self, "br label %b{to}");
+            }
+            self.flow.order.pop();
+        }
+        // LLVM would dissolve an empty latch, and make a nested loop of each edge to it.
+        let blocks = &self.flow.blocks;
+        if blocks[latch].incoming.len() > 1 && blocks[header..].iter().any(|block| block.is_convergent) {
+            let rest = std::mem::take(&mut self.flow.blocks[latch].code);
+            self.flow.order.push(latch);
+            self.call(Ty::Void, "amdgcn.wave.barrier", &[]);
+            self.flow.current().push_str(&rest);
+            self.flow.order.pop();
+        }
+    }
+
+    fn exit_to(&mut self, to: usize) {
+        let exit = Exit { from: self.flow.here(), to, origin: self.origin };
+        self.flow.loops.last_mut().expect("a loop is open").1.push(exit);
+    }
+
+    /// Goes on in a block that is outside every loop.
+    fn leave_loops(&mut self) {
+        if !self.flow.loops.is_empty() {
+            let outside = self.new_block(&[]);
+            self.edge(outside, &[]);
+            self.exit_to(outside);
+            self.flow.order.push(outside);
+        }
+    }
+
     fn jump(&mut self, data: &InstData) {
-        match self.flow.open.iter().rfind(|open| Some(open.construct) == data.imm.target()) {
-            Some(&Open { end, next, .. }) => {
-                emit!(self, "br {}", self.edge(if data.op == Op::Break { end } else { next }, &data.args));
+        match self.flow.open.iter().rposition(|open| Some(open.construct) == data.imm.target()) {
+            Some(depth) => {
+                let (Open { end, next, .. }, is_break) = (&self.flow.open[depth], data.op == Op::Break);
+                let to = if is_break { *end } else { *next };
+                let label = self.edge(to, &data.args);
+                if self.flow.loops.last().is_some_and(|(own, _)| depth < own + usize::from(is_break)) {
+                    self.exit_to(to);
+                } else {
+                    emit!(self, "br {label}");
+                }
             }
             None if data.op == Op::Terminate => {
+                self.leave_loops();
                 self.call(Ty::Void, "amdgcn.kill", &[flag(false)]);
                 emit!(self, "ret void");
             }

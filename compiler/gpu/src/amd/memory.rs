@@ -143,6 +143,7 @@ impl Printer<'_> {
         let mut offset = self.sum(&place.descriptor, descriptor_size(global), start);
         let may_differ = place.descriptor.iter().any(|&(index, _)| self.divergence.is_divergent(index));
         if may_differ && !self.resources.has_non_uniform {
+            self.flow.mark_convergent();
             offset = self.first_lane(offset);
         }
         Ok(self.load_invariant(ty, &format!("%set{}", binding.0), &offset))

@@ -8,8 +8,10 @@
 //! - a private global is a table that is never written, and outputs are stored once, at the very end.
 
 mod arithmetic;
+mod copies;
 mod functions;
 mod geometry;
+mod indirect;
 mod lanes;
 mod scalarise;
 mod variables;
@@ -52,8 +54,15 @@ pub fn lower(module: &Module, entry: &EntryPoint, gpu: Gpu, lanes: u32) -> Resul
     let mut func = Function::clone(&module.functions[&entry.function]);
     check_entry(entry, gpu).map_err(|lack| lack.at(func.span, gpu))?;
     variables::localise(&mut func);
-    for pass in [split_aggregates, variables_to_ssa, fold, remove_dead_code] {
-        pass(&mut func);
+    promote(&mut func);
+    // A copy may be of another copy.
+    while copies::read_copies_at_their_source(&mut func, gpu.is_amd()) {
+        number_values(&mut func);
+        remove_dead_code(&mut func);
+    }
+    if gpu.is_amd() && indirect::select_among_elements(&mut func) {
+        remove_dead_code(&mut func);
+        promote(&mut func);
     }
     check_code(&func).map_err(|(lack, inst)| lack.at(inst.loc.span, gpu))?;
     lower_subgroups(&mut func, &remaining_lowering(gpu, lanes), false);
@@ -80,6 +89,13 @@ pub fn lower(module: &Module, entry: &EntryPoint, gpu: Gpu, lanes: u32) -> Resul
         })?;
     }
     Ok(Lowered { module: lowered, gpu, lanes, origins, used })
+}
+
+/// Turns the variables that need no memory into values.
+fn promote(func: &mut Function) {
+    for pass in [split_aggregates, variables_to_ssa, fold, remove_dead_code] {
+        pass(func);
+    }
 }
 
 impl Lowered {
