@@ -6,6 +6,9 @@ return {
   filetypes = { 'glsl', 'spvasm', 'lir' },
   root_markers = { 'lanescope.toml', '.git' },
   handlers = {
+    ['textDocument/rename'] = function(...)
+      return require('lanescope.headers').on_rename(...)
+    end,
     ['lanescope/viewsChanged'] = function(_, params)
       require('lanescope.pane').refresh_all(params.uri)
     end,

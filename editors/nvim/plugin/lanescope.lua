@@ -10,29 +10,28 @@ if vim.fn.has('nvim-0.11') == 0 then
   return
 end
 
----Other languages have the same suffixes, and no `#version`.
----@param buffer integer
+---@param buffer integer?
 ---@return string?
-local function glsl_if_it_has_a_version(_, buffer)
-  local text = '\n' .. table.concat(vim.api.nvim_buf_get_lines(buffer, 0, 200, false), '\n')
-  return text:find('\n%s*#%s*version%s+%d') and 'glsl' or nil
+local function glsl_if_its_text_is(_, buffer)
+  return buffer and require('lanescope.recognise').looks_like_glsl(buffer) and 'glsl' or nil
 end
 
+-- Other languages have these suffixes too.
 ---@type table<string, table>
 local patterns = {}
-for suffix in ('task vs fs gs cs tcs tes'):gmatch('%S+') do
-  patterns['.*%.' .. suffix] = { glsl_if_it_has_a_version, { priority = 1 } }
+for suffix in ('vs fs gs cs tcs tes vsh fsh gsh csh mesh task'):gmatch('%S+') do
+  patterns['.*%.' .. suffix] = { glsl_if_its_text_is, { priority = 1 } }
 end
 
 ---@type table<string, string>
 local suffixes = { spvasm = 'spvasm', lir = 'lir' }
-for suffix in ('vert tesc tese geom frag comp mesh rgen rint rahit rchit rmiss rcall vsh fsh glslh'):gmatch('%S+') do
+for suffix in ('vert tesc tese geom frag comp rgen rint rahit rchit rmiss rcall glslh'):gmatch('%S+') do
   suffixes[suffix] = 'glsl'
 end
 vim.filetype.add({ extension = suffixes, pattern = patterns })
 
-for group, link in pairs({ LanescopeLink = 'Visual', LanescopeStale = 'DiagnosticWarn' }) do
-  vim.api.nvim_set_hl(0, group, { link = link, default = true })
+for name, link in pairs({ LanescopeLink = 'Visual', LanescopeStale = 'DiagnosticWarn' }) do
+  vim.api.nvim_set_hl(0, name, { link = link, default = true })
 end
 
 vim.api.nvim_create_user_command('Lanescope', function(call)
@@ -46,9 +45,19 @@ end, {
   end,
 })
 
+local group = vim.api.nvim_create_augroup('lanescope', {})
+
+vim.api.nvim_create_autocmd('BufWritePost', {
+  pattern = '*.{h,hh,hpp,inc,inl}',
+  group = group,
+  callback = function(event)
+    require('lanescope.headers').on_save(event.buf)
+  end,
+})
+
 vim.api.nvim_create_autocmd('BufReadCmd', {
   pattern = '*.spv',
-  group = vim.api.nvim_create_augroup('lanescope', {}),
+  group = group,
   callback = function(event)
     require('lanescope').read_module(event.buf)
   end,

@@ -2,8 +2,8 @@
 
 import * as vscode from 'vscode';
 import type { Pane, Panes } from './panes';
-import type { Choices } from './protocol';
-import { LANGUAGES, type Server } from './server';
+import { LANGUAGES, type Choices } from './protocol';
+import type { Server } from './server';
 
 const VIEWS = [
   { label: 'ir', description: 'The IR after optimisation' },

@@ -5,6 +5,8 @@ import { activePane, registerCommands } from './commands';
 import { link, sourceOf } from './link';
 import { type Pane, Panes, SCHEME } from './panes';
 import { Pictures } from './picture';
+import { LANGUAGES } from './protocol';
+import { forget, recognise } from './recognise';
 import { Server } from './server';
 import { Status } from './status';
 
@@ -20,6 +22,12 @@ export function activate(context: vscode.ExtensionContext): void {
     link(panes, reveals);
   };
   const pictures = new Pictures(server);
+  const opened = (document: vscode.TextDocument) => {
+    recognise(document);
+    if (LANGUAGES.includes(document.languageId)) {
+      void server.startOnce().then(showStatus);
+    }
+  };
   let cursorLine = -1;
 
   context.subscriptions.push(
@@ -28,7 +36,12 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerCommands(server, panes),
     vscode.commands.registerCommand('lanescope.restart', () => server.restart()),
     vscode.commands.registerCommand('lanescope.showPicture', () => pictures.show(activePane(panes)?.source)),
-    vscode.workspace.onDidSaveTextDocument(() => pictures.redraw()),
+    vscode.workspace.onDidOpenTextDocument(opened),
+    vscode.workspace.onDidCloseTextDocument(forget),
+    vscode.workspace.onDidSaveTextDocument((document) => {
+      recognise(document);
+      return Promise.all([server.saved(document), pictures.redraw()]);
+    }),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, panes),
     vscode.languages.registerDefinitionProvider(
       { scheme: SCHEME },
@@ -75,5 +88,9 @@ export function activate(context: vscode.ExtensionContext): void {
         server.restart(),
     ),
   );
-  void server.restart().then(showStatus);
+  vscode.workspace.textDocuments.forEach(opened);
+  // A project builds on save even if only a header is open.
+  void vscode.workspace
+    .findFiles('lanescope.toml', null, 1)
+    .then((found) => (found.length > 0 ? server.startOnce() : undefined));
 }

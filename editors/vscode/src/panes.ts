@@ -2,8 +2,8 @@
 
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import type { View, ViewOptions } from './protocol';
-import { LANGUAGES, type Server } from './server';
+import { LANGUAGES, type View, type ViewOptions } from './protocol';
+import type { Server } from './server';
 
 export const SCHEME = 'lanescope';
 

@@ -8,6 +8,14 @@ import {
   type TextDocumentIdentifier,
 } from 'vscode-languageclient/node';
 
+export const LANGUAGES = ['glsl', 'spvasm', 'lir'];
+
+/** The command that code lenses and code actions carry to open a view. */
+export const SHOW_VIEW = 'lanescope.showView';
+
+/** The language of a document that is opened only so that the server knows its text. */
+export const TEXT_ONLY = 'lanescope-text';
+
 export interface ViewOptions {
   view: string;
   function?: string;

@@ -5,9 +5,8 @@ import { homedir } from 'node:os';
 import { promisify } from 'node:util';
 import * as vscode from 'vscode';
 import { LanguageClient } from 'vscode-languageclient/node';
+import { tellOfSave, withEveryText } from './headers';
 import * as protocol from './protocol';
-
-export const LANGUAGES = ['glsl', 'spvasm', 'lir'];
 
 /** A setting as the user has it. A workspace could reach even a machine's setting through its parent key. */
 function own(name: string): string | undefined {
@@ -31,7 +30,7 @@ export async function runBinary(args: string[], signal?: AbortSignal): Promise<v
 
 export class Server implements vscode.Disposable {
   private client?: LanguageClient;
-  private starting = Promise.resolve();
+  private starting?: Promise<void>;
   private readonly output = vscode.window.createOutputChannel('Lanescope');
   readonly viewsChanged = new vscode.EventEmitter<vscode.Uri>();
   readonly built = new vscode.EventEmitter<protocol.Built>();
@@ -39,10 +38,15 @@ export class Server implements vscode.Disposable {
   readonly viewChosen = new vscode.EventEmitter<protocol.ViewParams>();
 
   restart(): Promise<void> {
-    this.starting = this.starting
+    this.starting = (this.starting ?? Promise.resolve())
       .then(() => this.start())
       .catch((error) => this.output.appendLine(String(error)));
     return this.starting;
+  }
+
+  /** The extension also wakes for files that turn out to be in other languages, which need no server. */
+  startOnce(): Promise<void> {
+    return this.starting ?? this.restart();
   }
 
   private async start(): Promise<void> {
@@ -56,24 +60,29 @@ export class Server implements vscode.Disposable {
       void explainMissing(command);
       return;
     }
-    const client = new LanguageClient(
+    const client: LanguageClient = new LanguageClient(
       'lanescope',
       'Lanescope',
       { command, args: ['lsp'], options },
       {
         documentSelector: ['file', 'untitled'].flatMap((scheme) =>
-          LANGUAGES.map((language) => ({ scheme, language })),
+          protocol.LANGUAGES.map((language) => ({ scheme, language })),
         ),
         initializationOptions: settings,
         synchronize: { configurationSection: 'lanescope' },
         outputChannel: this.output,
         middleware: {
+          provideRenameEdits: (document, position, name, token, next) =>
+            withEveryText(client, () => next(document, position, name, token)),
           // The commands offer the views, so a light bulb can mean a fix.
           provideCodeActions: async (document, range, context, token, next) =>
             (await next(document, range, context, token))?.filter(
-              (action) => 'edit' in action && action.edit,
+              (action) => 'kind' in action && action.kind,
             ),
-          executeCommand: (_, [params]) => this.viewChosen.fire(params as protocol.ViewParams),
+          executeCommand: (command, args, next): unknown =>
+            command === protocol.SHOW_VIEW
+              ? this.viewChosen.fire(args[0] as protocol.ViewParams)
+              : next(command, args),
         },
       },
     );
@@ -84,7 +93,7 @@ export class Server implements vscode.Disposable {
   }
 
   private async running(): Promise<LanguageClient> {
-    await this.starting;
+    await this.startOnce();
     if (!this.client) {
       throw new Error('The lanescope server is not running.');
     }
@@ -101,6 +110,12 @@ export class Server implements vscode.Disposable {
 
   async selectVariant(source: vscode.Uri, variant: string): Promise<void> {
     await (await this.running()).sendNotification(protocol.selectVariant, { variant, ...about(source) });
+  }
+
+  async saved(document: vscode.TextDocument): Promise<void> {
+    if (this.client) {
+      await tellOfSave(this.client, document);
+    }
   }
 
   dispose(): void {

@@ -14,7 +14,13 @@ const highlight = (group) =>
 const type = (text) => workbench.page.keyboard.type(text, { delay: 40 });
 const press = (key) => workbench.page.keyboard.press(key);
 
-before(() => workbench.start());
+const FILES = {
+  'Program.fs': 'module Program\nlet source = """\n#version 330\n"""\n',
+  'sky.fs': '#version 330\n#include "dim.h"\nout float level;\nvoid main() { level = dim(1.0); }\n',
+  'dim.h': 'float dim(float x) { return x / 2.0; }\n',
+};
+
+before(() => workbench.start(FILES));
 after(() => workbench.stop());
 afterEach(async ({ name }) => {
   const folder = process.env.SCREENSHOTS;
@@ -158,6 +164,30 @@ test('binary: a .spv opens as its code', async () => {
   await workbench.command('View: Close All Editor Groups');
   await workbench.open('prefix_sum.comp.spv');
   await line(0, 'OpEntryPoint').waitFor();
+});
+
+test('suffixes: a .fs is GLSL only if its text is', async () => {
+  await workbench.command('View: Close All Editor Groups');
+  await workbench.open('Program.fs');
+  await status('F#');
+  await workbench.open('sky.fs');
+  await status('GLSL 3.30, fragment');
+});
+
+test('rename: it lands on the unsaved text of a C header', async () => {
+  await workbench.open('dim.h');
+  await line(0, 'float dim').click();
+  await press('Control+Home');
+  await type('// Unsaved.\n');
+  await workbench.open('sky.fs');
+  await line(0, 'level = dim').getByText('dim').click();
+  await press('F2');
+  await workbench.page.locator('.rename-input').fill('darken');
+  await press('Enter');
+  await line(0, 'level = darken').waitFor();
+  await workbench.open('dim.h');
+  await line(0, 'float darken(float x) { return x / 2.0; }').waitFor();
+  await line(0, '// Unsaved.').waitFor();
 });
 
 test('missing: a binary that is not there is explained', async () => {

@@ -35,8 +35,10 @@ export class Workbench {
     );
   }
 
-  async start() {
+  /** Opens the manual's examples, with some more files beside them. */
+  async start(files) {
     cpSync(join(repository, 'docs/examples'), this.folder, { recursive: true });
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(this.folder, name), text);
     this.configure({ 'lanescope.path': binary });
     const own = { config: 'config.yaml', 'user-data-dir': 'data', 'extensions-dir': 'extensions' };
     const common = Object.entries(own).map(([option, name]) => `--${option}=${join(this.home, name)}`);

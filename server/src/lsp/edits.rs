@@ -42,27 +42,29 @@ impl Snapshot<'_> {
         if open.iter().any(|(uri, _)| self.file_of(uri).contents(db) != file.contents(db)) {
             return refuse("is open under two names, with different text");
         }
+        // An editor counts the columns of another encoding otherwise, and loses what it has decoded wrongly.
+        let is_undecoded = open.is_empty() || file.text(db).contains(char::REPLACEMENT_CHARACTER);
+        if is_undecoded && path.is_file() && std::fs::read(path).is_ok_and(|it| str::from_utf8(&it).is_err())
+        {
+            return refuse("is not UTF-8: open it in its own encoding first");
+        }
         if !open.is_empty() {
             let versioned = |(uri, version): (&Url, &i32)| {
                 OptionalVersionedTextDocumentIdentifier::new(uri.clone(), *version)
             };
             return Ok(open.into_iter().map(versioned).collect());
         }
-        // An editor may count the columns of another encoding otherwise, and may not save the file as it was.
-        match std::fs::read_to_string(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
-                refuse("is not UTF-8: open it in its own encoding first")
-            }
-            _ if Contents::read(path) != *file.contents(db) => refuse("has just changed on disk"),
-            _ => {
-                // Some editors would replace a link with the edited text.
-                let real = file.real_path(db);
-                let is_in_workspace = self.workspace.folders.iter().any(|folder| real.starts_with(folder));
-                let own = if is_in_workspace || path.is_symlink() { real } else { path };
-                let Ok(uri) = Url::from_file_path(own) else { return refuse("has no URI") };
-                Ok(vec![OptionalVersionedTextDocumentIdentifier { uri, version: None }])
-            }
+        if Contents::read(path) != *file.contents(db) {
+            return refuse("has just changed on disk");
         }
+        // Some editors would replace a link with the edited text.
+        let real = file.real_path(db);
+        let is_in_workspace = self.workspace.folders.iter().any(|folder| real.starts_with(folder));
+        let uri = Url::from_file_path(if is_in_workspace || path.is_symlink() { real } else { path });
+        uri.map_or_else(
+            |()| refuse("has no URI"),
+            |uri| Ok(vec![OptionalVersionedTextDocumentIdentifier { uri, version: None }]),
+        )
     }
 
     fn file_of(&self, uri: &Url) -> File {
