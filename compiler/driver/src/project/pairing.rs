@@ -7,7 +7,7 @@ use lanescope_ir::Stage::{self, *};
 use lanescope_source::{Contents, Db};
 use rustc_hash::FxHashSet;
 
-use super::discover::has_source_suffix;
+use super::discover::{has_source_suffix, is_shader_with_text};
 use super::{Project, unit_among_neighbours, variants};
 use crate::database::Database;
 use crate::error::Report;
@@ -154,7 +154,8 @@ impl Pairing<'_> {
     fn with_namesakes(&self) -> Vec<Report> {
         let namesakes = earlier_stages(self.stage)
             .flat_map(usual_suffixes)
-            .filter_map(|suffix| with_suffix(self.path, suffix));
+            .filter_map(|suffix| with_suffix(self.path, suffix))
+            .filter(|path| is_shader_with_text(self.project, path, Some(self.db.file(path).text(self.db))));
         let units = self.units_of(namesakes.chain(self.variant.map(|_| self.path.to_owned())));
         let mut found = self.unless_one_fits(&self.feeders_among(&units), glsl::unmatched_inputs);
         if !found.is_empty() && self.is_fed_by_a_neighbour() {
