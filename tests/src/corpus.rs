@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use globset::Glob;
+
 pub type Row = BTreeMap<String, String>;
 
 /// `LANESCOPE_CORPUS`, or `shared/corpus` beside the repository.
@@ -36,4 +38,26 @@ pub fn expect_failures(list: &str, failures: &BTreeMap<String, String>) {
     } else {
         assert!(mended.is_empty(), "these pass now, so take them out of {list}: {mended:#?}");
     }
+}
+
+/// Holds the differences that each case shows to a list of those that are right. A line of the list is a
+/// difference, as a glob, and then perhaps `in` and a case. A line that nothing
+/// matches fails the test too.
+pub fn expect_differences(list: &str, differences: &[(String, String)]) {
+    let text = std::fs::read_to_string(crate::in_repository(list)).unwrap();
+    let lines: Vec<_> = text.lines().filter(|line| line.starts_with(['+', '-'])).collect();
+    let pattern = |line: &&str| {
+        let anywhere = if line.contains(" in ") { "" } else { " in *" };
+        Glob::new(&format!("{line}{anywhere}")).unwrap().compile_matcher()
+    };
+    let patterns: Vec<_> = lines.iter().map(pattern).collect();
+    let (mut unused, mut report) = (BTreeSet::from_iter(&lines), String::new());
+    for difference in differences.iter().map(|(case, difference)| format!("{difference} in {case}")) {
+        match patterns.iter().position(|pattern| pattern.is_match(&difference)) {
+            Some(index) => _ = unused.remove(&lines[index]),
+            None => report.extend([&difference, "\n"]),
+        }
+    }
+    assert!(report.is_empty(), "these differences are not in {list}:\n{report}");
+    assert!(unused.is_empty(), "nothing shows these any more, so take them out of {list}: {unused:#?}");
 }

@@ -5,6 +5,7 @@
 pub mod corpus;
 pub mod cuda;
 pub mod editor;
+pub mod facts;
 pub mod generator;
 pub mod piglit;
 pub mod ptx;

@@ -8,6 +8,7 @@ mod dialects;
 mod divergence;
 mod editing;
 mod execution;
+mod fidelity;
 mod glsl;
 mod gpu;
 mod housekeeping;

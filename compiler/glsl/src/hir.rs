@@ -6,12 +6,13 @@
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use lanescope_ir::{BuiltIn, Case, Constant, Global, Hint, Indices, Name, Opaque, Space, Type};
+use lanescope_ir::{BuiltIn, Case, Constant, Global, Hint, Hints, Indices, Name, Opaque, Space, Type};
 use lanescope_source::Span;
 
 use crate::builtins::overload::Param;
 use crate::emit::Operation;
 use crate::emit::builtins::Lowering;
+use crate::precision::Precision;
 use crate::syntax::keywords::Words;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -82,7 +83,8 @@ pub(crate) struct Signature {
     pub span: Span,
     pub params: Vec<Param>,
     pub result: Type,
-    pub has_precise_result: bool,
+    /// The qualifiers of its result, and its attributes.
+    pub words: Words,
     pub has_body: bool,
     /// It is a `spirv_instruction`.
     pub instruction: Option<Arc<Opaque>>,
@@ -106,19 +108,13 @@ pub(crate) struct Local {
     /// Some expression names it.
     pub is_named: bool,
     pub is_written: bool,
-    pub is_precise: bool,
+    /// With `precise`, if a later declaration adds that.
+    pub words: Words,
 }
 
 impl Local {
     pub(crate) fn new(name: Name, ty: Type, span: Span, words: Words) -> Local {
-        Local {
-            name,
-            ty,
-            span,
-            is_named: false,
-            is_written: false,
-            is_precise: words.contains(Words::PRECISE),
-        }
+        Local { name, ty, span, is_named: false, is_written: false, words }
     }
 }
 
@@ -134,11 +130,12 @@ pub(crate) enum StatementKind {
     Expr(Expr),
     If { condition: Expr, then: Vec<Statement>, otherwise: Vec<Statement>, hint: Option<Hint> },
     Loop(Box<Loop>),
-    Switch(Expr, Vec<(Case, Vec<Statement>)>),
+    Switch(Expr, Vec<(Case, Vec<Statement>)>, Option<Hint>),
     Return(Option<Expr>),
     Break,
     Continue,
     Discard,
+    Terminate,
     Demote,
 }
 
@@ -148,13 +145,14 @@ pub(crate) struct Loop {
     pub tests_first: bool,
     pub body: Vec<Statement>,
     pub step: Option<Expr>,
-    pub hint: Option<Hint>,
+    pub hints: Hints,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
+    pub precision: Precision,
     pub span: Span,
 }
 
@@ -217,6 +215,15 @@ impl Variable {
 }
 
 impl Expr {
+    pub(crate) fn new(ty: Type, kind: ExprKind, span: Span) -> Expr {
+        Expr { precision: Precision::of(&kind, &ty), kind, ty, span }
+    }
+
+    /// With `constant` in its place, if there is one. That keeps the precision.
+    pub(crate) fn folded_to(self, constant: Option<Constant>) -> Expr {
+        Expr { kind: constant.map_or(self.kind, ExprKind::Constant), ..self }
+    }
+
     pub(crate) fn as_constant(&self) -> Option<&Constant> {
         if let ExprKind::Constant(constant) = &self.kind { Some(constant) } else { None }
     }

@@ -19,6 +19,7 @@ mod link;
 mod lower;
 mod outline;
 mod pairing;
+mod precision;
 mod preprocess;
 mod resources;
 mod special;

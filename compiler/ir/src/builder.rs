@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use crate::Name;
 use crate::constant::Constant;
-use crate::eval::evaluate;
 use crate::function::{Function, InstData, InstFlags, Loc, Region, Value, ValueDef, Values};
 use crate::immediate::{Imm, Inst};
 use crate::op::Op;
@@ -75,9 +74,7 @@ impl<'f> Builder<'f> {
     /// An instruction that gives the signless form of `ty`.
     pub fn typed(&mut self, op: Op, imm: Imm, args: &[Value], ty: &Type) -> Value {
         let ty = ty.signless();
-        let constants: Option<SmallVec<[_; 4]>> =
-            args.iter().map(|&arg| self.func.as_constant(arg)).collect();
-        if let Some(constant) = constants.and_then(|constants| evaluate(op, &imm, &constants, &ty)) {
+        if let Some(constant) = self.func.fold(op, &imm, args, &ty) {
             return self.constant(constant);
         }
         let inst = self.inst(op, imm, args);

@@ -2,28 +2,62 @@
 
 use rspirv::spirv::{BuiltIn, Decoration};
 
-/// A set of SPIR-V decorations, each with at most one literal, in a fixed order.
+use crate::Name;
+
+/// A set of SPIR-V decorations, each with at most one operand, in a fixed order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Decorations(Vec<(Decoration, Option<u32>)>);
+pub struct Decorations {
+    entries: Vec<(Decoration, Operand)>,
+    /// What is accessed is not worth caching. SPIR-V says that on each access, and has no decoration for it.
+    pub is_non_temporal: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Operand {
+    Literal(Option<u32>),
+    /// A string, or for `CounterBuffer` the name of a global.
+    Text(Name),
+}
 
 impl Decorations {
-    pub const NONE: Decorations = Decorations(Vec::new());
+    pub const NONE: Decorations = Decorations { entries: Vec::new(), is_non_temporal: false };
 
     /// Adds a decoration, or replaces its literal.
     pub fn insert(&mut self, kind: Decoration, literal: Option<u32>) {
-        match self.0.binary_search_by_key(&kind, |entry| entry.0) {
-            Ok(at) => self.0[at].1 = literal,
-            Err(at) => self.0.insert(at, (kind, literal)),
+        self.set(kind, Operand::Literal(literal));
+    }
+
+    pub fn insert_text(&mut self, kind: Decoration, text: Name) {
+        self.set(kind, Operand::Text(text));
+    }
+
+    fn set(&mut self, kind: Decoration, operand: Operand) {
+        match self.entries.binary_search_by_key(&kind, |entry| entry.0) {
+            Ok(at) => self.entries[at].1 = operand,
+            Err(at) => self.entries.insert(at, (kind, operand)),
+        }
+    }
+
+    /// Adds all of `other`, whose operands win.
+    pub fn merge(&mut self, other: &Decorations) {
+        other.entries.iter().for_each(|(kind, operand)| self.set(*kind, operand.clone()));
+        self.is_non_temporal |= other.is_non_temporal;
+    }
+
+    pub fn filtered(&self, keeps: impl Fn(Decoration) -> bool) -> Decorations {
+        Decorations {
+            entries: self.entries.iter().filter(|entry| keeps(entry.0)).cloned().collect(),
+            ..*self
         }
     }
 
     pub fn has(&self, kind: Decoration) -> bool {
-        self.0.iter().any(|entry| entry.0 == kind)
+        self.entries.iter().any(|entry| entry.0 == kind)
     }
 
     /// The literal of a decoration that is present and has one.
     pub fn get(&self, kind: Decoration) -> Option<u32> {
-        self.0.iter().find(|entry| entry.0 == kind)?.1
+        self.iter().find(|entry| entry.0 == kind)?.1
     }
 
     pub fn built_in(&self) -> Option<BuiltIn> {
@@ -31,11 +65,23 @@ impl Decorations {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entries.is_empty() && !self.is_non_temporal
     }
 
+    /// Those that have a literal or no operand.
     pub fn iter(&self) -> impl Iterator<Item = (Decoration, Option<u32>)> + '_ {
-        self.0.iter().copied()
+        self.entries.iter().filter_map(|(kind, operand)| match operand {
+            Operand::Literal(literal) => Some((*kind, *literal)),
+            Operand::Text(_) => None,
+        })
+    }
+
+    /// Those that have a string, or name a global.
+    pub fn texts(&self) -> impl Iterator<Item = (Decoration, &Name)> {
+        self.entries.iter().filter_map(|(kind, operand)| match operand {
+            Operand::Text(text) => Some((*kind, text)),
+            Operand::Literal(_) => None,
+        })
     }
 }
 

@@ -20,14 +20,16 @@ use bitflags::bitflags;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use indexmap::IndexMap;
 use lanescope_source::Span;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::constant::Constant;
 use crate::decoration::Decorations;
+use crate::eval::evaluate;
 use crate::immediate::{Imm, Inst};
 use crate::op::{Op, Traits};
-use crate::types::{Space, Type};
+use crate::stage::describes_lane;
+use crate::types::{Scalar, Space, Type};
 use crate::{BuiltIn, Name};
 
 /// An SSA value of one function.
@@ -48,6 +50,8 @@ pub struct Function {
     pub span: Span,
     /// Signless, or void.
     pub result: Type,
+    pub result_decorations: Decorations,
+    pub attributes: Attributes,
     /// Its parameters are the function's.
     pub body: Region,
     pub insts: PrimaryMap<Inst, InstData>,
@@ -56,6 +60,22 @@ pub struct Function {
     pub call_sites: PrimaryMap<CallSiteId, CallSite>,
     constants: IndexMap<Constant, Value, FxBuildHasher>,
     globals: IndexMap<Name, Value, FxBuildHasher>,
+    /// Of the parameters and variables that have any.
+    decorations: FxHashMap<Value, Decorations>,
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Attributes: u8 {
+        /// The author asks for its calls to be inlined.
+        const INLINE = 1 << 0;
+        const NO_INLINE = 1 << 1;
+        /// An entry point's modes say how its floats round or which of their values it keeps, so
+        /// nothing computes them ahead or rewrites them.
+        const STRICT_FLOATS = 1 << 2;
+        /// An invocation may move to another lane or subgroup while it runs, as it does when it traces a ray.
+        const REPACKS = 1 << 3;
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -84,6 +104,28 @@ bitflags! {
         const PRECISE = 1 << 0;
         /// The result selects or is a descriptor that may differ among invocations.
         const NON_UNIFORM = 1 << 1;
+        /// Its 32-bit numbers may be computed in 16 bits. Integers are then extended with zeros.
+        const RELAXED = 1 << 2;
+        /// As `RELAXED`, for integers that are extended with their sign.
+        const RELAXED_SIGNED = 1 << 3;
+    }
+}
+
+impl InstFlags {
+    pub const ANY_RELAXED: InstFlags = InstFlags::RELAXED.union(InstFlags::RELAXED_SIGNED);
+
+    /// The flag that relaxes a value of this declared type, if one does.
+    pub fn relaxing(declared: &Type) -> InstFlags {
+        match declared.scalar() {
+            Some(Scalar::S32) => InstFlags::RELAXED_SIGNED,
+            Some(Scalar::I32 | Scalar::F32) => InstFlags::RELAXED,
+            _ => InstFlags::empty(),
+        }
+    }
+
+    /// Those for the code that an instruction is expanded into, whose steps may need every bit.
+    pub fn for_expansion(self) -> InstFlags {
+        self.difference(InstFlags::ANY_RELAXED)
     }
 }
 
@@ -149,6 +191,12 @@ impl Global {
 }
 
 impl InstData {
+    /// Whether its result depends on which lane of which subgroup runs it.
+    pub fn depends_on_lane(&self) -> bool {
+        self.traits().contains(Traits::SUBGROUP)
+            || matches!(self.imm, Imm::SystemValue(built_in) if describes_lane(built_in))
+    }
+
     /// The result of an instruction that has exactly one.
     pub fn result(&self) -> Value {
         self.results[0]
@@ -167,12 +215,15 @@ impl Function {
             name,
             span: Span::NONE,
             result,
+            result_decorations: Decorations::default(),
+            attributes: Attributes::empty(),
             body: Region::default(),
             insts: PrimaryMap::new(),
             values: PrimaryMap::new(),
             call_sites: PrimaryMap::new(),
             constants: IndexMap::default(),
             globals: IndexMap::default(),
+            decorations: FxHashMap::default(),
         }
     }
 
@@ -243,6 +294,35 @@ impl Function {
 
     pub fn as_global(&self, value: Value) -> Option<&Arc<Global>> {
         if let ValueDef::Global(global) = &self[value].def { Some(global) } else { None }
+    }
+
+    /// Those of a global, a parameter or a variable.
+    pub fn decorations(&self, value: Value) -> &Decorations {
+        static NONE: Decorations = Decorations::NONE;
+        let own = || self.decorations.get(&value).unwrap_or(&NONE);
+        self.as_global(value).map_or_else(own, |global| &global.decorations)
+    }
+
+    /// Gives a parameter or a variable its decorations.
+    pub fn decorate(&mut self, value: Value, decorations: Decorations) {
+        if !decorations.is_empty() {
+            self.decorations.insert(value, decorations);
+        }
+    }
+
+    /// Whether an operation gives here what [`evaluate`] says, and obeys the laws of arithmetic.
+    pub fn is_predictable(&self, op: Op, args: &[Value], result: &Type) -> bool {
+        let is_fractional = |ty: &Type| ty.scalar().is_some_and(Scalar::is_fractional);
+        !self.attributes.contains(Attributes::STRICT_FLOATS)
+            || op.only_moves()
+            || !(is_fractional(result) || args.iter().any(|&arg| is_fractional(self.ty(arg))))
+    }
+
+    /// The result of an operation on known constants, if it may be computed ahead.
+    pub fn fold(&self, op: Op, imm: &Imm, args: &[Value], result: &Type) -> Option<Constant> {
+        let constants: SmallVec<[_; 4]> =
+            args.iter().map(|&arg| self.as_constant(arg)).collect::<Option<_>>()?;
+        self.is_predictable(op, args, result).then(|| evaluate(op, imm, &constants, result))?
     }
 
     /// The instruction that a value is a result of.

@@ -8,6 +8,8 @@ use rspirv::spirv::{BuiltIn, MemorySemantics, Scope};
 use smallvec::SmallVec;
 
 use crate::Name;
+use crate::access::Access;
+use crate::hint::{Hint, Hints};
 use crate::op::{Op, Traits};
 use crate::types::Space;
 
@@ -27,10 +29,10 @@ pub enum Imm {
     Indices(Indices),
     /// The enclosing construct that a jump refers to.
     Target(Inst),
-    /// What the author asked of an `if` or a `loop`.
-    Hint(Hint),
+    /// What the author asked of an `if` or a `loop`, which is never nothing.
+    Hints(Hints),
     /// One for each region of a `switch`, of which exactly one is the default.
-    Cases(Arc<[Case]>),
+    Cases(Arc<[Case]>, Option<Hint>),
     Callee(Name),
     SystemValue(BuiltIn),
     /// The operator of a reduction or a scan.
@@ -53,6 +55,20 @@ impl Imm {
         Imm::Indices(Indices::from_slice(&[index]))
     }
 
+    /// For an `if` or a `loop`.
+    pub fn hinting(hints: impl Into<Hints>) -> Imm {
+        Some(hints.into()).filter(|hints| !hints.is_empty()).map_or(Imm::None, Imm::Hints)
+    }
+
+    /// Those of a construct, which may be none.
+    pub fn hints(&self) -> Hints {
+        match *self {
+            Imm::Hints(hints) => hints,
+            Imm::Cases(_, hint) => hint.into(),
+            _ => Hints::default(),
+        }
+    }
+
     /// Empty for the other kinds.
     pub fn indices(&self) -> &[u32] {
         if let Imm::Indices(indices) = self { indices } else { &[] }
@@ -70,13 +86,6 @@ impl Imm {
     pub fn target(&self) -> Option<Inst> {
         if let Imm::Target(construct) = self { Some(*construct) } else { None }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Hint {
-    /// Unroll the loop, or flatten the branch.
-    Expand,
-    Keep,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -106,26 +115,6 @@ pub struct MemoryOrder {
     pub semantics: MemorySemantics,
 }
 
-/// How the loads and stores through one pointer are made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Access {
-    /// A power of two that the address is a multiple of.
-    pub alignment: Option<u32>,
-    /// Each has to happen as written.
-    pub is_volatile: bool,
-    /// Barriers and atomics order them, under the Vulkan memory model.
-    pub is_non_private: bool,
-    /// The scope that a store is made available to, and a load visible from, under that model.
-    pub coherence: Option<Scope>,
-}
-
-impl Access {
-    /// Whether it says more than where the place is.
-    pub fn is_observed(self) -> bool {
-        self.is_volatile || self.is_non_private || self.coherence.is_some()
-    }
-}
-
 bitflags! {
     /// The optional operands of an image instruction. They follow its fixed operands in this order.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -148,14 +137,20 @@ bitflags! {
         const PROJECTIVE = 1 << 9;
         /// No operand: the result is a structure of a residency code and the texel.
         const SPARSE = 1 << 10;
+        /// No operand: the texel is not worth caching.
+        const NON_TEMPORAL = 1 << 11;
     }
 }
 
 impl ImageOperands {
+    /// Those that come with a value.
+    pub fn with_values(self) -> ImageOperands {
+        self.difference(Self::PROJECTIVE | Self::SPARSE | Self::NON_TEMPORAL)
+    }
+
     /// How many values these stand for.
     pub fn value_count(self) -> usize {
-        let with_values = self.difference(Self::PROJECTIVE | Self::SPARSE);
-        with_values.bits().count_ones() as usize + usize::from(self.contains(Self::GRADIENTS))
+        self.with_values().bits().count_ones() as usize + usize::from(self.contains(Self::GRADIENTS))
     }
 
     /// Where the value of `operand` stands among the optional ones, if it is present.
@@ -196,6 +191,16 @@ pub enum OpaqueOperand {
 }
 
 impl Opaque {
+    /// Whether it runs other shaders or sorts invocations, after which one may be in another subgroup.
+    pub fn repacks(&self) -> bool {
+        let name = rspirv::spirv::Op::from_u32(self.opcode)
+            .filter(|_| self.set.is_none())
+            .map(|op| format!("{op:?}"));
+        name.is_some_and(|name| {
+            ["Trace", "Execute", "Reorder", "ReportIntersection"].iter().any(|verb| name.contains(verb))
+        })
+    }
+
     /// Its name, for a message.
     pub fn describe(&self) -> String {
         match (&self.set, rspirv::spirv::Op::from_u32(self.opcode)) {

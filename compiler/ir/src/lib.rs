@@ -4,11 +4,13 @@
 //! it owns its types, constants and globals by value and calls others by name, so it can be cached
 //! and optimised alone. `docs/ir.md` describes the IR as its text form shows it.
 
+mod access;
 mod builder;
 mod constant;
 mod decoration;
 mod eval;
 mod function;
+mod hint;
 mod immediate;
 pub mod interpret;
 mod minifloat;
@@ -21,22 +23,22 @@ mod types;
 mod typing;
 mod validate;
 
+pub use access::Access;
 pub use builder::Builder;
 pub use constant::{Constant, ConstantData, SpecConstant, SpecKind};
 pub use decoration::Decorations;
 pub use eval::evaluate;
 pub use function::{
-    CallSite, CallSiteId, Function, Global, InstData, InstFlags, Loc, Region, Value, ValueData, ValueDef,
-    Values,
+    Attributes, CallSite, CallSiteId, Function, Global, InstData, InstFlags, Loc, Region, Value, ValueData,
+    ValueDef, Values,
 };
-pub use immediate::{
-    Access, AtomicOp, Case, Hint, ImageOperands, Imm, Indices, Inst, MemoryOrder, Opaque, OpaqueOperand,
-};
+pub use hint::{Hint, Hints};
+pub use immediate::{AtomicOp, Case, ImageOperands, Imm, Indices, Inst, MemoryOrder, Opaque, OpaqueOperand};
 pub use minifloat::Minifloat;
 pub use module::{EntryPoint, Mode, Module};
 pub use op::{Op, Traits};
 pub use rewrite::Rewrite;
-pub use stage::{DescriptorIndexing, Stage, TargetEnv};
+pub use stage::{DescriptorIndexing, Stage, TargetEnv, describes_lane};
 pub use types::{
     ArrayType, Dim, ImageType, Length, Member, OpaqueType, PointerType, Scalar, ScalarKind, Space,
     StructType, Type, TypeOperand,
@@ -45,7 +47,7 @@ pub use validate::{MAX_NESTING, validate, validate_function};
 
 /// The IR names built-in variables, decorations, scopes and the like as SPIR-V does.
 pub use rspirv::spirv::{
-    BuiltIn, Capability, Decoration, ExecutionMode, ImageFormat, MemorySemantics, Scope,
+    BuiltIn, Capability, Decoration, ExecutionMode, ImageFormat, MemorySemantics, Scope, SourceLanguage,
 };
 
 /// A name from the source. A number after a last `.` only makes it unique.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rspirv::spirv::{Capability, ExecutionMode};
+use rspirv::spirv::{Capability, ExecutionMode, SourceLanguage};
 use rustc_hash::FxBuildHasher;
 
 use crate::Name;
@@ -19,7 +19,16 @@ pub struct Module {
     /// Those that the code does not imply. `VulkanMemoryModel` picks that model, and `RayTracingNV`
     /// and `MeshShadingNV` those forms of their stages.
     pub capabilities: BTreeSet<Capability>,
+    /// Where several extensions of SPIR-V offer one capability, the ones to take. Each needs its own
+    /// extension of Vulkan.
+    pub extensions: BTreeSet<Name>,
+    /// The language that it was compiled from, with its version. Reflection reads more into HLSL's.
+    pub source: Option<(SourceLanguage, u32)>,
     pub entry_points: Vec<EntryPoint>,
+    /// Globals that stay for applications to reflect on, whether or not an entry point has them.
+    pub globals: Vec<Arc<Global>>,
+    /// Specialization constants that stay likewise.
+    pub spec_constants: Vec<Constant>,
     /// By name, each before its callers. Shared with the cache that they came from until a pass
     /// changes them.
     pub functions: IndexMap<Name, Arc<Function>, FxBuildHasher>,
@@ -51,6 +60,14 @@ pub struct Mode {
 impl EntryPoint {
     pub fn mode(&self, kind: ExecutionMode) -> Option<&Mode> {
         self.modes.iter().find(|mode| mode.kind == kind)
+    }
+
+    /// Whether its floats do not behave as folding and algebra take them to.
+    pub fn has_float_controls(&self) -> bool {
+        use ExecutionMode::*;
+        self.modes
+            .iter()
+            .any(|mode| matches!(mode.kind, RoundingModeRTZ | DenormFlushToZero | SignedZeroInfNanPreserve))
     }
 
     /// Each global that it keeps or that these functions use, once.

@@ -453,6 +453,11 @@ impl Op {
         self.eval().is_by_component() || matches!(self.shape(), Shape::Convert(..))
     }
 
+    /// Whether it only takes composites apart, puts them together or chooses among values.
+    pub fn only_moves(self) -> bool {
+        (Op::Construct..=Op::Bcsel).contains(&self)
+    }
+
     pub fn is_specializable(self) -> bool {
         self.traits().contains(Traits::SPECIALIZABLE)
     }

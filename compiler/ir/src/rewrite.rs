@@ -60,7 +60,7 @@ impl Rewriter<'_, '_> {
         for arg in &mut data.args {
             *arg = self.replacements[*arg].expand().unwrap_or(*arg);
         }
-        (self.builder.loc, self.builder.flags) = (data.loc, data.flags);
+        (self.builder.loc, self.builder.flags) = (data.loc, data.flags.for_expansion());
         let outcome = (self.visit)(&mut self.builder, inst);
         self.changed |= !matches!(outcome, Rewrite::Keep);
         let func = &mut *self.builder.func;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use rspirv::spirv::BuiltIn;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Stage {
     Vertex,
@@ -118,4 +120,14 @@ pub enum DescriptorIndexing {
     Never,
     WhenMarked,
     Always,
+}
+
+/// Whether a built-in input tells of the lane or the core that runs an invocation, and so changes when that moves.
+pub fn describes_lane(built_in: BuiltIn) -> bool {
+    use BuiltIn::*;
+    (SubgroupEqMask..=SubgroupLtMask).contains(&built_in)
+        || matches!(
+            built_in,
+            SubgroupSize | SubgroupLocalInvocationId | SMIDNV | WarpIDNV | CoreIDARM | WarpIDARM
+        )
 }

@@ -1,5 +1,6 @@
 //! The type rule of each opcode, which the builder infers with and the validator checks against.
 
+use crate::hint::Hint;
 use crate::immediate::{AtomicOp, Imm};
 use crate::op::Op;
 use crate::types::{ImageType, Length, PointerType, Scalar, Space, Type};
@@ -107,8 +108,11 @@ impl Op {
     /// Whether the immediate is of the kind that this opcode has.
     pub(crate) fn takes(self, imm: &Imm) -> bool {
         match (self, self.shape()) {
-            (Op::If | Op::Loop, _) => matches!(imm, Imm::None | Imm::Hint(_)),
-            (Op::Switch, _) => matches!(imm, Imm::Cases(_)),
+            (Op::If, _) => *imm == Imm::hinting(imm.hints().of_branch()),
+            (Op::Loop, _) => matches!(imm, Imm::None | Imm::Hints(_)),
+            (Op::Switch, _) => {
+                matches!(imm, Imm::Cases(_, hint) if !hint.is_some_and(Hint::is_only_for_loops))
+            }
             (Op::Break | Op::Continue | Op::Repeat | Op::Fallthrough, _) => matches!(imm, Imm::Target(_)),
             (Op::Call, _) => matches!(imm, Imm::Callee(_)),
             (Op::Opaque | Op::OpaqueExit, _) => matches!(imm, Imm::Opaque(_)),

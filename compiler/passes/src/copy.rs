@@ -61,7 +61,11 @@ impl<'s> Copier<'s> {
 
     fn define(&mut self, func: &mut Function, originals: &[Value], def: &ValueDef) -> Values {
         let copy = |&original: &Value| {
-            func.values.push(ValueData { def: def.clone(), ..self.source[original].clone() })
+            let copy = func.values.push(ValueData { def: def.clone(), ..self.source[original].clone() });
+            if self.source.ty(original).as_pointer().is_some() {
+                func.decorate(copy, self.source.decorations(original).clone());
+            }
+            copy
         };
         let copies: Values = originals.iter().map(copy).collect();
         self.bind(originals, &copies);

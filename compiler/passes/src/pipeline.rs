@@ -10,8 +10,8 @@ use crate::lower::subgroups::{Machine, lower_subgroups};
 use crate::lower::{integers_to_floats, is_structured_for_spirv, structure_for_spirv};
 use crate::optimise::{
     Inlining, apply_algebra, branches_to_selects, fold, forward_loads, hoist_invariants, inline,
-    localise_globals, narrow_loads, nest_early_exits, number_values, remove_dead_code, remove_dead_stores,
-    split_aggregates, unroll_loops, variables_to_ssa, widen_loads,
+    localise_globals, narrow_loads, nest_early_exits, note_constraints, number_values, remove_dead_code,
+    remove_dead_stores, split_aggregates, unroll_loops, variables_to_ssa, widen_loads,
 };
 
 /// How often the simplifying passes are repeated, at most.
@@ -60,6 +60,8 @@ enum Action {
     Lowering(fn(&mut Function, &Options) -> Result<bool, Diagnostic>),
     /// Left out unless the pass before it changed something.
     Cleanup(fn(&mut Function) -> bool),
+    /// For a module, or for a function alone as if it were one.
+    Survey(fn(&mut Module) -> bool),
     /// Left out for a function alone.
     WholeModule(fn(&mut Module, &Options) -> Result<bool, Diagnostic>),
 }
@@ -73,6 +75,12 @@ const fn optimisation(
 }
 
 pub static PASSES: &[Pass] = &[
+    Pass {
+        name: "constraints",
+        description: "note what float controls, traced rays and sample shading forbid the other passes",
+        is_enabled: |_| true,
+        action: Action::Survey(note_constraints),
+    },
     optimisation("split", "split local aggregates into a variable for each part", split_aggregates),
     optimisation("ssa", "turn local variables into values", variables_to_ssa),
     Pass {
@@ -267,6 +275,7 @@ fn run_passes(
                     run(Arc::make_mut(func), options).map(|now| now | changed)
                 })?
             }
+            Action::Survey(run) => run(module),
             Action::WholeModule(run) => run(module, options)?,
         };
         if cfg!(debug_assertions) && changed {

@@ -84,7 +84,7 @@ impl<'g> Lowering<'g> {
             match (data.op, &data.imm) {
                 (Op::If, _) => self.branch(inst, data)?,
                 (Op::Loop, _) => self.repetition(inst, data)?,
-                (_, Imm::Cases(cases)) => self.switch(inst, data, cases)?,
+                (_, Imm::Cases(cases, _)) => self.switch(inst, data, cases)?,
                 _ => self.region(&data.regions[0])?,
             }
             self.locate(inst)?;

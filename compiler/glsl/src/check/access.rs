@@ -54,8 +54,16 @@ fn name_of(expr: &Expr) -> &str {
 
 /// Whether an array with no size ends a buffer, and so takes the size of what is bound.
 fn is_buffer_tail(array: &Expr) -> bool {
-    let is_member = array.global_part().is_none_or(|part| part.member.is_some());
-    is_member && array.storage() == Some(Storage::Buffer)
+    let is_last = |block: &Type, index: u32| block.part_count() == Some(index + 1);
+    let is_last_member = match &array.kind {
+        ExprKind::Field(block, index) => is_last(&block.ty, *index),
+        ExprKind::Variable(variable) => {
+            matches!(&variable.binding, Binding::Member(block, index) if is_last(&block.ty, *index))
+        }
+        ExprKind::NonUniform(inner) => is_buffer_tail(inner),
+        _ => false,
+    };
+    is_last_member && array.storage() == Some(Storage::Buffer)
 }
 
 impl Checker<'_> {
@@ -184,11 +192,7 @@ impl Checker<'_> {
         }
         let folded =
             base.as_constant().and_then(|whole| self.fold_op(Op::Extract, &Imm::index(index), &[whole], &ty));
-        Some(Expr {
-            kind: folded.map_or_else(|| ExprKind::Field(base.into(), index), ExprKind::Constant),
-            ty,
-            span,
-        })
+        Some(Expr::new(ty, ExprKind::Field(base.into(), index), span).folded_to(folded))
     }
 
     fn swizzle(&mut self, base: Expr, name: &Ident, span: Span) -> Option<Expr> {
@@ -227,11 +231,7 @@ impl Checker<'_> {
         let folded = base
             .as_constant()
             .and_then(|whole| self.fold_with(&[whole], |b, values| Some(b.swizzle(values[0], &picks))));
-        Some(Expr {
-            kind: folded.map_or_else(|| ExprKind::Swizzle(base.into(), picks), ExprKind::Constant),
-            ty,
-            span,
-        })
+        Some(Expr::new(ty, ExprKind::Swizzle(base.into(), picks), span).folded_to(folded))
     }
 
     pub(super) fn index(&mut self, base: &ast::Expr, index: Option<&ast::Expr>, span: Span) -> Option<Expr> {
@@ -262,7 +262,7 @@ impl Checker<'_> {
             integer_value(&index).filter(|_| index.as_constant().is_some_and(Constant::is_known))
         else {
             self.check_dynamic_index(&base, &index);
-            return Some(Expr { kind: ExprKind::Index(base.into(), index.into()), ty, span });
+            return Some(Expr::new(ty, ExprKind::Index(base.into(), index.into()), span));
         };
         self.check_bounds(&base, position, index.span)?;
         let is_in_default = |whole: &&Constant| whole.default_value().part(position as u32).is_some();
@@ -270,11 +270,7 @@ impl Checker<'_> {
             .as_constant()
             .filter(is_in_default)
             .and_then(|whole| self.fold_op(Op::Extract, &Imm::index(position as u32), &[whole], &ty));
-        Some(Expr {
-            kind: folded.map_or_else(|| ExprKind::Index(base.into(), index.into()), ExprKind::Constant),
-            ty,
-            span,
-        })
+        Some(Expr::new(ty, ExprKind::Index(base.into(), index.into()), span).folded_to(folded))
     }
 
     fn check_bounds(&mut self, base: &Expr, position: i64, span: Span) -> Option<()> {
@@ -392,7 +388,7 @@ impl Checker<'_> {
             }
         };
         self.require(gate, span, "`.length()` of this");
-        Some(Expr { kind, ty: Type::S32, span })
+        Some(Expr::new(Type::S32, kind, span))
     }
 }
 

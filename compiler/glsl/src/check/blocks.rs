@@ -10,7 +10,7 @@ use super::built_in_blocks::is_built_in_block;
 use super::context::Checker;
 use super::interface::with_views;
 use super::layout::{Layout, Meaning, Place};
-use super::packing::{Packing, StructPacker};
+use super::packing::Packing;
 use super::qualifiers::decorations;
 use super::references::declares_reference;
 use super::symbols::Symbol;
@@ -186,7 +186,7 @@ impl Checker<'_> {
                 // The specification keeps these for buffers, but they are true, and working shaders say them.
                 let harmless = Words::READONLY | Words::RESTRICT;
                 (
-                    word | harmless | Words::NON_TEMPORAL,
+                    word | harmless | Words::NON_TEMPORAL | Words::NON_PRIVATE,
                     Place::UNIFORM_BLOCK,
                     Place::PACKED_MEMBER,
                     "a uniform block",
@@ -262,11 +262,10 @@ impl Checker<'_> {
         place: Place,
     ) -> Option<Vec<BlockMember<'a>>> {
         let mut members = Vec::new();
-        let last = block.members.last().and_then(|group| group.declarators.last());
         for group in &block.members {
-            let own = self.words(&group.qualifiers);
+            let mut own = self.words(&group.qualifiers);
             self.claims.has_precise_members |= own.contains(Words::PRECISE);
-            let mut base = self.member_type(group, own);
+            let mut base = self.member_type(group, &mut own);
             let has_handle = base.as_ref().is_some_and(contains_handle);
             let is_bindless = has_handle && self.allows_bindless(group.ty.span);
             self.allow_words(
@@ -287,30 +286,14 @@ impl Checker<'_> {
                 base = self.fail(group.ty.span, format!("a block cannot hold a `{}`", Spelled(ty)));
             }
             for declarator in &group.declarators {
-                let member = self.member(base.clone(), declarator).zip(layout.clone());
                 let words = own | block_words;
-                members.push(member.map(|(member, layout)| {
-                    let decorations = layout.decorations().iter().chain(decorations(words)).collect();
-                    let mut ty =
-                        if words.contains(Words::PER_VIEW) { with_views(&member.ty, 0) } else { member.ty };
-                    let is_inner = last.is_some_and(|last| !std::ptr::eq(last, declarator));
-                    if is_inner
-                        && is_unsized_array(&ty)
-                        && words.intersects(Words::UNIFORM | Words::BUFFER)
-                        && !self.dialect.is_es()
-                    {
-                        self.warn(
-                            declarator.name.span,
-                            "only a block's last member can be left without a size, so this has one element",
-                        );
-                        ty = crate::types::with_length(&ty, lanescope_ir::Length::Fixed(1));
+                let member = self.member(base.clone(), declarator, words).zip(layout.clone());
+                members.push(member.map(|(mut member, layout)| {
+                    member.decorations.merge(&layout.decorations());
+                    if words.contains(Words::PER_VIEW) {
+                        member.ty = with_views(&member.ty, 0);
                     }
-                    BlockMember {
-                        name: &declarator.name,
-                        member: Member { name: member.name, ty, decorations },
-                        words,
-                        layout,
-                    }
+                    BlockMember { name: &declarator.name, member, words, layout }
                 }));
             }
         }
@@ -329,8 +312,8 @@ impl Checker<'_> {
         members: &mut [BlockMember<'_>],
     ) -> Option<(Arc<Global>, Type)> {
         let name = block.instance.as_ref().map_or(&block.name, |instance| &instance.name);
-        let mut decorations: Decorations =
-            shared.layout.decorations().iter().chain(decorations(shared.words & Words::MEMORY)).collect();
+        let mut decorations = decorations(shared.words & Words::MEMORY);
+        decorations.merge(&shared.layout.decorations());
         let is_interface =
             matches!(shared.storage, Storage::In | Storage::Out) && !shared.words.contains(Words::PER_TASK);
         if is_interface {
@@ -348,6 +331,7 @@ impl Checker<'_> {
         if ty.as_array().is_some_and(|array| is_unsized_array(&array.element)) {
             return self.fail(name.span, "only the first dimension of an array can be left without a size");
         }
+        let mut rooms = None;
         let (space, stored) = if is_interface {
             let words = shared.words
                 | members.iter().fold(Words::all(), |common, member| common & member.words) & Words::PATCH;
@@ -367,7 +351,9 @@ impl Checker<'_> {
             (space, ty.clone())
         } else {
             let space = self.resource_space(shared, name, &ty, &mut decorations);
-            (space, with_element(&ty, self.pack_block(shared, space, &declared, members)?.ty))
+            let packed = self.pack_block(shared, space, &declared, members)?;
+            rooms = packed.rooms;
+            (space, with_element(&ty, packed.ty))
         };
         if is_unsized_array(&ty) && !self.is_per_vertex(shared.storage, shared.words) {
             self.require(
@@ -378,6 +364,7 @@ impl Checker<'_> {
         }
         let is_anonymous = block.instance.is_none();
         let name = if is_anonymous { self.anonymous_name(&name.text) } else { name.text.clone() };
+        self.claims.open_blocks.extend(rooms.map(|rooms| (name.clone(), rooms)));
         Some((Arc::new(Global { name, is_anonymous, space, ty: stored, decorations, initializer: None }), ty))
     }
 
@@ -424,84 +411,6 @@ impl Checker<'_> {
         space
     }
 
-    fn pack_block(
-        &mut self,
-        shared: &Shared,
-        space: Space,
-        declared: &StructType,
-        members: &[BlockMember<'_>],
-    ) -> Option<PackedBlock> {
-        let packing_of = |layout: &Layout| {
-            layout.find(|meaning| if let Meaning::Packing(packing) = meaning { Some(packing) } else { None })
-        };
-        let inherited = shared.layout.over(self.defaults(shared.storage));
-        let packing = match space {
-            Space::Uniform => packing_of(&inherited).unwrap_or(Packing::Std140),
-            Space::Storage if !self.is_vulkan() => packing_of(&inherited).unwrap_or(Packing::Std140),
-            Space::Storage | Space::Physical | Space::Shared => {
-                packing_of(&inherited).unwrap_or(Packing::Std430)
-            }
-            _ => packing_of(&shared.layout).unwrap_or(Packing::Std430),
-        };
-        if let Some(setting) =
-            shared.layout.get(Meaning::Packing(Packing::Std430)).filter(|_| space == Space::Uniform)
-        {
-            self.require(with(&[EXT_scalar_block_layout]), setting.span, "`std430` on a uniform block");
-        }
-        let mut packer = StructPacker::new(packing);
-        let mut taken: Vec<(u64, u64, &Ident)> = Vec::new();
-        for (index, BlockMember { name, member, layout, .. }) in members.iter().enumerate() {
-            let is_last = index + 1 == members.len();
-            if member.ty.element().is_some_and(|inner| inner.contains(&is_unsized_array))
-                || (is_unsized_array(&member.ty) && !is_last)
-            {
-                return self.fail(
-                    name.span,
-                    "only the first dimension of a block's last member can be left without a size",
-                );
-            }
-            if is_unsized_array(&member.ty) && shared.storage != Storage::Buffer {
-                self.require(since(110, NEVER), name.span, "an array with no size in a uniform block");
-            }
-            let layout = layout.over(inherited.settings().iter().copied());
-            let row_major = layout
-                .find(|meaning| if let Meaning::RowMajor(by_rows) = meaning { Some(by_rows) } else { None })
-                == Some(true);
-            let packed = packing.pack(&member.ty, row_major);
-            let explicit = layout
-                .get(Meaning::Offset)
-                .and_then(|setting| Some((u64::from(setting.value?), setting.span)));
-            if let Some((offset, span)) = explicit {
-                // Vulkan lets a vector start wherever its components can, if it crosses no 16-byte line.
-                let is_relaxed =
-                    self.is_vulkan() && member.ty.as_vector().is_some() && offset % 16 + packed.size <= 16;
-                let align =
-                    if is_relaxed { Packing::Scalar.pack(&member.ty, false).align } else { packed.align };
-                if offset % align != 0 {
-                    self.error(
-                        span,
-                        format!("the offset of `{}` must be a multiple of {}", name.text, packed.align),
-                    );
-                } else if let Some((.., other)) = taken.iter().find(|(start, end, _)| {
-                    offset < *end && (*start < offset + packed.size.max(1) || !self.is_vulkan())
-                }) {
-                    self.error(
-                        span,
-                        format!("at offset {offset}, `{}` is not clear of `{}`", name.text, other.text),
-                    );
-                }
-            }
-            let natural = explicit.map_or(packer.end.next_multiple_of(packed.align), |(offset, _)| offset);
-            let offset = natural.next_multiple_of(layout.value(Meaning::Align).unwrap_or(1).into());
-            if offset + packed.size > u32::MAX.into() {
-                return self.fail(name.span, "this block is larger than the limit of 4 GiB");
-            }
-            taken.push((offset, offset + packed.size, name));
-            packer.place(member, packed, offset, row_major);
-        }
-        Some(PackedBlock { end: packer.end, ty: packer.finish(declared).ty })
-    }
-
     /// Checks the members of an input or output block, and settles their locations and feedback offsets.
     fn interface_members(
         &mut self,
@@ -532,7 +441,7 @@ impl Checker<'_> {
             next = next.map(|location| location.saturating_add(member.ty.locations()));
         }
         if located > 0 {
-            *decorations = decorations.iter().filter(|(kind, _)| *kind != Decoration::Location).collect();
+            *decorations = decorations.filtered(|kind| kind != Decoration::Location);
         }
         if members.iter().all(|member| member.words.contains(Words::PATCH)) {
             decorations.insert(Decoration::Patch, None);
@@ -552,7 +461,7 @@ impl Checker<'_> {
             || members
                 .iter()
                 .any(|member| member.member.decorations.iter().any(|(kind, _)| is_about_feedback(kind)));
-        *block = block.iter().filter(|(kind, _)| *kind != Decoration::Offset).collect();
+        *block = block.filtered(|kind| kind != Decoration::Offset);
         self.inherit_output_defaults(block, is_captured);
         for BlockMember { member, layout, .. } in members {
             self.check_feedback_offset(layout, &member.ty);
@@ -564,10 +473,9 @@ impl Checker<'_> {
                 }
             }
             block.extend(member.decorations.iter().filter(|(kind, _)| *kind == Decoration::XfbStride));
-            let kept = |(kind, _): &(Decoration, _)| {
+            member.decorations = member.decorations.filtered(|kind| {
                 !matches!(kind, Decoration::XfbBuffer | Decoration::XfbStride | Decoration::Stream)
-            };
-            member.decorations = member.decorations.iter().filter(kept).collect();
+            });
             if let Some(end) = next {
                 let packed = Packing::Scalar.pack(&member.ty, false);
                 let offset = member
@@ -579,12 +487,6 @@ impl Checker<'_> {
             }
         }
     }
-}
-
-/// A block as it is stored, and where its last member ends.
-struct PackedBlock {
-    ty: Type,
-    end: u64,
 }
 
 fn declared_type(block: &Block, members: &[BlockMember<'_>]) -> StructType {

@@ -1,8 +1,8 @@
 //! The rules of particular built-in functions that their parameters' types do not express.
 
 use lanescope_ir::{
-    AtomicOp, Decoration, ImageFormat, ImageOperands, MemorySemantics, Name, Op, Scope, Space, Stage,
-    TargetEnv, Traits, Type,
+    AtomicOp, Constant, Decoration, ImageFormat, ImageOperands, MemorySemantics, Name, Op, Scope, Space,
+    Stage, TargetEnv, Traits, Type,
 };
 use lanescope_source::{Diagnostic, Span};
 
@@ -50,6 +50,7 @@ impl Checker<'_> {
         let values: Vec<_> = args.iter().map(|(_, arg)| arg).collect();
         self.check_built_in(name, &lowering, &values, span)?;
         self.adapt(&mut lowering);
+        self.claims.needs_helpers |= lowering.crosses_lanes();
         let is_foldable = values.first().is_some_and(|first| first.as_constant().is_some())
             && !matches!(lowering, Lowering::Spirv(_) | Lowering::Typed(_) | Lowering::Calling(..));
         let folded = is_foldable
@@ -61,11 +62,8 @@ impl Checker<'_> {
                     .map(|payload| (Param::new(payload.ty.clone(), Passing::Reference), payload)),
             );
         }
-        let kind = folded.map_or_else(
-            || ExprKind::Call(Call { callee: Callee::Builtin(lowering), args }.into()),
-            ExprKind::Constant,
-        );
-        Some(Expr { kind, ty, span })
+        let kind = ExprKind::Call(Call { callee: Callee::Builtin(lowering), args }.into());
+        Some(Expr::new(ty, kind, span).folded_to(folded))
     }
 
     /// Applies what the shader's memory model and derivative groups change about a built-in.
@@ -103,7 +101,7 @@ impl Checker<'_> {
         let global = variable.global()?.clone();
         let whole =
             Variable { ty: global.ty.clone(), binding: Binding::Global(global), ..(**variable).clone() };
-        Some(Expr { ty: whole.ty.clone(), kind: ExprKind::Variable(whole.into()), span })
+        Some(Expr::new(whole.ty.clone(), ExprKind::Variable(whole.into()), span))
     }
 
     /// Takes the names of functions from among the arguments of a built-in that calls them.
@@ -214,6 +212,9 @@ impl Checker<'_> {
                 _ if order.intersects(orderings) && storage.is_empty() => {
                     "an ordering needs some storage semantics"
                 }
+                _ if order.intersects(orderings) && words[0] == Scope::Invocation as u32 => {
+                    "there is nothing to order within `gl_ScopeInvocation`"
+                }
                 _ if order.contains(S::MAKE_AVAILABLE) && !releases => {
                     "only a release can make writes available"
                 }
@@ -251,7 +252,8 @@ impl Checker<'_> {
             }
             _ if name.ends_with("InterlockARB") => self.check_interlock(name, span),
             _ if matches!(name, "controlBarrier" | "memoryBarrier") && !args.is_empty() => {
-                self.check_memory_order(None, &args[args.len() - 3..])
+                self.check_memory_order(None, &args[args.len() - 3..])?;
+                self.check_barrier(args)
             }
             _ if matches!(name, "controlBarrierArrive" | "controlBarrierWait") && !args.is_empty() => {
                 self.check_memory_order(None, &args[1..])?;
@@ -269,6 +271,7 @@ impl Checker<'_> {
             Lowering::Atomic(update, _) if args.len() > 3 + update.value_count() => {
                 let ordering = args.len() - if update.value_count() == 2 { 5 } else { 3 };
                 self.check_memory_order(Some(*update), &args[ordering..])?;
+                self.check_failed_comparison(&args[ordering..])?;
                 self.check_built_in(name, lowering, &args[..1], span)
             }
             Lowering::Atomic(..) => match args[0].ty.as_image().map(|image| image.format) {
@@ -297,6 +300,47 @@ impl Checker<'_> {
                 .try_for_each(|(role, arg)| self.check_image_operand(access.op, *role, arg)),
             _ => Some(()),
         }
+    }
+
+    fn check_barrier(&mut self, args: &[&Expr]) -> Option<()> {
+        match args {
+            [execution, _, _, _] if !execution.as_constant().is_some_and(Constant::is_known) => self.fail(
+                execution.span,
+                "lanescope does not support a scope or an ordering that is specialized",
+            ),
+            [execution, _, _, _]
+                if ![Scope::Workgroup, Scope::Subgroup]
+                    .map(|scope| scope as i64)
+                    .contains(&integer_value(execution)?) =>
+            {
+                self.fail(
+                    execution.span,
+                    "invocations can wait only for `gl_ScopeWorkgroup` or `gl_ScopeSubgroup`",
+                )
+            }
+            [_, storage, order] if integer_value(order)? == 0 => {
+                self.fail(storage.span.to(order.span), "a memory barrier must acquire, release or do both")
+            }
+            _ => Some(()),
+        }
+    }
+
+    /// The last pair of `atomicCompSwap` is for a comparison that fails, which is a load.
+    fn check_failed_comparison(&mut self, args: &[&Expr]) -> Option<()> {
+        use MemorySemantics as S;
+        let [_, _, equal, _, unequal] = args else { return Some(()) };
+        let [success, failure] =
+            [integer_value(equal)?, integer_value(unequal)?].map(|bits| S::from_bits_retain(bits as u32));
+        let fault = if failure.intersects(S::RELEASE | S::ACQUIRE_RELEASE) {
+            "a comparison that fails stores nothing, so it cannot release"
+        } else if failure.contains(S::ACQUIRE) && !success.intersects(S::ACQUIRE | S::ACQUIRE_RELEASE) {
+            "a comparison that fails cannot acquire unless one that succeeds does"
+        } else if (success ^ failure).contains(S::VOLATILE) {
+            "both outcomes of a comparison are volatile, or neither is"
+        } else {
+            return Some(());
+        };
+        self.fail(unequal.span, fault)
     }
 
     /// Arriving can only release memory, and waiting only acquire it.
@@ -362,7 +406,7 @@ impl Checker<'_> {
         Some(if value.as_constant().is_some() {
             value
         } else {
-            Expr { ty: value.ty.clone(), kind: ExprKind::NonUniform(value.into()), span }
+            Expr::new(value.ty.clone(), ExprKind::NonUniform(value.into()), span)
         })
     }
 
@@ -380,10 +424,10 @@ impl Checker<'_> {
         };
         let values: Vec<_> = rest.iter().map(printable).collect();
         let operation = Operation::Builtin(Lowering::Printf(literal::string(format).into()).into());
-        Some(Expr {
-            kind: ExprKind::Apply(operation, values.into_iter().collect::<Option<_>>()?),
-            ty: Type::Void,
+        Some(Expr::new(
+            Type::Void,
+            ExprKind::Apply(operation, values.into_iter().collect::<Option<_>>()?),
             span,
-        })
+        ))
     }
 }

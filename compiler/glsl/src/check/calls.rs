@@ -17,6 +17,7 @@ use crate::emit::builtins::Lowering;
 use crate::extension::Extension::*;
 use crate::gate::{Gate, NEVER, since};
 use crate::hir::{Binding, Call, Callee, Expr, ExprKind, Signature, Storage};
+use crate::precision::Precision;
 use crate::special;
 use crate::syntax::ast::{self, ExprKind as Syntax};
 use crate::syntax::keywords::Words;
@@ -114,7 +115,13 @@ impl Checker<'_> {
             Some(Symbol::Function(_)) => {
                 let mut declared: Vec<_> = self.all(name).filter_map(Symbol::as_function).cloned().collect();
                 declared.sort_by(|one, other| one.symbol.cmp(&other.symbol));
-                declared.dedup_by(|one, other| one.symbol == other.symbol);
+                declared.dedup_by(|later, first| {
+                    let is_same = later.symbol == first.symbol;
+                    if is_same && later.words != first.words {
+                        Arc::make_mut(first).words |= later.words & Words::NON_UNIFORM;
+                    }
+                    is_same
+                });
                 if declared.iter().any(|signature| signature.is_broken) {
                     return self.fail_quietly();
                 }
@@ -251,7 +258,7 @@ impl Checker<'_> {
                 callee: Callee::Builtin(Lowering::Declared(instruction.clone())),
                 args: self.arguments(&signature.params, args)?,
             };
-            return Some(Expr { kind: ExprKind::Call(call.into()), ty: signature.result.clone(), span });
+            return Some(Expr::new(signature.result.clone(), ExprKind::Call(call.into()), span));
         }
         if let Some(arg) = args.iter().find(|arg| contains_handle(&arg.ty) && arg.root().is_none())
             && !self.allows_bindless(span)
@@ -260,11 +267,14 @@ impl Checker<'_> {
         }
         let args = self.arguments(&signature.params, args)?;
         self.note_call(signature, span);
-        Some(Expr {
-            kind: ExprKind::Call(Call { callee: Callee::User(signature.symbol.clone()), args }.into()),
-            ty: signature.result.clone(),
-            span,
-        })
+        let call = Call { callee: Callee::User(signature.symbol.clone()), args };
+        let mut call = Expr::new(signature.result.clone(), ExprKind::Call(call.into()), span);
+        call.precision = call.precision.min(Precision::declared(signature.words));
+        if !signature.words.contains(Words::NON_UNIFORM) || call.ty == Type::Void {
+            return Some(call);
+        }
+        self.body.has_non_uniform = true;
+        Some(Expr::new(call.ty.clone(), ExprKind::NonUniform(call.into()), span))
     }
 
     pub(super) fn note_call(&mut self, signature: &Signature, span: Span) {
@@ -285,7 +295,9 @@ impl Checker<'_> {
     fn argument(&mut self, param: &Param, arg: Expr) -> Option<Expr> {
         let storage = arg.storage();
         if contains_handle(&arg.ty) && !matches!(param.passing, Passing::Out | Passing::InOut) {
-            let lost = memory_words(&arg) - param.words - Words::RESTRICT - Words::NON_TEMPORAL;
+            let lost =
+                memory_words(&arg) - param.words - Words::RESTRICT - Words::NON_TEMPORAL - Words::NON_PRIVATE;
+            self.body.has_non_uniform |= param.words.contains(Words::NON_UNIFORM);
             if !lost.is_empty() {
                 return self.fail(
                     arg.span,
@@ -294,6 +306,7 @@ impl Checker<'_> {
             }
             return Some(arg);
         }
+        self.check_reference_argument(param, &arg)?;
         match param.passing {
             Passing::In => self.read(arg).and_then(|arg| self.coerce(arg, &param.ty, "this argument")),
             Passing::Constant if arg.as_constant().is_none() => {

@@ -42,7 +42,7 @@ impl Checker<'_> {
         };
         if items.is_empty() && !ty.contains(&is_unsized_array) && !contains_handle(ty) {
             self.require(with(&[EXT_null_initializer]), span, "an empty initialiser list");
-            return Some(Expr { kind: ExprKind::Constant(Constant::zero(ty)), ty: ty.clone(), span });
+            return Some(Expr::new(ty.clone(), ExprKind::Constant(Constant::zero(ty)), span));
         }
         self.require(PACK_420, span, "an initialiser list");
         if ty.part_count().is_none() && ty.as_array().is_none() || special::is_reference(ty) {
@@ -61,7 +61,7 @@ impl Checker<'_> {
             (ty.as_image().is_some() && is_from(is_words)) || (is_words(&ty) && is_from(Type::is_handle));
         match ty {
             _ if is_of_handle && self.allows_bindless(span) => {
-                Some(Expr { kind: ExprKind::Apply(Operation::Construct, args), ty, span })
+                Some(Expr::new(ty, ExprKind::Apply(Operation::Construct, args), span))
             }
             _ if Matrix::of(&ty).is_some() => self.matrix_constructor(ty, args, span),
             _ if special::is_reference(&ty)

@@ -25,7 +25,7 @@ impl Checker<'_> {
             Syntax::Error => self.fail_quietly(),
             Syntax::Number(text) => self.number(text, span),
             Syntax::Bool(value) => {
-                Some(Expr { kind: ExprKind::Constant(Constant::bool(*value)), ty: Type::BOOL, span })
+                Some(Expr::new(Type::BOOL, ExprKind::Constant(Constant::bool(*value)), span))
             }
             Syntax::String(_) => self.fail(span, "a string can only be the format of `debugPrintfEXT`"),
             Syntax::Name(name) => self.name(name, span),
@@ -43,7 +43,7 @@ impl Checker<'_> {
                 if contains_handle(&second.ty) && !self.allows_bindless(span) {
                     return self.fail(span, format!("`,` cannot give a `{}`", Spelled(&second.ty)));
                 }
-                Some(Expr { ty: second.ty.clone(), kind: ExprKind::Comma(first.into(), second.into()), span })
+                Some(Expr::new(second.ty.clone(), ExprKind::Comma(first.into(), second.into()), span))
             }
             Syntax::Binary(operator, left, right) => {
                 let (left, right) = (self.value(left), self.value(right));
@@ -79,7 +79,7 @@ impl Checker<'_> {
             self.require(since(120, 300), span, "the suffix `f`");
         }
         let ty = Type::Scalar(scalar);
-        Some(Expr { kind: ExprKind::Constant(Constant::splat(&ty, bits)), ty, span })
+        Some(Expr::new(ty.clone(), ExprKind::Constant(Constant::splat(&ty, bits)), span))
     }
 
     /// The same shape with another scalar type.
@@ -143,7 +143,7 @@ impl Checker<'_> {
         let Some(operator) = operator else {
             self.check_whole_value(&ty, target.span, "assigned")?;
             let value = self.coerce(value, &ty, "this assignment")?;
-            return Some(Expr { kind: ExprKind::Assign(target.into(), value.into()), ty, span });
+            return Some(Expr::new(ty, ExprKind::Assign(target.into(), value.into()), span));
         };
         let target = self.read(target)?;
         if special::is_reference(&ty) {
@@ -154,7 +154,7 @@ impl Checker<'_> {
                 operand,
                 gives_old_value: false,
             };
-            return Some(Expr { kind, ty, span });
+            return Some(Expr::new(ty, kind, span));
         }
         let typing = self.binary_typing(operator, &ty, &value.ty, span)?;
         if typing.result != ty {
@@ -168,16 +168,16 @@ impl Checker<'_> {
             );
         }
         let operand = self.convert(value, typing.right?).into();
-        Some(Expr {
-            kind: ExprKind::Update {
+        Some(Expr::new(
+            ty,
+            ExprKind::Update {
                 target: target.into(),
                 operation: Operation::Binary(operator),
                 operand,
                 gives_old_value: false,
             },
-            ty,
             span,
-        })
+        ))
     }
 
     /// `++` or `--`.
@@ -202,17 +202,17 @@ impl Checker<'_> {
         self.check_arithmetic(&target.ty, span);
         let ty = Type::Scalar(scalar);
         let one = if scalar.is_float() { Constant::float(&ty, 1.0) } else { Constant::splat(&ty, 1) };
-        let operand = Expr { kind: ExprKind::Constant(one), ty, span }.into();
+        let operand = Expr::new(ty, ExprKind::Constant(one), span).into();
         let operation = Operation::Binary(if operator == TokenKind::PlusPlus {
             TokenKind::Plus
         } else {
             TokenKind::Minus
         });
-        Some(Expr {
-            ty: target.ty.clone(),
-            kind: ExprKind::Update { target: target.into(), operation, operand, gives_old_value },
+        Some(Expr::new(
+            target.ty.clone(),
+            ExprKind::Update { target: target.into(), operation, operand, gives_old_value },
             span,
-        })
+        ))
     }
 
     fn conditional(&mut self, [condition, then, otherwise]: &[ast::Expr; 3], span: Span) -> Option<Expr> {
@@ -245,10 +245,6 @@ impl Checker<'_> {
         let (ty, operands) = (then.ty.clone(), [condition?, then, otherwise]);
         let constants: Option<Vec<_>> = operands.iter().map(Expr::as_constant).collect();
         let folded = constants.and_then(|constants| self.fold_op(Op::Bcsel, &Imm::None, &constants, &ty));
-        Some(Expr {
-            kind: folded.map_or_else(|| ExprKind::Conditional(operands.into()), ExprKind::Constant),
-            ty,
-            span,
-        })
+        Some(Expr::new(ty, ExprKind::Conditional(operands.into()), span).folded_to(folded))
     }
 }

@@ -39,7 +39,7 @@ impl Checker<'_> {
     /// An operation on checked operands: its value if they are constant, and otherwise a node.
     pub(super) fn apply(&mut self, operation: Operation, operands: Vec<Expr>, ty: Type, span: Span) -> Expr {
         let folded = self.fold(&operation, &operands.iter().collect::<SmallVec<[_; 4]>>(), &ty);
-        Expr { kind: folded.map_or(ExprKind::Apply(operation, operands), ExprKind::Constant), ty, span }
+        Expr::new(ty, ExprKind::Apply(operation, operands), span).folded_to(folded)
     }
 
     pub(super) fn fold(&self, operation: &Operation, operands: &[&Expr], ty: &Type) -> Option<Constant> {

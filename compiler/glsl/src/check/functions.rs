@@ -30,17 +30,23 @@ pub(super) fn same_types(left: &[Param], right: &[Param]) -> bool {
 impl Checker<'_> {
     pub(super) fn prototype(&mut self, qualifiers: &[Qualifier], prototype: &Prototype) {
         let name = &prototype.name;
-        let words = self.words(qualifiers);
+        let mut words = self.words(qualifiers);
         let subroutine = if self.is_global_scope() { Words::SUBROUTINE } else { Words::empty() };
         self.allow_words(
             qualifiers,
-            Words::PRECISION | Words::PRECISE | Words::NON_UNIFORM | Words::CONST | subroutine,
+            Words::PRECISION
+                | Words::PRECISE
+                | Words::NON_UNIFORM
+                | Words::CONST
+                | Words::INLINE
+                | Words::NO_INLINE
+                | subroutine,
             "a function's result",
         );
         let listed = listed_types(qualifiers);
         let place = if listed.is_some() { Place::FUNCTION | Place::SUBROUTINE } else { Place::FUNCTION };
         let layout = self.layout(qualifiers, place, "a function");
-        let result = self.result_type(prototype, words);
+        let result = self.result_type(prototype, &mut words);
         let params: Vec<_> = prototype.params.iter().map(|param| self.parameter(param)).collect();
         for (name, param) in
             prototype.params.iter().zip(&params).filter_map(|(it, param)| Some((it.name.as_ref()?, param)))
@@ -63,7 +69,7 @@ impl Checker<'_> {
                 .map(|param| param.unwrap_or(Param::new(Type::Void, Passing::In)))
                 .collect(),
             result: result.unwrap_or(Type::Void),
-            has_precise_result: words.contains(Words::PRECISE),
+            words,
             has_body: self.is_global_scope() && self.item.kind(self.db) == ItemKind::Function,
             instruction: None,
         };
@@ -86,6 +92,7 @@ impl Checker<'_> {
         }
         self.check_against_built_ins(&signature);
         signature.symbol = self.overload_symbol(&signature, name);
+        self.inherit_from_prototypes(&mut signature);
         let signature = Arc::new(signature);
         if let Some(listed) = listed {
             self.subroutine(&signature, listed, layout);
@@ -93,9 +100,19 @@ impl Checker<'_> {
         self.insert(&name.text, Symbol::Function(signature));
     }
 
-    fn result_type(&mut self, prototype: &Prototype, words: Words) -> Option<Type> {
+    /// These need saying in only one of a function's declarations.
+    fn inherit_from_prototypes(&mut self, signature: &mut Signature) {
+        let lasting = Words::PRECISE | Words::NON_UNIFORM | Words::INLINE | Words::NO_INLINE;
+        for earlier in self.earlier(&signature.name).iter().filter_map(Symbol::as_function) {
+            if earlier.symbol == signature.symbol {
+                signature.words |= earlier.words & lasting;
+            }
+        }
+    }
+
+    fn result_type(&mut self, prototype: &Prototype, words: &mut Words) -> Option<Type> {
         let (ty, span) = (self.type_spec(&prototype.result)?, prototype.result.span);
-        self.check_precision(words, &ty, span);
+        *words = self.with_precision(*words, &ty, span);
         if ty.contains(&|part| part.as_array().is_some()) {
             self.require(ARRAY_VALUES, span, "an array as a function's result");
         }
@@ -118,7 +135,7 @@ impl Checker<'_> {
         }
         let base = self.type_spec(&param.ty);
         let ty = self.with_dimensions(base, &param.dimensions)?;
-        self.check_precision(words, &ty, param.ty.span);
+        let words = self.with_precision(words, &ty, param.ty.span);
         self.check_computable(&ty, param.ty.span);
         let allowed = Words::DIRECTION
             | Words::CONST

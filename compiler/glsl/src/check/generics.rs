@@ -119,11 +119,7 @@ impl Checker<'_> {
             _ => (Spv::TypeTensorLayoutNV, Spv::CreateTensorLayoutNV),
         };
         let operation = Operation::Builtin(Lowering::Spirv(instruction(opcode, PURE)).into());
-        Some(Expr {
-            ty: self.tensor_type(kind, args, span)?,
-            kind: ExprKind::Apply(operation, Vec::new()),
-            span,
-        })
+        Some(Expr::new(self.tensor_type(kind, args, span)?, ExprKind::Apply(operation, Vec::new()), span))
     }
 
     pub(super) fn matrix_constructor(&mut self, ty: Type, args: Vec<Expr>, span: Span) -> Option<Expr> {
@@ -144,7 +140,7 @@ impl Checker<'_> {
                 );
             }
         }
-        Some(Expr { kind: ExprKind::Apply(Operation::Construct, args), ty, span })
+        Some(Expr::new(ty, ExprKind::Apply(Operation::Construct, args), span))
     }
 
     /// Two matrices of one type, or a matrix times a scalar.

@@ -80,7 +80,7 @@ impl Checker<'_> {
         self.check_built_in_size(name, &ty);
         // The size is a claim, so that the code before this and the code after it share one variable.
         let mut redeclared = global(row.name, original.ty.clone(), row.role);
-        redeclared.decorations.extend(decorations(words));
+        redeclared.decorations.merge(&decorations(words));
         let redeclared = Variable { ty, ..variable(redeclared, name.span) };
         self.claim_size(&redeclared);
         Some(redeclared)
@@ -99,9 +99,8 @@ impl Checker<'_> {
         let declared = root.global()?.ty.as_array()?.length.clone();
         let all = global(&format!("{}.{}", row.name, root.name), Type::array(ty.clone(), declared), role);
         let all = Arc::new(Variable { name: root.name.clone(), ..variable(all, Span::NONE) });
-        let array =
-            Expr { kind: ExprKind::Variable(all), ty: Type::array(ty.clone(), length), span: vertices.span };
-        Some(Expr { kind: ExprKind::Index(array.into(), index), ty, span })
+        let array = Expr::new(Type::array(ty.clone(), length), ExprKind::Variable(all), vertices.span);
+        Some(Expr::new(ty, ExprKind::Index(array.into(), index), span))
     }
 
     /// `ftransform()`

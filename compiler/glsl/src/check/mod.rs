@@ -5,6 +5,8 @@
 //! So every error that is reported is independent of the others.
 
 mod access;
+mod attributes;
+mod block_layout;
 mod blocks;
 mod built_in_blocks;
 mod built_in_calls;
@@ -26,6 +28,7 @@ mod names;
 mod operators;
 pub(crate) mod packing;
 mod paths;
+mod precisions;
 mod qualifiers;
 mod redeclare;
 mod references;
@@ -49,6 +52,8 @@ use crate::syntax::{parse_body, parse_header};
 pub(crate) use built_in_calls::DECODER;
 use context::Checker;
 use layout::Setting;
+use packing::Room;
+pub(crate) use qualifiers::decorations;
 pub(crate) use subroutines::Subroutine;
 use symbols::{Symbol, declared_names};
 
@@ -84,6 +89,10 @@ pub(crate) struct Claims {
     /// The first use of a handle as a plain value, which can be checked and not compiled.
     pub bindless: Option<Span>,
     pub subroutine: Option<Subroutine>,
+    /// It takes derivatives or uses subgroups, so its neighbours need it even after it is discarded.
+    pub needs_helpers: bool,
+    /// The blocks that have an array with no size before their last member, with room for each member.
+    pub open_blocks: Vec<(Name, Vec<Room>)>,
 }
 
 /// What is known of the size of an array that was declared without one.

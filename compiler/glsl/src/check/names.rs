@@ -59,7 +59,8 @@ impl Checker<'_> {
         self.note_use(span, || Meaning::Symbol(Symbol::Variable(variable.clone())));
         let mut ty = variable.ty.clone();
         if let Binding::Constant(constant) = &variable.binding {
-            return Some(Expr { kind: ExprKind::Constant(constant.clone()), ty, span });
+            let constant = constant.clone();
+            return Some(Expr::new(ty, ExprKind::Variable(variable), span).folded_to(Some(constant)));
         }
         if is_unsized_array(&ty)
             && self.is_per_vertex(variable.storage, variable.words)
@@ -73,7 +74,7 @@ impl Checker<'_> {
             self.body.locals[id].is_named = true;
         }
         self.body.has_non_uniform |= variable.words.contains(Words::NON_UNIFORM);
-        Some(Expr { kind: ExprKind::Variable(variable), ty, span })
+        Some(Expr::new(ty, ExprKind::Variable(variable), span))
     }
 
     pub(super) fn variable(&mut self, name: &Name, span: Span) -> Option<Arc<Variable>> {

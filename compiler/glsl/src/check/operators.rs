@@ -101,9 +101,9 @@ impl Checker<'_> {
         let is_plain = matches!(right.kind, ExprKind::Constant(_));
         if matches!(operator, AmpAmp | PipePipe) && !is_plain {
             let decided =
-                Expr { kind: ExprKind::Constant(Constant::bool(operator == PipePipe)), ty: Type::BOOL, span };
+                Expr::new(Type::BOOL, ExprKind::Constant(Constant::bool(operator == PipePipe)), span);
             let operands = if operator == AmpAmp { [left, right, decided] } else { [left, decided, right] };
-            return Some(Expr { kind: ExprKind::Conditional(operands.into()), ty: Type::BOOL, span });
+            return Some(Expr::new(Type::BOOL, ExprKind::Conditional(operands.into()), span));
         }
         Some(self.apply(Operation::Binary(operator), vec![left, right], typing.result, span))
     }

@@ -21,6 +21,13 @@ pub(crate) struct Packed {
     matrix_stride: Option<u64>,
 }
 
+/// What a member of a block needs, in bytes. An array with no size counts as one element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Room {
+    pub size: u64,
+    pub align: u64,
+}
+
 /// A structure or block whose members are being placed.
 pub(super) struct StructPacker {
     packing: Packing,

@@ -1,17 +1,13 @@
 //! Qualifier keywords: which go together, and which a declaration may have.
 
-use lanescope_ir::{Decoration, Dim, Scalar, Scope, Space, Stage, Type};
-use lanescope_source::Span;
+use lanescope_ir::{Decoration, Decorations, Scope, Space, Stage};
 
 use super::context::Checker;
-use super::symbols::{PRECISION, Symbol};
 use crate::extension::Extension::{ARB_gpu_shader5, ARB_shading_language_420pack};
 use crate::gate::{Gate, since};
 use crate::hir::Storage;
-use crate::special;
-use crate::syntax::ast::{Qualifier, TypeSpec};
+use crate::syntax::ast::Qualifier;
 use crate::syntax::keywords::Words;
-use crate::types::Spelled;
 
 /// Before this, qualifiers have a fixed order and there is one `layout` at most.
 const ANY_ORDER: Gate = since(420, 310).or(&[ARB_shading_language_420pack]);
@@ -27,7 +23,8 @@ const COHERENCE: [(Words, Scope); 6] = [
     (Words::DEVICE_COHERENT, Scope::Device),
 ];
 
-const DECORATIONS: [(Words, Decoration); 16] = [
+const DECORATIONS: [(Words, Decoration); 17] = [
+    (Words::RELAXED, Decoration::RelaxedPrecision),
     (Words::PER_PRIMITIVE, Decoration::PerPrimitiveEXT),
     (Words::PER_VIEW, Decoration::PerViewNV),
     (Words::PER_TASK, Decoration::PerTaskNV),
@@ -46,15 +43,18 @@ const DECORATIONS: [(Words, Decoration); 16] = [
     (Words::WRITEONLY, Decoration::NonReadable),
 ];
 
-pub(super) fn decorations(words: Words) -> impl Iterator<Item = (Decoration, Option<u32>)> {
+pub(crate) fn decorations(words: Words) -> Decorations {
     let plain = DECORATIONS.into_iter().filter(move |(word, _)| words.intersects(*word));
     let scope = COHERENCE
         .into_iter()
         .rfind(|(word, _)| words.contains(*word))
         .filter(|_| !words.contains(Words::COHERENT));
-    plain
-        .map(|(_, decoration)| (decoration, None))
-        .chain(scope.map(|(_, scope)| (Decoration::Coherent, Some(scope as u32))))
+    let mut decorations: Decorations = plain.map(|(_, decoration)| (decoration, None)).collect();
+    // What is volatile is coherent, whether or not it is also said to be `nonprivate`.
+    let scope = scope.filter(|&(word, _)| word != Words::NON_PRIVATE || !words.contains(Words::VOLATILE));
+    decorations.extend(scope.map(|(_, scope)| (Decoration::Coherent, Some(scope as u32))));
+    decorations.is_non_temporal = words.contains(Words::NON_TEMPORAL);
+    decorations
 }
 
 /// Where a qualifier stands when the order is fixed.
@@ -69,18 +69,6 @@ fn rank(word: Words) -> usize {
         Words::PRECISION,
     ];
     order.iter().position(|group| group.contains(word)).unwrap_or(usize::MAX)
-}
-
-/// The type whose default precision applies to a value of this one.
-fn precision_class(ty: &Type) -> Option<Type> {
-    match ty.without_arrays() {
-        &Type::Image(image) if !image.storage => Some(Type::SampledImage(image)),
-        handle if handle.is_handle() || special::is_counter(handle) => Some(handle.clone()),
-        other => other
-            .scalar()
-            .filter(|scalar| !scalar.is_bool())
-            .map(|scalar| Type::Scalar(if scalar.is_int() { Scalar::S32 } else { scalar })),
-    }
 }
 
 impl Checker<'_> {
@@ -165,63 +153,5 @@ impl Checker<'_> {
             .into_iter()
             .find(|(word, _)| words.contains(*word))
             .map_or((Storage::Plain, Words::empty()), |(word, storage)| (storage, word))
-    }
-
-    /// Checks that a type can have a precision if it is given one, and has one if GLSL ES needs it.
-    pub(super) fn check_precision(&mut self, words: Words, ty: &Type, span: Span) {
-        let given = words & Words::PRECISION;
-        if given.is_empty() && !self.dialect.is_es() {
-            return;
-        }
-        let Some(class) = precision_class(ty) else {
-            if !given.is_empty() {
-                self.error(
-                    span,
-                    format!("`{}` has no precision, so it cannot be `{}`", Spelled(ty), given.text()),
-                );
-            }
-            return;
-        };
-        let has_built_in_default = match (&class, class.as_image()) {
-            (Type::SampledImage(_), Some(image)) => {
-                matches!(image.dim, Dim::D2 | Dim::Cube)
-                    && image.scalar.is_float()
-                    && !(image.arrayed || image.depth || image.multisampled)
-            }
-            (_, Some(_)) => false,
-            _ => class != Type::F32 || self.dialect.stage != Stage::Fragment,
-        };
-        let is_default = |symbol: &Symbol| {
-            matches!(symbol, Symbol::Invalid) || matches!(symbol, Symbol::Precision(of) if *of == class)
-        };
-        if given.is_empty() && !has_built_in_default && !self.all(&PRECISION.into()).any(is_default) {
-            let class_name = Spelled(&class);
-            self.error(
-                span,
-                format!(
-                    "`{}` needs a precision here: add `precision mediump {class_name};` above it",
-                    Spelled(ty)
-                ),
-            );
-            self.insert(&PRECISION.into(), Symbol::Precision(class));
-        }
-    }
-
-    pub(super) fn precision_statement(&mut self, qualifiers: &[Qualifier], spec: &TypeSpec) {
-        if !matches!(qualifiers, [Qualifier::Word(word, _)] if Words::PRECISION.contains(*word)) {
-            self.error(spec.span, "`precision` is followed by `lowp`, `mediump` or `highp`, and then a type");
-        }
-        let Some(ty) = self.type_spec(spec) else { return self.insert(&PRECISION.into(), Symbol::Invalid) };
-        let class = precision_class(&ty);
-        if class.as_ref() != Some(&ty) && !ty.is_handle() {
-            self.error(
-                spec.span,
-                format!(
-                    "a default precision is for `float`, `int` or a sampler, and not for `{}`",
-                    Spelled(&ty)
-                ),
-            );
-        }
-        self.insert(&PRECISION.into(), Symbol::Precision(class.unwrap_or(ty)));
     }
 }

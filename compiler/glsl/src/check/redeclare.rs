@@ -68,7 +68,7 @@ impl Checker<'_> {
                     format!("`{}` is not an output, so it cannot be `invariant`", name.text),
                 );
             } else if let Binding::Local(id) = variable.binding {
-                self.body.locals[id].is_precise = true;
+                self.body.locals[id].words |= Words::PRECISE;
             } else {
                 self.claims.requalified.extend(variable.part().map(|part| (part, words, name.span)));
             }
@@ -164,7 +164,7 @@ impl Checker<'_> {
         }
         let mut redeclared = Variable { ty, span: name.span, ..(*original).clone() };
         if let Binding::Global(global) = &mut redeclared.binding {
-            Arc::make_mut(global).decorations.extend(added.iter());
+            Arc::make_mut(global).decorations.merge(&added);
         }
         self.claim_size(&redeclared);
         self.insert(&name.text, Symbol::Variable(redeclared.into()));

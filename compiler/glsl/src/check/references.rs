@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{Constant, Scalar, Type};
+use lanescope_ir::{Access, Constant, Decoration, Member, Scalar, Type};
 use lanescope_source::Span;
 
 use super::context::Checker;
 use super::layout::{Meaning, Place};
+use super::qualifiers::decorations;
 use super::symbols::Symbol;
+use crate::builtins::overload::{Param, Passing};
 use crate::emit::Operation;
 use crate::extension::Extension::*;
 use crate::gate::with;
-use crate::hir::{Expr, ExprKind, Referent};
+use crate::hir::{Binding, Expr, ExprKind, Referent, Storage};
 use crate::special::is_reference;
 use crate::syntax::ast::{Ident, Qualifier};
+use crate::syntax::keywords::Words;
 use crate::token::TokenKind;
 use crate::types::Spelled;
 
@@ -38,7 +41,60 @@ fn known_address(expr: &Expr) -> Option<u64> {
     }
 }
 
+/// What the qualifiers on the way to an expression ask of the memory that is reached through it.
+fn asked_by(expr: &Expr) -> Access {
+    match &expr.kind {
+        ExprKind::Variable(variable) => Access::declared_by(&decorations(variable.words & Words::MEMORY)),
+        ExprKind::Field(base, index) => {
+            let member = base.ty.as_struct().map(|structure| &structure.members[*index as usize].decorations);
+            asked_by(base).join(member.map(Access::declared_by).unwrap_or_default())
+        }
+        // The members of a block that was reached through a reference have its qualifiers already.
+        ExprKind::Deref(..) => Access::default(),
+        ExprKind::Index(from, _) | ExprKind::NonUniform(from) | ExprKind::Comma(_, from) => asked_by(from),
+        ExprKind::Assign(from, _) | ExprKind::Update { target: from, .. } => asked_by(from),
+        ExprKind::Apply(Operation::Advance, operands) => asked_by(&operands[0]),
+        ExprKind::Conditional(operands) => asked_by(&operands[1]).join(asked_by(&operands[2])),
+        _ => Access::default(),
+    }
+}
+
+/// A block as it is seen through a reference, whose memory qualifiers apply to every member.
+fn qualified(referent: Arc<Referent>, reference: &Expr) -> Arc<Referent> {
+    let asked = asked_by(reference);
+    let is_restricted = matches!(&reference.kind, ExprKind::Variable(variable) if variable.words.contains(Words::RESTRICT) && !matches!(variable.binding, Binding::Member(..)));
+    if asked == Access::default() && !is_restricted {
+        return referent;
+    }
+    let qualify = |block: &Type| {
+        let Some(mut block) = block.as_struct().cloned() else { return block.clone() };
+        for Member { decorations, .. } in &mut block.members {
+            asked.join(Access::declared_by(decorations)).declare_in(decorations);
+            decorations.extend(is_restricted.then_some((Decoration::Restrict, None)));
+        }
+        Type::Struct(block.into())
+    };
+    Arc::new(Referent { ty: qualify(&referent.ty), stored: qualify(&referent.stored), ..*referent })
+}
+
 impl Checker<'_> {
+    /// A function would lose what a reference's qualifiers ask, unless its parameter has them too.
+    pub(super) fn check_reference_argument(&mut self, param: &Param, arg: &Expr) -> Option<()> {
+        let variable = arg
+            .root()
+            .filter(|root| is_reference(root.ty.without_arrays()) && root.storage == Storage::Plain);
+        let lost = variable
+            .map_or(Words::empty(), |variable| variable.words & (Words::VOLATILE | Words::COHERENCE))
+            - param.words;
+        if lost.is_empty() || param.passing == Passing::Out || !is_reference(arg.ty.without_arrays()) {
+            return Some(());
+        }
+        self.fail(
+            arg.span,
+            format!("this reference is `{}`, and the function does not take it as such", lost.text()),
+        )
+    }
+
     /// `layout(buffer_reference) buffer Name;`
     pub(super) fn forward_declaration(&mut self, qualifiers: &[Qualifier], names: &[Ident]) {
         let layout = self.layout(qualifiers, Place::BUFFER_BLOCK, "a buffer");
@@ -77,7 +133,8 @@ impl Checker<'_> {
     pub(super) fn dereference(&mut self, reference: Expr) -> Option<Expr> {
         let (referent, span) = (self.referent(&reference.ty, reference.span)?, reference.span);
         let reference = self.read(reference)?;
-        Some(Expr { ty: referent.ty.clone(), kind: ExprKind::Deref(reference.into(), referent), span })
+        let referent = qualified(referent, &reference);
+        Some(Expr::new(referent.ty.clone(), ExprKind::Deref(reference.into(), referent), span))
     }
 
     /// A conversion to or from a reference, or to an acceleration structure.
@@ -106,7 +163,7 @@ impl Checker<'_> {
             Some(address) => ExprKind::Constant(Constant::splat(&Type::I64, address)),
             None => ExprKind::Apply(Operation::Construct, args),
         };
-        Some(Expr { kind, ty, span })
+        Some(Expr::new(ty, kind, span))
     }
 
     fn stride(&mut self, ty: &Type, is_negated: bool, span: Span) -> Option<Expr> {
@@ -118,7 +175,7 @@ impl Checker<'_> {
             );
         };
         let bytes = Constant::splat(&Type::I64, if is_negated { stride.wrapping_neg() } else { stride });
-        Some(Expr { kind: ExprKind::Constant(bytes), ty: Type::Scalar(SIGNED_64), span })
+        Some(Expr::new(Type::Scalar(SIGNED_64), ExprKind::Constant(bytes), span))
     }
 
     /// The bytes that `+` or `-` of so many blocks moves a reference by.
@@ -153,10 +210,8 @@ impl Checker<'_> {
         let distance = Type::Scalar(SIGNED_64);
         if operator == TokenKind::Minus && left.ty == right.ty {
             let stride = self.stride(&left.ty, false, span)?;
-            let address = |reference| Expr {
-                kind: ExprKind::Apply(Operation::Construct, vec![reference]),
-                ty: distance.clone(),
-                span,
+            let address = |reference| {
+                Expr::new(distance.clone(), ExprKind::Apply(Operation::Construct, vec![reference]), span)
             };
             let bytes = self.binary(TokenKind::Minus, address(left), address(right), span)?;
             return self.binary(TokenKind::Slash, bytes, stride, span);
@@ -168,6 +223,6 @@ impl Checker<'_> {
         };
         let (bytes, ty) =
             (self.advance_in_bytes(operator, &reference.ty, count, span)?, reference.ty.clone());
-        Some(Expr { kind: ExprKind::Apply(Operation::Advance, vec![reference, bytes]), ty, span })
+        Some(Expr::new(ty, ExprKind::Apply(Operation::Advance, vec![reference, bytes]), span))
     }
 }

@@ -1,9 +1,10 @@
 //! Statements.
 
-use lanescope_ir::{Case, Type};
+use lanescope_ir::{Case, Hint, Type};
 use lanescope_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
+use super::attributes::branch_hint;
 use super::context::{Checker, Flow};
 use super::type_specs::PACK_420;
 use crate::gate::{ALWAYS, Stages, since};
@@ -33,33 +34,40 @@ impl Checker<'_> {
             Syntax::Exit(name) => {
                 self.call_by_name(&name.text, name.span, Vec::new(), span).map(StatementKind::Expr)
             }
-            Syntax::If { condition, then, otherwise, hint } => {
+            Syntax::If { condition, then, otherwise, attributes } => {
                 let condition = self.condition(condition);
                 let flow = Flow { in_branch: true, ..self.flow };
                 let then = self.nested(flow, |checker, out| checker.statement(then, out));
                 let otherwise = self.nested(flow, |checker, out| {
                     otherwise.iter().for_each(|arm| checker.statement(arm, out))
                 });
-                condition.map(|condition| StatementKind::If { condition, then, otherwise, hint: *hint })
+                condition.map(|condition| StatementKind::If {
+                    condition,
+                    then,
+                    otherwise,
+                    hint: branch_hint(attributes),
+                })
             }
             Syntax::Loop(repeated) => self.scoped(|checker| checker.repeat(repeated, out)),
-            Syntax::Switch(selector, body) => self.switch(selector, body, span),
+            Syntax::Switch(selector, body, attributes) => {
+                self.switch(selector, body, branch_hint(attributes), span)
+            }
             Syntax::Label(_) => self.fail(span, "a `case` or `default` must be directly inside a `switch`"),
             Syntax::Return(value) => self.return_value(value.as_ref(), span).map(StatementKind::Return),
             Syntax::Break if self.flow.in_loop || self.flow.in_switch => Some(StatementKind::Break),
             Syntax::Break => self.fail(span, "`break` must be inside a loop or a `switch`"),
             Syntax::Continue if self.flow.in_loop => Some(StatementKind::Continue),
             Syntax::Continue => self.fail(span, "`continue` must be inside a loop"),
-            Syntax::Discard | Syntax::Demote => {
-                self.require(ALWAYS.only(Stages::FRAGMENT), span, "discarding");
-                Some(if statement.kind == Syntax::Discard {
-                    StatementKind::Discard
-                } else {
-                    StatementKind::Demote
-                })
-            }
+            Syntax::Discard => self.discard(StatementKind::Discard, span),
+            Syntax::Terminate => self.discard(StatementKind::Terminate, span),
+            Syntax::Demote => self.discard(StatementKind::Demote, span),
         };
         out.extend(kind.map(|kind| Statement { kind, span }));
+    }
+
+    fn discard(&mut self, kind: StatementKind, span: Span) -> Option<StatementKind> {
+        self.require(ALWAYS.only(Stages::FRAGMENT), span, "discarding");
+        Some(kind)
     }
 
     /// Statements under control flow, in a scope of their own.
@@ -97,7 +105,8 @@ impl Checker<'_> {
     }
 
     fn repeat(&mut self, repeated: &ast::Loop, out: &mut Vec<Statement>) -> Option<StatementKind> {
-        let ast::Loop { init, condition, step, body, tests_first, hint } = repeated;
+        let ast::Loop { init, condition, step, body, tests_first, attributes } = repeated;
+        let hints = self.loop_hints(attributes);
         init.iter().for_each(|init| self.statement(init, out));
         let flow = Flow { in_loop: true, in_switch: false, ..self.flow };
         // A `for` or a `while` shares its scope with its body.
@@ -113,9 +122,7 @@ impl Checker<'_> {
             condition.map_or(Some(None), |found| found.map(Some))?,
             step.map_or(Some(None), |found| found.map(Some))?,
         );
-        Some(StatementKind::Loop(
-            Loop { condition, tests_first: *tests_first, body, step, hint: *hint }.into(),
-        ))
+        Some(StatementKind::Loop(Loop { condition, tests_first: *tests_first, body, step, hints }.into()))
     }
 
     /// A variable that the condition declares moves before the loop, and the condition assigns it.
@@ -145,14 +152,20 @@ impl Checker<'_> {
             Some(StatementKind::Declare(_, value)) => value.take()?,
             _ => return self.expect_bool(target),
         };
-        self.expect_bool(Expr {
-            ty: target.ty.clone(),
-            kind: ExprKind::Assign(target.into(), value.into()),
-            span: condition.span,
-        })
+        self.expect_bool(Expr::new(
+            target.ty.clone(),
+            ExprKind::Assign(target.into(), value.into()),
+            condition.span,
+        ))
     }
 
-    fn switch(&mut self, selector: &ast::Expr, body: &[ast::Statement], span: Span) -> Option<StatementKind> {
+    fn switch(
+        &mut self,
+        selector: &ast::Expr,
+        body: &[ast::Statement],
+        hint: Option<Hint>,
+        span: Span,
+    ) -> Option<StatementKind> {
         self.require(since(130, 300), Span { end: span.start + 1, ..span }, "`switch`");
         let selector = self.value(selector).and_then(|value| match value.ty {
             Type::Scalar(scalar) if scalar.is_int() => Some(value),
@@ -210,7 +223,7 @@ impl Checker<'_> {
         if seen.len() > MAX_CASES {
             return self.fail(span, format!("this `switch` has more than the limit of {MAX_CASES} cases"));
         }
-        Some(StatementKind::Switch(selector?, cases))
+        Some(StatementKind::Switch(selector?, cases, hint))
     }
 
     fn case_value(&mut self, label: &ast::Expr, selector: Option<&Expr>) -> Option<u64> {

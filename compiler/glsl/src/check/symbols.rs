@@ -42,8 +42,8 @@ pub(crate) enum Symbol {
     Block(Storage, Span),
     /// `layout(...) in;`
     Defaults(Storage, Layout),
-    /// A type that has been given a default precision.
-    Precision(Type),
+    /// A type that has been given a default precision, with its keyword.
+    Precision(Type, Words),
     /// Its declaration has an error.
     Invalid,
 }
@@ -66,7 +66,7 @@ impl Symbol {
             Symbol::Variable(variable) => variable.span,
             Symbol::Function(signature) | Symbol::SubroutineType(signature) => signature.span,
             Symbol::Struct(_, span) | Symbol::Block(_, span) | Symbol::Reference(_, span) => *span,
-            Symbol::Defaults(..) | Symbol::Precision(_) | Symbol::Invalid => Span::NONE,
+            Symbol::Defaults(..) | Symbol::Precision(..) | Symbol::Invalid => Span::NONE,
         }
     }
 }
@@ -199,6 +199,12 @@ pub(crate) fn declared_anywhere(db: &dyn Db, unit: Unit, name: Name) -> Vec<Symb
 #[salsa::tracked]
 pub(super) fn shadowed_built_ins(db: &dyn Db, unit: Unit) -> FxHashSet<Name> {
     name_index(db, unit).declarers.keys().filter(|name| builtins::function(name).is_some()).cloned().collect()
+}
+
+/// Whether the unit has a `precision` statement outside its functions. That spares most items a query.
+#[salsa::tracked(returns(copy))]
+pub(super) fn declares_precision(db: &dyn Db, unit: Unit) -> bool {
+    name_index(db, unit).declarers.contains_key(PRECISION)
 }
 
 /// The global names, each with whether it is declared before `item`. Only for wording an error.

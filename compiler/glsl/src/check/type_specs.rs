@@ -1,11 +1,12 @@
 //! Types as they are written: names, structures and array dimensions.
 
-use lanescope_ir::{Constant, Decorations, Imm, Length, Member, Name, Op, SpecKind, StructType, Type};
+use lanescope_ir::{Constant, Imm, Length, Member, Name, Op, SpecKind, StructType, Type};
 use lanescope_source::Span;
 use rustc_hash::FxHashMap;
 
 use super::context::Checker;
 use super::layout::Place;
+use super::qualifiers::decorations;
 use super::symbols::Symbol;
 use crate::builtins;
 use crate::extension::Extension::{ARB_arrays_of_arrays, ARB_shading_language_420pack};
@@ -111,7 +112,10 @@ impl Checker<'_> {
     }
 
     fn array_length(&mut self, size: &ast::Expr) -> Option<Length> {
-        let (constant, value) = self.constant_integer(size, "an array's size")?;
+        let (mut constant, value) = self.constant_integer(size, "an array's size")?;
+        if !constant.is_known() && *constant.ty() != Type::I32 {
+            constant = self.fold_op(Op::U2U, &Imm::None, &[&constant], &Type::I32).unwrap_or(constant);
+        }
         // The defaults of several constants need not suit one another, if the application always sets them.
         if value <= 0
             && has_several_inputs(&constant)
@@ -159,13 +163,13 @@ impl Checker<'_> {
     fn structure(&mut self, name: Option<&Ident>, groups: &[MemberGroup], span: Span) -> Option<Type> {
         let mut members = Vec::new();
         for group in groups {
-            let words = self.words(&group.qualifiers);
+            let mut words = self.words(&group.qualifiers);
             self.allow_words(&group.qualifiers, Words::PRECISION | Words::PRECISE, "a structure's member");
             self.layout(&group.qualifiers, Place::empty(), "a structure's member");
             self.claims.has_precise_members |= words.contains(Words::PRECISE);
-            let base = self.member_type(group, words);
+            let base = self.member_type(group, &mut words);
             for declarator in &group.declarators {
-                let member = self.member(base.clone(), declarator);
+                let member = self.member(base.clone(), declarator, words & Words::RELAXED);
                 if member.as_ref().is_some_and(|member| member.ty.contains(&is_unsized_array)) {
                     members.push(self.fail(declarator.name.span, "an array in a structure needs a size"));
                 }
@@ -189,7 +193,7 @@ impl Checker<'_> {
     }
 
     /// The type that the members of one declaration share.
-    pub(super) fn member_type(&mut self, group: &MemberGroup, words: Words) -> Option<Type> {
+    pub(super) fn member_type(&mut self, group: &MemberGroup, words: &mut Words) -> Option<Type> {
         if matches!(group.ty.base, BaseType::Struct(..))
             && (self.dialect.version > 110 || self.dialect.is_es())
         {
@@ -197,19 +201,24 @@ impl Checker<'_> {
                 .fail(group.ty.span, "a structure cannot be defined inside another, or inside a block");
         }
         let ty = self.type_spec(&group.ty)?;
-        self.check_precision(words, &ty, group.ty.span);
+        *words = self.with_precision(*words, &ty, group.ty.span);
         if ty == Type::Void || special::is_stateful(&ty) {
             return self.fail(group.ty.span, format!("a member cannot be a `{}`", Spelled(&ty)));
         }
         Some(ty)
     }
 
-    pub(super) fn member(&mut self, base: Option<Type>, declarator: &Declarator) -> Option<Member> {
+    pub(super) fn member(
+        &mut self,
+        base: Option<Type>,
+        declarator: &Declarator,
+        words: Words,
+    ) -> Option<Member> {
         if let Some(initializer) = &declarator.initializer {
             self.error(initializer.span, "a member cannot have an initialiser");
         }
         let ty = self.with_dimensions(base, &declarator.dimensions)?;
-        Some(Member { name: declarator.name.text.clone(), ty, decorations: Decorations::default() })
+        Some(Member { name: declarator.name.text.clone(), ty, decorations: decorations(words) })
     }
 
     pub(super) fn check_member_names(&mut self, groups: &[MemberGroup]) {

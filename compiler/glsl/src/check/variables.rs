@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{Constant, Decorations, Dim, Global, ImageType, Length, Space, Type};
+use lanescope_ir::{Constant, Dim, Global, ImageType, Length, Space, Type};
 use lanescope_source::Span;
 
 use super::Extent;
@@ -138,7 +138,7 @@ impl Checker<'_> {
         ty: &Type,
         span: Span,
     ) -> Option<Shared> {
-        self.check_precision(words, ty, span);
+        let words = self.with_precision(words, ty, span);
         let (mut storage, word) = self.storage(words);
         let of_reference =
             if special::is_reference(ty.without_arrays()) { Words::MEMORY } else { Words::empty() };
@@ -164,7 +164,7 @@ impl Checker<'_> {
                 (word, place, what)
             }
             (Storage::Uniform, element) if contains_handle(element) => {
-                (word, Place::SAMPLER, "a sampler or a texture")
+                (word | Words::NON_PRIVATE | Words::NON_TEMPORAL, Place::SAMPLER, "a sampler or a texture")
             }
             (Storage::Uniform, _) => (word, Place::UNIFORM, "a uniform outside a block"),
             (Storage::Buffer, _) => return self.fail(span, "a `buffer` variable must be in a block"),
@@ -262,9 +262,8 @@ impl Checker<'_> {
                 let variable = variable(ty, Binding::Global(global.into()));
                 if let Some(value) = value.filter(|_| is_late) {
                     let (span, ty) = (name.span.to(value.span), value.ty.clone());
-                    let target =
-                        Expr { kind: ExprKind::Variable(variable.clone()), ty: ty.clone(), span: name.span };
-                    let assignment = Expr { kind: ExprKind::Assign(target.into(), value.into()), ty, span };
+                    let target = Expr::new(ty.clone(), ExprKind::Variable(variable.clone()), name.span);
+                    let assignment = Expr::new(ty, ExprKind::Assign(target.into(), value.into()), span);
                     out.push(Statement { kind: StatementKind::Expr(assignment), span });
                 }
                 Some(variable)
@@ -345,8 +344,11 @@ impl Checker<'_> {
     }
 
     fn global(&mut self, shared: &Shared, mut ty: Type, name: &Ident) -> Option<Global> {
-        let mut decorations: Decorations =
-            shared.layout.decorations().iter().chain(decorations(shared.words)).collect();
+        // Those of a reference are about what it refers to.
+        let is_reference = special::is_reference(ty.without_arrays());
+        let mut decorations =
+            decorations(if is_reference { shared.words - Words::MEMORY } else { shared.words });
+        decorations.merge(&shared.layout.decorations());
         let space = match shared.storage {
             Storage::In | Storage::Out => {
                 ty = self.interface_variable(shared, ty, name, &mut decorations)?;
@@ -385,7 +387,7 @@ impl Checker<'_> {
         }
         if let Length::Fixed(length) = array.length {
             self.note_extent(
-                &Expr { kind: ExprKind::Variable(earlier.clone()), ty: ty.clone(), span: name.span },
+                &Expr::new(ty.clone(), ExprKind::Variable(earlier.clone()), name.span),
                 Extent::Exactly(length),
                 name.span,
             );

@@ -70,7 +70,7 @@ pub(super) fn kind_of_symbol(symbol: &Symbol) -> Option<Kind> {
         Symbol::Function(_) => Some(Kind::Function),
         Symbol::Struct(..) | Symbol::Reference(..) | Symbol::SubroutineType(_) => Some(Kind::Struct),
         Symbol::Block(..) => Some(Kind::Block),
-        Symbol::Defaults(..) | Symbol::Precision(_) | Symbol::Invalid => None,
+        Symbol::Defaults(..) | Symbol::Precision(..) | Symbol::Invalid => None,
     }
 }
 

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use lanescope_ir::{
-    AtomicOp, Builder, BuiltIn, Capability, Constant, Imm, MemoryOrder, MemorySemantics, Name, Op, Opaque,
-    OpaqueOperand, Scalar, Scope, Traits, Type, Value, Values,
+    AtomicOp, Builder, BuiltIn, Capability, Constant, ImageOperands, Imm, MemoryOrder, MemorySemantics, Name,
+    Op, Opaque, OpaqueOperand, Scalar, Scope, Traits, Type, Value, Values,
 };
 use rspirv::spirv::Op as Spv;
 
 use super::matrices::{self, Callback};
 use super::operators::{by_component, compare};
 use super::spirv::{self, Draft, Instruction};
-use super::textures::{self, ImageAccess};
+use super::textures::{self, ImageAccess, Role};
 use super::{ByKind, Operand, constructors};
 use crate::token::TokenKind;
 
@@ -43,6 +43,27 @@ pub(crate) enum Lowering {
     Calling(Callback, Vec<Name>),
     /// A `spirv_instruction`.
     Declared(Arc<Opaque>),
+}
+
+impl Lowering {
+    /// Whether its result may depend on a neighbouring invocation, as a derivative does.
+    pub(crate) fn crosses_lanes(&self) -> bool {
+        match self {
+            Lowering::Direct(ByKind(op, ..)) | Lowering::Each(ByKind(op, ..)) | Lowering::Combine(op, _) => {
+                op.traits().contains(Traits::CONVERGENT)
+            }
+            Lowering::Image(access) => {
+                let gives_level = |role: &Role| {
+                    matches!(*role, Role::Optional(ImageOperands::LOD | ImageOperands::GRADIENTS))
+                };
+                matches!(access.op, Op::TexSample | Op::TexGather | Op::TexQueryLod)
+                    && !access.roles.iter().any(gives_level)
+            }
+            // What these stand for is not looked into.
+            Lowering::Spirv(_) | Lowering::Declared(_) => true,
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,9 @@
 //! Cooperative matrices, whose every operation is an opaque instruction.
 
+use std::sync::Arc;
+
 use lanescope_ir::{
-    Builder, Capability, Constant, Decoration, Name, Op, OpaqueOperand, Scalar, Scope, Space, Type, Value,
+    Builder, Capability, Constant, Name, Op, OpaqueOperand, Scalar, Scope, Space, Type, TypeOperand, Value,
 };
 use rspirv::spirv::{CooperativeMatrixLayout, MemoryAccess, Op as Spv};
 
@@ -38,6 +40,10 @@ pub(super) fn operation(
             draft.operand(Operand { value, ty: &element });
             return draft.finish(b, result);
         }
+        (Operation::Construct, Some(source)) if let Some(between) = halfway(args[0].ty, source, matrix) => {
+            let value = self::operation(b, operation, &args, &between)?;
+            return self::operation(b, operation, &[Operand { value, ty: &between }], result);
+        }
         (Operation::Construct, Some(source)) => {
             capabilities
                 .extend((source.usage != matrix.usage).then_some(Capability::CooperativeMatrixConversionsNV));
@@ -63,13 +69,26 @@ fn pick(scalar: Scalar, opcodes: [Spv; 3]) -> Spv {
     opcodes[if scalar.is_int() { 2 - usize::from(scalar.is_signed()) } else { 0 }]
 }
 
+/// The type to go through, for a conversion that no one instruction makes. `OpUConvert` gives only unsigned
+/// integers, and `OpBitcast` keeps a matrix's use.
+fn halfway(ty: &Type, source: Matrix<'_>, result: Matrix<'_>) -> Option<Type> {
+    let (from, to) = (source.scalar, result.scalar);
+    let scalar = match from.is_int() && to.is_int() && from.is_signed() != to.is_signed() {
+        true if from.bits < to.bits && to.is_signed() => to.signless(),
+        true if from.bits == to.bits && source.usage != result.usage => to,
+        _ => return None,
+    };
+    let Type::Opaque(mut opaque) = ty.clone() else { return None };
+    Arc::make_mut(&mut opaque).operands[0] = TypeOperand::Type(Type::Scalar(scalar));
+    Some(Type::Opaque(opaque))
+}
+
 fn conversion(source: Matrix<'_>, result: Matrix<'_>) -> Spv {
     match (source.scalar, result.scalar) {
         (from, to) if from == to && source.usage != result.usage => Spv::CooperativeMatrixConvertNV,
         (from, to) if from.signless() == to.signless() => Spv::Bitcast,
         (from, to) if !from.is_int() => pick(to, [Spv::FConvert, Spv::ConvertFToS, Spv::ConvertFToU]),
         (from, to) if !to.is_int() => pick(from, [Spv::Nop, Spv::ConvertSToF, Spv::ConvertUToF]),
-        // `OpUConvert` gives only unsigned integers.
         (from, to) if from.is_signed() || (to.is_signed() && to.bits < from.bits) => Spv::SConvert,
         _ => Spv::UConvert,
     }
@@ -95,24 +114,21 @@ fn at_element(b: &mut Builder<'_>, opcode: Spv, args: &[Operand<'_>], is_load: b
 /// Vulkan's memory model, which these shaders have, wants each access to say who else sees it.
 fn memory_operands(b: &mut Builder<'_>, draft: &mut Draft, pointer: Value, is_load: bool) {
     let Some(to) = b.ty(pointer).as_pointer().cloned() else { return };
-    let is_coherent = |ty: &Type| {
-        ty.as_struct().is_some_and(|block| {
-            block.members.iter().any(|member| member.decorations.has(Decoration::Coherent))
-        })
-    };
-    let root = b.ty(b.func.root_pointer(pointer)).as_pointer().map(|root| root.pointee.without_arrays());
-    let scope = if to.space == Space::Shared {
-        Some(Scope::Workgroup)
-    } else {
-        root.is_some_and(is_coherent).then_some(Scope::QueueFamily)
-    };
+    let access = b.func.access(pointer);
+    let scope = access.coherence.or((to.space == Space::Shared).then_some(Scope::Workgroup));
     let alignment = (to.space == Space::Physical)
         .then(|| to.pointee.scalar().map_or(1, |scalar| u32::from(scalar.bits / 8)));
     let mut mask = MemoryAccess::empty();
     mask.set(MemoryAccess::ALIGNED, alignment.is_some());
     let coherence =
         if is_load { MemoryAccess::MAKE_POINTER_VISIBLE } else { MemoryAccess::MAKE_POINTER_AVAILABLE };
-    mask.set(coherence | MemoryAccess::NON_PRIVATE_POINTER, scope.is_some());
+    mask.set(coherence, scope.is_some());
+    mask.set(MemoryAccess::NON_PRIVATE_POINTER, scope.is_some() || access.is_non_private);
+    mask.set(MemoryAccess::VOLATILE, access.is_volatile);
+    mask.set(MemoryAccess::NONTEMPORAL, access.is_non_temporal);
+    if scope == Some(Scope::Device) {
+        draft.opaque.capabilities.push(Capability::VulkanMemoryModelDeviceScope as u32);
+    }
     [mask.bits()].into_iter().chain(alignment).for_each(|word| draft.literal(word));
     scope.into_iter().for_each(|scope| draft.value(b.i32(scope as u32)));
 }

@@ -1,9 +1,11 @@
 //! The capabilities that only the source can settle: which vendor's form of a stage is meant, and
 //! which memory model. The SPIR-V writer works out the rest from the code.
 
+use std::collections::BTreeSet;
+
 use lanescope_ir::{
-    Capability, Decoration, Decorations, Global, Imm, MemoryOrder, MemorySemantics, Module, Scope, Space,
-    Stage, Type,
+    Capability, Decoration, Decorations, Global, Imm, MemoryOrder, MemorySemantics, Module, Name, Scope,
+    Space, Stage, Type,
 };
 use rspirv::spirv::Op as Spv;
 
@@ -20,6 +22,29 @@ fn needs_memory_model(order: MemoryOrder) -> bool {
     use MemorySemantics as S;
     matches!(order.scope, Scope::QueueFamily | Scope::ShaderCallKHR)
         || order.semantics.intersects(S::OUTPUT_MEMORY | S::MAKE_AVAILABLE | S::MAKE_VISIBLE | S::VOLATILE)
+}
+
+/// NVIDIA's forms of what later became standard. An application that has one need not have the other.
+pub(super) fn vendor_extensions(dialect: &Dialect) -> BTreeSet<Name> {
+    let forms = [
+        (
+            NV_fragment_shader_barycentric,
+            Some(EXT_fragment_shader_barycentric),
+            "SPV_NV_fragment_shader_barycentric",
+        ),
+        (
+            NV_compute_shader_derivatives,
+            Some(KHR_compute_shader_derivatives),
+            "SPV_NV_compute_shader_derivatives",
+        ),
+        (NV_shading_rate_image, Some(EXT_fragment_invocation_density), "SPV_NV_shading_rate"),
+        (NV_shader_subgroup_partitioned, None, "SPV_NV_shader_subgroup_partitioned"),
+        (NV_viewport_array2, Some(ARB_shader_viewport_layer_array), "SPV_NV_viewport_array2"),
+    ];
+    let is_meant = |(vendor, standard, _): &(_, Option<_>, _)| {
+        dialect.has(*vendor) && !standard.is_some_and(|it| dialect.has(it))
+    };
+    forms.into_iter().filter(is_meant).map(|(.., name)| name.into()).collect()
 }
 
 pub(super) fn implied(module: &Module, dialect: &Dialect) -> Vec<Capability> {

@@ -17,7 +17,7 @@ use crate::check::layout;
 use crate::check::symbols::{Symbol, declared_anywhere};
 use crate::check::{DECODER, check_header};
 use crate::item::{items, unit_dialect};
-use crate::lower::{function_ir, initializer_ir};
+use crate::lower::{function_ir, initializer_ir, spread_through_globals};
 use crate::outline::definition;
 use crate::survey::{adjustments, survey};
 use crate::unit::Unit;
@@ -47,7 +47,8 @@ pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
     initializers.iter().try_for_each(|initializer| linker.add(initializer.clone()))?;
     let span = main.span;
     linker.add(with_calls_first(main, &initializers))?;
-    let mut module = linker.module;
+    let mut module = Module { spec_constants: survey.spec_constants.clone(), ..linker.module };
+    spread_through_globals(&mut module);
 
     let declared = survey.globals.iter().map(|(global, _)| adjustments(db, unit).apply(global));
     let used: Vec<_> = module
@@ -84,6 +85,7 @@ pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
         blend_equations: blend_equations(&survey.settings),
         interface,
     });
+    module.extensions = capabilities::vendor_extensions(dialect);
     module.capabilities =
         capabilities::implied(&module, dialect).into_iter().chain(survey.capabilities.clone()).collect();
     Ok(module)

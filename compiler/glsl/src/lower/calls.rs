@@ -6,9 +6,11 @@ use smallvec::SmallVec;
 use super::Lowerer;
 use super::places::Access;
 use crate::builtins::overload::Passing;
+use crate::check::decorations;
 use crate::emit::builtins::Lowering;
 use crate::emit::{Operand, aggregates, builtins, convert};
 use crate::hir::{Call, Callee, Expr, Storage};
+use crate::syntax::keywords::Words;
 use crate::types::contains_handle;
 
 impl Lowerer<'_> {
@@ -23,7 +25,11 @@ impl Lowerer<'_> {
         for (param, arg) in &call.args {
             let value = match param.passing {
                 Passing::In if contains_handle(&arg.ty) && !matches!(call.callee, Callee::Builtin(_)) => {
-                    self.pointer_to(arg)
+                    let pointer = self.pointer_to(arg);
+                    if param.words.contains(Words::NON_UNIFORM) {
+                        self.mark_non_uniform(pointer);
+                    }
+                    pointer
                 }
                 Passing::In | Passing::Constant => self.value(arg),
                 Passing::Reference if arg.root().is_some_and(|root| root.storage == Storage::Const) => {
@@ -38,6 +44,7 @@ impl Lowerer<'_> {
                     let access = self.access(arg);
                     let temporary = self.b.variable(&param.ty);
                     self.b.func[temporary].name = arg.root().map(|root| root.name.clone());
+                    self.b.func.decorate(temporary, decorations(param.words & Words::RELAXED));
                     if param.passing == Passing::InOut {
                         let value = self.read(&access, arg);
                         self.b.store(temporary, value);
@@ -50,11 +57,11 @@ impl Lowerer<'_> {
         }
         self.b.loc.span = whole.span;
         let values = || operands.iter().map(|operand| operand.value).collect::<Values>();
-        let result = match &call.callee {
-            Callee::Builtin(lowering) => builtins::call(&mut self.b, lowering, &operands, &whole.ty),
-            Callee::User(symbol) => self.b.call(symbol, &values(), &whole.ty),
-            Callee::Subroutine(ty) => self.call_subroutine(ty, operands[0].value, &values()[1..], &whole.ty),
-        };
+        let result = self.with_precision(whole.precision, &whole.ty, |this| match &call.callee {
+            Callee::Builtin(lowering) => builtins::call(&mut this.b, lowering, &operands, &whole.ty),
+            Callee::User(symbol) => this.b.call(symbol, &values(), &whole.ty),
+            Callee::Subroutine(ty) => this.call_subroutine(ty, operands[0].value, &values()[1..], &whole.ty),
+        });
         for (access, temporary, param, arg) in results {
             self.b.loc.span = arg.span;
             let value = self.b.load(temporary);
@@ -77,8 +84,11 @@ impl Lowerer<'_> {
             values: vec![(*index).into()],
             is_default: position + 1 == choices.len(),
         };
-        let switch =
-            self.b.inst(Op::Switch, Imm::Cases(choices.iter().enumerate().map(case).collect()), &[index]);
+        let switch = self.b.inst(
+            Op::Switch,
+            Imm::Cases(choices.iter().enumerate().map(case).collect(), None),
+            &[index],
+        );
         for (_, symbol) in choices {
             self.b.enter(switch, &[]);
             let value = self.b.call(symbol, args, result);

@@ -1,11 +1,13 @@
 //! Expressions become values, with operands evaluated left to right.
 
-use lanescope_ir::{Imm, Op, Type, Value};
+use cranelift_entity::EntityRef;
+use lanescope_ir::{Imm, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lowerer;
 use crate::emit::{Operand, emit, matrices};
 use crate::hir::{Binding, Expr, ExprKind};
+use crate::precision::Precision;
 use crate::syntax::keywords::Words;
 
 impl Lowerer<'_> {
@@ -37,7 +39,9 @@ impl Lowerer<'_> {
                     .map(|operand| Operand { value: self.value(operand), ty: &operand.ty })
                     .collect();
                 self.b.loc.span = expr.span;
-                let result = emit(&mut self.b, operation, &operands, &expr.ty)?;
+                let result = self.with_precision(expr.precision, &expr.ty, |this| {
+                    emit(&mut this.b, operation, &operands, &expr.ty)
+                })?;
                 // A combined sampler is as non-uniform as its parts.
                 if expr.ty.is_handle()
                     && operands.iter().any(|operand| self.is_marked_non_uniform(operand.value))
@@ -63,7 +67,10 @@ impl Lowerer<'_> {
                 let old = self.read(&access, target);
                 self.b.loc.span = expr.span;
                 let operands = [Operand { value: old, ty: &target.ty }, Operand { value, ty: &operand.ty }];
-                let new = emit(&mut self.b, operation, &operands, &expr.ty)?;
+                let precision = Precision::highest([&**target, operand]);
+                let new = self.with_precision(precision, &expr.ty, |this| {
+                    emit(&mut this.b, operation, &operands, &expr.ty)
+                })?;
                 self.write(&access, target, new);
                 Some(if *gives_old_value { old } else { new })
             }
@@ -79,6 +86,27 @@ impl Lowerer<'_> {
                 Some(self.b.op(Op::ArrayLength, &[block]))
             }
         }
+    }
+
+    /// Relaxes the steps of one operation that compute the kind of number that it gives, if its precision
+    /// allows that. The writer tells the precision of what only moves values.
+    pub(super) fn with_precision<T>(
+        &mut self,
+        precision: Precision,
+        ty: &Type,
+        build: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (earlier, flags) = (self.b.func.insts.len(), precision.flags(ty));
+        let built = build(self);
+        let (func, scalar) = (&mut *self.b.func, ty.signless().scalar());
+        for inst in (earlier..func.insts.len()).take_while(|_| !flags.is_empty()).map(Inst::new) {
+            let computes =
+                |&result: &Value| func.ty(result).scalar() == scalar && !func[inst].op.only_moves();
+            if func[inst].results.first().is_some_and(computes) {
+                func[inst].flags |= flags;
+            }
+        }
+        built
     }
 
     fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3], whole: &Expr) -> Option<Value> {
@@ -104,7 +132,7 @@ impl Lowerer<'_> {
             return false;
         };
         let is_declared_so = match root.binding {
-            Binding::Local(id) => self.body.locals[id].is_precise,
+            Binding::Local(id) => self.body.locals[id].words.contains(Words::PRECISE),
             _ => {
                 root.words.contains(Words::PRECISE)
                     || root.part().is_some_and(|part| self.adjustments().has(&part, Words::PRECISE))

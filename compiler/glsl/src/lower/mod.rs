@@ -12,19 +12,21 @@ mod statements;
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use lanescope_ir::{Builder, Function, Global, Inst, Length, Name, Space, Type, Value};
+use lanescope_ir::{Attributes, Builder, Function, Global, Inst, Length, Name, Space, Type, Value};
 use lanescope_source::{Db, Span};
 use rustc_hash::FxHashMap;
 
 use crate::builtins::overload::{Param, Passing};
-use crate::check::{check_body, check_header};
+use crate::check::{check_body, check_header, decorations};
 use crate::extension::Extension;
 use crate::hir::{Body, LocalId};
 use crate::item::Item;
 use crate::special;
 use crate::survey::{Adjustments, adjustments};
+use crate::syntax::keywords::Words;
 use crate::types::{contains_handle, is_unsized_array, with_element, with_length};
 use crate::unit::Unit;
+pub(crate) use precise::spread_through_globals;
 
 struct Lowerer<'a> {
     db: &'a dyn Db,
@@ -59,11 +61,14 @@ pub fn function_ir<'db>(db: &'db dyn Db, function: Item<'db>) -> Option<Arc<Func
     }
     let mut func = Function::new(signature.symbol.clone(), signature.result.signless());
     func.span = signature.span;
+    func.result_decorations = decorations(signature.words & Words::RELAXED);
+    func.attributes.set(Attributes::INLINE, signature.words.contains(Words::INLINE));
+    func.attributes.set(Attributes::NO_INLINE, signature.words.contains(Words::NO_INLINE));
     let tokens = function.header(db).len() + function.body(db).len();
     func.insts.reserve(tokens / 2);
     func.values.reserve(tokens * 2 / 3);
     let mut lowerer = Lowerer::new(db, function.unit(db), &mut func, &checked.body);
-    lowerer.has_precise_result = signature.has_precise_result;
+    lowerer.has_precise_result = signature.words.contains(Words::PRECISE);
     lowerer.b.loc.span = signature.span;
     checked.body.locals.keys().zip(&signature.params).for_each(|(id, param)| lowerer.parameter(id, param));
     let precise = lowerer.finish(Span { start: tokens as u32 - 1, end: tokens as u32, ..signature.span });
@@ -127,6 +132,8 @@ impl<'a> Lowerer<'a> {
         let value =
             self.b.func.add_param(space.map_or_else(|| ty.clone(), |space| Type::pointer(space, ty.clone())));
         self.b.func[value].name = Some(local.name.clone()).filter(|name| !name.is_empty());
+        let kept = if space == Some(Space::Handle) { Words::RELAXED | Words::MEMORY } else { Words::RELAXED };
+        self.b.func.decorate(value, decorations(param.words & kept));
         // Only memory can be indexed at run time, so one copy now saves one at each use.
         let needs_memory = local.is_written || param.ty.contains(&|part| part.as_array().is_some());
         if space.is_none() && needs_memory {
@@ -151,6 +158,7 @@ impl<'a> Lowerer<'a> {
         };
         let pointer = self.b.variable(&ty);
         self.b.func[pointer].name = Some(local.name.clone());
+        self.b.func.decorate(pointer, decorations(local.words & Words::RELAXED));
         self.locals[id] = Some(Slot::Pointer(pointer));
         pointer
     }

@@ -61,7 +61,7 @@ impl Lowerer<'_> {
             ExprKind::NonUniform(inner) => {
                 let access = self.access(inner);
                 if let Access::Value(value) | Access::Pointer(value) = access
-                    && inner.ty.without_arrays().is_handle()
+                    && is_descriptor(&inner.ty)
                 {
                     self.mark_non_uniform(value);
                 }
@@ -133,10 +133,8 @@ impl Lowerer<'_> {
             }
         };
         let element = self.derive(pointer, Op::DerefIndex, Imm::None, &[pointer, position]);
-        let is_descriptor = base.ty.without_arrays().is_handle()
-            || whole.ty.without_arrays().as_struct().is_some_and(|structure| structure.is_block);
         if self.body.has_non_uniform
-            && is_descriptor
+            && is_descriptor(&base.ty)
             && self.space_of(pointer) != Space::Input
             && is_non_uniform(index)
         {
@@ -300,6 +298,11 @@ impl Lowerer<'_> {
             self.b.func[inst].flags |= InstFlags::NON_UNIFORM;
         }
     }
+}
+
+fn is_descriptor(ty: &Type) -> bool {
+    let element = ty.without_arrays();
+    element.is_handle() || element.as_struct().is_some_and(|structure| structure.is_block)
 }
 
 fn is_non_uniform(index: &Expr) -> bool {

@@ -5,10 +5,7 @@ use lanescope_source::Span;
 
 use super::Lowerer;
 use crate::hir::{Expr, Loop, Statement, StatementKind};
-
-fn hint(hint: Option<Hint>) -> Imm {
-    hint.map_or(Imm::None, Imm::Hint)
-}
+use crate::syntax::keywords::Words;
 
 impl Lowerer<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
@@ -30,20 +27,21 @@ impl Lowerer<'_> {
                     let value = self.value(value);
                     self.b.loc.span = span;
                     self.b.store(pointer, value);
-                    self.precise.extend(self.body.locals[*id].is_precise.then_some(value));
+                    self.precise
+                        .extend(self.body.locals[*id].words.contains(Words::PRECISE).then_some(value));
                 }
             }
             StatementKind::Expr(expr) => self.effects(expr),
-            StatementKind::If { condition, then, otherwise, hint: asked } => {
+            StatementKind::If { condition, then, otherwise, hint } => {
                 let value = self.value(condition);
                 self.b.loc.span = condition.span;
-                let branch = self.b.inst(Op::If, hint(*asked), &[value]);
+                let branch = self.b.inst(Op::If, Imm::hinting(*hint), &[value]);
                 for arm in [then, otherwise] {
                     self.region(branch, arm, Op::Break, condition.span);
                 }
             }
             StatementKind::Loop(repeated) => self.repeat(repeated, Span { end: span.start + 1, ..span }),
-            StatementKind::Switch(selector, cases) => self.switch(selector, cases),
+            StatementKind::Switch(selector, cases, hint) => self.switch(selector, cases, *hint),
             StatementKind::Return(value) => {
                 let value = value.as_ref().map(|value| self.value(value));
                 self.precise.extend(value.filter(|_| self.has_precise_result));
@@ -52,7 +50,12 @@ impl Lowerer<'_> {
             }
             StatementKind::Break => self.jump(Op::Break, |_| true),
             StatementKind::Continue => self.jump(Op::Continue, |op| op == Op::Loop),
-            StatementKind::Discard => _ = self.b.inst(Op::Terminate, Imm::None, &[]),
+            StatementKind::Discard if self.adjustments().discard_demotes => {
+                _ = self.b.inst(Op::Demote, Imm::None, &[])
+            }
+            StatementKind::Discard | StatementKind::Terminate => {
+                _ = self.b.inst(Op::Terminate, Imm::None, &[])
+            }
             StatementKind::Demote => _ = self.b.inst(Op::Demote, Imm::None, &[]),
         }
     }
@@ -80,7 +83,7 @@ impl Lowerer<'_> {
     /// `keyword` is the span of `for`, `while` or `do`.
     fn repeat(&mut self, repeated: &Loop, keyword: Span) {
         self.b.loc.span = keyword;
-        let construct = self.b.inst(Op::Loop, hint(repeated.hint), &[]);
+        let construct = self.b.inst(Op::Loop, Imm::hinting(repeated.hints), &[]);
         let test = |lowerer: &mut Self, is_first: bool| {
             if let Some(condition) = repeated.condition.as_ref().filter(|_| repeated.tests_first == is_first)
             {
@@ -102,7 +105,7 @@ impl Lowerer<'_> {
         self.close_region(construct, Op::Repeat, keyword);
     }
 
-    fn switch(&mut self, selector: &Expr, cases: &[(Case, Vec<Statement>)]) {
+    fn switch(&mut self, selector: &Expr, cases: &[(Case, Vec<Statement>)], hint: Option<Hint>) {
         let value = self.value(selector);
         // A variable that one case declares is in scope in the next.
         for statement in cases.iter().flat_map(|(_, statements)| statements) {
@@ -117,7 +120,7 @@ impl Lowerer<'_> {
             .then(|| Case { values: Vec::new(), is_default: true });
         let labels = cases.iter().map(|(case, _)| case.clone()).chain(implied.clone()).collect();
         self.b.loc.span = selector.span;
-        let construct = self.b.inst(Op::Switch, Imm::Cases(labels), &[value]);
+        let construct = self.b.inst(Op::Switch, Imm::Cases(labels, hint), &[value]);
         self.breakable.push(construct);
         for (index, (_, statements)) in cases.iter().enumerate() {
             let exit = if index + 1 < cases.len() { Op::Fallthrough } else { Op::Break };

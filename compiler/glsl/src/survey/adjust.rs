@@ -6,6 +6,7 @@ use lanescope_ir::{ArrayType, Decoration, Global, Length, Name, Space, StructTyp
 use rustc_hash::FxHashMap;
 
 use super::assign::needed_slot;
+use crate::check::packing::Room;
 use crate::hir::GlobalPart;
 use crate::syntax::keywords::Words;
 use crate::types::{is_unsized_array, with_length};
@@ -22,7 +23,11 @@ pub(crate) struct Adjustments {
     pub(super) slots: FxHashMap<Name, u32>,
     /// The index and the symbol of each function of a subroutine type.
     pub subroutines: FxHashMap<Name, Vec<(u32, Name)>>,
+    /// For the blocks whose offsets depend on such an array.
+    pub(super) rooms: FxHashMap<Name, Vec<Room>>,
     pub(super) is_all_invariant: bool,
+    /// Whether `discard` leaves a helper invocation, and does not end it.
+    pub discard_demotes: bool,
     pub has_precise_members: bool,
     pub is_bindless: bool,
 }
@@ -33,7 +38,7 @@ impl Adjustments {
         global.space == Space::Output
             || is_unsized_array(&global.ty)
             || needed_slot(global).is_some_and(|kind| !global.decorations.has(kind))
-            || (!ends_open(global) && global.ty.contains(&is_unsized_array))
+            || has_open_member(global)
     }
 
     pub(crate) fn has(&self, part: &GlobalPart, word: Words) -> bool {
@@ -56,17 +61,21 @@ impl Adjustments {
                 && (self.is_all_invariant || self.has(&part(member), Words::INVARIANT))
         };
         match global.ty.without_arrays().as_struct().filter(|structure| structure.is_block).cloned() {
-            Some(mut block) if !ends_open(&global) => {
-                for (index, member) in (0..).zip(&mut block.members) {
+            Some(mut block) => {
+                let count = block.members.len() - usize::from(ends_open(&global));
+                for (index, member) in (0..).zip(&mut block.members[..count]) {
                     member.ty = sized(&member.ty, Some(index));
                     member.decorations.extend(
                         (is_invariant(Some(index)) || is_invariant(None))
                             .then_some((Decoration::Invariant, None)),
                     );
                 }
+                if let Some(rooms) = self.rooms.get(&global.name) {
+                    place_members(&mut block, &declared.ty, rooms);
+                }
                 global.ty = with_block(&global.ty, block);
             }
-            _ => global.decorations.extend(is_invariant(None).then_some((Decoration::Invariant, None))),
+            None => global.decorations.extend(is_invariant(None).then_some((Decoration::Invariant, None))),
         }
         if global.heap().is_none() {
             global.ty = sized(&global.ty, None);
@@ -86,6 +95,27 @@ impl Adjustments {
 /// Whether an array with no size in it takes the size of what is bound.
 fn ends_open(global: &Global) -> bool {
     matches!(global.space, Space::Storage | Space::ShaderRecord)
+}
+
+/// Whether a member is an array whose size comes from its uses.
+fn has_open_member(global: &Global) -> bool {
+    let members = global.ty.without_arrays().as_struct().map_or(&[][..], |block| &block.members);
+    members.iter().rev().skip(ends_open(global).into()).any(|member| is_unsized_array(&member.ty))
+}
+
+/// Gives the members their offsets again, now that the arrays of the `declared` block have sizes.
+fn place_members(block: &mut StructType, declared: &Type, rooms: &[Room]) {
+    let mut end = 0u64;
+    for ((index, member), room) in (0..).zip(&mut block.members).zip(rooms) {
+        let offset = end.next_multiple_of(room.align);
+        member.decorations.insert(Decoration::Offset, Some(offset.try_into().unwrap_or(u32::MAX)));
+        let was_open = declared.without_arrays().part(index).is_some_and(|ty| is_unsized_array(&ty));
+        let added =
+            member.ty.as_array().filter(|_| was_open).and_then(|array| {
+                Some(u64::from(array.stride?) * u64::from(array.length.default_value()? - 1))
+            });
+        end = offset + room.size + added.unwrap_or(0);
+    }
 }
 
 fn with_block(ty: &Type, block: StructType) -> Type {

@@ -11,7 +11,7 @@ mod subroutines;
 
 use std::sync::Arc;
 
-use lanescope_ir::{Capability, Global, Name, SpecKind};
+use lanescope_ir::{Capability, Constant, Global, Name, SpecKind, TargetEnv};
 use lanescope_source::{Db, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,6 +32,8 @@ pub(crate) struct Survey {
     pub settings: Vec<Setting>,
     /// The declared globals in order, each with the first variable that stands for it.
     pub globals: Vec<(Arc<Global>, Arc<Variable>)>,
+    /// Those that an application can set.
+    pub spec_constants: Vec<Constant>,
     /// Those that the shader spells out.
     pub capabilities: Vec<Capability>,
     /// The first use of a handle as a plain value.
@@ -89,6 +91,10 @@ pub(crate) fn survey(db: &dyn Db, unit: Unit) -> Survey {
     for (part, words, _) in all_claims.iter().flat_map(|claims| &claims.requalified) {
         *survey.adjustments.words.entry(part.clone()).or_default() |= *words;
     }
+    survey.adjustments.rooms = all_claims.iter().flat_map(|claims| &claims.open_blocks).cloned().collect();
+    // Up to Vulkan 1.2, drivers keep a killed invocation running for as long as its neighbours need it.
+    survey.adjustments.discard_demotes = matches!(dialect.env, Some(TargetEnv::Vulkan(3..)))
+        && all_claims.iter().any(|claims| claims.needs_helpers);
     survey.bindless = all_claims.iter().find_map(|claims| claims.bindless);
     survey.adjustments.is_bindless = survey.bindless.is_some();
     survey.capabilities = all_claims.iter().flat_map(|claims| &claims.capabilities).copied().collect();
@@ -193,10 +199,14 @@ impl Survey {
 
     fn check_constant_id(&mut self, variable: &Variable, seen: &mut FxHashMap<u32, Span>) {
         let Binding::Constant(constant) = &variable.binding else { return };
-        if let Some(SpecKind::Input { name, id, .. }) = constant.as_spec().map(|spec| &spec.kind)
-            && *name == variable.name
-            && let Some(other) = seen.insert(*id, variable.span)
-        {
+        let Some(SpecKind::Input { name, id, .. }) = constant.as_spec().map(|spec| &spec.kind) else {
+            return;
+        };
+        if *name != variable.name {
+            return;
+        }
+        self.spec_constants.push(constant.clone());
+        if let Some(other) = seen.insert(*id, variable.span) {
             self.error(variable.span, format!("the `constant_id` {id} is taken"), other, "by this constant");
         }
     }

@@ -1,6 +1,6 @@
 //! The syntax tree of one item. `Error` nodes stand where the parser has already reported.
 
-use lanescope_ir::{Hint, Name};
+use lanescope_ir::Name;
 use lanescope_source::Span;
 
 use super::keywords::Words;
@@ -166,19 +166,28 @@ pub(crate) enum StatementKind {
         condition: Expr,
         then: Box<Statement>,
         otherwise: Option<Box<Statement>>,
-        hint: Option<Hint>,
+        attributes: Vec<Attribute>,
     },
     Loop(Box<Loop>),
-    Switch(Expr, Vec<Statement>),
+    Switch(Expr, Vec<Statement>, Vec<Attribute>),
     /// `case` with its value, or `default`.
     Label(Option<Expr>),
     Return(Option<Expr>),
     Break,
     Continue,
     Discard,
+    /// `terminateInvocation`
+    Terminate,
     Demote,
     /// `ignoreIntersectionEXT` or `terminateRayEXT`.
     Exit(Ident),
+}
+
+/// `unroll` in `[[unroll]]`, or `peel_count(2)`.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Attribute {
+    pub name: Ident,
+    pub argument: Option<Expr>,
 }
 
 /// A `for`, `while` or `do` loop.
@@ -190,7 +199,7 @@ pub(crate) struct Loop {
     pub step: Option<Expr>,
     pub body: Statement,
     pub tests_first: bool,
-    pub hint: Option<Hint>,
+    pub attributes: Vec<Attribute>,
 }
 
 impl Declaration {

@@ -17,9 +17,16 @@ impl Parser<'_> {
         let mut attributes = self.attributes();
         let mut declaration = self.declaration();
         attributes.extend(self.attributes());
+        let attributes: Vec<_> = attributes.into_iter().map(|attribute| attribute.name).collect();
         let named = |text| attributes.iter().find(|name| name.text == text);
         if let (Some(_), Some(second)) = (named("inline"), named("noinline")) {
             self.report(second.span, "`noinline` cannot go with `inline`".into());
+        }
+        if matches!(declaration.kind, DeclarationKind::Function(_)) {
+            let asked = [("inline", Words::INLINE), ("noinline", Words::NO_INLINE)];
+            let asked =
+                asked.into_iter().filter_map(|(text, word)| Some(Qualifier::Word(word, named(text)?.span)));
+            declaration.qualifiers.extend(asked);
         }
         // Those that ask for an execution mode work as layout qualifiers do.
         let modes = attributes

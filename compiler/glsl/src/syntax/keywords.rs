@@ -99,6 +99,11 @@ qualifier_words! {
 }
 
 impl Words {
+    /// No keyword: the precision, given or by default, is `lowp` or `mediump` and has a meaning.
+    pub(crate) const RELAXED: Words = Words::from_bits_retain(1 << 63);
+    /// No keywords: the attributes of a function.
+    pub(crate) const INLINE: Words = Words::from_bits_retain(1 << 62);
+    pub(crate) const NO_INLINE: Words = Words::from_bits_retain(1 << 61);
     pub(crate) const DIRECTION: Words = Words::IN.union(Words::OUT).union(Words::INOUT);
     pub(crate) const STORAGE: Words = Words::DIRECTION
         .union(Words::CONST.union(Words::ATTRIBUTE).union(Words::VARYING))

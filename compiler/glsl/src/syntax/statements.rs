@@ -1,8 +1,6 @@
 //! Statements.
 
-use lanescope_ir::Hint;
-
-use super::ast::{Expr, Ident, Loop, Statement, StatementKind};
+use super::ast::{Attribute, Expr, Loop, Statement, StatementKind};
 use super::keywords::is_keyword;
 use super::parser::Parser;
 use crate::extension::Extension::*;
@@ -34,27 +32,22 @@ impl Parser<'_> {
     }
 
     fn statement(&mut self) -> Statement {
-        // Those that ask for nothing that the IR can say are passed over.
-        let hint = self.attributes().iter().rev().find_map(|name| match name.text.as_str() {
-            "unroll" | "flatten" => Some(Hint::Expand),
-            "dont_unroll" | "loop" | "dont_flatten" | "branch" => Some(Hint::Keep),
-            _ => None,
-        });
+        let attributes = self.attributes();
         let start = self.position;
         let kind = if self.at(OpenBrace) && !self.is_lost {
             StatementKind::Block(self.block())
         } else if self.eat_word("if") {
-            self.if_statement(hint)
+            self.if_statement(attributes)
         } else if self.eat_word("for") {
-            self.for_loop(hint)
+            self.for_loop(attributes)
         } else if self.eat_word("while") {
-            self.while_loop(hint)
+            self.while_loop(attributes)
         } else if self.eat_word("switch") {
-            self.switch()
+            self.switch(attributes)
         } else if let Some(label) = self.label() {
             label
         } else {
-            let kind = self.simple_statement(hint);
+            let kind = self.simple_statement(attributes);
             self.end_statement(start);
             kind
         };
@@ -67,12 +60,13 @@ impl Parser<'_> {
     }
 
     /// A statement that ends in `;`, without it.
-    fn simple_statement(&mut self, hint: Option<Hint>) -> StatementKind {
+    fn simple_statement(&mut self, attributes: Vec<Attribute>) -> StatementKind {
         let keyword = self.text(0);
         let jump = match keyword {
             "break" => StatementKind::Break,
             "continue" => StatementKind::Continue,
-            "discard" | "terminateInvocation" if is_keyword(keyword, self.dialect) => StatementKind::Discard,
+            "discard" if is_keyword(keyword, self.dialect) => StatementKind::Discard,
+            "terminateInvocation" if is_keyword(keyword, self.dialect) => StatementKind::Terminate,
             "demote" if is_keyword(keyword, self.dialect) => StatementKind::Demote,
             "ignoreIntersectionEXT" | "terminateRayEXT" if is_keyword(keyword, self.dialect) => {
                 return StatementKind::Exit(self.take_ident());
@@ -80,7 +74,7 @@ impl Parser<'_> {
             _ if self.eat_word("return") => {
                 return StatementKind::Return((!self.at(Semicolon)).then(|| self.expression()));
             }
-            _ if self.eat_word("do") => return self.do_loop(hint),
+            _ if self.eat_word("do") => return self.do_loop(attributes),
             _ if self.at(Semicolon) => return StatementKind::Empty,
             _ => return self.declaration_or_expression().kind,
         };
@@ -98,17 +92,15 @@ impl Parser<'_> {
         Statement { kind, span: self.span_from(start) }
     }
 
-    /// The names in `[[unroll]]` and its kind.
-    pub(super) fn attributes(&mut self) -> Vec<Ident> {
-        let mut names = Vec::new();
+    /// `[[unroll]]` and its kind.
+    pub(super) fn attributes(&mut self) -> Vec<Attribute> {
+        let mut attributes = Vec::new();
         while self.peek(1) == OpenBracket && self.eat(OpenBracket) {
             self.require(&ATTRIBUTES, self.here(), "an attribute");
             self.advance();
             while let Some(name) = self.name("an attribute") {
-                names.push(name);
-                if self.at(OpenParen) {
-                    self.parenthesized(Self::expression);
-                }
+                let argument = self.at(OpenParen).then(|| self.parenthesized(Self::expression));
+                attributes.push(Attribute { name, argument });
                 if !self.eat(Comma) {
                     break;
                 }
@@ -116,7 +108,7 @@ impl Parser<'_> {
             self.expect(CloseBracket);
             self.expect(CloseBracket);
         }
-        names
+        attributes
     }
 
     fn parenthesized<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
@@ -127,14 +119,14 @@ impl Parser<'_> {
         parsed
     }
 
-    fn if_statement(&mut self, hint: Option<Hint>) -> StatementKind {
+    fn if_statement(&mut self, attributes: Vec<Attribute>) -> StatementKind {
         let condition = self.parenthesized(Self::expression);
         let then = self.substatement().into();
         let otherwise = self.eat_word("else").then(|| self.substatement().into());
-        StatementKind::If { condition, then, otherwise, hint }
+        StatementKind::If { condition, then, otherwise, attributes }
     }
 
-    fn for_loop(&mut self, hint: Option<Hint>) -> StatementKind {
+    fn for_loop(&mut self, attributes: Vec<Attribute>) -> StatementKind {
         let (init, condition, step) = self.parenthesized(|parser| {
             let [init, condition] = [(); 2].map(|()| {
                 let part = (!parser.at(Semicolon)).then(|| parser.declaration_or_expression());
@@ -144,19 +136,26 @@ impl Parser<'_> {
             (init, condition, (!parser.at(CloseParen)).then(|| parser.expression()))
         });
         StatementKind::Loop(
-            Loop { init, condition, step, body: self.substatement(), tests_first: true, hint }.into(),
+            Loop { init, condition, step, body: self.substatement(), tests_first: true, attributes }.into(),
         )
     }
 
-    fn while_loop(&mut self, hint: Option<Hint>) -> StatementKind {
+    fn while_loop(&mut self, attributes: Vec<Attribute>) -> StatementKind {
         let condition = Some(self.parenthesized(Self::declaration_or_expression));
         StatementKind::Loop(
-            Loop { init: None, condition, step: None, body: self.substatement(), tests_first: true, hint }
-                .into(),
+            Loop {
+                init: None,
+                condition,
+                step: None,
+                body: self.substatement(),
+                tests_first: true,
+                attributes,
+            }
+            .into(),
         )
     }
 
-    fn do_loop(&mut self, hint: Option<Hint>) -> StatementKind {
+    fn do_loop(&mut self, attributes: Vec<Attribute>) -> StatementKind {
         let body = self.substatement();
         let condition = if self.eat_word("while") {
             let condition: Expr = self.parenthesized(Self::expression);
@@ -165,13 +164,15 @@ impl Parser<'_> {
             self.expected("`while`");
             None
         };
-        StatementKind::Loop(Loop { init: None, condition, step: None, body, tests_first: false, hint }.into())
+        StatementKind::Loop(
+            Loop { init: None, condition, step: None, body, tests_first: false, attributes }.into(),
+        )
     }
 
-    fn switch(&mut self) -> StatementKind {
+    fn switch(&mut self, attributes: Vec<Attribute>) -> StatementKind {
         let selector = self.parenthesized(Self::expression);
         if self.at(OpenBrace) {
-            return StatementKind::Switch(selector, self.block());
+            return StatementKind::Switch(selector, self.block(), attributes);
         }
         self.expected("`{`");
         self.end_statement(self.position);

@@ -145,7 +145,7 @@ impl Printer<'_> {
                 let arms = [0, 1].map(|arm| self.edge(blocks[arm], &[]));
                 emit!(self, "br {}, {}", self.operand(data.args[0]), listed(arms));
             }
-            (_, Imm::Cases(cases)) => {
+            (_, Imm::Cases(cases, _)) => {
                 let (selector, passed) = (self.operand(data.args[0]), &data.args[1..]);
                 let (mut default, mut table) = (String::new(), String::new());
                 for (case, &block) in cases.iter().zip(&blocks) {

@@ -207,8 +207,8 @@ impl Printer<'_> {
         match (data.op, &data.imm) {
             (Op::If, _) => self.branch(data, role, end)?,
             (Op::Loop, _) => self.looping(data, role, end)?,
-            (_, Imm::Cases(cases)) if role == Role::Tracking => self.tracking_switch(data, cases, end)?,
-            (_, Imm::Cases(cases)) => self.switch(data, cases, end)?,
+            (_, Imm::Cases(cases, _)) if role == Role::Tracking => self.tracking_switch(data, cases, end)?,
+            (_, Imm::Cases(cases, _)) => self.switch(data, cases, end)?,
             _ => self.region(0, end, 0)?,
         }
         self.place_label(end);

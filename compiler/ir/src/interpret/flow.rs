@@ -82,7 +82,7 @@ impl Machine<'_> {
                     index = 1 - index;
                 }
             }
-            (_, Imm::Cases(cases)) => self.switch(func, data, cases, &lanes)?,
+            (_, Imm::Cases(cases, _)) => self.switch(func, data, cases, &lanes)?,
             _ => self.region(func, &data.regions[0], lanes)?,
         }
         Ok(self.close())

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rspirv::grammar::INSTRUCTION_TABLE;
 
 use crate::function::InstFlags;
+use crate::hint::Hint;
 use crate::immediate::AtomicOp;
 use crate::types::{Dim, Scalar, ScalarKind, Space, Type};
 
@@ -44,8 +45,29 @@ pub(super) const DIMS: &[(Dim, &str)] = &[
     (Dim::Subpass, "subpass"),
 ];
 
-pub(super) const FLAGS: &[(InstFlags, &str)] =
-    &[(InstFlags::PRECISE, "precise"), (InstFlags::NON_UNIFORM, "nonuniform")];
+pub(super) const FLAGS: &[(InstFlags, &str)] = &[
+    (InstFlags::PRECISE, "precise"),
+    (InstFlags::NON_UNIFORM, "nonuniform"),
+    (InstFlags::RELAXED, "relaxed"),
+    (InstFlags::RELAXED_SIGNED, "relaxed_signed"),
+];
+
+/// A branch has `flatten` for the first.
+pub(super) const HINTS: &[(Hint, &str)] = &[
+    (Hint::Expand, "unroll"),
+    (Hint::Expand, "flatten"),
+    (Hint::Keep, "keep"),
+    (Hint::DependencyInfinite, "dependency_infinite"),
+    (Hint::DependencyLength, "dependency_length"),
+    (Hint::MinIterations, "min_iterations"),
+    (Hint::MaxIterations, "max_iterations"),
+    (Hint::IterationMultiple, "iteration_multiple"),
+    (Hint::PeelCount, "peel_count"),
+    (Hint::PartialCount, "partial_count"),
+];
+
+/// Stands among decorations, though SPIR-V has no such one.
+pub(super) const NON_TEMPORAL: &str = "NonTemporal";
 
 /// An update goes by the name of its operator.
 pub(super) const ATOMICS: &[(AtomicOp, &str)] = &[

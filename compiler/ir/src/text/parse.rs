@@ -38,6 +38,14 @@ fn module(parser: &mut Parser<'_>, entry_span: &mut Span) -> Parsed<Module> {
             "capability" if parser.cursor.eat(keyword) => {
                 module.capabilities.insert(parser.cursor.word("a capability", |word| word.parse().ok())?)
             }
+            "extension" if parser.cursor.eat(keyword) => module.extensions.insert(parser.cursor.string()?),
+            "source" if parser.cursor.eat(keyword) => {
+                let language = parser.cursor.word("a source language", |word| word.parse().ok())?;
+                module.source.replace((language, parser.cursor.number()?)).is_none()
+            }
+            "keep" if parser.cursor.eat(keyword) => {
+                parser.list(|parser| kept(parser, &mut module)).map(|_| true)?
+            }
             "entry" if parser.cursor.eat(keyword) => {
                 module.entry_points.push(entry_point(parser)?);
                 *entry_span = parser.cursor.span_from(start);
@@ -139,6 +147,22 @@ fn global(parser: &mut Parser<'_>) -> Parsed<bool> {
     Ok(parser.globals.insert(name, Arc::new(global)).is_none())
 }
 
+fn named_global(parser: &mut Parser<'_>) -> Parsed<Arc<Global>> {
+    let start = parser.cursor.position();
+    parser.cursor.expect("@")?;
+    let global = parser.globals.get(&parser.cursor.symbol()?).cloned();
+    global.map_or_else(|| parser.cursor.error_from(start, "nothing of this name is declared above"), Ok)
+}
+
+fn kept(parser: &mut Parser<'_>, module: &mut Module) -> Parsed<()> {
+    if parser.cursor.sees("$") {
+        module.spec_constants.push(parser.constant(None)?);
+    } else {
+        module.globals.push(named_global(parser)?);
+    }
+    Ok(())
+}
+
 fn entry_point(parser: &mut Parser<'_>) -> Parsed<EntryPoint> {
     let named = |word: &str| Stage::all().chain([Stage::Kernel]).find(|stage| stage.name() == word);
     let stage = parser.cursor.word("a stage, such as `frag`", named)?;
@@ -180,13 +204,7 @@ fn entry_fact(parser: &mut Parser<'_>, entry: &mut EntryPoint) -> Parsed<()> {
     } else if parser.cursor.eat("blend") {
         entry.blend_equations.extend(parser.list(|parser| parser.cursor.symbol())?);
     } else if parser.cursor.eat("interface") {
-        entry.interface.extend(parser.list(|parser| {
-            let start = parser.cursor.position();
-            parser.cursor.expect("@")?;
-            let global = parser.globals.get(&parser.cursor.symbol()?).cloned();
-            global
-                .map_or_else(|| parser.cursor.error_from(start, "nothing of this name is declared above"), Ok)
-        })?);
+        entry.interface.extend(parser.list(named_global)?);
     } else {
         return parser.cursor.expected("`workgroup_size`, `mode`, `blend` or `interface`");
     }

@@ -7,7 +7,7 @@ use super::notation::{FLAGS, meaning_of};
 use super::parse_immediate;
 use super::parse_type::{Extent, Parser};
 use super::print_body::Surroundings;
-use crate::function::{Function, InstData, InstFlags, Loc, Region, Value, ValueDef, Values};
+use crate::function::{Attributes, Function, InstData, InstFlags, Loc, Region, Value, ValueDef, Values};
 use crate::immediate::{Case, Imm, Inst};
 use crate::op::Op;
 use crate::types::{Scalar, Type};
@@ -23,6 +23,11 @@ pub(super) fn function(parser: &mut Parser<'_>) -> Parsed<Function> {
     let params = body.parameters(None)?;
     if body.parser.cursor.eat("->") {
         body.func.result = body.parser.ty()?;
+        body.func.result_decorations = body.parser.decorations()?;
+    }
+    while let Some(attribute) = Attributes::from_name(&body.parser.cursor.peek_word().to_ascii_uppercase()) {
+        body.eat(body.parser.cursor.peek_word());
+        body.func.attributes |= attribute;
     }
     body.func.body = body.region(params, Surroundings::default())?;
     Ok(body.func)
@@ -54,6 +59,7 @@ impl Body<'_, '_> {
         self.parser.extent = Extent::default();
         let value = self.func.new_value(self.parser.ty()?, def);
         self.func[value].name.clone_from(&key.name);
+        self.func.decorate(value, self.parser.decorations()?);
         self.values.insert(key, value);
         Ok(value)
     }
@@ -257,7 +263,7 @@ impl Body<'_, '_> {
             let params = self.parameters(Some(inst))?;
             regions.push(self.region(params, inside)?);
         }
-        self.func[inst].imm = Imm::Cases(cases.into());
+        self.func[inst].imm = Imm::Cases(cases.into(), self.func[inst].imm.hints().of_branch());
         Ok(regions)
     }
 }

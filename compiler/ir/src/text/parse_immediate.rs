@@ -5,10 +5,10 @@ use std::sync::Arc;
 use bitflags::Flags;
 
 use super::cursor::{Cursor, Parsed};
-use super::notation::{ATOMICS, COMPONENTS, SPACES, meaning_of, parse_spirv_opcode};
-use crate::immediate::{
-    Access, AtomicOp, Hint, ImageOperands, Imm, Indices, MemoryOrder, Opaque, OpaqueOperand,
-};
+use super::notation::{ATOMICS, COMPONENTS, HINTS, SPACES, meaning_of, parse_spirv_opcode};
+use crate::access::Access;
+use crate::hint::Hints;
+use crate::immediate::{AtomicOp, ImageOperands, Imm, Indices, MemoryOrder, Opaque, OpaqueOperand};
 use crate::op::{Op, Traits};
 use crate::types::Type;
 use crate::typing::Shape;
@@ -19,9 +19,7 @@ pub(super) fn bracketed(cursor: &mut Cursor<'_>, op: Op) -> Parsed<Imm> {
         return Ok(if is_texture { Imm::Image(ImageOperands::empty()) } else { Imm::None });
     }
     let imm = match op {
-        Op::If | Op::Loop => Imm::Hint(cursor.word("`unroll`, `flatten` or `keep`", |word| {
-            meaning_of(&[(Hint::Expand, "unroll"), (Hint::Expand, "flatten"), (Hint::Keep, "keep")], word)
-        })?),
+        Op::If | Op::Loop | Op::Switch => Imm::hinting(hints(cursor)?),
         Op::LoadSystemValue => Imm::SystemValue(cursor.word("a built-in", |word| word.parse().ok())?),
         Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan => {
             Imm::Reduction(cursor.word("an operator", Op::from_name)?)
@@ -65,6 +63,18 @@ fn more_flags<F: Flags>(cursor: &mut Cursor<'_>, what: &str) -> Parsed<F> {
     Ok(flags)
 }
 
+fn hints(cursor: &mut Cursor<'_>) -> Parsed<Hints> {
+    let mut hints = Hints::default();
+    loop {
+        let hint =
+            cursor.word("a hint, such as `unroll`, `flatten` or `keep`", |word| meaning_of(HINTS, word))?;
+        hints.insert(hint, if hint.has_count() { cursor.number()? } else { 0 });
+        if !cursor.eat(",") {
+            return Ok(hints);
+        }
+    }
+}
+
 fn memory(cursor: &mut Cursor<'_>) -> Parsed<MemoryOrder> {
     let scope = cursor.word("a scope", |word| word.parse().ok())?;
     Ok(MemoryOrder { scope, semantics: more_flags(cursor, "memory semantics")? })
@@ -77,10 +87,11 @@ fn access(cursor: &mut Cursor<'_>) -> Parsed<Access> {
             "align" if cursor.eat("align") => access.alignment = Some(cursor.number()?),
             "volatile" => access.is_volatile = cursor.eat("volatile"),
             "non_private" => access.is_non_private = cursor.eat("non_private"),
+            "non_temporal" => access.is_non_temporal = cursor.eat("non_temporal"),
             "coherent" if cursor.eat("coherent") => {
                 access.coherence = Some(cursor.word("a scope", |word| word.parse().ok())?);
             }
-            _ => return cursor.expected("`align`, `volatile`, `non_private` or `coherent`"),
+            _ => return cursor.expected("`align`, `volatile`, `non_private`, `non_temporal` or `coherent`"),
         }
         if !cursor.eat(",") {
             return Ok(access);

@@ -186,21 +186,35 @@ impl<'t> Parser<'t> {
     }
 
     pub(super) fn decorations(&mut self) -> Parsed<Decorations> {
-        if !self.cursor.eat("[") {
-            return Ok(Decorations::default());
+        let mut decorations = Decorations::default();
+        if self.cursor.eat("[") {
+            self.list_until("]", |parser| parser.decoration(&mut decorations))?;
         }
-        let list = self.list_until("]", |Parser { cursor, .. }| {
-            let kind: Decoration = cursor.word("a decoration", |word| word.parse().ok())?;
-            if !cursor.eat("(") {
-                return Ok((kind, None));
+        Ok(decorations)
+    }
+
+    fn decoration(&mut self, into: &mut Decorations) -> Parsed<()> {
+        let cursor = &mut self.cursor;
+        if cursor.eat(notation::NON_TEMPORAL) {
+            into.is_non_temporal = true;
+            return Ok(());
+        }
+        let kind: Decoration = cursor.word("a decoration", |word| word.parse().ok())?;
+        if !cursor.eat("(") {
+            into.insert(kind, None);
+            return Ok(());
+        }
+        match kind {
+            Decoration::BuiltIn => {
+                into.insert(
+                    kind,
+                    Some(cursor.word("a built-in", |word| word.parse::<BuiltIn>().ok())? as u32),
+                );
             }
-            let literal = match kind {
-                Decoration::BuiltIn => cursor.word("a built-in", |word| word.parse::<BuiltIn>().ok())? as u32,
-                _ => cursor.number()?,
-            };
-            cursor.expect(")").map(|()| (kind, Some(literal)))
-        })?;
-        Ok(list.into_iter().collect())
+            _ if cursor.sees("\"") => into.insert_text(kind, cursor.string()?),
+            _ => into.insert(kind, Some(cursor.number()?)),
+        }
+        cursor.expect(")")
     }
 
     /// A constant, which has the signless form of `expected` if that is given.

@@ -5,7 +5,7 @@ use std::fmt;
 use lanescope_source::Span;
 
 use super::VERSION;
-use super::notation::symbol;
+use super::notation::{quoted, symbol};
 use super::print_body::BodyPrinter;
 use super::print_type::Declarations;
 use crate::Name;
@@ -80,9 +80,12 @@ impl<'a> Printer<'a> {
             module.entry_points.iter().map(|entry| entry_point(&mut declarations, entry)).collect();
         let bodies: Vec<_> =
             module.functions.values().map(|func| self.body(func, &mut declarations)).collect();
-        let capabilities = module.capabilities.iter().map(|it| format!("capability {it:?}\n")).collect();
+        let kept = kept(&mut declarations, module);
+        let mut facts: String = module.capabilities.iter().map(|it| format!("capability {it:?}\n")).collect();
+        facts.extend(module.extensions.iter().map(|name| format!("extension {}\n", quoted(name))));
+        facts.extend(module.source.map(|(language, version)| format!("source {language:?} {version}\n")));
         let sections =
-            [format!("lir {VERSION}\n"), capabilities, declarations.types, declarations.globals, entries];
+            [format!("lir {VERSION}\n"), facts, declarations.types, declarations.globals, kept + &entries];
         Listing::join(sections.into_iter().map(Listing::plain).chain(bodies))
     }
 
@@ -97,6 +100,12 @@ impl<'a> Printer<'a> {
     pub fn insts(self, func: &Function, insts: &[Inst]) -> Listing {
         BodyPrinter::new(func, &mut Declarations::default(), self.comments).fragment(insts)
     }
+}
+
+fn kept(declarations: &mut Declarations, module: &Module) -> String {
+    let mut names: Vec<_> = module.globals.iter().map(|global| declarations.global(global)).collect();
+    names.extend(module.spec_constants.iter().map(|constant| declarations.constant(constant, false)));
+    if names.is_empty() { String::new() } else { format!("keep {}\n", names.join(", ")) }
 }
 
 fn entry_point(declarations: &mut Declarations, entry: &EntryPoint) -> String {

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::notation::{FLAGS, identifier, literal, symbol};
 use super::print::{Comments, Line, Listing, Origin};
-use super::print_immediate::{opcode, operation};
-use super::print_type::{Declarations, Namer};
+use super::print_immediate::{flag_names, opcode, operation};
+use super::print_type::{Declarations, Namer, decorations};
 use crate::function::{Function, InstData, Loc, Region, Value};
 use crate::immediate::{Case, Imm, Inst};
 use crate::op::Op;
@@ -91,10 +91,16 @@ impl<'a> BodyPrinter<'a> {
         let params = self.definitions(&func.body.params);
         let result = match &func.result {
             Type::Void => String::new(),
-            ty => format!(" -> {}", self.declarations.ty(ty)),
+            ty => format!(" -> {}{}", self.declarations.ty(ty), decorations(&func.result_decorations)),
         };
+        let attributes: String = flag_names(&func.attributes).iter().map(|word| format!(" {word}")).collect();
         let loc = Loc { span: func.span, inlined_at: None };
-        self.line(&format!("fn {}({params}){result} {{", symbol(&func.name)), loc, None, &func.body.params);
+        self.line(
+            &format!("fn {}({params}){result}{attributes} {{", symbol(&func.name)),
+            loc,
+            None,
+            &func.body.params,
+        );
         self.find_labels(&func.body.insts, Surroundings::default());
         self.region(&func.body, Surroundings::default());
         self.line("}", Loc::default(), None, &[]);
@@ -172,7 +178,8 @@ impl<'a> BodyPrinter<'a> {
     }
 
     fn definition(&mut self, value: Value) -> String {
-        format!("{}: {}", self.value(value), self.declarations.ty(self.func.ty(value)))
+        let (name, ty) = (self.value(value), self.declarations.ty(self.func.ty(value)));
+        format!("{name}: {ty}{}", decorations(self.func.decorations(value)))
     }
 
     fn definitions(&mut self, values: &[Value]) -> String {
@@ -223,7 +230,7 @@ impl<'a> BodyPrinter<'a> {
                 let inside = around.inside(inst, op);
                 match (op, &data.imm, &data.regions[..]) {
                     (Op::Loop, _, [body, next]) => self.looping(inst, text, [body, next], inside),
-                    (_, Imm::Cases(cases), _) => self.switch(inst, text, cases, inside),
+                    (_, Imm::Cases(cases, _), _) => self.switch(inst, text, cases, inside),
                     _ => self.arms(inst, text, inside),
                 }
             }

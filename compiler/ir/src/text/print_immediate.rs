@@ -2,8 +2,12 @@
 
 use bitflags::Flags;
 
-use super::notation::{ATOMICS, COMPONENTS, SPACES, is_identifier, quoted, spirv_opcode, symbol, word_for};
-use crate::immediate::{Access, AtomicOp, Hint, Imm, MemoryOrder, Opaque, OpaqueOperand};
+use super::notation::{
+    ATOMICS, COMPONENTS, HINTS, SPACES, is_identifier, quoted, spirv_opcode, symbol, word_for,
+};
+use crate::access::Access;
+use crate::hint::{Hint, Hints};
+use crate::immediate::{AtomicOp, Imm, MemoryOrder, Opaque, OpaqueOperand};
 use crate::op::Op;
 use crate::types::Type;
 
@@ -22,8 +26,7 @@ pub(super) fn operation(op: Op, imm: &Imm, mut operands: Vec<String>, first: Opt
 /// The opcode, with what stands in angle brackets.
 pub(super) fn opcode(op: Op, imm: &Imm) -> String {
     let arguments = match imm {
-        Imm::Hint(Hint::Expand) => if op == Op::Loop { "unroll" } else { "flatten" }.into(),
-        Imm::Hint(Hint::Keep) => "keep".into(),
+        Imm::Hints(_) | Imm::Cases(..) => hint_arguments(op, imm.hints()),
         Imm::SystemValue(built_in) => format!("{built_in:?}"),
         Imm::Reduction(operator) => operator.name().into(),
         Imm::Atomic(AtomicOp::Update(operator), order) => format!("{}, {}", operator.name(), memory(order)),
@@ -36,12 +39,21 @@ pub(super) fn opcode(op: Op, imm: &Imm) -> String {
         Imm::Opaque(opaque) => opaque_arguments(opaque),
         Imm::Access(access) => access_arguments(access),
         Imm::Space(space) => word_for(SPACES, space).into(),
-        Imm::None | Imm::Indices(_) | Imm::Target(_) | Imm::Cases(_) | Imm::Callee(_) => String::new(),
+        Imm::None | Imm::Indices(_) | Imm::Target(_) | Imm::Callee(_) => String::new(),
     };
     if arguments.is_empty() { op.name().into() } else { format!("{}<{arguments}>", op.name()) }
 }
 
-fn flag_names(flags: &impl Flags) -> Vec<String> {
+fn hint_arguments(op: Op, hints: Hints) -> String {
+    let words = hints.iter().map(|(hint, count)| match count {
+        Some(count) => format!("{} {count}", word_for(HINTS, &hint)),
+        None if hint == Hint::Expand && op != Op::Loop => "flatten".into(),
+        None => word_for(HINTS, &hint).into(),
+    });
+    words.collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn flag_names(flags: &impl Flags) -> Vec<String> {
     flags.iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect()
 }
 
@@ -57,6 +69,7 @@ fn access_arguments(access: &Access) -> String {
         access.is_volatile.then(|| "volatile".into()),
         access.is_non_private.then(|| "non_private".into()),
         access.coherence.map(|scope| format!("coherent {scope:?}")),
+        access.is_non_temporal.then(|| "non_temporal".into()),
     ];
     words.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

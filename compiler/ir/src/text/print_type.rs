@@ -198,12 +198,14 @@ fn image_type(keyword: &str, image: &ImageType) -> String {
     text + ">"
 }
 
-fn decorations(decorations: &Decorations) -> String {
+pub(super) fn decorations(decorations: &Decorations) -> String {
     let one = |(kind, literal)| match (literal, decorations.built_in()) {
         (_, Some(built_in)) if kind == Decoration::BuiltIn => format!("BuiltIn({built_in:?})"),
         (Some(literal), _) => format!("{kind:?}({literal})"),
         (None, _) => format!("{kind:?}"),
     };
-    let list: Vec<_> = decorations.iter().map(one).collect();
+    let mut list: Vec<_> = decorations.iter().map(one).collect();
+    list.extend(decorations.texts().map(|(kind, text)| format!("{kind:?}({})", notation::quoted(text))));
+    list.extend(decorations.is_non_temporal.then(|| notation::NON_TEMPORAL.into()));
     if list.is_empty() { String::new() } else { format!(" [{}]", list.join(", ")) }
 }

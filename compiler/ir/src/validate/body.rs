@@ -177,7 +177,7 @@ impl Checker<'_> {
             }
             (Op::Block, _, [], [_]) if has_no_params => Ok(()),
             (Op::Loop, _, args, [body, _]) => self.passes(args, &body.params),
-            (Op::Switch, Imm::Cases(cases), [selector, args @ ..], regions)
+            (Op::Switch, Imm::Cases(cases, _), [selector, args @ ..], regions)
                 if cases.len() == regions.len() =>
             {
                 check_cases(func.ty(*selector), cases)?;

@@ -20,7 +20,7 @@ pub(super) fn check(
     if let Some(&coordinate) = inst.args[..fixed].get(1) {
         check_coordinate(inst.op, image, optional, func.ty(coordinate))?;
     }
-    for operand in optional.difference(Optional::PROJECTIVE | Optional::SPARSE) {
+    for operand in optional.with_values() {
         let count = operand.value_count();
         let values = optional.position(operand).and_then(|at| inst.args.get(fixed + at..fixed + at + count));
         let fits = |&value: &Value| operand_fits(func, inst.op, image, operand, value);
@@ -79,7 +79,7 @@ fn takes_operands(op: Op, image: ImageType, given: Optional) -> bool {
     let exclusive =
         [levels, offsets, Optional::COMPARE | Optional::COMPONENT, Optional::LOD | Optional::MIN_LOD];
     let needs_sample = image.multisampled && allowed.contains(Optional::SAMPLE);
-    allowed.contains(given)
+    allowed.union(Optional::NON_TEMPORAL).contains(given)
         && exclusive.iter().all(|&group| (given & group).bits().count_ones() <= 1)
         && given.contains(Optional::SAMPLE) == needs_sample
 }

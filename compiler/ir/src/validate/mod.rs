@@ -61,7 +61,15 @@ pub fn validate(module: &Module) -> Result<(), Diagnostic> {
             .map_err(|rule| Diagnostic::error(span, format!("entry point `{}`: {rule}", entry.name)))?;
         check_stage(module, entry)?;
     }
-    Ok(())
+    check_kept(module, &mut globals).map_err(|rule| Diagnostic::error(Span::NONE, rule))
+}
+
+fn check_kept<'a>(module: &'a Module, globals: &mut FxHashMap<&'a Name, &'a Arc<Global>>) -> Check {
+    module
+        .globals
+        .iter()
+        .try_for_each(|global| validate_global(global).and(one_of_its_name(globals, global)))?;
+    module.spec_constants.iter().try_for_each(validate_constant)
 }
 
 pub(crate) fn validate_global(global: &Global) -> Check {

@@ -71,6 +71,7 @@ impl Turn<'_> {
         match func[value].def {
             ValueDef::Result(inst) => {
                 let InstData { op, imm, args, .. } = &func[inst];
+                let depth = Some(depth).filter(|_| func.is_predictable(*op, args, func.ty(value)))?;
                 let args = args.iter().map(|&arg| self.evaluate(arg, depth.checked_sub(1)?));
                 let args: SmallVec<[_; 2]> = args.collect::<Option<_>>()?;
                 evaluate(*op, imm, &args.iter().collect::<SmallVec<[_; 2]>>(), func.ty(value))

@@ -3,5 +3,6 @@
 pub mod divergence;
 pub mod info;
 pub(crate) mod loops;
+pub(crate) mod overlap;
 pub(crate) mod place;
 pub(crate) mod speculation;

@@ -1,8 +1,6 @@
 //! Places in memory: where a pointer points, and whether two pointers may meet.
 
-use lanescope_ir::{
-    BuiltIn, Decoration, Decorations, Function, Imm, InstData, Op, Space, Type, Value, ValueDef,
-};
+use lanescope_ir::{BuiltIn, Decoration, Function, InstData, Op, Space, Type, Value, ValueDef};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,8 +16,8 @@ pub(crate) struct Place {
     pub root: Value,
     pub space: Space,
     pub steps: SmallVec<[Step; 4]>,
-    /// Whether the pointer itself says that its accesses have to stay.
-    pub is_observed: bool,
+    /// Whether each access has to happen as written, because others watch or change the place.
+    pub is_volatile: bool,
 }
 
 pub(crate) fn pointee(func: &Function, pointer: Value) -> &Type {
@@ -38,11 +36,11 @@ pub(crate) fn index_within(func: &Function, index: Value, whole: &Type) -> Optio
 
 impl Place {
     /// A texel counts as its whole image.
-    pub(crate) fn of(func: &Function, mut pointer: Value) -> Place {
+    pub(crate) fn of(func: &Function, pointer: Value) -> Place {
         let space = func.ty(pointer).as_pointer().expect("the value is a pointer").space;
-        let (mut steps, mut is_observed) = (SmallVec::new(), false);
-        while let Some(deref) = func.producer(pointer).filter(|inst| inst.op.is_deref()) {
-            is_observed |= matches!(deref.imm, Imm::Access(access) if access.is_observed());
+        let (mut steps, mut root, mut is_qualified) = (SmallVec::new(), pointer, false);
+        for deref in func.derefs(pointer) {
+            is_qualified |= deref.op == Op::DerefAccess;
             steps.extend(match deref.op {
                 Op::DerefMember => Some(Step::Fixed(deref.imm.indices()[0])),
                 Op::DerefIndex => {
@@ -52,10 +50,26 @@ impl Place {
                 }
                 _ => None,
             });
-            pointer = deref.args[0];
+            root = deref.args[0];
         }
         steps.reverse();
-        Place { root: pointer, space, steps, is_observed }
+        let is_volatile = match (space, func.as_global(root)) {
+            // On an image, the decorations are about its texels.
+            (Space::Handle, _) => false,
+            (Space::Function | Space::Private, _) if !is_qualified => false,
+            (Space::Input, Some(global))
+                if global.decorations.built_in() == Some(BuiltIn::HelperInvocation) =>
+            {
+                true
+            }
+            (_, Some(_)) => func.access(pointer).is_observed(),
+            // In a kernel, or through an address, only the pointer can say so.
+            (Space::Function | Space::Private | Space::Physical, None)
+            | (Space::Global | Space::Constant | Space::Generic, None) => func.access(pointer).is_observed(),
+            // What was passed may have been declared so.
+            (_, None) => true,
+        };
+        Place { root, space, steps, is_volatile }
     }
 
     /// The indices from the step `from` on, if all are known and within their arrays.
@@ -73,46 +87,9 @@ impl Place {
         Some(path)
     }
 
-    /// Whether each access has to happen as written, because others watch or change the place.
-    pub(crate) fn is_volatile(&self, func: &Function) -> bool {
-        let marks = |decorations: &Decorations| {
-            decorations.has(Decoration::Volatile)
-                || decorations.has(Decoration::Coherent)
-                || decorations.built_in() == Some(BuiltIn::HelperInvocation)
-        };
-        if self.is_observed {
-            return true;
-        }
-        let Some(global) = func.as_global(self.root) else {
-            return match self.space {
-                Space::Function | Space::Private | Space::Handle => false,
-                // In a kernel, only the pointer can say so.
-                Space::Global | Space::Constant | Space::Generic => false,
-                Space::Physical => pointee(func, self.root)
-                    .as_struct()
-                    .is_some_and(|block| block.members.iter().any(|member| marks(&member.decorations))),
-                _ => true,
-            };
-        };
-        // On an image, the decorations are about its texels.
-        if self.space == Space::Handle {
-            return false;
-        }
-        let members = global.ty.without_arrays().as_struct().map_or(&[][..], |block| &block.members);
-        let dimensions =
-            std::iter::successors(global.ty.as_array(), |array| array.element.as_array()).count();
-        marks(&global.decorations)
-            || match self.steps.get(dimensions) {
-                Some(&Step::Fixed(index)) if !members.is_empty() => {
-                    marks(&members[index as usize].decorations)
-                }
-                _ => members.iter().any(|member| marks(&member.decorations)),
-            }
-    }
-
     /// Whether its contents stay the same throughout the invocation.
     pub(crate) fn is_constant(&self, func: &Function) -> bool {
-        (self.space.is_read_only() || self.is_constant_table(func)) && !self.is_volatile(func)
+        (self.space.is_read_only() || self.is_constant_table(func)) && !self.is_volatile
     }
 
     /// Whether it is in a private global that holds its initializer for good.

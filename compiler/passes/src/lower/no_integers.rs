@@ -57,7 +57,7 @@ impl Lowering {
     fn inst(&mut self, builder: &mut Builder<'_>, inst: Inst) {
         let data = &builder.func[inst];
         let (op, args) = (data.op, data.args.clone());
-        builder.flags = data.flags;
+        builder.flags = data.flags.for_expansion();
         if let Some(value) = self.compute(builder, inst) {
             let result = builder.func[inst].result();
             if builder.func.producer(value).is_some() && builder.func[value].name.is_none() {

@@ -23,7 +23,8 @@ pub(super) fn value_of(func: &Function, inst: Inst) -> Option<Constant> {
     let mut budget = MAX_SPEC_OPERANDS;
     let can_apply = args.iter().all(|arg| arg.is_known())
         || (may_specialize(data.op, ty) && args.iter().all(|arg| fits(arg, &mut budget)));
-    can_apply.then(|| Constant::apply(data.op, &data.imm, &args, ty))?
+    (can_apply && func.is_predictable(data.op, &data.args, ty))
+        .then(|| Constant::apply(data.op, &data.imm, &args, ty))?
 }
 
 /// Leaves out what not every version of SPIR-V allows in a constant, and the divisions, which a

@@ -61,7 +61,8 @@ impl Marker {
                 Op::StoreDeref if is_variable(func, func.root_pointer(data.args[0])) => {
                     self.stores.entry(func.root_pointer(data.args[0])).or_default().push(inst);
                 }
-                Op::LoadDeref if Place::of(func, data.args[0]).is_volatile(func) => self.need(inst),
+                Op::LoadDeref if Place::of(func, data.args[0]).is_volatile => self.need(inst),
+                Op::ImageLoad if func.texel_access(data.args[0]).is_volatile => self.need(inst),
                 Op::Return => self.need(inst),
                 op if op.is_construct() => self.survey_construct(func, inst),
                 _ if data.traits().contains(Traits::WRITES) => self.need(inst),

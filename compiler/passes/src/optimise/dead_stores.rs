@@ -25,7 +25,7 @@ fn sweep(func: &mut Function, mut insts: Vec<Inst>, changed: &mut bool) -> Vec<I
         } else if func[inst].op != Op::StoreDeref {
             forget_what_is_read(func, &func[inst], &mut overwritten);
         } else if let Some(place) =
-            Some(Place::of(func, func[inst].args[0])).filter(|place| !place.is_volatile(func))
+            Some(Place::of(func, func[inst].args[0])).filter(|place| !place.is_volatile)
         {
             if overwritten.iter().any(|later| later.covers(&place)) {
                 *changed = true;

@@ -187,8 +187,8 @@ impl Folder {
         let known = data.args.first().and_then(|&selector| func.as_uint(selector));
         let first = match (data.op, &data.imm, known) {
             (Op::If, _, Some(condition)) => usize::from(condition == 0),
-            (_, Imm::Cases(cases), _) if cases.len() == 1 => 0,
-            (_, Imm::Cases(cases), Some(selector)) => {
+            (_, Imm::Cases(cases, _), _) if cases.len() == 1 => 0,
+            (_, Imm::Cases(cases, _), Some(selector)) => {
                 let default = || cases.iter().position(|case| case.is_default);
                 cases.iter().position(|case| case.values.contains(&selector)).or_else(default).unwrap_or(0)
             }

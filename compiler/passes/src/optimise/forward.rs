@@ -93,7 +93,7 @@ impl Forwarder {
     fn access(&mut self, builder: &mut Builder<'_>, inst: Inst, memory: &mut Memory) {
         let func = &*builder.func;
         let place = Place::of(func, func[inst].args[0]);
-        if place.is_volatile(func) || place.is_constant(func) {
+        if place.is_volatile || place.is_constant(func) {
             memory.forget_what_changes(func, &func[inst]);
             builder.push(inst);
         } else if func[inst].op == Op::LoadDeref {

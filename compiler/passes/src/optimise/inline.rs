@@ -5,13 +5,14 @@
 use std::sync::Arc;
 
 use lanescope_ir::{
-    Function, Imm, Inst, InstFlags, MAX_NESTING, Module, Name, Op, Region, Space, Type, Value,
+    Access, Attributes, Function, Imm, Inst, InstFlags, MAX_NESTING, Module, Name, Op, Region, Space, Type,
+    Value,
 };
 use lanescope_source::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::copy::Copier;
-use crate::edit::{Replacements, adopt_results, map_regions, nesting, unplaced};
+use crate::edit::{Replacements, adopt_results, emit, map_regions, nesting, unplaced};
 
 /// A function with several callers stays one if, with its own calls inlined, it is larger than this.
 const MAX_SHARED_CALLEE: usize = 4096;
@@ -79,7 +80,9 @@ fn survey(module: &Module) -> FxHashMap<Name, Callee> {
     for ((name, func), (size, nesting, called)) in module.functions.iter().zip(measures) {
         let inlined = called.iter().map(|&name| &callees[name]).filter(|callee| callee.is_worthwhile);
         let full_size = inlined.fold(size, |sum, callee| sum.saturating_add(callee.full_size));
-        let is_worthwhile = calls.get(name) == Some(&1) || full_size <= MAX_SHARED_CALLEE;
+        let is_cheap = calls.get(name) == Some(&1) || full_size <= MAX_SHARED_CALLEE;
+        let is_worthwhile = func.attributes.contains(Attributes::INLINE)
+            || (is_cheap && !func.attributes.contains(Attributes::NO_INLINE));
         let is_leaf = called.is_empty();
         callees.insert(
             name.clone(),
@@ -142,6 +145,7 @@ impl Inliner {
         depth: usize,
         out: &mut Vec<Inst>,
     ) {
+        qualify_arguments(func, call, callee, out);
         let mut body = Region {
             params: Vec::new(),
             insts: Copier::for_call(func, call, callee).insts(func, &callee.body.insts),
@@ -161,6 +165,18 @@ impl Inliner {
         func[block].regions.push(body);
         adopt_results(func, block, &results);
         out.push(block);
+    }
+}
+
+/// Keeps what a parameter asks of accesses, where its argument does not ask as much.
+fn qualify_arguments(func: &mut Function, call: Inst, callee: &Function, out: &mut Vec<Inst>) {
+    for (position, &param) in callee.body.params.iter().enumerate() {
+        let (arg, asked) = (func[call].args[position], Access::declared_by(callee.decorations(param)));
+        let is_lacking = |has: Access| has.join(asked) != has;
+        if asked != Access::default() && func.ty(arg).as_pointer().is_some() && is_lacking(func.access(arg)) {
+            func[call].args[position] =
+                emit(func, call, out, |b| b.op_with(Op::DerefAccess, Imm::Access(asked), &[arg]));
+        }
     }
 }
 
@@ -189,11 +205,7 @@ fn can_pass(func: &Function, arg: Value, param: &Type) -> bool {
 fn is_non_uniform(func: &Function, descriptor: Value) -> bool {
     let is_flagged =
         |value| func.producer(value).is_some_and(|inst| inst.flags.contains(InstFlags::NON_UNIFORM));
-    is_flagged(descriptor)
-        || func
-            .producer(descriptor)
-            .filter(|inst| inst.op == Op::DerefIndex)
-            .is_some_and(|deref| is_flagged(deref.args[1]) || is_non_uniform(func, deref.args[0]))
+    is_flagged(descriptor) || func.derefs(descriptor).any(|deref| deref.args.iter().copied().any(is_flagged))
 }
 
 /// Carries an argument's image format and non-uniformity on to what the callee derives from it.
@@ -201,8 +213,8 @@ fn follow_descriptor(func: &mut Function, inst: Inst) {
     let is_descriptor =
         |ty: &Type| ty.is_handle() || ty.as_pointer().is_some_and(|to| to.space == Space::Handle);
     let data = &func[inst];
-    let derives =
-        matches!(data.op, Op::DerefIndex | Op::DerefTexel | Op::LoadDeref | Op::SampledImage | Op::ImageOf);
+    let derives = matches!(data.op, Op::DerefIndex | Op::DerefTexel | Op::DerefAccess)
+        || matches!(data.op, Op::LoadDeref | Op::SampledImage | Op::ImageOf);
     if !derives || !is_descriptor(func.ty(data.args[0])) {
         return;
     }

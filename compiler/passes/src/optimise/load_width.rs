@@ -85,7 +85,7 @@ fn pays(func: &Function, load: Inst, parts: usize) -> bool {
                 || ty.contains(&|part| part.part_count().is_some_and(|count| count as usize > 4 * parts))
         }
     };
-    parts > 0 && is_smaller && !Place::of(func, pointer).is_volatile(func)
+    parts > 0 && is_smaller && !Place::of(func, pointer).is_volatile
 }
 
 fn load_part(builder: &mut Builder<'_>, whole: Value, extraction: Inst) -> Value {

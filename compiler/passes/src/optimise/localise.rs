@@ -49,6 +49,7 @@ fn localise<'g>(func: &mut Function, globals: impl Iterator<Item = &'g Arc<Globa
     for global in globals {
         let (pointer, variable) = (builder.func.global(global), builder.variable(&global.ty));
         builder.func[variable].name = Some(global.name.clone());
+        builder.func.decorate(variable, global.decorations.clone());
         replacements.insert(builder.func, pointer, variable);
         if let Some(initializer) = global.initializer.clone() {
             let initializer = builder.constant(initializer);

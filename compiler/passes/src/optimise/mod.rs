@@ -3,6 +3,7 @@
 mod algebra;
 mod composite;
 mod constant;
+mod constraints;
 mod dead_code;
 mod dead_stores;
 mod early_exits;
@@ -20,6 +21,7 @@ mod ssa;
 mod unroll;
 
 pub use algebra::apply_algebra;
+pub use constraints::note_constraints;
 pub use dead_code::remove_dead_code;
 pub use dead_stores::remove_dead_stores;
 pub use early_exits::nest_early_exits;

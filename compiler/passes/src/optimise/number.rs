@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use lanescope_ir::{Function, Imm, Inst, InstData, InstFlags, Op, Traits, Type, Values};
+use lanescope_ir::{Attributes, Function, Imm, Inst, InstData, InstFlags, Op, Traits, Type, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::place::Place;
@@ -77,7 +77,9 @@ impl Numbering {
             args[..2].sort_unstable();
         }
         // SPIR-V wants a sampled image to be made in the block that uses it.
-        let stays_put = traits.contains(Traits::CONVERGENT) || inst.op == Op::SampledImage;
+        let stays_put = traits.contains(Traits::CONVERGENT)
+            || inst.op == Op::SampledImage
+            || (func.attributes.contains(Attributes::REPACKS) && inst.depends_on_lane());
         let (imm, ty) = (inst.imm.clone(), func.ty(result).clone());
         Some(Key {
             op: inst.op,

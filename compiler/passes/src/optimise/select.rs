@@ -2,7 +2,7 @@
 
 use lanescope_ir::{Function, Hint, Imm, Inst, Op, ValueDef};
 
-use crate::analysis::speculation::speculation_cost;
+use crate::analysis::speculation::Speculation;
 use crate::edit::{emit, expand_inside_out, is_jump, terminator};
 
 /// What both arms and the selections may cost together, as a rule and where flattening is asked for.
@@ -10,9 +10,9 @@ const MAX_COST: u32 = 8;
 const MAX_REQUESTED_COST: u32 = 256;
 
 pub fn branches_to_selects(func: &mut Function) -> bool {
-    let mut changed = false;
+    let (speculation, mut changed) = (Speculation::of(func), false);
     expand_inside_out(func, &mut |func, inst, out| {
-        if func[inst].op == Op::If && can_flatten(func, inst) {
+        if func[inst].op == Op::If && can_flatten(func, inst, &speculation) {
             flatten(func, inst, out);
             changed = true;
         } else {
@@ -22,16 +22,16 @@ pub fn branches_to_selects(func: &mut Function) -> bool {
     changed
 }
 
-fn can_flatten(func: &Function, branch: Inst) -> bool {
+fn can_flatten(func: &Function, branch: Inst, speculation: &Speculation) -> bool {
     let data = &func[branch];
-    let limit = match data.imm {
-        Imm::Hint(Hint::Keep) => return false,
-        Imm::Hint(Hint::Expand) => MAX_REQUESTED_COST,
+    let limit = match data.imm.hints().of_branch() {
+        Some(Hint::Keep) => return false,
+        Some(Hint::Expand) => MAX_REQUESTED_COST,
         _ => MAX_COST,
     };
     let mut work = data.regions.iter().flat_map(|arm| &arm.insts[..arm.insts.len() - 1]);
     let add = |cost: u32, &inst: &Inst| {
-        Some(cost + speculation_cost(func, &func[inst])?).filter(|&cost| cost <= limit)
+        Some(cost + speculation.cost(func, &func[inst])?).filter(|&cost| cost <= limit)
     };
     data.regions.iter().all(|arm| is_jump(terminator(func, arm), Op::Break, branch))
         // Older versions of SPIR-V select nothing else.

@@ -6,31 +6,43 @@ use lanescope_ir::{
     ArrayType, Constant, ConstantData, Function, Global, Length, Member, Module, OpaqueType, SpecConstant,
     SpecKind, StructType, Type, TypeOperand, Value, ValueDef, validate,
 };
-use lanescope_source::Diagnostic;
+use lanescope_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
+use crate::analysis::overlap;
 use crate::edit::Replacements;
 
 /// `value_of` is given each constant's id and default, and answers with a value of the default's
 /// type, or with nothing to leave it open. It is an error if the values make the module invalid,
-/// as an array of no elements would.
+/// as an array of no elements would, or one that grows into its neighbour.
 pub fn specialize(
     module: &mut Module,
     value_of: &dyn Fn(u32, &Constant) -> Option<Constant>,
 ) -> Result<bool, Diagnostic> {
-    let (specs, structs, globals) = Default::default();
+    let (original, (specs, structs, globals)) = (module.entry_points.clone(), Default::default());
     let mut specializer = Specializer { value_of, specs, structs, globals, changed: false };
     for func in module.functions.values_mut() {
         specializer.function(Arc::make_mut(func));
     }
+    module.globals.iter_mut().for_each(|global| *global = specializer.global(global));
+    module.spec_constants.iter_mut().for_each(|constant| *constant = specializer.constant(constant));
+    module.spec_constants.retain(|constant| !constant.is_known());
     for entry in &mut module.entry_points {
         entry.workgroup_size.iter_mut().flatten().for_each(|size| *size = specializer.constant(size));
         entry.interface.iter_mut().for_each(|global| *global = specializer.global(global));
     }
-    validate(module).map_err(|fault| Diagnostic {
-        message: format!("with these specialization constants, the shader breaks a rule: {}", fault.message),
-        ..fault
-    })?;
+    let grown = specializer.structs.iter().filter(|&(before, after)| after.as_struct() != Some(before));
+    let overlap = grown.filter_map(|(_, after)| overlap::of_members(after.as_struct()?)).min();
+    let overlap = overlap.or_else(|| overlap::of_locations(&original, module));
+    validate(module).and(overlap.map_or(Ok(()), |rule| Err(Diagnostic::error(Span::NONE, rule)))).map_err(
+        |fault| Diagnostic {
+            message: format!(
+                "with these specialization constants, the shader breaks a rule: {}",
+                fault.message
+            ),
+            ..fault
+        },
+    )?;
     Ok(specializer.changed)
 }
 
@@ -154,6 +166,33 @@ mod tests {
 
     use super::specialize;
     use crate::testing::module;
+
+    #[test]
+    fn an_array_cannot_grow_into_its_neighbour() {
+        let fault = |declarations: &str| {
+            let text = format!("spec $N: s32 = input<0> 1\n{declarations}\nfn main() {{ return }}");
+            specialize(&mut module(&text), &|_, _| Some(Constant::i32(2))).err().map(|fault| fault.message)
+        };
+        let buffer = |members: &str| {
+            fault(&format!(
+                "block B {{ {members} }}\nstorage @b: B\nentry frag main = main {{ interface @b }}"
+            ))
+        };
+        assert!(buffer("a: [f32; $N, stride 4] [Offset(0)], z: f32 [Offset(4)]").unwrap().contains("`z`"));
+        assert!(
+            buffer("a: [[f32; $N, stride 4]; 2, stride 4] [Offset(0)]").unwrap().contains("elements of `a`")
+        );
+        assert_eq!(buffer("a: [f32; $N, stride 4] [Offset(0)], z: f32 [Offset(8)]"), None);
+        assert_eq!(buffer("z: f32 [Offset(0)], a: [f32; $N, stride 4] [Offset(4)]"), None);
+        let outputs = |location: u32| {
+            fault(&format!(
+                "output @a: [f32; $N] [Location(0)]\noutput @z: f32 [Location({location})]
+                entry frag main = main {{ interface @a, @z }}"
+            ))
+        };
+        assert!(outputs(1).unwrap().contains("location 1"));
+        assert_eq!(outputs(2), None);
+    }
 
     #[test]
     fn values_reach_lengths_and_sizes_and_the_rest_stay_open() {

@@ -3,7 +3,7 @@
 //! Only the parts that change then pass through constructs, and one part that has to stay in memory
 //! does not keep the others there.
 
-use lanescope_ir::{Builder, Function, Inst, InstData, Op, Rewrite, Type, Value, Values};
+use lanescope_ir::{Builder, Decoration, Function, Inst, InstData, Op, Rewrite, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::place::{index_within, pointee};
@@ -79,11 +79,14 @@ fn candidates(func: &Function) -> impl Iterator<Item = Value> {
 
 fn declare_parts(builder: &mut Builder<'_>, variable: Value) -> Values {
     let (ty, name) = (pointee(builder.func, variable).clone(), builder.func[variable].name.clone());
+    let own = builder.func.decorations(variable).clone();
     let declare = |(index, part): (usize, Type)| {
         let suffix = ty
             .as_struct()
             .map_or_else(|| index.to_string(), |structure| structure.members[index].name.to_string());
         let variable = builder.variable(&part);
+        let decorations = ty.as_struct().map_or(&own, |structure| &structure.members[index].decorations);
+        builder.func.decorate(variable, decorations.filtered(|kind| kind == Decoration::RelaxedPrecision));
         builder.func[variable].name = name.as_ref().map(|name| format!("{name}_{suffix}").into());
         variable
     };

@@ -38,8 +38,8 @@ pub fn unroll_loops(func: &mut Function) -> bool {
 }
 
 fn repeats_to_unroll(func: &Function, jumps: &Jumps, looping: Inst, budget: &mut usize) -> Option<u32> {
-    let is_requested = func[looping].imm == Imm::Hint(Hint::Expand);
-    if func[looping].imm == Imm::Hint(Hint::Keep)
+    let is_requested = func[looping].imm.hints().has(Hint::Expand);
+    if func[looping].imm.hints().has(Hint::Keep)
         || contents(func, looping).any(|inst| func[inst].op == Op::Loop)
     {
         return None;

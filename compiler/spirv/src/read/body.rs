@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use lanescope_ir::{
-    Decoration, Function, Imm, InstFlags, Name, Op, Space, Type, ValueDef, validate_function,
+    Attributes, Decoration, EntryPoint, Function, Imm, InstFlags, Name, Op, Space, Type, ValueDef,
+    validate_function,
 };
 use lanescope_source::Diagnostic;
-use rspirv::spirv::Op as Spv;
+use rspirv::spirv::{FunctionControl, Op as Spv};
 use rustc_hash::FxHashMap;
 
 use super::declarations::{Declarations, Def};
@@ -70,6 +71,7 @@ pub(super) fn translate(
     let nodes = plan::plan(piece, &mut graph, module.is_kernel)?;
 
     let e = Emitter::new(name.clone(), result, piece.span(0));
+    describe(&mut e.func.borrow_mut(), module, head);
     let locals = vec![None; (graph.next_id - FIRST_LOCAL) as usize];
     let places = std::borrow::Cow::Borrowed(&module.places);
     let mut body = Body { module, piece, e: &e, places, locals, globals: FxHashMap::default() };
@@ -81,6 +83,17 @@ pub(super) fn translate(
     scope::bring_into_scope(&mut func)?;
     validate_function(&func)?;
     Ok(Some((func, places)))
+}
+
+/// Gives a function what its `OpFunction` and the module say of it.
+fn describe(func: &mut Function, module: &Declarations, head: Instruction<'_>) {
+    let control = FunctionControl::from_bits_truncate(head.operands[0]);
+    func.attributes.set(Attributes::INLINE, control.contains(FunctionControl::INLINE));
+    func.attributes.set(Attributes::NO_INLINE, control.contains(FunctionControl::DONT_INLINE));
+    func.attributes
+        .set(Attributes::STRICT_FLOATS, module.entry_points.iter().any(EntryPoint::has_float_controls));
+    let decorations = module.piece.decorations(head.result.unwrap_or_default(), None);
+    func.result_decorations = decorations.filtered(|kind| kind == Decoration::RelaxedPrecision);
 }
 
 /// A function's name, the type that it returns, and the ids of its parameters' types.
@@ -136,8 +149,50 @@ impl<'a> Body<'a> {
                 piece.error(inst.index, format!("the decoration `{kind:?}` is supported only on a variable"))
             );
         }
-        let outcome = self.translate(inst).and_then(|result| self.define(inst, result));
+        let earlier = self.e.count();
+        let outcome = self.translate(inst).and_then(|result| {
+            // The steps of an expansion may need every bit, and a load has the precision of its place.
+            let is_relaxed = decorations.has(Decoration::RelaxedPrecision) && self.e.count() == earlier + 1;
+            result
+                .filter(|_| is_relaxed && inst.op != Spv::Load)
+                .into_iter()
+                .for_each(|term| self.relax(inst, term, earlier));
+            self.define(inst, result)
+        });
         outcome.map_err(|rule| piece.error(inst.index, rule))
+    }
+
+    /// Marks the instruction that makes a term, unless that is among the `earlier` ones.
+    fn relax(&self, inst: Instruction<'a>, term: Term<'a>, earlier: usize) {
+        let mut func = self.e.func.borrow_mut();
+        if let (ValueDef::Result(made), Some(Ok(declared))) =
+            (func[term.value].def.clone(), inst.ty.map(|ty| self.module.data_type(ty)))
+            && made.as_u32() as usize >= earlier
+        {
+            func[made].flags |= InstFlags::relaxing(declared);
+        }
+    }
+
+    /// Gives a variable or a parameter those of its decorations that suit the type that it has in the IR.
+    pub(super) fn keep_decorations(&self, inst: Instruction<'a>, holder: Term<'a>) {
+        let ty = holder.ty();
+        let space = ty.as_pointer().map(|to| to.space);
+        let is_kept = |kind| match kind {
+            Decoration::RelaxedPrecision => true,
+            Decoration::Restrict | Decoration::Aliased => space.is_some() || ty == Type::ADDRESS,
+            Decoration::RestrictPointer | Decoration::AliasedPointer => {
+                ty.as_pointer().is_some_and(|to| *to.pointee.without_arrays() == Type::ADDRESS)
+            }
+            Decoration::Coherent
+            | Decoration::Volatile
+            | Decoration::NonWritable
+            | Decoration::NonReadable => {
+                space.is_some_and(|space| space != Space::Function && !self.module.is_kernel)
+            }
+            _ => false,
+        };
+        let decorations = self.piece.decorations(inst.result.unwrap_or_default(), None);
+        self.e.func.borrow_mut().decorate(holder.value, decorations.filtered(is_kept));
     }
 
     pub(super) fn translate(&mut self, inst: Instruction<'a>) -> Outcome<'a> {
@@ -288,6 +343,7 @@ impl<'a> Body<'a> {
     fn parameter(&mut self, inst: Instruction<'a>) -> Read<Term<'a>> {
         let ty = self.passed_pointer(inst.ty.unwrap_or_default())?;
         let param = self.e.param(ty.map_or_else(|| self.result_type(inst), Ok)?);
+        self.keep_decorations(inst, param);
         if !self.piece.decorations(inst.result.unwrap_or_default(), None).has(Decoration::FuncParamAttr) {
             return Ok(param);
         }

@@ -4,8 +4,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lanescope_ir::{Capability, Constant, EntryPoint, ExecutionMode, Global, Name, Space, public_name};
+use lanescope_ir::{
+    Capability, Constant, EntryPoint, ExecutionMode, Global, Name, SourceLanguage, Space, public_name,
+};
 use lanescope_source::Diagnostic;
+use rspirv::dr::Operand;
 use rspirv::spirv::{AddressingModel, Op as Spv};
 use rustc_hash::FxHashMap;
 
@@ -58,6 +61,8 @@ pub struct Declarations {
     pub(super) functions: Vec<Id>,
     pub(super) entry_points: Vec<EntryPoint>,
     pub(super) capabilities: BTreeSet<Capability>,
+    extensions: BTreeSet<Name>,
+    pub(super) source: Option<(SourceLanguage, u32)>,
     pub(super) is_kernel: bool,
     /// Whether the module cares about signed zeros, infinities and NaNs throughout.
     pub(super) is_precise: bool,
@@ -97,6 +102,8 @@ impl Declarations {
             functions: Vec::new(),
             entry_points: Vec::new(),
             capabilities: BTreeSet::new(),
+            extensions: BTreeSet::new(),
+            source: None,
             is_kernel: false,
             is_precise: false,
             places: Places::default(),
@@ -113,6 +120,7 @@ impl Declarations {
         if piece.instructions().all(|inst| inst.op != Spv::MemoryModel) {
             return Err(piece.error(0, "the module has no `OpMemoryModel`"));
         }
+        module.name_counters();
         module.read_entry_points(piece)?;
         Ok(module)
     }
@@ -161,6 +169,7 @@ impl Declarations {
                 if !UNLISTED_EXTENSIONS.contains(&name.as_str()) && !enumerants::mentions_extension(&name) {
                     return Err(format!("the extension `{}` is not supported", name.escape_debug()));
                 }
+                self.extensions.insert(name.into());
             }
             Spv::MemoryModel => match AddressingModel::from_u32(inst.operands[0]) {
                 Some(AddressingModel::Physical32) => {
@@ -174,6 +183,9 @@ impl Declarations {
             Spv::ExecutionMode | Spv::ExecutionModeId => {
                 let exact = [ExecutionMode::SignedZeroInfNanPreserve, ExecutionMode::FPFastMathDefault];
                 self.is_precise |= exact.iter().any(|&mode| mode as u32 == inst.operands[1]);
+            }
+            Spv::Source => {
+                self.source = SourceLanguage::from_u32(inst.operands[0]).zip(Some(inst.operands[1]))
             }
             Spv::EntryPoint => {}
             _ => return Err(misplaced(inst)),
@@ -223,6 +235,16 @@ impl Declarations {
         let of_library = [Some(Capability::Linkage), self.is_kernel.then_some(Capability::Kernel)];
         let of_library = of_library.into_iter().flatten().filter(|_| is_library);
         self.capabilities.iter().copied().filter(is_kept).chain(of_library).collect()
+    }
+
+    /// The extensions that the module took where a capability leaves a choice.
+    pub(super) fn chosen_extensions(&self) -> BTreeSet<Name> {
+        let choices = self.capabilities.iter().map(|&it| Operand::Capability(it).required_extensions());
+        choices
+            .filter(|all| all.len() > 1)
+            .flatten()
+            .filter_map(|name| self.extensions.get(name).cloned())
+            .collect()
     }
 
     /// Each function's name in the IR, in the order of [`Outline::functions`](super::Outline::functions).

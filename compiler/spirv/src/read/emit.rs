@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 
 use lanescope_ir::{
     BuiltIn, Constant, Function, Global, Imm, Inst, InstData, InstFlags, Loc, Name, Op, Region, Space, Type,
-    Value, ValueDef, evaluate,
+    Value, ValueDef, Values,
 };
 use lanescope_source::Span;
 use smallvec::SmallVec;
@@ -36,6 +36,11 @@ impl Emitter {
         let mut func = self.func.into_inner();
         func.body.insts = self.current.into_inner();
         func
+    }
+
+    /// How many instructions there are so far.
+    pub(super) fn count(&self) -> usize {
+        self.func.borrow().insts.len()
     }
 
     pub(super) fn has_misfit(&self) -> bool {
@@ -109,15 +114,9 @@ impl Emitter {
         let Some(ty) = self.result_type(op, &imm, args, declared).filter(|ty| *ty != Type::Void) else {
             return self.misfit();
         };
-        let known = {
-            let func = self.func.borrow();
-            let constants: Option<SmallVec<[_; 4]>> =
-                args.iter().map(|arg| func.as_constant(arg.value)).collect();
-            // Rebuilding an aggregate for each insertion would take time that grows with its size.
-            constants
-                .filter(|_| ty.scalar().is_some())
-                .and_then(|constants| evaluate(op, &imm, &constants, &ty))
-        };
+        // Rebuilding an aggregate for each insertion would take time that grows with its size.
+        let values: Values = args.iter().map(|arg| arg.value).collect();
+        let known = ty.scalar().and_then(|_| self.func.borrow().fold(op, &imm, &values, &ty));
         known.map_or_else(|| self.add_result(self.inst(op, imm, args), &ty), |known| self.constant(known))
     }
 

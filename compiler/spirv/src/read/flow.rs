@@ -4,7 +4,7 @@
 //! What a block defines may then be out of scope where it is used; [`scope`](super::scope) mends that.
 
 use indexmap::IndexSet;
-use lanescope_ir::{Case, Imm, Inst, MAX_NESTING, Op, Type};
+use lanescope_ir::{Case, Hint, Imm, Inst, MAX_NESTING, Op, Type};
 use lanescope_source::Diagnostic;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -203,7 +203,7 @@ impl<'a> Flow<'_, 'a> {
         let (data, e, types) = (&self.graph.blocks[header], self.body.e, self.param_types(header)?);
         let first: Terms<'a> =
             data.params.iter().map(|param| self.operand(header, param.id)).collect::<Result<_, _>>()?;
-        let looping = self.construct(Op::Loop, data.hint.map_or(Imm::None, Imm::Hint), &first, follower);
+        let looping = self.construct(Op::Loop, Imm::hinting(data.hints), &first, follower);
         let continue_region = self.nodes[header].continue_region;
         match continue_region {
             Some(block) => self.labels[block].forward = Some((Op::Continue, looping)),
@@ -237,11 +237,14 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
+    fn selection_hint(&self, block: usize) -> Option<Hint> {
+        self.graph.blocks[block].hints.of_branch().filter(|_| !self.nodes[block].is_loop)
+    }
+
     /// If the arms never meet, one of them goes on after the `if`, which keeps the tree shallow.
     fn branch(&mut self, block: usize, condition: Id, follower: Option<usize>) -> Next {
         let (e, data, condition) = (self.body.e, &self.graph.blocks[block], self.operand(block, condition)?);
-        let hint = data.hint.filter(|_| !self.nodes[block].is_loop);
-        let branch = self.construct(Op::If, hint.map_or(Imm::None, Imm::Hint), &[condition], follower);
+        let branch = self.construct(Op::If, Imm::hinting(self.selection_hint(block)), &[condition], follower);
         let weight = |&index: &usize| match self.jump_of(block, &data.edges[index]) {
             Some((Op::Repeat, _)) => usize::MAX,
             Some((op, _)) => usize::from(op == Op::Continue),
@@ -296,8 +299,12 @@ impl<'a> Flow<'_, 'a> {
             values: cases[index].values.iter().map(|value| value & mask).collect(),
             ..cases[index]
         };
-        let switch =
-            self.construct(Op::Switch, Imm::Cases(order.iter().map(narrowed).collect()), &args, follower);
+        let switch = self.construct(
+            Op::Switch,
+            Imm::Cases(order.iter().map(narrowed).collect(), self.selection_hint(block)),
+            &args,
+            follower,
+        );
         let types: Vec<_> = args[1..].iter().map(|arg| arg.ty()).collect();
         for index in order {
             self.region(switch, &types, |this, params| {

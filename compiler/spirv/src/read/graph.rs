@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use lanescope_ir::{Case, Hint};
+use lanescope_ir::{Case, Hint, Hints};
 use lanescope_source::Diagnostic;
 use rspirv::grammar::reflect::is_block_terminator;
-use rspirv::spirv::{Op as Spv, SelectionControl};
+use rspirv::spirv::Op as Spv;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
@@ -33,7 +33,7 @@ pub(super) struct Block {
     /// As declared.
     pub merge: Option<usize>,
     pub continue_target: Option<usize>,
-    pub hint: Option<Hint>,
+    pub hints: Hints,
 }
 
 #[derive(Clone, Copy)]
@@ -141,11 +141,11 @@ impl Reader {
                 }
             }
             (Spv::SelectionMerge, [merge, control]) => {
-                (block.merge, block.hint) = (Some(label(merge)?), hint(*control))
+                (block.merge, block.hints) = (Some(label(merge)?), hints(*control, &[]))
             }
-            (Spv::LoopMerge, [merge, target, control, ..]) => {
-                (block.merge, block.continue_target, block.hint) =
-                    (Some(label(merge)?), Some(label(target)?), hint(*control));
+            (Spv::LoopMerge, [merge, target, control, counts @ ..]) => {
+                (block.merge, block.continue_target, block.hints) =
+                    (Some(label(merge)?), Some(label(target)?), hints(*control, counts));
             }
             (Spv::BranchConditional, [condition, yes, no, ..]) if yes != no => {
                 (block.exit, block.edges) = (Exit::Branch(*condition), smallvec![edge(yes)?, edge(no)?]);
@@ -171,8 +171,12 @@ impl Reader {
     }
 }
 
-/// The bits to unroll a loop and to keep it are those to flatten a branch and to keep it.
-fn hint(control: u32) -> Option<Hint> {
-    let bits = [(SelectionControl::FLATTEN, Hint::Expand), (SelectionControl::DONT_FLATTEN, Hint::Keep)];
-    bits.into_iter().find(|(bit, _)| control & bit.bits() != 0).map(|(_, hint)| hint)
+/// Vendors' hints come after the standard ones, and are left out.
+fn hints(control: u32, mut counts: &[u32]) -> Hints {
+    let mut hints = Hints::default();
+    for hint in Hint::ALL.into_iter().filter(|hint| control & hint.bit() != 0) {
+        let count = hint.has_count().then(|| counts.split_off_first().copied()).flatten();
+        hints.insert(hint, count.unwrap_or(0));
+    }
+    hints
 }

@@ -7,7 +7,7 @@ use super::body::{Body, Outcome};
 use super::piece::Instruction;
 
 /// In the order of their operands, which is the same in both.
-const OPERANDS: [(Mask, Optional); 8] = [
+const OPERANDS: [(Mask, Optional); 9] = [
     (Mask::BIAS, Optional::BIAS),
     (Mask::LOD, Optional::LOD),
     (Mask::GRAD, Optional::GRADIENTS),
@@ -16,6 +16,7 @@ const OPERANDS: [(Mask, Optional); 8] = [
     (Mask::CONST_OFFSETS, Optional::OFFSETS),
     (Mask::SAMPLE, Optional::SAMPLE),
     (Mask::MIN_LOD, Optional::MIN_LOD),
+    (Mask::NONTEMPORAL, Optional::NON_TEMPORAL),
 ];
 
 /// The opcode, what the instruction's name implies, and how many operands come before its mask.
@@ -53,8 +54,8 @@ impl<'a> Body<'a> {
                 let (known, given) =
                     given.fold((Mask::NONE, Optional::empty()), |all, one| (all.0 | one.0, all.1 | one.1));
                 let is_signed = self.data(inst.operands[0]).ok()?.ty().as_image()?.scalar.is_signed();
-                let redundant =
-                    Mask::NONTEMPORAL | if is_signed { Mask::SIGN_EXTEND } else { Mask::ZERO_EXTEND };
+                // The writer says that again, from the type.
+                let redundant = if is_signed { Mask::SIGN_EXTEND } else { Mask::ZERO_EXTEND };
                 // The rest, such as the Vulkan memory model's, make the instruction opaque.
                 if !(known | redundant).contains(mask) {
                     return None;

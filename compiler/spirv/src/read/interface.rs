@@ -1,12 +1,14 @@
 //! Reads global variables and entry points.
 
+use std::sync::Arc;
+
 use lanescope_ir::{
-    BuiltIn, Constant, Decoration, Decorations, EntryPoint, ExecutionMode, Global, Imm, Mode, Op, Scalar,
-    Space, Stage, Type,
+    BuiltIn, Capability, Constant, Decoration, EntryPoint, ExecutionMode, Global, Imm, Mode, Op, Scalar,
+    Space, SpecKind, Stage, Type,
 };
 use lanescope_source::Diagnostic;
 use rspirv::spirv::{ExecutionModel, Op as Spv};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Read;
 use super::declarations::{Declarations, Def};
@@ -35,11 +37,10 @@ impl Declarations {
         if space == Space::Constant && initializer.is_none() {
             return Err("a variable that another module defines is not supported".into());
         }
-        let is_kept = |&(kind, _): &(Decoration, _)| match kind {
-            Decoration::AliasedPointer | Decoration::RestrictPointer => false,
+        let mut decorations = self.piece.decorations(id, None).filtered(|kind| match kind {
+            Decoration::AliasedPointer | Decoration::RestrictPointer => *ty.without_arrays() == Type::ADDRESS,
             _ => !self.is_kernel || kind == Decoration::BuiltIn,
-        };
-        let mut decorations: Decorations = self.piece.decorations(id, None).iter().filter(is_kept).collect();
+        });
         decorations.extend((space == Space::Constant).then_some((Decoration::NonWritable, None)));
 
         let declared = self.piece.name(id, None).filter(|name| !name.is_empty()).cloned();
@@ -48,6 +49,50 @@ impl Declarations {
             declared.clone().or_else(of_block).unwrap_or_else(|| format!("{space:?}").to_lowercase().into());
         let (name, is_anonymous) = (self.unique_name(&name, false), declared.is_none());
         Ok(Global { name, is_anonymous, space, ty, decorations, initializer })
+    }
+
+    /// Gives each buffer the name of its counter, which may be declared after it.
+    pub(super) fn name_counters(&mut self) {
+        for (&(buffer, _), counter) in
+            self.piece.notes.iter().filter_map(|(key, notes)| Some((key, notes.counter?)))
+        {
+            let Some(Def::Variable(counter, _)) = self.defs.get(counter as usize) else { continue };
+            let name = counter.name.clone();
+            if let Some(Def::Variable(buffer, _)) = self.defs.get_mut(buffer as usize) {
+                Arc::make_mut(buffer).decorations.insert_text(Decoration::CounterBuffer, name);
+            }
+        }
+    }
+
+    /// Whether an application can reflect on a variable. A kernel's built-ins are rewritten.
+    fn is_reflected(&self, global: &Global) -> bool {
+        !self.is_kernel && !matches!(global.space, Space::Private | Space::Shared)
+    }
+
+    /// The variables that applications can reflect on, and that no entry point lists.
+    pub(super) fn unlisted_globals(&self) -> Vec<Arc<Global>> {
+        let listed: FxHashSet<_> =
+            self.entry_points.iter().flat_map(|entry| &entry.interface).map(|global| &global.name).collect();
+        let globals = self
+            .defs
+            .iter()
+            .filter_map(|def| if let Def::Variable(global, _) = def { Some(global) } else { None });
+        globals
+            .filter(|global| self.is_reflected(global) && !listed.contains(&global.name))
+            .cloned()
+            .collect()
+    }
+
+    /// Those that an application can set.
+    pub(super) fn spec_constants(&self) -> Vec<Constant> {
+        let constants = self
+            .defs
+            .iter()
+            .filter_map(|def| if let Def::Constant(constant, _) = def { Some(constant) } else { None });
+        let is_input = |constant: &&Constant| {
+            constant.as_spec().is_some_and(|spec| matches!(spec.kind, SpecKind::Input { .. }))
+        };
+        constants.filter(is_input).cloned().collect()
     }
 
     pub(super) fn read_entry_points(&mut self, piece: &Piece) -> Result<(), Diagnostic> {
@@ -62,6 +107,13 @@ impl Declarations {
             let mut entry = self.entry_point(inst).map_err(|rule| piece.error(inst.index, rule))?;
             for &mode in modes.get(&inst.operands[1]).into_iter().flatten() {
                 self.mode(&mut entry, mode).map_err(|rule| piece.error(mode.index, rule))?;
+            }
+            // What single instructions forbid a driver to assume, it is forbidden throughout.
+            if self.capabilities.contains(&Capability::FloatControls2)
+                && !self.is_kernel
+                && entry.mode(ExecutionMode::SignedZeroInfNanPreserve).is_none()
+            {
+                entry.modes.push(Mode { kind: ExecutionMode::SignedZeroInfNanPreserve, literals: vec![32] });
             }
             entry.workgroup_size =
                 common_size.clone().or(entry.workgroup_size).filter(|_| entry.stage.has_workgroups());
@@ -84,12 +136,12 @@ impl Declarations {
             let Def::Variable(global, _) = self.def(id)? else {
                 return Err("an interface is made of variables".into());
             };
-            interface.extend((global.space == Space::Output).then(|| global.clone()));
+            interface.extend(self.is_reflected(global).then(|| global.clone()));
         }
         // The older ray tracing instructions name their data by location, in a version that does not list it.
         let is_located = |global: &Global| matches!(global.space, Space::RayPayload | Space::CallableData);
         if (Stage::RayGeneration..=Stage::Callable).contains(&stage)
-            && self.capabilities.contains(&lanescope_ir::Capability::RayTracingNV)
+            && self.capabilities.contains(&Capability::RayTracingNV)
         {
             interface.extend(self.defs.iter().filter_map(|def| match def {
                 Def::Variable(global, _) if is_located(global) => Some(global.clone()),

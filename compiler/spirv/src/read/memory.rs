@@ -163,6 +163,7 @@ impl<'a> Body<'a> {
             );
         }
         let variable = self.e.op_with(Op::Variable, Imm::None, &[], Some(&ty));
+        self.keep_decorations(inst, variable);
         if let Some(&initializer) = inst.operands.get(1) {
             variable.store(self.data(initializer)?);
         }
@@ -325,6 +326,7 @@ impl<'a> Body<'a> {
             is_volatile: mask.contains(MemoryAccess::VOLATILE),
             is_non_private: mask.contains(MemoryAccess::NON_PRIVATE_POINTER),
             coherence: scopes[0].or(scopes[1]).map(|id| self.scope(id)).transpose()?,
+            is_non_temporal: mask.contains(MemoryAccess::NONTEMPORAL),
         };
         Ok(if access == Access::default() {
             pointer

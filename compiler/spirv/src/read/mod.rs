@@ -91,6 +91,10 @@ pub fn link(declarations: &Declarations, functions: &[Arc<Function>]) -> Result<
     let mut module = Module {
         capabilities: declarations.kept_capabilities(),
         entry_points: declarations.entry_points.clone(),
+        extensions: declarations.chosen_extensions(),
+        source: declarations.source,
+        globals: declarations.unlisted_globals(),
+        spec_constants: declarations.spec_constants(),
         ..Module::default()
     };
     let by_name: FxHashMap<&Name, _> = functions.iter().map(|func| (&func.name, func)).collect();

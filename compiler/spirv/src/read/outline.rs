@@ -3,7 +3,7 @@
 //! Names and decorations go to the piece that defines their target, and debug information is left
 //! out. A fault within a function spoils only that function.
 
-use lanescope_ir::{Decoration, Name};
+use lanescope_ir::{Decoration, Name, SourceLanguage};
 use lanescope_source::{Anchor, Diagnostic, Span};
 use rspirv::grammar::OperandKind as Kind;
 use rspirv::spirv::{FunctionParameterAttribute, Op as Spv};
@@ -147,7 +147,7 @@ impl State {
                 (Some(Spv::ExtInst | Spv::ExtInstWithForwardRefsKHR), [_, _, set, ..]) => {
                     debug_sets.binary_search(set).is_ok()
                 }
-                (Some(Spv::Name | Spv::MemberName | Spv::String), _) => false,
+                (Some(Spv::Name | Spv::MemberName | Spv::String | Spv::Source), _) => false,
                 _ => op.is_some_and(|op| op.is_debug() || op == Spv::Nop),
             };
             if op == Some(Spv::Function) {
@@ -197,8 +197,14 @@ impl State {
             (Spv::MemberName, &[target, member, ref text @ ..]) => {
                 (target, Some(member), Notes { name: name(text), ..Notes::default() })
             }
-            (Spv::Decorate, &[target, kind, ref literals @ ..]) => (target, None, decoration(kind, literals)),
-            (Spv::MemberDecorate, &[target, member, kind, ref literals @ ..]) => {
+            (Spv::DecorateId, &[target, kind, counter]) if kind == Decoration::CounterBuffer as u32 => {
+                let counter = self.ids.get(&counter).map(|&(_, number)| number);
+                (target, None, Notes { counter, ..Notes::default() })
+            }
+            (Spv::Decorate | Spv::DecorateString, &[target, kind, ref literals @ ..]) => {
+                (target, None, decoration(kind, literals))
+            }
+            (Spv::MemberDecorate | Spv::MemberDecorateString, &[target, member, kind, ref literals @ ..]) => {
                 (target, Some(member), decoration(kind, literals))
             }
             (Spv::DecorationGroup, &[group]) => {
@@ -213,7 +219,7 @@ impl State {
                 }
                 return;
             }
-            // Those with ids or strings are hints, or are for reflection alone.
+            // The others with ids are hints.
             _ => return,
         };
         self.add_notes(target, member, &notes);
@@ -222,7 +228,8 @@ impl State {
     fn add_notes(&mut self, target: Id, member: Option<u32>, added: &Notes) {
         if let Some(notes) = self.notes(target, member) {
             notes.name = added.name.clone().or(notes.name.take());
-            notes.decorations.extend(added.decorations.iter());
+            notes.decorations.merge(&added.decorations);
+            notes.counter = added.counter.or(notes.counter);
         }
     }
 
@@ -261,7 +268,10 @@ fn decoration(kind: u32, literals: &[u32]) -> Notes {
     let mut notes = Notes::default();
     match (Decoration::from_u32(kind), literals) {
         (Some(Decoration::LinkageAttributes), _) => notes.name = Some(decode_string(literals).0.into()),
-        (Some(Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer), _) => {}
+        (Some(kind @ (Decoration::UserSemantic | Decoration::UserTypeGOOGLE)), _) => {
+            notes.decorations.insert_text(kind, decode_string(literals).0.into());
+        }
+        (Some(Decoration::CounterBuffer), _) => {}
         // A parameter has several, of which this alone changes what a call does.
         (Some(Decoration::FuncParamAttr), &[attribute])
             if attribute != FunctionParameterAttribute::ByVal as u32 => {}
@@ -286,6 +296,14 @@ impl Cutter<'_> {
         let (state, opcode) = (&mut self.state, words[0] & 0xffff);
         let row = grammar::row(opcode).ok_or_else(|| format!("the opcode {opcode} is not supported"))?;
         let op = row.opcode;
+        // Only the language is kept, and one that the grammar lacks is no fault.
+        let words = match words {
+            [_, language, _, ..] if op == Spv::Source && SourceLanguage::from_u32(*language).is_some() => {
+                &words[..3]
+            }
+            _ if op == Spv::Source => return Ok(()),
+            _ => words,
+        };
         if op.is_annotation() || matches!(op, Spv::Name | Spv::MemberName) {
             state.context.operands(row, words, |_, _| {})?;
             state.annotate(op, &words[1..]);

@@ -32,6 +32,8 @@ pub struct Piece {
 pub(super) struct Notes {
     pub name: Option<Name>,
     pub decorations: Decorations,
+    /// The variable that counts for a buffer.
+    pub counter: Option<Id>,
 }
 
 #[derive(Clone, Copy)]

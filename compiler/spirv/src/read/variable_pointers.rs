@@ -98,7 +98,8 @@ impl<'a> Body<'a> {
             values: Vec::from_iter((number != last).then_some(number)),
             is_default: number == last,
         };
-        let switch = e.inst(Op::Switch, Imm::Cases(places.iter().map(case).collect()), &[packed.part(0)]);
+        let switch =
+            e.inst(Op::Switch, Imm::Cases(places.iter().map(case).collect(), None), &[packed.part(0)]);
         for (_, place) in places {
             e.region(switch, &[], |_| {
                 let mut lanes = (1..=place.path.iter().filter(|step| step.is_none()).count() as u32).rev();

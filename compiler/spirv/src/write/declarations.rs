@@ -1,6 +1,8 @@
 //! Everything in a module that comes before its functions, each thing declared at its first use.
 
-use lanescope_ir::{BuiltIn, Constant, Decoration, Decorations, Name, Type, public_name};
+use lanescope_ir::{
+    BuiltIn, Constant, Decoration, Decorations, Name, SourceLanguage, Space, Stage, Type, public_name,
+};
 use lanescope_source::{Diagnostic, Span};
 use rspirv::spirv::{AddressingModel, Capability, LinkageType, MemoryModel, Op as Spv};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,6 +17,7 @@ pub(super) struct Declarations {
     pub is_kernel: bool,
     /// The functions that are kernels' entry points.
     pub kernels: FxHashSet<Name>,
+    pub stages: Vec<Stage>,
     pub requires: Requirements,
     /// Types, constants and variables.
     pub definitions: Code,
@@ -34,6 +37,8 @@ pub(super) struct Declarations {
     interned: FxHashMap<(Spv, Operands), Id>,
     functions: FxHashMap<Name, Id>,
     non_uniform: FxHashSet<Id>,
+    /// The buffers that have a counter, with its name.
+    counters: Vec<(Id, Name)>,
     /// The first thing that could not be written. Writing goes on, and its result is dropped.
     error: Option<Diagnostic>,
 }
@@ -44,6 +49,7 @@ impl Declarations {
             version,
             is_kernel,
             kernels: FxHashSet::default(),
+            stages: Vec::new(),
             requires: Requirements::new(version, is_kernel),
             definitions: Code::default(),
             types: Default::default(),
@@ -58,6 +64,7 @@ impl Declarations {
             interned: FxHashMap::default(),
             functions: FxHashMap::default(),
             non_uniform: FxHashSet::default(),
+            counters: Vec::new(),
             error: None,
         }
     }
@@ -132,6 +139,57 @@ impl Declarations {
         for (kind, literal) in decorations.iter() {
             self.annotate(id, member, kind, literal);
         }
+        for (kind, text) in decorations.texts() {
+            if kind == Decoration::CounterBuffer {
+                self.counters.push((id, text.clone()));
+                continue;
+            }
+            self.require_for_reflection(kind);
+            let op = if member.is_some() { Spv::MemberDecorateString } else { Spv::DecorateString };
+            self.annotations.declare(op, &[&[id], member.as_slice(), &[kind as u32], &encode_string(text)]);
+        }
+    }
+
+    /// Decorates a variable or a parameter. One that holds an address has to say whether that is aliased.
+    pub(super) fn decorate_holder(&mut self, id: Id, ty: &Type, decorations: &Decorations) {
+        self.decorate_all(id, None, decorations);
+        let (held, [aliased, restricted]) = match ty.as_pointer() {
+            Some(to) if to.space != Space::Physical => {
+                (&to.pointee, [Decoration::AliasedPointer, Decoration::RestrictPointer])
+            }
+            to => (to.map_or(ty, |_| &Type::ADDRESS), [Decoration::Aliased, Decoration::Restrict]),
+        };
+        if *held.without_arrays() == Type::ADDRESS
+            && !decorations.has(aliased)
+            && !decorations.has(restricted)
+        {
+            self.decorate(id, aliased, None);
+        }
+    }
+
+    fn require_for_reflection(&mut self, kind: Decoration) {
+        self.requires.extension("SPV_GOOGLE_hlsl_functionality1");
+        if kind == Decoration::UserTypeGOOGLE {
+            self.requires.extension("SPV_GOOGLE_user_type");
+        }
+    }
+
+    /// Ties each buffer to its counter, once every global is declared.
+    pub(super) fn decorate_counters(&mut self) {
+        for (buffer, name) in std::mem::take(&mut self.counters) {
+            if let Some(&counter) = self.globals.get(&name) {
+                self.require_for_reflection(Decoration::CounterBuffer);
+                self.decorate_with_id(buffer, Decoration::CounterBuffer, counter);
+            }
+        }
+    }
+
+    pub(super) fn source(&mut self, language: SourceLanguage, version: u32) {
+        self.strings.declare(Spv::Source, &[&[language as u32, version]]);
+    }
+
+    pub(super) fn has_memory_model(&self) -> bool {
+        self.requires.has(Capability::VulkanMemoryModel)
     }
 
     pub(super) fn export(&mut self, function: &Name) {
@@ -152,9 +210,7 @@ impl Declarations {
 
     fn annotate(&mut self, id: Id, member: Option<u32>, kind: Decoration, literal: Option<u32>) {
         // Under Vulkan's memory model each access says these, and the literal is only for that.
-        if matches!(kind, Decoration::Coherent | Decoration::Volatile)
-            && self.requires.has(Capability::VulkanMemoryModel)
-        {
+        if matches!(kind, Decoration::Coherent | Decoration::Volatile) && self.has_memory_model() {
             return;
         }
         let literal = literal.filter(|_| kind != Decoration::Coherent);
@@ -177,7 +233,7 @@ impl Declarations {
             true => AddressingModel::PhysicalStorageBuffer64,
             false => AddressingModel::Logical,
         };
-        let model = match self.requires.has(Capability::VulkanMemoryModel) {
+        let model = match self.has_memory_model() {
             _ if self.is_kernel => MemoryModel::OpenCL,
             true => MemoryModel::Vulkan,
             false => MemoryModel::GLSL450,

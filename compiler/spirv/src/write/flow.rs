@@ -4,10 +4,11 @@
 //! loop's header and continue target hold code of its body where they can.
 
 use lanescope_ir::{
-    Case, Constant, Decoration, Function, Hint, Imm, Inst, InstData, Op, Region, Scalar, Space, Value,
+    Attributes, Case, Constant, Decoration, Function, Hint, Imm, Inst, InstData, Op, Region, Scalar, Space,
+    Value,
 };
 use lanescope_source::Diagnostic;
-use rspirv::spirv::{FunctionControl, FunctionParameterAttribute, LoopControl, Op as Spv, SelectionControl};
+use rspirv::spirv::{FunctionControl, FunctionParameterAttribute, Op as Spv};
 use smallvec::{SmallVec, smallvec};
 
 use super::code::{Code, Lines, Operands};
@@ -15,7 +16,7 @@ use super::constants::literal;
 use super::declarations::Declarations;
 use super::function::{Block, Cursor, FunctionWriter, Role};
 use super::joins::{bare_jump, is_bare_if};
-use super::version;
+use super::{precision, version};
 use crate::words::Id;
 
 pub(super) struct Written {
@@ -93,12 +94,12 @@ impl<'a> Flow<'a> {
         let (signature, id) =
             (writer.module.define(Spv::TypeFunction, None, &types), writer.module.function(&func.name));
         writer.module.name(id, None, &func.name);
+        writer.module.decorate_all(id, None, &precision::passed(&func.result, &func.result_decorations));
+        let mut control = FunctionControl::NONE;
+        control.set(FunctionControl::INLINE, func.attributes.contains(Attributes::INLINE));
+        control.set(FunctionControl::DONT_INLINE, func.attributes.contains(Attributes::NO_INLINE));
         let mut code = Code::default();
-        code.push(
-            Spv::Function as u32,
-            writer.loc,
-            &[&[types[0], id, FunctionControl::NONE.bits(), signature]],
-        );
+        code.push(Spv::Function as u32, writer.loc, &[&[types[0], id, control.bits(), signature]]);
         for (&param, &ty) in func.body.params.iter().zip(&types[1..]) {
             let id = writer.module.new_id();
             code.push(Spv::FunctionParameter as u32, writer.loc, &[&[ty, id]]);
@@ -262,12 +263,7 @@ impl<'a> Flow<'a> {
             return self.insts(&data.regions[1 - exit].insts);
         }
         let (block, merge) = (self.block_with_free_exit(), self.enter(inst, &[]));
-        let control = match data.imm {
-            Imm::Hint(Hint::Expand) => SelectionControl::FLATTEN,
-            Imm::Hint(Hint::Keep) => SelectionControl::DONT_FLATTEN,
-            _ => SelectionControl::NONE,
-        };
-        self.writer.blocks[block].merge = Some((Spv::SelectionMerge, smallvec![merge, control.bits()]));
+        self.writer.blocks[block].merge = Some(selection_merge(merge, data));
         self.writer.set_exit(block, Spv::BranchConditional, smallvec![condition, 0, 0]);
         for (index, arm) in data.regions.iter().enumerate() {
             self.writer.cursor = Cursor::Edge(block, smallvec![1 + index]);
@@ -281,7 +277,8 @@ impl<'a> Flow<'a> {
         let arms = &self.func[inst].regions;
         let yields =
             |arm: &Region| arm.insts.last().is_some_and(|&last| self.func[last].imm.target() == Some(inst));
-        (0..2).find(|&exit| {
+        // Only a merge instruction can carry a hint.
+        (0..2).filter(|_| self.func[inst].imm.hints().is_empty() || next == Some(Op::Repeat)).find(|&exit| {
             bare_jump(self.func, &arms[exit]).is_some()
                 && !yields(&arms[exit])
                 && (yields(&arms[1 - exit]) || next == Some(Op::Unreachable))
@@ -308,12 +305,13 @@ impl<'a> Flow<'a> {
         let target = self.continue_target(&data.regions[1]);
         self.insts(&data.regions[1].insts);
         self.write_phis(HEADER, header);
-        let control = match data.imm {
-            Imm::Hint(Hint::Expand) => LoopControl::UNROLL,
-            Imm::Hint(Hint::Keep) => LoopControl::DONT_UNROLL,
-            _ => LoopControl::NONE,
-        };
-        let operands = smallvec![merge, self.writer.blocks[target].label, control.bits()];
+        let mut operands = smallvec![merge, self.writer.blocks[target].label, 0];
+        for (hint, count) in
+            data.imm.hints().iter().filter(|&(hint, _)| self.writer.module.version >= first_version(hint))
+        {
+            operands[2] |= hint.bit();
+            operands.extend(count);
+        }
         self.writer.blocks[header].merge = Some((Spv::LoopMerge, operands));
         self.leave();
     }
@@ -334,7 +332,7 @@ impl<'a> Flow<'a> {
             let mut insts = region.insts.iter().map(|&inst| (inst, &self.func[inst]));
             insts.all(|(inst, data)| {
                 !data.op.is_construct()
-                    || (is_bare_if(self.func, data) && self.bare_exit(inst, None).is_some())
+                    || (is_bare_if(self.func, data) && self.bare_exit(inst, Some(Op::Repeat)).is_some())
             })
         };
         match self.writer.cursor {
@@ -350,8 +348,7 @@ impl<'a> Flow<'a> {
     fn switch(&mut self, inst: Inst) {
         let data = &self.func[inst];
         let (block, merge) = (self.block_with_free_exit(), self.enter(inst, &data.regions));
-        self.writer.blocks[block].merge =
-            Some((Spv::SelectionMerge, smallvec![merge, SelectionControl::NONE.bits()]));
+        self.writer.blocks[block].merge = Some(selection_merge(merge, data));
         let (operands, slots) = self.switch_operands(data);
         self.writer.set_exit(block, Spv::Switch, operands);
         let frame = self.innermost();
@@ -376,7 +373,7 @@ impl<'a> Flow<'a> {
     /// The operands of an `OpSwitch`, and for each region the places in them that its label goes.
     fn switch_operands(&mut self, inst: &InstData) -> (Operands, Vec<SmallVec<[usize; 1]>>) {
         const DEFAULT: usize = 1;
-        let (Imm::Cases(cases), Some(&selector)) = (&inst.imm, inst.args.first()) else {
+        let (Imm::Cases(cases, _), Some(&selector)) = (&inst.imm, inst.args.first()) else {
             return (smallvec![self.writer.module.uint(0), 0], vec![smallvec![DEFAULT]]);
         };
         let ty = self.func.ty(selector);
@@ -394,6 +391,19 @@ impl<'a> Flow<'a> {
         };
         let slots = cases.iter().map(slots_of).collect();
         (operands, slots)
+    }
+}
+
+fn selection_merge(merge: Id, construct: &InstData) -> (Spv, Operands) {
+    (Spv::SelectionMerge, smallvec![merge, construct.imm.hints().of_branch().map_or(0, Hint::bit)])
+}
+
+/// A hint that the version lacks is left out.
+fn first_version(hint: Hint) -> version::Version {
+    match hint {
+        Hint::Expand | Hint::Keep => 0,
+        Hint::DependencyInfinite | Hint::DependencyLength => version::LOOP_DEPENDENCIES,
+        _ => version::SPIRV_1_4,
     }
 }
 

@@ -1,7 +1,7 @@
 //! The state of a function that is being written: its blocks, and the ids of its values.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use lanescope_ir::{Constant, Function, Imm, InstData, Loc, Op, Scalar, Type, Value, ValueDef};
+use lanescope_ir::{Constant, Decoration, Function, Imm, InstData, Loc, Op, Scalar, Type, Value, ValueDef};
 use lanescope_source::Diagnostic;
 use rspirv::spirv::Op as Spv;
 use rustc_hash::FxHashMap;
@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::code::{Code, Operands};
 use super::declarations::Declarations;
 use super::joins::Joins;
+use super::precision::{self, relaxed_values};
 use super::signs::{Sign, Signature, Signs, for_values, is_integer, is_signed};
 use crate::words::Id;
 
@@ -31,6 +32,7 @@ pub(super) struct FunctionWriter<'a> {
     /// Pointers to descriptors, and handles, that may differ among invocations.
     pub non_uniform: EntitySet<Value>,
     signs: Signs,
+    relaxed: EntitySet<Value>,
     /// Each value's id, and the block that has its definition.
     ids: SecondaryMap<Value, (Id, usize)>,
     /// Values in their other sign and booleans as vectors, by id and by the new type.
@@ -74,7 +76,7 @@ impl<'a> FunctionWriter<'a> {
         is_fragment: bool,
     ) -> Result<Self, Diagnostic> {
         let joins = Joins::of(func)?;
-        let signs = Signs::choose(func, &joins, |load| match load.imm {
+        let mut signs = Signs::choose(func, &joins, |load| match load.imm {
             Imm::SystemValue(built_in) => {
                 is_signed(&module.system_value(built_in, func.ty(load.result()), is_fragment).1)
             }
@@ -86,6 +88,7 @@ impl<'a> FunctionWriter<'a> {
             inst.args.iter().skip(extends_chain.into()).for_each(|&arg| _ = used.insert(arg));
         }
         Ok(FunctionWriter {
+            relaxed: relaxed_values(func, &joins, &mut signs),
             module,
             func,
             is_fragment,
@@ -181,6 +184,14 @@ impl<'a> FunctionWriter<'a> {
     /// Records the id of a value that the latest block defines.
     pub(super) fn define(&mut self, value: Value, id: Id) {
         self.bind(value, id);
+        match self.func[value].def {
+            ValueDef::Param(None) => {
+                let ty = self.func.ty(value);
+                self.module.decorate_holder(id, ty, &precision::passed(ty, self.func.decorations(value)));
+            }
+            _ if self.relaxed.contains(value) => self.module.decorate(id, Decoration::RelaxedPrecision, None),
+            _ => {}
+        }
         // To `spirv-val` a name is a use, which needs the capability to compute with a narrow type.
         let is_narrow = !self.module.narrow_scalars(self.func.ty(value)).is_empty();
         if let Some(name) = self.func[value].name.as_ref().filter(|_| !is_narrow) {

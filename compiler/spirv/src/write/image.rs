@@ -5,6 +5,7 @@ use rspirv::spirv::{Capability, ImageOperands as Mask, Op as Spv};
 
 use super::code::Operands;
 use super::function::FunctionWriter;
+use super::version;
 use crate::words::Id;
 
 impl FunctionWriter<'_> {
@@ -56,21 +57,11 @@ impl FunctionWriter<'_> {
             if operands.len() == 2 { Spv::ImageQuerySizeLod } else { Spv::ImageQuerySize }
         } else {
             let mut mask = self.image_operands(inst, optional, &mut operands);
-            if image.storage
-                && image.dim != Dim::Subpass
-                && self.module.requires.has(Capability::VulkanMemoryModel)
-                && matches!(inst.op, Op::ImageLoad | Op::ImageStore)
-            {
-                let access = super::coherence::of_image(self.func, inst.args[0]);
-                let seen = if inst.op == Op::ImageLoad {
-                    Mask::MAKE_TEXEL_VISIBLE
-                } else {
-                    Mask::MAKE_TEXEL_AVAILABLE
-                };
-                mask.set(seen, access.coherence.is_some());
-                mask.set(Mask::NON_PRIVATE_TEXEL, access.is_non_private || access.coherence.is_some());
-                mask.set(Mask::VOLATILE_TEXEL, access.is_volatile);
-                operands.extend(access.coherence.map(|scope| self.memory_scope(scope)));
+            if matches!(
+                inst.op,
+                Op::TexSample | Op::TexGather | Op::TexFetch | Op::ImageLoad | Op::ImageStore
+            ) {
+                mask |= self.texel_operands(inst, image, optional, &mut operands);
             }
             if !mask.is_empty() {
                 operands.insert(fixed, mask.bits());
@@ -105,6 +96,32 @@ impl FunctionWriter<'_> {
             (Optional::MIN_LOD, Mask::MIN_LOD),
         ];
         bits.into_iter().filter(|&(operand, _)| optional.contains(operand)).map(|(_, bit)| bit).collect()
+    }
+
+    /// The mask for how a texel is read or written. Adds the scope that it may need to `operands`.
+    fn texel_operands(
+        &mut self,
+        inst: &InstData,
+        image: ImageType,
+        optional: Optional,
+        operands: &mut Operands,
+    ) -> Mask {
+        let (access, version) = (self.func.texel_access(inst.args[0]), self.module.version);
+        let mut mask = Mask::NONE;
+        if image.dim != Dim::Subpass && self.module.has_memory_model() {
+            let coherence = access.coherence.filter(|_| image.storage);
+            let seen =
+                if inst.op == Op::ImageStore { Mask::MAKE_TEXEL_AVAILABLE } else { Mask::MAKE_TEXEL_VISIBLE };
+            mask.set(seen, coherence.is_some());
+            mask.set(Mask::NON_PRIVATE_TEXEL, access.is_non_private || coherence.is_some());
+            mask.set(Mask::VOLATILE_TEXEL, access.is_volatile);
+            operands.extend(coherence.map(|scope| self.memory_scope(scope)));
+        }
+        let extension = if image.scalar.is_signed() { Mask::SIGN_EXTEND } else { Mask::ZERO_EXTEND };
+        mask.set(extension, image.scalar.is_int() && version >= version::SPIRV_1_4);
+        let is_non_temporal = access.is_non_temporal || optional.contains(Optional::NON_TEMPORAL);
+        mask.set(Mask::NONTEMPORAL, is_non_temporal && version >= version::NON_TEMPORAL_TEXELS);
+        mask
     }
 
     fn require_for_access(&mut self, op: Op, image: ImageType, mask: Mask) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lanescope_ir::{
     BuiltIn, Constant, Decoration, Decorations, EntryPoint, ExecutionMode, Function, Global, Imm, Length,
-    Module, Name, Op, Scalar, Space, Stage, Type,
+    Module, Name, Op, Scalar, Space, Stage, Type, describes_lane,
 };
 use rspirv::spirv::{Capability, Op as Spv};
 use rustc_hash::FxHashMap;
@@ -65,10 +65,12 @@ impl<'a> Reach<'a> {
 
 /// Declares the stages and every global. The stages come first, as they satisfy the needs of much else.
 pub(super) fn declare(declarations: &mut Declarations, module: &Module, entries: &[Reach<'_>]) {
+    declarations.requires.preferred.clone_from(&module.extensions);
     module.capabilities.iter().for_each(|&capability| declarations.requires.capability(capability));
     for entry in &module.entry_points {
         declarations.requires.enumerant(opcodes::execution_model(module, entry.stage));
         declarations.function(&entry.function);
+        declarations.stages.push(entry.stage);
         // A cooperative matrix of the whole workgroup must come after the workgroup's size.
         for extent in
             entry.workgroup_size.iter().filter(|size| !size.iter().all(Constant::is_known)).flatten()
@@ -77,9 +79,17 @@ pub(super) fn declare(declarations: &mut Declarations, module: &Module, entries:
         }
         declarations.kernels.extend((entry.stage == Stage::Kernel).then(|| entry.function.clone()));
     }
-    for global in entries.iter().flat_map(|reach| &reach.globals) {
+    for global in entries.iter().flat_map(|reach| reach.globals.iter().copied()).chain(&module.globals) {
         declarations.global(global);
     }
+    for built_in in module.globals.iter().flat_map(|global| declared_built_ins(global)) {
+        if let Some(entry) = module.entry_points.first().filter(|_| !FREE_UNTIL_USED.contains(&built_in)) {
+            declarations.requires.built_in(built_in, entry.stage);
+        }
+    }
+    declarations.decorate_counters();
+    module.spec_constants.iter().for_each(|constant| _ = declarations.constant_of_any_sign(constant, false));
+    module.source.into_iter().for_each(|(language, version)| declarations.source(language, version));
 }
 
 impl Declarations {
@@ -89,6 +99,14 @@ impl Declarations {
         }
         if let Some(heap) = global.heap() {
             return self.heap(heap);
+        }
+        let system_value = global.decorations.built_in().filter(|_| global.space == Space::Input);
+        let system_value = system_value.map(|built_in| (built_in, global.decorations.has(Decoration::Flat)));
+        // An entry point may list a built-in only once, and a function that reads it may serve several.
+        if let Some((id, ty)) = system_value.and_then(|key| self.system_values.get(&key))
+            && *ty == global.ty
+        {
+            return *id;
         }
         let initializer = global.initializer.as_ref().map(|constant| {
             let ty = self.ty(&global.ty);
@@ -101,19 +119,24 @@ impl Declarations {
         self.name(id, None, if global.is_anonymous { "" } else { &global.name });
         // Before 1.4, SPIR-V cannot say that a private variable is a constant table.
         let is_unsayable = global.space == Space::Private && self.version < version::SPIRV_1_4;
-        let decorations =
-            global.decorations.iter().filter(|it| !(is_unsayable && it.0 == Decoration::NonWritable));
-        self.decorate_all(id, None, &decorations.collect());
+        let mut decorations =
+            global.decorations.filtered(|kind| !(is_unsayable && kind == Decoration::NonWritable));
+        let is_integer_input = system_value.is_some()
+            && global.ty.as_array().is_some()
+            && is_integer(global.ty.without_arrays());
+        decorations.extend(
+            (is_integer_input && self.stages == [Stage::Fragment]).then_some((Decoration::Flat, None)),
+        );
+        let is_volatile = system_value.is_some_and(|(built_in, _)| self.is_volatile(built_in));
+        decorations.extend(is_volatile.then_some((Decoration::Volatile, None)));
+        self.decorate_holder(id, &Type::pointer(global.space, global.ty.clone()), &decorations);
         if global.space == Space::Constant {
             self.decorate(id, Decoration::Constant, None);
         }
         if global.ty.as_array().is_some_and(|array| array.length == Length::Runtime) {
             self.requires.capability(Capability::RuntimeDescriptorArray);
         }
-        if let (Space::Input, Some(built_in)) = (global.space, global.decorations.built_in()) {
-            let is_flat = global.decorations.has(Decoration::Flat);
-            self.system_values.insert((built_in, is_flat), (id, global.ty.clone()));
-        }
+        self.system_values.extend(system_value.map(|key| (key, (id, global.ty.clone()))));
         self.globals.insert(global.name.clone(), id);
         id
     }
@@ -121,7 +144,9 @@ impl Declarations {
     /// The input variable of a built-in, and its declared type.
     pub(super) fn system_value(&mut self, built_in: BuiltIn, ty: &Type, is_fragment: bool) -> (Id, Type) {
         let is_flat = is_fragment && is_integer(ty);
-        if let Some(known) = self.system_values.get(&(built_in, is_flat)) {
+        // A module that was read may have declared it either way.
+        let other = || self.system_values.get(&(built_in, !is_flat)).filter(|_| self.stages.len() == 1);
+        if let Some(known) = self.system_values.get(&(built_in, is_flat)).or_else(other) {
             return known.clone();
         }
         let declared = with_sign(ty, SIGNED_BUILT_INS.contains(&built_in));
@@ -131,7 +156,7 @@ impl Declarations {
         if is_flat {
             self.decorate(id, Decoration::Flat, None);
         }
-        if self.is_volatile(built_in) && !self.requires.has(Capability::VulkanMemoryModel) {
+        if self.is_volatile(built_in) {
             self.decorate(id, Decoration::Volatile, None);
         }
         self.system_values.insert((built_in, is_flat), (id, declared.clone()));
@@ -140,15 +165,10 @@ impl Declarations {
 
     /// Whether Vulkan wants it said that the built-in can change.
     pub(super) fn is_volatile(&self, built_in: BuiltIn) -> bool {
-        let traces_rays =
-            self.requires.has(Capability::RayTracingKHR) || self.requires.has(Capability::RayTracingNV);
         match built_in {
             BuiltIn::HelperInvocation => self.version >= version::VOLATILE_HELPER,
-            BuiltIn::SMIDNV
-            | BuiltIn::WarpIDNV
-            | BuiltIn::SubgroupSize
-            | BuiltIn::SubgroupLocalInvocationId => traces_rays,
-            _ => traces_rays && version::is_lane_mask(built_in),
+            BuiltIn::RayTmaxKHR => self.stages.contains(&Stage::Intersection),
+            _ => describes_lane(built_in) && self.stages.iter().any(|stage| stage.is_ray_tracing()),
         }
     }
 

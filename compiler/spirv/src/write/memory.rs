@@ -7,7 +7,6 @@ use lanescope_ir::{
 use rspirv::spirv::{Capability, MemoryAccess, Op as Spv, StorageClass};
 
 use super::code::Operands;
-use super::coherence;
 use super::function::FunctionWriter;
 use crate::opcodes;
 use crate::words::Id;
@@ -18,6 +17,7 @@ impl<'a> FunctionWriter<'a> {
         self.module.require_storage(Space::Function, self.target(inst.result()).1);
         self.variables.push(Spv::Variable as u32, self.loc, &[&[ty, id, StorageClass::Function as u32]]);
         self.define(inst.result(), id);
+        self.module.decorate_holder(id, self.func.ty(inst.result()), self.func.decorations(inst.result()));
     }
 
     /// The space and type that a pointer points to.
@@ -136,18 +136,36 @@ impl<'a> FunctionWriter<'a> {
         }
     }
 
+    /// What an access through `pointer` has to say itself. Under the older memory model decorations say the
+    /// rest, and volatility is all that it has for coherence.
+    fn stated_access(&self, pointer: Value) -> Access {
+        let (explicit, declared) = (self.func.explicit_access(pointer), self.func.declared_access(pointer));
+        let access = explicit.join(declared);
+        match self.target(pointer).0 {
+            Space::Handle => Access::default(),
+            space if !self.module.has_memory_model() => Access {
+                is_volatile: explicit.is_volatile
+                    || (declared.is_volatile && space == Space::Physical)
+                    || (explicit.coherence.is_some() && declared.coherence.is_none()),
+                is_non_private: false,
+                coherence: None,
+                ..access
+            },
+            Space::Shared if !explicit.is_observed() => {
+                access.join(Access { coherence: Some(Scope::Workgroup), ..access })
+            }
+            Space::Shared | Space::Storage | Space::Physical | Space::Uniform => access,
+            _ => Access { is_volatile: access.is_volatile, ..explicit },
+        }
+    }
+
     /// The memory operands for an access through `pointer`. `coherence` is how it would say that.
     fn memory_operands(&mut self, pointer: Value, coherence: MemoryAccess) -> Operands {
-        let func = self.func;
-        let steps = std::iter::successors(func.producer(pointer), |step| func.producer(*step.args.first()?));
-        let given = |step: &InstData| if let Imm::Access(access) = step.imm { Some(access) } else { None };
-        let access = steps.take_while(|step| step.op.is_deref()).find_map(given).unwrap_or_default();
-        let is_implied = !access.is_observed()
-            && self.module.requires.has(Capability::VulkanMemoryModel)
-            && self.target(pointer).0 != Space::Handle;
-        let access = if is_implied { coherence::of_pointer(func, pointer) } else { access };
+        let access = self.stated_access(pointer);
         // An alignment says nothing of the parts of what it is given for.
-        let alignment = func.producer(pointer).and_then(given).and_then(|access| access.alignment);
+        let alignment = access
+            .alignment
+            .filter(|_| self.func.producer(pointer).is_some_and(|last| last.op == Op::DerefAccess));
         let (space, pointee) = self.target(pointer);
         let alignment = match space {
             Space::Physical => Some(widest_scalar(pointee).max(alignment.unwrap_or(1))),
@@ -160,6 +178,7 @@ impl<'a> FunctionWriter<'a> {
         let bits = [
             (MemoryAccess::VOLATILE, access.is_volatile),
             (MemoryAccess::ALIGNED, alignment.is_some()),
+            (MemoryAccess::NONTEMPORAL, access.is_non_temporal),
             (coherence, access.coherence.is_some()),
             (MemoryAccess::NON_PRIVATE_POINTER, access.is_non_private || access.coherence.is_some()),
         ];
@@ -223,8 +242,7 @@ impl<'a> FunctionWriter<'a> {
             self.fail(format!("the built-in `{built_in:?}` is used as both `{declared}` and `{ty}`"));
         }
         self.system_values.push(variable);
-        let says_volatile =
-            self.module.is_volatile(built_in) && self.module.requires.has(Capability::VulkanMemoryModel);
+        let says_volatile = self.module.is_volatile(built_in) && self.module.has_memory_model();
         let operands = [variable, MemoryAccess::VOLATILE.bits()];
         self.emit_as(inst, Spv::Load as u32, &operands[..1 + usize::from(says_volatile)]);
     }
@@ -235,7 +253,10 @@ impl<'a> FunctionWriter<'a> {
         self.emit_as(inst, Spv::ArrayLength as u32, &[block, last_member]);
     }
 
-    pub(super) fn atomic(&mut self, inst: &InstData, kind: AtomicOp, order: MemoryOrder) {
+    pub(super) fn atomic(&mut self, inst: &InstData, kind: AtomicOp, mut order: MemoryOrder) {
+        if self.module.has_memory_model() && self.func.access(inst.args[0]).is_volatile {
+            order.semantics |= MemorySemantics::VOLATILE;
+        }
         let mut operands = self.operands(inst);
         let op = match kind {
             AtomicOp::Load => Spv::AtomicLoad,
@@ -268,14 +289,14 @@ impl<'a> FunctionWriter<'a> {
             | MemorySemantics::MAKE_VISIBLE
             | MemorySemantics::VOLATILE;
         let needs_model = order.scope == Scope::QueueFamily || order.semantics.intersects(of_vulkan_model);
-        if needs_model && !self.module.requires.has(Capability::VulkanMemoryModel) {
+        if needs_model && !self.module.has_memory_model() {
             self.fail("this scope or ordering needs the Vulkan memory model");
         }
         [self.memory_scope(order.scope), self.module.uint(order.semantics.bits())]
     }
 
     pub(super) fn memory_scope(&mut self, scope: Scope) -> Id {
-        if scope == Scope::Device && self.module.requires.has(Capability::VulkanMemoryModel) {
+        if scope == Scope::Device && self.module.has_memory_model() {
             self.module.requires.capability(Capability::VulkanMemoryModelDeviceScope);
         }
         self.module.uint(scope as u32)
@@ -291,9 +312,10 @@ fn widest_scalar(ty: &Type) -> u32 {
 
 /// The ordering of a comparison that fails, and so stores nothing.
 fn without_release(semantics: MemorySemantics) -> MemorySemantics {
-    if semantics.intersects(MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE) {
-        semantics.difference(MemorySemantics::ACQUIRE_RELEASE).union(MemorySemantics::ACQUIRE)
+    use MemorySemantics as S;
+    if semantics.intersects(S::ACQUIRE | S::ACQUIRE_RELEASE) {
+        semantics.difference(S::ACQUIRE_RELEASE | S::MAKE_AVAILABLE).union(S::ACQUIRE)
     } else {
-        MemorySemantics::empty()
+        semantics & S::VOLATILE
     }
 }

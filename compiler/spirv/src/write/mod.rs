@@ -4,7 +4,6 @@
 //! always gives the same words.
 
 mod code;
-mod coherence;
 mod constants;
 mod declarations;
 mod expand;
@@ -17,6 +16,7 @@ mod interface;
 mod joins;
 mod kernel;
 mod memory;
+mod precision;
 mod requirements;
 mod signs;
 mod types;

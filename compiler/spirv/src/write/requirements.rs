@@ -21,7 +21,11 @@ const PROMOTED: &[(&str, Version)] = &[
     ("SPV_KHR_device_group", 3),
     ("SPV_KHR_multiview", 3),
     ("SPV_KHR_shader_draw_parameters", 3),
+    ("SPV_KHR_storage_buffer_storage_class", 3),
+    ("SPV_KHR_variable_pointers", 3),
+    ("SPV_GOOGLE_hlsl_functionality1", 4),
     ("SPV_KHR_float_controls", 4),
+    ("SPV_EXT_physical_storage_buffer", 5),
     ("SPV_EXT_descriptor_indexing", 5),
     ("SPV_KHR_8bit_storage", 5),
     ("SPV_KHR_physical_storage_buffer", 5),
@@ -72,6 +76,8 @@ pub(super) struct Requirements {
     choices: BTreeSet<Vec<Capability>>,
     /// Likewise for extensions.
     extension_choices: BTreeSet<Vec<&'static str>>,
+    /// Those that the module would have, where there is a choice.
+    pub preferred: BTreeSet<Name>,
     opcodes: FxHashSet<u32>,
     declared: Narrow,
     stored: Narrow,
@@ -88,6 +94,7 @@ impl Requirements {
             extensions: BTreeSet::new(),
             choices: BTreeSet::new(),
             extension_choices: BTreeSet::new(),
+            preferred: BTreeSet::new(),
             opcodes: FxHashSet::default(),
             declared: Narrow::empty(),
             stored: Narrow::empty(),
@@ -147,7 +154,8 @@ impl Requirements {
         }
         for choices in std::mem::take(&mut self.extension_choices) {
             if !choices.iter().any(|&name| self.extensions.contains(name))
-                && let Some(best) = choices.iter().min_by_key(|name| vendor_rank(name))
+                && let Some(best) =
+                    choices.iter().min_by_key(|&&name| (!self.preferred.contains(name), vendor_rank(name)))
             {
                 self.extension(best);
             }
@@ -245,25 +253,29 @@ impl Requirements {
         use Capability as C;
         let image = descriptor.as_image().map(|image| (image.dim, image.storage));
         let (dynamic, non_uniform) = match (space, image) {
-            (Space::Uniform, _) => (None, C::UniformBufferArrayNonUniformIndexing),
-            (Space::Storage, _) => (None, C::StorageBufferArrayNonUniformIndexing),
-            (_, Some((Dim::Subpass, _))) => {
-                (Some(C::InputAttachmentArrayDynamicIndexing), C::InputAttachmentArrayNonUniformIndexing)
+            (Space::Uniform, _) => {
+                (C::UniformBufferArrayDynamicIndexing, C::UniformBufferArrayNonUniformIndexing)
             }
-            (_, Some((Dim::Buffer, true))) => (
-                Some(C::StorageTexelBufferArrayDynamicIndexing),
-                C::StorageTexelBufferArrayNonUniformIndexing,
-            ),
-            (_, Some((Dim::Buffer, false))) => (
-                Some(C::UniformTexelBufferArrayDynamicIndexing),
-                C::UniformTexelBufferArrayNonUniformIndexing,
-            ),
-            (_, Some((_, true))) => (None, C::StorageImageArrayNonUniformIndexing),
-            _ => (None, C::SampledImageArrayNonUniformIndexing),
+            (Space::Storage, _) => {
+                (C::StorageBufferArrayDynamicIndexing, C::StorageBufferArrayNonUniformIndexing)
+            }
+            (_, Some((Dim::Subpass, _))) => {
+                (C::InputAttachmentArrayDynamicIndexing, C::InputAttachmentArrayNonUniformIndexing)
+            }
+            (_, Some((Dim::Buffer, true))) => {
+                (C::StorageTexelBufferArrayDynamicIndexing, C::StorageTexelBufferArrayNonUniformIndexing)
+            }
+            (_, Some((Dim::Buffer, false))) => {
+                (C::UniformTexelBufferArrayDynamicIndexing, C::UniformTexelBufferArrayNonUniformIndexing)
+            }
+            (_, Some((_, true))) => {
+                (C::StorageImageArrayDynamicIndexing, C::StorageImageArrayNonUniformIndexing)
+            }
+            // Any index may pick an acceleration structure.
+            _ if matches!(descriptor, Type::Opaque(_)) => return,
+            _ => (C::SampledImageArrayDynamicIndexing, C::SampledImageArrayNonUniformIndexing),
         };
-        if let Some(capability) = if is_non_uniform { Some(non_uniform) } else { dynamic } {
-            self.capability(capability);
-        }
+        self.capability(if is_non_uniform { non_uniform } else { dynamic });
     }
 
     /// For anything more than loading, storing and widening them.

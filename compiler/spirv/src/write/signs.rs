@@ -4,7 +4,9 @@
 //! the sign that most of its fixed neighbours have. Each of the others costs an `OpBitcast`.
 
 use cranelift_entity::SecondaryMap;
-use lanescope_ir::{Function, Imm, InstData, Op, OpaqueOperand, Scalar, Traits, Type, Value, ValueDef};
+use lanescope_ir::{
+    Function, Imm, InstData, InstFlags, Op, OpaqueOperand, Scalar, Traits, Type, Value, ValueDef,
+};
 use rspirv::spirv::Op as Spv;
 use smallvec::SmallVec;
 
@@ -167,6 +169,11 @@ impl Signs {
                     signs.fixed[result] = Some(of_system_value(inst));
                 }
                 (Some(&result), Sign::Is(signed)) => signs.fixed[result] = Some(signed),
+                (Some(&result), _)
+                    if inst.flags.intersects(InstFlags::ANY_RELAXED) && has_integers(&[result]) =>
+                {
+                    signs.fixed[result] = Some(inst.flags.contains(InstFlags::RELAXED_SIGNED));
+                }
                 _ => {}
             }
             for (index, arg) in inst.args.iter().map(|&arg| joins.resolve(arg)).enumerate() {

@@ -4,20 +4,22 @@ use lanescope_ir::{BuiltIn, Function, Imm, InstData, Module, Op, Scope, Stage, T
 use lanescope_source::{Diagnostic, Span};
 use rspirv::spirv::Capability;
 
-use super::Options;
+use super::{Options, kernel};
 
 /// The minor version of SPIR-V 1.x.
 pub(super) type Version = u8;
 
+pub(super) const LOOP_DEPENDENCIES: Version = 1;
 pub(super) const SUBGROUPS: Version = 3;
 const MEMORY_MODEL: Version = 3;
 pub(super) const STORAGE_BUFFER_CLASS: Version = 3;
-/// Entry points list every global that they use, `OpSelect` takes any composite, and
-/// `OpSpecConstantOp` takes `OpUConvert`.
+/// Entry points list every global that they use, `OpSelect` takes any composite, `OpSpecConstantOp`
+/// takes `OpUConvert`, loops take counts, and images say how their texels are extended.
 pub(super) const SPIRV_1_4: Version = 4;
 pub(super) const SHADER_LAYER: Version = 5;
 pub(super) const DYNAMIC_BROADCAST: Version = 5;
 pub(super) const TERMINATE_INVOCATION: Version = 6;
+pub(super) const NON_TEMPORAL_TEXELS: Version = 6;
 pub(super) const VOLATILE_HELPER: Version = 6;
 /// SPIR-V has had it since 1.2, but Vulkan only since the version that takes 1.6.
 pub(super) const LOCAL_SIZE_ID: Version = 6;
@@ -67,7 +69,10 @@ fn of_entry_points(module: &Module) -> impl Iterator<Item = Need> {
         .any(|it| module.capabilities.contains(it));
     let is_new = |stage| (Stage::Task..=Stage::Callable).contains(&stage) && !is_older_form;
     let has_new_stage = module.entry_points.iter().any(|entry| is_new(entry.stage));
+    let declared = || module.entry_points.iter().flat_map(|entry| &entry.interface).chain(&module.globals);
+    let lists_subgroups = declared().filter_map(|global| global.decorations.built_in()).any(is_of_subgroups);
     [
+        (lists_subgroups && !kernel::is_kernel(module), SUBGROUPS, "a subgroup's built-in variable"),
         (has_own_sizes, LOCAL_SIZE_ID, "a specialized workgroup size beside other entry points"),
         (
             module.capabilities.contains(&Capability::VulkanMemoryModel),
@@ -81,15 +86,7 @@ fn of_entry_points(module: &Module) -> impl Iterator<Item = Need> {
         ),
         (module.capabilities.contains(&Capability::RayQueryKHR), SPIRV_1_4, "a ray query"),
         (module.capabilities.contains(&Capability::MeshShadingEXT), SPIRV_1_4, "an input for each primitive"),
-        (
-            module
-                .entry_points
-                .iter()
-                .flat_map(|entry| &entry.interface)
-                .any(|global| global.heap().is_some()),
-            SPIRV_1_4,
-            "a descriptor heap",
-        ),
+        (declared().any(|global| global.heap().is_some()), SPIRV_1_4, "a descriptor heap"),
         (has_new_stage, SPIRV_1_4, "a task, mesh or ray tracing shader"),
     ]
     .into_iter()
@@ -111,16 +108,7 @@ fn of_inst(func: &Function, inst: &InstData) -> Option<Need> {
 pub(super) fn uses_subgroups(inst: &InstData) -> bool {
     let capabilities = Capability::GroupNonUniform as u32..=Capability::GroupNonUniformQuad as u32;
     match &inst.imm {
-        Imm::SystemValue(built_in) => {
-            is_lane_mask(*built_in)
-                || matches!(
-                    built_in,
-                    BuiltIn::SubgroupSize
-                        | BuiltIn::SubgroupLocalInvocationId
-                        | BuiltIn::SubgroupId
-                        | BuiltIn::NumSubgroups
-                )
-        }
+        Imm::SystemValue(built_in) => is_of_subgroups(*built_in),
         Imm::Barrier { execution, memory } => {
             *execution == Some(Scope::Subgroup) || memory.scope == Scope::Subgroup
         }
@@ -128,6 +116,12 @@ pub(super) fn uses_subgroups(inst: &InstData) -> bool {
         Imm::Opaque(opaque) => opaque.capabilities.iter().any(|number| capabilities.contains(number)),
         _ => inst.traits().contains(Traits::SUBGROUP),
     }
+}
+
+fn is_of_subgroups(built_in: BuiltIn) -> bool {
+    use BuiltIn::*;
+    is_lane_mask(built_in)
+        || matches!(built_in, SubgroupSize | SubgroupLocalInvocationId | SubgroupId | NumSubgroups)
 }
 
 pub(super) fn is_lane_mask(built_in: BuiltIn) -> bool {

@@ -175,13 +175,15 @@ impl<'f> Walk<'f> {
         let (func, place) = (self.func, Place::of(self.func, pointer));
         let contents = match place.space {
             // Lanes that run apart may read it before and after another's write.
-            Space::Storage | Space::Shared | Space::Physical | Space::Global if place.is_volatile(func) => {
+            Space::Storage | Space::Shared | Space::Physical | Space::Global if place.is_volatile => {
                 self.graph.fixed(Variance::UNKNOWN)
             }
             Space::Uniform | Space::Storage | Space::PushConstant | Space::Shared | Space::Handle => {
                 Node::UNIFORM
             }
-            Space::Physical | Space::ShaderRecord | Space::Global | Space::Constant => Node::UNIFORM,
+            Space::Physical | Space::Global | Space::Constant => Node::UNIFORM,
+            // One subgroup may run rays that have different records.
+            Space::ShaderRecord => self.graph.fixed(Variance::UNKNOWN),
             Space::Input | Space::Output => self.graph.fixed(of_interface(func, pointer)),
             _ if place.is_constant_table(func) => Node::UNIFORM,
             _ => match self.variable(pointer) {

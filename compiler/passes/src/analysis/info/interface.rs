@@ -144,7 +144,7 @@ fn column(ty: &Type) -> Type {
 }
 
 /// Whether the outermost array runs over vertices, and so takes no locations.
-fn is_per_vertex(stage: Stage, global: &Global) -> bool {
+pub(crate) fn is_per_vertex(stage: Stage, global: &Global) -> bool {
     let members = global.ty.without_arrays().as_struct().map_or(&[][..], |block| &block.members);
     let is_patch = global.decorations.has(Decoration::Patch)
         || members.iter().any(|member| member.decorations.has(Decoration::Patch))

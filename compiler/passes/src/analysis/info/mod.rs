@@ -20,6 +20,7 @@ use serde::Serialize;
 
 pub use effects::Effects;
 pub use interface::Interface;
+pub(crate) use interface::is_per_vertex;
 pub use resources::{Block, Field, Resource, SpecializationConstant};
 pub use summary::{Summary, instruction_count};
 

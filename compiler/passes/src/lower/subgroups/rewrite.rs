@@ -1,6 +1,6 @@
 //! The walk that lowers each operation of a function.
 
-use lanescope_ir::{Builder, BuiltIn, Function, Imm, Inst, InstData, Rewrite, Traits, Value};
+use lanescope_ir::{Attributes, Builder, BuiltIn, Function, Imm, Inst, InstData, Rewrite, Traits, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choose::{Operation, choose, is_lane_mask};
@@ -30,6 +30,8 @@ pub(super) fn lower_observed(
     mut observe: impl FnMut(&Function, Inst, Replacement),
 ) -> bool {
     let mut masks = FxHashMap::default();
+    // What was the same throughout one subgroup need not be in the next.
+    let optimises = optimises && !func.attributes.contains(Attributes::REPACKS);
     let uniform = if optimises { with_uniform_operands(func, machine) } else { FxHashSet::default() };
     func.rewrite(|outer, inst| {
         if !is_subgroup_operation(&outer.func[inst]) {
@@ -47,7 +49,7 @@ pub(super) fn lower_observed(
             return Rewrite::Keep;
         };
         let mut b = Builder::new(outer.func);
-        (b.loc, b.flags) = (data.loc, data.flags);
+        (b.loc, b.flags) = (data.loc, data.flags.for_expansion());
         let mut emitter = Emitter::new(b, machine, &mut masks, data.op);
         let value = emitter.apply(rule, operation);
         let (rules, insts) = (emitter.rules, emitter.b.into_insts());

@@ -29,6 +29,7 @@ pub fn apply_algebra(func: &mut Function) -> bool {
             return Rewrite::Keep;
         }
         let result = data.result();
+        builder.flags = data.flags;
         rules.iter().find_map(|rule| rule.apply(builder, result)).map_or(Rewrite::Keep, Rewrite::Replace)
     })
 }

@@ -31,7 +31,8 @@ impl Rule {
     /// What the rule makes of a value, if it applies.
     pub(super) fn apply(&self, builder: &mut Builder<'_>, value: Value) -> Option<Value> {
         let func = &*builder.func;
-        let bindings = self.matches(func, &self.from, value, [None; 4])?;
+        let bindings =
+            self.matches(func, builder.flags & InstFlags::ANY_RELAXED, &self.from, value, [None; 4])?;
         let ty = func.ty(value).clone();
         (self.to.ty(func, &bindings, &ty)? == ty).then(|| self.to.build(builder, &bindings, &ty))
     }
@@ -39,6 +40,7 @@ impl Rule {
     fn matches(
         &self,
         func: &Function,
+        relaxed: InstFlags,
         pattern: &Pattern,
         value: Value,
         mut bound: Bindings,
@@ -56,15 +58,20 @@ impl Rule {
                 let parts = &func.producer(value).filter(|inst| inst.op == Op::Construct)?.args;
                 let is_splat =
                     parts.len() == func.ty(value).components() && parts.iter().all(|&part| part == parts[0]);
-                is_splat.then(|| self.matches(func, scalar, parts[0], bound))?
+                is_splat.then(|| self.matches(func, relaxed, scalar, parts[0], bound))?
             }
             Pattern::Apply(op, operands) => {
-                let may_change = |inst: &InstData| self.is_exact || !inst.flags.contains(InstFlags::PRECISE);
+                // What the right side makes has the precision of the root, which must be enough for all.
+                let may_change = |inst: &InstData| {
+                    (self.is_exact || !inst.flags.contains(InstFlags::PRECISE))
+                        && inst.flags.contains(relaxed)
+                        && func.is_predictable(inst.op, &inst.args, func.ty(value))
+                };
                 let inst = func.producer(value).filter(|inst| inst.op == *op && may_change(inst))?;
                 let in_order = |order: [usize; 3]| {
                     let mut pairs = operands.iter().zip(order);
                     pairs.try_fold(bound, |bound, (operand, at)| {
-                        self.matches(func, operand, inst.args[at], bound)
+                        self.matches(func, relaxed, operand, inst.args[at], bound)
                     })
                 };
                 in_order([0, 1, 2])
