@@ -196,6 +196,7 @@ fn the_views_mark_what_diverges() {
     expect![[r#"
         pass                  instructions  job
         input                           18  the front end's result
+        constraints  -                      note what float controls, traced rays and sample shading forbid the other passes
         split        -                      split local aggregates into a variable for each part
         ssa          changed            13  turn local variables into values
         inline       off                    replace calls by their functions' bodies, within a budget

@@ -167,6 +167,19 @@ fn an_input_that_the_previous_stage_lacks_is_warned_of() {
     assert_eq!(sandbox.run("check b.frag --message-format short").err.lines().count(), 2);
 }
 
+#[test]
+fn the_precision_of_a_varying_may_differ_between_stages() {
+    let stage = |precision, direction| {
+        format!(
+            "#version 300 es\nprecision {precision} float;
+            struct Surface {{ vec3 normal; }}; {direction} Surface surface;
+            void main() {{ surface.normal; }}"
+        )
+    };
+    let sandbox = Sandbox::with(&[("a.vert", &stage("highp", "out")), ("a.frag", &stage("mediump", "in"))]);
+    assert_eq!(sandbox.run("check .").err, "");
+}
+
 /// The parser's message for an unknown key lists the keys that it knows.
 #[test]
 fn the_schema_has_the_keys_that_the_parser_has() {

@@ -20,6 +20,7 @@ mod objects;
 mod outputs;
 mod pictures;
 mod project;
+mod qualifiers;
 mod random;
 mod renaming;
 mod running;

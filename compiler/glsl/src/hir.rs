@@ -193,7 +193,8 @@ pub(crate) struct Call {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Callee {
-    User(Name),
+    /// With the qualifiers of its result.
+    User(Name, Words),
     /// One of the functions of this type. An added first argument gives its index.
     Subroutine(Name),
     Builtin(Lowering),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use lanescope_ir::{Decoration, Decorations, Global, Name, Space, Type};
+use lanescope_ir::{Decoration, Decorations, Global, Member, Name, Space, Type};
 use lanescope_source::{Db, Diagnostic, Location};
 
 use crate::hir::Variable;
@@ -74,8 +74,24 @@ fn by_location(global: &Global, ty: &Type) -> Vec<(Key, Type)> {
 
 /// A wider vector may feed a narrower one.
 fn feeds(output: &Type, input: &Type) -> bool {
-    output == input
+    is_alike(output, input)
         || output.as_vector().zip(input.as_vector()).is_some_and(|(from, to)| from.0 == to.0 && from.1 > to.1)
+}
+
+/// The precision of a structure's members may differ between stages.
+fn is_alike(output: &Type, input: &Type) -> bool {
+    match (output, input) {
+        (Type::Array(from), Type::Array(to)) => {
+            from.length == to.length && is_alike(&from.element, &to.element)
+        }
+        (Type::Struct(from), Type::Struct(to)) => {
+            let is_same = |(from, to): (&Member, &Member)| from.name == to.name && is_alike(&from.ty, &to.ty);
+            from.name == to.name
+                && from.members.len() == to.members.len()
+                && from.members.iter().zip(&to.members).all(is_same)
+        }
+        _ => output == input,
+    }
 }
 
 /// As a phrase within a sentence: "the vertex stage, in `a.vert`,".

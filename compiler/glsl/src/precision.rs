@@ -59,7 +59,8 @@ impl Precision {
                 Callee::Builtin(lowering) => {
                     Precision::of_built_in(lowering, call.args.iter().map(|(_, arg)| arg))
                 }
-                Callee::User(_) | Callee::Subroutine(_) => Precision::High,
+                Callee::User(_, words) => Precision::declared(*words),
+                Callee::Subroutine(_) => Precision::High,
             },
             ExprKind::Apply(..) | ExprKind::Deref(..) | ExprKind::Length(_) => Precision::High,
         }

@@ -193,3 +193,7 @@ pub(crate) fn with_element(ty: &Type, element: Type) -> Type {
         None => element,
     }
 }
+
+pub(crate) fn is_specialized_array(ty: &Type) -> bool {
+    ty.as_array().is_some_and(|array| matches!(array.length, Length::Spec(_)))
+}

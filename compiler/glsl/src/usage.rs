@@ -46,7 +46,7 @@ impl Uses {
             self.parts.extend([GlobalPart { member: None, ..part.clone() }, part]);
         }
         if let ExprKind::Call(call) = &expr.kind
-            && let Callee::User(symbol) = &call.callee
+            && let Callee::User(symbol, _) = &call.callee
         {
             self.callees.insert(symbol.clone());
         }

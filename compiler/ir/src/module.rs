@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use lanescope_source::{Diagnostic, Span};
 use rspirv::spirv::{Capability, ExecutionMode, SourceLanguage};
 use rustc_hash::FxBuildHasher;
 
@@ -68,6 +69,18 @@ impl EntryPoint {
         self.modes
             .iter()
             .any(|mode| matches!(mode.kind, RoundingModeRTZ | DenormFlushToZero | SignedZeroInfNanPreserve))
+    }
+
+    /// For whatever runs it with floats that round to nearest and keep their denormals.
+    pub fn check_default_rounding(&self) -> Result<(), Diagnostic> {
+        use ExecutionMode::*;
+        match [RoundingModeRTZ, DenormFlushToZero].into_iter().find(|&kind| self.mode(kind).is_some()) {
+            Some(kind) => Err(Diagnostic::error(
+                Span::NONE,
+                format!("lanescope supports the execution mode `{kind:?}` only in SPIR-V output"),
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Each global that it keeps or that these functions use, once.

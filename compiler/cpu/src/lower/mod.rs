@@ -79,6 +79,7 @@ pub(crate) fn lower(
     (features, convention): (Features, CallConv),
     checks: bool,
 ) -> Lowered<(Code, Interface)> {
+    entry.check_default_rounding()?;
     let size = workgroup_size(entry, options, func.span)?;
     let width = gang_width(func, entry.stage, options, size);
     let interface = Interface {

@@ -73,6 +73,7 @@ impl<'db> Program<'db> {
             )));
         }
         check_bindings_are_distinct(module)?;
+        module.entry_points[0].check_default_rounding().map_err(|error| shader.failure(db, [error]))?;
         let settings = lanescope_cpu::Options {
             subgroup_size,
             workgroup_size: local.or(Some([1; 3])),

@@ -25,6 +25,12 @@ use crate::types::{Spelled, contains_handle, is_unsized_array, scalar_count, wit
 /// The memory qualifiers of what an expression reaches, from its variable and from block members.
 pub(super) fn memory_words(expr: &Expr) -> Words {
     let of_step = |step: &Expr| match &step.kind {
+        // Those of a reference that is in no block are about what it refers to.
+        ExprKind::Variable(variable)
+            if variable.storage == Storage::Plain && special::is_reference(variable.ty.without_arrays()) =>
+        {
+            Words::empty()
+        }
         ExprKind::Variable(variable) => variable.words & Words::MEMORY,
         ExprKind::Field(base, index) => base.ty.as_struct().map_or(Words::empty(), |structure| {
             let decorations = &structure.members[*index as usize].decorations;

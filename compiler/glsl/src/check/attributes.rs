@@ -52,10 +52,11 @@ impl Checker<'_> {
             return None;
         };
         let (constant, count) = self.constant_integer(argument, "an attribute's count")?;
-        let least = i64::from(matches!(hint, Hint::DependencyLength | Hint::IterationMultiple));
-        if count < least {
-            return self
-                .fail(argument.span, format!("the count of `{}` must be at least {least}", name.text));
+        if count < 1 && matches!(hint, Hint::DependencyLength | Hint::IterationMultiple) {
+            return self.fail(argument.span, format!("the count of `{}` must be at least 1", name.text));
+        }
+        if count < 0 {
+            self.warn(argument.span, format!("`{}` has no effect with a negative count", name.text));
         }
         // What holds of a specialization constant's default need not hold of its value.
         u32::try_from(count).ok().filter(|_| constant.is_known())

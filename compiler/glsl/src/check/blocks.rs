@@ -183,14 +183,8 @@ impl Checker<'_> {
         let (allowed, place, member_place, what) = match storage {
             Storage::Uniform => {
                 self.require(since(140, 300).or(&[ARB_uniform_buffer_object]), name.span, "a uniform block");
-                // The specification keeps these for buffers, but they are true, and working shaders say them.
-                let harmless = Words::READONLY | Words::RESTRICT;
-                (
-                    word | harmless | Words::NON_TEMPORAL | Words::NON_PRIVATE,
-                    Place::UNIFORM_BLOCK,
-                    Place::PACKED_MEMBER,
-                    "a uniform block",
-                )
+                // The specification keeps memory qualifiers for buffers, but working shaders say them here.
+                (word | Words::MEMORY, Place::UNIFORM_BLOCK, Place::PACKED_MEMBER, "a uniform block")
             }
             Storage::Buffer => (word | Words::MEMORY, Place::BUFFER_BLOCK, Place::PACKED_MEMBER, "a buffer"),
             Storage::In | Storage::Out if Words::DIRECTION.contains(word) => {

@@ -1,8 +1,8 @@
 //! The rules of particular built-in functions that their parameters' types do not express.
 
 use lanescope_ir::{
-    AtomicOp, Constant, Decoration, ImageFormat, ImageOperands, MemorySemantics, Name, Op, Scope, Space,
-    Stage, TargetEnv, Traits, Type,
+    AtomicOp, Decoration, ImageFormat, ImageOperands, MemorySemantics, Name, Op, Scope, Space, Stage,
+    TargetEnv, Traits, Type,
 };
 use lanescope_source::{Diagnostic, Span};
 
@@ -179,58 +179,6 @@ impl Checker<'_> {
         Some(())
     }
 
-    /// The scope, and then each pair of storage semantics and ordering, that end some arguments.
-    fn check_memory_order(&mut self, update: Option<Update>, args: &[&Expr]) -> Option<()> {
-        use MemorySemantics as S;
-        let mut words = Vec::new();
-        for arg in args {
-            let word = arg.as_constant().and_then(|constant| constant.as_uint());
-            words.push(word.or_else(|| {
-                self.fail(arg.span, "lanescope does not support a scope or an ordering that is specialized")
-            })? as u32);
-        }
-        if Scope::from_u32(words[0]).is_none_or(|scope| scope == Scope::CrossDevice) {
-            return self.fail(args[0].span, "this is not one of the `gl_Scope` constants");
-        }
-        let orderings = S::ACQUIRE | S::RELEASE | S::ACQUIRE_RELEASE;
-        for (pair, spans) in words[1..].chunks(2).zip(args[1..].chunks(2)) {
-            let [storage, order] = [pair[0], pair[1]].map(S::from_bits_retain);
-            let (acquires, releases) =
-                (order.intersects(orderings - S::RELEASE), order.intersects(orderings - S::ACQUIRE));
-            let fault = match update {
-                _ if !(S::UNIFORM_MEMORY | S::WORKGROUP_MEMORY | S::IMAGE_MEMORY | S::OUTPUT_MEMORY)
-                    .contains(storage) =>
-                {
-                    "these are not `gl_StorageSemantics` flags"
-                }
-                _ if !(orderings | S::MAKE_AVAILABLE | S::MAKE_VISIBLE | S::VOLATILE).contains(order) => {
-                    "these are not `gl_Semantics` flags"
-                }
-                _ if (order & orderings).bits().count_ones() > 1 => {
-                    "an ordering is only one of acquire, release and acquire-release"
-                }
-                _ if order.intersects(orderings) && storage.is_empty() => {
-                    "an ordering needs some storage semantics"
-                }
-                _ if order.intersects(orderings) && words[0] == Scope::Invocation as u32 => {
-                    "there is nothing to order within `gl_ScopeInvocation`"
-                }
-                _ if order.contains(S::MAKE_AVAILABLE) && !releases => {
-                    "only a release can make writes available"
-                }
-                _ if order.contains(S::MAKE_VISIBLE) && !acquires => {
-                    "only an acquire can make writes visible"
-                }
-                Some(Update::Other(AtomicOp::Load)) if releases => "a load cannot release",
-                Some(Update::Other(AtomicOp::Store)) if acquires => "a store cannot acquire",
-                None if order.contains(S::VOLATILE) => "a barrier cannot be volatile",
-                _ => continue,
-            };
-            return self.fail(spans[0].span.to(spans[1].span), fault);
-        }
-        Some(())
-    }
-
     fn check_built_in(&mut self, name: &str, lowering: &Lowering, args: &[&Expr], span: Span) -> Option<()> {
         match lowering {
             Lowering::Direct(ByKind(op, ..)) | Lowering::Combine(op, _)
@@ -300,61 +248,6 @@ impl Checker<'_> {
                 .try_for_each(|(role, arg)| self.check_image_operand(access.op, *role, arg)),
             _ => Some(()),
         }
-    }
-
-    fn check_barrier(&mut self, args: &[&Expr]) -> Option<()> {
-        match args {
-            [execution, _, _, _] if !execution.as_constant().is_some_and(Constant::is_known) => self.fail(
-                execution.span,
-                "lanescope does not support a scope or an ordering that is specialized",
-            ),
-            [execution, _, _, _]
-                if ![Scope::Workgroup, Scope::Subgroup]
-                    .map(|scope| scope as i64)
-                    .contains(&integer_value(execution)?) =>
-            {
-                self.fail(
-                    execution.span,
-                    "invocations can wait only for `gl_ScopeWorkgroup` or `gl_ScopeSubgroup`",
-                )
-            }
-            [_, storage, order] if integer_value(order)? == 0 => {
-                self.fail(storage.span.to(order.span), "a memory barrier must acquire, release or do both")
-            }
-            _ => Some(()),
-        }
-    }
-
-    /// The last pair of `atomicCompSwap` is for a comparison that fails, which is a load.
-    fn check_failed_comparison(&mut self, args: &[&Expr]) -> Option<()> {
-        use MemorySemantics as S;
-        let [_, _, equal, _, unequal] = args else { return Some(()) };
-        let [success, failure] =
-            [integer_value(equal)?, integer_value(unequal)?].map(|bits| S::from_bits_retain(bits as u32));
-        let fault = if failure.intersects(S::RELEASE | S::ACQUIRE_RELEASE) {
-            "a comparison that fails stores nothing, so it cannot release"
-        } else if failure.contains(S::ACQUIRE) && !success.intersects(S::ACQUIRE | S::ACQUIRE_RELEASE) {
-            "a comparison that fails cannot acquire unless one that succeeds does"
-        } else if (success ^ failure).contains(S::VOLATILE) {
-            "both outcomes of a comparison are volatile, or neither is"
-        } else {
-            return Some(());
-        };
-        self.fail(unequal.span, fault)
-    }
-
-    /// Arriving can only release memory, and waiting only acquire it.
-    fn check_half_barrier(&mut self, name: &str, storage: &Expr, order: &Expr) -> Option<()> {
-        use MemorySemantics as S;
-        let (own, word) =
-            if name.ends_with("Arrive") { (S::RELEASE, "Release") } else { (S::ACQUIRE, "Acquire") };
-        let given = S::from_bits_retain(integer_value(order)? as u32)
-            & (S::ACQUIRE | S::RELEASE | S::ACQUIRE_RELEASE);
-        if given != own && integer_value(storage)? != 0 {
-            return self
-                .fail(order.span, format!("with storage semantics, `{name}` takes `gl_Semantics{word}`"));
-        }
-        Some(())
     }
 
     fn check_subgroup_call(&mut self, name: &str, op: Op, args: &[&Expr], span: Span) -> Option<()> {

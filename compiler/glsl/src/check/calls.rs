@@ -17,7 +17,6 @@ use crate::emit::builtins::Lowering;
 use crate::extension::Extension::*;
 use crate::gate::{Gate, NEVER, since};
 use crate::hir::{Binding, Call, Callee, Expr, ExprKind, Signature, Storage};
-use crate::precision::Precision;
 use crate::special;
 use crate::syntax::ast::{self, ExprKind as Syntax};
 use crate::syntax::keywords::Words;
@@ -267,9 +266,8 @@ impl Checker<'_> {
         }
         let args = self.arguments(&signature.params, args)?;
         self.note_call(signature, span);
-        let call = Call { callee: Callee::User(signature.symbol.clone()), args };
-        let mut call = Expr::new(signature.result.clone(), ExprKind::Call(call.into()), span);
-        call.precision = call.precision.min(Precision::declared(signature.words));
+        let call = Call { callee: Callee::User(signature.symbol.clone(), signature.words), args };
+        let call = Expr::new(signature.result.clone(), ExprKind::Call(call.into()), span);
         if !signature.words.contains(Words::NON_UNIFORM) || call.ty == Type::Void {
             return Some(call);
         }

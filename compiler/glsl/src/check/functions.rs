@@ -31,7 +31,10 @@ impl Checker<'_> {
     pub(super) fn prototype(&mut self, qualifiers: &[Qualifier], prototype: &Prototype) {
         let name = &prototype.name;
         let mut words = self.words(qualifiers);
+        let result = self.result_type(prototype, &mut words);
         let subroutine = if self.is_global_scope() { Words::SUBROUTINE } else { Words::empty() };
+        let is_reference = result.as_ref().is_none_or(|ty| special::is_reference(ty.without_arrays()));
+        let memory = if is_reference { Words::MEMORY } else { Words::empty() };
         self.allow_words(
             qualifiers,
             Words::PRECISION
@@ -40,13 +43,13 @@ impl Checker<'_> {
                 | Words::CONST
                 | Words::INLINE
                 | Words::NO_INLINE
-                | subroutine,
+                | subroutine
+                | memory,
             "a function's result",
         );
         let listed = listed_types(qualifiers);
         let place = if listed.is_some() { Place::FUNCTION | Place::SUBROUTINE } else { Place::FUNCTION };
         let layout = self.layout(qualifiers, place, "a function");
-        let result = self.result_type(prototype, &mut words);
         let params: Vec<_> = prototype.params.iter().map(|param| self.parameter(param)).collect();
         for (name, param) in
             prototype.params.iter().zip(&params).filter_map(|(it, param)| Some((it.name.as_ref()?, param)))
@@ -102,7 +105,7 @@ impl Checker<'_> {
 
     /// These need saying in only one of a function's declarations.
     fn inherit_from_prototypes(&mut self, signature: &mut Signature) {
-        let lasting = Words::PRECISE | Words::NON_UNIFORM | Words::INLINE | Words::NO_INLINE;
+        let lasting = Words::PRECISE | Words::NON_UNIFORM | Words::INLINE | Words::NO_INLINE | Words::MEMORY;
         for earlier in self.earlier(&signature.name).iter().filter_map(Symbol::as_function) {
             if earlier.symbol == signature.symbol {
                 signature.words |= earlier.words & lasting;

@@ -11,6 +11,7 @@ use crate::builtins::constants::{self, MAX_PATCH_VERTICES};
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, NEVER, Stages, since};
 use crate::hir::Storage;
+use crate::special;
 use crate::syntax::ast::Ident;
 use crate::syntax::keywords::Words;
 use crate::types::{Spelled, is_unsized_array, with_length};
@@ -202,6 +203,9 @@ impl Checker<'_> {
         let is_wide = has_scalar(ty, |scalar| scalar.bits == 64);
         let forbidden = match (stage, storage) {
             _ if words.contains(Words::PER_TASK) => None,
+            _ if ty.contains(&special::is_reference) => {
+                Some("an input or output cannot hold a reference: pass its address as a `uvec2`")
+            }
             _ if has_scalar(ty, Scalar::is_bool) => Some("an input or output cannot hold a `bool`"),
             _ if has_scalar(ty, |scalar| scalar.as_minifloat().is_some()) => {
                 Some("an input or output cannot hold `bfloat16_t`, or a float of 8 bits or fewer")

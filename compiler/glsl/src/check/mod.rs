@@ -24,6 +24,7 @@ pub(crate) mod layout;
 pub(crate) mod layout_table;
 pub(crate) mod legacy;
 mod lints;
+mod memory_order;
 mod names;
 mod operators;
 pub(crate) mod packing;

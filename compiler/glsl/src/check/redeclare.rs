@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{Length, Stage, Type};
+use lanescope_ir::{Constant, Length, Stage, Type};
 
 use super::Extent;
 use super::context::Checker;
-use super::layout::{Layout, Place};
+use super::layout::{Layout, Meaning, Place};
 use super::symbols::Symbol;
 use crate::builtins::{constants, legacy};
 use crate::extension::Extension::*;
@@ -76,6 +76,32 @@ impl Checker<'_> {
         // Naming a built-in here is not a use that would forbid redeclaring it.
         if self.is_global_scope() {
             self.claims.built_ins.clear();
+        }
+    }
+
+    /// `layout(constant_id = 1) gl_MaxImageUnits;`
+    pub(super) fn specialize_built_ins(&mut self, qualifiers: &[Qualifier], names: &[Ident]) {
+        let layout = self.layout(qualifiers, Place::CONST, "a built-in constant");
+        let id = layout.and_then(|layout| layout.value(Meaning::ConstantId));
+        for name in names {
+            let Some(original) = self.variable(&name.text, name.span) else { continue };
+            let (Binding::Constant(default), Type::Scalar(scalar)) = (&original.binding, &original.ty) else {
+                self.error(
+                    name.span,
+                    format!("`{}` is not a scalar constant, so it cannot be specialized", name.text),
+                );
+                continue;
+            };
+            let Some(id) = id else { continue };
+            let constant = Constant::spec_input(
+                name.text.clone(),
+                id,
+                scalar.is_signed(),
+                default.default_value().clone(),
+            );
+            let specialized =
+                Variable { span: name.span, binding: Binding::Constant(constant), ..(*original).clone() };
+            self.insert(&name.text, Symbol::Variable(specialized.into()));
         }
     }
 

@@ -13,7 +13,7 @@ use crate::builtins::overload::{Param, Passing};
 use crate::emit::Operation;
 use crate::extension::Extension::*;
 use crate::gate::with;
-use crate::hir::{Binding, Expr, ExprKind, Referent, Storage};
+use crate::hir::{Binding, Callee, Expr, ExprKind, Referent, Storage};
 use crate::special::is_reference;
 use crate::syntax::ast::{Ident, Qualifier};
 use crate::syntax::keywords::Words;
@@ -49,6 +49,10 @@ fn asked_by(expr: &Expr) -> Access {
             let member = base.ty.as_struct().map(|structure| &structure.members[*index as usize].decorations);
             asked_by(base).join(member.map(Access::declared_by).unwrap_or_default())
         }
+        ExprKind::Call(call) => match call.callee {
+            Callee::User(_, words) => Access::declared_by(&decorations(words & Words::MEMORY)),
+            _ => Access::default(),
+        },
         // The members of a block that was reached through a reference have its qualifiers already.
         ExprKind::Deref(..) => Access::default(),
         ExprKind::Index(from, _) | ExprKind::NonUniform(from) | ExprKind::Comma(_, from) => asked_by(from),

@@ -111,7 +111,7 @@ fn written_names(declaration: &Declaration) -> Vec<Name> {
         }
         DeclarationKind::Precision(_) => vec![PRECISION.into()],
         DeclarationKind::Defaults => vec![DEFAULTS.into()],
-        DeclarationKind::Requalify(names) if declaration.is_forward() => {
+        DeclarationKind::Requalify(names) if declaration.is_forward() || declaration.has_only_layout() => {
             names.iter().map(|name| name.text.clone()).collect()
         }
         DeclarationKind::Requalify(_) => Vec::new(),

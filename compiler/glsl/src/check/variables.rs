@@ -19,7 +19,7 @@ use crate::hir::{Binding, Expr, ExprKind, Local, Statement, StatementKind, Stora
 use crate::special;
 use crate::syntax::ast::{self, Declaration, DeclarationKind, Declarator, Ident, Qualifier, TypeSpec};
 use crate::syntax::keywords::Words;
-use crate::types::{Spelled, contains_handle, is_unsized_array, with_element};
+use crate::types::{Spelled, contains_handle, is_specialized_array, is_unsized_array, with_element};
 
 /// What the variables of one declaration share.
 pub(super) struct Shared {
@@ -41,6 +41,13 @@ impl Checker<'_> {
             DeclarationKind::Precision(ty) => self.precision_statement(qualifiers, ty),
             DeclarationKind::Requalify(names) if declaration.is_forward() && self.is_global_scope() => {
                 self.forward_declaration(qualifiers, names)
+            }
+            DeclarationKind::Requalify(names)
+                if declaration.has_only_layout()
+                    && self.is_global_scope()
+                    && names.iter().all(|name| name.text.starts_with("gl_")) =>
+            {
+                self.specialize_built_ins(qualifiers, names)
             }
             DeclarationKind::Requalify(names) => self.requalify(qualifiers, names),
             _ if !self.is_global_scope() => {
@@ -314,6 +321,10 @@ impl Checker<'_> {
         }
         if ty.contains(&|part| part.as_array().is_some()) {
             self.require(ARRAY_VALUES, span, "initialising an array");
+        }
+        let is_zeroed = matches!(&initializer.kind, ast::ExprKind::List(items) if items.is_empty());
+        if !is_zeroed && ty.contains(&is_specialized_array) {
+            self.error(span, "an array whose size is a specialization constant cannot have an initialiser");
         }
         let Some(value) = self.initializer(initializer, &ty) else {
             // The variable is still of use, unless its size or its value was to come from here.

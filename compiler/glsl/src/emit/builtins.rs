@@ -168,7 +168,10 @@ fn printf(b: &mut Builder<'_>, format: &Name, args: &[Operand<'_>]) -> Option<Va
 fn memory_order(b: &Builder<'_>, args: &[Value]) -> MemoryOrder {
     let [scope, storage, order] = [0, 1, 2].map(|n| b.func.as_uint(args[n]).unwrap_or(0) as u32);
     let scope = Scope::from_u32(scope).unwrap_or(Scope::Device);
-    MemoryOrder { scope, semantics: MemorySemantics::from_bits_truncate(storage | order) }
+    // Vulkan lets storage be named only where it is ordered.
+    let is_ordered = order & !MemorySemantics::VOLATILE.bits() != 0;
+    let semantics = MemorySemantics::from_bits_truncate(if is_ordered { storage | order } else { order });
+    MemoryOrder { scope, semantics }
 }
 
 fn atomic(

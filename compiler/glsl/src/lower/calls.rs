@@ -59,7 +59,7 @@ impl Lowerer<'_> {
         let values = || operands.iter().map(|operand| operand.value).collect::<Values>();
         let result = self.with_precision(whole.precision, &whole.ty, |this| match &call.callee {
             Callee::Builtin(lowering) => builtins::call(&mut this.b, lowering, &operands, &whole.ty),
-            Callee::User(symbol) => this.b.call(symbol, &values(), &whole.ty),
+            Callee::User(symbol, _) => this.b.call(symbol, &values(), &whole.ty),
             Callee::Subroutine(ty) => this.call_subroutine(ty, operands[0].value, &values()[1..], &whole.ty),
         });
         for (access, temporary, param, arg) in results {

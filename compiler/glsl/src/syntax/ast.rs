@@ -208,6 +208,10 @@ impl Declaration {
         let is_buffer = |qualifier: &Qualifier| matches!(qualifier, Qualifier::Word(Words::BUFFER, _));
         matches!(self.kind, DeclarationKind::Requalify(_)) && self.qualifiers.iter().any(is_buffer)
     }
+
+    pub(crate) fn has_only_layout(&self) -> bool {
+        matches!(self.qualifiers[..], [Qualifier::Layout(..)])
+    }
 }
 
 impl Qualifier {

@@ -239,6 +239,7 @@ fn the_unit_sizes_arrays_and_initialises_globals() {
         anonymous output @gl_PerVertex: gl_PerVertex
         private @scale: f32
 
+        keep $N
         entry vert main = main {
           interface @gl_PerVertex
         }

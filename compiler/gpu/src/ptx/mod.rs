@@ -69,6 +69,7 @@ struct Printer<'a> {
 
 /// One entry point, with its variables. It goes after the [`HEADER`], and beside any others.
 pub fn print(lowered: &Lowered) -> Result<Listing, Diagnostic> {
+    lowered.entry().check_default_rounding()?;
     let (func, name) = (lowered.func(), lowered.symbol());
     let mut printer = Printer {
         lowered,

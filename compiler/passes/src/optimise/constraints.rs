@@ -132,7 +132,17 @@ mod tests {
               store_deref @out, %3
               return
             }";
-        expect![[r#""#]].assert_eq(&functions(&optimised(input)));
+        expect![[r#"
+            fn main() strict_floats {
+              %0: f32 = fadd 1.0, 9e-8
+              %1: f32 = load_deref @x
+              %2: f32 = fmul %1, 1.0
+              %3: f32x2 = construct %0, %2
+              store_deref @out, %3
+              return
+            }
+        "#]]
+        .assert_eq(&functions(&optimised(input)));
     }
 
     #[test]
@@ -154,7 +164,24 @@ mod tests {
               store_deref @p, %4
               return
             }";
-        expect![[r#""#]].assert_eq(&functions(&optimised(input)));
+        expect![[r#"
+            fn trace() no_inline repacks {
+              opaque<ExecuteCallableKHR(value, value), reads, writes> 0, @p
+              return
+            }
+
+            fn main() repacks {
+              %0: i32 = load_system_value<SubgroupLocalInvocationId>
+              %1: i32 = broadcast_first %0
+              call trace()
+              %2: i32 = load_system_value<SubgroupLocalInvocationId>
+              %3: i32 = broadcast_first %1
+              %4: i32x3 = construct %0, %2, %3
+              store_deref @p, %4
+              return
+            }
+        "#]]
+        .assert_eq(&functions(&optimised(input)));
     }
 
     #[test]
@@ -165,6 +192,19 @@ mod tests {
               %0: i32 = load_system_value<SampleId>
               return
             }";
-        expect![[r#""#]].assert_eq(&optimised(input).to_string());
+        expect![[r#"
+            lir 1
+
+            input @gl_SampleId: s32 [BuiltIn(SampleId), Flat]
+
+            entry frag main = main {
+              interface @gl_SampleId
+            }
+
+            fn main() {
+              return
+            }
+        "#]]
+        .assert_eq(&optimised(input).to_string());
     }
 }

@@ -76,7 +76,10 @@ impl Declarations {
     /// The type that a pointer has in the IR. One to nothing in particular points to the least unit that needs no capability.
     pub(super) fn pointer_type(&self, pointer: PointerInfo) -> Read<Type> {
         let pointee = Some(self.data_type(pointer.pointee)?.clone()).filter(|ty| *ty != Type::Void);
-        Ok(Type::pointer(pointer.space, pointee.unwrap_or(Type::Scalar(Scalar::int(if self.is_kernel { 8 } else { 32 })))))
+        Ok(Type::pointer(
+            pointer.space,
+            pointee.unwrap_or(Type::Scalar(Scalar::int(if self.is_kernel { 8 } else { 32 }))),
+        ))
     }
 
     pub(super) fn space(&self, class: u32) -> Read<Space> {

@@ -192,6 +192,8 @@ fn images_need_their_capabilities() {
             OpCapability Geometry
             OpCapability Float16
             OpCapability ImageGatherExtended
+            OpCapability SampledImageArrayDynamicIndexing
+            OpCapability StorageBufferArrayDynamicIndexing
             OpCapability SampleRateShading
             OpCapability InputAttachment
             OpCapability SparseResidency
