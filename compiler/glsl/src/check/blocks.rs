@@ -243,9 +243,17 @@ impl Checker<'_> {
             | Words::CENTROID
             | Words::SAMPLE
             | Words::INVARIANT;
-        self.allow_words(qualifiers, (allowed - only_on_members) | Words::PRECISE, what);
+        let may_vary = if storage == Storage::In { Words::NON_UNIFORM } else { Words::empty() };
+        self.allow_words(qualifiers, (allowed - only_on_members) | Words::PRECISE | may_vary, what);
         let layout = self.layout(qualifiers, place, what)?;
-        Some((Shared { words, storage, layout }, allowed | Words::PRECISION | Words::PRECISE, member_place))
+        let only_on_block = match storage {
+            Storage::Uniform if !self.is_vulkan() => {
+                (Words::COHERENCE - Words::NON_PRIVATE) | Words::VOLATILE | Words::WRITEONLY
+            }
+            _ => Words::empty(),
+        };
+        let member_words = (allowed - only_on_block) | Words::PRECISION | Words::PRECISE;
+        Some((Shared { words, storage, layout }, member_words, member_place))
     }
 
     fn block_members<'a>(
