@@ -214,6 +214,23 @@ fn a_stage_with_no_partner_goes_with_the_only_one_that_fits() {
 }
 
 #[test]
+fn a_stage_may_be_known_only_by_a_word_in_its_name() {
+    renames(
+        "uv",
+        &[("sky_vert.glsl", "#version 330\nout vec2 $uv;"), ("sky_frag.glsl", "#version 330\nin vec2 $uv;")],
+    );
+}
+
+#[test]
+fn a_function_that_another_shader_may_define_is_refused() {
+    let files = [
+        ("a.frag", "#version 330\nint fog();\nvoid main() {}"),
+        ("b.frag", "#version 330\nint fog() { return 1; }"),
+    ];
+    refuses("fog", &files, "b.frag:2");
+}
+
+#[test]
 fn stages_of_vulkan_keep_their_own_names() {
     let [vertex, fragment] =
         ["out vec2 $uv", "in vec2 uv"].map(|it| format!("#version 450\nlayout(location = 0) {it};"));
@@ -232,6 +249,8 @@ fn it_reaches_code_that_is_switched_off() {
     let member =
         "#version 450\nstruct S { int $offset; } s;\n#if A\nlayout(offset = 0) int n = s.$offset;\n#endif";
     renames("offset", &[("a.frag", member)]);
+    let for_cpp = "struct S { int $size; };\n#ifdef __cplusplus\nint f(S* s) { return s->$size; }\n#endif";
+    renames("size", &[("a.glsl", for_cpp)]);
     let sometimes = "#version 450\n#ifdef LIT\n#include \"k.h\"\nint n = $K;\n#endif";
     renames("K", &[("k.h", "const int $K = 1;"), ("a.frag", "#include \"k.h\""), ("b.frag", sometimes)]);
 }

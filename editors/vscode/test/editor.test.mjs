@@ -16,7 +16,8 @@ const press = (key) => workbench.page.keyboard.press(key);
 
 const FILES = {
   'Program.fs': 'module Program\nlet source = """\n#version 330\n"""\n',
-  'sky.fs': '#version 330\n#include "dim.h"\nout float level;\nvoid main() { level = dim(1.0); }\n',
+  'sky.fs':
+    '#version 450\n#include "dim.h"\nlayout(location = 0) out float level;\nvoid main() { level = dim(1.0); }\n',
   'dim.h': 'float dim(float x) { return x / 2.0; }\n',
 };
 
@@ -171,23 +172,24 @@ test('suffixes: a .fs is GLSL only if its text is', async () => {
   await workbench.open('Program.fs');
   await status('F#');
   await workbench.open('sky.fs');
-  await status('GLSL 3.30, fragment');
+  await status('GLSL 4.50, fragment');
 });
 
 test('rename: it lands on the unsaved text of a C header', async () => {
   await workbench.open('dim.h');
   await line(0, 'float dim').click();
   await press('Control+Home');
-  await type('// Unsaved.\n');
+  await type('const int unsaved = 1;\n');
   await workbench.open('sky.fs');
   await line(0, 'level = dim').getByText('dim').click();
   await press('F2');
-  await workbench.page.locator('.rename-input').fill('darken');
+  await workbench.page.locator('.rename-input:focus').waitFor();
+  await type('darken');
   await press('Enter');
   await line(0, 'level = darken').waitFor();
   await workbench.open('dim.h');
   await line(0, 'float darken(float x) { return x / 2.0; }').waitFor();
-  await line(0, '// Unsaved.').waitFor();
+  await line(0, 'const int unsaved = 1;').waitFor();
 });
 
 test('missing: a binary that is not there is explained', async () => {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use lanescope_glsl::editor::stage_from_word;
 use lanescope_glsl::stage_from_path;
 use lanescope_source::File;
 
@@ -18,10 +19,10 @@ pub enum Program {
 /// The programs that a shader is a stage of. It may be the only stage of the first.
 pub fn programs_of(project: Option<&Project>, path: &Path) -> Vec<Program> {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let stage_of = |word: &str| stage_from_path(format!("a.{word}").as_ref());
     // `mesh.vert` is named for what it draws, and `vertex.glsl` for its stage.
-    let tells_stage =
-        |word: &str| stage_of(word).is_some_and(|its| stage_from_path(path).is_none_or(|own| own == its));
+    let tells_stage = |word: &str| {
+        stage_from_word(word).is_some_and(|its| stage_from_path(path).is_none_or(|own| own == its))
+    };
     let is_stem = |word: &&str| !tells_stage(word) && !["glsl", "essl", "shader", "txt"].contains(word);
     let stem: Vec<_> = name.split(['.', '_', '-']).filter(is_stem).collect();
     let named = Program::Named(path.with_file_name(stem.join("_") + ".*"));

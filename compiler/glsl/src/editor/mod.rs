@@ -19,6 +19,7 @@ mod structure;
 mod tests;
 
 pub use crate::preprocess::include::reachable_files;
+pub use crate::preprocess::stage_from_word;
 pub use classify::{Classified, classify, inactive_regions};
 pub use complete::{Completion, Completions, complete};
 pub use describe::{Description, describe};

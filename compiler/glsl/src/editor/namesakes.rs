@@ -13,7 +13,7 @@ use crate::check::index::Meaning;
 use crate::check::symbols::Symbol;
 use crate::hir::Binding;
 use crate::item::{ItemKind, items, stage, target_env};
-use crate::preprocess::{Written, preprocess, written};
+use crate::preprocess::{Written, preprocess, stage_from_path, stage_from_word, written};
 use crate::token::TokenKind::{self, *};
 use crate::unit::Unit;
 
@@ -110,21 +110,33 @@ pub fn namesakes(db: &dyn Db, unit: Unit, name: &str) -> Vec<Namesake> {
     found.into_values().chain(as_macro).collect()
 }
 
+/// Code with no clue is read as a fragment shader, but a name such as `sky_vert.glsl` is a better guess here.
+fn likely_stage(db: &dyn Db, unit: Unit) -> Stage {
+    let (path, read_as) = (unit.root(db).path(db), stage(db, unit));
+    let is_guessed = read_as == Stage::Fragment && unit.options(db).stage.or(stage_from_path(path)).is_none();
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.rsplit(['.', '_', '-']).find_map(stage_from_word).filter(|_| is_guessed).unwrap_or(read_as)
+}
+
+fn has_location(global: &Global) -> bool {
+    let members = global.ty.without_arrays().as_struct().map_or(&[][..], |block| &block.members);
+    let mut all = members.iter().map(|member| &member.decorations).chain([&global.decorations]);
+    all.any(|decorations| decorations.has(Decoration::Location))
+}
+
 fn interfaces(cursor: Cursor<'_>) -> Vec<Interface> {
     let (db, unit) = (cursor.db, cursor.unit());
-    let (stage, is_opengl) = (stage(db, unit), target_env(db, unit) == Some(TargetEnv::OpenGl));
+    let (stage, is_opengl) = (likely_stage(db, unit), target_env(db, unit) == Some(TargetEnv::OpenGl));
     let interface = |global: &Global, role| {
         let is_shared = match global.space {
             Space::Input => stage != Stage::Vertex,
             Space::Output => stage != Stage::Fragment,
             space => matches!(space, Space::Uniform | Space::Storage | Space::Handle | Space::Counter),
         };
-        (is_shared && stage != Stage::Compute).then_some(Interface {
-            stage,
-            space: global.space,
-            role,
-            is_opengl,
-        })
+        let interface = Interface { stage, space: global.space, role, is_opengl };
+        // Without a location it can only be matched by name, whatever the shader is being read as.
+        let is_opengl = is_opengl || interface.is_varying() && !has_location(global);
+        (is_shared && stage != Stage::Compute).then_some(Interface { is_opengl, ..interface })
     };
     let block_name = |global: &Global| {
         global.ty.without_arrays().as_struct().filter(|block| block.is_block).map(|block| block.name.clone())
@@ -150,10 +162,9 @@ fn interfaces(cursor: Cursor<'_>) -> Vec<Interface> {
                 block_name(global).and_then(|it| interface(global, Role::MemberOf(it)))
             }
             // Each stage has its own name for the instance of a block.
-            Binding::Global(global) if block_name(global).is_none() => interface(
-                global,
-                Role::Variable { has_location: global.decorations.has(Decoration::Location) },
-            ),
+            Binding::Global(global) if block_name(global).is_none() => {
+                interface(global, Role::Variable { has_location: has_location(global) })
+            }
             _ => None,
         }),
         _ => Vec::new(),
@@ -171,7 +182,7 @@ pub struct WrittenName {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Use,
-    /// After a `.`.
+    /// After a `.`, or the `->` of C++.
     Selection,
     /// After a type, outside all brackets.
     GlobalDeclaration,
@@ -223,13 +234,14 @@ impl<'db> Scanner<'db> {
             }
             let is_after_word =
                 before == Identifier && !matches!(word_before, "return" | "else" | "case" | "do");
+            let is_after_arrow = before == Greater && index >= 2 && run.tokens().kind(index - 2) == Minus;
             let continues_list = before == Comma && run.tokens().kind(index + 1) == Semicolon;
             let follows_type = is_after_word && run.tokens().kind(index + 1) != Identifier || continues_list;
             let form = match run.directive() {
                 Some("define") if index == 2 => Form::MacroDefinition,
                 Some("define") if index == 3 => Form::Use,
                 Some(directive) if directive != "define" => Form::Condition,
-                _ if before == Dot => Form::Selection,
+                _ if before == Dot || is_after_arrow => Form::Selection,
                 _ if follows_type && self.depth == 0 => Form::GlobalDeclaration,
                 _ if follows_type => Form::InnerDeclaration,
                 _ => Form::Use,

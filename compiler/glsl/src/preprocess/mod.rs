@@ -31,7 +31,7 @@ pub(crate) use lexer::{Run, first_token, lex};
 pub use output::{LogicalPosition, SourceName};
 pub(crate) use output::{Piece, Preprocessed};
 pub(crate) use passage::Passage;
-pub use stage::stage_from_path;
+pub use stage::{stage_from_path, stage_from_word};
 use state::{Assumed, State};
 pub(crate) use written::{Written, comments, written, written_at, written_from};
 

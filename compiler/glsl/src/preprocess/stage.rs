@@ -8,17 +8,20 @@ use crate::token::Tokens;
 
 /// The stage that a name such as `a.comp`, `a.comp.glsl` or `a.fs` implies.
 pub fn stage_from_path(path: &Path) -> Option<Stage> {
-    let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-    name.split('.').skip(1).collect::<Vec<_>>().into_iter().rev().take(2).find_map(|suffix| {
-        Some(match suffix {
-            "vs" | "vsh" | "vshader" | "glslv" | "vertex" => Stage::Vertex,
-            "tcs" | "tsc" => Stage::TessControl,
-            "tes" | "tse" => Stage::TessEvaluation,
-            "gs" | "gsh" | "gshader" | "glslg" | "geo" | "geometry" => Stage::Geometry,
-            "fs" | "fsh" | "fshader" | "glslf" | "frg" | "fragment" => Stage::Fragment,
-            "cs" | "csh" | "compute" => Stage::Compute,
-            _ => return Stage::from_name(suffix),
-        })
+    let name = path.file_name()?.to_string_lossy();
+    name.split_once('.')?.1.rsplit('.').take(2).find_map(stage_from_word)
+}
+
+/// The stage that a suffix, or another part of a file's name, stands for.
+pub fn stage_from_word(word: &str) -> Option<Stage> {
+    Some(match word.to_ascii_lowercase().as_str() {
+        "vs" | "vsh" | "vshader" | "glslv" | "vertex" => Stage::Vertex,
+        "tcs" | "tsc" => Stage::TessControl,
+        "tes" | "tse" => Stage::TessEvaluation,
+        "gs" | "gsh" | "gshader" | "glslg" | "geo" | "geometry" => Stage::Geometry,
+        "fs" | "fsh" | "fshader" | "glslf" | "frg" | "fragment" => Stage::Fragment,
+        "cs" | "csh" | "compute" => Stage::Compute,
+        other => return Stage::from_name(other),
     })
 }
 

@@ -77,6 +77,7 @@ pub(crate) fn rename(
     rename.find_users(context.shader)?;
     rename.spread();
     stages::follow(&mut rename)?;
+    stages::check_prototypes(&rename)?;
     rename.check_spellings()?;
     unbound::follow(&mut rename)?;
     trial::try_out(&rename)?;
@@ -84,6 +85,10 @@ pub(crate) fn rename(
 }
 
 impl User<'_> {
+    fn defines(&self, db: &Database, name: &str) -> bool {
+        self.shader.functions(db).iter().any(|function| function.name == name)
+    }
+
     fn reaches(&self, db: &Database, file: File) -> bool {
         self.files.iter().any(|own| own.is_same(db, file))
     }

@@ -3,7 +3,7 @@
 //! Shaders that share a name or a `[[pipeline]]` are one program. A shader with no such partner is linked with
 //! something, which is taken to be the nearest shader that matches it. If several are as near, the rename is refused.
 
-use lanescope_driver::editor::{self, Interface, Namesake};
+use lanescope_driver::editor::{self, Interface, Kind, Namesake};
 use lanescope_driver::project::{self, Program};
 use lanescope_driver::{Database, Location, Shader};
 
@@ -72,6 +72,27 @@ pub(super) fn follow(rename: &mut Rename<'_>) -> Result<(), String> {
         if let Some(rival) = rivals.next() {
             let place = rename.describe(rival.entity.declarations[0]);
             return Err(format!("OpenGL would take this for the `{}` at {place}", rename.new));
+        }
+    }
+    Ok(())
+}
+
+/// OpenGL links several shaders of one stage, so a prototype may be of a function in a shader that has no `main`.
+pub(super) fn check_prototypes(rename: &Rename<'_>) -> Result<(), String> {
+    let (db, old) = (rename.db, rename.old);
+    let functions = rename.users.iter().flat_map(|user| {
+        let is_own = |it: &&Namesake| it.entity.kind == Kind::Function && !it.entity.declarations.is_empty();
+        user.namesakes.iter().filter(is_own).map(move |function| (user, function))
+    });
+    let (mut definitions, prototypes): (Vec<_>, Vec<_>) =
+        functions.partition(|(user, _)| user.defines(db, old));
+    definitions.retain(|(user, _)| !user.defines(db, "main"));
+    for pair in prototypes.iter().flat_map(|one| definitions.iter().map(|other| [one.1, other.1])) {
+        if let [left] = Vec::from_iter(pair.into_iter().filter(|function| !rename.is_renamed(function)))[..] {
+            let place = rename.describe(left.entity.declarations[0]);
+            return Err(format!(
+                "OpenGL may link this with `{old}` at {place}: declare both through one header"
+            ));
         }
     }
     Ok(())

@@ -17,6 +17,7 @@ pub(super) fn follow(rename: &mut Rename<'_>) -> Result<(), String> {
     let renamed: Vec<_> = rename.users.iter().map(|user| renamed_for(rename, user)).collect();
     let old_names = unbound_names(db, &rename.users, rename.old);
     let has_selections = old_names.iter().any(|(name, _)| name.form == Form::Selection);
+    let is_in_library = renamed.iter().flatten().any(|it| is_for_other_shaders(rename, it));
     let mut found = Vec::new();
     for (name, users) in &old_names {
         let (old, new, place) = (rename.old, rename.new, || rename.describe(name.at));
@@ -29,9 +30,8 @@ pub(super) fn follow(rename: &mut Rename<'_>) -> Result<(), String> {
         };
         let meant = users.iter().flat_map(|&user| &renamed[user]).find(|it| may_mean(db, name, it));
         let Some(meant) = meant else {
-            let is_global = |it: &&Namesake| it.scope.is_none() && !it.is_member;
             let lacks_it = |&user: &usize| is_undeclared(db, &rename.users[user], name);
-            if renamed.iter().flatten().any(is_global) && users.iter().any(lacks_it) {
+            if is_in_library && users.iter().any(lacks_it) {
                 return Err(format!("`{old}` at {} has no declaration, so it may be this one", place()));
             }
             continue;
@@ -100,6 +100,15 @@ fn renamed_for<'a>(rename: &'a Rename<'_>, user: &User<'_>) -> Vec<&'a Namesake>
     };
     let renamed = all.filter(|(_, it)| rename.is_renamed(it)).filter(is_visible).map(|(_, it)| it);
     renamed.filter(|it| seen.insert((it.entity.declarations.first().copied(), it.scope))).collect()
+}
+
+/// Whether something is global, and is declared elsewhere than in a shader with its own `main`.
+fn is_for_other_shaders(rename: &Rename<'_>, namesake: &Namesake) -> bool {
+    let db = rename.db;
+    let is_whole_shader =
+        |file| rename.users.iter().any(|it| it.shader.root(db) == file && it.defines(db, "main"));
+    let is_global = namesake.scope.is_none() && !namesake.is_member;
+    is_global && !namesake.entity.declarations.iter().all(|at| is_whole_shader(at.file))
 }
 
 /// Each place with a name, and the users that reach it but bind it in none of their variants.
