@@ -8,7 +8,6 @@ const HEADER: &str = "\
 // Costs *nothing* <b>.
 float shade(float amount) { return amount; }
 #define TWICE(x) shade(shade(x))
-#define JOIN(a, b) a##b
 ";
 const FRAGMENT: &str = "\
 #version 450
@@ -251,4 +250,18 @@ fn a_shared_suffix_is_served_once_its_text_is_glsl() {
     assert_eq!(editor.ask("textDocument/formatting", "a.fs", options), Ok(Value::Null));
     editor.replace("a.fs", "let", "#version 330\nlet");
     assert!(!editor.diagnostics("a.fs").is_empty());
+}
+
+#[test]
+fn workspace_symbols_leave_out_other_languages() {
+    let mut editor = Editor::with(&[
+        ("a.frag", "#include \"k.h\""),
+        ("k.h", "#define SIZE_K 1"),
+        ("spare.h", "vec2 size_spare;"),
+        ("engine.h", "int size_engine;"),
+        ("Game.cs", "using System;\nint size_game;"),
+    ]);
+    let found = editor.request("workspace/symbol", json!({ "query": "size" })).unwrap();
+    let names: Vec<_> = found.as_array().unwrap().iter().map(|symbol| &symbol["name"]).collect();
+    assert_eq!(names, ["SIZE_K", "size_spare"]);
 }

@@ -83,6 +83,7 @@ fn init_finds_headers_and_shaders_and_never_overwrites() {
         ("fx/a.frag", "#version 450\n#include \"util/k.h\"\nvoid main() {}\n"),
         ("fx/blur [old].glsl", "#version 450\nlayout(local_size_x = 8) in;\nvoid main() {}\n"),
         ("lib/util/k.h", "const int K = 1;\n"),
+        ("app/runner.h", "int main() { return 0; }\n"),
     ]);
     sandbox.run("init").success();
     expect![[r##"

@@ -268,6 +268,8 @@ fn switched_off_code_that_is_in_doubt_is_named() {
     ] {
         refuses(needle, &[("a.frag", &with(declarations, off))], "a.frag:5");
     }
+    let hidden = "void f() { int t;\n#if A\nt++;\n#endif\n}\n#if A\nint t;\n#endif";
+    refuses("int |t", &[("a.frag", hidden)], "a.frag:3");
     let lost = "#version 450\n#include <elsewhere/light.h>\nvoid main() { shade(1.0); }";
     refuses("shade", &[("a.frag", SHADER), ("lib/light.h", HEADER), ("b.frag", lost)], "b.frag:3");
 }

@@ -93,7 +93,7 @@ fn load(db: &mut Database, texts: &[String; 2]) {
     PATHS
         .iter()
         .zip(texts)
-        .for_each(|(path, text)| _ = db.set_contents(Path::new(path), Contents::from_text(text)));
+        .for_each(|(path, text)| db.set_contents(Path::new(path), Contents::from_text(text)));
 }
 
 #[test]

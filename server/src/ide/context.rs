@@ -182,13 +182,17 @@ impl Workspace {
         let is_glsl = |path: &&PathBuf| project::has_glsl_suffix(path) || self.is_shader(db, path);
         roots.extend(self.open.iter().filter(is_glsl).cloned().chain([own_root.to_owned()]));
         let mut all: Vec<_> = roots.iter().flat_map(|root| self.variants(db, root, root)).collect();
-        let units = all.iter().filter_map(|context| context.shader.unit());
-        let headers = units.flat_map(|unit| &editor::reachable_files(db, unit)[1..]);
-        let included: BTreeSet<_> = headers.map(|file| file.real_path(db)).collect();
+        let included = included_files(db, all.iter().map(|context| context.shader));
         all.retain(|it| !included.contains(it.file.real_path(db)) || self.is_shader(db, it.file.path(db)));
         let others = all.into_iter().map(|other| other.shader).filter(|other| *other != context.shader);
         [context.shader].into_iter().chain(others).collect()
     }
+}
+
+/// The real paths of the files that some shaders include, in any branch of their `#if`s.
+pub(crate) fn included_files(db: &Database, shaders: impl Iterator<Item = Shader>) -> BTreeSet<&Path> {
+    let headers = shaders.filter_map(Shader::unit).flat_map(|unit| &editor::reachable_files(db, unit)[1..]);
+    headers.map(|file| file.real_path(db)).collect()
 }
 
 /// How many folders two paths share, from the top.

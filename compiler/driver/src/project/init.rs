@@ -7,7 +7,7 @@ use lanescope_glsl::{self as glsl, UnitOptions, editor};
 use lanescope_source::Db;
 
 use super::api::Tally;
-use super::discover::{glsl_under, is_shader};
+use super::discover::{glsl_under, is_glsl, is_shader};
 use crate::database::Database;
 
 /// At these odds, a whole project is OpenGL's even if some folders have too little to show for it.
@@ -40,7 +40,9 @@ pub fn draft(db: &Database, root: &Path) -> (String, usize) {
     // A file whose name gives no stage is a shader if it has a `main`, and nothing includes it.
     let (named, mut unnamed): (Vec<_>, Vec<_>) = files.iter().partition(|path| is_shader(None, path));
     unnamed.retain(|path| {
-        !included.contains(path.as_path()) && glsl::definition(db, unit(path), "main").is_some()
+        !included.contains(path.as_path())
+            && is_glsl(path, None)
+            && glsl::definition(db, unit(path), "main").is_some()
     });
     let count = named.len() + unnamed.len();
     let mut folders = BTreeMap::<_, Vec<_>>::new();

@@ -239,6 +239,8 @@ fn formatting_leaves_what_is_not_glsl_and_tidies_the_rest() {
         "const int  N={{ count|default(4) }};",
         "const int  N={count};",
         "vec2  v=vec2(%f,%f);",
+        "uniform  sampler2D layer%d;",
+        "in  vec<SIZE> v;",
         "{%- for i in lights|sort %}",
         "int  n=<%= size-1 %>;",
         "-- Vertex.Main\nint  a;",

@@ -24,9 +24,12 @@ struct Block {
 }
 
 /// A jump out of a loop. Its block has no terminator until the loop is complete.
+#[derive(Clone, Copy)]
 struct Exit {
     from: usize,
     to: usize,
+    /// How many constructs are still open after it.
+    depth: usize,
     origin: u32,
 }
 
@@ -35,7 +38,7 @@ pub(super) struct State {
     /// The blocks that have been started, in order.
     order: Vec<usize>,
     open: Vec<Open>,
-    /// For each open loop, its place in `open` and the jumps out of it that leave no other loop first.
+    /// For each open loop, its place in `open` and the jumps out of it that are still to be printed.
     loops: Vec<(usize, Vec<Exit>)>,
 }
 
@@ -65,6 +68,11 @@ impl State {
     pub(super) fn mark_convergent(&mut self) {
         let here = self.here();
         self.blocks[here].is_convergent = true;
+    }
+
+    /// The exits of the innermost loop, if a jump after which so many constructs are open leaves it.
+    fn exits_of_loop_left(&mut self, depth: usize) -> Option<&mut Vec<Exit>> {
+        self.loops.last_mut().filter(|(own, _)| depth <= *own).map(|(_, exits)| exits)
     }
 
     /// A block and those that lead to it, not counting any before `first` or among `known`.
@@ -182,11 +190,16 @@ impl Printer<'_> {
     fn finish_exits(&mut self, header: usize, latch: usize) {
         let (_, exits) = self.flow.loops.pop().expect("the loop is open");
         let repeating = self.flow.leading_to(header, header, &FxHashSet::default());
-        for Exit { from, to, origin } in exits {
+        for exit @ Exit { from, to, depth, origin } in exits {
             let way_out = self.flow.leading_to(from, header, &repeating);
             let is_kept = repeating.contains(&latch)
                 && !self.flow.blocks[latch].incoming.is_empty()
                 && way_out.iter().any(|&block| self.flow.blocks[block].is_convergent);
+            // It may yet have to be kept in the next loop that it leaves.
+            if let Some(outer) = self.flow.exits_of_loop_left(depth).filter(|_| !is_kept) {
+                outer.push(exit);
+                continue;
+            }
             self.origin = origin;
             self.flow.order.push(from);
             if is_kept {
@@ -213,33 +226,29 @@ impl Printer<'_> {
         }
     }
 
-    fn exit_to(&mut self, to: usize) {
-        let exit = Exit { from: self.flow.here(), to, origin: self.origin };
-        self.flow.loops.last_mut().expect("a loop is open").1.push(exit);
+    /// Ends the current block with a jump, after which so many constructs are open.
+    fn branch(&mut self, to: usize, args: &[Value], depth: usize) {
+        let (label, exit) =
+            (self.edge(to, args), Exit { from: self.flow.here(), to, depth, origin: self.origin });
+        match self.flow.exits_of_loop_left(depth) {
+            Some(exits) => exits.push(exit),
+            None => emit!(self, "br {label}"),
+        }
     }
 
     /// Goes on in a block that is outside every loop.
     fn leave_loops(&mut self) {
         if !self.flow.loops.is_empty() {
             let outside = self.new_block(&[]);
-            self.edge(outside, &[]);
-            self.exit_to(outside);
+            self.branch(outside, &[], 0);
             self.flow.order.push(outside);
         }
     }
 
     fn jump(&mut self, data: &InstData) {
         match self.flow.open.iter().rposition(|open| Some(open.construct) == data.imm.target()) {
-            Some(depth) => {
-                let (Open { end, next, .. }, is_break) = (&self.flow.open[depth], data.op == Op::Break);
-                let to = if is_break { *end } else { *next };
-                let label = self.edge(to, &data.args);
-                if self.flow.loops.last().is_some_and(|(own, _)| depth < own + usize::from(is_break)) {
-                    self.exit_to(to);
-                } else {
-                    emit!(self, "br {label}");
-                }
-            }
+            Some(depth) if data.op == Op::Break => self.branch(self.flow.open[depth].end, &data.args, depth),
+            Some(depth) => self.branch(self.flow.open[depth].next, &data.args, depth + 1),
             None if data.op == Op::Terminate => {
                 self.leave_loops();
                 self.call(Ty::Void, "amdgcn.kill", &[flag(false)]);

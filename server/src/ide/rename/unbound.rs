@@ -16,7 +16,9 @@ pub(super) fn follow(rename: &mut Rename<'_>) -> Result<(), String> {
     let db = rename.db;
     let renamed: Vec<_> = rename.users.iter().map(|user| renamed_for(rename, user)).collect();
     let old_names = unbound_names(db, &rename.users, rename.old);
-    let has_selections = old_names.iter().any(|(name, _)| name.form == Form::Selection);
+    let has_form = |form| old_names.iter().any(|(name, _)| name.form == form);
+    let (has_selections, has_global) =
+        (has_form(Form::Selection), has_form(Form::GlobalDeclaration) || has_form(Form::MacroDefinition));
     let is_in_library = renamed.iter().flatten().any(|it| is_for_other_shaders(rename, it));
     let mut found = Vec::new();
     for (name, users) in &old_names {
@@ -46,7 +48,8 @@ pub(super) fn follow(rename: &mut Rename<'_>) -> Result<(), String> {
         let is_plain = match name.form {
             _ if meant.entity.kind == Kind::Macro => true,
             _ if editor::is_built_in(old, meant.is_member) => false,
-            Form::Use | Form::Selection | Form::GlobalDeclaration => true,
+            Form::Use => meant.scope.is_none() || !has_global,
+            Form::Selection | Form::GlobalDeclaration => true,
             Form::InnerDeclaration => meant.scope.is_some() && !meant.is_member && !has_selections,
             Form::MacroDefinition | Form::Condition => false,
         };

@@ -81,7 +81,7 @@ fn follow(directive: &Tokens, conditionals: &mut Vec<Conditional>, depth: &mut u
             conditionals.push(Conditional { depth: *depth, is_foreign: false, is_decided: false });
         }
         "elif" | "else" => {}
-        "endif" => return drop(conditionals.pop()),
+        "endif" => return conditionals.truncate(conditionals.len().saturating_sub(1)),
         _ => return,
     }
     if let Some(conditional) = conditionals.last_mut() {
@@ -124,13 +124,14 @@ fn is_understood(item: &[Placed<'_>]) -> bool {
         && !item.windows(3).any(starts_hole)
 }
 
-/// Whether tokens start as a template's `{{ hole }}`, `{hole}` or `%hole%` does.
+/// Whether tokens start as a template's `{{ hole }}`, `{hole}`, `%hole%`, `<hole>` or `%d` does.
 fn starts_hole(tokens: &[Placed<'_>]) -> bool {
     let touches = |at: usize| tokens[at].bytes.end == tokens[at + 1].bytes.start;
     match [0, 1, 2].map(|at| tokens[at].kind) {
         [OpenBrace, OpenBrace, _] => touches(0),
         [OpenBrace, Identifier | Number, CloseBrace | Colon] => touches(0) && touches(1),
-        [Percent, Identifier, Percent] => touches(0) && touches(1),
+        [Percent, Identifier, Percent] | [Less, Identifier, Greater] => touches(0) && touches(1),
+        [_, Percent, Identifier] => touches(1) && matches!(tokens[2].text, "d" | "f" | "i" | "s" | "u"),
         _ => false,
     }
 }
