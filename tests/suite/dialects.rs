@@ -154,3 +154,66 @@ fn the_editor_makes_a_project_for_opengl_that_keeps_its_settings() {
     editor.sandbox.run("build").success();
     assert!(editor.request("workspace/executeCommand", command).is_err());
 }
+
+/// The location or binding of each global that has one, as in `tint Location(1)`.
+fn numbers(sandbox: &Sandbox, shader: &str) -> String {
+    sandbox.run(&format!("build {shader} -O0 --target-env opengl -MD -o out.spv")).success();
+    let number = |line: &str| {
+        let (name, rest) = line.split_once(" @")?.1.split_once(':')?;
+        let slot = rest
+            .split(['[', ']', ',', ' '])
+            .find(|it| it.starts_with("Location") || it.starts_with("Binding"));
+        Some(format!("{name} {}", slot?))
+    };
+    let mut all: Vec<_> = sandbox
+        .run(&format!("show ir {shader} -O0 --target-env opengl"))
+        .success()
+        .lines()
+        .filter_map(number)
+        .collect();
+    all.sort();
+    all.join(", ")
+}
+
+const SKY_VERTEX: &str = "#version 420
+    uniform Camera { mat4 view; } camera; uniform float time; uniform float height;
+    out vec2 uv; out mat2 frame; out vec3 tint;
+    void main() { tint = camera.view[0].xyz * time * height; }";
+
+const SKY_FRAGMENT: &str = "#version 420
+    layout(binding = 0) uniform sampler2D clouds; uniform sampler2D stars; uniform float haze; uniform float time;
+    in vec3 tint; in vec2 uv; out vec4 colour;
+    void main() { colour = texture(clouds, uv) + texture(stars, uv) + tint.x * haze * time; }";
+
+#[test]
+fn the_stages_of_an_opengl_program_agree_on_the_numbers_that_they_leave_out() {
+    let listed = "[[pipeline]]\nstages = ['dome.vert', 'sky.frag']";
+    for (vertex, project) in [("sky.vert", ""), ("sky.vs", ""), ("dome.vert", listed)] {
+        let sandbox =
+            Sandbox::with(&[(vertex, SKY_VERTEX), ("sky.frag", SKY_FRAGMENT), ("lanescope.toml", project)]);
+        assert_eq!(
+            numbers(&sandbox, vertex),
+            "camera Binding(1), frame Location(1), height Location(1), time Location(0), tint Location(3), uv Location(0)"
+        );
+        assert_eq!(
+            numbers(&sandbox, "sky.frag"),
+            "clouds Binding(0), colour Location(0), haze Location(2), stars Binding(2), time Location(0), tint Location(3), uv Location(0)"
+        );
+        assert!(String::from_utf8(sandbox.read("out.spv.d")).unwrap().contains(vertex));
+    }
+}
+
+#[test]
+fn a_stage_that_two_programs_number_differently_is_not_built() {
+    let pipelines =
+        "[[pipeline]]\nstages = ['a.vert', 'sky.frag']\n[[pipeline]]\nstages = ['b.vert', 'sky.frag']";
+    let sandbox = Sandbox::with(&[
+        ("a.vert", SKY_VERTEX),
+        ("b.vert", &SKY_VERTEX.replace("out mat2 frame;", "")),
+        ("sky.frag", SKY_FRAGMENT),
+        ("lanescope.toml", pipelines),
+    ]);
+    sandbox.run("check . --target-env opengl").success();
+    let message = sandbox.run("build sky.frag --target-env opengl -o out.spv").failure(2);
+    assert!(message.contains("need `tint` at different places"), "{message}");
+}

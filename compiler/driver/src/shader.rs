@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use lanescope_glsl::{self as glsl, FunctionInfo, MissingLayout, SourceName, Unit, UnitOptions, Word};
 use lanescope_ir::{EntryPoint, Function, Module, Stage, TargetEnv, text, validate};
 use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span, has_suffix};
@@ -11,7 +12,7 @@ use crate::database::Database;
 use crate::error::{Error, Report, insert_in_order};
 use crate::lines::line_index;
 use crate::options::Options;
-use crate::project::unit_among_neighbours;
+use crate::project::{in_its_program, partners, unit_among_neighbours};
 use crate::{spirv_input, warnings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +61,14 @@ fn read_module(db: &dyn Db, file: File) -> Result<Module, Diagnostic> {
 impl Shader {
     /// `path` is absolute.
     pub fn new(db: &Database, path: &Path, options: &UnitOptions) -> Shader {
+        match Shader::alone(db, path, options) {
+            Shader(Input::Glsl(unit)) => Shader(Input::Glsl(in_its_program(db, unit))),
+            other => other,
+        }
+    }
+
+    /// With no regard to the numbers that other stages call for, which no diagnostic depends on.
+    pub(crate) fn alone(db: &Database, path: &Path, options: &UnitOptions) -> Shader {
         let file = db.file(path);
         Shader(if has_suffix(path, &["lir"]) {
             Input::Module(file)
@@ -93,10 +102,18 @@ impl Shader {
             .chain(self.unit().into_iter().flat_map(|unit| glsl::included_files(db, unit)).copied())
     }
 
-    /// Whether a path leads to one of its files, through any links.
-    pub fn is_made_of(self, db: &dyn Db, path: &Path) -> bool {
-        let is_one =
-            |real| self.files(db).any(|file| file.path(db).canonicalize().is_ok_and(|own| own == real));
+    /// The files that its output depends on: its own, and in OpenGL those of the stages that it agrees with.
+    pub fn inputs(self, db: &Database) -> IndexSet<File> {
+        let partners = self.unit().into_iter().flat_map(|unit| partners(db, unit));
+        let shaders = [self].into_iter().chain(partners.map(|unit| Shader(Input::Glsl(unit))));
+        shaders.flat_map(|shader| shader.files(db)).collect()
+    }
+
+    /// Whether a path leads to one of its inputs, through any links.
+    pub fn is_made_of(self, db: &Database, path: &Path) -> bool {
+        let is_one = |real| {
+            self.inputs(db).iter().any(|file| file.path(db).canonicalize().is_ok_and(|own| own == real))
+        };
         path.canonicalize().is_ok_and(is_one)
     }
 

@@ -7,7 +7,7 @@ use lanescope_source::{Db, Diagnostic, Location, Span};
 
 use crate::item::{locate, tokens_at, unit_dialect};
 use crate::preprocess::{ApiEvidence, preprocess};
-use crate::survey::{free_slots, survey};
+use crate::survey::{free_slots, needed_slot, survey};
 use crate::token::TokenKind;
 use crate::unit::Unit;
 
@@ -65,7 +65,9 @@ pub fn missing_layout(db: &dyn Db, unit: Unit, name: Location) -> Option<Missing
     // A layout before several variables would put them all in one place.
     let (Some((global, _)), None) = (declared.next(), declared.next()) else { return None };
     let globals: Vec<_> = survey.globals.iter().map(|(global, _)| global.clone()).collect();
-    let (_, kind, slot) = free_slots(&globals, dialect.stage).into_iter().find(|it| it.0 == global.name)?;
+    let free = free_slots(&[(dialect.stage, &globals)], 0);
+    let (_, slot) = unit.options(db).slots.iter().chain(&free).find(|it| it.0 == global.name)?;
+    let kind = needed_slot(global)?;
     let (word, first_version) =
         if kind == Decoration::Binding { ("binding", 420) } else { ("location", 410) };
     if dialect.version < if dialect.is_es() { 310 } else { first_version } {

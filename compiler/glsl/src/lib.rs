@@ -49,4 +49,5 @@ pub use outline::{
 pub use pairing::unmatched_inputs;
 pub use preprocess::ApiEvidence;
 pub use resources::unmatched_resources;
+pub use survey::{Slots, has_assigned_slots, slots_in_program};
 pub use unit::{Unit, UnitOptions};

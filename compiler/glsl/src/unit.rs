@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use lanescope_ir::{Stage, TargetEnv};
 use lanescope_source::File;
 
+use crate::survey::Slots;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct UnitOptions {
     /// `None` leaves it to `#pragma shader_stage`, the file's name, and then what the code uses.
@@ -18,6 +20,8 @@ pub struct UnitOptions {
     pub include_dirs: Vec<PathBuf>,
     /// Text that goes before the root file.
     pub preamble: Option<PathBuf>,
+    /// In OpenGL, the locations and bindings that the other stages of its program call for.
+    pub slots: Slots,
 }
 
 /// One file may be in many units. Inputs are never freed, so the driver keeps one for each

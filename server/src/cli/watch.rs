@@ -73,6 +73,6 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
 }
 
 fn inputs(db: &Database, job: &Job) -> Inputs {
-    let files = job.shader(db).files(db);
+    let files = job.shader(db).inputs(db).into_iter();
     (job.clone(), files.map(|file| (file.path(db).to_owned(), file.contents(db).clone())).collect())
 }

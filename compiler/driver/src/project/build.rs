@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use lanescope_glsl as glsl;
-use lanescope_source::Db;
 
+use super::numbering::check_one_numbering;
 use super::plan::included_files;
 use super::spread::{lower_functions, map_jobs};
 use super::{Project, Variant, confine};
@@ -110,7 +110,8 @@ impl Job {
     }
 
     pub fn shader(&self, db: &Database) -> Shader {
-        Shader::new(db, &self.source, &self.options.source)
+        let shader = if self.output.is_some() { Shader::new } else { Shader::alone };
+        shader(db, &self.source, &self.options.source)
     }
 
     fn run(&self, db: &Database) -> Outcome {
@@ -127,7 +128,8 @@ impl Job {
     }
 
     /// What is to be written, and the warnings.
-    fn files(&self, db: &dyn Db, shader: Shader, output: &Output) -> Result<(Files, Vec<Report>), Error> {
+    fn files(&self, db: &Database, shader: Shader, output: &Output) -> Result<(Files, Vec<Report>), Error> {
+        shader.unit().map_or(Ok(()), |unit| check_one_numbering(db, unit)).map_err(Error::Usage)?;
         let Target::Cpu(architecture) = self.options.target else {
             return compile(db, shader, &self.options)
                 .map(|(bytes, warnings)| (vec![(output.path.clone(), bytes)], warnings));
@@ -146,10 +148,10 @@ impl Job {
 }
 
 /// Writes nothing unless every path is fit for it.
-fn write(db: &dyn Db, shader: Shader, output: &Output, mut files: Files) -> Result<(), String> {
+fn write(db: &Database, shader: Shader, output: &Output, mut files: Files) -> Result<(), String> {
     let fault = |path: &Path, error| format!("cannot write `{}`: {error}", path.display());
     if output.has_depfile && !output.is_stream() {
-        let rule = depfile(&output.path, shader.files(db).map(|file| file.path(db)))
+        let rule = depfile(&output.path, shader.inputs(db).iter().map(|file| file.path(db)))
             .map_err(|error| fault(&output.path, error))?;
         files.insert(0, (output.path.with_added_extension("d"), rule.into()));
     }

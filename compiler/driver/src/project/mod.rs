@@ -6,6 +6,7 @@ mod confine;
 mod discover;
 mod format;
 mod init;
+mod numbering;
 mod pairing;
 mod plan;
 mod programs;
@@ -32,6 +33,7 @@ pub use discover::{
 };
 use format::Settings;
 pub use init::{draft, for_opengl};
+pub(crate) use numbering::{in_its_program, partners};
 pub use plan::{affected_jobs, plan};
 pub use programs::{Program, programs_of};
 
@@ -167,5 +169,6 @@ pub fn overlay(base: &UnitOptions, given: &UnitOptions) -> UnitOptions {
         defines: kept.chain(&given.defines).cloned().collect(),
         include_dirs: given.include_dirs.iter().chain(&base.include_dirs).cloned().collect(),
         preamble: given.preamble.clone().or_else(|| base.preamble.clone()),
+        slots: Vec::new(),
     }
 }

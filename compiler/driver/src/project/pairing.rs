@@ -24,13 +24,15 @@ fn feeders(stage: Stage) -> &'static [Stage] {
     }
 }
 
+/// The stages of each kind of pipeline, in order.
+pub(super) const PIPELINES: [&[Stage]; 3] = [
+    &[Vertex, TessControl, TessEvaluation, Geometry, Fragment],
+    &[Task, Mesh, Fragment],
+    &[RayGeneration, Intersection, AnyHit, ClosestHit, Miss, Callable],
+];
+
 /// The stages that can come before one in a pipeline.
 fn earlier_stages(stage: Stage) -> impl Iterator<Item = Stage> {
-    const PIPELINES: [&[Stage]; 3] = [
-        &[Vertex, TessControl, TessEvaluation, Geometry, Fragment],
-        &[Task, Mesh, Fragment],
-        &[RayGeneration, Intersection, AnyHit, ClosestHit, Miss, Callable],
-    ];
     let before = move |stages: &'static [Stage]| Some(&stages[..stages.iter().position(|&it| it == stage)?]);
     PIPELINES.into_iter().filter_map(before).flatten().copied()
 }
@@ -65,11 +67,8 @@ pub(super) fn disagreements(db: &Database, shader: Shader, variant: Option<&str>
     }
     let project = Project::of_shader(db, path).ok().flatten();
     let pairing = Pairing { db, unit, path, stage, project, variant };
-    let declared = project
-        .iter()
-        .flat_map(|project| &project.pipelines)
-        .filter(|files| files.iter().any(|file| file == path));
-    let pipelines: Vec<_> = declared.map(|files| pairing.units_of(files.iter().cloned())).collect();
+    let pipelines: Vec<_> =
+        pairing.declared_pipelines().map(|files| pairing.units_of(files.iter().cloned())).collect();
     if pipelines.is_empty() {
         return pairing.with_namesakes();
     }
@@ -83,20 +82,25 @@ pub(super) fn disagreements(db: &Database, shader: Shader, variant: Option<&str>
     pipelines.iter().flat_map(compare).collect()
 }
 
-struct Pairing<'a> {
-    db: &'a Database,
-    unit: Unit,
-    path: &'a Path,
-    stage: Stage,
-    project: Option<&'a Project>,
-    variant: Option<&'a str>,
+pub(super) struct Pairing<'a> {
+    pub db: &'a Database,
+    pub unit: Unit,
+    pub path: &'a Path,
+    pub stage: Stage,
+    pub project: Option<&'a Project>,
+    pub variant: Option<&'a str>,
 }
 
 type Comparison = fn(&dyn Db, Unit, Unit) -> Vec<Report>;
 
 impl Pairing<'_> {
+    pub(super) fn declared_pipelines(&self) -> impl Iterator<Item = &Vec<PathBuf>> {
+        let all = self.project.iter().flat_map(|project| &project.pipelines);
+        all.filter(|files| files.iter().any(|file| file == self.path))
+    }
+
     /// Of another file's variants, only the one with the shader's own name is taken, if there is one.
-    fn units_of(&self, paths: impl Iterator<Item = PathBuf>) -> Vec<Unit> {
+    pub(super) fn units_of(&self, paths: impl Iterator<Item = PathBuf>) -> Vec<Unit> {
         let (db, mut units) = (self.db, Vec::new());
         for other in paths.filter(|other| *db.file(other).contents(db) != Contents::Missing) {
             let mut all = variants(self.project, &other, None).unwrap_or_default();
@@ -109,9 +113,12 @@ impl Pairing<'_> {
                     env: its.options.source.env.or(self.unit.options(db).env),
                     ..its.options.source
                 },
-                None => {
-                    UnitOptions { stage: None, never_guesses_opengl: false, ..self.unit.options(db).clone() }
-                }
+                None => UnitOptions {
+                    stage: None,
+                    never_guesses_opengl: false,
+                    slots: Vec::new(),
+                    ..self.unit.options(db).clone()
+                },
             };
             units
                 .extend(all.into_iter().map(|its| unit_among_neighbours(db, db.file(&other), &options(its))));

@@ -8,7 +8,7 @@ use lanescope_source::File;
 
 use super::Project;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub enum Program {
     /// A folder and a name without its stage, which `sky.vert`, `sky_fs.glsl` and `sky.frag.glsl` share.
     Named(PathBuf),

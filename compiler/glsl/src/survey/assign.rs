@@ -1,24 +1,49 @@
 //! Gives OpenGL's variables the locations and bindings that SPIR-V needs and the source left out.
 //!
-//! Each takes the first free run, in the order of declaration. So two stages that declare their
-//! varyings in the same order agree. OpenGL numbers the bindings of each kind of resource apart, but
-//! reflection and `run` do not, so a binding is free only if no resource has it.
+//! OpenGL links a program's stages by name, and SPIR-V by number. So an input takes the location of
+//! the output that has its name, and a uniform or a resource has one number in every stage. The rest
+//! take the first free run, in the order of declaration. OpenGL numbers the bindings of each kind of
+//! resource apart, but reflection and `run` do not, so a binding is free only if no resource has it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lanescope_ir::{Decoration, Global, Name, Space, Stage, Type};
-use lanescope_source::Span;
+use lanescope_source::{Db, Span};
 use rustc_hash::FxHashMap;
 
-use super::Survey;
 use super::interface::for_one_vertex;
+use super::{Survey, survey};
 use crate::builtins::legacy;
 use crate::check;
 use crate::dialect::Dialect;
+use crate::item::stage;
+use crate::unit::Unit;
 
-/// Slots that are numbered apart from all others: the bindings, or the locations of one space.
-type Family = Option<Space>;
+/// Slots that are numbered apart from all others.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Family {
+    Bindings,
+    /// The locations of uniforms outside blocks.
+    Uniforms,
+    /// Of the stage at this position in the program.
+    Inputs(usize),
+    Outputs(usize),
+}
+
+impl Family {
+    fn of(kind: Decoration, space: Space, position: usize) -> Family {
+        match space {
+            _ if kind == Decoration::Binding => Family::Bindings,
+            Space::Input => Family::Inputs(position),
+            Space::Output => Family::Outputs(position),
+            _ => Family::Uniforms,
+        }
+    }
+}
+
+/// The locations and bindings that a stage is given, by the names of its globals.
+pub type Slots = Vec<(Name, u32)>;
 
 /// The ends of the taken runs by their starts, and a slot below which none is free.
 #[derive(Default)]
@@ -54,7 +79,7 @@ fn leaves(ty: &Type) -> u32 {
 }
 
 /// The decoration that a global needs, unless it is built in or its members have them.
-pub(super) fn needed_slot(global: &Global) -> Option<Decoration> {
+pub(crate) fn needed_slot(global: &Global) -> Option<Decoration> {
     let members = || global.ty.without_arrays().as_struct().into_iter().flat_map(|block| &block.members);
     match global.space {
         Space::Input | Space::Output => {
@@ -70,43 +95,98 @@ pub(super) fn needed_slot(global: &Global) -> Option<Decoration> {
     }
 }
 
+/// What OpenGL links a global by. An input has the key of the output that feeds it.
+fn link_key(global: &Global, family: Family) -> (Family, Space, &str) {
+    let block = global.ty.without_arrays().as_struct().filter(|block| block.is_block);
+    let name = block.map_or(&global.name, |block| &block.name);
+    match family {
+        Family::Inputs(position @ 1..) => (Family::Outputs(position - 1), Space::Output, name),
+        _ => (family, global.space, name),
+    }
+}
+
+fn slot_count(global: &Global, stage: Stage) -> u32 {
+    match global.space {
+        Space::Input | Space::Output => for_one_vertex(global, stage).locations(),
+        _ => leaves(&global.ty),
+    }
+}
+
 impl Survey {
-    pub(super) fn assign_slots(&mut self, used_built_ins: &FxHashMap<Name, Span>, dialect: &Dialect) {
+    /// `agreed` are the slots that the rest of its program calls for.
+    pub(super) fn assign_slots(
+        &mut self,
+        used_built_ins: &FxHashMap<Name, Span>,
+        dialect: &Dialect,
+        agreed: &Slots,
+    ) {
         let used = legacy::ALL
             .iter()
             .filter(|row| row.gate.is_open(dialect) && used_built_ins.contains_key(row.name));
         let built_in = used.map(|row| Arc::new(check::legacy::global(row.name, row.ty(), row.role)));
         let declared = self.globals.iter().map(|(global, _)| global.clone());
-        let globals: Vec<_> =
-            declared.chain(built_in).map(|global| self.adjustments.apply(&global)).collect();
-        let slots = free_slots(&globals, dialect.stage).into_iter();
-        self.adjustments.slots.extend(slots.map(|(name, _, slot)| (name, slot)));
+        self.unnumbered = declared.chain(built_in).map(|global| self.adjustments.apply(&global)).collect();
+        if !dialect.is_vulkan() {
+            let own = free_slots(&[(dialect.stage, &self.unnumbered)], 0);
+            self.adjustments.slots.extend(own.into_iter().chain(agreed.iter().cloned()));
+        }
     }
 }
 
-/// A location or a binding for each global that needs one and has none.
-pub(crate) fn free_slots(globals: &[Arc<Global>], stage: Stage) -> Vec<(Name, Decoration, u32)> {
-    let (mut taken, mut lacking) = (FxHashMap::<Family, Taken>::default(), Vec::new());
-    for global in globals {
-        let family = |kind| (kind == Decoration::Location).then_some(global.space);
-        let count = match global.space {
-            Space::Input | Space::Output => for_one_vertex(global, stage).locations(),
-            _ => leaves(&global.ty),
-        };
-        let members = global.ty.without_arrays().as_struct().into_iter().flat_map(|block| &block.members);
-        let parts = members.map(|member| (&member.decorations, member.ty.locations()));
-        for (decorations, count) in parts.chain([(&global.decorations, count)]) {
-            for kind in [Decoration::Location, Decoration::Binding] {
-                if let Some(start) = decorations.get(kind) {
-                    taken.entry(family(kind)).or_default().take(start, count);
+/// Whether a unit leaves any location or binding to the compiler.
+pub fn has_assigned_slots(db: &dyn Db, unit: Unit) -> bool {
+    !survey(db, unit).adjustments.slots.is_empty()
+}
+
+/// The slots that a unit needs in a program, unless it has those alone too. `program` has it, in the order of stages.
+pub fn slots_in_program(db: &dyn Db, unit: Unit, program: &[Unit]) -> Slots {
+    let stages: Vec<_> = program.iter().map(|&it| (stage(db, it), &survey(db, it).unnumbered[..])).collect();
+    let position = program.iter().position(|&it| it == unit).expect("the unit is in its program");
+    let mut slots = free_slots(&stages, position);
+    slots.retain(|(name, slot)| survey(db, unit).adjustments.slots.get(name) != Some(slot));
+    slots
+}
+
+/// A slot for each global of the stage at `wanted` that needs one and has none.
+pub(crate) fn free_slots(stages: &[(Stage, &[Arc<Global>])], wanted: usize) -> Slots {
+    let (mut taken, mut linked) = (FxHashMap::<Family, Taken>::default(), FxHashMap::default());
+    let mut counts = FxHashMap::<_, u32>::default();
+    let mut lacking = vec![Vec::new(); stages.len()];
+    for (position, &(stage, globals)) in stages.iter().enumerate() {
+        for global in globals {
+            let (family, count) =
+                (|kind| Family::of(kind, global.space, position), slot_count(global, stage));
+            let members = global.ty.without_arrays().as_struct().into_iter().flat_map(|block| &block.members);
+            let parts = members.map(|member| (&member.decorations, member.ty.locations()));
+            for (decorations, count) in parts.chain([(&global.decorations, count)]) {
+                for kind in [Decoration::Location, Decoration::Binding] {
+                    if let Some(start) = decorations.get(kind) {
+                        taken.entry(family(kind)).or_default().take(start, count);
+                    }
                 }
             }
+            let Some(kind) = needed_slot(global) else { continue };
+            let key = link_key(global, family(kind));
+            // An array with no size may be longer in a later stage.
+            counts.entry(key).and_modify(|most| *most = count.max(*most)).or_insert(count);
+            match global.decorations.get(kind) {
+                Some(start) => _ = linked.entry(key).or_insert(start),
+                None => lacking[position].push((global, family(kind), key)),
+            }
         }
-        let needed = needed_slot(global).filter(|&kind| !global.decorations.has(kind));
-        lacking.extend(needed.map(|kind| (global, kind, family(kind), count)));
     }
-    let assign = |(global, kind, family, count): (&Arc<Global>, _, _, _)| {
-        (global.name.clone(), kind, taken.entry(family).or_default().take_next(count))
-    };
-    lacking.into_iter().map(assign).collect()
+    let mut slots = Slots::new();
+    for globals in &lacking[..=wanted] {
+        for &(_, family, key) in globals {
+            if let Some(&start) = linked.get(&key) {
+                taken.entry(family).or_default().take(start, counts[&key]);
+            }
+        }
+        let assign = |&(global, family, key): &(&Arc<Global>, _, _)| {
+            let next = || taken.entry(family).or_default().take_next(counts[&key]);
+            (global.name.clone(), *linked.entry(key).or_insert_with(next))
+        };
+        slots = globals.iter().map(assign).collect();
+    }
+    slots
 }

@@ -23,7 +23,8 @@ use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
 use crate::unit::Unit;
 pub(crate) use adjust::Adjustments;
-pub(crate) use assign::free_slots;
+pub use assign::{Slots, has_assigned_slots, slots_in_program};
+pub(crate) use assign::{free_slots, needed_slot};
 pub(crate) use interface::for_one_vertex;
 
 #[derive(Default, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub(crate) struct Survey {
     pub settings: Vec<Setting>,
     /// The declared globals in order, each with the first variable that stands for it.
     pub globals: Vec<(Arc<Global>, Arc<Variable>)>,
+    /// Those and the used uniforms and varyings of old OpenGL, with their sizes but with no assigned slot.
+    unnumbered: Vec<Arc<Global>>,
     /// Those that an application can set.
     pub spec_constants: Vec<Constant>,
     /// Those that the shader spells out.
@@ -101,9 +104,7 @@ pub(crate) fn survey(db: &dyn Db, unit: Unit) -> Survey {
     survey.size_arrays(&all_claims, &used_built_ins, dialect);
     survey.check_interface(dialect);
     survey.check_derivative_groups();
-    if !dialect.is_vulkan() {
-        survey.assign_slots(&used_built_ins, dialect);
-    }
+    survey.assign_slots(&used_built_ins, dialect, &unit.options(db).slots);
     let subroutines: Vec<_> = all_claims.iter().filter_map(|claims| claims.subroutine.as_ref()).collect();
     let reached = survey.number_subroutines(db, unit, &subroutines);
     calls.extend(reached.iter().map(|(ty, functions)| (ty, &functions[..])));
