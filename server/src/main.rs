@@ -1,7 +1,6 @@
 //! The `lanescope` binary: a command line and a language server over one compiler.
 
 mod cli;
-mod ide;
 mod lsp;
 
 use std::process::ExitCode;

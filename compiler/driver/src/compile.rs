@@ -77,7 +77,7 @@ pub(crate) fn write_spirv(
 
 /// Who the IR is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Purpose {
+pub enum Purpose {
     /// A person, who is better off without the target's last rearrangements.
     Reading,
     Target,
@@ -95,7 +95,7 @@ pub(crate) fn pipeline_options(options: &Options, purpose: Purpose) -> Result<pi
     })
 }
 
-pub(crate) fn optimised_module<'db>(
+pub fn optimised_module<'db>(
     db: &'db dyn Db,
     shader: Shader,
     options: &Options,
@@ -118,7 +118,7 @@ fn cached_module(db: &dyn Db, shader: Shader, options: Options, purpose: Purpose
 }
 
 /// What the pipeline starts from: one function, or else the whole shader.
-pub(crate) fn input(
+pub fn input(
     db: &dyn Db,
     shader: Shader,
     options: &Options,
@@ -207,7 +207,7 @@ fn with_specializations(mut module: Module, options: &Options) -> Result<Module,
     }
 }
 
-pub(crate) fn parse_scalar(text: &str, scalar: Scalar) -> Option<u64> {
+pub fn parse_scalar(text: &str, scalar: Scalar) -> Option<u64> {
     match text {
         _ if scalar.is_float() => text.parse().ok().map(|value| scalar.encode_float(value)),
         "true" | "false" => scalar.is_bool().then_some((text == "true").into()),

@@ -11,13 +11,12 @@ mod lines;
 mod options;
 mod output;
 pub mod project;
-pub mod run;
 mod shader;
 mod spirv_input;
 pub mod view;
 mod warnings;
 
-pub use compile::compile;
+pub use compile::{Purpose, compile, input, optimised_module, parse_scalar};
 pub use database::Database;
 pub use error::{Error, Report};
 pub use lanescope_glsl::{FunctionInfo, UnitOptions, Word, editor};

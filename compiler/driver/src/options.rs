@@ -52,7 +52,7 @@ impl Default for Options {
 
 impl Options {
     /// What the subgroups of the target can do.
-    pub(crate) fn machine(&self) -> Result<Machine, String> {
+    pub fn machine(&self) -> Result<Machine, String> {
         if let Target::Gpu(gpu) = self.target {
             return crate::gpu::machine(self, gpu);
         }

@@ -150,7 +150,7 @@ impl Shader {
     }
 
     /// Why something could not be made of it: its own errors if it has any, or else `later` ones.
-    pub(crate) fn failure(self, db: &dyn Db, later: impl IntoIterator<Item = Diagnostic>) -> Error {
+    pub fn failure(self, db: &dyn Db, later: impl IntoIterator<Item = Diagnostic>) -> Error {
         let mut reports = self.diagnostics(db);
         if !reports.iter().any(Report::is_error) {
             reports.extend(later.into_iter().map(|diagnostic| self.resolve(db, diagnostic)));
@@ -246,7 +246,7 @@ impl Shader {
         asked.or_else(|| glsl::target_env(db, self.unit()?))
     }
 
-    pub(crate) fn is_for_opengl(self, db: &dyn Db, options: &Options) -> bool {
+    pub fn is_for_opengl(self, db: &dyn Db, options: &Options) -> bool {
         self.env(db, options.source.env) == Some(TargetEnv::OpenGl)
     }
 
@@ -283,7 +283,7 @@ impl Shader {
         }
     }
 
-    pub(crate) fn resolve(self, db: &dyn Db, diagnostic: Diagnostic) -> Report {
+    pub fn resolve(self, db: &dyn Db, diagnostic: Diagnostic) -> Report {
         match self.0 {
             Input::Glsl(unit) => glsl::resolve_diagnostic(db, unit, diagnostic),
             Input::Spirv(file) => spirv_input::resolve(db, file, diagnostic),

@@ -1,7 +1,7 @@
 //! The options of `lanescope run` that are for OpenCL kernels.
 
 use clap::Args;
-use lanescope_driver::run::{Binding, Dispatch, Resources, parse_argument};
+use lanescope_run::{Binding, Dispatch, Resources, parse_argument};
 
 use super::run::{buffer, triple};
 

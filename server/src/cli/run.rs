@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
-use lanescope_driver::run::{
-    self as running, Binding, Dispatch, Filter, Image, ImageSource, Program, Resources, Sampler, Workers,
-    Wrap, amber, encode_png,
-};
 use lanescope_driver::{
     Database, Error, Options, Report, Shader, Target, check_suffix, has_suffix, write_as_named,
+};
+use lanescope_run::{
+    self as running, Binding, Dispatch, Filter, Image, ImageSource, Program, Resources, Sampler, Workers,
+    Wrap, amber, encode_png,
 };
 
 use super::Stopped;

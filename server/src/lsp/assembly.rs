@@ -2,12 +2,12 @@
 
 use lanescope_driver::Database;
 use lanescope_driver::assembly::Role;
+use lanescope_ide::assembly::{Document, Symbol};
+use lanescope_ide::context::Context;
 use lsp_types::{DocumentSymbol, Location, Position, SymbolKind};
 
 use super::convert;
 use super::state::Snapshot;
-use crate::ide::assembly::{Document, Symbol};
-use crate::ide::context::Context;
 
 pub(super) fn definition(
     snapshot: &mut Snapshot<'_>,

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use lanescope_ide::save;
 use lsp_types::notification::Progress;
 use lsp_types::request::WorkDoneProgressCreate;
 use lsp_types::*;
@@ -10,7 +11,6 @@ use tower_lsp::Client;
 
 use super::protocol::Built;
 use super::state::Shared;
-use crate::ide::save;
 
 pub(super) async fn build(client: &Client, shared: &Shared, uri: Url) {
     let Ok(path) = uri.to_file_path() else { return };

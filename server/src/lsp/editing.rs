@@ -2,16 +2,16 @@
 
 use lanescope_driver::editor::{self, Indent, Kind};
 use lanescope_driver::{Database, Location as Place};
+use lanescope_ide::context::Context;
+use lanescope_ide::diagnostics::diagnostics;
+use lanescope_ide::hints::{self, Hint, Wanted};
+use lanescope_ide::offers::{self, Offer};
 use lsp_types::*;
 use tower_lsp::jsonrpc::Result;
 
 use super::protocol::{SHOW_VIEW, ViewChoices, ViewParams};
 use super::state::Snapshot;
 use super::{convert, quick_fixes};
-use crate::ide::context::Context;
-use crate::ide::diagnostics::diagnostics;
-use crate::ide::hints::{self, Hint, Wanted};
-use crate::ide::offers::{self, Offer};
 
 fn documentation(description: &str) -> Documentation {
     Documentation::MarkupContent(convert::markdown(description.into()))

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use lanescope_driver::gpu::{self, Code, Figure, Gpu};
 use lanescope_driver::{Database, Error as ViewError, Options, Report, Shader, Target};
+use lanescope_ide::figures::Figures;
 use lsp_types::Url;
 use tokio::sync::Semaphore;
 use tower_lsp::Client;
@@ -15,7 +16,6 @@ use tower_lsp::jsonrpc::{Error, Result};
 
 use super::protocol::ViewChoices;
 use super::state::Shared;
-use crate::ide::figures::Figures;
 
 /// How many outside programs the views may run at once.
 static VIEW_SLOTS: Semaphore = Semaphore::const_new(2);

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use lanescope_driver::view::choices;
+use lanescope_ide::context::Context;
+use lanescope_ide::hover;
 use lsp_types::notification::{DidChangeWatchedFiles, Notification};
 use lsp_types::*;
 use tower_lsp::jsonrpc::{Error, Result};
@@ -16,8 +18,6 @@ use super::protocol::{
 };
 use super::state::{Shared, Snapshot, State, until_not_overtaken};
 use super::{building, convert, editing, navigation, quick_fixes, rename, tokens, views};
-use crate::ide::context::Context;
-use crate::ide::hover;
 
 pub(super) struct Backend {
     pub client: Client,

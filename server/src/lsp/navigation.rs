@@ -2,12 +2,12 @@
 
 use lanescope_driver::editor::{self, Entity, Fold, Kind, Outline};
 use lanescope_driver::{Database, Location as Place};
+use lanescope_ide::context::Context;
+use lanescope_ide::{references, search};
 use lsp_types::*;
 
 use super::state::Snapshot;
 use super::{assembly, convert};
-use crate::ide::context::Context;
-use crate::ide::{references, search};
 
 pub(super) fn entity_at(db: &Database, context: &Context, position: Position) -> Option<(Place, Entity)> {
     editor::entity_at(

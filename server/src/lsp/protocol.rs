@@ -5,11 +5,10 @@ use std::path::PathBuf;
 
 use lanescope_driver::view::Choices;
 use lanescope_driver::{Options, TargetEnv, UnitOptions};
+use lanescope_ide::hints::Wanted;
 use lsp_types::notification::Notification;
 use lsp_types::{Location, Position, TextDocumentIdentifier, Url};
 use serde::{Deserialize, Serialize};
-
-use crate::ide::hints::Wanted;
 
 /// Opens a view in a client that has no plug-in. Its one argument is [`ViewParams`].
 pub(super) const SHOW_VIEW: &str = "lanescope.showView";

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use lanescope_driver::Db;
 use lanescope_driver::project::FILE_NAME;
+use lanescope_ide::diagnostics::diagnostics;
 use lsp_types::{Diagnostic, MessageType, Url};
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::ErrorCode;
@@ -14,7 +15,6 @@ use tower_lsp::jsonrpc::ErrorCode;
 use super::protocol::ViewsChanged;
 use super::state::Shared;
 use super::{convert, views};
-use crate::ide::diagnostics::diagnostics;
 
 pub(super) async fn run(client: Client, shared: Arc<Shared>) {
     loop {

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use lanescope_driver::Report;
 use lanescope_driver::project::{self, FILE_NAME};
+use lanescope_ide::context::Context;
+use lanescope_ide::fixes::{fixes, suggests_opengl};
 use lsp_types::{CodeAction, CodeActionKind, Command, Url};
 use tower_lsp::jsonrpc::Result;
 
 use super::convert;
 use super::protocol::USE_OPENGL;
 use super::state::{Shared, Snapshot, State};
-use crate::ide::context::Context;
-use crate::ide::fixes::{fixes, suggests_opengl};
 
 pub(super) fn of(
     snapshot: &mut Snapshot<'_>,

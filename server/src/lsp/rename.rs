@@ -1,14 +1,14 @@
 //! The requests of a rename.
 
 use lanescope_driver::Database;
+use lanescope_ide::context::Context;
+use lanescope_ide::rename;
 use lsp_types::{Position, Range, Url, WorkspaceEdit};
 use tower_lsp::jsonrpc::{Error, Result};
 
 use super::convert;
 use super::navigation::entity_at;
 use super::state::{Shared, Snapshot, State};
-use crate::ide::context::Context;
-use crate::ide::rename;
 
 pub(super) fn prepare(db: &Database, context: &Context, position: Position) -> Option<Result<Range>> {
     let (at, entity) = entity_at(db, context, position)?;

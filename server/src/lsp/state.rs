@@ -8,6 +8,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lanescope_driver::{Contents, Database, Db};
+use lanescope_ide::context::{Context, Workspace};
+use lanescope_ide::figures::Figures;
 use lsp_types::{TextDocumentContentChangeEvent, Url};
 use tokio::sync::Notify;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
@@ -17,8 +19,6 @@ use super::convert::{self, Uris};
 use super::edits::Buffers;
 use super::gpu::Measurement;
 use super::protocol::{Settings, ViewParams, ViewResult};
-use crate::ide::context::{Context, Workspace};
-use crate::ide::figures::Figures;
 
 #[derive(Default)]
 pub(super) struct Shared {

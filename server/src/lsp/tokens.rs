@@ -2,13 +2,13 @@
 
 use lanescope_driver::editor::{self, Kind};
 use lanescope_driver::{Database, Location, line_index};
+use lanescope_ide::context::Context;
 use lsp_types::{
     Position, SemanticToken, SemanticTokenModifier as Modifier, SemanticTokenType as Type, SemanticTokens,
     SemanticTokensLegend,
 };
 
 use super::convert;
-use crate::ide::context::Context;
 
 const TYPES: [Type; 9] = [
     Type::COMMENT,

@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use lanescope_driver::run::amber::Script;
+use lanescope_run::amber::Script;
 use lanescope_driver::{Contents, Database};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -14,13 +14,13 @@ const MAX_CHARACTERS: usize = 400;
 const MAX_ANNOTATIONS: usize = 24;
 
 /// An open `.spvasm` file.
-pub(crate) struct Document<'a> {
+pub struct Document<'a> {
     db: &'a Database,
     context: &'a Context,
     assembly: &'a Assembly,
 }
 
-pub(crate) struct Symbol {
+pub struct Symbol {
     pub name: String,
     pub role: Role,
     /// All of it, and its id.
@@ -31,7 +31,7 @@ pub(crate) struct Symbol {
 }
 
 impl<'a> Document<'a> {
-    pub(crate) fn of(db: &'a Database, context: &'a Context) -> Option<Document<'a>> {
+    pub fn of(db: &'a Database, context: &'a Context) -> Option<Document<'a>> {
         Some(Document { db, context, assembly: assembly(db, context.shader.spirv()?) })
     }
 
@@ -59,11 +59,11 @@ impl<'a> Document<'a> {
         Some(&self.mentions_in(self.assembly.symbols[symbol].definition?).first()?.0)
     }
 
-    pub(crate) fn definition(&self, offset: u32) -> Option<Location> {
+    pub fn definition(&self, offset: u32) -> Option<Location> {
         Some(self.locate(self.defining_mention(self.mention_at(offset)?.1)?))
     }
 
-    pub(crate) fn references(&self, offset: u32, with_definition: bool) -> Vec<Location> {
+    pub fn references(&self, offset: u32, with_definition: bool) -> Vec<Location> {
         let Some(&(_, symbol)) = self.mention_at(offset) else { return Vec::new() };
         let left_out = self.defining_mention(symbol).filter(|_| !with_definition);
         let own = self
@@ -75,7 +75,7 @@ impl<'a> Document<'a> {
     }
 
     /// An id's definition, that of its type, and its names and decorations. A function has its shader info.
-    pub(crate) fn hover(&self, offset: u32) -> Option<(String, Location)> {
+    pub fn hover(&self, offset: u32) -> Option<(String, Location)> {
         let (Assembly { statements, symbols, .. }, (range, symbol)) =
             (self.assembly, self.mention_at(offset)?);
         let definition = symbols[*symbol].definition?;
@@ -108,7 +108,7 @@ impl<'a> Document<'a> {
     }
 
     /// The types, constants, variables and functions.
-    pub(crate) fn symbols(&self) -> Vec<Symbol> {
+    pub fn symbols(&self) -> Vec<Symbol> {
         let (mut symbols, mut is_in_function) = (Vec::<Symbol>::new(), false);
         for (index, statement) in self.assembly.statements.iter().enumerate() {
             let (role, whole) = (statement.role, self.locate(&statement.range));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use lanescope_driver::project::{FILE_NAME, Project};
 use lanescope_driver::{Database, Location, Report, Shader};
 
-pub(crate) struct Fix {
+pub struct Fix {
     pub title: String,
     /// All in one file.
     pub edits: Vec<(Location, String)>,
@@ -14,7 +14,7 @@ pub(crate) struct Fix {
 const OPENGL: &str = "target-env = \"opengl\"";
 
 /// Whether a diagnostic goes away if the project says OpenGL.
-pub(crate) fn suggests_opengl(report: &Report) -> bool {
+pub fn suggests_opengl(report: &Report) -> bool {
     report.notes.iter().any(|note| note.contains(OPENGL))
 }
 
@@ -29,7 +29,7 @@ fn line_break(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
 
-pub(crate) fn fixes(db: &Database, shader: Shader, report: &Report) -> Vec<Fix> {
+pub fn fixes(db: &Database, shader: Shader, report: &Report) -> Vec<Fix> {
     let (at, text) = (report.at, report.at.file.text(db));
     let place = |bytes: Range<usize>| Location { start: bytes.start as u32, end: bytes.end as u32, ..at };
     let line_break = line_break(text);

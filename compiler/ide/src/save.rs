@@ -7,7 +7,7 @@ use lanescope_driver::project::{self, Job, Project, affected_jobs, plan, run_job
 use lanescope_driver::{Database, Db, Options};
 
 #[derive(Default)]
-pub(crate) struct Built {
+pub struct Built {
     pub outputs: Vec<PathBuf>,
     /// Why something was not built, a line each.
     pub failures: Vec<String>,
@@ -16,11 +16,7 @@ pub(crate) struct Built {
 /// Builds the shaders that a saved file is, or is a part of. `None` if no project asks for any of them.
 /// A header may be outside the projects that use it, so those around the `open` documents count too.
 /// `on_done` is called for each output, with how many there are.
-pub(crate) fn build_on_save(
-    saved: &Path,
-    open: &[PathBuf],
-    on_done: &(dyn Fn(usize) + Sync),
-) -> Option<Built> {
+pub fn build_on_save(saved: &Path, open: &[PathBuf], on_done: &(dyn Fn(usize) + Sync)) -> Option<Built> {
     let (db, mut built) = (Database::default(), Built::default());
     if let Err(report) = Project::of_shader(&db, saved) {
         built.failures.push(format!("{}: {}", project::FILE_NAME, report.message));

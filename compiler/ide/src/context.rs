@@ -11,7 +11,7 @@ use super::figures::Figures;
 
 /// What the editor knows beyond the files.
 #[derive(Clone, Default)]
-pub(crate) struct Workspace {
+pub struct Workspace {
     pub folders: Vec<PathBuf>,
     /// For shaders that have no project. Its paths are relative to a shader's workspace folder.
     pub options: UnitOptions,
@@ -20,7 +20,7 @@ pub(crate) struct Workspace {
 }
 
 /// An open file within a shader: its own or, if it is a header, one that includes it.
-pub(crate) struct Context {
+pub struct Context {
     pub file: File,
     pub shader: Shader,
     pub options: Options,
@@ -35,13 +35,13 @@ pub(crate) struct Context {
 
 impl Context {
     /// A client may open the project file with this server too.
-    pub(crate) fn is_project_file(&self, db: &Database) -> bool {
+    pub fn is_project_file(&self, db: &Database) -> bool {
         self.file.path(db).ends_with(project::FILE_NAME)
     }
 
     /// Whether the file is in another language with one of GLSL's suffixes, such as F#, for all that can be told.
     /// A file with no such suffix was sent here by the user's own choice.
-    pub(crate) fn is_foreign(&self, db: &Database) -> bool {
+    pub fn is_foreign(&self, db: &Database) -> bool {
         let path = self.file.path(db);
         self.shader.root(db) == self.file
             && project::names_a_stage(path)
@@ -58,7 +58,7 @@ const MAX_SEARCHED: usize = 2000;
 
 impl Workspace {
     /// The innermost workspace folder around a file, or else its own folder.
-    pub(crate) fn folder_of<'a>(&'a self, path: &'a Path) -> &'a Path {
+    pub fn folder_of<'a>(&'a self, path: &'a Path) -> &'a Path {
         let around = self
             .folders
             .iter()
@@ -68,7 +68,7 @@ impl Workspace {
     }
 
     /// `root` is the shader's own file. With no variant named, the first is taken.
-    pub(crate) fn context(
+    pub fn context(
         &self,
         db: &Database,
         path: &Path,
@@ -149,7 +149,7 @@ impl Workspace {
 
     /// The root of the shader to see a file in: itself, unless it is a header that a shader includes.
     /// The one that is `known` and open ones come first, and the disk is searched only if none is known.
-    pub(crate) fn root_of(&self, db: &Database, path: &Path, known: Option<&PathBuf>) -> PathBuf {
+    pub fn root_of(&self, db: &Database, path: &Path, known: Option<&PathBuf>) -> PathBuf {
         if self.is_shader(db, path) || Contents::is_binary(path) || path.ends_with(project::FILE_NAME) {
             return path.to_owned();
         }
@@ -164,14 +164,14 @@ impl Workspace {
     }
 
     /// The first variant of `root` that has the file, for a header that only some include.
-    pub(crate) fn first_context(&self, db: &Database, path: &Path, root: &Path) -> Result<Context, String> {
+    pub fn first_context(&self, db: &Database, path: &Path, root: &Path) -> Result<Context, String> {
         let with_it = (path != root).then(|| self.variants_with(db, path, root).into_iter().next()).flatten();
         with_it.map_or_else(|| self.context(db, path, root, None), Ok)
     }
 
     /// Every variant of every GLSL shader in the workspace and in the projects of `context` and `header`, starting
     /// with the one in `context`. A GLSL file that nothing includes counts as a shader, whatever its name.
-    pub(crate) fn all_shaders(&self, db: &Database, context: &Context, header: File) -> Vec<Shader> {
+    pub fn all_shaders(&self, db: &Database, context: &Context, header: File) -> Vec<Shader> {
         let (mut folders, mut roots) = (BTreeSet::from_iter(self.folders.clone()), BTreeSet::new());
         let own_root = context.shader.root(db).path(db);
         for path in [own_root, header.path(db)].into_iter().filter(|path| path.is_file()) {
@@ -190,13 +190,13 @@ impl Workspace {
 }
 
 /// The real paths of the files that some shaders include, in any branch of their `#if`s.
-pub(crate) fn included_files(db: &Database, shaders: impl Iterator<Item = Shader>) -> BTreeSet<&Path> {
+pub fn included_files(db: &Database, shaders: impl Iterator<Item = Shader>) -> BTreeSet<&Path> {
     let headers = shaders.filter_map(Shader::unit).flat_map(|unit| &editor::reachable_files(db, unit)[1..]);
     headers.map(|file| file.real_path(db)).collect()
 }
 
 /// How many folders two paths share, from the top.
-pub(crate) fn shared_folders(one: &Path, other: &Path) -> usize {
+pub fn shared_folders(one: &Path, other: &Path) -> usize {
     let folders = |path: &Path| path.parent().unwrap_or(path).to_owned();
     folders(one).components().zip(folders(other).components()).take_while(|(one, other)| one == other).count()
 }

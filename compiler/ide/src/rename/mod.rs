@@ -38,7 +38,7 @@ struct Rename<'db> {
 }
 
 /// Why something cannot be given any other name.
-pub(crate) fn refusal(entity: &Entity) -> Option<String> {
+pub fn refusal(entity: &Entity) -> Option<String> {
     let reason = match entity.kind {
         Kind::Macro if entity.declarations.is_empty() => "is defined by the project file or the settings",
         _ if entity.declarations.is_empty() || entity.name.starts_with("gl_") => "is built in",
@@ -49,7 +49,7 @@ pub(crate) fn refusal(entity: &Entity) -> Option<String> {
 }
 
 /// The places to put a new name, in order, or why that would change what the code means.
-pub(crate) fn rename(
+pub fn rename(
     db: &Database,
     workspace: &Workspace,
     context: &Context,

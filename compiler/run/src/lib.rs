@@ -10,14 +10,11 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use lanescope_cpu::{Executable, SUBGROUP_SIZES, Streams, counts_rows_upwards};
+use lanescope_driver::{Error, Options, Purpose, Report, Shader, input, optimised_module};
 use lanescope_ir::interpret::{Outcome, Stop, first_difference, interpret, print_block};
 use lanescope_ir::{Decoration, Dim, Module, Stage, Type, public_name};
 use lanescope_source::Db;
 
-use crate::compile::{Purpose, input, optimised_module};
-use crate::error::{Error, Report};
-use crate::options::Options;
-use crate::shader::Shader;
 pub use argument::parse_argument;
 pub use images::{ImageSource, encode_png};
 pub use lanescope_ir::interpret::{Binding, Dispatch, Filter, Image, Resources, Sampler, Wrap};

@@ -9,11 +9,10 @@ mod vkscript;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use lanescope_driver::{Database, Error};
 use lanescope_ir::interpret::{Binding, Sampler};
 use lanescope_source::{Contents, Db, Diagnostic, Location, has_suffix};
 
-use crate::database::Database;
-use crate::error::Error;
 use data::{Format, Tolerance};
 pub use execute::{Host, Settings};
 

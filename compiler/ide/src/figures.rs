@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use lanescope_driver::gpu::{Figure, Gpu};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Figures {
+pub struct Figures {
     pub gpu: Gpu,
     /// Of the last text that compiled; or why there are none.
     pub now: Result<Vec<Figure>, String>,
@@ -26,7 +26,7 @@ impl Figures {
     }
 
     /// For a code lens, without what is zero and was.
-    pub(crate) fn summary(&self) -> String {
+    pub fn summary(&self) -> String {
         let Ok(figures) = &self.now else { return format!("{}: no figures", self.gpu) };
         let telling = figures.iter().filter(|figure| figure.value > 0 || !self.change(figure).is_empty());
         let parts: Vec<_> =
@@ -35,7 +35,7 @@ impl Figures {
     }
 
     /// For a hover.
-    pub(crate) fn table(&self) -> String {
+    pub fn table(&self) -> String {
         let figures = match &self.now {
             Ok(figures) => figures,
             Err(reason) => return format!("{}: {reason}", self.gpu),

@@ -26,7 +26,7 @@ fn escaped(text: &str) -> String {
 }
 
 /// Markdown, and the text that it is about.
-pub(crate) fn hover(db: &Database, context: &Context, offset: u32) -> Option<(String, Location)> {
+pub fn hover(db: &Database, context: &Context, offset: u32) -> Option<(String, Location)> {
     if let Some(assembly) = Document::of(db, context) {
         return assembly.hover(offset);
     }

@@ -8,7 +8,7 @@ use lanescope_driver::project::{self, Program};
 use lanescope_driver::{Database, Location, Shader};
 
 use super::Rename;
-use crate::ide::context::shared_folders;
+use crate::context::shared_folders;
 
 /// A declaration of the old name that another stage could match.
 struct Port {

@@ -5,7 +5,7 @@ use lanescope_driver::{Database, File};
 
 use super::context::{Context, Workspace};
 
-pub(crate) fn references(
+pub fn references(
     db: &Database,
     workspace: &Workspace,
     context: &Context,

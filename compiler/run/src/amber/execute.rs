@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
+use lanescope_driver::{Database, Error, Options, Report, Shader};
 use lanescope_ir::Stage;
 use lanescope_ir::interpret::{Dispatch, Image, Resources};
 use lanescope_source::Diagnostic;
@@ -11,11 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::data::Tolerance;
 use super::{Bound, Buffer, Command, Expectation, Fault, Role, Script};
-use crate::database::Database;
-use crate::error::{Error, Report};
-use crate::options::Options;
-use crate::run::{Engine, Program, Workers};
-use crate::shader::Shader;
+use crate::{Engine, Program, Workers};
 
 /// The share by which equal floats may differ, as in Amber.
 const ROUNDING: f64 = 1e-8;

@@ -8,7 +8,7 @@ use super::context::Context;
 /// Which hints the user wants.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Wanted {
+pub struct Wanted {
     parameter_names: bool,
     divergent_branches: bool,
     pub instruction_counts: bool,
@@ -20,7 +20,7 @@ impl Default for Wanted {
     }
 }
 
-pub(crate) enum Hint {
+pub enum Hint {
     Parameter(String),
     /// At the end of a line, with its tooltip.
     Remark(String, &'static str),
@@ -32,7 +32,7 @@ const DIVERGENT: &str =
 const COUNTED: &str = "In the code for the chosen GPU, with every inlined or unrolled copy of this line.";
 
 /// Each with its offset, in order.
-pub(crate) fn hints(db: &Database, context: &Context, range: Location, wanted: Wanted) -> Vec<(u32, Hint)> {
+pub fn hints(db: &Database, context: &Context, range: Location, wanted: Wanted) -> Vec<(u32, Hint)> {
     let (mut hints, shader) = (Vec::new(), context.shader);
     if let Some(unit) = shader.unit().filter(|_| wanted.parameter_names) {
         hints.extend(

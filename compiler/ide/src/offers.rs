@@ -6,7 +6,7 @@ use lanescope_driver::{Database, FunctionInfo, Location};
 
 use super::context::Context;
 
-pub(crate) struct Offer {
+pub struct Offer {
     pub title: String,
     pub kind: Kind,
     /// With none, the view is of the whole shader.
@@ -40,7 +40,7 @@ fn of_whole(context: &Context) -> impl Iterator<Item = Offer> {
 }
 
 /// Above each function's name. The entry point stands for the whole shader.
-pub(crate) fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)> {
+pub fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)> {
     let (shader, mut lenses) = (context.shader, Vec::new());
     for function in shader.functions(db) {
         let Some(at) = shader.locate(db, function.span).filter(|at| at.file == context.file) else {
@@ -75,7 +75,7 @@ pub(crate) fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)>
 }
 
 /// For the function at the cursor, if there is one, and for the whole shader.
-pub(crate) fn actions(db: &Database, context: &Context, offset: u32) -> Vec<Offer> {
+pub fn actions(db: &Database, context: &Context, offset: u32) -> Vec<Offer> {
     let function = context.shader.function_at(db, context.file, offset);
     let of_function = function.iter().flat_map(|function| {
         [Kind::Ir, Kind::Subgroups, Kind::Code, Kind::Passes].map(|kind| offer(kind, Some(function)))

@@ -11,7 +11,7 @@ use super::context::{Workspace, included_files};
 const MAX_SYMBOLS: usize = 256;
 
 /// The declarations whose names contain `query`, in any case.
-pub(crate) fn symbols(db: &Database, workspace: &Workspace, query: &str) -> Vec<Outline> {
+pub fn symbols(db: &Database, workspace: &Workspace, query: &str) -> Vec<Outline> {
     let query = query.to_lowercase();
     let mut paths: Vec<_> = workspace
         .folders

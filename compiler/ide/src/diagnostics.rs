@@ -4,7 +4,7 @@ use lanescope_driver::{Database, Diagnostic, Location, Report, Severity, project
 
 use super::context::Context;
 
-pub(crate) fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
+pub fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
     if context.is_project_file(db) {
         return Vec::from_iter(context.project_error.clone());
     }
