@@ -111,7 +111,7 @@ fn derivatives_and_descriptors() {
             if (uv.x > 0.5) {
                 colour += texture(picture, uv); // !
                 colour += texture(picture, uv + 1);
-                colour.x += fwidth(uv.x); // !
+                colour.x += fwidth(uv.x);
                 colour += texture(picture, vec2(0.5)) + textureGrad(picture, uv, vec2(0), vec2(0));
                 if (texture(picture, uv).r < uv.y) colour *= 0.5;
             }
@@ -131,7 +131,7 @@ fn a_warning_points_at_the_condition_and_follows_an_edit_to_a_callee() {
     assert_eq!(editor.diagnostics("a.comp")[0]["severity"], 2);
     editor.save("a.comp");
     expect![[r#"
-        warning: this barrier is under divergent control flow
+        warning: this barrier is under divergent control flow [divergent-barrier]
          --> a.comp:7:26
           |
         7 |     if (first() < count) barrier();
@@ -265,4 +265,15 @@ fn a_hover_compares_the_profiles() {
         // the subgroups view has the rest
         ```"#]]
         .assert_eq(editor.ask_at("hover", "a.comp", "subgroupAdd")["contents"]["value"].as_str().unwrap());
+}
+
+#[test]
+fn an_early_return_is_one_cause() {
+    let barriers = "barrier(); ".repeat(10);
+    let source = format!(
+        "#version 450\nlayout(local_size_x = 8) in;\nvoid main() {{ if (gl_LocalInvocationIndex > 3) return; {barriers}}}"
+    );
+    let found = Sandbox::with(&[("a.comp", &source)]).run("check a.comp --message-format json").success();
+    let found: serde_json::Value = serde_json::from_str(&found).unwrap();
+    assert_eq!((found.as_array().unwrap().len(), found[0]["code"].as_str()), (1, Some("divergent-barrier")));
 }

@@ -6,7 +6,7 @@ use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_module::{DataDescription, FuncId, Linkage, Module as Output, ModuleError};
 use lanescope_ir::{EntryPoint, Module};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code as DiagnosticCode, Diagnostic, Span};
 
 use crate::Options;
 use crate::interface::Interface;
@@ -24,7 +24,7 @@ pub enum Architecture {
 }
 
 pub(crate) fn failure(at: Span, error: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(at, format!("cannot generate machine code: {error}"))
+    Diagnostic::error(DiagnosticCode::CodeGeneration, at, format!("cannot generate machine code: {error}"))
 }
 
 impl Architecture {

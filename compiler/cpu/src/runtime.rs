@@ -8,7 +8,7 @@ use cranelift_jit::{JITBuilder, JITModule};
 use lanescope_ir::interpret::printf::{self, Argument};
 use lanescope_ir::interpret::{Dispatch, Resources, Stop};
 use lanescope_ir::{EntryPoint, Module, Name, Scalar, Stage, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use crate::Options;
 use crate::bind::{Bindings, Streams};
@@ -171,13 +171,18 @@ impl Executable {
         match outcome.into_inner() {
             status::DONE => Ok(()),
             status::OUT_OF_MEMORY => {
-                Err(Diagnostic::error(self.span, "there is no memory for a workgroup").into())
+                Err(Diagnostic::error(Code::RunFailed, self.span, "there is no memory for a workgroup")
+                    .into())
             }
             other => {
                 let at = self.interface.loops[(other - status::OUT_OF_STEPS) as usize];
                 let message =
                     format!("the shader was still running in this loop after {} steps", dispatch.max_steps);
-                Err(Stop::OutOfSteps(Diagnostic::error(if at.is_none() { self.span } else { at }, message)))
+                Err(Stop::OutOfSteps(Diagnostic::error(
+                    Code::StepLimit,
+                    if at.is_none() { self.span } else { at },
+                    message,
+                )))
             }
         }
     }

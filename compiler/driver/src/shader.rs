@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use lanescope_glsl::{self as glsl, FunctionInfo, MissingLayout, SourceName, Unit, UnitOptions, Word};
 use lanescope_ir::{EntryPoint, Function, Module, Stage, TargetEnv, text, validate};
-use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span, has_suffix};
+use lanescope_source::{Code, Contents, Db, Diagnostic, File, Location, Span, has_suffix};
 
 use crate::database::Database;
 use crate::error::{Error, Report, insert_in_order};
@@ -50,7 +50,7 @@ impl Position {
 
 #[salsa::tracked]
 fn read_module(db: &dyn Db, file: File) -> Result<Module, Diagnostic> {
-    let refuse = |message: String| Err(Diagnostic::error(Span::NONE, message));
+    let refuse = |message: String| Err(Diagnostic::error(Code::Unreadable, Span::NONE, message));
     match file.contents(db) {
         Contents::Missing => refuse("there is no such file".into()),
         Contents::Unreadable(reason) => refuse(format!("this file cannot be read: {reason}")),

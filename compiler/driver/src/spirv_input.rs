@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use lanescope_glsl::FunctionInfo;
 use lanescope_ir::{Function, Module};
-use lanescope_source::{Contents, Db, Diagnostic, File, Location, Span};
+use lanescope_source::{Code, Contents, Db, Diagnostic, File, Location, Span};
 use lanescope_spirv::read::{self, Declarations, Outline, Piece, SourceLines};
 use lanescope_spirv::{Assembly, SourceLine, assemble, quote};
 
@@ -100,7 +100,7 @@ pub(crate) fn errors(db: &dyn Db, file: File) -> Vec<Report> {
         module(db, file).as_ref().err().into_iter().flatten().map(|fault| resolve(db, file, fault.clone()))
     };
     match (binary(db, file), as_assembly(db, file)) {
-        (Err(reason), _) => vec![Diagnostic::error(in_text(Span::NONE), reason)],
+        (Err(reason), _) => vec![Diagnostic::error(Code::Unreadable, in_text(Span::NONE), reason)],
         (_, None) => faults().take(1).collect(),
         (_, Some(assembly)) if assembly.errors.is_empty() => faults().collect(),
         (_, Some(assembly)) => assembly.errors.iter().map(|error| error.clone().map(in_text)).collect(),

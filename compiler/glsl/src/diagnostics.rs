@@ -1,7 +1,7 @@
 //! All that is wrong with a unit, short of linking it.
 
 use lanescope_ir::{Stage, TargetEnv};
-use lanescope_source::{Db, Diagnostic, Location, Span};
+use lanescope_source::{Code, Db, Diagnostic, Location, Span};
 
 use crate::check::{check_body, check_header};
 use crate::dialect::Dialect;
@@ -17,7 +17,7 @@ use crate::unit::Unit;
 pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> {
     let dialect = unit_dialect(db, unit);
     if let Some(reason) = refusal(dialect) {
-        return vec![resolve_diagnostic(db, unit, Diagnostic::error(Span::NONE, reason))];
+        return vec![resolve_diagnostic(db, unit, Diagnostic::error(Code::Unavailable, Span::NONE, reason))];
     }
     let early = preprocessor_diagnostics(db, unit);
     let mut found = Vec::new();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lanescope_ir::Decoration;
-use lanescope_source::{Db, Diagnostic, Location, Span};
+use lanescope_source::{Code, Db, Diagnostic, Location, Span};
 
 use crate::item::{locate, tokens_at, unit_dialect};
 use crate::preprocess::{ApiEvidence, preprocess};
@@ -24,8 +24,11 @@ pub fn api_evidence(db: &dyn Db, unit: Unit) -> ApiEvidence {
 pub fn opengl_guess(db: &dyn Db, unit: Unit) -> Option<Diagnostic<Location>> {
     let reason = preprocess(db, unit).reason_for_opengl.as_ref()?;
     let (at, labels) = reason.place.clone().filter(|_| !unit_dialect(db, unit).is_vulkan())?;
-    let warning =
-        Diagnostic::warning(at, format!("this shader is read as OpenGL, because it {}", reason.text));
+    let warning = Diagnostic::warning(
+        Code::GuessedOpenGl,
+        at,
+        format!("this shader is read as OpenGL, because it {}", reason.text),
+    );
     Some(
         Diagnostic { labels, ..warning }
             .with_note(format!("`build` does not guess: {REMEDY}"))

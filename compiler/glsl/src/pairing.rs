@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lanescope_ir::{Decoration, Decorations, Global, Member, Name, Space, Type};
-use lanescope_source::{Db, Diagnostic, Location};
+use lanescope_source::{Code, Db, Diagnostic, Location};
 
 use crate::hir::Variable;
 use crate::item::{locate, resolve_diagnostic, stage};
@@ -135,7 +135,8 @@ pub fn unmatched_inputs(db: &dyn Db, unit: Unit, previous: Unit) -> Vec<Diagnost
         );
         let written = output.map_or("nothing".into(), |(ty, _)| format!("a `{}`", Spelled(ty)));
         let message = format!("this reads a `{}` {place}, and {writer} writes {written} there", Spelled(&ty));
-        let warning = resolve_diagnostic(db, unit, Diagnostic::warning(variable.span, message));
+        let warning =
+            resolve_diagnostic(db, unit, Diagnostic::warning(Code::StageMismatch, variable.span, message));
         let declared = output.and_then(|(_, span)| locate(db, previous, *span));
         warnings.push(declared.into_iter().fold(warning, |warning, at| warning.with_label(at, "the output")));
     }

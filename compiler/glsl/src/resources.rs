@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use lanescope_ir::interpret::layout::Layouts;
 use lanescope_ir::{Decoration, Dim, Global, Length, Member, Name, Space, StructType, Type, public_name};
-use lanescope_source::{Db, Diagnostic, Location, Span};
+use lanescope_source::{Code, Db, Diagnostic, Location, Span};
 
 use crate::item::{locate, resolve_diagnostic, unit_dialect};
 use crate::pairing::describe_stage;
@@ -137,7 +137,10 @@ pub(crate) fn binding_clashes(db: &dyn Db, unit: Unit) -> Vec<Diagnostic> {
                     later.name(),
                     earlier.name()
                 );
-                Some(Diagnostic::warning(later.span, message).with_label(earlier.span, "the other one"))
+                Some(
+                    Diagnostic::warning(Code::BindingClash, later.span, message)
+                        .with_label(earlier.span, "the other one"),
+                )
             }));
         }
     }
@@ -160,7 +163,8 @@ pub fn unmatched_resources(db: &dyn Db, unit: Unit, other: Unit) -> Vec<Diagnost
         // Several views of one binding are deliberate, so it is enough that one fits.
         let [here, there] = counterparts.iter().map(compare).collect::<Option<Vec<_>>>()?.swap_remove(0);
         let message = format!("`{}` {here}, and in {} it {there}", own.name(), describe_stage(db, other));
-        let warning = resolve_diagnostic(db, unit, Diagnostic::warning(own.span, message));
+        let warning =
+            resolve_diagnostic(db, unit, Diagnostic::warning(Code::StageMismatch, own.span, message));
         let declared = locate(db, other, counterparts[0].span);
         Some(
             declared.into_iter().fold(warning, |warning, at| warning.with_label(at, "the other declaration")),

@@ -26,6 +26,10 @@ fn lack<T>(what: impl Into<String>) -> Outcome<T> {
 
 impl Lack {
     fn at(self, span: lanescope_source::Span, gpu: Gpu) -> lanescope_source::Diagnostic {
-        lanescope_source::Diagnostic::error(span, format!("the target `{gpu}` does not support {}", self.0))
+        lanescope_source::Diagnostic::error(
+            lanescope_source::Code::Unsupported,
+            span,
+            format!("the target `{gpu}` does not support {}", self.0),
+        )
     }
 }

@@ -14,7 +14,7 @@ pub fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
         let name = report.at.file.path(db).file_name().unwrap_or_default().to_string_lossy();
         let summary = Diagnostic {
             severity: report.severity,
-            ..Diagnostic::error(at, format!("in {name}: {}", report.message))
+            ..Diagnostic::error(report.code, at, format!("in {name}: {}", report.message))
         };
         summary.with_label(report.at, report.message)
     };

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rspirv::spirv::{Capability, ExecutionMode, SourceLanguage};
 use rustc_hash::FxBuildHasher;
 
@@ -76,6 +76,7 @@ impl EntryPoint {
         use ExecutionMode::*;
         match [RoundingModeRTZ, DenormFlushToZero].into_iter().find(|&kind| self.mode(kind).is_some()) {
             Some(kind) => Err(Diagnostic::error(
+                Code::Unsupported,
                 Span::NONE,
                 format!("lanescope supports the execution mode `{kind:?}` only in SPIR-V output"),
             )),

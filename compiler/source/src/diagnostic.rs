@@ -2,7 +2,7 @@
 //!
 //! Messages start in lower case, have no full stop, and put source text in backticks.
 
-use crate::Span;
+use crate::{Code, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
@@ -13,6 +13,7 @@ pub enum Severity {
 /// A finding at a place: a [`Span`] inside the compiler, a [`Location`](crate::Location) on the way out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic<At = Span> {
+    pub code: Code,
     pub severity: Severity,
     pub at: At,
     pub message: String,
@@ -29,12 +30,19 @@ pub struct Label<At = Span> {
 }
 
 impl<At> Diagnostic<At> {
-    pub fn error(at: At, message: impl Into<String>) -> Self {
-        Diagnostic { severity: Severity::Error, at, message: message.into(), labels: vec![], notes: vec![] }
+    pub fn error(code: Code, at: At, message: impl Into<String>) -> Self {
+        Diagnostic {
+            code,
+            severity: Severity::Error,
+            at,
+            message: message.into(),
+            labels: vec![],
+            notes: vec![],
+        }
     }
 
-    pub fn warning(at: At, message: impl Into<String>) -> Self {
-        Diagnostic { severity: Severity::Warning, ..Diagnostic::error(at, message) }
+    pub fn warning(code: Code, at: At, message: impl Into<String>) -> Self {
+        Diagnostic { severity: Severity::Warning, ..Diagnostic::error(code, at, message) }
     }
 
     #[must_use]
@@ -58,6 +66,13 @@ impl<At> Diagnostic<At> {
         let at = convert(self.at);
         let labels =
             self.labels.into_iter().map(|l| Label { at: convert(l.at), message: l.message }).collect();
-        Diagnostic { severity: self.severity, at, message: self.message, labels, notes: self.notes }
+        Diagnostic {
+            code: self.code,
+            severity: self.severity,
+            at,
+            message: self.message,
+            labels,
+            notes: self.notes,
+        }
     }
 }

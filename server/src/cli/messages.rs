@@ -186,6 +186,7 @@ fn to_json(report: &Report, place: &impl Fn(Location) -> Position) -> serde_json
         })
     };
     let mut object = located(report.at, &report.message);
+    object["code"] = report.code.name().into();
     object["severity"] = severity_name(report.severity).into();
     object["labels"] = report.labels.iter().map(|label| located(label.at, &label.message)).collect();
     object["notes"] = report.notes.clone().into();
@@ -206,13 +207,18 @@ fn excerpt(db: &Database, report: &Report, place: &impl Fn(Location) -> Position
             .annotation(kind.span(range).label(label.map(str::to_owned)))
     };
     let level = if report.is_error() { Level::ERROR } else { Level::WARNING };
+    // The code is shown where a person can act on it, by allowing or denying it.
+    let title = match report.is_error() {
+        true => report.message.clone(),
+        false => format!("{} [{}]", report.message, report.code.name()),
+    };
     // A binary has no line to show.
     let primary: Element<'_> = match report.at.file.text(db) {
         "" => Origin::path(place(report.at).path.to_string_lossy().into_owned()).into(),
         _ => snippet(report.at, AnnotationKind::Primary, None).into(),
     };
     let group = level
-        .primary_title(&report.message)
+        .primary_title(title)
         .element(primary)
         .elements(
             report

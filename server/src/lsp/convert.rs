@@ -124,6 +124,7 @@ impl Uris {
         lsp_types::Diagnostic {
             range: range(db, report.at),
             severity: Some(severity),
+            code: Some(lsp_types::NumberOrString::String(report.code.name().into())),
             source: Some("lanescope".into()),
             message: std::iter::once(report.message).chain(report.notes).collect::<Vec<_>>().join("\n"),
             related_information: Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty()),

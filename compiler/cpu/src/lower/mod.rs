@@ -24,7 +24,7 @@ use lanescope_ir::interpret::layout::Layouts;
 use lanescope_ir::{
     BuiltIn, EntryPoint, Function, Imm, Inst, InstData, Op, Scalar, Stage, Traits, Type, Value,
 };
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code as DiagnosticCode, Diagnostic, Span};
 
 use crate::Options;
 use crate::interface::Interface;
@@ -128,7 +128,7 @@ fn workgroup_size(entry: &EntryPoint, options: &Options, at: Span) -> Lowered<Op
     let count = size.iter().fold(1u64, |product, &extent| product.saturating_mul(extent.into()));
     if !(1..=MAX_INVOCATIONS).contains(&count) {
         let message = format!("a workgroup has {count} invocations, and the CPU runs 1 to {MAX_INVOCATIONS}");
-        return Err(Diagnostic::error(at, message));
+        return Err(Diagnostic::error(DiagnosticCode::Limit, at, message));
     }
     Ok(Some(size))
 }
@@ -158,7 +158,7 @@ fn gang_width(func: &Function, stage: Stage, options: &Options, size: Option<[u3
 }
 
 fn unsupported(at: Span, what: impl Display) -> Diagnostic {
-    Diagnostic::error(at, format!("the CPU target does not support {what}"))
+    Diagnostic::error(DiagnosticCode::Unsupported, at, format!("the CPU target does not support {what}"))
 }
 
 impl<'g> Lowering<'g> {

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use globset::GlobSet;
 use lanescope_glsl::UnitOptions;
 use lanescope_passes::lower::subgroups::ProfileSpec;
-use lanescope_source::{Contents, Db, Diagnostic, File, Location};
+use lanescope_source::{Code, Contents, Db, Diagnostic, File, Location};
 
 use crate::error::{Report, insert_in_order, unknown};
 use crate::options::Options;
@@ -72,7 +72,11 @@ pub struct Variant {
 #[salsa::tracked(no_eq)]
 fn load(db: &dyn Db, file: File) -> Result<Arc<Project>, Report> {
     let error = |range: std::ops::Range<usize>, message| {
-        Diagnostic::error(Location { file, start: range.start as u32, end: range.end as u32 }, message)
+        Diagnostic::error(
+            Code::ProjectFile,
+            Location { file, start: range.start as u32, end: range.end as u32 },
+            message,
+        )
     };
     if let Contents::Unreadable(reason) = file.contents(db) {
         return Err(error(0..0, format!("this file cannot be read: {reason}")));

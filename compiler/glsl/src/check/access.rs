@@ -1,7 +1,7 @@
 //! Members, swizzles and elements, and whether what they reach can be read or written.
 
 use lanescope_ir::{BuiltIn, Constant, Decoration, Imm, Indices, Length, Op, Space, Stage, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::Extent;
 use super::context::Checker;
@@ -76,8 +76,11 @@ impl Checker<'_> {
     /// Checks that a value can be read.
     pub(super) fn read(&mut self, expr: Expr) -> Option<Expr> {
         if special::as_subroutine(expr.ty.without_arrays()).is_some() {
-            return self
-                .fail(expr.span, format!("the subroutine uniform `{}` can only be called", name_of(&expr)));
+            return self.fail(
+                Code::TypeMismatch,
+                expr.span,
+                format!("the subroutine uniform `{}` can only be called", name_of(&expr)),
+            );
         }
         if !expr.ty.without_arrays().is_handle() && memory_words(&expr).contains(Words::WRITEONLY) {
             let message = format!("`{}` is `writeonly`, so it cannot be read", name_of(&expr));
@@ -86,9 +89,9 @@ impl Checker<'_> {
                 matches!(root.binding, Binding::Member(..))
                     || root.storage == Storage::Buffer && root.ty.as_array().is_some()
             }) {
-                return self.fail(expr.span, message);
+                return self.fail(Code::NotReadable, expr.span, message);
             }
-            self.warn(expr.span, message);
+            self.warn(Code::NotReadable, expr.span, message);
         }
         Some(expr)
     }
@@ -104,13 +107,18 @@ impl Checker<'_> {
         self.note_write(target.span);
         let repeats = |step: &Expr| matches!(&step.kind, ExprKind::Swizzle(_, picks) if (1..picks.len()).any(|n| picks[..n].contains(&picks[n])));
         if target.path().any(repeats) {
-            return self.fail(target.span, "a swizzle that repeats a component cannot be assigned to");
+            return self.fail(
+                Code::NotAssignable,
+                target.span,
+                "a swizzle that repeats a component cannot be assigned to",
+            );
         }
         let Some(root) = target.root() else {
             if target.storage().is_some() {
                 let is_read_only = memory_words(&target).contains(Words::READONLY);
                 return if is_read_only {
                     self.fail(
+                        Code::NotAssignable,
                         target.span,
                         format!("`{}` is `readonly`, so it cannot be written", name_of(&target)),
                     )
@@ -123,7 +131,7 @@ impl Checker<'_> {
             } else {
                 "the result of an expression"
             };
-            return self.fail(target.span, format!("{what} cannot be assigned to"));
+            return self.fail(Code::NotAssignable, target.span, format!("{what} cannot be assigned to"));
         };
         let reason = match root.storage {
             Storage::Const => "is `const`",
@@ -145,8 +153,11 @@ impl Checker<'_> {
             _ => "",
         };
         if !reason.is_empty() {
-            let error =
-                Diagnostic::error(target.span, format!("`{}` {reason}, so it cannot be written", root.name));
+            let error = Diagnostic::error(
+                Code::NotAssignable,
+                target.span,
+                format!("`{}` {reason}, so it cannot be written", root.name),
+            );
             self.report(if root.span.is_none() {
                 error
             } else {
@@ -159,6 +170,7 @@ impl Checker<'_> {
             && !writes_own_vertex(&target)
         {
             return self.fail(
+                Code::NotAssignable,
                 target.span,
                 format!("an invocation can write only its own vertex: `{}[gl_InvocationID]`", root.name),
             );
@@ -180,6 +192,7 @@ impl Checker<'_> {
         }
         let Some(index) = structure.members.iter().position(|member| member.name == name.text) else {
             let mut error = Diagnostic::error(
+                Code::Undeclared,
                 name.span,
                 format!("`{}` has no member `{}`", Spelled(&base.ty), name.text),
             );
@@ -209,25 +222,41 @@ impl Checker<'_> {
             } else {
                 ""
             };
-            return self.fail(name.span, format!("`{}` has no member `{text}`{advice}", Spelled(&base.ty)));
+            return self.fail(
+                Code::Undeclared,
+                name.span,
+                format!("`{}` has no member `{text}`{advice}", Spelled(&base.ty)),
+            );
         };
         let positions = |letters: &str| {
             text.chars().map(|letter| letters.find(letter).map(|n| n as u32)).collect::<Option<Indices>>()
         };
         let picks = match ["xyzw", "rgba", "stpq"].into_iter().find_map(positions) {
             Some(picks) if picks.len() > 4 => {
-                return self.fail(name.span, "a swizzle has at most four components");
+                return self.fail(Code::InvalidIndex, name.span, "a swizzle has at most four components");
             }
             Some(picks) if picks.iter().all(|&pick| pick < count.into()) => picks,
             Some(_) => {
-                return self
-                    .fail(name.span, format!("`.{text}` reaches past the end of `{}`", Spelled(&base.ty)));
+                return self.fail(
+                    Code::InvalidIndex,
+                    name.span,
+                    format!("`.{text}` reaches past the end of `{}`", Spelled(&base.ty)),
+                );
             }
             None if text.chars().all(|letter| "xyzwrgbastpq".contains(letter)) => {
-                return self
-                    .fail(name.span, format!("`.{text}` mixes letters from `xyzw`, `rgba` and `stpq`"));
+                return self.fail(
+                    Code::InvalidIndex,
+                    name.span,
+                    format!("`.{text}` mixes letters from `xyzw`, `rgba` and `stpq`"),
+                );
             }
-            None => return self.fail(name.span, format!("`{}` has no member `{text}`", Spelled(&base.ty))),
+            None => {
+                return self.fail(
+                    Code::Undeclared,
+                    name.span,
+                    format!("`{}` has no member `{text}`", Spelled(&base.ty)),
+                );
+            }
         };
         if count == 1 {
             self.require(PACK_420, name.span, "a swizzle of a scalar");
@@ -244,13 +273,16 @@ impl Checker<'_> {
         let base = self.expression(base);
         let index = index.map_or_else(|| Some(None), |index| self.value(index).map(Some));
         let (base, index) = (base?, index?);
-        let Some(index) = index else { return self.fail(span, "an index is missing between `[` and `]`") };
+        let Some(index) = index else {
+            return self.fail(Code::Syntax, span, "an index is missing between `[` and `]`");
+        };
         if special::is_reference(&base.ty) {
             let base = self.read(base)?;
             return self.reference_arithmetic(TokenKind::Plus, base, index, span);
         }
         let Some(ty) = base.ty.element() else {
             return self.fail(
+                Code::InvalidIndex,
                 base.span,
                 format!(
                     "`{}` is not an array, a matrix or a vector, so it cannot be indexed",
@@ -260,6 +292,7 @@ impl Checker<'_> {
         };
         if !matches!(index.ty, Type::Scalar(scalar) if scalar.is_int()) {
             return self.fail(
+                Code::InvalidIndex,
                 index.span,
                 format!("an index must be an integer, and this is `{}`", Spelled(&index.ty)),
             );
@@ -287,7 +320,11 @@ impl Checker<'_> {
         let count = base.ty.part_count().map(u64::from).or_else(|| is_implicit.then(implicit_limit));
         if !u64::try_from(position).is_ok_and(|position| position < count.unwrap_or(u32::MAX.into())) {
             let most = count.map_or(String::new(), |count| format!(", whose last is {}", count - 1));
-            return self.fail(span, format!("the index {position} is outside `{}`{most}", Spelled(&base.ty)));
+            return self.fail(
+                Code::InvalidIndex,
+                span,
+                format!("the index {position} is outside `{}`{most}", Spelled(&base.ty)),
+            );
         }
         if is_implicit {
             self.note_extent(base, Extent::AtLeast(position as u32 + 1), span);
@@ -322,6 +359,7 @@ impl Checker<'_> {
                 self.note_extent(base, Extent::AtLeast(UNITS), index.span);
             } else if !root.name.starts_with("gl_SampleMask") {
                 self.error(
+                    Code::InvalidIndex,
                     index.span,
                     format!(
                         "`{}` needs a size before it can have an index that is not constant",
@@ -359,7 +397,11 @@ impl Checker<'_> {
         {
             let needed = self.body.locals[id].ty.part_count().unwrap_or(0);
             if extent == Extent::Exactly(count) && count < needed {
-                self.error(span, format!("`{}` has been indexed beyond this size", name_of(array)));
+                self.error(
+                    Code::InvalidIndex,
+                    span,
+                    format!("`{}` has been indexed beyond this size", name_of(array)),
+                );
             }
             let local = &mut self.body.locals[id];
             local.ty = with_length(&local.ty, Length::Fixed(count.max(needed)));
@@ -376,21 +418,29 @@ impl Checker<'_> {
         };
         let kind = match (base.ty.part_count(), base.ty.as_array().map(|array| &array.length)) {
             _ if base.ty.element().is_none() => {
-                return self.fail(span, format!("`{}` has no `.length()`", Spelled(&base.ty)));
+                return self.fail(
+                    Code::TypeMismatch,
+                    span,
+                    format!("`{}` has no `.length()`", Spelled(&base.ty)),
+                );
             }
             (Some(count), _) => ExprKind::Constant(Constant::i32(count)),
             (_, Some(Length::Spec(length))) => ExprKind::Constant(length.clone()),
             _ if Matrix::of(&base.ty).is_some() => ExprKind::Length(base.into()),
             _ if is_buffer_tail(&base) && base.root().is_none() => {
                 return self.fail(
+                    Code::TypeMismatch,
                     span,
                     "a reference does not know the size of its buffer, so this has no `.length()`",
                 );
             }
             _ if is_buffer_tail(&base) => ExprKind::Length(base.into()),
             _ => {
-                return self
-                    .fail(span, format!("`{}` has no size yet, so it has no `.length()`", name_of(&base)));
+                return self.fail(
+                    Code::TypeMismatch,
+                    span,
+                    format!("`{}` has no size yet, so it has no `.length()`", name_of(&base)),
+                );
             }
         };
         self.require(gate, span, "`.length()` of this");

@@ -1,6 +1,7 @@
 //! The attributes of branches and loops. One that is unknown, or is for the other kind, is passed over.
 
 use lanescope_ir::{Hint, Hints};
+use lanescope_source::Code;
 
 use super::context::Checker;
 use crate::syntax::ast::Attribute;
@@ -48,15 +49,23 @@ impl Checker<'_> {
 
     fn hint_count(&mut self, hint: Hint, Attribute { name, argument }: &Attribute) -> Option<u32> {
         let Some(argument) = argument else {
-            self.warn(name.span, format!("`{}` has no effect without a count", name.text));
+            self.warn(Code::NoEffect, name.span, format!("`{}` has no effect without a count", name.text));
             return None;
         };
         let (constant, count) = self.constant_integer(argument, "an attribute's count")?;
         if count < 1 && matches!(hint, Hint::DependencyLength | Hint::IterationMultiple) {
-            return self.fail(argument.span, format!("the count of `{}` must be at least 1", name.text));
+            return self.fail(
+                Code::InvalidQualifier,
+                argument.span,
+                format!("the count of `{}` must be at least 1", name.text),
+            );
         }
         if count < 0 {
-            self.warn(argument.span, format!("`{}` has no effect with a negative count", name.text));
+            self.warn(
+                Code::NoEffect,
+                argument.span,
+                format!("`{}` has no effect with a negative count", name.text),
+            );
         }
         // What holds of a specialization constant's default need not hold of its value.
         u32::try_from(count).ok().filter(|_| constant.is_known())

@@ -1,6 +1,7 @@
 //! Where the members of a block lie in memory.
 
 use lanescope_ir::{Length, Space, StructType, Type};
+use lanescope_source::Code;
 
 use super::blocks::BlockMember;
 use super::context::Checker;
@@ -68,17 +69,19 @@ impl Checker<'_> {
             is_in_order &= explicit.is_none();
             if !self.is_aligned(natural, &member.ty, &packed) {
                 self.error(
+                    Code::InvalidLayout,
                     span,
                     format!("the offset of `{}` must be a multiple of {}", name.text, packed.align),
                 );
             } else if let Some((.., other)) = taken.iter().take_while(|_| !is_in_order).find(clashes) {
                 self.error(
+                    Code::InvalidLayout,
                     span,
                     format!("at offset {offset}, `{}` is not clear of `{}`", name.text, other.text),
                 );
             }
             if offset + packed.size > u32::MAX.into() {
-                return self.fail(name.span, "this block is larger than the limit of 4 GiB");
+                return self.fail(Code::Limit, name.span, "this block is larger than the limit of 4 GiB");
             }
             taken.push((offset, offset + packed.size, name));
             packer.place(member, packed, offset, row_major);
@@ -124,6 +127,7 @@ impl Checker<'_> {
                 || (is_inner && !can_be_open)
             {
                 return self.fail(
+                    Code::InvalidDeclaration,
                     name.span,
                     "only the first dimension of a block's last member can be left without a size",
                 );
@@ -134,8 +138,11 @@ impl Checker<'_> {
             open = open.or(is_inner.then_some(name));
         }
         match open.filter(|_| members.iter().any(|member| member.layout.get(Meaning::Offset).is_some())) {
-            Some(name) => self
-                .fail(name.span, format!("`{}` needs a size, as its block has explicit offsets", name.text)),
+            Some(name) => self.fail(
+                Code::InvalidDeclaration,
+                name.span,
+                format!("`{}` needs a size, as its block has explicit offsets", name.text),
+            ),
             None => Some(open.is_some()),
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Decoration, Decorations, Global, Member, Name, Space, Stage, StructType, Type};
+use lanescope_source::Code;
 
 use rustc_hash::FxHashMap;
 
@@ -193,6 +194,7 @@ impl Checker<'_> {
                     (Stage::Vertex, Storage::In) | (Stage::Fragment, Storage::Out)
                 ) {
                     return self.fail(
+                        Code::InvalidDeclaration,
                         name.span,
                         format!(
                             "a {} shader cannot have an `{}` block",
@@ -209,8 +211,11 @@ impl Checker<'_> {
                 let (allowed, ..) = self.interface_qualifiers(storage, word, name.span)?;
                 if allowed.contains(Words::PER_TASK) {
                     if !words.contains(Words::PER_TASK) {
-                        return self
-                            .fail(name.span, "this block can only be a task's data, which is `taskNV`");
+                        return self.fail(
+                            Code::InvalidDeclaration,
+                            name.span,
+                            "this block can only be a task's data, which is `taskNV`",
+                        );
                     }
                     let layout = self.layout(qualifiers, Place::SHARED_BLOCK, "a task's data")?;
                     return Some((
@@ -236,7 +241,13 @@ impl Checker<'_> {
                 let (place, what) = self.passed_qualifiers(space, word, name.span);
                 (word, place, Place::empty(), what)
             }
-            _ => return self.fail(name.span, "a block must be `in`, `out`, `uniform` or `buffer`"),
+            _ => {
+                return self.fail(
+                    Code::InvalidDeclaration,
+                    name.span,
+                    "a block must be `in`, `out`, `uniform` or `buffer`",
+                );
+            }
         };
         let only_on_members = (Words::INTERPOLATION - Words::PER_VERTEX)
             | Words::PER_VIEW
@@ -285,7 +296,11 @@ impl Checker<'_> {
                     || ty.contains(&special::is_invocation_only)
                     || ty.contains(&is_below_a_byte)
             }) {
-                base = self.fail(group.ty.span, format!("a block cannot hold a `{}`", Spelled(ty)));
+                base = self.fail(
+                    Code::InvalidDeclaration,
+                    group.ty.span,
+                    format!("a block cannot hold a `{}`", Spelled(ty)),
+                );
             }
             for declarator in &group.declarators {
                 let words = own | block_words;
@@ -328,10 +343,14 @@ impl Checker<'_> {
             .with_dimensions(element, block.instance.as_ref().map_or(&[], |instance| &instance.dimensions))?;
         if let Some(initializer) = block.instance.as_ref().and_then(|instance| instance.initializer.as_ref())
         {
-            self.error(initializer.span, "a block cannot have an initialiser");
+            self.error(Code::InvalidDeclaration, initializer.span, "a block cannot have an initialiser");
         }
         if ty.as_array().is_some_and(|array| is_unsized_array(&array.element)) {
-            return self.fail(name.span, "only the first dimension of an array can be left without a size");
+            return self.fail(
+                Code::InvalidDeclaration,
+                name.span,
+                "only the first dimension of an array can be left without a size",
+            );
         }
         let mut rooms = None;
         let (space, stored) = if is_interface {
@@ -344,6 +363,7 @@ impl Checker<'_> {
                 && members.iter().any(|member| member.layout.get(LOCATION).is_some())
             {
                 self.error(
+                    Code::InvalidLayout,
                     whole.span,
                     "the members of an array of blocks cannot have locations of their own",
                 );
@@ -405,10 +425,18 @@ impl Checker<'_> {
             }
         };
         if decorations.has(Decoration::Binding) || decorations.has(Decoration::DescriptorSet) {
-            self.error(setting.span, format!("a `{}` block has no `binding` and no `set`", setting.name));
+            self.error(
+                Code::InvalidLayout,
+                setting.span,
+                format!("a `{}` block has no `binding` and no `set`", setting.name),
+            );
         }
         if ty.as_array().is_some() {
-            self.error(name.span, format!("a `{}` block cannot be an array", setting.name));
+            self.error(
+                Code::InvalidDeclaration,
+                name.span,
+                format!("a `{}` block cannot be an array", setting.name),
+            );
         }
         space
     }
@@ -425,6 +453,7 @@ impl Checker<'_> {
         let located = members.iter().filter(|member| member.layout.get(LOCATION).is_some()).count();
         if next.is_none() && located != members.len() && (located > 0 || self.is_vulkan()) {
             self.error(
+                Code::MissingLayout,
                 block.span,
                 format!("`{}` needs `layout(location = ...)`, on the block or on every member", block.text),
             );
@@ -471,7 +500,11 @@ impl Checker<'_> {
                 if let Some(own) =
                     layout.get(Meaning::Decorate(kind)).filter(|own| own.value != block.get(kind).or(Some(0)))
                 {
-                    self.error(own.span, format!("a member's `{}` must be that of its block", own.name));
+                    self.error(
+                        Code::InvalidLayout,
+                        own.span,
+                        format!("a member's `{}` must be that of its block", own.name),
+                    );
                 }
             }
             block.extend(member.decorations.iter().filter(|(kind, _)| *kind == Decoration::XfbStride));

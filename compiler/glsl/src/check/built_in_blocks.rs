@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Decoration, Decorations, Global, Length, Member, Space, StructType, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 
 use super::blocks::BlockMember;
 use super::context::Checker;
@@ -29,17 +29,25 @@ impl Checker<'_> {
             block.members == row.kind && block.storage == Storage::Out && block.gate.is_open(self.dialect)
         };
         let (name, Some(block)) = (row.name, BLOCKS.iter().find(is_its_own)) else {
-            return self
-                .fail(span, format!("`{}` needs `#extension GL_EXT_mesh_shader : require`", row.name));
+            return self.fail(
+                Code::Unavailable,
+                span,
+                format!("`{}` needs `#extension GL_EXT_mesh_shader : require`", row.name),
+            );
         };
         if let Some(instance) = block.instance {
             return self.fail(
+                Code::Undeclared,
                 span,
                 format!("a {} shader writes `{instance}[...].{name}`", self.dialect.stage.describe()),
             );
         }
         if self.all(&block.name.into()).any(|symbol| matches!(symbol, Symbol::Block(Storage::Out, _))) {
-            return self.fail(span, format!("`{name}` was left out when `{}` was redeclared", block.name));
+            return self.fail(
+                Code::Undeclared,
+                span,
+                format!("`{name}` was left out when `{}` was redeclared", block.name),
+            );
         }
         let members = self.built_in_members(block);
         let index = members.iter().position(|member| member.name == name)?;
@@ -93,6 +101,7 @@ impl Checker<'_> {
         };
         let Some(block) = BLOCKS.iter().find(is_it) else {
             return self.fail(
+                Code::Redeclared,
                 span,
                 format!("this {} shader has no such `{name}` to redeclare", self.dialect.stage.describe()),
             );
@@ -103,7 +112,7 @@ impl Checker<'_> {
             let ending = block
                 .instance
                 .map_or("no instance name".into(), |name| format!("the instance name `{name}[]`"));
-            return self.fail(span, format!("this `{name}` must have {ending}"));
+            return self.fail(Code::Redeclared, span, format!("this `{name}` must have {ending}"));
         }
         let built_in = self.built_in_members(block);
         // `GL_EXT_mesh_shader` lists the shading rate in its block, though only another extension brings it.
@@ -145,7 +154,11 @@ impl Checker<'_> {
         let Some(original) =
             built_in.iter().find(|original| original.name == name.text).filter(|_| is_available)
         else {
-            return self.fail(name.span, format!("`{block}` has no member `{}` in this GLSL", name.text));
+            return self.fail(
+                Code::Redeclared,
+                name.span,
+                format!("`{block}` has no member `{}` in this GLSL", name.text),
+            );
         };
         let is_per_view =
             words.contains(Words::PER_VIEW) && member.ty.without_arrays() == original.ty.without_arrays();
@@ -155,12 +168,12 @@ impl Checker<'_> {
                 name.text,
                 Spelled(&original.ty)
             );
-            return self.fail(name.span, message);
+            return self.fail(Code::Redeclared, name.span, message);
         }
         if layout.decorations().has(Decoration::Location)
             || shared.layout.decorations().has(Decoration::Location)
         {
-            return self.fail(name.span, "a built-in variable cannot have a location");
+            return self.fail(Code::InvalidLayout, name.span, "a built-in variable cannot have a location");
         }
         self.check_built_in_size(name, &member.ty);
         member.decorations.extend(original.decorations.iter());

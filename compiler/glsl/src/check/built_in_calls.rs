@@ -4,7 +4,7 @@ use lanescope_ir::{
     AtomicOp, Decoration, ImageFormat, ImageOperands, MemorySemantics, Name, Op, Scope, Space, Stage,
     TargetEnv, Traits, Type,
 };
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::context::Checker;
 use super::fold::integer_value;
@@ -135,18 +135,23 @@ impl Checker<'_> {
                 "a function that decodes a vector",
             );
         } else if functions.len() > 1 || (functions.is_empty() && !decodes) {
-            return self.fail(span, format!("`{name}` takes the name of one function"));
+            return self.fail(Code::InvalidCall, span, format!("`{name}` takes the name of one function"));
         }
         for (signature, span) in functions {
             let takes_block = signature.params.len() == 3 && special::is_reference(&signature.params[0].ty);
             if decodes && !takes_block {
                 return self.fail(
+                    Code::InvalidCall,
                     span,
                     "a decoding function takes a buffer reference, and two arrays of coordinates",
                 );
             }
             if signature.params.iter().any(|param| param.passing != Passing::In) {
-                return self.fail(span, format!("`{}` cannot have `out` parameters here", signature.name));
+                return self.fail(
+                    Code::InvalidCall,
+                    span,
+                    format!("`{}` cannot have `out` parameters here", signature.name),
+                );
             }
             self.note_call(&signature, span);
             symbols.push(if decodes {
@@ -168,12 +173,17 @@ impl Checker<'_> {
     fn check_interlock(&mut self, name: &str, span: Span) -> Option<()> {
         if !self.is_unconditional() {
             return self.fail(
+                Code::InvalidCall,
                 span,
                 format!("`{name}()` must be in `main`, under no condition and after no `return`"),
             );
         }
         if self.interlock_calls != usize::from(name.starts_with("end")) {
-            return self.fail(span, "a shader begins its interlocked code once, and then ends it once");
+            return self.fail(
+                Code::InvalidCall,
+                span,
+                "a shader begins its interlocked code once, and then ends it once",
+            );
         }
         self.interlock_calls += 1;
         Some(())
@@ -190,12 +200,12 @@ impl Checker<'_> {
                 if self.dialect.stage == Stage::TessControl && name == "barrier" =>
             {
                 if !self.is_unconditional() {
-                    return self.fail(span, "in a tessellation control shader, `barrier()` must be in `main`, under no condition and after no `return`");
+                    return self.fail(Code::InvalidCall, span, "in a tessellation control shader, `barrier()` must be in `main`, under no condition and after no `return`");
                 }
                 Some(())
             }
             _ if name.starts_with("noise") => {
-                self.warn(span, format!("`{name}` is deprecated, and always gives zero"));
+                self.warn(Code::Deprecated, span, format!("`{name}` is deprecated, and always gives zero"));
                 Some(())
             }
             _ if name.ends_with("InterlockARB") => self.check_interlock(name, span),
@@ -207,15 +217,21 @@ impl Checker<'_> {
                 self.check_memory_order(None, &args[1..])?;
                 self.check_half_barrier(name, args[2], args[3])
             }
-            _ if name == "saturatedConvertEXT" && args[0].ty.as_vector().is_none() => {
-                self.fail(span, "lanescope does not support `saturatedConvertEXT` on cooperative matrices")
+            _ if name == "saturatedConvertEXT" && args[0].ty.as_vector().is_none() => self.fail(
+                Code::Unsupported,
+                span,
+                "lanescope does not support `saturatedConvertEXT` on cooperative matrices",
+            ),
+            _ if name.starts_with("coopMatLoad") || name.starts_with("coopMatStore") => {
+                match args[1].storage() {
+                    Some(Storage::Buffer | Storage::Shared) => Some(()),
+                    _ => self.fail(
+                        Code::InvalidCall,
+                        args[1].span,
+                        "a cooperative matrix's memory must be in a buffer, or shared",
+                    ),
+                }
             }
-            _ if name.starts_with("coopMatLoad") || name.starts_with("coopMatStore") => match args[1]
-                .storage()
-            {
-                Some(Storage::Buffer | Storage::Shared) => Some(()),
-                _ => self.fail(args[1].span, "a cooperative matrix's memory must be in a buffer, or shared"),
-            },
             Lowering::Atomic(update, _) if args.len() > 3 + update.value_count() => {
                 let ordering = args.len() - if update.value_count() == 2 { 5 } else { 3 };
                 self.check_memory_order(Some(*update), &args[ordering..])?;
@@ -237,6 +253,7 @@ impl Checker<'_> {
                     Some(())
                 }
                 Some(_) => self.fail(
+                    Code::InvalidCall,
                     args[0].span,
                     "an atomic operation needs an image whose format is `r32i`, `r32ui` or `r32f`",
                 ),
@@ -252,13 +269,16 @@ impl Checker<'_> {
 
     fn check_subgroup_call(&mut self, name: &str, op: Op, args: &[&Expr], span: Span) -> Option<()> {
         match (op, args, self.dialect.env) {
-            (_, _, Some(TargetEnv::Vulkan(0))) if name.starts_with("subgroup") => {
-                self.fail(span, format!("`{name}` needs the target environment `vulkan1.1` or later"))
-            }
+            (_, _, Some(TargetEnv::Vulkan(0))) if name.starts_with("subgroup") => self.fail(
+                Code::Unavailable,
+                span,
+                format!("`{name}` needs the target environment `vulkan1.1` or later"),
+            ),
             (Op::Broadcast | Op::QuadBroadcast, [_, lane], Some(TargetEnv::Vulkan(1)))
                 if lane.as_constant().is_none() =>
             {
                 let error = Diagnostic::error(
+                    Code::NotConstant,
                     lane.span,
                     format!("before Vulkan 1.2, the lane of `{name}` must be a constant expression"),
                 );
@@ -268,7 +288,7 @@ impl Checker<'_> {
             (Op::Reduce, [_, size], _) | (Op::Rotate, [_, _, size], _)
                 if integer_value(size).is_some_and(|size| size.count_ones() != 1) =>
             {
-                self.fail(size.span, "a cluster's size must be a power of two")
+                self.fail(Code::InvalidCall, size.span, "a cluster's size must be a power of two")
             }
             _ => Some(()),
         }
@@ -286,14 +306,16 @@ impl Checker<'_> {
         };
         let components = arg.as_constant().and_then(|constant| constant.components()).unwrap_or_default();
         if components.iter().any(|&bits| !(least..=most).contains(&(bits as i32))) {
-            return self.fail(arg.span, format!("{what} must be from {least} to {most}"));
+            return self.fail(Code::InvalidCall, arg.span, format!("{what} must be from {least} to {most}"));
         }
         Some(())
     }
 
     pub(super) fn non_uniform(&mut self, args: &[ast::Expr], span: Span) -> Option<Expr> {
         self.require(with(&[EXT_nonuniform_qualifier]), span, "`nonuniformEXT`");
-        let [arg] = args else { return self.fail(span, "`nonuniformEXT` takes one argument") };
+        let [arg] = args else {
+            return self.fail(Code::InvalidCall, span, "`nonuniformEXT` takes one argument");
+        };
         let value = self.expression(arg)?;
         self.body.has_non_uniform = true;
         Some(if value.as_constant().is_some() {
@@ -306,11 +328,16 @@ impl Checker<'_> {
     pub(super) fn printf(&mut self, args: &[ast::Expr], span: Span) -> Option<Expr> {
         self.require(with(&[EXT_debug_printf]), span, "`debugPrintfEXT`");
         let [ast::Expr { kind: Syntax::String(format), .. }, rest @ ..] = args else {
-            return self.fail(span, "the first argument of `debugPrintfEXT` must be a string");
+            return self.fail(
+                Code::InvalidCall,
+                span,
+                "the first argument of `debugPrintfEXT` must be a string",
+            );
         };
         let printable = |arg: &ast::Expr| match self.value(arg)? {
             value if value.ty.as_vector().is_some() => Some(value),
             value => self.fail(
+                Code::InvalidCall,
                 value.span,
                 format!("only scalars and vectors can be printed, and this is `{}`", Spelled(&value.ty)),
             ),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Name, Space, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::access::memory_words;
 use super::context::Checker;
@@ -59,7 +59,7 @@ impl Checker<'_> {
             Syntax::Generic(name, arguments) => self.generic_type(name, arguments).map(Target::Type),
             Syntax::Index(..) => self.indexed_target(callee, Vec::new()),
             Syntax::Error => self.fail_quietly(),
-            _ => self.fail(callee.span, "only a function or a type can be called"),
+            _ => self.fail(Code::InvalidCall, callee.span, "only a function or a type can be called"),
         };
         let args: Vec<_> = args.iter().map(|arg| self.expression(arg)).collect();
         let args = args.into_iter().collect::<Option<Vec<_>>>()?;
@@ -88,7 +88,7 @@ impl Checker<'_> {
             Target::Functions(declared, built_in) => {
                 self.function_call(name, &declared, built_in, args, span)
             }
-            Target::Selector => self.fail(at, format!("`{name}` is not a function here")),
+            Target::Selector => self.fail(Code::InvalidCall, at, format!("`{name}` is not a function here")),
         }
     }
 
@@ -108,9 +108,11 @@ impl Checker<'_> {
             Some(Symbol::Variable(variable)) if variable.words.contains(Words::SUBROUTINE) => {
                 Some(Target::Selector)
             }
-            Some(Symbol::SubroutineType(_)) => {
-                self.fail(span, format!("`{name}` is a subroutine type: call a `subroutine uniform` of it"))
-            }
+            Some(Symbol::SubroutineType(_)) => self.fail(
+                Code::InvalidCall,
+                span,
+                format!("`{name}` is a subroutine type: call a `subroutine uniform` of it"),
+            ),
             Some(Symbol::Function(_)) => {
                 let mut declared: Vec<_> = self.all(name).filter_map(Symbol::as_function).cloned().collect();
                 declared.sort_by(|one, other| one.symbol.cmp(&other.symbol));
@@ -131,16 +133,16 @@ impl Checker<'_> {
             }
             Some(other) => {
                 self.report(
-                    Diagnostic::error(span, format!("`{name}` is not a function here"))
+                    Diagnostic::error(Code::InvalidCall, span, format!("`{name}` is not a function here"))
                         .with_label(other.span(), "this hides it or takes its name"),
                 );
                 None
             }
             None => match (built_in.map(|function| function.availability(self.dialect)), ty) {
                 (Some(Ok(())), _) => Some(Target::Functions(Vec::new(), built_in)),
-                (Some(Err(reason)), _) => self.fail(span, format!("`{name}` {reason}")),
+                (Some(Err(reason)), _) => self.fail(Code::InvalidCall, span, format!("`{name}` {reason}")),
                 (None, Some((_, gate))) => {
-                    self.fail(span, format!("`{name}` {}", gate.explain(self.dialect)))
+                    self.fail(Code::Unavailable, span, format!("`{name}` {}", gate.explain(self.dialect)))
                 }
                 (None, None) => self.undeclared(name, span, "the function "),
             },
@@ -160,11 +162,13 @@ impl Checker<'_> {
             }
             Syntax::Name(name) => match self.call_target(name, expr.span)? {
                 Target::Type(element) => element,
-                Target::Functions(..) => return self.fail(expr.span, format!("`{name}` is not a type")),
+                Target::Functions(..) => {
+                    return self.fail(Code::Undeclared, expr.span, format!("`{name}` is not a type"));
+                }
                 Target::Selector => return Some(Target::Selector),
             },
             Syntax::Generic(name, arguments) => self.generic_type(name, arguments)?,
-            _ => return self.fail(expr.span, "only a function or a type can be called"),
+            _ => return self.fail(Code::InvalidCall, expr.span, "only a function or a type can be called"),
         };
         let array_of = |element, (size, span)| self.array_of(Some(element), size, span);
         inner.into_iter().try_fold(element, array_of).map(Target::Type)
@@ -233,11 +237,13 @@ impl Checker<'_> {
         );
         let message = match closed {
             _ if !candidates.is_empty() => format!("{call} fits several overloads equally well"),
-            Some(gate) => return self.fail(span, format!("{call} {}", gate.explain(dialect))),
+            Some(gate) => {
+                return self.fail(Code::Unavailable, span, format!("{call} {}", gate.explain(dialect)));
+            }
             None if listed.len() == 1 => format!("{call} does not fit the function's parameters"),
             None => format!("no overload fits {call}"),
         };
-        let mut error = Diagnostic::error(span, message);
+        let mut error = Diagnostic::error(Code::InvalidCall, span, message);
         error.notes.extend(
             listed
                 .iter()
@@ -262,7 +268,7 @@ impl Checker<'_> {
         if let Some(arg) = args.iter().find(|arg| contains_handle(&arg.ty) && arg.root().is_none())
             && !self.allows_bindless(span)
         {
-            return self.fail(arg.span, "a constructed sampler can only go to a built-in function: pass the texture and the sampler apart");
+            return self.fail(Code::InvalidCall, arg.span, "a constructed sampler can only go to a built-in function: pass the texture and the sampler apart");
         }
         let args = self.arguments(&signature.params, args)?;
         self.note_call(signature, span);
@@ -298,6 +304,7 @@ impl Checker<'_> {
             self.body.has_non_uniform |= param.words.contains(Words::NON_UNIFORM);
             if !lost.is_empty() {
                 return self.fail(
+                    Code::InvalidCall,
                     arg.span,
                     format!("this image is `{}`, and the function does not take it as such", lost.text()),
                 );
@@ -308,12 +315,12 @@ impl Checker<'_> {
         match param.passing {
             Passing::In => self.read(arg).and_then(|arg| self.coerce(arg, &param.ty, "this argument")),
             Passing::Constant if arg.as_constant().is_none() => {
-                self.fail(arg.span, "this argument must be a constant expression")
+                self.fail(Code::NotConstant, arg.span, "this argument must be a constant expression")
             }
             Passing::Constant => self.coerce(arg, &param.ty, "this argument"),
             Passing::Out => self.write(arg),
             Passing::Reference if storage.is_none() => {
-                self.fail(arg.span, "this argument must be a variable")
+                self.fail(Code::InvalidCall, arg.span, "this argument must be a variable")
             }
             Passing::Reference => {
                 if let Some(&Binding::Local(id)) = arg.root().map(|root| &root.binding) {
@@ -330,12 +337,19 @@ impl Checker<'_> {
                     _ => (Words::HIT_OBJECT_ATTRIBUTE, &[Space::HitObjectAttribute]),
                 };
                 let Some(location) = integer_value(&arg) else {
-                    return self
-                        .fail(arg.span, "this argument is a location, and must be a constant expression");
+                    return self.fail(
+                        Code::NotConstant,
+                        arg.span,
+                        "this argument is a location, and must be a constant expression",
+                    );
                 };
                 let found = self.passed(spaces, Some(location), arg.span);
                 found.or_else(|| {
-                    self.fail(arg.span, format!("no `{}` has the location {location}", word.text()))
+                    self.fail(
+                        Code::InvalidCall,
+                        arg.span,
+                        format!("no `{}` has the location {location}", word.text()),
+                    )
                 })
             }
             Passing::Atomic
@@ -344,7 +358,11 @@ impl Checker<'_> {
                     Some(Storage::Buffer | Storage::Shared | Storage::Passed(Space::TaskPayload))
                 ) =>
             {
-                self.fail(arg.span, "an atomic operation needs a variable in a buffer, or a shared one")
+                self.fail(
+                    Code::InvalidCall,
+                    arg.span,
+                    "an atomic operation needs a variable in a buffer, or a shared one",
+                )
             }
             Passing::Atomic if param.words.contains(Words::READONLY) => self.read(arg),
             Passing::InOut | Passing::Atomic => self.write(arg).and_then(|arg| self.read(arg)),
@@ -361,7 +379,9 @@ impl Checker<'_> {
                 }
                 Some(arg)
             }
-            Passing::Interpolant => self.fail(arg.span, "only an input variable can be interpolated"),
+            Passing::Interpolant => {
+                self.fail(Code::InvalidCall, arg.span, "only an input variable can be interpolated")
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Constructors and initialisers.
 
 use lanescope_ir::{Constant, ImageType, Length, Scalar, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 use rspirv::spirv::Op as Spv;
 
 use super::context::Checker;
@@ -46,7 +46,11 @@ impl Checker<'_> {
         }
         self.require(PACK_420, span, "an initialiser list");
         if ty.part_count().is_none() && ty.as_array().is_none() || special::is_reference(ty) {
-            return self.fail(span, format!("a `{}` cannot be initialised from a list", Spelled(ty)));
+            return self.fail(
+                Code::TypeMismatch,
+                span,
+                format!("a `{}` cannot be initialised from a list", Spelled(ty)),
+            );
         }
         self.check_part_count(ty, items.len(), span)?;
         let parts: Vec<_> = (0..).zip(items).map(|(n, item)| self.initializer(item, &ty.part(n)?)).collect();
@@ -75,7 +79,7 @@ impl Checker<'_> {
                 || special::is_stateful(&ty)
                 || (contains_handle(&ty) && (ty.is_handle() || !self.allows_bindless(span))) =>
             {
-                self.fail(span, format!("a `{}` cannot be constructed", Spelled(&ty)))
+                self.fail(Code::TypeMismatch, span, format!("a `{}` cannot be constructed", Spelled(&ty)))
             }
             Type::Array(_) | Type::Struct(_) => {
                 if ty.as_array().is_some() {
@@ -94,6 +98,7 @@ impl Checker<'_> {
     fn check_part_count(&mut self, ty: &Type, given: usize, span: Span) -> Option<()> {
         match ty.part_count().or_else(|| ty.as_array()?.length.default_value()) {
             Some(needed) if needed as usize != given => self.fail(
+                Code::TypeMismatch,
                 span,
                 format!(
                     "`{}` needs {}, and this gives {given}",
@@ -101,7 +106,7 @@ impl Checker<'_> {
                     count(needed as usize, "value")
                 ),
             ),
-            None if given == 0 => self.fail(span, "an array needs at least one element"),
+            None if given == 0 => self.fail(Code::TypeMismatch, span, "an array needs at least one element"),
             _ => Some(()),
         }
     }
@@ -120,11 +125,18 @@ impl Checker<'_> {
             None => ty.clone(),
         };
         if ty.contains(&is_unsized_array) {
-            return self.fail(span, format!("these values do not give `{}` all of its sizes", Spelled(&ty)));
+            return self.fail(
+                Code::TypeMismatch,
+                span,
+                format!("these values do not give `{}` all of its sizes", Spelled(&ty)),
+            );
         }
         if scalar_count(&ty) > MAX_CONSTRUCTED_SCALARS {
-            return self
-                .fail(span, format!("this builds more than the limit of {MAX_CONSTRUCTED_SCALARS} scalars"));
+            return self.fail(
+                Code::Limit,
+                span,
+                format!("this builds more than the limit of {MAX_CONSTRUCTED_SCALARS} scalars"),
+            );
         }
         let coerce = |(n, part): (u32, Expr)| match ty.as_struct() {
             Some(structure) => self.coerce(
@@ -142,7 +154,11 @@ impl Checker<'_> {
     fn check_components(&mut self, ty: &Type, args: &[Expr], span: Span) -> Option<()> {
         let (name, needed) = (Spelled(ty), ty.components());
         if let Some(arg) = args.iter().find(|arg| arg.ty.scalar().is_none()) {
-            return self.fail(arg.span, format!("a `{name}` cannot be built from a `{}`", Spelled(&arg.ty)));
+            return self.fail(
+                Code::TypeMismatch,
+                arg.span,
+                format!("a `{name}` cannot be built from a `{}`", Spelled(&arg.ty)),
+            );
         }
         let is_matrix = |ty: &Type| matches!(ty, Type::Matrix { .. });
         if let Some(matrix) = args.iter().find(|arg| is_matrix(&arg.ty) && is_matrix(ty)) {
@@ -150,13 +166,18 @@ impl Checker<'_> {
             return if args.len() == 1 {
                 Some(())
             } else {
-                self.fail(matrix.span, "a matrix that builds a matrix must be the only argument")
+                self.fail(
+                    Code::TypeMismatch,
+                    matrix.span,
+                    "a matrix that builds a matrix must be the only argument",
+                )
             };
         }
         let mut given = 0;
         for arg in args {
             if given >= needed {
                 return self.fail(
+                    Code::TypeMismatch,
                     arg.span,
                     format!("`{name}` has all {} before this argument", count(needed, "component")),
                 );
@@ -165,6 +186,7 @@ impl Checker<'_> {
         }
         if given < needed && given != 1 {
             return self.fail(
+                Code::TypeMismatch,
                 span,
                 format!("`{name}` needs {}, and this gives {given}", count(needed, "component")),
             );
@@ -181,6 +203,7 @@ impl Checker<'_> {
                 Some(self.apply(Operation::Construct, args, ty, span))
             }
             _ => self.fail(
+                Code::TypeMismatch,
                 span,
                 format!("a `{}` is built from a `{}` and a `sampler`", Spelled(&ty), Spelled(&texture)),
             ),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::Name;
-use lanescope_source::{Db, Diagnostic, Span};
+use lanescope_source::{Code, Db, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -100,16 +100,16 @@ impl<'db> Checker<'db> {
         self.diagnostics.push(diagnostic);
     }
 
-    pub(super) fn error(&mut self, span: Span, message: impl Into<String>) {
-        self.report(Diagnostic::error(span, message));
+    pub(super) fn error(&mut self, code: Code, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::error(code, span, message));
     }
 
-    pub(super) fn warn(&mut self, span: Span, message: impl Into<String>) {
-        self.report(Diagnostic::warning(span, message));
+    pub(super) fn warn(&mut self, code: Code, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::warning(code, span, message));
     }
 
-    pub(super) fn fail<T>(&mut self, span: Span, message: impl Into<String>) -> Option<T> {
-        self.error(span, message);
+    pub(super) fn fail<T>(&mut self, code: Code, span: Span, message: impl Into<String>) -> Option<T> {
+        self.error(code, span, message);
         None
     }
 
@@ -122,7 +122,7 @@ impl<'db> Checker<'db> {
     /// Reports a feature that the dialect lacks. Its meaning is clear, so checking goes on.
     pub(super) fn require(&mut self, gate: Gate, span: Span, feature: impl std::fmt::Display) {
         if !gate.is_open(self.dialect) {
-            self.error(span, format!("{feature} {}", gate.explain(self.dialect)));
+            self.error(Code::Unavailable, span, format!("{feature} {}", gate.explain(self.dialect)));
         }
     }
 
@@ -204,7 +204,10 @@ impl<'db> Checker<'db> {
 
     pub(super) fn already_declared(&mut self, name: &Ident, previous: Span) {
         let message = format!("`{}` is already declared in this scope", name.text);
-        self.report(Diagnostic::error(name.span, message).with_label(previous, "the earlier declaration"));
+        self.report(
+            Diagnostic::error(Code::Redeclared, name.span, message)
+                .with_label(previous, "the earlier declaration"),
+        );
     }
 
     /// Reports a name that the language keeps for itself.
@@ -212,13 +215,18 @@ impl<'db> Checker<'db> {
         let text = name.text.as_str();
         if text.starts_with("gl_") && !self.dialect.has(Extension::EXT_spirv_intrinsics) {
             self.error(
+                Code::ReservedName,
                 name.span,
                 format!("`{text}` cannot be declared: names that start with `gl_` are reserved"),
             );
         } else if builtins::types::find(text).is_some_and(|(_, gate)| gate.is_open(self.dialect)) {
-            self.error(name.span, format!("`{text}` is a type, so it cannot be a name"));
+            self.error(Code::ReservedName, name.span, format!("`{text}` is a type, so it cannot be a name"));
         } else if is_reserved(text, self.dialect) || builtins::types::is_reserved(text, self.dialect) {
-            self.error(name.span, format!("`{text}` is a reserved word, so it cannot be a name"));
+            self.error(
+                Code::ReservedName,
+                name.span,
+                format!("`{text}` is a reserved word, so it cannot be a name"),
+            );
         }
     }
 }

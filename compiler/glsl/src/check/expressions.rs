@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use lanescope_ir::{Constant, Imm, Op, Scalar, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::context::Checker;
 use super::type_specs::ARRAY_VALUES;
@@ -27,10 +27,12 @@ impl Checker<'_> {
             Syntax::Bool(value) => {
                 Some(Expr::new(Type::BOOL, ExprKind::Constant(Constant::bool(*value)), span))
             }
-            Syntax::String(_) => self.fail(span, "a string can only be the format of `debugPrintfEXT`"),
+            Syntax::String(_) => {
+                self.fail(Code::Syntax, span, "a string can only be the format of `debugPrintfEXT`")
+            }
             Syntax::Name(name) => self.name(name, span),
             Syntax::Generic(name, _) => {
-                self.fail(span, format!("`{}<...>` is a type, not a variable", name.text))
+                self.fail(Code::TypeMismatch, span, format!("`{}<...>` is a type, not a variable", name.text))
             }
             Syntax::Prefix(operator @ (TokenKind::PlusPlus | TokenKind::MinusMinus), target) => {
                 self.step(*operator, target, false, span)
@@ -41,7 +43,11 @@ impl Checker<'_> {
                 let (first, second) = (self.expression(first), self.expression(second));
                 let (first, second) = (first?, second.and_then(|second| self.read(second))?);
                 if contains_handle(&second.ty) && !self.allows_bindless(span) {
-                    return self.fail(span, format!("`,` cannot give a `{}`", Spelled(&second.ty)));
+                    return self.fail(
+                        Code::TypeMismatch,
+                        span,
+                        format!("`,` cannot give a `{}`", Spelled(&second.ty)),
+                    );
                 }
                 Some(Expr::new(second.ty.clone(), ExprKind::Comma(first.into(), second.into()), span))
             }
@@ -54,7 +60,9 @@ impl Checker<'_> {
             Syntax::Index(base, index) => self.index(base, index.as_deref(), span),
             Syntax::Field(base, name) => self.field(base, name, span),
             Syntax::Call(callee, args) => self.call(callee, args, span),
-            Syntax::List(_) => self.fail(span, "a list in braces can only initialise a variable"),
+            Syntax::List(_) => {
+                self.fail(Code::Syntax, span, "a list in braces can only initialise a variable")
+            }
         }
     }
 
@@ -67,7 +75,7 @@ impl Checker<'_> {
     fn number(&mut self, text: &str, span: Span) -> Option<Expr> {
         let (scalar, bits) = match literal::number(text) {
             Ok(number) => number,
-            Err(message) => return self.fail(span, message),
+            Err(message) => return self.fail(Code::Syntax, span, message),
         };
         if scalar != Scalar::F32 {
             self.require(
@@ -100,8 +108,11 @@ impl Checker<'_> {
             });
         }
         let (wanted, found) = (Spelled(ty), Spelled(&value.ty));
-        let mut error =
-            Diagnostic::error(value.span, format!("expected `{wanted}` for {purpose}, found `{found}`"));
+        let mut error = Diagnostic::error(
+            Code::TypeMismatch,
+            value.span,
+            format!("expected `{wanted}` for {purpose}, found `{found}`"),
+        );
         let is_constructible =
             ty.components() > 0 && (value.ty.components() == 1 || value.ty.components() >= ty.components());
         error.notes.extend(is_constructible.then(|| format!("`{wanted}(...)` converts it")));
@@ -119,10 +130,10 @@ impl Checker<'_> {
             || special::is_stateful(ty)
             || ty.without_arrays().as_struct().is_some_and(|structure| structure.is_block)
         {
-            return self.fail(span, format!("a `{}` cannot be {what}", Spelled(ty)));
+            return self.fail(Code::TypeMismatch, span, format!("a `{}` cannot be {what}", Spelled(ty)));
         }
         if ty.contains(&is_unsized_array) {
-            return self.fail(span, format!("an array with no size cannot be {what}"));
+            return self.fail(Code::TypeMismatch, span, format!("an array with no size cannot be {what}"));
         }
         if ty.contains(&|part| part.as_array().is_some()) {
             self.require(ARRAY_VALUES, span, format_args!("an array being {what}"));
@@ -160,6 +171,7 @@ impl Checker<'_> {
         if typing.result != ty {
             let (spelling, result) = (operator.spelling().unwrap_or_default(), Spelled(&typing.result));
             return self.fail(
+                Code::TypeMismatch,
                 span,
                 format!(
                     "`{spelling}=` gives a `{result}` here, which cannot be stored in a `{}`",
@@ -191,6 +203,7 @@ impl Checker<'_> {
         let target = self.target(target).and_then(|target| self.read(target))?;
         let Some(scalar) = target.ty.scalar().filter(|scalar| !scalar.is_bool()) else {
             return self.fail(
+                Code::TypeMismatch,
                 span,
                 format!(
                     "`{}` cannot be applied to `{}`",
@@ -231,6 +244,7 @@ impl Checker<'_> {
         }
         if then.ty != otherwise.ty {
             return self.fail(
+                Code::TypeMismatch,
                 span,
                 format!(
                     "the arms of `?:` must have one type, and these are `{}` and `{}`",

@@ -13,7 +13,7 @@ use crate::hir::{Callee, Expr, ExprKind, Storage};
 use crate::limits::MAX_SPEC_OPERATIONS;
 use crate::syntax::ast;
 use crate::types::Spelled;
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 
 /// The default value of a constant integer, read with its declared sign.
 pub(super) fn integer_value(expr: &Expr) -> Option<i64> {
@@ -100,18 +100,24 @@ impl Checker<'_> {
         match (value.as_constant(), integer_value(&value)) {
             (Some(constant), Some(number)) => Some((constant.clone(), number)),
             _ if matches!(value.ty, Type::Scalar(scalar) if scalar.is_int()) => {
-                self.fail(expr.span, format!("{what} must be a constant expression"))
+                self.fail(Code::NotConstant, expr.span, format!("{what} must be a constant expression"))
             }
-            _ => self
-                .fail(expr.span, format!("{what} must be an integer, and this is `{}`", Spelled(&value.ty))),
+            _ => self.fail(
+                Code::TypeMismatch,
+                expr.span,
+                format!("{what} must be an integer, and this is `{}`", Spelled(&value.ty)),
+            ),
         }
     }
 
     pub(super) fn layout_value(&mut self, expr: &ast::Expr) -> Option<i64> {
         let (constant, value) = self.constant_integer(expr, "a layout qualifier's value")?;
         if !constant.is_known() {
-            return self
-                .fail(expr.span, "a layout qualifier's value cannot depend on a specialization constant");
+            return self.fail(
+                Code::NotConstant,
+                expr.span,
+                "a layout qualifier's value cannot depend on a specialization constant",
+            );
         }
         if !matches!(expr.kind, ast::ExprKind::Number(_)) {
             self.require(

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Name, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::context::Checker;
 use super::index::Meaning;
@@ -58,6 +58,7 @@ impl Checker<'_> {
         }
         if params.len() > MAX_PARAMETERS {
             self.error(
+                Code::Limit,
                 name.span,
                 format!("`{}` has more than the limit of {MAX_PARAMETERS} parameters", name.text),
             );
@@ -81,14 +82,14 @@ impl Checker<'_> {
         }
         signature.instruction = self.declared_instruction(qualifiers, &signature.params);
         if signature.instruction.is_some() && signature.has_body {
-            self.error(name.span, "a `spirv_instruction` has no body");
+            self.error(Code::InvalidDeclaration, name.span, "a `spirv_instruction` has no body");
         }
         self.check_new_name(name);
         if name.text == "main"
             && !signature.is_broken
             && (signature.result != Type::Void || !signature.params.is_empty())
         {
-            self.error(name.span, "`main` must be `void main()`");
+            self.error(Code::InvalidDeclaration, name.span, "`main` must be `void main()`");
         }
         if !self.is_global_scope() {
             self.require(since(110, NEVER), name.span, "a prototype inside a function");
@@ -123,7 +124,11 @@ impl Checker<'_> {
             || special::is_stateful(&ty)
             || ty.contains(&is_unsized_array)
         {
-            return self.fail(span, format!("a function cannot return a `{}`", Spelled(&ty)));
+            return self.fail(
+                Code::InvalidDeclaration,
+                span,
+                format!("a function cannot return a `{}`", Spelled(&ty)),
+            );
         }
         Some(ty)
     }
@@ -134,7 +139,11 @@ impl Checker<'_> {
         let place = if self.dialect.has(ARB_bindless_texture) { Place::IMAGE } else { Place::empty() };
         self.layout(&param.qualifiers, place, "a parameter");
         if matches!(param.ty.base, BaseType::Struct(..)) {
-            return self.fail(param.ty.span, "a structure cannot be defined in a parameter list");
+            return self.fail(
+                Code::InvalidDeclaration,
+                param.ty.span,
+                "a structure cannot be defined in a parameter list",
+            );
         }
         let base = self.type_spec(&param.ty);
         let ty = self.with_dimensions(base, &param.dimensions)?;
@@ -157,14 +166,18 @@ impl Checker<'_> {
             _ => Passing::In,
         };
         if ty == Type::Void {
-            self.fail(span, "a parameter cannot be `void`")
+            self.fail(Code::InvalidDeclaration, span, "a parameter cannot be `void`")
         } else if ty.contains(&is_unsized_array) {
-            self.fail(span, "an array parameter needs a size")
+            self.fail(Code::InvalidDeclaration, span, "an array parameter needs a size")
         } else if contains_handle(&ty)
             && matches!(passing, Passing::Out | Passing::InOut)
             && !self.allows_bindless(span)
         {
-            self.fail(span, format!("a `{}` cannot be an `out` parameter", Spelled(&ty)))
+            self.fail(
+                Code::InvalidDeclaration,
+                span,
+                format!("a `{}` cannot be an `out` parameter", Spelled(&ty)),
+            )
         } else {
             Some(Param { ty, passing, words: words - Words::DIRECTION })
         }
@@ -183,6 +196,7 @@ impl Checker<'_> {
             })
         {
             self.error(
+                Code::Redeclared,
                 signature.span,
                 format!("GLSL ES does not let the built-in function `{}` be declared again", signature.name),
             );
@@ -230,7 +244,7 @@ impl Checker<'_> {
         };
         if let Some((other, problem)) = conflict {
             self.report(
-                Diagnostic::error(name.span, format!("`{}` {problem}", name.text))
+                Diagnostic::error(Code::Redeclared, name.span, format!("`{}` {problem}", name.text))
                     .with_label(other.span, "the earlier declaration"),
             );
         }
@@ -268,6 +282,7 @@ impl Checker<'_> {
         });
         if signature.result != Type::Void && !self.flow.after_return && is_whole {
             self.error(
+                Code::MissingReturn,
                 signature.span,
                 format!(
                     "`{}` must return a `{}`, but has no `return`",

@@ -1,7 +1,7 @@
 //! The types that take arguments, cooperative matrices and tensors, and what operators do with them.
 
 use lanescope_ir::{Constant, Scalar, Type, TypeOperand};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 use rspirv::spirv::Op as Spv;
 
 use super::context::Checker;
@@ -29,19 +29,28 @@ impl Checker<'_> {
                 (Spv::TypeCooperativeMatrixKHR, self.element_type(element), rest)
             }
             ("coopmat", _) => {
-                return self.fail(name.span, "`coopmat` takes a type, a scope, rows, columns and a use");
+                return self.fail(
+                    Code::InvalidType,
+                    name.span,
+                    "`coopmat` takes a type, a scope, rows, columns and a use",
+                );
             }
             (old, [bits, rest @ ..]) if rest.len() == 3 => {
                 (Spv::TypeCooperativeMatrixNV, self.sized_element(old, bits), rest)
             }
             (old, _) => {
-                return self.fail(name.span, format!("`{old}` takes bits, a scope, rows and columns"));
+                return self.fail(
+                    Code::InvalidType,
+                    name.span,
+                    format!("`{old}` takes bits, a scope, rows and columns"),
+                );
             }
         };
         let constants: Vec<_> = rest.iter().map(|argument| self.type_constant(argument)).collect();
         let constants: Vec<_> = constants.into_iter().collect::<Option<_>>()?;
         if constants.get(3).and_then(Constant::as_uint).is_some_and(|usage| usage > Matrix::ACCUMULATOR) {
             return self.fail(
+                Code::InvalidType,
                 rest[3].span,
                 "a matrix's use is `gl_MatrixUseA`, `gl_MatrixUseB` or `gl_MatrixUseAccumulator`",
             );
@@ -55,39 +64,53 @@ impl Checker<'_> {
     fn type_constant(&mut self, argument: &ast::Expr) -> Option<Constant> {
         match self.constant_integer(argument, "a type's argument")? {
             (constant, 0..) if *constant.ty() == Type::I32 => Some(constant),
-            _ => {
-                self.fail(argument.span, "a type's argument must be an `int` or a `uint`, and not below zero")
-            }
+            _ => self.fail(
+                Code::InvalidType,
+                argument.span,
+                "a type's argument must be an `int` or a `uint`, and not below zero",
+            ),
         }
     }
 
     fn element_type(&mut self, argument: &ast::Expr) -> Option<Scalar> {
         let ast::ExprKind::Name(name) = &argument.kind else {
-            return self.fail(argument.span, "the first argument of `coopmat` is the type of its elements");
+            return self.fail(
+                Code::InvalidType,
+                argument.span,
+                "the first argument of `coopmat` is the type of its elements",
+            );
         };
         match self.named_type(name, argument.span)? {
             Type::Scalar(scalar) if !scalar.is_bool() => Some(scalar),
-            other => {
-                self.fail(argument.span, format!("a cooperative matrix cannot hold a `{}`", Spelled(&other)))
-            }
+            other => self.fail(
+                Code::InvalidType,
+                argument.span,
+                format!("a cooperative matrix cannot hold a `{}`", Spelled(&other)),
+            ),
         }
     }
 
     fn sized_element(&mut self, name: &str, bits: &ast::Expr) -> Option<Scalar> {
         let (kind, count) = (&name[..1], self.constant_integer(bits, "a type's argument")?.1);
         let found = builtins::types::find(&format!("{kind}{count}vec2")).and_then(|(ty, _)| ty.scalar());
-        found.or_else(|| self.fail(bits.span, format!("`{name}` has no elements of {count} bits")))
+        found.or_else(|| {
+            self.fail(Code::InvalidType, bits.span, format!("`{name}` has no elements of {count} bits"))
+        })
     }
 
     /// The arguments that are left out have their defaults.
     pub(super) fn tensor_type(&mut self, opcode: Spv, arguments: &[ast::Expr], span: Span) -> Option<Type> {
         let is_view = opcode == Spv::TypeTensorViewNV;
         let Some((rank, rest)) = arguments.split_first() else {
-            return self.fail(span, "this needs a number of dimensions");
+            return self.fail(Code::InvalidType, span, "this needs a number of dimensions");
         };
         let mut constants = vec![self.type_constant(rank)?];
         let Some(rank) = constants[0].as_uint().filter(|rank| (1..=MAX_TENSOR_RANK).contains(rank)) else {
-            return self.fail(rank.span, format!("a tensor has from 1 to {MAX_TENSOR_RANK} dimensions"));
+            return self.fail(
+                Code::InvalidType,
+                rank.span,
+                format!("a tensor has from 1 to {MAX_TENSOR_RANK} dimensions"),
+            );
         };
         let order = (0..rank as u32).map(Constant::i32);
         let defaults: Vec<_> = if is_view {
@@ -96,13 +119,19 @@ impl Checker<'_> {
             vec![Constant::i32(0)]
         };
         if let Some(extra) = rest.get(defaults.len()) {
-            return self.fail(extra.span, "this is one argument too many");
+            return self.fail(Code::InvalidType, extra.span, "this is one argument too many");
         }
         for (index, default) in defaults.into_iter().enumerate() {
             constants.push(match rest.get(index) {
                 Some(flag) if is_view && index == 0 => match self.condition(flag)?.kind {
                     ExprKind::Constant(constant) => constant,
-                    _ => return self.fail(flag.span, "a type's argument must be a constant expression"),
+                    _ => {
+                        return self.fail(
+                            Code::NotConstant,
+                            flag.span,
+                            "a type's argument must be a constant expression",
+                        );
+                    }
                 },
                 Some(argument) => self.type_constant(argument)?,
                 None => default,
@@ -132,6 +161,7 @@ impl Checker<'_> {
             }
             _ => {
                 return self.fail(
+                    Code::TypeMismatch,
                     span,
                     format!(
                         "a `{}` is built from one scalar, or one matrix of its shape and use",

@@ -1,7 +1,7 @@
 //! The rules for a stage's inputs and outputs, in blocks and out of them.
 
 use lanescope_ir::{Decoration, Decorations, Length, Scalar, Space, Stage, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 
 use super::context::Checker;
 use super::layout::{Layout, Meaning, Place};
@@ -36,6 +36,7 @@ impl Checker<'_> {
         let may_be_built_in = self.dialect.has(EXT_spirv_intrinsics);
         if !(Stages::GRAPHICS.has(self.dialect.stage) || is_mesh_output || is_for_tasks || may_be_built_in) {
             return self.fail(
+                Code::InvalidDeclaration,
                 span,
                 format!("a {} shader has no `{}` variables", self.dialect.stage.describe(), word.text()),
             );
@@ -120,6 +121,7 @@ impl Checker<'_> {
         }
         let Some(element) = ty.as_array().map(|array| array.element.clone()) else {
             return self.fail(
+                Code::InvalidDeclaration,
                 name.span,
                 format!("`{0}` has a value for each vertex, so it must be an array: `{0}[]`", name.text),
             );
@@ -127,7 +129,11 @@ impl Checker<'_> {
         let Some(count) = self.fixed_vertex_count(storage) else { return Some((ty, element)) };
         let fits = |length| length == count || (self.dialect.stage == Stage::Fragment && length < count);
         if ty.part_count().is_some_and(|length| !fits(length)) {
-            self.error(name.span, format!("`{}` must have {count} elements, or no size", name.text));
+            self.error(
+                Code::InvalidDeclaration,
+                name.span,
+                format!("`{}` must have {count} elements, or no size", name.text),
+            );
         }
         Some((if is_unsized_array(&ty) { with_length(&ty, Length::Fixed(count)) } else { ty }, element))
     }
@@ -148,6 +154,7 @@ impl Checker<'_> {
         if !Stages::GRAPHICS.has(self.dialect.stage) && !self.is_per_vertex(shared.storage, shared.words) {
             let word = (shared.words & Words::DIRECTION).text();
             return self.fail(
+                Code::InvalidDeclaration,
                 name.span,
                 format!(
                     "a {} shader has no `{word}` variables outside blocks",
@@ -156,14 +163,18 @@ impl Checker<'_> {
             );
         }
         if self.is_vulkan() && !decorations.has(Decoration::Location) {
-            self.error(name.span, format!("`{}` needs `layout(location = ...)`", name.text));
+            self.error(
+                Code::MissingLayout,
+                name.span,
+                format!("`{}` needs `layout(location = ...)`", name.text),
+            );
         }
         if let Some(index) = shared
             .layout
             .get(Meaning::Decorate(Decoration::Index))
             .filter(|_| !decorations.has(Decoration::Location))
         {
-            self.error(index.span, "`index` needs a `location` beside it");
+            self.error(Code::InvalidLayout, index.span, "`index` needs a `location` beside it");
         }
         if shared.storage == Storage::Out {
             self.check_feedback_offset(&shared.layout, &element);
@@ -188,9 +199,10 @@ impl Checker<'_> {
         let Some(offset) = layout.get(Meaning::Decorate(Decoration::Offset)) else { return };
         let align = Packing::Scalar.pack(ty, false).align;
         if ty.contains(&is_unsized_array) {
-            self.error(offset.span, "an array needs a size to be captured");
+            self.error(Code::InvalidLayout, offset.span, "an array needs a size to be captured");
         } else if u64::from(offset.value.unwrap_or(0)) % align != 0 {
             self.error(
+                Code::InvalidLayout,
                 offset.span,
                 format!("`xfb_offset` must be a multiple of {align} for `{}`", Spelled(ty)),
             );
@@ -233,7 +245,7 @@ impl Checker<'_> {
             _ => None,
         };
         if let Some(message) = forbidden {
-            return self.error(span, message);
+            return self.error(Code::InvalidDeclaration, span, message);
         }
         if has_scalar(ty, Scalar::is_int) {
             self.require(since(130, 300), span, "an integer input or output");
@@ -274,7 +286,7 @@ impl Checker<'_> {
             }
             Some(_) => return,
         };
-        self.error(setting.span, message);
+        self.error(Code::InvalidLayout, setting.span, message);
     }
 }
 

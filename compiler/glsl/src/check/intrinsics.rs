@@ -5,6 +5,7 @@ use std::sync::Arc;
 use lanescope_ir::{
     Capability, Decoration, ExecutionMode, Name, Opaque, OpaqueOperand, Traits, Type, TypeOperand,
 };
+use lanescope_source::Code;
 use rspirv::spirv::StorageClass;
 
 use super::context::Checker;
@@ -31,13 +32,14 @@ impl Checker<'_> {
             .as_constant()
             .filter(|_| value.ty.components() == 1)
             .and_then(|constant| constant.as_splat());
-        bits.map(|bits| bits as u32).or_else(|| self.fail(expr.span, "this must be a constant scalar"))
+        bits.map(|bits| bits as u32)
+            .or_else(|| self.fail(Code::NotConstant, expr.span, "this must be a constant scalar"))
     }
 
     fn string(&mut self, expr: &ast::Expr) -> Option<Name> {
         match &expr.kind {
             ast::ExprKind::String(text) => Some(literal::string(text).into()),
-            _ => self.fail(expr.span, "this must be a string"),
+            _ => self.fail(Code::InvalidQualifier, expr.span, "this must be a string"),
         }
     }
 
@@ -53,6 +55,7 @@ impl Checker<'_> {
                 "extensions" => named.extensions.push(self.string(value)?),
                 other => {
                     return self.fail(
+                        Code::InvalidQualifier,
                         name.span,
                         format!("`{other}` is not `id`, `set`, `capabilities` or `extensions`"),
                     );
@@ -71,7 +74,9 @@ impl Checker<'_> {
         let (named, keyword) = (self.named(intrinsic)?, &intrinsic.keyword);
         match named.id {
             Some(id) => Some((id, named)),
-            None => self.fail(keyword.span, format!("`{}` needs an `id`", keyword.text)),
+            None => {
+                self.fail(Code::InvalidQualifier, keyword.span, format!("`{}` needs an `id`", keyword.text))
+            }
         }
     }
 
@@ -129,7 +134,13 @@ impl Checker<'_> {
             Some(StorageClass::CallableDataKHR) => Words::CALLABLE_DATA,
             Some(StorageClass::IncomingCallableDataKHR) => Words::CALLABLE_DATA_IN,
             Some(StorageClass::TaskPayloadWorkgroupEXT) => Words::TASK_PAYLOAD,
-            _ => return self.fail(class.span, "lanescope does not support this storage class"),
+            _ => {
+                return self.fail(
+                    Code::Unsupported,
+                    class.span,
+                    "lanescope does not support this storage class",
+                );
+            }
         })
     }
 
@@ -146,11 +157,11 @@ impl Checker<'_> {
         );
         let (number, value) = match &operands[..] {
             _ if keyword.text.ends_with("_id") || keyword.text.ends_with("_string") => {
-                return self.fail(keyword.span, unsupported);
+                return self.fail(Code::Unsupported, keyword.span, unsupported);
             }
             [number] => (self.word(number)?, None),
             [number, value] => (self.word(number)?, Some(self.word(value)?)),
-            _ => return self.fail(keyword.span, unsupported),
+            _ => return self.fail(Code::Unsupported, keyword.span, unsupported),
         };
         let meaning = match &*keyword.text {
             "spirv_decorate" => Decoration::from_u32(number).map(Meaning::Decorate),
@@ -163,7 +174,11 @@ impl Checker<'_> {
             span: keyword.span,
         });
         setting.or_else(|| {
-            self.fail(operands[0].span, format!("lanescope knows no SPIR-V enumerant {number} of this kind"))
+            self.fail(
+                Code::Unsupported,
+                operands[0].span,
+                format!("lanescope knows no SPIR-V enumerant {number} of this kind"),
+            )
         })
     }
 }

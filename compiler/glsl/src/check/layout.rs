@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use lanescope_ir::{
     BuiltIn, Constant, Decoration, Decorations, ExecutionMode, Global, ImageFormat, ScalarKind, Space, Stage,
 };
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::context::Checker;
 use super::layout_table::{ROWS, Row};
@@ -237,7 +237,8 @@ impl Checker<'_> {
         let Some(row) =
             ROWS.iter().rev().filter(|row| row.name.eq_ignore_ascii_case(name)).max_by_key(fitness)
         else {
-            let mut error = Diagnostic::error(span, format!("`{name}` is not a layout qualifier"));
+            let mut error =
+                Diagnostic::error(Code::InvalidLayout, span, format!("`{name}` is not a layout qualifier"));
             error.notes.extend(
                 similar(name, ROWS.iter().map(|row| row.name))
                     .map(|found| format!("did you mean `{found}`?")),
@@ -246,7 +247,7 @@ impl Checker<'_> {
             return None;
         };
         if !row.places.intersects(place) {
-            return self.fail(span, format!("`{name}` cannot be given to {what}"));
+            return self.fail(Code::InvalidLayout, span, format!("`{name}` cannot be given to {what}"));
         }
         // OpenGL's one descriptor set may be named.
         let is_first_set = row.name == "set"
@@ -256,21 +257,33 @@ impl Checker<'_> {
         }
         let value = match (row.range, &id.value) {
             (None, None) => None,
-            (None, Some(value)) => return self.fail(value.span, format!("`{name}` takes no value")),
-            (Some(_), None) => return self.fail(span, format!("`{name}` needs a value, as in `{name} = 1`")),
+            (None, Some(value)) => {
+                return self.fail(Code::InvalidLayout, value.span, format!("`{name}` takes no value"));
+            }
+            (Some(_), None) => {
+                return self.fail(
+                    Code::InvalidLayout,
+                    span,
+                    format!("`{name}` needs a value, as in `{name} = 1`"),
+                );
+            }
             (Some((least, most)), Some(value)) => {
                 let most = row.meaning.device_limit(self.dialect.stage).unwrap_or(most);
                 let number = self.layout_value(value)?;
                 if !(i64::from(least)..=i64::from(most)).contains(&number) {
                     return self.fail(
+                        Code::InvalidLayout,
                         value.span,
                         format!("`{name}` must be from {least} to {most}, and this is {number}"),
                     );
                 }
                 if matches!(row.meaning, Meaning::Align | Meaning::ReferenceAlign) && number.count_ones() != 1
                 {
-                    return self
-                        .fail(value.span, format!("`{name}` must be a power of two, and this is {number}"));
+                    return self.fail(
+                        Code::InvalidLayout,
+                        value.span,
+                        format!("`{name}` must be a power of two, and this is {number}"),
+                    );
                 }
                 Some(number as u32)
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Decoration, Decorations, Global, Length, Name, Space, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 
 use super::context::Checker;
 use super::qualifiers::decorations;
@@ -45,7 +45,11 @@ fn variable(global: Global, span: Span) -> Variable {
 impl Checker<'_> {
     pub(super) fn legacy_variable(&mut self, row: &Legacy, span: Span) -> Option<Variable> {
         if !row.gate.is_open(self.dialect) {
-            return self.fail(span, format!("`{}` {}", row.name, row.gate.explain(self.dialect)));
+            return self.fail(
+                Code::Unavailable,
+                span,
+                format!("`{}` {}", row.name, row.gate.explain(self.dialect)),
+            );
         }
         Some(variable(global(row.name, row.ty(), row.role), Span::NONE))
     }
@@ -61,12 +65,13 @@ impl Checker<'_> {
         let original = self.legacy_variable(row, name.span)?;
         let is_varying = legacy::per_vertex(row.name).is_some() || matches!(row.role, Role::In(16..));
         if !is_varying {
-            return self.fail(name.span, format!("`{}` cannot be redeclared", row.name));
+            return self.fail(Code::Redeclared, name.span, format!("`{}` cannot be redeclared", row.name));
         }
         if !matches_built_in(&ty, &original.ty) || self.storage(words).0 != original.storage {
             let direction = if original.storage == Storage::In { "in" } else { "out" };
             let declared = format!("{direction} {}", Spelled(&original.ty));
             return self.fail(
+                Code::Redeclared,
                 name.span,
                 format!("`{}` is `{declared}`, and a redeclaration cannot change that", row.name),
             );

@@ -1,6 +1,7 @@
 //! The scopes and orderings that atomic operations and barriers take, held to what Vulkan allows.
 
 use lanescope_ir::{AtomicOp, Constant, MemorySemantics, Scope};
+use lanescope_source::Code;
 
 use super::context::Checker;
 use super::fold::integer_value;
@@ -12,7 +13,7 @@ impl Checker<'_> {
     fn check_scope(&mut self, arg: &Expr) -> Option<()> {
         let (stages, name) = match Scope::from_u32(integer_value(arg)? as u32) {
             None | Some(Scope::CrossDevice) => {
-                return self.fail(arg.span, "this is not one of the `gl_Scope` constants");
+                return self.fail(Code::InvalidCall, arg.span, "this is not one of the `gl_Scope` constants");
             }
             Some(Scope::Workgroup) => (Stages::WORKGROUP | Stages::CONTROL, "gl_ScopeWorkgroup"),
             Some(Scope::ShaderCallKHR) => (Stages::RAY_PIPELINE, "gl_ScopeShaderCallEXT"),
@@ -21,7 +22,11 @@ impl Checker<'_> {
         if stages.has(self.dialect.stage) {
             return Some(());
         }
-        self.fail(arg.span, format!("a {} shader has no `{name}`", self.dialect.stage.describe()))
+        self.fail(
+            Code::InvalidCall,
+            arg.span,
+            format!("a {} shader has no `{name}`", self.dialect.stage.describe()),
+        )
     }
 
     /// The scope, and then each pair of storage semantics and ordering, that end some arguments.
@@ -31,7 +36,11 @@ impl Checker<'_> {
         for arg in args {
             let word = arg.as_constant().and_then(|constant| constant.as_uint());
             words.push(word.or_else(|| {
-                self.fail(arg.span, "lanescope does not support a scope or an ordering that is specialized")
+                self.fail(
+                    Code::Unsupported,
+                    arg.span,
+                    "lanescope does not support a scope or an ordering that is specialized",
+                )
             })? as u32);
         }
         self.check_scope(args[0])?;
@@ -69,7 +78,7 @@ impl Checker<'_> {
                 None if order.contains(S::VOLATILE) => "a barrier cannot be volatile",
                 _ => continue,
             };
-            return self.fail(spans[0].span.to(spans[1].span), fault);
+            return self.fail(Code::InvalidCall, spans[0].span.to(spans[1].span), fault);
         }
         Some(())
     }
@@ -77,6 +86,7 @@ impl Checker<'_> {
     pub(super) fn check_barrier(&mut self, args: &[&Expr]) -> Option<()> {
         match args {
             [execution, _, _, _] if !execution.as_constant().is_some_and(Constant::is_known) => self.fail(
+                Code::Unsupported,
                 execution.span,
                 "lanescope does not support a scope or an ordering that is specialized",
             ),
@@ -86,14 +96,17 @@ impl Checker<'_> {
                     .contains(&integer_value(execution)?) =>
             {
                 self.fail(
+                    Code::InvalidCall,
                     execution.span,
                     "invocations can wait only for `gl_ScopeWorkgroup` or `gl_ScopeSubgroup`",
                 )
             }
             [execution, _, _, _] => self.check_scope(execution),
-            [_, storage, order] if integer_value(order)? == 0 => {
-                self.fail(storage.span.to(order.span), "a memory barrier must acquire, release or do both")
-            }
+            [_, storage, order] if integer_value(order)? == 0 => self.fail(
+                Code::InvalidCall,
+                storage.span.to(order.span),
+                "a memory barrier must acquire, release or do both",
+            ),
             _ => Some(()),
         }
     }
@@ -113,7 +126,7 @@ impl Checker<'_> {
         } else {
             return Some(());
         };
-        self.fail(unequal.span, fault)
+        self.fail(Code::InvalidCall, unequal.span, fault)
     }
 
     /// Arriving can only release memory, and waiting only acquire it.
@@ -124,8 +137,11 @@ impl Checker<'_> {
         let given = S::from_bits_retain(integer_value(order)? as u32)
             & (S::ACQUIRE | S::RELEASE | S::ACQUIRE_RELEASE);
         if given != own && integer_value(storage)? != 0 {
-            return self
-                .fail(order.span, format!("with storage semantics, `{name}` takes `gl_Semantics{word}`"));
+            return self.fail(
+                Code::InvalidCall,
+                order.span,
+                format!("with storage semantics, `{name}` takes `gl_Semantics{word}`"),
+            );
         }
         Some(())
     }

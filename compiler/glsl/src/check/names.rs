@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Constant, Decoration, Decorations, Global, Imm, Length, Name, Op, Scalar, Space, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::context::Checker;
 use super::index::Meaning;
@@ -89,11 +89,11 @@ impl Checker<'_> {
                 "a type"
             }
             None if builtins::function(name).is_some() => {
-                return self.fail(span, format!("`{name}` is not declared as a variable"));
+                return self.fail(Code::Undeclared, span, format!("`{name}` is not declared as a variable"));
             }
             None => return self.undeclared(name, span, ""),
         };
-        self.fail(span, format!("`{name}` is {what}, not a variable"))
+        self.fail(Code::Undeclared, span, format!("`{name}` is {what}, not a variable"))
     }
 
     /// Reports an unknown name, once in each scope. `kind` goes before it in the message.
@@ -102,7 +102,7 @@ impl Checker<'_> {
         if has_preprocessor_errors(self.db, self.item.unit(self.db)) {
             return self.fail_quietly();
         }
-        let mut error = Diagnostic::error(span, format!("{kind}`{name}` is not declared"));
+        let mut error = Diagnostic::error(Code::Undeclared, span, format!("{kind}`{name}` is not declared"));
         if is_reserved(name, self.dialect) {
             error.message = format!("`{name}` is a reserved word, which has no meaning in this GLSL");
         } else if self.diagnostics.len() < MAX_SUGGESTIONS {
@@ -180,7 +180,11 @@ impl Checker<'_> {
         }
         let Some(row) = variables::find(name, self.dialect) else { return self.undeclared(name, span, "") };
         if !row.gate.is_open(self.dialect) {
-            return self.fail(span, format!("{feature} {}", row.gate.explain(self.dialect)));
+            return self.fail(
+                Code::Unavailable,
+                span,
+                format!("{feature} {}", row.gate.explain(self.dialect)),
+            );
         }
         let storage = if matches!(row.kind, Kind::In | Kind::PatchIn) { Storage::In } else { Storage::Out };
         let binding = match row.kind {
@@ -198,8 +202,11 @@ impl Checker<'_> {
             return self.fail_quietly();
         }
         let Some(size) = workgroup_size(&self.defaults(Storage::In)) else {
-            return self
-                .fail(span, "`gl_WorkGroupSize` cannot be used before `layout(local_size_x = ...) in;`");
+            return self.fail(
+                Code::MissingLayout,
+                span,
+                "`gl_WorkGroupSize` cannot be used before `layout(local_size_x = ...) in;`",
+            );
         };
         Constant::apply(Op::Construct, &Imm::None, &size.each_ref(), &Type::Vector(Scalar::I32, 3))
     }

@@ -1,7 +1,7 @@
 //! The types that unary and binary operators take and give.
 
 use lanescope_ir::{Constant, Imm, Op, Scalar, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::context::Checker;
 use crate::builtins::types::arithmetic_gate;
@@ -41,7 +41,7 @@ impl Checker<'_> {
                 operator.spelling().unwrap_or_default(),
                 Spelled(&operand.ty)
             );
-            let mut error = Diagnostic::error(span, message);
+            let mut error = Diagnostic::error(Code::TypeMismatch, span, message);
             error.notes.extend(
                 (operator == Bang && operand.ty.scalar() == Some(Scalar::BOOL))
                     .then(|| "`not(...)` negates a vector".into()),
@@ -65,6 +65,7 @@ impl Checker<'_> {
     pub(super) fn check_arithmetic(&mut self, ty: &Type, span: Span) -> bool {
         if holds_minifloats(ty.without_arrays()) {
             self.error(
+                Code::TypeMismatch,
                 span,
                 format!("`{}` has no arithmetic: convert it to a wider float first", Spelled(ty)),
             );
@@ -144,6 +145,7 @@ impl Checker<'_> {
             .or_else(|| self.matrix_typing(operator, left, right));
         if typing.is_none() {
             let mut error = Diagnostic::error(
+                Code::TypeMismatch,
                 span,
                 format!("`{spelling}` cannot be applied to `{}` and `{}`", Spelled(left), Spelled(right)),
             );

@@ -10,7 +10,7 @@
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use lanescope_ir::{Case, Name};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::builtins::overload::Passing;
@@ -350,8 +350,13 @@ impl Walk<'_> {
         }
         let name = &variable.name;
         let warning = match unset {
-            Unset::Always => Diagnostic::warning(at, format!("`{name}` is read before it is given a value")),
+            Unset::Always => Diagnostic::warning(
+                Code::Uninitialised,
+                at,
+                format!("`{name}` is read before it is given a value"),
+            ),
             Unset::Sometimes { condition, .. } => Diagnostic::warning(
+                Code::Uninitialised,
                 at,
                 format!("`{name}` is given a value on only some of the paths to here"),
             )

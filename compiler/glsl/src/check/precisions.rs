@@ -1,7 +1,7 @@
 //! Precision qualifiers, and the defaults that stand in for them.
 
 use lanescope_ir::{Dim, Scalar, Stage, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 
 use super::context::Checker;
 use super::symbols::{PRECISION, Symbol, declares_precision};
@@ -31,6 +31,7 @@ impl Checker<'_> {
         let Some(class) = precision_class(ty) else {
             if !given.is_empty() {
                 self.error(
+                    Code::InvalidQualifier,
                     span,
                     format!("`{}` has no precision, so it cannot be `{}`", Spelled(ty), given.text()),
                 );
@@ -49,7 +50,7 @@ impl Checker<'_> {
                 Spelled(ty),
                 Spelled(&class)
             );
-            self.error(span, message);
+            self.error(Code::InvalidQualifier, span, message);
             self.insert(&PRECISION.into(), Symbol::Precision(class, Words::HIGHP));
             return words;
         };
@@ -92,6 +93,7 @@ impl Checker<'_> {
             [Qualifier::Word(word, _)] if Words::PRECISION.contains(*word) => *word,
             _ => {
                 self.error(
+                    Code::InvalidQualifier,
                     spec.span,
                     "`precision` is followed by `lowp`, `mediump` or `highp`, and then a type",
                 );
@@ -102,6 +104,7 @@ impl Checker<'_> {
         let class = precision_class(&ty);
         if class.as_ref() != Some(&ty) && !ty.is_handle() {
             self.error(
+                Code::InvalidQualifier,
                 spec.span,
                 format!(
                     "a default precision is for `float`, `int` or a sampler, and not for `{}`",

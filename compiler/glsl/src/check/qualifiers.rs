@@ -1,6 +1,7 @@
 //! Qualifier keywords: which go together, and which a declaration may have.
 
 use lanescope_ir::{Decoration, Decorations, Scope, Space, Stage};
+use lanescope_source::Code;
 
 use super::context::Checker;
 use crate::extension::Extension::{ARB_gpu_shader5, ARB_shading_language_420pack};
@@ -102,9 +103,13 @@ impl Checker<'_> {
             let is_parameter_pair =
                 [Words::CONST | Words::IN, Words::IN | Words::OUT].contains(&(rival | word));
             if rival == word {
-                self.error(span, format!("`{}` is given twice", word.text()));
+                self.error(Code::InvalidQualifier, span, format!("`{}` is given twice", word.text()));
             } else if !rival.is_empty() && !is_parameter_pair {
-                self.error(span, format!("`{}` cannot go with `{}`", word.text(), rival.text()));
+                self.error(
+                    Code::InvalidQualifier,
+                    span,
+                    format!("`{}` cannot go with `{}`", word.text(), rival.text()),
+                );
                 continue;
             } else if rank(word) < last_rank && !(word == Words::PRECISE && self.dialect.has(ARB_gpu_shader5))
             {
@@ -124,7 +129,11 @@ impl Checker<'_> {
             if let &Qualifier::Word(word, span) = qualifier
                 && !allowed.contains(word)
             {
-                self.error(span, format!("`{}` cannot be given to {what}", word.text()));
+                self.error(
+                    Code::InvalidQualifier,
+                    span,
+                    format!("`{}` cannot be given to {what}", word.text()),
+                );
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Constant, Length, Stage, Type};
+use lanescope_source::Code;
 
 use super::Extent;
 use super::context::Checker;
@@ -45,12 +46,13 @@ impl Checker<'_> {
                 && matches!(names, [name] if crate::builtins::types::find(&name.text).is_some())
             {
                 return self.warn(
+                    Code::NoEffect,
                     names[0].span,
                     "this declares nothing: a default precision starts with `precision`",
                 );
             }
             let span = names.first().map_or(qualifiers[0].span(), |name| name.span);
-            return self.error(span, "a declaration needs both a type and a name");
+            return self.error(Code::Syntax, span, "a declaration needs both a type and a name");
         }
         self.allow_words(qualifiers, Words::INVARIANT | Words::PRECISE, "a variable after its declaration");
         self.layout(qualifiers, Place::empty(), "a variable after its declaration");
@@ -61,9 +63,10 @@ impl Checker<'_> {
                     && self.dialect.stage != Stage::Vertex
                     && !since(420, 300).is_open(self.dialect));
             if words.contains(Words::INVARIANT) && !self.is_global_scope() {
-                self.error(name.span, "`invariant` belongs outside any function");
+                self.error(Code::InvalidQualifier, name.span, "`invariant` belongs outside any function");
             } else if words.contains(Words::INVARIANT) && !may_be_invariant {
                 self.error(
+                    Code::InvalidQualifier,
                     name.span,
                     format!("`{}` is not an output, so it cannot be `invariant`", name.text),
                 );
@@ -87,6 +90,7 @@ impl Checker<'_> {
             let Some(original) = self.variable(&name.text, name.span) else { continue };
             let (Binding::Constant(default), Type::Scalar(scalar)) = (&original.binding, &original.ty) else {
                 self.error(
+                    Code::InvalidLayout,
                     name.span,
                     format!("`{}` is not a scalar constant, so it cannot be specialized", name.text),
                 );
@@ -171,16 +175,21 @@ impl Checker<'_> {
         }
         if !matches_built_in(&ty, &original.ty) {
             return self.error(
+                Code::Redeclared,
                 name.span,
                 format!("{what} is a `{}`, and a redeclaration cannot change that", Spelled(&original.ty)),
             );
         }
         if storage != original.storage {
             let direction = if original.storage == Storage::In { "in" } else { "out" };
-            return self.error(name.span, format!("{what} must be redeclared as `{direction}`"));
+            return self.error(
+                Code::Redeclared,
+                name.span,
+                format!("{what} must be redeclared as `{direction}`"),
+            );
         }
         if let Some(initializer) = &declarator.initializer {
-            self.error(initializer.span, "a built-in variable cannot have an initialiser");
+            self.error(Code::Redeclared, initializer.span, "a built-in variable cannot have an initialiser");
         }
         self.check_built_in_size(name, &ty);
         if let Some(part) = original.part() {
@@ -213,7 +222,11 @@ impl Checker<'_> {
         };
         let differs = |symbol: &Symbol| matches!(symbol, Symbol::Defaults(_, earlier) if !(covers(earlier, &layout) && covers(&layout, earlier)));
         if self.all(&name.text).any(differs) {
-            self.error(name.span, format!("`{}` was redeclared before with another layout", name.text));
+            self.error(
+                Code::Redeclared,
+                name.span,
+                format!("`{}` was redeclared before with another layout", name.text),
+            );
         }
         self.insert(&name.text, Symbol::Defaults(Storage::Plain, layout));
     }
@@ -223,6 +236,7 @@ impl Checker<'_> {
             size_limit(&name.text).filter(|(_, limit)| ty.part_count() > Some(*limit))
         {
             self.error(
+                Code::Limit,
                 name.span,
                 format!("`{}` can have at most `{limit_name}` elements, which is {limit}", name.text),
             );

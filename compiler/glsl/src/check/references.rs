@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Access, Constant, Decoration, Member, Scalar, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 
 use super::context::Checker;
 use super::layout::{Meaning, Place};
@@ -94,6 +94,7 @@ impl Checker<'_> {
             return Some(());
         }
         self.fail(
+            Code::InvalidCall,
             arg.span,
             format!("this reference is `{}`, and the function does not take it as such", lost.text()),
         )
@@ -104,7 +105,11 @@ impl Checker<'_> {
         let layout = self.layout(qualifiers, Place::BUFFER_BLOCK, "a buffer");
         for name in names {
             if layout.as_ref().is_some_and(|layout| layout.get(Meaning::Reference).is_none()) {
-                self.error(name.span, "only a `buffer_reference` block can be declared ahead of its members");
+                self.error(
+                    Code::InvalidDeclaration,
+                    name.span,
+                    "only a `buffer_reference` block can be declared ahead of its members",
+                );
             }
             self.name_reference(name, false);
         }
@@ -130,7 +135,11 @@ impl Checker<'_> {
         });
         match defined {
             Some(referent) => referent.or_else(|| self.fail_quietly()),
-            None => self.fail(span, format!("the members of `{name}` have not been declared yet")),
+            None => self.fail(
+                Code::Undeclared,
+                span,
+                format!("the members of `{name}` have not been declared yet"),
+            ),
         }
     }
 
@@ -144,7 +153,11 @@ impl Checker<'_> {
     /// A conversion to or from a reference, or to an acceleration structure.
     pub(super) fn convert_address(&mut self, ty: Type, args: Vec<Expr>, span: Span) -> Option<Expr> {
         let [arg] = &args[..] else {
-            return self.fail(span, format!("a `{}` is built from one address", Spelled(&ty)));
+            return self.fail(
+                Code::TypeMismatch,
+                span,
+                format!("a `{}` is built from one address", Spelled(&ty)),
+            );
         };
         let number = if ty.scalar().is_some() { &ty } else { &arg.ty };
         match *number {
@@ -160,7 +173,7 @@ impl Checker<'_> {
                     Spelled(&ty),
                     Spelled(&arg.ty)
                 );
-                return self.fail(span, message);
+                return self.fail(Code::TypeMismatch, span, message);
             }
         }
         let kind = match known_address(arg).filter(|_| ty == Type::I64) {
@@ -174,6 +187,7 @@ impl Checker<'_> {
         self.require(with(&[EXT_buffer_reference2]), span, "arithmetic on a reference");
         let Some(stride) = self.referent(ty, span)?.stride else {
             return self.fail(
+                Code::TypeMismatch,
                 span,
                 format!("`{}` ends in an array with no size, so it has no next one", Spelled(ty)),
             );
@@ -194,6 +208,7 @@ impl Checker<'_> {
         if !is_count || !matches!(operator, TokenKind::Plus | TokenKind::Minus) {
             let spelling = operator.spelling().unwrap_or_default();
             return self.fail(
+                Code::TypeMismatch,
                 span,
                 format!("`{spelling}` cannot be applied to `{}` and `{}`", Spelled(ty), Spelled(&count.ty)),
             );

@@ -1,7 +1,7 @@
 //! Statements.
 
 use lanescope_ir::{Case, Hint, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::attributes::branch_hint;
@@ -52,12 +52,18 @@ impl Checker<'_> {
             Syntax::Switch(selector, body, attributes) => {
                 self.switch(selector, body, branch_hint(attributes), span)
             }
-            Syntax::Label(_) => self.fail(span, "a `case` or `default` must be directly inside a `switch`"),
+            Syntax::Label(_) => self.fail(
+                Code::InvalidStatement,
+                span,
+                "a `case` or `default` must be directly inside a `switch`",
+            ),
             Syntax::Return(value) => self.return_value(value.as_ref(), span).map(StatementKind::Return),
             Syntax::Break if self.flow.in_loop || self.flow.in_switch => Some(StatementKind::Break),
-            Syntax::Break => self.fail(span, "`break` must be inside a loop or a `switch`"),
+            Syntax::Break => {
+                self.fail(Code::InvalidStatement, span, "`break` must be inside a loop or a `switch`")
+            }
             Syntax::Continue if self.flow.in_loop => Some(StatementKind::Continue),
-            Syntax::Continue => self.fail(span, "`continue` must be inside a loop"),
+            Syntax::Continue => self.fail(Code::InvalidStatement, span, "`continue` must be inside a loop"),
             Syntax::Discard => self.discard(StatementKind::Discard, span),
             Syntax::Terminate => self.discard(StatementKind::Terminate, span),
             Syntax::Demote => self.discard(StatementKind::Demote, span),
@@ -90,6 +96,7 @@ impl Checker<'_> {
 
     fn expect_bool(&mut self, value: Expr) -> Option<Expr> {
         let mut error = Diagnostic::error(
+            Code::TypeMismatch,
             value.span,
             format!("a condition must be a `bool`, and this is `{}`", Spelled(&value.ty)),
         );
@@ -140,6 +147,7 @@ impl Checker<'_> {
             }
             _ => {
                 return self.fail(
+                    Code::InvalidStatement,
                     condition.span,
                     "a condition can declare only one variable, and must initialise it",
                 );
@@ -169,8 +177,11 @@ impl Checker<'_> {
         self.require(since(130, 300), Span { end: span.start + 1, ..span }, "`switch`");
         let selector = self.value(selector).and_then(|value| match value.ty {
             Type::Scalar(scalar) if scalar.is_int() => Some(value),
-            _ => self
-                .fail(value.span, format!("`switch` needs an integer, and this is `{}`", Spelled(&value.ty))),
+            _ => self.fail(
+                Code::TypeMismatch,
+                value.span,
+                format!("`switch` needs an integer, and this is `{}`", Spelled(&value.ty)),
+            ),
         });
         let mut cases: Vec<(Case, Vec<Statement>)> = Vec::new();
         let mut seen = FxHashMap::default();
@@ -178,7 +189,11 @@ impl Checker<'_> {
             for statement in body {
                 let Syntax::Label(label) = &statement.kind else {
                     if cases.is_empty() {
-                        checker.error(statement.span, "a `switch` must start with `case` or `default`");
+                        checker.error(
+                            Code::InvalidStatement,
+                            statement.span,
+                            "a `switch` must start with `case` or `default`",
+                        );
                     }
                     checker.statement(
                         statement,
@@ -197,8 +212,12 @@ impl Checker<'_> {
                 };
                 if let Some(previous) = seen.insert(value, statement.span) {
                     checker.report(
-                        Diagnostic::error(statement.span, "this label is in the `switch` already")
-                            .with_label(previous, "the first one"),
+                        Diagnostic::error(
+                            Code::InvalidStatement,
+                            statement.span,
+                            "this label is in the `switch` already",
+                        )
+                        .with_label(previous, "the first one"),
                     );
                 }
                 if let Some((case, _)) = cases.last_mut() {
@@ -216,12 +235,17 @@ impl Checker<'_> {
             };
             let report = if is_error { Diagnostic::error } else { Diagnostic::warning };
             self.report(report(
+                Code::NotPortable,
                 last.span,
                 "the last label of a `switch` needs a statement after it, such as `break;`",
             ));
         }
         if seen.len() > MAX_CASES {
-            return self.fail(span, format!("this `switch` has more than the limit of {MAX_CASES} cases"));
+            return self.fail(
+                Code::Limit,
+                span,
+                format!("this `switch` has more than the limit of {MAX_CASES} cases"),
+            );
         }
         Some(StatementKind::Switch(selector?, cases, hint))
     }
@@ -235,13 +259,18 @@ impl Checker<'_> {
                 .filter(|constant| constant.is_known())
                 .and_then(|constant| constant.as_uint()),
         ) else {
-            return self.fail(label.span, "a `case` needs a constant integer that cannot be specialized");
+            return self.fail(
+                Code::NotConstant,
+                label.span,
+                "a `case` needs a constant integer that cannot be specialized",
+            );
         };
         let wanted = &selector?.ty;
         if !own.is_int()
             || !(converts(&value.ty, wanted, self.dialect) || converts(wanted, &value.ty, self.dialect))
         {
             return self.fail(
+                Code::TypeMismatch,
                 label.span,
                 format!(
                     "this `case` is `{}`, but the `switch` is on `{}`",
@@ -263,10 +292,14 @@ impl Checker<'_> {
         match value {
             _ if function.is_broken => None,
             None if *result == Type::Void => Some(None),
-            None => self.fail(span, format!("`{name}` must return a `{}`", Spelled(result))),
-            Some(Some(value)) if *result == Type::Void => {
-                self.fail(value.span, format!("`{name}` is `void`, so it cannot return a value"))
+            None => {
+                self.fail(Code::TypeMismatch, span, format!("`{name}` must return a `{}`", Spelled(result)))
             }
+            Some(Some(value)) if *result == Type::Void => self.fail(
+                Code::TypeMismatch,
+                value.span,
+                format!("`{name}` is `void`, so it cannot return a value"),
+            ),
             Some(value) => {
                 let value = value?;
                 if value.ty != *result
@@ -274,6 +307,7 @@ impl Checker<'_> {
                     && !PACK_420.is_open(self.dialect)
                 {
                     self.report(Diagnostic::warning(
+                        Code::NotPortable,
                         value.span,
                         "before GLSL 4.20, not every compiler converts a returned value",
                     ));

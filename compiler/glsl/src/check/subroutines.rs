@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Decoration, Decorations, Global, Name, Space, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::context::Checker;
 use super::layout::{Layout, Meaning, Place};
@@ -39,6 +39,7 @@ impl Checker<'_> {
     pub(super) fn define_subroutine_type(&mut self, name: &Ident, signature: Signature) {
         if signature.has_body {
             self.error(
+                Code::InvalidDeclaration,
                 name.span,
                 "a subroutine type has no body, and a subroutine names its type, as in `subroutine(Type)`",
             );
@@ -54,15 +55,18 @@ impl Checker<'_> {
             None if crate::builtins::types::find(name).is_none() => {
                 self.undeclared(name, span, "the subroutine type ")
             }
-            _ => self.fail(span, format!("`{name}` is not a subroutine type")),
+            _ => self.fail(Code::InvalidDeclaration, span, format!("`{name}` is not a subroutine type")),
         }
     }
 
     /// `subroutine(Shade) vec4 matte(vec3 normal) { ... }`
     pub(super) fn subroutine(&mut self, function: &Arc<Signature>, listed: &[Ident], layout: Option<Layout>) {
         if !function.has_body {
-            return self
-                .error(function.span, "`subroutine(...)` goes on a function's body, not its prototype");
+            return self.error(
+                Code::InvalidDeclaration,
+                function.span,
+                "`subroutine(...)` goes on a function's body, not its prototype",
+            );
         }
         let shape = |param: &Param| (param.ty.clone(), param.passing);
         for name in listed {
@@ -73,7 +77,10 @@ impl Checker<'_> {
                 let described = overload::describe(&wanted.name, &wanted.params, &wanted.result);
                 let message =
                     format!("`{}` must have the result and parameters of `{described}`", function.name);
-                self.report(Diagnostic::error(name.span, message).with_label(wanted.span, "declared here"));
+                self.report(
+                    Diagnostic::error(Code::InvalidDeclaration, name.span, message)
+                        .with_label(wanted.span, "declared here"),
+                );
             }
         }
         self.claims.subroutine = Some(Subroutine {
@@ -100,16 +107,25 @@ impl Checker<'_> {
                 self.layout(qualifiers, Place::UNIFORM, WHAT);
                 self.subroutine_type(&name.text, name.span).map(|_| special::subroutine(name.text.clone()))
             }
-            _ => self
-                .fail(spec.span, "a subroutine variable is a global, as in `subroutine uniform Type name;`"),
+            _ => self.fail(
+                Code::InvalidDeclaration,
+                spec.span,
+                "a subroutine variable is a global, as in `subroutine uniform Type name;`",
+            ),
         };
         let base = self.with_dimensions(base, &spec.dimensions);
         for Declarator { name, dimensions, initializer } in declarators {
             let symbol = match (self.with_dimensions(base.clone(), dimensions), initializer) {
-                (_, Some(value)) => self.fail(value.span, format!("{WHAT} cannot have an initialiser")),
-                (Some(ty), _) if ty.contains(&is_unsized_array) => {
-                    self.fail(name.span, "an array of subroutine uniforms needs a size")
-                }
+                (_, Some(value)) => self.fail(
+                    Code::InvalidDeclaration,
+                    value.span,
+                    format!("{WHAT} cannot have an initialiser"),
+                ),
+                (Some(ty), _) if ty.contains(&is_unsized_array) => self.fail(
+                    Code::InvalidDeclaration,
+                    name.span,
+                    "an array of subroutine uniforms needs a size",
+                ),
                 (ty, _) => ty.map(|ty| Symbol::Variable(selector(name, ty, words).into())),
             };
             self.define(name, symbol.unwrap_or(Symbol::Invalid));
@@ -119,7 +135,11 @@ impl Checker<'_> {
     /// A call through a subroutine uniform, or through an element of an array of them.
     pub(super) fn subroutine_call(&mut self, selector: Expr, args: Vec<Expr>, span: Span) -> Option<Expr> {
         let Some(name) = special::as_subroutine(&selector.ty) else {
-            return self.fail(selector.span, "an array of subroutine uniforms is called by an element");
+            return self.fail(
+                Code::InvalidCall,
+                selector.span,
+                "an array of subroutine uniforms is called by an element",
+            );
         };
         // A local may hide the type's name.
         let declared = self.earlier(name).iter().find_map(Symbol::as_subroutine_type);

@@ -1,7 +1,7 @@
 //! Types as they are written: names, structures and array dimensions.
 
 use lanescope_ir::{Constant, Imm, Length, Member, Name, Op, SpecKind, StructType, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 use rustc_hash::FxHashMap;
 
 use super::context::Checker;
@@ -74,11 +74,15 @@ impl Checker<'_> {
             (Some(Symbol::Struct(ty, _)), _) => Some(ty),
             (Some(Symbol::Reference(..)), _) => Some(special::reference(name.clone())),
             (Some(Symbol::Invalid), _) => self.fail_quietly(),
-            (Some(Symbol::SubroutineType(_)), _) => {
-                self.fail(span, format!("only a `subroutine uniform` can be of the type `{name}`"))
+            (Some(Symbol::SubroutineType(_)), _) => self.fail(
+                Code::InvalidType,
+                span,
+                format!("only a `subroutine uniform` can be of the type `{name}`"),
+            ),
+            (Some(_), _) => self.fail(Code::Undeclared, span, format!("`{name}` is not a type")),
+            (None, Some((_, gate))) => {
+                self.fail(Code::Unavailable, span, format!("`{name}` {}", gate.explain(self.dialect)))
             }
-            (Some(_), _) => self.fail(span, format!("`{name}` is not a type")),
-            (None, Some((_, gate))) => self.fail(span, format!("`{name}` {}", gate.explain(self.dialect))),
             (None, None) => self.undeclared(name, span, "the type "),
         }
     }
@@ -103,7 +107,7 @@ impl Checker<'_> {
         let length = size.map_or(Some(Length::Runtime), |size| self.array_length(size));
         let element = element?;
         if element == Type::Void {
-            return self.fail(span, "there are no arrays of `void`");
+            return self.fail(Code::InvalidType, span, "there are no arrays of `void`");
         }
         if element.as_array().is_some() {
             self.require(since(430, 310).or(&[ARB_arrays_of_arrays]), span, "an array of arrays");
@@ -127,6 +131,7 @@ impl Checker<'_> {
         if value <= 0 {
             let qualifier = if constant.is_known() { "" } else { " unless it is specialized" };
             return self.fail(
+                Code::InvalidType,
                 size.span,
                 format!("an array's size must be above zero, and this is {value}{qualifier}"),
             );
@@ -148,13 +153,22 @@ impl Checker<'_> {
         let (depth, members) = measure(&ty);
         if depth > MAX_TYPE_DEPTH {
             self.fail(
+                Code::Limit,
                 span,
                 format!("this type is nested more deeply than the limit of {MAX_TYPE_DEPTH} levels"),
             )
         } else if members > MAX_STRUCT_MEMBERS {
-            self.fail(span, format!("this type has more than the limit of {MAX_STRUCT_MEMBERS} members"))
+            self.fail(
+                Code::Limit,
+                span,
+                format!("this type has more than the limit of {MAX_STRUCT_MEMBERS} members"),
+            )
         } else if scalar_count(&ty) > MAX_SCALARS {
-            self.fail(span, format!("`{}` holds more than the limit of {MAX_SCALARS} scalars", Spelled(&ty)))
+            self.fail(
+                Code::Limit,
+                span,
+                format!("`{}` holds more than the limit of {MAX_SCALARS} scalars", Spelled(&ty)),
+            )
         } else {
             Some(ty)
         }
@@ -171,7 +185,11 @@ impl Checker<'_> {
             for declarator in &group.declarators {
                 let member = self.member(base.clone(), declarator, words & Words::RELAXED);
                 if member.as_ref().is_some_and(|member| member.ty.contains(&is_unsized_array)) {
-                    members.push(self.fail(declarator.name.span, "an array in a structure needs a size"));
+                    members.push(self.fail(
+                        Code::InvalidType,
+                        declarator.name.span,
+                        "an array in a structure needs a size",
+                    ));
                 }
                 members.push(member);
             }
@@ -197,13 +215,20 @@ impl Checker<'_> {
         if matches!(group.ty.base, BaseType::Struct(..))
             && (self.dialect.version > 110 || self.dialect.is_es())
         {
-            return self
-                .fail(group.ty.span, "a structure cannot be defined inside another, or inside a block");
+            return self.fail(
+                Code::InvalidDeclaration,
+                group.ty.span,
+                "a structure cannot be defined inside another, or inside a block",
+            );
         }
         let ty = self.type_spec(&group.ty)?;
         *words = self.with_precision(*words, &ty, group.ty.span);
         if ty == Type::Void || special::is_stateful(&ty) {
-            return self.fail(group.ty.span, format!("a member cannot be a `{}`", Spelled(&ty)));
+            return self.fail(
+                Code::InvalidType,
+                group.ty.span,
+                format!("a member cannot be a `{}`", Spelled(&ty)),
+            );
         }
         Some(ty)
     }
@@ -215,7 +240,7 @@ impl Checker<'_> {
         words: Words,
     ) -> Option<Member> {
         if let Some(initializer) = &declarator.initializer {
-            self.error(initializer.span, "a member cannot have an initialiser");
+            self.error(Code::InvalidDeclaration, initializer.span, "a member cannot have an initialiser");
         }
         let ty = self.with_dimensions(base, &declarator.dimensions)?;
         Some(Member { name: declarator.name.text.clone(), ty, decorations: decorations(words) })

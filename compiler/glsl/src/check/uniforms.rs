@@ -1,7 +1,7 @@
 //! Uniforms outside blocks: samplers, images, atomic counters and OpenGL's plain values.
 
 use lanescope_ir::{BuiltIn, Decoration, Decorations, Dim, ImageFormat, ImageType, Type};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::context::Checker;
 use super::layout::{Layout, Meaning, Setting};
@@ -30,22 +30,37 @@ impl Checker<'_> {
             } else {
                 "put it in a `uniform` block"
             };
-            return self
-                .fail(name.span, format!("Vulkan has no plain uniform such as `{}`: {advice}", name.text));
+            return self.fail(
+                Code::Unavailable,
+                name.span,
+                format!("Vulkan has no plain uniform such as `{}`: {advice}", name.text),
+            );
         }
         if special::is_counter(element) {
             if is_unsized_array(&ty) {
-                return self.fail(name.span, "an array of atomic counters needs a size");
+                return self.fail(
+                    Code::InvalidDeclaration,
+                    name.span,
+                    "an array of atomic counters needs a size",
+                );
             }
             let offset = self.place_counter(&shared.layout, 4 * scalar_count(&ty) as u32, name.span)?;
             decorations.insert(Decoration::Offset, Some(offset));
             return Some(ty);
         }
         if ty.contains(&special::is_counter) {
-            return self.fail(name.span, "a structure cannot hold an atomic counter");
+            return self.fail(
+                Code::InvalidDeclaration,
+                name.span,
+                "a structure cannot hold an atomic counter",
+            );
         }
         if self.is_vulkan() && element.as_image().is_some_and(|image| image.dim == Dim::Rect) {
-            self.warn(name.span, "Vulkan has no rectangle images, so no driver need take this shader");
+            self.warn(
+                Code::NotPortable,
+                name.span,
+                "Vulkan has no rectangle images, so no driver need take this shader",
+            );
         }
         self.check_binding(shared, name, &ty, decorations);
         let Type::Image(image @ ImageType { storage: true, .. }) = *element else { return Some(ty) };
@@ -54,6 +69,7 @@ impl Checker<'_> {
                 self.dialect.has(EXT_optional_input_attachment_index) && ty.as_array().is_none();
             if !is_optional && !decorations.has(Decoration::InputAttachmentIndex) {
                 self.error(
+                    Code::MissingLayout,
                     name.span,
                     format!("`{}` needs `layout(input_attachment_index = ...)`", name.text),
                 );
@@ -81,17 +97,25 @@ impl Checker<'_> {
             || (self.dialect.has(EXT_descriptor_heap) && is_unbound && is_unsized_array(ty))
         {
             if !is_unbound || ty.as_array().is_none_or(|array| array.element.as_array().is_some()) {
-                self.error(name.span, "what is in a descriptor heap is an array of one dimension, with no `set` and no `binding`");
+                self.error(Code::InvalidDeclaration, name.span, "what is in a descriptor heap is an array of one dimension, with no `set` and no `binding`");
             }
             let is_sampler = matches!(ty.without_arrays(), Type::Sampler { .. });
             let heap = if is_sampler { BuiltIn::SamplerHeapEXT } else { BuiltIn::ResourceHeapEXT };
             if matches!(ty.without_arrays(), Type::SampledImage(image) if image.dim != Dim::Buffer) {
-                self.error(name.span, "a descriptor heap has textures and samplers apart, and not combined");
+                self.error(
+                    Code::InvalidDeclaration,
+                    name.span,
+                    "a descriptor heap has textures and samplers apart, and not combined",
+                );
             }
             return decorations.insert(Decoration::BuiltIn, Some(heap as u32));
         }
         if !decorations.has(Decoration::Binding) {
-            self.error(name.span, format!("`{}` needs `layout(binding = ...)`", name.text));
+            self.error(
+                Code::MissingLayout,
+                name.span,
+                format!("`{}` needs `layout(binding = ...)`", name.text),
+            );
         }
         decorations.insert(Decoration::DescriptorSet, decorations.get(Decoration::DescriptorSet).or(Some(0)));
     }
@@ -108,7 +132,7 @@ impl Checker<'_> {
             {
                 let message = format!("the image `{}` needs a format, such as `layout(rgba8)`", name.text);
                 let note = "a `writeonly` image needs none, and nor does any under `GL_EXT_shader_image_load_formatted`";
-                self.report(Diagnostic::error(name.span, message).with_note(note));
+                self.report(Diagnostic::error(Code::MissingLayout, name.span, message).with_note(note));
             }
             return ImageFormat::Unknown;
         };
@@ -117,6 +141,7 @@ impl Checker<'_> {
             let span =
                 shared.layout.get(Meaning::Format(format, kind)).map_or(name.span, |setting| setting.span);
             self.error(
+                Code::InvalidLayout,
                 span,
                 format!(
                     "this format does not hold the kind of number that `{}` does",
@@ -130,7 +155,7 @@ impl Checker<'_> {
             && !is_one_word
             && !shared.words.intersects(Words::READONLY | Words::WRITEONLY)
         {
-            self.error(name.span, "in GLSL ES, an image must be `readonly` or `writeonly` unless its format is `r32f`, `r32i` or `r32ui`");
+            self.error(Code::InvalidQualifier, name.span, "in GLSL ES, an image must be `readonly` or `writeonly` unless its format is `r32f`, `r32i` or `r32ui`");
         }
         format
     }
@@ -141,7 +166,7 @@ impl Checker<'_> {
         const BINDING: Meaning = Meaning::Decorate(Decoration::Binding);
         const OFFSET: Meaning = Meaning::Decorate(Decoration::Offset);
         let Some(binding) = layout.value(BINDING) else {
-            return self.fail(span, "an atomic counter needs `layout(binding = ...)`");
+            return self.fail(Code::MissingLayout, span, "an atomic counter needs `layout(binding = ...)`");
         };
         let in_buffer = |symbol: &Symbol| match symbol {
             Symbol::Defaults(_, earlier) if earlier.value(BINDING) == Some(binding) => {
@@ -153,9 +178,13 @@ impl Checker<'_> {
         let start = layout.value(OFFSET).or(taken.last().map(|run| run.end)).unwrap_or(0);
         let end = start.saturating_add(bytes);
         if !start.is_multiple_of(4) {
-            self.error(span, "an atomic counter's offset must be a multiple of 4");
+            self.error(Code::InvalidLayout, span, "an atomic counter's offset must be a multiple of 4");
         } else if taken.iter().any(|run| run.start.max(start) < run.end.min(end)) {
-            self.error(span, format!("offset {start} of the counters' buffer {binding} is taken"));
+            self.error(
+                Code::InvalidLayout,
+                span,
+                format!("offset {start} of the counters' buffer {binding} is taken"),
+            );
         }
         let setting =
             |(meaning, value)| Setting { name: "offset", meaning, value: Some(value), span: Span::NONE };

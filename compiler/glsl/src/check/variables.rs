@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Constant, Dim, Global, ImageType, Length, Space, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 
 use super::Extent;
 use super::context::Checker;
@@ -51,7 +51,7 @@ impl Checker<'_> {
             }
             DeclarationKind::Requalify(names) => self.requalify(qualifiers, names),
             _ if !self.is_global_scope() => {
-                self.error(*span, "this declaration belongs outside any function")
+                self.error(Code::InvalidDeclaration, *span, "this declaration belongs outside any function")
             }
             DeclarationKind::Block(block) => self.interface_block(qualifiers, block),
             DeclarationKind::Defaults => self.default_layout(qualifiers, *span),
@@ -68,6 +68,7 @@ impl Checker<'_> {
             Storage::Plain if words.is_empty() => Place::NOTHING,
             _ => {
                 return self.error(
+                    Code::InvalidDeclaration,
                     span,
                     "this declares nothing: a default layout needs `in`, `out`, `uniform` or `buffer`",
                 );
@@ -122,7 +123,9 @@ impl Checker<'_> {
                 ty = ty.map(|ty| with_views(&ty, 1));
             }
             let symbol = match (&shared, ty) {
-                (_, Some(Type::Void)) => self.fail(declarator.name.span, "a variable cannot be `void`"),
+                (_, Some(Type::Void)) => {
+                    self.fail(Code::InvalidDeclaration, declarator.name.span, "a variable cannot be `void`")
+                }
                 (Some(_), Some(ty)) if self.resize_array(&declarator.name, &ty) => continue,
                 (Some(shared), Some(ty)) => self.variable_declaration(shared, ty, declarator, out),
                 _ => self.fail_quietly(),
@@ -174,7 +177,9 @@ impl Checker<'_> {
                 (word | Words::NON_PRIVATE | Words::NON_TEMPORAL, Place::SAMPLER, "a sampler or a texture")
             }
             (Storage::Uniform, _) => (word, Place::UNIFORM, "a uniform outside a block"),
-            (Storage::Buffer, _) => return self.fail(span, "a `buffer` variable must be in a block"),
+            (Storage::Buffer, _) => {
+                return self.fail(Code::InvalidDeclaration, span, "a `buffer` variable must be in a block");
+            }
             (Storage::Shared, _) => {
                 self.require(ALWAYS.only(Stages::WORKGROUP), span, "`shared`");
                 (
@@ -203,10 +208,18 @@ impl Checker<'_> {
             && ty.contains(&special::is_invocation_only)
             && (storage != Storage::Const || ty.contains(&special::is_stateful))
         {
-            return self.fail(span, format!("a `{}` cannot be `{}`", Spelled(ty), word.text()));
+            return self.fail(
+                Code::InvalidDeclaration,
+                span,
+                format!("a `{}` cannot be `{}`", Spelled(ty), word.text()),
+            );
         }
         if storage != Storage::Uniform && contains_handle(ty) && !is_bindless {
-            return self.fail(span, format!("a `{}` can only be a `uniform` or a parameter", Spelled(ty)));
+            return self.fail(
+                Code::InvalidDeclaration,
+                span,
+                format!("a `{}` can only be a `uniform` or a parameter", Spelled(ty)),
+            );
         }
         Some(Shared { words, storage, layout: self.layout(qualifiers, place, what)? })
     }
@@ -236,6 +249,7 @@ impl Checker<'_> {
                 (&ty, constant.map(|given| given.default_value().clone()))
             else {
                 return self.fail(
+                    Code::InvalidDeclaration,
                     id.span,
                     "a specialization constant must be a scalar with a constant as its default",
                 );
@@ -288,10 +302,18 @@ impl Checker<'_> {
         let Some(initializer) = &declarator.initializer else {
             let span = declarator.name.span;
             if shared.storage == Storage::Const {
-                return self.fail(span, format!("the constant `{}` needs a value", declarator.name.text));
+                return self.fail(
+                    Code::InvalidDeclaration,
+                    span,
+                    format!("the constant `{}` needs a value", declarator.name.text),
+                );
             }
             if ty.as_array().is_some_and(|array| array.element.contains(&is_unsized_array)) {
-                return self.fail(span, "only the first dimension of an array can be left without a size");
+                return self.fail(
+                    Code::InvalidDeclaration,
+                    span,
+                    "only the first dimension of an array can be left without a size",
+                );
             }
             let is_sized_elsewhere = self.is_per_vertex(shared.storage, shared.words)
                 || contains_handle(&ty)
@@ -311,6 +333,7 @@ impl Checker<'_> {
             }
             _ => {
                 return self.fail(
+                    Code::InvalidDeclaration,
                     span,
                     format!(
                         "`{}` variables cannot have an initialiser",
@@ -324,7 +347,11 @@ impl Checker<'_> {
         }
         let is_zeroed = matches!(&initializer.kind, ast::ExprKind::List(items) if items.is_empty());
         if !is_zeroed && ty.contains(&is_specialized_array) {
-            self.error(span, "an array whose size is a specialization constant cannot have an initialiser");
+            self.error(
+                Code::InvalidDeclaration,
+                span,
+                "an array whose size is a specialization constant cannot have an initialiser",
+            );
         }
         let Some(value) = self.initializer(initializer, &ty) else {
             // The variable is still of use, unless its size or its value was to come from here.
@@ -345,6 +372,7 @@ impl Checker<'_> {
                 }
                 _ => {
                     return self.fail(
+                        Code::NotConstant,
                         span,
                         format!("the value of `{}` must be a constant expression", declarator.name.text),
                     );

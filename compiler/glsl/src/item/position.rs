@@ -54,9 +54,9 @@ fn token_numbers(item: PlacedItem, span: Span) -> Range<u32> {
 /// Places a diagnostic, and labels the macro and the `#include`s that led there. One with no place
 /// goes to the start of the root, and a label with none becomes a note.
 pub fn resolve_diagnostic(db: &dyn Db, unit: Unit, diagnostic: Diagnostic<Span>) -> Diagnostic<Location> {
-    let Diagnostic { severity, at: span, message, labels, notes } = diagnostic;
+    let Diagnostic { code, severity, at: span, message, labels, notes } = diagnostic;
     let at = locate(db, unit, span).unwrap_or(Location { file: unit.root(db), start: 0, end: 0 });
-    let mut resolved = Diagnostic { severity, at, message, labels: Vec::new(), notes };
+    let mut resolved = Diagnostic { code, severity, at, message, labels: Vec::new(), notes };
     for Label { at, message } in labels {
         match locate(db, unit, at) {
             Some(at) => resolved.labels.push(Label { at, message }),

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use lanescope_ir::{
     Builder, Constant, Decoration, EntryPoint, Function, Imm, Mode, Module, Name, Op, Space, Type,
 };
-use lanescope_source::{Db, Diagnostic, Span};
+use lanescope_source::{Code, Db, Diagnostic, Span};
 use rspirv::spirv::Op as Spv;
 use rustc_hash::FxHashSet;
 
@@ -28,13 +28,14 @@ const MAIN: Name = Name::new_inline("main");
 /// The unit as a module, or the errors that only linking finds. There may be none of those, if the
 /// cause is among its [`diagnostics`](crate::diagnostics).
 pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
-    let main = definition(db, unit, &MAIN)
-        .ok_or_else(|| vec![Diagnostic::error(Span::NONE, "there is no `void main()` to compile")])?;
+    let main = definition(db, unit, &MAIN).ok_or_else(|| {
+        vec![Diagnostic::error(Code::Link, Span::NONE, "there is no `void main()` to compile")]
+    })?;
     let (survey, dialect) = (survey(db, unit), unit_dialect(db, unit));
     if let Some(span) = survey.bindless {
         let message =
             "lanescope can check `GL_ARB_bindless_texture`, but not compile it: SPIR-V has no such handles";
-        return Err(vec![Diagnostic::error(span, message)]);
+        return Err(vec![Diagnostic::error(Code::Unsupported, span, message)]);
     }
     let main = function_ir(db, main).clone().ok_or_else(Vec::new)?;
     if survey.diagnostics.iter().any(Diagnostic::is_error)
@@ -68,7 +69,7 @@ pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
         .collect();
     let interface: Vec<_> = interface.into_values().collect();
     let mut modes = declared_modes(&survey.settings, dialect)
-        .map_err(|missing| vec![Diagnostic::error(span, missing)])?;
+        .map_err(|missing| vec![Diagnostic::error(Code::Link, span, missing)])?;
     let begins = |imm: &Imm| matches!(imm, Imm::Opaque(opaque) if opaque.opcode == Spv::BeginInvocationInterlockEXT as u32);
     let is_interlocked = module.functions[&MAIN].insts.values().any(|inst| begins(&inst.imm));
     for kind in implied_modes(&interface, &used, dialect, &modes, is_interlocked) {
@@ -122,7 +123,8 @@ impl Linker<'_> {
             if self.seen.insert(symbol.clone()) {
                 let decoded = symbol.strip_suffix(DECODER);
                 let item = definition(self.db, self.unit, decoded.unwrap_or(&symbol));
-                let item = item.ok_or_else(|| vec![Diagnostic::error(span, self.why_missing(&symbol))])?;
+                let item =
+                    item.ok_or_else(|| vec![Diagnostic::error(Code::Link, span, self.why_missing(&symbol))])?;
                 let function = function_ir(self.db, item).clone().ok_or_else(Vec::new)?;
                 path.push(with_calls(if decoded.is_some() {
                     self.decoder(symbol, &function).ok_or_else(Vec::new)?
@@ -130,7 +132,7 @@ impl Linker<'_> {
                     function
                 }));
             } else if symbol == MAIN && !self.module.functions.contains_key(&MAIN) {
-                return Err(vec![Diagnostic::error(span, "`main` cannot be called")]);
+                return Err(vec![Diagnostic::error(Code::Link, span, "`main` cannot be called")]);
             }
         }
         Ok(())

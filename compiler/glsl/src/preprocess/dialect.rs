@@ -1,7 +1,7 @@
 //! The directives that choose the dialect, and the macros that a dialect predefines.
 
 use lanescope_ir::TargetEnv;
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 
 use super::macros::{Fault, expected, fault};
 use crate::dialect::{Dialect, Profile};
@@ -74,7 +74,11 @@ pub(super) fn extension(dialect: &mut Dialect, line: &Tokens) -> Result<(), Faul
             dialect.unsupported_extension.get_or_insert_with(|| name.into());
         }
         let report = if behaviour == "require" { Diagnostic::error } else { Diagnostic::warning };
-        return Err(report(2..3, format!("lanescope does not support the extension `{name}`")));
+        return Err(report(
+            Code::UnknownExtension,
+            2..3,
+            format!("lanescope does not support the extension `{name}`"),
+        ));
     }
     end_of_line(line, 5)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lanescope_source::{Diagnostic, Location};
+use lanescope_source::{Code, Diagnostic, Location};
 
 use super::chunk::lines;
 use super::condition::Evaluator;
@@ -62,7 +62,7 @@ impl State<'_> {
                 }
                 Err(fault) => {
                     let message = format!("cannot define `{name}` as the options ask: {}", fault.message);
-                    self.report(site, Diagnostic::error(at, message));
+                    self.report(site, Diagnostic::error(Code::Preprocessor, at, message));
                 }
             }
         }
@@ -72,8 +72,11 @@ impl State<'_> {
         let (name, before) = (&definition.name, self.output.token_count());
         let location = directive.site.locate(directive.run, 2..3);
         if self.macros.set(name, Some(definition)).is_some() {
-            let mut error =
-                Diagnostic::error(location, format!("macro `{name}` is already defined differently"));
+            let mut error = Diagnostic::error(
+                Code::Preprocessor,
+                location,
+                format!("macro `{name}` is already defined differently"),
+            );
             error = match self.output.definition(name, before) {
                 Some(earlier) => error.with_label(earlier, "the earlier definition"),
                 None => error.with_note("the earlier definition is in the options"),
@@ -127,7 +130,7 @@ impl State<'_> {
         let at = directive.location();
         if let Some(earlier) = self.version {
             if earlier != at || !is_first {
-                let error = Diagnostic::error(at, "a shader has only one `#version`");
+                let error = Diagnostic::error(Code::Preprocessor, at, "a shader has only one `#version`");
                 self.report(directive.site, error.with_label(earlier, "the other one"));
             }
             return Ok(());
@@ -136,9 +139,17 @@ impl State<'_> {
         self.change_dialect(directive, dialect::version)?;
         let on_first_line = || lines(self.db, at.file).line_of(at.start) == 0;
         if !is_first {
-            Err(Diagnostic::error(0..2, "`#version` must come before everything but comments"))
+            Err(Diagnostic::error(
+                Code::Preprocessor,
+                0..2,
+                "`#version` must come before everything but comments",
+            ))
         } else if self.dialect().is_es() && self.dialect().version >= 300 && !on_first_line() {
-            Err(Diagnostic::error(0..2, "`#version` must be on the first line in GLSL ES"))
+            Err(Diagnostic::error(
+                Code::Preprocessor,
+                0..2,
+                "`#version` must be on the first line in GLSL ES",
+            ))
         } else {
             Ok(())
         }
@@ -165,7 +176,7 @@ impl State<'_> {
         let words: Vec<&str> = directive.tokens().iter().skip(2).map(|(_, text)| text).collect();
         if words == ["once"] {
             self.once_only.insert(directive.site.file.real_path(self.db));
-            return Err(Diagnostic::warning(0..3, "`#pragma once` is not portable")
+            return Err(Diagnostic::warning(Code::NotPortable, 0..3, "`#pragma once` is not portable")
                 .with_note("other GLSL compilers ignore it; an `#ifndef` guard works in all of them"));
         }
         self.keep(directive);
@@ -225,7 +236,7 @@ fn check_reserved(name: &str, dialect: &Dialect) -> Result<(), Fault> {
         let is_predefined = matches!(name, "__LINE__" | "__FILE__" | "__VERSION__");
         let is_error = dialect.is_es() && (dialect.version < 300 || is_predefined);
         let report = if is_error { Diagnostic::error } else { Diagnostic::warning };
-        Err(report(2..3, "macro names that contain `__` are reserved"))
+        Err(report(Code::ReservedName, 2..3, "macro names that contain `__` are reserved"))
     } else {
         Ok(())
     }

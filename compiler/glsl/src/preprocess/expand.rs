@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use lanescope_source::{Db, Diagnostic};
+use lanescope_source::{Code, Db, Diagnostic};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
@@ -165,7 +165,7 @@ impl<'a> Expander<'a> {
                     format!("macro calls nest more deeply than the limit of {MAX_ARGUMENT_DEPTH}")
                 }
             };
-            self.error(Origin::written(from), message);
+            self.faults.push(Diagnostic::error(Code::Limit, Origin::written(from).range(), message));
             tokens.push(TokenKind::Identifier, name);
             origins.push(Origin::written(from));
             self.stack.clear();
@@ -208,7 +208,7 @@ impl<'a> Expander<'a> {
     }
 
     fn error(&mut self, at: Origin, message: impl Into<String>) {
-        self.faults.push(Diagnostic::error(at.range(), message));
+        self.faults.push(Diagnostic::error(Code::Preprocessor, at.range(), message));
     }
 
     /// Counts a token towards the limits, and a long one as several.

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
@@ -17,7 +17,7 @@ use crate::token::{TokenKind, Tokens};
 pub(super) type Fault = Diagnostic<Range<usize>>;
 
 pub(super) fn fault(token: usize, message: impl Into<String>) -> Fault {
-    Diagnostic::error(token..token + 1, message)
+    Diagnostic::error(Code::Preprocessor, token..token + 1, message)
 }
 
 /// Says what should have been at `token` of a directive.

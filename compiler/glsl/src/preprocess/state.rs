@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lanescope_ir::{Stage, TargetEnv};
-use lanescope_source::{Db, Diagnostic, File, Location};
+use lanescope_source::{Code, Db, Diagnostic, File, Location};
 use rustc_hash::FxHashSet;
 
 use super::chunk::{Chunk, lines};
@@ -125,7 +125,7 @@ impl<'db> State<'db> {
         }
         if self.output.diagnostics.len() == MAX_DIAGNOSTICS {
             let message = format!("the preprocessor stopped at its limit of {MAX_DIAGNOSTICS} diagnostics");
-            diagnostic = Diagnostic::error(diagnostic.at, message);
+            diagnostic = Diagnostic::error(Code::Limit, diagnostic.at, message);
             self.stopped = true;
         }
         diagnostic.labels.extend(self.output.include_chain(site.inclusion));
@@ -137,7 +137,7 @@ impl<'db> State<'db> {
     }
 
     pub(super) fn stop(&mut self, site: Site, at: Location, message: String) {
-        self.report(site, Diagnostic::error(at, message));
+        self.report(site, Diagnostic::error(Code::Limit, at, message));
         self.stopped = true;
     }
 

@@ -1,6 +1,6 @@
 //! Reads a unit's files in order, following `#if` and `#include`.
 
-use lanescope_source::{Contents, Diagnostic, File, Location};
+use lanescope_source::{Code, Contents, Diagnostic, File, Location};
 
 use super::chunk::{Segment, chunks, lex_chunk};
 use super::dialect::{self, end_of_line};
@@ -52,7 +52,7 @@ impl State<'_> {
         if self.version.is_none() && matches!(root.contents(self.db), Contents::Text(_)) {
             let message =
                 format!("there is no `#version`, so this is read as `#version {}`", self.dialect().version);
-            self.output.diagnostics.insert(0, Diagnostic::warning(start, message));
+            self.output.diagnostics.insert(0, Diagnostic::warning(Code::MissingVersion, start, message));
         }
     }
 
@@ -65,7 +65,11 @@ impl State<'_> {
         };
         self.report(
             site,
-            Diagnostic::error(at, format!("cannot read `{}`: {reason}", file.path(self.db).display())),
+            Diagnostic::error(
+                Code::Unreadable,
+                at,
+                format!("cannot read `{}`: {reason}", file.path(self.db).display()),
+            ),
         );
     }
 
@@ -113,12 +117,22 @@ impl State<'_> {
             }
             if let Some(start) = lexed.open_comment {
                 let at = Location { file: site.file, start: offset + start, end: offset + start + 2 };
-                self.report(site, Diagnostic::error(at, "this comment has no closing `*/`"));
+                self.report(
+                    site,
+                    Diagnostic::error(Code::Preprocessor, at, "this comment has no closing `*/`"),
+                );
             }
         }
         self.expand_call(Mode::Closed);
         for conditional in conditionals {
-            self.report(whole, Diagnostic::error(conditional.opened_at, "this conditional has no `#endif`"));
+            self.report(
+                whole,
+                Diagnostic::error(
+                    Code::Preprocessor,
+                    conditional.opened_at,
+                    "this conditional has no `#endif`",
+                ),
+            );
         }
         self.open_files.pop();
     }
@@ -161,8 +175,14 @@ impl State<'_> {
                 self.line(directive);
                 Ok(())
             }
-            "error" => Err(Diagnostic::error(whole_line, format!("#{}", directive.text_from(1)))),
-            name => Err(Diagnostic::error(0..2, format!("there is no directive `#{name}`"))),
+            "error" => Err(Diagnostic::error(
+                Code::ErrorDirective,
+                whole_line,
+                format!("#{}", directive.text_from(1)),
+            )),
+            name => {
+                Err(Diagnostic::error(Code::Preprocessor, 0..2, format!("there is no directive `#{name}`")))
+            }
         };
         if let Err(fault) = result {
             self.report_fault(directive.site, directive.run, fault);
@@ -191,13 +211,17 @@ impl State<'_> {
     ) -> Result<(), Fault> {
         let name = directive.name();
         let Some(conditional) = conditionals.last_mut() else {
-            return Err(Diagnostic::error(0..2, format!("`#{name}` has no `#if`")));
+            return Err(Diagnostic::error(Code::Preprocessor, 0..2, format!("`#{name}` has no `#if`")));
         };
         if name == "endif" {
             conditionals.pop();
         } else if conditional.has_else {
             conditional.is_active = false;
-            return Err(Diagnostic::error(0..2, format!("`#{name}` cannot follow `#else`")));
+            return Err(Diagnostic::error(
+                Code::Preprocessor,
+                0..2,
+                format!("`#{name}` cannot follow `#else`"),
+            ));
         } else {
             conditional.has_else = name == "else";
             conditional.is_active =
@@ -213,7 +237,7 @@ impl State<'_> {
         let written = header_name(directive)?;
         let name = &written[1..written.len() - 1];
         let file = include::find(self.db, self.options, site.file, &written).map_err(|folders| {
-            Diagnostic::error(operand.clone(), format!("cannot find `{name}`"))
+            Diagnostic::error(Code::MissingInclude, operand.clone(), format!("cannot find `{name}`"))
                 .with_note(format!("looked in {folders}"))
         })?;
         let at = site.locate(directive.run, operand.clone());
@@ -223,7 +247,7 @@ impl State<'_> {
         }
         // With the same macros as last time, no guard can end the recursion.
         if self.open_files.contains(&(file, self.macros.generation)) {
-            return Err(Diagnostic::error(operand, format!("`{name}` includes itself"))
+            return Err(Diagnostic::error(Code::Preprocessor, operand, format!("`{name}` includes itself"))
                 .with_note("an `#ifndef` guard around its text would break the cycle"));
         }
         self.included_bytes += INCLUDE_BYTES;

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use lanescope_ir::{Decoration, Global, Length, Name, Space, Stage, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 use rustc_hash::FxHashMap;
 
 use super::Survey;
@@ -44,6 +44,7 @@ impl Survey {
         for (part, Bounds { needed: (needed, index), declared, is_unbounded }) in arrays {
             if let Some((count, span)) = declared.filter(|(count, _)| *count < needed) {
                 self.error(
+                    Code::InvalidIndex,
                     span,
                     format!("this gives an array {count} elements, but element {} is used", needed - 1),
                     index,
@@ -86,7 +87,7 @@ impl Survey {
             let size = from_layout.or_else(|| own.map(|own| *first.get_or_insert((own, variable.span))));
             if let Some((own, (count, source))) = own.zip(size).filter(|(own, (count, _))| own != count) {
                 let message = format!("`{}` has {own} elements, but must have {count}", global.name);
-                self.error(variable.span, message, source, "as this says");
+                self.error(Code::InvalidIndex, variable.span, message, source, "as this says");
             }
             lengths.extend(is_arrayed.then(|| (global.name.clone(), size)));
         }

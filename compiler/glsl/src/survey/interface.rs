@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lanescope_ir::{Decoration, Decorations, Global, Scalar, Space, Stage, TargetEnv, Type};
-use lanescope_source::Span;
+use lanescope_source::{Code, Span};
 use rustc_hash::FxHashMap;
 
 use super::Survey;
@@ -81,12 +81,19 @@ impl Survey {
                     if let Some(first) =
                         location.and_then(|_| sole.insert((global.space, location), variable.span))
                     {
-                        self.error(variable.span, "this location is taken".into(), first, "by this");
+                        self.error(
+                            Code::InvalidLayout,
+                            variable.span,
+                            "this location is taken".into(),
+                            first,
+                            "by this",
+                        );
                     }
                 }
                 space if let Some(what) = sole_kind(space) => {
                     if let Some(first) = sole.insert((space, None), variable.span) {
                         self.error(
+                            Code::InvalidLayout,
                             variable.span,
                             format!("a shader can have only one {what}"),
                             first,
@@ -130,7 +137,13 @@ impl Survey {
                         .map(|(span, _)| *span)
                 };
                 if let Some(other) = (0..).zip(&*slots).find_map(clashes) {
-                    return self.error(span, format!("location {location} is taken"), other, "by this");
+                    return self.error(
+                        Code::InvalidLayout,
+                        span,
+                        format!("location {location} is taken"),
+                        other,
+                        "by this",
+                    );
                 }
                 slots
                     .iter_mut()
@@ -151,6 +164,7 @@ impl Survey {
             };
             if let Some(other) = captured.iter().find(overlaps) {
                 return self.error(
+                    Code::InvalidLayout,
                     span,
                     format!("offset {offset} of transform feedback buffer {buffer} overlaps another output"),
                     other.span,
@@ -165,6 +179,7 @@ impl Survey {
         if let Some(other) = self.adjustments.strides.insert(buffer, stride).filter(|&other| other != stride)
         {
             self.error(
+                Code::InvalidLayout,
                 span,
                 format!("transform feedback buffer {buffer} has the stride {other} already"),
                 Span::NONE,
@@ -195,7 +210,7 @@ impl Survey {
                         "the `xfb_stride` {stride} must be a multiple of {align}, and at least {} to hold this",
                         bytes.end
                     );
-                    self.error(*span, message, Span::NONE, "");
+                    self.error(Code::InvalidLayout, *span, message, Span::NONE, "");
                 }
                 Some(_) => {}
                 None => {

@@ -12,7 +12,7 @@ mod subroutines;
 use std::sync::Arc;
 
 use lanescope_ir::{Capability, Constant, Global, Name, SpecKind, TargetEnv};
-use lanescope_source::{Db, Diagnostic, Span};
+use lanescope_source::{Code, Db, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::builtins::variables::{self, Kind};
@@ -113,8 +113,8 @@ pub(crate) fn survey(db: &dyn Db, unit: Unit) -> Survey {
 }
 
 impl Survey {
-    fn error(&mut self, at: Span, message: String, other: Span, label: &str) {
-        let error = Diagnostic::error(at, message);
+    fn error(&mut self, code: Code, at: Span, message: String, other: Span, label: &str) {
+        let error = Diagnostic::error(code, at, message);
         self.diagnostics.push(if other.is_none() { error } else { error.with_label(other, label) });
     }
 
@@ -140,8 +140,11 @@ impl Survey {
                 }
                 _ => continue,
             };
-            self.diagnostics
-                .push(Diagnostic::error(setting.span, format!("`{}` needs {need}", setting.name)));
+            self.diagnostics.push(Diagnostic::error(
+                Code::InvalidLayout,
+                setting.span,
+                format!("`{}` needs {need}", setting.name),
+            ));
         }
     }
 
@@ -157,6 +160,7 @@ impl Survey {
             None => self.settings.push(setting),
             Some(other) if (other.meaning, other.value) == (setting.meaning, setting.value) => {}
             Some(other) => self.error(
+                Code::InvalidLayout,
                 setting.span,
                 format!("`{}` contradicts an earlier layout", setting.name),
                 other.span,
@@ -175,6 +179,7 @@ impl Survey {
         let mut clash = |name: &str, span: Span| {
             let first_use = used.get(name)?;
             self.error(
+                Code::Redeclared,
                 span,
                 format!("`{name}` cannot be redeclared after it is used"),
                 *first_use,
@@ -208,7 +213,13 @@ impl Survey {
         }
         self.spec_constants.push(constant.clone());
         if let Some(other) = seen.insert(*id, variable.span) {
-            self.error(variable.span, format!("the `constant_id` {id} is taken"), other, "by this constant");
+            self.error(
+                Code::InvalidLayout,
+                variable.span,
+                format!("the `constant_id` {id} is taken"),
+                other,
+                "by this constant",
+            );
         }
     }
 }

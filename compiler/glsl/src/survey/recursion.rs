@@ -1,7 +1,7 @@
 //! Finds recursion, which GLSL forbids.
 
 use lanescope_ir::Name;
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +36,7 @@ pub(super) fn find(functions: &[(&Name, &[(Name, Span)])]) -> Vec<Diagnostic> {
                         format!(" through `{}`", source_name(functions[*caller].0))
                     };
                     errors.push(Diagnostic::error(
+                        Code::Recursion,
                         *span,
                         format!("`{}` calls itself{through}, and GLSL has no recursion", source_name(symbol)),
                     ));

@@ -3,7 +3,7 @@
 //! One with no `layout(index = ...)` takes the first free number, in the order of definition.
 
 use lanescope_ir::Name;
-use lanescope_source::{Db, Span};
+use lanescope_source::{Code, Db, Span};
 use rustc_hash::FxHashMap;
 
 use super::Survey;
@@ -22,14 +22,20 @@ impl Survey {
         let mut taken = FxHashMap::default();
         for Subroutine { function, index, .. } in subroutines {
             if let Some(other) = index.and_then(|index| taken.insert(index, function.span)) {
-                self.error(function.span, "this subroutine's `index` is taken".into(), other, "by this one");
+                self.error(
+                    Code::InvalidLayout,
+                    function.span,
+                    "this subroutine's `index` is taken".into(),
+                    other,
+                    "by this one",
+                );
             }
             let namesakes = declared_anywhere(db, unit, function.name.clone()).iter();
             if let Some(other) =
                 namesakes.filter_map(Symbol::as_function).find(|it| it.symbol != function.symbol)
             {
                 let message = format!("the subroutine `{}` cannot be overloaded", function.name);
-                self.error(function.span, message, other.span, "the other function");
+                self.error(Code::InvalidLayout, function.span, message, other.span, "the other function");
             }
         }
         let mut free = (0..).filter(|index| !taken.contains_key(index));

@@ -3,7 +3,7 @@
 //! After an error the parser is *lost*: it reports nothing more, and every loop stops, until
 //! [`Parser::end_statement`] finds where the next statement starts.
 
-use lanescope_source::{Anchor, Diagnostic, Span};
+use lanescope_source::{Anchor, Code, Diagnostic, Span};
 
 use super::Parsed;
 use super::ast::Ident;
@@ -122,7 +122,7 @@ impl<'a> Parser<'a> {
     /// An error that leaves the parser knowing where it is.
     pub(super) fn report(&mut self, span: Span, message: String) {
         if !self.is_lost && self.position >= self.quiet_until {
-            self.diagnostics.push(Diagnostic::error(span, message));
+            self.diagnostics.push(Diagnostic::error(Code::Syntax, span, message));
         }
     }
 
@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
     /// Reports an exceeded limit, and skips the rest of the item.
     pub(super) fn give_up(&mut self, message: String) {
         if self.quiet_until != usize::MAX {
-            self.diagnostics.push(Diagnostic::error(self.here(), message));
+            self.diagnostics.push(Diagnostic::error(Code::Limit, self.here(), message));
         }
         (self.position, self.quiet_until, self.is_lost) = (self.tokens.len(), usize::MAX, true);
     }

@@ -3,7 +3,7 @@
 //! An index out of range gives the null pointer. What is read there is zero and what is written is
 //! dropped, as it is beyond the end of any allocation.
 
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 
 use super::Stop;
 use super::compute::combine;
@@ -137,7 +137,7 @@ impl Machine<'_> {
             Some(Space::Uniform | Space::Storage | Space::PushConstant | Space::Handle | Space::Texel)
         ) {
             self.warn(inst.loc.span, |this| {
-                Diagnostic::warning(inst.loc.span, "this access is out of range")
+                Diagnostic::warning(Code::OutOfBounds, inst.loc.span, "this access is out of range")
                     .with_note(format!("first in {}", this.describe(lane)))
             });
         }

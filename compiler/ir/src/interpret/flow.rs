@@ -3,7 +3,7 @@
 //! A jump puts its values straight into its target's, lane by lane, and parks its lanes there. They
 //! go on together once every other lane within the construct has jumped too.
 
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::Stop;
 use super::machine::Machine;
@@ -138,8 +138,11 @@ impl Machine<'_> {
 
     fn jump(&mut self, func: &Function, data: &InstData, lanes: &[usize]) -> Result<(), Stop> {
         if data.op == Op::Unreachable {
-            let fault =
-                Diagnostic::error(data.loc.span, "the shader reached code that it declares unreachable");
+            let fault = Diagnostic::error(
+                Code::RunFailed,
+                data.loc.span,
+                "the shader reached code that it declares unreachable",
+            );
             return Err(fault.with_note(format!("in {}", self.describe(lanes[0]))).into());
         }
         let target = data.imm.target();
@@ -222,9 +225,15 @@ impl Machine<'_> {
             format!("only {} of the workgroup's {} invocations reach this barrier", lanes.len(), self.lanes);
         let note = format!("{} does not", self.describe(absent));
         if lanes.len() + self.finished < self.lanes {
-            return Err(Diagnostic::error(data.loc.span, message).with_note(note).into());
+            return Err(Diagnostic::error(Code::DivergentBarrier, data.loc.span, message)
+                .with_note(note)
+                .into());
         }
-        let warning = Diagnostic::warning(data.loc.span, format!("{message}, as the others have returned"));
+        let warning = Diagnostic::warning(
+            Code::DivergentBarrier,
+            data.loc.span,
+            format!("{message}, as the others have returned"),
+        );
         self.warn(data.loc.span, |_| warning.with_note(note));
         Ok(())
     }
@@ -234,8 +243,9 @@ impl Machine<'_> {
         let innermost = loops.next();
         let (at, place) = innermost.map_or((data.loc.span, "here"), |span| (span, "in this loop"));
         let message = format!("the shader was still running {place} after {} steps", self.dispatch.max_steps);
-        let fault = loops
-            .fold(Diagnostic::error(at, message), |fault, span| fault.with_label(span, "within this loop"));
+        let fault = loops.fold(Diagnostic::error(Code::StepLimit, at, message), |fault, span| {
+            fault.with_label(span, "within this loop")
+        });
         Stop::OutOfSteps(fault.with_note(format!("in {}", self.describe(lane))))
     }
 }

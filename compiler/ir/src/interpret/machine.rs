@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::flow::{Lanes, Open};
@@ -148,6 +148,7 @@ impl<'a> Machine<'a> {
         if !matches!(entry.stage, Stage::Compute | Stage::Kernel) {
             let stage = entry.stage.describe();
             return Err(Diagnostic::error(
+                Code::Limit,
                 at,
                 format!("the interpreter runs compute shaders, and this is a {stage} shader"),
             )
@@ -166,7 +167,7 @@ impl<'a> Machine<'a> {
             let message = format!(
                 "a workgroup has {lanes} invocations, and the interpreter runs 1 to {MAX_INVOCATIONS}"
             );
-            return Err(Diagnostic::error(at, message).into());
+            return Err(Diagnostic::error(Code::Limit, at, message).into());
         }
         self.lanes = lanes as usize;
         Ok(())
@@ -192,6 +193,7 @@ impl<'a> Machine<'a> {
         }
         let limit = MAX_BYTES >> 30;
         Err(Diagnostic::error(
+            Code::RunFailed,
             at,
             format!("a workgroup's values and variables need more than the interpreter's {limit} GiB"),
         ))
@@ -394,8 +396,11 @@ impl<'a> Machine<'a> {
         let Some(index) = doubt.0.checked_sub(1) else { return };
         let read = self.inactive_reads[index as usize];
         self.warn(read.at, |this| {
-            let warning =
-                Diagnostic::warning(read.at, "this reads an inactive lane, and the undefined result is used");
+            let warning = Diagnostic::warning(
+                Code::InactiveLane,
+                read.at,
+                "this reads an inactive lane, and the undefined result is used",
+            );
             let warning = if user.loc.span.is_none() {
                 warning
             } else {
@@ -418,5 +423,9 @@ fn initialize(memory: &mut Memory, lane: usize, address: Address, layout: &Layou
 }
 
 pub(super) fn unsupported(inst: &InstData, what: impl std::fmt::Display) -> Stop {
-    Stop::Fault(Diagnostic::error(inst.loc.span, format!("the interpreter does not support {what}")))
+    Stop::Fault(Diagnostic::error(
+        Code::Unsupported,
+        inst.loc.span,
+        format!("the interpreter does not support {what}"),
+    ))
 }

@@ -1,6 +1,6 @@
 //! Reads words, names, numbers and punctuation. The cursor always rests at the start of a token.
 
-use lanescope_source::{Anchor, Diagnostic, Span};
+use lanescope_source::{Anchor, Code, Diagnostic, Span};
 
 use super::notation::{is_word_char, parse_unsigned};
 use crate::Name;
@@ -64,13 +64,13 @@ impl<'t> Cursor<'t> {
     }
 
     pub(super) fn error_from<T>(&self, start: usize, message: impl Into<String>) -> Parsed<T> {
-        Err(Box::new(Diagnostic::error(self.span_from(start), message)))
+        Err(Box::new(Diagnostic::error(Code::Syntax, self.span_from(start), message)))
     }
 
     pub(super) fn expected<T>(&self, what: &str) -> Parsed<T> {
         let length = self.peek_word().len().max(self.rest().chars().next().map_or(0, char::len_utf8));
         let span = Span { end: (self.at + length) as u32, ..self.span_from(self.at) };
-        Err(Box::new(Diagnostic::error(span, format!("expected {what}"))))
+        Err(Box::new(Diagnostic::error(Code::Syntax, span, format!("expected {what}"))))
     }
 
     pub(super) fn sees(&self, punctuation: &str) -> bool {

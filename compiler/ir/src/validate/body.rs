@@ -1,7 +1,7 @@
 //! The rules for a function's tree: scope, terminators, constructs and jumps.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
 use super::declaration::{self, Types};
@@ -25,7 +25,7 @@ pub(super) fn check(func: &Function) -> Result<(), Diagnostic> {
         open_region: SecondaryMap::new(),
         depth: 0,
     };
-    checker.function().map_err(|rule| Diagnostic::error(checker.at, rule))
+    checker.function().map_err(|rule| Diagnostic::error(Code::InvalidIr, checker.at, rule))
 }
 
 struct Checker<'f> {

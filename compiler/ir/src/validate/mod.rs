@@ -9,7 +9,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Name;
@@ -39,7 +39,7 @@ pub fn validate_function(func: &Function) -> Result<(), Diagnostic> {
 pub fn validate(module: &Module) -> Result<(), Diagnostic> {
     let mut globals = FxHashMap::default();
     for (position, (name, func)) in module.functions.iter().enumerate() {
-        let in_function = |rule| Diagnostic::error(func.span, rule);
+        let in_function = |rule| Diagnostic::error(Code::InvalidIr, func.span, rule);
         require(*name == func.name, "the function is listed under another name").map_err(in_function)?;
         validate_function(func)?;
         func.used_globals()
@@ -47,7 +47,7 @@ pub fn validate(module: &Module) -> Result<(), Diagnostic> {
             .map_err(in_function)?;
         for inst in func.walk() {
             check_call(module, position, func, &func[inst])
-                .map_err(|rule| Diagnostic::error(func[inst].loc.span, rule))?;
+                .map_err(|rule| Diagnostic::error(Code::InvalidIr, func[inst].loc.span, rule))?;
         }
     }
     let mut entry_names = FxHashSet::default();
@@ -58,10 +58,12 @@ pub fn validate(module: &Module) -> Result<(), Diagnostic> {
             .and_then(|()| {
                 entry.interface.iter().try_for_each(|global| one_of_its_name(&mut globals, global))
             })
-            .map_err(|rule| Diagnostic::error(span, format!("entry point `{}`: {rule}", entry.name)))?;
+            .map_err(|rule| {
+                Diagnostic::error(Code::InvalidIr, span, format!("entry point `{}`: {rule}", entry.name))
+            })?;
         check_stage(module, entry)?;
     }
-    check_kept(module, &mut globals).map_err(|rule| Diagnostic::error(Span::NONE, rule))
+    check_kept(module, &mut globals).map_err(|rule| Diagnostic::error(Code::InvalidIr, Span::NONE, rule))
 }
 
 fn check_kept<'a>(module: &'a Module, globals: &mut FxHashMap<&'a Name, &'a Arc<Global>>) -> Check {
@@ -153,7 +155,7 @@ fn check_stage(module: &Module, entry: &EntryPoint) -> Result<(), Diagnostic> {
             };
             if stage != entry.stage {
                 let message = format!("`{}` is only for {} shaders", inst.op.name(), stage.describe());
-                return Err(Diagnostic::error(inst.loc.span, message));
+                return Err(Diagnostic::error(Code::InvalidIr, inst.loc.span, message));
             }
         }
     }

@@ -5,7 +5,7 @@
 //! a conversion beside them.
 
 use lanescope_ir::{Builder, Constant, Function, Inst, InstData, Op, Scalar, Type, Value, ValueData, Values};
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 use rustc_hash::FxHashMap;
 
 use crate::edit::{emit, map_regions};
@@ -15,7 +15,7 @@ pub fn integers_to_floats(func: &mut Function) -> Result<bool, Diagnostic> {
     if let Some(inst) = func.walk().map(|inst| &func[inst]).find(|inst| works_on_bits(func, inst)) {
         let message =
             format!("`{}` works on the bits of an integer, and this target has no integers", inst.op.name());
-        return Err(Diagnostic::error(inst.loc.span, message));
+        return Err(Diagnostic::error(Code::Unsupported, inst.loc.span, message));
     }
     let mut lowering = Lowering::default();
     let body = std::mem::take(&mut func.body.insts);

@@ -8,7 +8,7 @@ use lanescope_ir::{
     Access, Attributes, Function, Imm, Inst, InstFlags, MAX_NESTING, Module, Name, Op, Region, Space, Type,
     Value,
 };
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::copy::Copier;
@@ -183,6 +183,7 @@ fn qualify_arguments(func: &mut Function, call: Inst, callee: &Function, out: &m
 fn over_limit(func: &Function, call: Inst, callee: &Name) -> Diagnostic {
     let limits = format!("{MAX_GROWTH} added instructions or {MAX_NESTING} levels of nesting");
     Diagnostic::error(
+        Code::Limit,
         func[call].loc.span,
         format!("`{callee}` has to be inlined, which goes over the limit of {limits}"),
     )

@@ -6,7 +6,7 @@ use lanescope_ir::{
     ArrayType, Constant, ConstantData, Function, Global, Length, Member, Module, OpaqueType, SpecConstant,
     SpecKind, StructType, Type, TypeOperand, Value, ValueDef, validate,
 };
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::overlap;
@@ -34,15 +34,18 @@ pub fn specialize(
     let grown = specializer.structs.iter().filter(|&(before, after)| after.as_struct() != Some(before));
     let overlap = grown.filter_map(|(_, after)| overlap::of_members(after.as_struct()?)).min();
     let overlap = overlap.or_else(|| overlap::of_locations(&original, module));
-    validate(module).and(overlap.map_or(Ok(()), |rule| Err(Diagnostic::error(Span::NONE, rule)))).map_err(
-        |fault| Diagnostic {
+    validate(module)
+        .and(
+            overlap
+                .map_or(Ok(()), |rule| Err(Diagnostic::error(Code::InvalidSpecialization, Span::NONE, rule))),
+        )
+        .map_err(|fault| Diagnostic {
             message: format!(
                 "with these specialization constants, the shader breaks a rule: {}",
                 fault.message
             ),
             ..fault
-        },
-    )?;
+        })?;
     Ok(specializer.changed)
 }
 

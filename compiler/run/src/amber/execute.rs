@@ -7,7 +7,7 @@ use std::ops::Range;
 use lanescope_driver::{Database, Error, Options, Report, Shader};
 use lanescope_ir::Stage;
 use lanescope_ir::interpret::{Dispatch, Image, Resources};
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 use rustc_hash::FxHashMap;
 
 use super::data::Tolerance;
@@ -63,8 +63,9 @@ impl Script {
 impl Run<'_> {
     fn commands(&mut self, mut commands: &[(Range<usize>, Command)]) -> Result<(), Stopped> {
         while let Some((at, command)) = commands.split_off_first() {
-            let whole =
-                |message: Option<String>| message.map(|message| Diagnostic::error(at.clone(), message));
+            let whole = |message: Option<String>| {
+                message.map(|message| Diagnostic::error(Code::RunFailed, at.clone(), message))
+            };
             let fault = match *command {
                 Command::Repeat { times, commands: count } => {
                     let body = commands.split_off(..count).unwrap_or_default();
@@ -111,9 +112,10 @@ impl Run<'_> {
                 Error::Input(reports) => {
                     reports.into_iter().for_each(|report| self.host.report(shader, report))
                 }
-                Error::Usage(message) => self
-                    .host
-                    .report(None, self.script.resolve(self.db, Diagnostic::error(at.clone(), message))),
+                Error::Usage(message) => self.host.report(
+                    None,
+                    self.script.resolve(self.db, Diagnostic::error(Code::RunFailed, at.clone(), message)),
+                ),
             }
             Stopped
         })
@@ -195,6 +197,7 @@ fn unmet(buffer: &Buffer, expectation: &Expectation) -> Option<Fault> {
         let place = format!("`{}` at byte {}", buffer.name, offset + format.offset(n));
         let Some(found) = buffer.bytes.get(offset..).and_then(|bytes| format.read(bytes, n)) else {
             return Some(Diagnostic::error(
+                Code::FailedExpectation,
                 at.clone(),
                 format!("there is no {place}, as it has {} bytes", buffer.bytes.len()),
             ));
@@ -220,7 +223,7 @@ fn unmet(buffer: &Buffer, expectation: &Expectation) -> Option<Fault> {
         let message = || {
             format!("{place} is {}, and {relation}{} is expected", format.show(found), format.show(*expected))
         };
-        (!holds).then(|| Diagnostic::error(at.clone(), message()))
+        (!holds).then(|| Diagnostic::error(Code::FailedExpectation, at.clone(), message()))
     });
     let first = faults.next()?;
     Some(match faults.count() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::str::FromStr;
 
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 
 use super::Fault;
 
@@ -25,7 +25,7 @@ impl<'a> Tokens<'a> {
 
     /// At the word last taken.
     pub(super) fn fault<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
-        Err(Diagnostic::error(self.last.clone(), message))
+        Err(Diagnostic::error(Code::Syntax, self.last.clone(), message))
     }
 
     /// The next word on this line.

@@ -9,7 +9,7 @@ mod tokens;
 use std::ops::Range;
 
 use lanescope_ir::{Name, Scalar};
-use lanescope_source::{Anchor, Diagnostic, Span};
+use lanescope_source::{Anchor, Code, Diagnostic, Span};
 use rspirv::grammar::OperandKind as Kind;
 use rspirv::spirv::{MAGIC_NUMBER, Op as Spv};
 use rustc_hash::FxHashMap;
@@ -99,7 +99,11 @@ pub fn assemble(text: &str) -> Assembly {
 }
 
 fn error(range: Range<u32>, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(Span { anchor: Anchor::FILE, start: range.start, end: range.end }, message)
+    Diagnostic::error(
+        Code::Syntax,
+        Span { anchor: Anchor::FILE, start: range.start, end: range.end },
+        message,
+    )
 }
 
 #[derive(Default)]

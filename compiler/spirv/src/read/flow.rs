@@ -5,7 +5,7 @@
 
 use indexmap::IndexSet;
 use lanescope_ir::{Case, Hint, Imm, Inst, MAX_NESTING, Op, Type};
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::body::Body;
@@ -109,6 +109,7 @@ impl<'a> Flow<'_, 'a> {
     ) -> Result<(), Diagnostic> {
         if self.depth == MAX_NESTING {
             return Err(Diagnostic::error(
+                Code::SpirvInput,
                 self.body.e.span.get(),
                 format!("constructs nest deeper than the limit of {MAX_NESTING}"),
             ));

@@ -33,7 +33,7 @@ mod variable_pointers;
 use std::sync::Arc;
 
 use lanescope_ir::{Function, Imm, Module, Name, Space, validate};
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use binary::{version, words};
@@ -115,13 +115,18 @@ pub fn link(declarations: &Declarations, functions: &[Arc<Function>]) -> Result<
             match calls.next() {
                 Some((name, _)) if module.functions.contains_key(&name) => {}
                 Some((name, at)) if !started.insert(name.clone()) => {
-                    return Err(Diagnostic::error(at, format!("this call of `{name}` is recursive")));
+                    return Err(Diagnostic::error(
+                        Code::SpirvInput,
+                        at,
+                        format!("this call of `{name}` is recursive"),
+                    ));
                 }
                 Some((name, at)) => {
                     let callee =
                         by_name.get(&name).map(|&func| func.clone()).or_else(|| library_function(&name));
                     let missing = || {
                         Diagnostic::error(
+                            Code::SpirvInput,
                             at,
                             format!("`{name}` has no body, and linking modules is not supported"),
                         )

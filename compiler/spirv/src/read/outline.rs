@@ -4,7 +4,7 @@
 //! out. A fault within a function spoils only that function.
 
 use lanescope_ir::{Decoration, Name, SourceLanguage};
-use lanescope_source::{Anchor, Diagnostic, Span};
+use lanescope_source::{Anchor, Code, Diagnostic, Span};
 use rspirv::grammar::OperandKind as Kind;
 use rspirv::spirv::{FunctionParameterAttribute, Op as Spv};
 use rustc_hash::FxHashMap;
@@ -82,7 +82,11 @@ fn anchor_of(piece: usize) -> Anchor {
 }
 
 fn fault_at(index: usize, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(Span { anchor: WHOLE, start: index as u32, end: index as u32 + 1 }, message)
+    Diagnostic::error(
+        Code::SpirvInput,
+        Span { anchor: WHOLE, start: index as u32, end: index as u32 + 1 },
+        message,
+    )
 }
 
 /// Whether an extended set only describes the program. Printing is more than that.

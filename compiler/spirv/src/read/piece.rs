@@ -5,7 +5,7 @@
 //! whose width a type decides has two words. Nothing in it depends on the bodies of other functions.
 
 use lanescope_ir::{Decorations, Name};
-use lanescope_source::{Anchor, Diagnostic, Span};
+use lanescope_source::{Anchor, Code, Diagnostic, Span};
 use rspirv::spirv::Op as Spv;
 use rustc_hash::FxHashMap;
 
@@ -72,7 +72,7 @@ impl Piece {
     }
 
     pub(super) fn error(&self, index: u32, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(self.span(index), message)
+        Diagnostic::error(Code::SpirvInput, self.span(index), message)
     }
 
     pub(super) fn name(&self, id: Id, member: Option<u32>) -> Option<&Name> {

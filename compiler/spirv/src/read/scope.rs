@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use lanescope_ir::{Function, Inst, Op, Region, Value, ValueDef};
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 use rustc_hash::FxHashMap;
 
 pub(super) fn bring_into_scope(func: &mut Function) -> Result<(), Diagnostic> {
@@ -71,6 +71,7 @@ impl Scopes {
         for inst in insts {
             if self.operands(func, inst, self.extents[inst].start, &mut out).is_none() {
                 return Err(Diagnostic::error(
+                    Code::SpirvInput,
                     func[inst].loc.span,
                     "an operand's definition may not have run by here",
                 ));

@@ -1,7 +1,7 @@
 //! A run of encoded instructions, each with the place that made it.
 
 use lanescope_ir::Loc;
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rspirv::spirv::Op as Spv;
 use smallvec::SmallVec;
 
@@ -10,17 +10,17 @@ use crate::words::{Id, MAX_INSTRUCTION_WORDS};
 pub(super) type Operands = SmallVec<[u32; 8]>;
 
 #[derive(Default)]
-pub(super) struct Code {
+pub(super) struct Section {
     words: Vec<u32>,
     locs: Vec<Loc>,
     /// The first instruction that was too long to encode.
     too_long: Option<Span>,
 }
 
-impl Code {
+impl Section {
     /// Empty, with room for about so many instructions.
-    pub(super) fn with_capacity(instructions: usize) -> Code {
-        Code {
+    pub(super) fn with_capacity(instructions: usize) -> Section {
+        Section {
             words: Vec::with_capacity(5 * instructions),
             locs: Vec::with_capacity(instructions),
             too_long: None,
@@ -48,7 +48,7 @@ impl Code {
         self.locs.push(loc);
     }
 
-    pub(super) fn append(&mut self, other: Code) {
+    pub(super) fn append(&mut self, other: Section) {
         self.words.extend(other.words);
         self.locs.extend(other.locs);
         self.too_long = self.too_long.or(other.too_long);
@@ -57,7 +57,7 @@ impl Code {
     /// Appends the instructions of one block, with an `OpLine` wherever `position` changes.
     pub(super) fn append_with_lines(
         &mut self,
-        block: Code,
+        block: Section,
         mut position: impl FnMut(Span) -> Option<[Id; 3]>,
     ) {
         let (mut rest, mut current, mut follows_merge) = (&block.words[..], None, false);
@@ -79,6 +79,7 @@ impl Code {
     pub(super) fn finish(&self) -> Result<(&[u32], &[Loc]), Diagnostic> {
         let Some(span) = self.too_long else { return Ok((&self.words, &self.locs)) };
         Err(Diagnostic::error(
+            Code::Limit,
             span,
             format!("an instruction passes SPIR-V's limit of {MAX_INSTRUCTION_WORDS} words"),
         )

@@ -3,11 +3,11 @@
 use lanescope_ir::{
     BuiltIn, Constant, Decoration, Decorations, Name, SourceLanguage, Space, Stage, Type, public_name,
 };
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rspirv::spirv::{AddressingModel, Capability, LinkageType, MemoryModel, Op as Spv};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Code, Operands};
+use super::code::{Operands, Section};
 use super::requirements::{Narrow, Requirements};
 use super::version::Version;
 use crate::words::{Id, encode_string};
@@ -20,7 +20,7 @@ pub(super) struct Declarations {
     pub stages: Vec<Stage>,
     pub requires: Requirements,
     /// Types, constants and variables.
-    pub definitions: Code,
+    pub definitions: Section,
     /// By whether a block is a `BufferBlock`.
     pub types: [FxHashMap<Type, (Id, Narrow)>; 2],
     /// By whether integers are signed.
@@ -29,10 +29,10 @@ pub(super) struct Declarations {
     /// The input variables of built-ins, by whether they are flat, with their declared types.
     pub system_values: FxHashMap<(BuiltIn, bool), (Id, Type)>,
     last_id: Id,
-    imports: Code,
-    strings: Code,
-    names: Code,
-    annotations: Code,
+    imports: Section,
+    strings: Section,
+    names: Section,
+    annotations: Section,
     /// By opcode and operands.
     interned: FxHashMap<(Spv, Operands), Id>,
     functions: FxHashMap<Name, Id>,
@@ -51,16 +51,16 @@ impl Declarations {
             kernels: FxHashSet::default(),
             stages: Vec::new(),
             requires: Requirements::new(version, is_kernel),
-            definitions: Code::default(),
+            definitions: Section::default(),
             types: Default::default(),
             constants: Default::default(),
             globals: FxHashMap::default(),
             system_values: FxHashMap::default(),
             last_id: 0,
-            imports: Code::default(),
-            strings: Code::default(),
-            names: Code::default(),
-            annotations: Code::default(),
+            imports: Section::default(),
+            strings: Section::default(),
+            names: Section::default(),
+            annotations: Section::default(),
             interned: FxHashMap::default(),
             functions: FxHashMap::default(),
             non_uniform: FxHashSet::default(),
@@ -75,7 +75,7 @@ impl Declarations {
     }
 
     pub(super) fn fail(&mut self, span: Span, message: impl Into<String>) {
-        self.error.get_or_insert_with(|| Diagnostic::error(span, message));
+        self.error.get_or_insert_with(|| Diagnostic::error(Code::Unsupported, span, message));
     }
 
     /// The id that goes with a key, and whether the key is new.
@@ -226,8 +226,8 @@ impl Declarations {
     }
 
     /// The sections in the order that SPIR-V asks for.
-    pub(super) fn finish(self, entry_points: Code) -> Result<Code, Diagnostic> {
-        let mut code = Code::default();
+    pub(super) fn finish(self, entry_points: Section) -> Result<Section, Diagnostic> {
+        let mut code = Section::default();
         let addressing = match self.requires.has(Capability::PhysicalStorageBufferAddresses) {
             _ if self.is_kernel => AddressingModel::Physical64,
             true => AddressingModel::PhysicalStorageBuffer64,

@@ -11,7 +11,7 @@ use lanescope_source::Diagnostic;
 use rspirv::spirv::{FunctionControl, FunctionParameterAttribute, Op as Spv};
 use smallvec::{SmallVec, smallvec};
 
-use super::code::{Code, Lines, Operands};
+use super::code::{Lines, Operands, Section};
 use super::constants::literal;
 use super::declarations::Declarations;
 use super::function::{Block, Cursor, FunctionWriter, Role};
@@ -20,7 +20,7 @@ use super::{precision, version};
 use crate::words::Id;
 
 pub(super) struct Written {
-    pub code: Code,
+    pub code: Section,
     /// The built-in variables that it reads.
     pub system_values: Vec<Id>,
 }
@@ -37,7 +37,7 @@ pub(super) fn write_function(
     let FunctionWriter { blocks, variables, system_values, .. } = flow.writer;
     // A block also has a label and an exit, and may have a merge.
     let in_blocks: usize = blocks.iter().map(|block| block.phis.len() + block.body.len() + 3).sum();
-    let mut code = Code::with_capacity(heading.len() + variables.len() + in_blocks);
+    let mut code = Section::with_capacity(heading.len() + variables.len() + in_blocks);
     code.append(heading);
     let mut variables = Some(variables);
     for Block { label, loc, phis, mut body, merge, exit, exit_loc, .. } in blocks {
@@ -86,7 +86,7 @@ struct Join<'a> {
 
 impl<'a> Flow<'a> {
     /// `OpFunction` and the parameters. Opens the first block.
-    fn heading(&mut self) -> Code {
+    fn heading(&mut self) -> Section {
         let (func, writer) = (self.func, &mut self.writer);
         let types = [&func.result].into_iter().chain(func.body.params.iter().map(|&param| func.ty(param)));
         types.clone().for_each(|ty| writer.module.require_arithmetic(ty));
@@ -98,7 +98,7 @@ impl<'a> Flow<'a> {
         let mut control = FunctionControl::NONE;
         control.set(FunctionControl::INLINE, func.attributes.contains(Attributes::INLINE));
         control.set(FunctionControl::DONT_INLINE, func.attributes.contains(Attributes::NO_INLINE));
-        let mut code = Code::default();
+        let mut code = Section::default();
         code.push(Spv::Function as u32, writer.loc, &[&[types[0], id, control.bits(), signature]]);
         for (&param, &ty) in func.body.params.iter().zip(&types[1..]) {
             let id = writer.module.new_id();

@@ -7,7 +7,7 @@ use rspirv::spirv::Op as Spv;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::code::{Code, Operands};
+use super::code::{Operands, Section};
 use super::declarations::Declarations;
 use super::joins::Joins;
 use super::precision::{self, relaxed_values};
@@ -25,7 +25,7 @@ pub(super) struct FunctionWriter<'a> {
     /// Given to each new instruction.
     pub loc: Loc,
     /// The function's `OpVariable`s, which go at its very start.
-    pub variables: Code,
+    pub variables: Section,
     pub system_values: Vec<Id>,
     /// Values that are operands of more than a longer access chain.
     pub used: EntitySet<Value>,
@@ -43,8 +43,8 @@ pub(super) struct Block {
     pub label: Id,
     pub role: Role,
     pub loc: Loc,
-    pub phis: Code,
-    pub body: Code,
+    pub phis: Section,
+    pub body: Section,
     pub merge: Option<(Spv, Operands)>,
     pub exit: (Spv, Operands),
     pub exit_loc: Loc,
@@ -96,7 +96,7 @@ impl<'a> FunctionWriter<'a> {
             blocks: Vec::new(),
             cursor: Cursor::Closed,
             loc: Loc { span: func.span, inlined_at: None },
-            variables: Code::default(),
+            variables: Section::default(),
             system_values: Vec::new(),
             used,
             non_uniform: EntitySet::new(),
@@ -115,8 +115,8 @@ impl<'a> FunctionWriter<'a> {
             label,
             role,
             loc: self.loc,
-            phis: Code::default(),
-            body: Code::with_capacity(12),
+            phis: Section::default(),
+            body: Section::with_capacity(12),
             merge: None,
             exit: (Spv::Unreachable, smallvec![]),
             exit_loc: self.loc,

@@ -9,7 +9,7 @@ use lanescope_ir::{
 use rspirv::spirv::{Capability, Op as Spv};
 use rustc_hash::FxHashMap;
 
-use super::code::Code;
+use super::code::Section;
 use super::declarations::Declarations;
 use super::signs::{is_integer, is_signed};
 use super::types::with_sign;
@@ -187,8 +187,8 @@ pub(super) fn entry_points(
     module: &Module,
     entries: &[Reach<'_>],
     system_values: &FxHashMap<&Name, Vec<Id>>,
-) -> Code {
-    let (mut code, mut modes) = (Code::default(), Code::default());
+) -> Section {
+    let (mut code, mut modes) = (Section::default(), Section::default());
     for Reach { entry, functions, globals } in entries {
         let lists_all = declarations.version >= version::SPIRV_1_4;
         let listed =
@@ -239,7 +239,7 @@ fn used_built_ins(func: &Function, used: &mut Vec<BuiltIn>) {
 
 fn execution_modes(
     declarations: &mut Declarations,
-    code: &mut Code,
+    code: &mut Section,
     entry: &EntryPoint,
     built_ins: &[BuiltIn],
 ) {
@@ -262,7 +262,7 @@ fn execution_modes(
     }
 }
 
-fn workgroup_size(declarations: &mut Declarations, code: &mut Code, function: Id, size: &[Constant; 3]) {
+fn workgroup_size(declarations: &mut Declarations, code: &mut Section, function: Id, size: &[Constant; 3]) {
     if !size.iter().all(Constant::is_known) {
         let extents = size.each_ref().map(|extent| declarations.constant(extent, false));
         if declarations.version >= version::LOCAL_SIZE_ID {

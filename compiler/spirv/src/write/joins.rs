@@ -7,7 +7,7 @@
 
 use cranelift_entity::SecondaryMap;
 use lanescope_ir::{Function, Inst, InstData, Op, Region, Value};
-use lanescope_source::Diagnostic;
+use lanescope_source::{Code, Diagnostic};
 use smallvec::SmallVec;
 
 #[derive(Default)]
@@ -74,7 +74,7 @@ impl Joins {
                 )?;
             } else if data.op.is_terminator() && !self.terminator(func, data, scope) {
                 let message = format!("internal error: SPIR-V cannot express this `{}`", data.op.name());
-                return Err(Diagnostic::error(data.loc.span, message));
+                return Err(Diagnostic::error(Code::Unsupported, data.loc.span, message));
             }
         }
         Ok(())

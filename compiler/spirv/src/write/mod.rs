@@ -26,13 +26,13 @@ use std::borrow::Cow;
 
 use indexmap::IndexMap;
 use lanescope_ir::{Capability, Loc, Module, Name, Stage, TargetEnv};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rspirv::spirv::MAGIC_NUMBER;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::words::HEADER_WORDS;
 pub use code::SourceLine;
-use code::{Code, Lines};
+use code::{Lines, Section};
 use declarations::Declarations;
 use interface::Reach;
 
@@ -79,7 +79,10 @@ impl Output {
         }
     }
 
-    fn assemble(header: [u32; HEADER_WORDS], parts: &[(Option<&Name>, Code)]) -> Result<Output, Diagnostic> {
+    fn assemble(
+        header: [u32; HEADER_WORDS],
+        parts: &[(Option<&Name>, Section)],
+    ) -> Result<Output, Diagnostic> {
         let (mut words, mut locs, mut functions) = (vec![&header[..]], Vec::new(), Vec::new());
         let mut instructions = 0;
         for (name, code) in parts {
@@ -98,11 +101,12 @@ impl Output {
 pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnostic> {
     let is_library = module.capabilities.contains(&Capability::Linkage);
     if module.entry_points.is_empty() && !is_library {
-        return Err(Diagnostic::error(Span::NONE, "a SPIR-V module needs an entry point"));
+        return Err(Diagnostic::error(Code::Link, Span::NONE, "a SPIR-V module needs an entry point"));
     }
     let is_kernel = kernel::is_kernel(module);
     if let Some(env) = options.env.filter(|_| is_kernel) {
         return Err(Diagnostic::error(
+            Code::Unsupported,
             Span::NONE,
             format!("a kernel is for OpenCL, and cannot be written for `{env}`"),
         ));
@@ -150,6 +154,7 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
     let bound = declarations.new_id();
     if bound > MAX_IDS {
         return Err(Diagnostic::error(
+            Code::Limit,
             Span::NONE,
             format!("the module passes SPIR-V's limit of {MAX_IDS} ids"),
         ));

@@ -10,7 +10,7 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Op as Spv};
 use rustc_hash::FxHashSet;
 
-use super::code::Code;
+use super::code::Section;
 use super::version::{self, Version};
 use crate::grammar;
 use crate::words::encode_string;
@@ -342,7 +342,7 @@ impl Requirements {
         }
     }
 
-    pub(super) fn write(mut self, code: &mut Code) {
+    pub(super) fn write(mut self, code: &mut Section) {
         // A type that is only converted to and from still needs some capability.
         self.arithmetic(self.declared - self.stored);
         self.choose();

@@ -1,7 +1,7 @@
 //! Chooses the SPIR-V version, which has to be known before anything is written.
 
 use lanescope_ir::{BuiltIn, Function, Imm, InstData, Module, Op, Scope, Stage, TargetEnv, Traits};
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rspirv::spirv::Capability;
 
 use super::{Options, kernel};
@@ -49,8 +49,11 @@ pub(super) fn choose<'a>(
 
 fn too_old(need: &Need, env: TargetEnv) -> Diagnostic {
     let Need { version, what, span } = *need;
-    let mut error =
-        Diagnostic::error(span, format!("{what} needs SPIR-V 1.{version}, which `{env}` does not take"));
+    let mut error = Diagnostic::error(
+        Code::Unavailable,
+        span,
+        format!("{what} needs SPIR-V 1.{version}, which `{env}` does not take"),
+    );
     if version == DYNAMIC_BROADCAST {
         error = error.with_note("`subgroupShuffle` takes any index");
     }

@@ -1,5 +1,5 @@
 use expect_test::expect;
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 
 use super::{describe, shader, text_at};
 use crate::item::{item_index, items, locate, preprocessed_text, resolve_diagnostic, tokens_at};
@@ -41,7 +41,11 @@ fn labels_the_macro_and_the_includes() {
           b.h:1 `INC`: expanded from macro `INC`
           a.comp:2 `"b.h"`: included from here
     "#]]
-    .assert_eq(&describe(&db, unit, &resolve_diagnostic(&db, unit, Diagnostic::error(span, "bad"))));
+    .assert_eq(&describe(
+        &db,
+        unit,
+        &resolve_diagnostic(&db, unit, Diagnostic::error(Code::Syntax, span, "bad")),
+    ));
 }
 
 #[test]

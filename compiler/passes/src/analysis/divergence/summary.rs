@@ -9,7 +9,7 @@ use lanescope_ir::{
     DescriptorIndexing, Dim, Function, Imm, Inst, InstData, InstFlags, Name, Op, Scope, Space, Stage, Traits,
     Value,
 };
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::FxBuildHasher;
 
 use super::graph::Node;
@@ -129,21 +129,30 @@ impl Summary {
             Variance::AXES.into_iter().zip(workgroup_size).filter(|&(_, extent)| extent != Some(1));
         let axes: Variance = long_axes.map(|(axis, _)| axis).collect();
         let is_alone = stage.has_workgroups() && axes.is_empty();
-        // A filter has many taps under one branch, and one warning says all that there is to say.
+        // One branch or early `return` may have many samples or barriers under it, and is one cause.
         let mut groups = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
         for hazard in self
             .hazards
             .iter()
             .filter(|hazard| !is_alone && hazard.variance.intersects(hazard.kind.harmed_by(axes, indexing)))
         {
-            let place = if hazard.kind == Kind::Sample { hazard.condition } else { hazard.at };
-            groups.entry((hazard.kind, place)).or_default().push(hazard);
+            let has_own_cause = hazard.kind == Kind::Descriptor || hazard.condition.is_none();
+            let place = if has_own_cause { hazard.at } else { hazard.condition };
+            groups.entry((hazard.kind.code(), place)).or_default().push(hazard);
         }
         groups.into_values().map(|group| group[0].warning(group.len() - 1, indexing)).collect()
     }
 }
 
 impl Kind {
+    fn code(self) -> Code {
+        match self {
+            Kind::Barrier => Code::DivergentBarrier,
+            Kind::Derivative | Kind::Sample => Code::DivergentDerivative,
+            Kind::Descriptor => Code::DivergentDescriptor,
+        }
+    }
+
     /// `axes` are those along which the workgroup has several invocations.
     fn harmed_by(self, axes: Variance, indexing: DescriptorIndexing) -> Variance {
         match (self, indexing) {
@@ -185,7 +194,7 @@ impl Hazard {
                 &["without the mark, a device may use one invocation's descriptor for the others too"],
             ),
         };
-        let mut warning = Diagnostic::warning(self.at, message);
+        let mut warning = Diagnostic::warning(self.kind.code(), self.at, message);
         warning.notes.extend(advice.iter().map(|&note| note.to_owned()));
         warning
             .notes
