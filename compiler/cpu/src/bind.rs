@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use lanescope_ir::interpret::layout::{Layouts, MatrixLayout};
-use lanescope_ir::interpret::{Argument, Binding, Dispatch, Image, Resources, Stop, TexelFormat};
+use lanescope_ir::layout::{Layouts, MatrixLayout};
 use lanescope_ir::{Name, Space, Stage, Type, public_name};
+use lanescope_resources::{Argument, Binding, Dispatch, Image, Resources, Stop, TexelFormat};
 
 use crate::interface::{Interface, MAX_BUFFER_BYTES, Slot, Source, texel_format};
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use lanescope_ir::interpret::layout::{Layouts, MatrixLayout};
+use lanescope_ir::layout::{Layouts, MatrixLayout};
 use lanescope_ir::{Scalar, Space, Stage, Type, public_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -152,7 +152,7 @@ int {dispatch}(const {bindings} *bindings, const uint32_t groups[3], uint64_t fi
 
     /// The type of one descriptor, and a comment.
     fn slot(&mut self, slot: &Slot) -> (String, String) {
-        let at = |binding: lanescope_ir::interpret::Binding| {
+        let at = |binding: lanescope_resources::Binding| {
             format!("set {}, binding {}", binding.set, binding.binding)
         };
         let space = slot.ty.as_pointer().map(|to| to.space);

@@ -3,10 +3,10 @@
 //! The code, the C header and the run-time all follow this description. A dispatch function is
 //! `int (const Bindings *, const uint32_t groups[3], uint64_t first, uint64_t count)`.
 
-use lanescope_ir::interpret::{Binding, TexelFormat};
 use lanescope_ir::{
     EntryPoint, ExecutionMode, ImageFormat, ImageType, Name, Scalar, ScalarKind, Stage, Type,
 };
+use lanescope_resources::{Binding, TexelFormat};
 use lanescope_source::Span;
 
 /// Offsets within a buffer are 32-bit lanes, with a bit to spare.

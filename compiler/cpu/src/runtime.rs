@@ -5,9 +5,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use cranelift_jit::{JITBuilder, JITModule};
-use lanescope_ir::interpret::printf::{self, Argument};
-use lanescope_ir::interpret::{Dispatch, Resources, Stop};
 use lanescope_ir::{EntryPoint, Module, Name, Scalar, Stage, Type};
+use lanescope_resources::printf::{self, Argument};
+use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::{Code, Diagnostic, Span};
 
 use crate::Options;

@@ -4,8 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use lanescope_cpu::{Architecture, Object, SUBGROUP_SIZES};
-use lanescope_ir::interpret::Dispatch;
 use lanescope_ir::text::{Line, Listing};
+use lanescope_resources::Dispatch;
 use lanescope_source::Db;
 
 use crate::compile::{Purpose, optimised_module};

@@ -4,7 +4,7 @@
 //! for is always right, so whatever is in doubt is `highp`: the built-in variables, and the built-in
 //! functions that are not plain arithmetic.
 
-use lanescope_ir::{Decoration, InstFlags, Op, Traits, Type};
+use lanescope_ir::{Decoration, InstFlags, Op, OpClass, Traits, Type};
 
 use crate::emit::builtins::Lowering;
 use crate::emit::{ByKind, Operation};
@@ -100,9 +100,10 @@ pub(crate) fn can_be_relaxed(ty: &Type) -> bool {
 }
 
 fn follows_its_operands(op: Op) -> bool {
-    let moves_between_lanes = (Op::Broadcast..=Op::QuadSwapDiagonal).contains(&op);
-    [Op::FAdd..=Op::FFma, Op::IAbs..=Op::UClamp, Op::FScale..=Op::Inverse].iter().any(|ops| ops.contains(&op))
-        || op.traits().contains(Traits::DERIVATIVE)
-        || moves_between_lanes
+    use OpClass::*;
+    matches!(
+        op.class(),
+        FloatArithmetic | Elementary | IntegerRange | Geometry | Matrix | Shuffle | QuadShuffle
+    ) || op.traits().contains(Traits::DERIVATIVE)
         || op == Op::Bcsel
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use lanescope_ir::interpret::layout::Layouts;
+use lanescope_ir::layout::Layouts;
 use lanescope_ir::{Decoration, Dim, Global, Length, Member, Name, Space, StructType, Type, public_name};
 use lanescope_source::{Code, Db, Diagnostic, Location, Span};
 
@@ -244,12 +244,10 @@ struct PlacedMember<'a> {
 fn placed_members<'a>(resource: &'a Resource<'_>) -> Vec<PlacedMember<'a>> {
     let Some(block) = resource.block() else { return Vec::new() };
     let layout = Layouts::default().of(resource.global.ty.without_arrays());
-    let place = |((index, member), field): ((u32, &'a Member), &lanescope_ir::interpret::layout::Field)| {
-        PlacedMember {
-            index,
-            member,
-            bytes: field.offset..field.offset + field.layout.extent(field.matrix).max(1),
-        }
+    let place = |((index, member), field): ((u32, &'a Member), &lanescope_ir::layout::Field)| PlacedMember {
+        index,
+        member,
+        bytes: field.offset..field.offset + field.layout.extent(field.matrix).max(1),
     };
     let mut members: Vec<_> = (0..).zip(&block.members).zip(layout.fields()).map(place).collect();
     members.sort_by_key(|it| it.bytes.start);

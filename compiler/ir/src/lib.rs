@@ -12,7 +12,7 @@ mod eval;
 mod function;
 mod hint;
 mod immediate;
-pub mod interpret;
+pub mod layout;
 mod minifloat;
 mod module;
 mod op;
@@ -27,7 +27,7 @@ pub use access::Access;
 pub use builder::Builder;
 pub use constant::{Constant, ConstantData, SpecConstant, SpecKind};
 pub use decoration::Decorations;
-pub use eval::evaluate;
+pub use eval::{Number, evaluate};
 pub use function::{
     Attributes, CallSite, CallSiteId, Function, Global, InstData, InstFlags, Loc, Region, Value, ValueData,
     ValueDef, Values,
@@ -36,7 +36,7 @@ pub use hint::{Hint, Hints};
 pub use immediate::{AtomicOp, Case, ImageOperands, Imm, Indices, Inst, MemoryOrder, Opaque, OpaqueOperand};
 pub use minifloat::Minifloat;
 pub use module::{EntryPoint, Mode, Module};
-pub use op::{Op, Traits};
+pub use op::{Op, OpClass, Traits};
 pub use rewrite::Rewrite;
 pub use stage::{DescriptorIndexing, Stage, TargetEnv, describes_lane};
 pub use types::{

@@ -1,8 +1,8 @@
 //! A kernel's arguments, as the command line spells them.
 
 use lanescope_driver::parse_scalar;
-use lanescope_ir::interpret::{Argument, Binding};
 use lanescope_ir::{Constant, Decorations, Length, Member, Module, Scalar, StructType, Type};
+use lanescope_resources::{Argument, Binding};
 
 /// `None` for what names a buffer.
 pub fn parse_argument(text: &str) -> Result<Option<Argument>, String> {

@@ -5,8 +5,8 @@
 
 use std::io::Cursor;
 
-use lanescope_ir::interpret::{Image, TexelFormat};
 use lanescope_ir::{Dim, ImageFormat, ImageType, ScalarKind};
+use lanescope_resources::{Image, TexelFormat};
 use png::{BitDepth, ColorType, Transformations};
 
 const MAX_BYTES: usize = 2 << 30;

@@ -11,13 +11,14 @@ use std::collections::BTreeMap;
 
 use lanescope_cpu::{Executable, SUBGROUP_SIZES, Streams, counts_rows_upwards};
 use lanescope_driver::{Error, Options, Purpose, Report, Shader, input, optimised_module};
-use lanescope_ir::interpret::{Outcome, Stop, first_difference, interpret, print_block};
+use lanescope_interpret::{Outcome, interpret};
 use lanescope_ir::{Decoration, Dim, Module, Stage, Type, public_name};
+use lanescope_resources::{Stop, first_difference, print_block};
 use lanescope_source::Db;
 
 pub use argument::parse_argument;
 pub use images::{ImageSource, encode_png};
-pub use lanescope_ir::interpret::{Binding, Dispatch, Filter, Image, Resources, Sampler, Wrap};
+pub use lanescope_resources::{Binding, Dispatch, Filter, Image, Resources, Sampler, Wrap};
 
 pub use lanescope_cpu::Workers;
 

@@ -1,9 +1,9 @@
 //! Drawing a fragment shader over a rectangle, with stand-ins for what is not given.
 
 use lanescope_cpu::{Executable, Streams, Varying};
-use lanescope_ir::interpret::layout::{Layouts, MatrixLayout};
-use lanescope_ir::interpret::{Binding, Image, Resources, TexelFormat};
+use lanescope_ir::layout::{Layouts, MatrixLayout};
 use lanescope_ir::{Decoration, Dim, ImageFormat, ImageType, Module, Scalar, Space, Type};
+use lanescope_resources::{Binding, Image, Resources, TexelFormat};
 
 use super::images::{self, ImageSource};
 

@@ -1,6 +1,6 @@
 //! The instructions that make pointers and go through them.
 
-use lanescope_ir::interpret::layout::MatrixLayout;
+use lanescope_ir::layout::MatrixLayout;
 use lanescope_ir::{Imm, InstData, Op, Scalar, Space, Type, Value};
 
 use super::pointer::{Place, Pointer, Root, span_of};

@@ -1,7 +1,7 @@
 //! Texels: finding, decoding and encoding them. An image is a buffer in a format that the code knows.
 
-use lanescope_ir::interpret::{Encoding, TexelFormat};
 use lanescope_ir::{Dim, ImageOperands as Optional, ImageType, InstData, Op, Scalar, Space};
+use lanescope_resources::{Encoding, TexelFormat};
 
 use super::compute::{fraction, normalised};
 use super::pointer::{Pointer, Root, Step};

@@ -19,8 +19,7 @@ use std::rc::Rc;
 
 use cranelift_codegen::isa::CallConv;
 use cranelift_entity::{EntityRef, SecondaryMap};
-use lanescope_ir::interpret::flatten;
-use lanescope_ir::interpret::layout::Layouts;
+use lanescope_ir::layout::Layouts;
 use lanescope_ir::{
     BuiltIn, EntryPoint, Function, Imm, Inst, InstData, Op, Scalar, Stage, Traits, Type, Value,
 };
@@ -198,7 +197,7 @@ impl<'g> Lowering<'g> {
         let types = self.word_types(constant.ty())?;
         let words: Rc<[_]> = types
             .into_iter()
-            .zip(flatten(constant, &mut self.layouts))
+            .zip(self.layouts.words_of(constant))
             .map(|(ty, bits)| self.g.constant(ty, bits))
             .collect();
         self.items[value] = Item::Words(words.clone());

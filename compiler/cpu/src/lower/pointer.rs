@@ -4,7 +4,7 @@
 //! instructions, where the lanes' distances are known; a gather; or a loop over the active lanes.
 //! Out of range, a load gives zeros and a store is dropped.
 
-use lanescope_ir::interpret::layout::MatrixLayout;
+use lanescope_ir::layout::MatrixLayout;
 use lanescope_ir::{Op, Scalar};
 use smallvec::SmallVec;
 

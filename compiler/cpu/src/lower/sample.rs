@@ -2,8 +2,8 @@
 //!
 //! A sampler's state is data. The nearest texel is the linear filter with no weight on the others.
 
-use lanescope_ir::interpret::{Filter, Wrap};
 use lanescope_ir::{Dim, ImageOperands as Optional, ImageType, InstData, Op, Scalar};
+use lanescope_resources::{Filter, Wrap};
 
 use super::{Lowered, Lowering, Words};
 use crate::interface::field;

@@ -3,12 +3,12 @@
 //! An input or an output is an array with an element for each vertex, or for each pixel by rows. A
 //! gang of fragments is a row of quads.
 
-use lanescope_ir::interpret::layout::MatrixLayout;
-use lanescope_ir::interpret::printf::steps_to_hold;
+use lanescope_ir::layout::MatrixLayout;
 use lanescope_ir::{
     BuiltIn, Decoration, ExecutionMode, Global, InstData, Op, Opaque, OpaqueOperand, Scalar, Space, Stage,
     Traits, Type,
 };
+use lanescope_resources::printf::steps_to_hold;
 
 use super::pointer::{Pointer, Root};
 use super::{Lowered, Lowering, Words};

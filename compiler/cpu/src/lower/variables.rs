@@ -3,11 +3,11 @@
 //! A call's scratch memory has the table of regions, shared memory, the private variables whose
 //! addresses are taken, a frame for each gang, and last a kernel's local arguments.
 
-use lanescope_ir::interpret::layout::MatrixLayout;
-use lanescope_ir::interpret::{Binding, flatten};
+use lanescope_ir::layout::MatrixLayout;
 use lanescope_ir::{
     Constant, Decoration, EntryPoint, Global, Imm, Name, Op, Scalar, Space, Stage, Type, Value,
 };
+use lanescope_resources::Binding;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dispatch::FRAME_HEADER_BYTES;
@@ -184,15 +184,9 @@ impl<'g> Lowering<'g> {
 
     /// The address of a copy of a constant.
     fn constant_data(&mut self, ty: &Type, value: Option<&Constant>, is_writable: bool) -> Lowered<Val<'g>> {
-        let layout = self.layouts.of(ty);
-        let mut bytes = vec![0; self.check_memory(layout.capacity())? as usize];
-        if let Some(value) = value {
-            let mut words = flatten(value, &mut self.layouts).into_iter();
-            layout.each_offset(MatrixLayout::default(), |at, size| {
-                bytes[at as usize..][..size]
-                    .copy_from_slice(&words.next().unwrap_or(0).to_le_bytes()[..size]);
-            });
-        }
+        let size = self.layouts.of(ty).capacity();
+        self.check_memory(size)?;
+        let bytes = value.map_or_else(|| vec![0; size as usize], |value| self.layouts.bytes_of(ty, value));
         Ok(self.g.data(bytes, is_writable))
     }
 
@@ -332,7 +326,7 @@ impl<'g> Lowering<'g> {
         match &global.initializer {
             Some(initial) if !matches!(initial.data(), lanescope_ir::ConstantData::Zero) => {
                 let words = self.memory_words(&global.ty, MatrixLayout::default())?;
-                let bits = flatten(initial, &mut self.layouts);
+                let bits = self.layouts.words_of(initial);
                 let values: Vec<_> =
                     words.iter().zip(bits).map(|(word, bits)| g.constant(word.ty, bits)).collect();
                 pointer.store(g.bool(true), &words, &values);

@@ -6,7 +6,7 @@ use lanescope_ir::{
 
 use super::memory::atomic_name;
 use super::{Operand, Operands, Printer, Ty, flag, float, word};
-use crate::place::{pointee, texel_of};
+use crate::place::{Place, pointee, texel_of};
 use crate::{Outcome, lack};
 
 /// As the intrinsics name it. Unless it is sampled, a cube is an array of faces.
@@ -209,7 +209,8 @@ impl Printer<'_> {
         args.extend(given(Optional::SAMPLE).or(level).map(|last| self.operand(last[0])));
 
         let load = self.func.producer(data.args[0]).filter(|load| load.op == Op::LoadDeref);
-        let is_coherent = load.is_some_and(|load| self.layouts.place(self.func, load.args[0]).is_coherent);
+        let is_coherent =
+            load.is_some_and(|load| Place::of(&mut self.layouts, self.func, load.args[0]).is_coherent);
         let (descriptor, policy) =
             (self.operand(data.args[0]), self.cache_policy(is_coherent, data.op != Op::ImageStore));
         let (texel_type, name) = (
@@ -284,7 +285,8 @@ impl Printer<'_> {
         if ty != Ty::I32 {
             return lack("image atomics on other than 32-bit integers");
         }
-        let (handle_type, place) = (pointee(func, texel.args[0]), self.layouts.place(func, texel.args[0]));
+        let (handle_type, place) =
+            (pointee(func, texel.args[0]), Place::of(&mut self.layouts, func, texel.args[0]));
         let image = handle_type.as_image().expect("the function is valid");
         let (descriptor, coordinate) =
             (self.handle(&place, handle_type)?.swap_remove(0), self.texel_coordinate(texel.args[1], image));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lanescope_ir::layout::scalar_size;
 use lanescope_ir::{
     AtomicOp, Dim, Global, Imm, InstData, InstFlags, MemoryOrder, MemorySemantics, Op, Scalar, Scope, Space,
     Type, Value,
@@ -10,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Operand, Operands, Printer, Ty, define, emit, word};
 use crate::lower::binding_of;
-use crate::place::{BASE_ALIGNMENT, Place, Terms, descriptor_count, is_descriptor, pointee, size_of};
+use crate::place::{BASE_ALIGNMENT, Place, Terms, descriptor_count, is_descriptor, last_array, pointee};
 use crate::{Outcome, lack};
 
 /// LLVM's address spaces. The last is constant memory with addresses of 32 bits, which one SGPR holds.
@@ -78,7 +79,7 @@ impl Printer<'_> {
         let roots = func.walk().flat_map(|inst| func[inst].args.iter().copied());
         for root in roots.filter(|&root| func.ty(root).as_pointer().is_some() && seen.insert(root)) {
             let (ty, global) = (pointee(func, root), func.as_global(root));
-            let (size, name) = (self.layouts.size(ty), format!("@g{}", root.as_u32()));
+            let (size, name) = (self.layouts.of(ty).capacity(), format!("@g{}", root.as_u32()));
             let (pointer, contents) = match global.map(|global| (global.space, &global.initializer)) {
                 None if func.producer(root).is_some_and(|inst| inst.op == Op::Variable) => {
                     scratch_bytes += size;
@@ -101,7 +102,7 @@ impl Printer<'_> {
                 }
                 Some((Space::Private, Some(table))) => {
                     let bytes: String =
-                        self.layouts.bytes(ty, table).iter().map(|byte| format!("\\{byte:02X}")).collect();
+                        self.layouts.bytes_of(ty, table).iter().map(|byte| format!("\\{byte:02X}")).collect();
                     (CONSTANT, format!("addrspace(4) constant [{size} x i8] c\"{bytes}\""))
                 }
                 _ => continue,
@@ -201,7 +202,8 @@ impl Printer<'_> {
             _ if data.args.first().is_some_and(|&arg| self.func.ty(arg).as_pointer().is_some()) => {}
             (op, _) => return lack(format!("`{}`", op.name())),
         }
-        let (place, ty) = (self.layouts.place(self.func, data.args[0]), pointee(self.func, data.args[0]));
+        let (place, ty) =
+            (Place::of(&mut self.layouts, self.func, data.args[0]), pointee(self.func, data.args[0]));
         Ok(match (data.op, &data.imm) {
             _ if place.space == Space::Input => self.input(data)?,
             _ if place.space == Space::Output => self.output(data).map(|()| Operands::new())?,
@@ -211,7 +213,7 @@ impl Printer<'_> {
             }
             (Op::ArrayLength, _) => {
                 let ((start, stride), descriptor) =
-                    (self.layouts.last_array(ty), self.descriptor(&place, BUFFER_DESCRIPTOR, 0)?);
+                    (last_array(&mut self.layouts, ty), self.descriptor(&place, BUFFER_DESCRIPTOR, 0)?);
                 let size = self.split(&descriptor).swap_remove(2);
                 let bytes = self.call_for(Ty::I32, "usub.sat", &[size, word(start as u32)]);
                 one(self.binary("udiv", &bytes, &word(stride as u32)))
@@ -238,7 +240,7 @@ impl Printer<'_> {
         scalar: Scalar,
         count: usize,
     ) -> Outcome<Operands> {
-        let (size, stored) = (size_of(scalar), data.args.get(1).map(|&value| self.components(value)));
+        let (size, stored) = (scalar_size(scalar), data.args.get(1).map(|&value| self.components(value)));
         let matters = |this: &Self, n: usize| stored.is_some() || this.lowered.is_used(data.result(), n);
         let unit = if scalar.is_bool() { Scalar::I32 } else { scalar };
         let is_joined = place.step == size && size >= 4 && place.space != Space::Function;
@@ -362,7 +364,7 @@ impl Printer<'_> {
         let pointer =
             if place.space == Space::Storage { self.buffer_address(place)? } else { self.pointer(place, 0)? };
         let (scope, size) =
-            (format!("syncscope(\"{}\") monotonic", scope_name(order.scope)), size_of(scalar));
+            (format!("syncscope(\"{}\") monotonic", scope_name(order.scope)), scalar_size(scalar));
         let operation = match (op, atomic_name(op)) {
             (AtomicOp::Load, _) => {
                 return Ok(define!(self, ty, "load atomic {ty}, {pointer} {scope}, align {size}"));

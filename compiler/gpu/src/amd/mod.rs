@@ -14,13 +14,13 @@ use std::fmt::{self, Write};
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
+use lanescope_ir::layout::Layouts;
 use lanescope_ir::{Function, Imm, InstData, Op, Scalar, Stage, Traits, Value};
 use lanescope_passes::analysis::divergence::Divergence;
 use lanescope_source::Diagnostic;
 use smallvec::SmallVec;
 use smol_str::{SmolStr, format_smolstr};
 
-use crate::place::Layouts;
 use crate::{Gpu, Lowered, Outcome};
 
 /// The metadata that comes before the locations: the unit, the file, a flag, the function and an empty node.

@@ -6,6 +6,7 @@
 use std::ops::RangeInclusive;
 
 use indexmap::IndexMap;
+use lanescope_ir::layout::Layouts;
 use lanescope_ir::{
     Builder, Decoration, Function, Imm, Inst, InstFlags, Op, Region, Rewrite, Space, Traits, Type, Value,
     ValueDef,
@@ -13,7 +14,7 @@ use lanescope_ir::{
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::place::{Layouts, pointee};
+use crate::place::{Place, pointee};
 
 /// A larger variable is left, as each of its vectors is traced to its source.
 const MAX_BYTES: u64 = 1 << 18;
@@ -110,7 +111,7 @@ impl Survey {
         let is_plain = |&inst: &Inst| matches!(func[inst].op, Op::LoadDeref | Op::StoreDeref);
         if func.producer(variable)?.op != Op::Variable
             || !accesses.iter().all(is_plain)
-            || layouts.size(ty) > MAX_BYTES
+            || layouts.of(ty).capacity() > MAX_BYTES
         {
             return None;
         }
@@ -156,7 +157,7 @@ impl Survey {
     /// Whether the source of a copy holds the same until a later instruction has run for the last time.
     fn stays(&self, func: &Function, layouts: &mut Layouts, copy: &Filling, later: usize) -> bool {
         copy.loads.iter().all(|load| {
-            let (place, first) = (layouts.place(func, func[*load].args[0]), self.numbers[load]);
+            let (place, first) = (Place::of(layouts, func, func[*load].args[0]), self.numbers[load]);
             let last = self.loops_around(later, first).map(|extent| *extent.end()).fold(later, usize::max);
             let is_restricted =
                 func.as_global(place.root).map(|it| &it.decorations).is_some_and(|decorations| {

@@ -4,9 +4,10 @@
 
 use std::ops::RangeInclusive;
 
+use lanescope_ir::layout::Layouts;
 use lanescope_ir::{Builder, Constant, Function, Op, Rewrite, Value, Values};
 
-use crate::place::{Layouts, pointee};
+use crate::place::pointee;
 
 const BYTES: RangeInclusive<u64> = 129..=256;
 
@@ -19,7 +20,7 @@ pub(super) fn select_among_elements(func: &mut Function) -> bool {
         }
         let root = b.func.root_pointer(args[0]);
         let is_variable = b.func.producer(root).is_some_and(|inst| inst.op == Op::Variable);
-        if !is_variable || !BYTES.contains(&layouts.size(pointee(b.func, root))) {
+        if !is_variable || !BYTES.contains(&layouts.of(pointee(b.func, root)).capacity()) {
             return Rewrite::Keep;
         }
         let mut loaded = None;

@@ -19,7 +19,7 @@ mod variables;
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use lanescope_ir::interpret::Binding;
+use lanescope_ir::layout::Layouts;
 use lanescope_ir::{
     Constant, EntryPoint, ExecutionMode, Function, Global, ImageOperands, Imm, Inst, InstData, Module, Op,
     Rewrite, Scalar, Space, Stage, Type, Value, validate,
@@ -27,10 +27,11 @@ use lanescope_ir::{
 use lanescope_passes::analysis::divergence::Divergence;
 use lanescope_passes::lower::subgroups::{Filter, Machine, Profile, ProfileSpec, lower_subgroups};
 use lanescope_passes::optimise::{fold, number_values, remove_dead_code, split_aggregates, variables_to_ssa};
+use lanescope_resources::Binding;
 use lanescope_source::Diagnostic;
 
 use crate::listing::{Origin, Origins};
-use crate::place::{Layouts, is_descriptor, pointee};
+use crate::place::{is_descriptor, pointee};
 use crate::{Gpu, Lack, Outcome, lack};
 
 /// For one variable, and far above what any GPU has for it.
@@ -244,7 +245,7 @@ fn check_value(func: &Function, layouts: &mut Layouts, value: Value) -> Outcome 
         }
         (_, Some(global)) if is_descriptor(global) => Ok(()),
         _ if global.is_some() || func.producer(value).is_some_and(|inst| inst.op == Op::Variable) => {
-            match layouts.size(pointee(func, value)) {
+            match layouts.of(pointee(func, value)).capacity() {
                 ..=MAX_VARIABLE_BYTES => Ok(()),
                 _ => lack(format!("variables of more than {} MiB", MAX_VARIABLE_BYTES >> 20)),
             }

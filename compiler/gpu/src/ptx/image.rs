@@ -2,13 +2,13 @@
 //!
 //! A texture object has its own sampler. A surface is bytes, so texels are packed and unpacked here.
 
-use lanescope_ir::interpret::{Encoding, TexelFormat};
 use lanescope_ir::{
     AtomicOp, Dim, ImageOperands as Optional, ImageType, InstData, Op, Scalar, Traits, Value,
 };
+use lanescope_resources::{Encoding, TexelFormat};
 
 use super::{Class, Operand, Operands, Printer, braced, emit};
-use crate::place::{pointee, texel_of};
+use crate::place::{Place, pointee, texel_of};
 use crate::{Outcome, lack};
 
 fn float(value: f32) -> Operand {
@@ -49,7 +49,7 @@ impl Printer<'_> {
         let func = self.func;
         let [image, sampler] = [0, 1].map(|n| {
             let load = func.producer(data.args[n]).filter(|load| load.op == Op::LoadDeref)?;
-            Some(self.layouts.place(func, load.args[0]))
+            Some(Place::of(&mut self.layouts, func, load.args[0]))
         });
         let is_own = image.zip(sampler).is_some_and(|(image, sampler)| {
             let is_fixed = sampler.descriptor.iter().all(|&(index, _)| func.as_constant(index).is_some());
@@ -217,7 +217,7 @@ impl Printer<'_> {
         {
             return lack("atomic operations on this kind of image");
         }
-        let place = self.layouts.place(self.func, texel.args[0]);
+        let place = Place::of(&mut self.layouts, self.func, texel.args[0]);
         let (handle, value) = (self.descriptor_word(&place, 0)?, self.registers_of(data.args[1])[0]);
         let address = self.texel_address(handle, texel.args[1], image, Some(4));
         emit!(self, "sured.b.{operation}.{}.{ty}32.zero {address}, {value}", geometry(image));

@@ -1,15 +1,15 @@
 //! Parameters and variables, and the instructions that go through pointers to them.
 
+use lanescope_ir::layout::scalar_size;
 use lanescope_ir::{
-    AtomicOp, Decorations, Global, Imm, InstData, MemoryOrder, MemorySemantics, Op, Scalar, Space, Traits,
-    Type, Value,
+    AtomicOp, Global, Imm, InstData, MemoryOrder, MemorySemantics, Op, Scalar, Space, Traits, Type, Value,
 };
 use rustc_hash::FxHashSet;
 
 use super::threads::scope_name;
 use super::{Class, Operand, Operands, Printer, braced, emit};
 use crate::lower::binding_of;
-use crate::place::{BASE_ALIGNMENT, Place, Terms, is_descriptor, pointee, size_of};
+use crate::place::{BASE_ALIGNMENT, Place, Terms, block_size, is_descriptor, last_array, pointee};
 use crate::{Outcome, lack};
 
 /// What every GPU from `sm_75` on has for a kernel.
@@ -37,7 +37,7 @@ fn descriptor_size(global: &Global) -> u64 {
 /// What follows `ld` or `st`: the type, and before it the count of a vector.
 fn memory_type(scalar: Scalar, count: usize) -> String {
     let vector = if count > 1 { format!(".v{count}") } else { String::new() };
-    format!("{vector}.{}{}", if scalar.is_float() { 'b' } else { 'u' }, 8 * size_of(scalar))
+    format!("{vector}.{}{}", if scalar.is_float() { 'b' } else { 'u' }, 8 * scalar_size(scalar))
 }
 
 fn listed(operands: &[Operand]) -> String {
@@ -70,7 +70,7 @@ impl Printer<'_> {
             }
         }
         let blocks = globals.iter().filter(|global| global.space == Space::PushConstant);
-        let push_size = blocks.map(|global| self.layouts.size(&global.ty)).max();
+        let push_size = blocks.map(|global| block_size(&mut self.layouts, &global.ty)).max();
         parameters.extend(push_size.map(|size| ("push_constants".into(), size, BASE_ALIGNMENT)));
         for (index, &param) in func.body.params.iter().enumerate() {
             parameters.push(self.argument(format!("argument{index}"), param, &mut out)?);
@@ -106,7 +106,8 @@ impl Printer<'_> {
             return Ok(());
         }
         let ty = pointee(func, root);
-        let (size, alignment) = self.layouts.measure(ty, &Decorations::NONE);
+        let layout = self.layouts.of(ty);
+        let (size, alignment) = (layout.capacity(), layout.alignment);
         let rest = format!(".align {} .b8 {symbol}[{}]", alignment.max(BASE_ALIGNMENT), size.max(1));
         let initializer = global.and_then(|global| global.initializer.as_ref());
         match space {
@@ -123,7 +124,8 @@ impl Printer<'_> {
             }
             Some(Space::Global) => return lack("variables at program scope that can be written"),
             Some(_) => {
-                let bytes = initializer.map(|constant| self.layouts.bytes(ty, constant)).unwrap_or_default();
+                let bytes =
+                    initializer.map(|constant| self.layouts.bytes_of(ty, constant)).unwrap_or_default();
                 let row = |row: &[u8]| row.iter().map(u8::to_string).collect::<Vec<_>>().join(", ");
                 let rows = bytes.chunks(16).map(row).collect::<Vec<_>>().join(",\n    ");
                 let contents = if bytes.is_empty() { rows } else { format!(" = {{\n    {rows}\n}}") };
@@ -143,7 +145,7 @@ impl Printer<'_> {
         let mut ty = self.func.ty(param);
         if let Some((scalar, count)) = ty.as_vector() {
             let component =
-                |n: u64| self.read("ld.param", &format!("{name}+{}", n * size_of(scalar)), scalar, 1)[0];
+                |n: u64| self.read("ld.param", &format!("{name}+{}", n * scalar_size(scalar)), scalar, 1)[0];
             let components = (0..count.into()).map(component).collect();
             self.values[param] = components;
         } else {
@@ -168,7 +170,8 @@ impl Printer<'_> {
             }
             self.values[param] = Operands::from_elem(address, 1);
         }
-        let (size, alignment) = self.layouts.measure(ty, &Decorations::NONE);
+        let layout = self.layouts.of(ty);
+        let (size, alignment) = (layout.capacity(), layout.alignment);
         Ok((name, size, alignment))
     }
 
@@ -289,7 +292,8 @@ impl Printer<'_> {
             (op, _) if op.traits().contains(Traits::DERIVATIVE) => return lack("derivatives"),
             (op, _) => return lack(format!("`{}`", op.name())),
         }
-        let (place, ty) = (self.layouts.place(self.func, data.args[0]), pointee(self.func, data.args[0]));
+        let (place, ty) =
+            (Place::of(&mut self.layouts, self.func, data.args[0]), pointee(self.func, data.args[0]));
         Ok(match (data.op, &data.imm) {
             (Op::AddressOf, _) => {
                 let (base, offset) =
@@ -303,7 +307,7 @@ impl Printer<'_> {
                 })
             }
             (Op::ArrayLength, _) if place.space == Space::Storage => {
-                let (start, stride) = self.layouts.last_array(ty);
+                let (start, stride) = last_array(&mut self.layouts, ty);
                 let size = self.descriptor_word(&place, 1)?;
                 let mut bytes = self.compute(Class::Word, "cvt.u32.u64", &[size]);
                 if start > 0 {
@@ -342,7 +346,7 @@ impl Printer<'_> {
         scalar: Scalar,
         count: usize,
     ) -> Outcome<Operands> {
-        let (space, size) = (self.state_space(place)?, size_of(scalar));
+        let (space, size) = (self.state_space(place)?, scalar_size(scalar));
         if place.alignment_at(0) < size {
             return lack("accesses that are not aligned");
         }

@@ -12,13 +12,14 @@ mod threads;
 use std::fmt::{self, Write};
 
 use cranelift_entity::SecondaryMap;
+use lanescope_ir::layout::Layouts;
 use lanescope_ir::{Function, Imm, Inst, InstData, Op, Scalar, Traits, Value};
 use lanescope_source::Diagnostic;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::listing::{Line, Listing};
-use crate::place::{Layouts, Terms};
+use crate::place::Terms;
 use crate::{Lowered, Outcome};
 
 /// What a file starts with.

@@ -16,17 +16,19 @@ use crate::immediate::Imm;
 use crate::op::Op;
 use crate::types::{Scalar, Type};
 
-/// How an opcode gets its value. The first seven work component by component, and a scalar operand
+/// How an opcode gets its value. The first eight work component by component, and a scalar operand
 /// serves every component.
 #[derive(Clone, Copy)]
 pub(crate) enum Eval {
-    Int1(fn(Int) -> u64),
-    Int2(fn(Int, Int) -> u64),
-    Int3(fn(Int, Int, Int) -> u64),
+    Int1(fn(Number) -> u64),
+    Int2(fn(Number, Number) -> u64),
+    Int3(fn(Number, Number, Number) -> u64),
     Float1(fn(f64) -> f64),
     Float2(fn(f64, f64) -> f64),
     Float3(fn(f64, f64, f64) -> f64),
     FloatTest(fn(f64, f64) -> bool),
+    /// It is given the type of the result too.
+    Each(fn(&[Number], Scalar) -> u64),
     /// On whole float vectors and matrices.
     Floats(fn(&[geometry::Matrix]) -> geometry::Floats),
     Whole(fn(&Operands<'_>) -> Option<Constant>),
@@ -40,7 +42,7 @@ impl Eval {
     }
 
     /// One component of the result, not yet cut to width, if it works component by component.
-    pub(crate) fn component(self, a: &[Int], result: Scalar) -> u64 {
+    pub(crate) fn component(self, a: &[Number], result: Scalar) -> u64 {
         match self {
             Eval::Int1(f) => f(a[0]),
             Eval::Int2(f) => f(a[0], a[1]),
@@ -49,19 +51,32 @@ impl Eval {
             Eval::Float2(f) => result.encode_float(f(a[0].float(), a[1].float())),
             Eval::Float3(f) => result.encode_float(f(a[0].float(), a[1].float(), a[2].float())),
             Eval::FloatTest(f) => f(a[0].float(), a[a.len() - 1].float()).into(),
+            Eval::Each(f) => f(a, result),
             Eval::Floats(_) | Eval::Whole(_) | Eval::Never => unreachable!("it takes whole operands"),
         }
     }
 }
 
+impl Op {
+    /// Whether [`Op::evaluate_component`] knows it.
+    pub fn evaluates_by_component(self) -> bool {
+        self.eval().is_by_component()
+    }
+
+    /// The bits of one component of the result, from that component of each operand.
+    pub fn evaluate_component(self, operands: &[Number], result: Scalar) -> u64 {
+        self.eval().component(operands, result) & result.mask()
+    }
+}
+
 /// One component's bits, zero-extended, with its type.
 #[derive(Clone, Copy)]
-pub(crate) struct Int {
+pub struct Number {
     pub bits: u64,
     pub scalar: Scalar,
 }
 
-impl Int {
+impl Number {
     pub(crate) fn width(self) -> u64 {
         self.scalar.bits.into()
     }
@@ -93,7 +108,7 @@ pub(crate) struct Operands<'a> {
 
 impl Operands<'_> {
     /// Makes each component of the result from that component of every operand.
-    fn map(&self, compute: impl Fn(&[Int], Scalar) -> u64) -> Option<Constant> {
+    fn map(&self, compute: impl Fn(&[Number], Scalar) -> u64) -> Option<Constant> {
         let result = self.result.scalar()?;
         let args: SmallVec<[_; 4]> = self
             .args
@@ -101,14 +116,11 @@ impl Operands<'_> {
             .map(|arg| Some((arg.components()?, arg.ty().scalar()?)))
             .collect::<Option<_>>()?;
         let components = (0..self.result.components()).map(|n| {
-            let at = |&(bits, scalar): &(&[u64], Scalar)| Int { bits: bits[n.min(bits.len() - 1)], scalar };
+            let at =
+                |&(bits, scalar): &(&[u64], Scalar)| Number { bits: bits[n.min(bits.len() - 1)], scalar };
             compute(&args.iter().map(at).collect::<SmallVec<[_; 4]>>(), result)
         });
         Some(Constant::from_components(self.result, components))
-    }
-
-    fn map_floats(&self, compute: impl Fn(&[Int]) -> f64) -> Option<Constant> {
-        self.map(|args, result| result.encode_float(compute(args)))
     }
 
     fn floats(&self, values: impl IntoIterator<Item = f64>) -> Option<Constant> {

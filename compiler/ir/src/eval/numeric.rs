@@ -1,7 +1,8 @@
 //! The values of the arithmetic, bit and conversion opcodes that take more than a line.
 
-use super::{Int, Operands};
+use super::{Number, Operands};
 use crate::constant::Constant;
+use crate::layout::little_endian;
 use crate::types::Scalar;
 
 /// Prefers a number to NaN, and -0 to +0.
@@ -27,33 +28,31 @@ pub(crate) fn modulo(operands: &Operands<'_>) -> Option<Constant> {
     })
 }
 
-pub(crate) fn fused_multiply_add(operands: &Operands<'_>) -> Option<Constant> {
-    operands.map_floats(|args| {
-        let [a, b, c] = [0, 1, 2].map(|n| args[n].float());
-        // Going through `f64` would round twice.
-        if args[0].width() == 32 {
-            libm::fmaf(a as f32, b as f32, c as f32).into()
-        } else {
-            libm::fma(a, b, c)
-        }
+pub(crate) fn fused_multiply_add(args: &[Number], result: Scalar) -> u64 {
+    let [a, b, c] = [0, 1, 2].map(|n| args[n].float());
+    // Going through `f64` would round twice.
+    result.encode_float(if result.bits == 32 {
+        libm::fmaf(a as f32, b as f32, c as f32).into()
+    } else {
+        libm::fma(a, b, c)
     })
 }
 
-pub(crate) fn ldexp(operands: &Operands<'_>) -> Option<Constant> {
-    operands.map_floats(|args| libm::ldexp(args[0].float(), args[1].signed().clamp(-4096, 4096) as i32))
+pub(crate) fn ldexp(args: &[Number], result: Scalar) -> u64 {
+    result.encode_float(libm::ldexp(args[0].float(), args[1].signed().clamp(-4096, 4096) as i32))
 }
 
-pub(crate) fn exponent(operands: &Operands<'_>) -> Option<Constant> {
-    operands.map(|args, _| libm::frexp(args[0].float()).1 as u64)
+pub(crate) fn exponent(args: &[Number], _: Scalar) -> u64 {
+    libm::frexp(args[0].float()).1 as u64
 }
 
-pub(crate) fn signed_modulo(a: Int, b: Int) -> u64 {
+pub(crate) fn signed_modulo(a: Number, b: Number) -> u64 {
     let remainder = a.wide().checked_rem(b.wide()).unwrap_or(0);
     (if remainder != 0 && (remainder < 0) != (b.wide() < 0) { remainder + b.wide() } else { remainder })
         as u64
 }
 
-pub(crate) fn unsigned_multiply_high(a: Int, b: Int) -> u64 {
+pub(crate) fn unsigned_multiply_high(a: Number, b: Number) -> u64 {
     ((u128::from(a.bits) * u128::from(b.bits)) >> a.width()) as u64
 }
 
@@ -62,40 +61,32 @@ pub(crate) fn highest_bit(bits: u64) -> u64 {
 }
 
 /// `count` bits of `base` from `offset`, as an integer of that width. A field is cut at the top of `base`.
-pub(crate) fn field(base: Int, offset: Int, count: Int) -> Int {
+pub(crate) fn field(base: Number, offset: Number, count: Number) -> Number {
     match count.bits.min(base.width().saturating_sub(offset.bits)) {
-        0 => Int { bits: 0, ..base },
+        0 => Number { bits: 0, ..base },
         width => {
             let scalar = Scalar::int(width as u8);
-            Int { bits: (base.bits >> offset.bits) & scalar.mask(), scalar }
+            Number { bits: (base.bits >> offset.bits) & scalar.mask(), scalar }
         }
     }
 }
 
 pub(crate) fn insert_field(operands: &Operands<'_>) -> Option<Constant> {
     operands.map(|args, result| {
-        let ones = field(Int { bits: result.mask(), scalar: result }, args[2], args[3]).bits;
+        let ones = field(Number { bits: result.mask(), scalar: result }, args[2], args[3]).bits;
         let offset = args[2].bits % 64;
         (args[0].bits & !(ones << offset)) | ((args[1].bits & ones) << offset)
     })
 }
 
-pub(crate) fn float_to_int(operands: &Operands<'_>, signed: bool) -> Option<Constant> {
-    operands.map(|args, result| {
-        let largest = i128::from(result.mask() >> u8::from(signed));
-        (args[0].float() as i128).clamp(if signed { -largest - 1 } else { 0 }, largest) as u64
-    })
+pub(crate) fn float_to_int(value: Number, result: Scalar, signed: bool) -> u64 {
+    let largest = i128::from(result.mask() >> u8::from(signed));
+    (value.float() as i128).clamp(if signed { -largest - 1 } else { 0 }, largest) as u64
 }
 
-pub(crate) fn int_to_float(operands: &Operands<'_>, read: fn(Int) -> i128) -> Option<Constant> {
-    operands.map(|args, result| {
-        // Going through `f64` would round a 64-bit integer twice.
-        result.encode_float(if result.bits == 32 {
-            (read(args[0]) as f32).into()
-        } else {
-            read(args[0]) as f64
-        })
-    })
+pub(crate) fn int_to_float(value: i128, result: Scalar) -> u64 {
+    // Going through `f64` would round a 64-bit integer twice.
+    result.encode_float(if result.bits == 32 { (value as f32).into() } else { value as f64 })
 }
 
 pub(crate) fn bitcast(operands: &Operands<'_>) -> Option<Constant> {
@@ -109,8 +100,7 @@ pub(crate) fn bitcast(operands: &Operands<'_>) -> Option<Constant> {
         .iter()
         .flat_map(|bits| bits.to_le_bytes().into_iter().take(from))
         .collect();
-    let join = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-    Some(Constant::from_components(operands.result, bytes.chunks(to).map(join)))
+    Some(Constant::from_components(operands.result, bytes.chunks(to).map(little_endian)))
 }
 
 /// Packs each component into its share of a 32-bit word, the first at the bottom.
@@ -121,11 +111,12 @@ fn pack(operands: &Operands<'_>, encode: impl Fn(f64, Scalar) -> u64) -> Option<
     Some(Constant::i32(fields.rev().fold(0, |word, bits| word << field.bits | bits) as u32))
 }
 
-fn unpack(operands: &Operands<'_>, decode: impl Fn(Int) -> f64) -> Option<Constant> {
+fn unpack(operands: &Operands<'_>, decode: impl Fn(Number) -> f64) -> Option<Constant> {
     let (word, count) = (operands.args[0].as_uint()?, operands.result.components() as u8);
     let scalar = Scalar::int(32 / count);
-    operands
-        .floats((0..count).map(|n| decode(Int { bits: (word >> (n * scalar.bits)) & scalar.mask(), scalar })))
+    operands.floats(
+        (0..count).map(|n| decode(Number { bits: (word >> (n * scalar.bits)) & scalar.mask(), scalar })),
+    )
 }
 
 pub(crate) fn pack_half(operands: &Operands<'_>) -> Option<Constant> {
@@ -133,7 +124,7 @@ pub(crate) fn pack_half(operands: &Operands<'_>) -> Option<Constant> {
 }
 
 pub(crate) fn unpack_half(operands: &Operands<'_>) -> Option<Constant> {
-    unpack(operands, Int::float)
+    unpack(operands, Number::float)
 }
 
 pub(crate) fn pack_norm(operands: &Operands<'_>, signed: bool) -> Option<Constant> {

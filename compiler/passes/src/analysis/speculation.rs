@@ -1,6 +1,6 @@
 //! Which instructions may run where the source would not have run them, and at what cost.
 
-use lanescope_ir::{Attributes, Constant, Function, InstData, InstFlags, Op, Space, Value};
+use lanescope_ir::{Attributes, Constant, Function, InstData, InstFlags, Op, OpClass, Space, Value};
 use rustc_hash::FxHashSet;
 
 use super::place::{Place, pointee};
@@ -40,10 +40,9 @@ impl Speculation {
             }
             Op::F2I | Op::F2U | Op::ExtractDynamic | Op::InsertDynamic => None,
             Op::FDiv | Op::FMod | Op::FSmoothStep => Some(3),
-            op if (Op::FSqrt..=Op::FAtanh).contains(&op) || (Op::FLength..=Op::FRefract).contains(&op) => {
-                Some(3)
-            }
-            op if (Op::MatMul..=Op::Inverse).contains(&op) => Some(16),
+            Op::FDot => Some(1),
+            op if matches!(op.class(), OpClass::Elementary | OpClass::Geometry) => Some(3),
+            op if op.class() == OpClass::Matrix => Some(16),
             op => op.is_evaluable().then_some(1),
         }
     }

@@ -4,7 +4,9 @@
 //! boolean becomes 0.0 or 1.0. Memory, indices, images, calls and conditions keep their types, with
 //! a conversion beside them.
 
-use lanescope_ir::{Builder, Constant, Function, Inst, InstData, Op, Scalar, Type, Value, ValueData, Values};
+use lanescope_ir::{
+    Builder, Constant, Function, Inst, InstData, Op, OpClass, Scalar, Type, Value, ValueData, Values,
+};
 use lanescope_source::{Code, Diagnostic};
 use rustc_hash::FxHashMap;
 
@@ -28,7 +30,7 @@ fn works_on_bits(func: &Function, inst: &InstData) -> bool {
         Op::INot | Op::IAnd | Op::IOr | Op::IXor => func.ty(inst.result()).scalar() != Some(Scalar::BOOL),
         Op::IMulHigh | Op::UMulHigh => true,
         op => {
-            (Op::IShl..=Op::BitfieldInsert).contains(&op) || (Op::Bitcast..=Op::UnpackUnorm4x8).contains(&op)
+            matches!(op.class(), OpClass::BitField | OpClass::Encoding)
         }
     }
 }
@@ -121,8 +123,15 @@ impl Lowering {
         let data = &builder.func[inst];
         let (op, imm, args) = (data.op, data.imm.clone(), data.args.clone());
         let result = builder.ty(*data.results.first()?);
-        let is_arithmetic = matches!(op, Op::FEq | Op::FNeu | Op::FLt | Op::FGe | Op::Any | Op::All)
-            || ((Op::IAdd..=Op::U2U).contains(&op) && op != Op::F2F);
+        let is_arithmetic = match op.class() {
+            OpClass::IntegerArithmetic
+            | OpClass::IntegerRange
+            | OpClass::IntegerComparison
+            | OpClass::Logic => true,
+            OpClass::Conversion => op != Op::F2F,
+            OpClass::FloatComparison => !matches!(op, Op::FIsNan | Op::FIsInf),
+            _ => false,
+        };
         let is_move = matches!(op, Op::Construct | Op::Extract | Op::Insert | Op::Swizzle | Op::Bcsel)
             && float_type(result).is_some()
             && builder.ty(args[0]).as_vector().is_some();

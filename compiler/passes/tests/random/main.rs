@@ -5,11 +5,12 @@ mod no_integers;
 mod subgroups;
 
 use fastrand::Rng;
+use lanescope_interpret::interpret;
 use lanescope_ir::Module;
-use lanescope_ir::interpret::{Binding, Dispatch, Resources, interpret};
 use lanescope_ir::text::parse;
 use lanescope_passes::lower::subgroups::{Machine, Profile};
 use lanescope_passes::pipeline::{Options, run};
+use lanescope_resources::{Binding, Dispatch, Resources};
 
 /// `LANESCOPE_CASES` asks for a longer run.
 fn seeds(usual: u64) -> std::ops::Range<u64> {

@@ -4,7 +4,7 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use std::path::PathBuf;
 
 use lanescope_cpu::SUBGROUP_SIZES;
-use lanescope_ir::interpret::{Binding, Filter, Sampler, Wrap};
+use lanescope_resources::{Binding, Filter, Sampler, Wrap};
 use rustc_hash::FxHashMap;
 
 use super::data::{Format, MAX_BYTES, Tolerance};

@@ -1,7 +1,7 @@
 //! The types of a script's data, and its numbers.
 
-use lanescope_ir::interpret::{Encoding, TexelFormat};
 use lanescope_ir::{ImageFormat, Scalar};
+use lanescope_resources::{Encoding, TexelFormat};
 
 use super::Fault;
 use super::tokens::Tokens;

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use lanescope_driver::{Database, Error, Options, Report, Shader};
 use lanescope_ir::Stage;
-use lanescope_ir::interpret::{Dispatch, Image, Resources};
+use lanescope_resources::{Dispatch, Image, Resources};
 use lanescope_source::{Code, Diagnostic};
 use rustc_hash::FxHashMap;
 

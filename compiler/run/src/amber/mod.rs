@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use lanescope_driver::{Database, Error};
-use lanescope_ir::interpret::{Binding, Sampler};
+use lanescope_resources::{Binding, Sampler};
 use lanescope_source::{Contents, Db, Diagnostic, Location, has_suffix};
 
 use data::{Format, Tolerance};

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use lanescope_ir::interpret::Binding;
+use lanescope_resources::Binding;
 
 use super::data::{Format, MAX_BYTES, Tolerance};
 use super::tokens::Tokens;

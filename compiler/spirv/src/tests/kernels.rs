@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use lanescope_interpret::interpret;
 use lanescope_ir::Module;
-use lanescope_ir::interpret::{Binding, Dispatch, Resources, interpret};
 use lanescope_passes::pipeline;
+use lanescope_resources::{Binding, Dispatch, Resources};
 
 use super::{read_text, read_words, written};
 

@@ -1,9 +1,10 @@
 //! Shaders on their way in: what they become, what they compute, and what is said of bad ones.
 
 use expect_test::expect;
+use lanescope_interpret::interpret;
 use lanescope_ir::Module;
-use lanescope_ir::interpret::{Binding, Dispatch, Resources, interpret};
 use lanescope_passes::pipeline;
+use lanescope_resources::{Binding, Dispatch, Resources};
 
 use super::{module, read_text, read_words, written};
 use crate::read::{self, Outline, SourceLines};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lanescope_ir::{Function, Imm, InstData, InstFlags, Op, Traits, Type};
+use lanescope_ir::{Function, Imm, InstData, InstFlags, Op, OpClass, Traits, Type};
 use serde::Serialize;
 
 // The SPIR-V opcodes of what the IR keeps opaque.
@@ -79,7 +79,7 @@ impl Effects {
         self.uses_derivatives |= traits.contains(Traits::DERIVATIVE);
         self.uses_fine_derivatives |=
             matches!(op, Op::Ddx | Op::DdxFine | Op::Ddy | Op::DdyFine | Op::Fwidth | Op::FwidthFine);
-        let is_within_quad = (Op::QuadBroadcast..=Op::QuadVoteAny).contains(&op);
+        let is_within_quad = matches!(op.class(), OpClass::QuadShuffle | OpClass::QuadVote);
         self.uses_quad_operations |= is_within_quad;
         self.uses_cross_quad_operations |=
             traits.contains(Traits::SUBGROUP | Traits::CONVERGENT) && !is_within_quad;

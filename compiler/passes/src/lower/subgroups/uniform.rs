@@ -1,6 +1,6 @@
 //! The rule for an operation whose operand is the same in every active lane.
 
-use lanescope_ir::{Function, Imm, Inst, InstData, InstFlags, Op, Type, Value};
+use lanescope_ir::{Function, Imm, Inst, InstData, InstFlags, Op, OpClass, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::choose::Operation;
@@ -24,7 +24,7 @@ fn shortcut(operation: Operation<'_>) -> Option<Shortcut> {
     Some(match (operation.op, operation.imm) {
         (Op::VoteIEq | Op::VoteFEq, _) => Shortcut::Equality,
         (Op::VoteAll | Op::VoteAny | Op::QuadVoteAll | Op::QuadVoteAny, _) => Shortcut::Operand,
-        (op, _) if (Op::Broadcast..=Op::QuadSwapDiagonal).contains(&op) => Shortcut::Operand,
+        (op, _) if matches!(op.class(), OpClass::Shuffle | OpClass::QuadShuffle) => Shortcut::Operand,
         (_, Imm::Reduction(Op::IMul | Op::FMul)) => return None,
         (_, Imm::Reduction(Op::IAdd | Op::FAdd | Op::IXor)) if operation.cluster().is_some() => return None,
         (_, Imm::Reduction(Op::IAdd | Op::FAdd | Op::IXor)) => Shortcut::Multiple,

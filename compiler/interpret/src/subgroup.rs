@@ -4,17 +4,13 @@
 //! them. Correct code often makes such a read and then selects another value, so nothing is
 //! reported until one has an effect.
 
+use lanescope_ir::{Function, Imm, InstData, Op, OpClass, Scalar, Traits, Value};
 use lanescope_source::Span;
 use smallvec::SmallVec;
 
-use super::compute::{combine, scalar_of};
-use super::frame::{Doubt, Frame, Word};
-use super::machine::Machine;
-use crate::function::{Function, InstData, Value};
-use crate::immediate::Imm;
-use crate::op::{Op, Traits};
-use crate::types::Scalar;
-use crate::typing::Shape;
+use crate::compute::{combine, scalar_of};
+use crate::frame::{Doubt, Frame, Word};
+use crate::machine::Machine;
 
 type Words = SmallVec<[Word; 4]>;
 
@@ -54,12 +50,14 @@ impl Machine<'_> {
             let active = members.iter().fold(0, |mask, lane| mask | 1 << (lane % size));
             let subgroup =
                 Subgroup { frame: &self.frame, inst, size, base: members[0] / size * size, active };
-            let results = match inst.op.shape() {
-                Shape::Move { .. } | Shape::MoveIf => subgroup.moved(|reader, source| {
-                    let read = InactiveRead { at: inst.loc.span, reader, source };
-                    Doubt(self.inactive_reads.insert_full(read).0 as u32 + 1)
-                }),
-                Shape::Combining { .. } => subgroup.combined(scalar_of(func, inst)),
+            let results = match inst.op.class() {
+                OpClass::Shuffle | OpClass::QuadShuffle | OpClass::NativeShuffle => {
+                    subgroup.moved(|reader, source| {
+                        let read = InactiveRead { at: inst.loc.span, reader, source };
+                        Doubt(self.inactive_reads.insert_full(read).0 as u32 + 1)
+                    })
+                }
+                OpClass::Reduction => subgroup.combined(scalar_of(func, inst)),
                 _ if inst.op.traits().contains(Traits::CONVERGENT) && inst.op != Op::InverseBallot => {
                     subgroup.voted(func)
                 }

@@ -1,13 +1,14 @@
 //! Where the scalars of a type are: among the words of a value, and among the bytes of memory.
 //!
 //! A value has a word for each scalar, in order. In memory a type has the offsets and strides that it
-//! declares, and otherwise those of C, with a vector of three as large as one of four.
+//! declares, and otherwise those of C, with a vector of three as large as one of four and a boolean as
+//! large as a 32-bit integer. Every engine and back end takes its offsets from here.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::memory::Address;
+use crate::constant::{Constant, ConstantData};
 use crate::types::{Scalar, StructType, Type};
 use crate::{Decoration, Decorations};
 
@@ -17,7 +18,7 @@ pub struct Layout {
     pub words: usize,
     /// In bytes, with a run-time array taken as empty.
     pub size: u64,
-    alignment: u64,
+    pub alignment: u64,
     pub kind: Kind,
 }
 
@@ -31,6 +32,7 @@ pub enum Kind {
         columns: u64,
         rows: u64,
     },
+    /// An address and a [`MatrixLayout`]. Memory keeps only the address.
     Pointer,
     Array {
         element: Rc<Layout>,
@@ -52,30 +54,8 @@ pub struct Field {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MatrixLayout {
     /// 0 if none is declared.
-    stride: u32,
-    is_row_major: bool,
-}
-
-/// What a pointer holds. As a value it is two words, of which memory and integers keep the address.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Pointer {
-    pub address: Address,
-    pub matrix: MatrixLayout,
-}
-
-impl Pointer {
-    pub(super) fn to(address: Address) -> Pointer {
-        Pointer { address, matrix: MatrixLayout::default() }
-    }
-
-    pub(super) fn from_words([address, matrix]: [u64; 2]) -> Pointer {
-        let matrix = MatrixLayout { stride: matrix as u32, is_row_major: matrix >> 32 != 0 };
-        Pointer { address: Address(address), matrix }
-    }
-
-    pub(super) fn words(self) -> [u64; 2] {
-        [self.address.0, u64::from(self.matrix.stride) | u64::from(self.matrix.is_row_major) << 32]
-    }
+    pub stride: u32,
+    pub is_row_major: bool,
 }
 
 impl MatrixLayout {
@@ -134,20 +114,24 @@ impl Layout {
         self.size.max(self.extent(MatrixLayout::default()))
     }
 
-    /// Visits the offset and the size of each word of a value in memory, in order.
-    pub fn each_offset(&self, matrix: MatrixLayout, mut visit: impl FnMut(u64, usize)) {
-        self.each_word(Pointer { matrix, ..Pointer::default() }, &mut |at, size| visit(at.0, size));
+    /// Its size as a member whose matrices lie that way.
+    pub fn size_as_member(&self, matrix: MatrixLayout) -> u64 {
+        match self.kind {
+            Kind::Scalars { columns: columns @ 2.., rows, .. } if matrix.stride != 0 => {
+                u64::from(matrix.stride) * if matrix.is_row_major { rows } else { columns }
+            }
+            _ => self.size,
+        }
     }
 
-    /// Points to one component, column, element or member of what `whole` points to, if there is such a part.
-    pub(super) fn part(&self, whole: Pointer, index: u64) -> Option<Pointer> {
+    /// The offset of one component, column, element or member, and how the matrices within it lie.
+    pub fn part(&self, matrix: MatrixLayout, index: u64) -> Option<(u64, MatrixLayout)> {
         if let Kind::Struct(fields) = &self.kind {
             let field = fields.get(usize::try_from(index).ok()?)?;
-            return Some(Pointer { address: whole.address.within(field.offset)?, matrix: field.matrix });
+            return Some((field.offset, field.matrix));
         }
-        let (count, stride) = self.elements(whole.matrix)?;
-        let address = whole.address.within(index.checked_mul(stride)?)?;
-        (index < count).then_some(Pointer { address, ..whole })
+        let (_, stride) = self.elements(matrix).filter(|&(count, _)| index < count)?;
+        Some((index.checked_mul(stride)?, matrix))
     }
 
     /// The first word of the part of a value that a path leads to.
@@ -166,30 +150,35 @@ impl Layout {
         }
     }
 
-    /// Visits the address and the size of each word of a value in memory, in order.
-    pub(super) fn each_word(&self, at: Pointer, visit: &mut impl FnMut(Address, usize)) {
+    /// Visits the offset and the size of each word of a value in memory, in order. Offsets saturate.
+    pub fn each_offset(&self, matrix: MatrixLayout, mut visit: impl FnMut(u64, usize)) {
+        self.each_offset_from(0, matrix, &mut visit);
+    }
+
+    fn each_offset_from(&self, start: u64, matrix: MatrixLayout, visit: &mut impl FnMut(u64, usize)) {
         match self.kind {
             Kind::Empty => {}
             Kind::Scalars { bytes, columns, rows } => {
-                let (column_step, row_step) = at.matrix.steps(bytes, rows);
+                let (column_step, row_step) = matrix.steps(bytes, rows);
                 for column in 0..columns {
                     for row in 0..rows {
-                        visit(at.address.plus(column * column_step + row * row_step), bytes as usize);
+                        visit(start.saturating_add(column * column_step + row * row_step), bytes as usize);
                     }
                 }
             }
             Kind::Pointer => {
-                visit(at.address, 8);
-                visit(at.address, 0);
+                visit(start, 8);
+                visit(start, 0);
             }
-            Kind::Array { ref element, length, .. } => {
+            Kind::Array { ref element, stride, length } => {
                 for index in 0..length.filter(|_| element.words > 0).unwrap_or(0) {
-                    element.each_word(self.part(at, index.into()).unwrap_or_default(), visit);
+                    let offset = stride.saturating_mul(index.into());
+                    element.each_offset_from(start.saturating_add(offset), matrix, visit);
                 }
             }
             Kind::Struct(ref fields) => {
-                for (index, field) in (0..).zip(fields).filter(|(_, field)| field.layout.words > 0) {
-                    field.layout.each_word(self.part(at, index).unwrap_or_default(), visit);
+                for field in fields.iter().filter(|field| field.layout.words > 0) {
+                    field.layout.each_offset_from(start.saturating_add(field.offset), field.matrix, visit);
                 }
             }
         }
@@ -197,7 +186,7 @@ impl Layout {
 }
 
 /// Lays out each type once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Layouts(FxHashMap<Type, Rc<Layout>>);
 
 impl Layouts {
@@ -229,24 +218,54 @@ impl Layouts {
         layout
     }
 
+    /// The words of a constant. What is undefined is zero.
+    pub fn words_of(&mut self, constant: &Constant) -> Vec<u64> {
+        match constant.default_value().data() {
+            ConstantData::Components(components) => components.to_vec(),
+            ConstantData::Parts(parts) => parts.iter().flat_map(|part| self.words_of(part)).collect(),
+            _ => vec![0; self.of(constant.ty()).words],
+        }
+    }
+
+    /// A constant as it lies in a variable of type `ty`.
+    pub fn bytes_of(&mut self, ty: &Type, constant: &Constant) -> Vec<u8> {
+        let (layout, mut words) = (self.of(ty), self.words_of(constant).into_iter());
+        let mut bytes = vec![0; layout.capacity() as usize];
+        layout.each_offset(MatrixLayout::default(), |offset, size| {
+            let place = bytes.iter_mut().skip(offset as usize).take(size);
+            place.zip(words.next().unwrap_or(0).to_le_bytes()).for_each(|(to, byte)| *to = byte);
+        });
+        bytes
+    }
+
     fn structure(&mut self, structure: &StructType) -> Layout {
         let round_up = |size: u64, alignment| size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
         let (mut words, mut end, mut alignment, mut fields) = (0usize, 0, 1, Vec::new());
         for member in &structure.members {
             let (layout, declared) = (self.of(&member.ty), member.decorations.get(Decoration::Offset));
             let offset = declared.map_or_else(|| round_up(end, layout.alignment.max(1)), u64::from);
-            let first_word = words;
+            let (first_word, matrix) = (words, MatrixLayout::of(&member.decorations));
             words = words.saturating_add(layout.words);
-            end = end.max(offset.saturating_add(layout.size));
+            end = end.max(offset.saturating_add(layout.size_as_member(matrix)));
             alignment = alignment.max(layout.alignment);
-            fields.push(Field { layout, offset, first_word, matrix: MatrixLayout::of(&member.decorations) });
+            fields.push(Field { layout, offset, first_word, matrix });
         }
         Layout { words, size: round_up(end, alignment), alignment, kind: Kind::Struct(fields) }
     }
 }
 
+/// The bytes of a scalar in memory.
+pub fn scalar_size(scalar: Scalar) -> u64 {
+    if scalar.is_bool() { 4 } else { u64::from(scalar.bits / 8) }
+}
+
+/// A scalar of up to 8 bytes in memory, zero-extended.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
 fn scalars(scalar: Scalar, columns: u8, rows: u8) -> Layout {
-    let bytes = if scalar.is_bool() { 4 } else { u64::from(scalar.bits / 8) };
+    let bytes = scalar_size(scalar);
     let (columns, rows) = (u64::from(columns), u64::from(rows));
     let alignment = bytes * rows.next_power_of_two();
     let kind = Kind::Scalars { bytes, columns, rows };

@@ -3,14 +3,11 @@
 //! A jump puts its values straight into its target's, lane by lane, and parks its lanes there. They
 //! go on together once every other lane within the construct has jumped too.
 
+use lanescope_ir::{Case, Function, Imm, Inst, InstData, Name, Op, Region, Scope, Value};
+use lanescope_resources::Stop;
 use lanescope_source::{Code, Diagnostic, Span};
 
-use super::Stop;
-use super::machine::Machine;
-use crate::function::{Function, InstData, Region, Value};
-use crate::immediate::{Case, Imm, Inst};
-use crate::op::Op;
-use crate::{Name, Scope};
+use crate::machine::Machine;
 
 /// An instruction takes about as long for fewer lanes than this, and the limit on steps is one on time.
 const MIN_STEPS: usize = 4;

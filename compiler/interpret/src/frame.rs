@@ -6,14 +6,11 @@
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
+use lanescope_ir::layout::{Layout, Layouts};
+use lanescope_ir::{Function, Inst, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
-use super::layout::{Layout, Layouts, Pointer};
-use super::memory::Address;
-use crate::constant::{Constant, ConstantData};
-use crate::function::{Function, Region, Value};
-use crate::immediate::Inst;
-use crate::op::Op;
+use crate::memory::{Address, Pointer};
 
 /// Numbers the read of an inactive lane that a word was computed from, if there was one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -150,22 +147,13 @@ impl Plan {
         let mut addresses = addresses.iter();
         for value in self.fixed {
             match func.as_constant(value) {
-                Some(constant) => frame.set(value, 0, flatten(constant, layouts)),
+                Some(constant) => frame.set(value, 0, layouts.words_of(constant)),
                 None => {
                     frame.set(value, 0, addresses.next().into_iter().flat_map(|&at| Pointer::to(at).words()))
                 }
             }
         }
         frame
-    }
-}
-
-/// The words of a constant. What is undefined is zero.
-pub fn flatten(constant: &Constant, layouts: &mut Layouts) -> Vec<u64> {
-    match constant.default_value().data() {
-        ConstantData::Components(components) => components.to_vec(),
-        ConstantData::Parts(parts) => parts.iter().flat_map(|part| flatten(part, layouts)).collect(),
-        _ => vec![0; layouts.of(constant.ty()).words],
     }
 }
 

@@ -1,41 +1,13 @@
 //! What only kernels have: arguments, addresses as integers, and OpenCL's `printf`.
 
+use lanescope_ir::{Function, Imm, InstData, Op, Opaque, OpaqueOperand, Scalar, Space, Type, Value};
+use lanescope_resources::printf::{self, Argument as Printed};
+use lanescope_resources::{Argument, Binding, Stop};
 use lanescope_source::Span;
 
-use super::frame::Word;
-use super::layout::Pointer;
-use super::machine::Machine;
-use super::memory::{Address, Owner};
-use super::printf::{self, Argument as Printed};
-use super::{Argument, Binding, Resources, Stop};
-use crate::function::{Function, InstData, Value};
-use crate::immediate::{Imm, Opaque, OpaqueOperand};
-use crate::op::Op;
-use crate::types::{Scalar, Space, Type};
-
-impl Argument {
-    /// Says what a parameter needs. `size` is that of its value.
-    pub fn wanted(index: u32, ty: &Type, size: u64) -> String {
-        let (space, data) = ty.as_pointer().map_or((None, ty), |to| (Some(to.space), &to.pointee));
-        let wanted = match space {
-            Some(Space::Shared) => "the size of its local memory".into(),
-            Some(Space::Global | Space::Constant) => "a buffer".into(),
-            _ => format!("a value of type `{data}`, or a file with its {size} bytes"),
-        };
-        format!("the kernel's argument {index} needs {wanted}")
-    }
-}
-
-impl Resources {
-    /// Refuses arguments beyond an entry point's parameters.
-    pub fn check_arguments(&self, count: usize) -> Result<(), String> {
-        let in_buffers = self.buffers.keys().filter_map(|binding| binding.as_argument());
-        match self.arguments.keys().copied().chain(in_buffers).find(|&index| index as usize >= count) {
-            Some(extra) => Err(format!("there is no argument {extra}, since the entry point takes {count}")),
-            None => Ok(()),
-        }
-    }
-}
+use crate::frame::Word;
+use crate::machine::Machine;
+use crate::memory::{Address, Owner, Pointer};
 
 impl Machine<'_> {
     /// The words of each parameter of an entry point.
@@ -63,7 +35,7 @@ impl Machine<'_> {
             }
             (None, Some(buffer), _) if holds_one(buffer) => {
                 let mut words = Vec::new();
-                layout.each_word(Pointer::to(buffer), &mut |at, size| {
+                Pointer::to(buffer).each_word(&layout, |at, size| {
                     words.push(self.memory.read(0, at, size).unwrap_or_default().bits)
                 });
                 return Ok(words);

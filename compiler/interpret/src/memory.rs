@@ -6,9 +6,10 @@
 
 use std::ops::Range;
 
+use lanescope_ir::layout::{Layout, MatrixLayout, little_endian};
 use rustc_hash::FxHashMap;
 
-use super::frame::{Doubt, Word};
+use crate::frame::{Doubt, Word};
 
 const OFFSET_BITS: u32 = 40;
 
@@ -32,6 +33,41 @@ impl Address {
     /// That many bytes on, unless that would name another allocation.
     pub(super) fn within(self, bytes: u64) -> Option<Address> {
         self.0.checked_add(bytes).map(Address).filter(|moved| moved.allocation() == self.allocation())
+    }
+}
+
+/// What a pointer holds. As a value it is two words, of which memory and integers keep the address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Pointer {
+    pub address: Address,
+    pub matrix: MatrixLayout,
+}
+
+impl Pointer {
+    pub(super) fn to(address: Address) -> Pointer {
+        Pointer { address, matrix: MatrixLayout::default() }
+    }
+
+    pub(super) fn from_words([address, matrix]: [u64; 2]) -> Pointer {
+        let matrix = MatrixLayout { stride: matrix as u32, is_row_major: matrix >> 32 != 0 };
+        Pointer { address: Address(address), matrix }
+    }
+
+    pub(super) fn words(self) -> [u64; 2] {
+        [self.address.0, u64::from(self.matrix.stride) | u64::from(self.matrix.is_row_major) << 32]
+    }
+
+    /// Points to one component, column, element or member of the pointee, if there is such a part.
+    pub(super) fn part(self, pointee: &Layout, index: u64) -> Option<Pointer> {
+        let (offset, matrix) = pointee.part(self.matrix, index)?;
+        Some(Pointer { address: self.address.within(offset)?, matrix })
+    }
+
+    /// Visits the address and the size of each word of the pointee, in order.
+    pub(super) fn each_word(self, pointee: &Layout, mut visit: impl FnMut(Address, usize)) {
+        pointee.each_offset(self.matrix, |offset, size| {
+            visit(self.address.within(offset).unwrap_or_default(), size)
+        });
     }
 }
 
@@ -145,8 +181,4 @@ impl Memory {
         allocation.bytes[range].copy_from_slice(&bits.to_le_bytes()[..size]);
         Some(())
     }
-}
-
-pub(super) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }

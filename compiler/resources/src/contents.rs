@@ -2,10 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use super::layout::{Kind, Layout, Layouts, Pointer};
-use super::memory::little_endian;
-use crate::constant::Constant;
-use crate::types::{Scalar, Type};
+use lanescope_ir::layout::{Kind, Layout, Layouts, MatrixLayout, little_endian};
+use lanescope_ir::{Constant, Scalar, Type};
 
 /// The first scalar, vector or matrix that two buffers disagree on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,7 +78,7 @@ type Visitor<'a, T> = &'a mut dyn FnMut(Leaf<'_>) -> ControlFlow<T>;
 
 fn each_leaf<T>(block: &Type, size: usize, visit: Visitor<'_, T>) -> ControlFlow<T> {
     let mut walk = Walk { size: size as u64, path: String::new(), places: Vec::new(), visit };
-    walk.part(block, &Layouts::default().of(block), Pointer::default())
+    walk.part(block, &Layouts::default().of(block), (0, MatrixLayout::default()))
 }
 
 struct Walk<'a, T> {
@@ -91,9 +89,12 @@ struct Walk<'a, T> {
 }
 
 impl<T> Walk<'_, T> {
-    fn part(&mut self, ty: &Type, layout: &Layout, at: Pointer) -> ControlFlow<T> {
+    fn part(&mut self, ty: &Type, layout: &Layout, (start, matrix): (u64, MatrixLayout)) -> ControlFlow<T> {
         let (outer, size) = (self.path.len(), self.size);
-        let part_at = |index| layout.part(at, index).filter(|part| part.address.offset() < size);
+        let part_at = |index| {
+            let (offset, matrix) = layout.part(matrix, index)?;
+            Some((start.checked_add(offset).filter(|&at| at < size)?, matrix))
+        };
         match (ty, &layout.kind) {
             (Type::Struct(structure), Kind::Struct(fields)) => {
                 for (index, (member, field)) in (0..).zip(structure.members.iter().zip(fields)) {
@@ -112,10 +113,11 @@ impl<T> Walk<'_, T> {
             }
             _ => {
                 self.places.clear();
-                layout
-                    .each_word(at, &mut |address, size| self.places.push((address.offset() as usize, size)));
+                layout.each_offset(matrix, |offset, size| {
+                    self.places.push((start.saturating_add(offset) as usize, size))
+                });
                 if !self.places.is_empty()
-                    && self.places.iter().all(|(offset, bytes)| (offset + bytes) as u64 <= size)
+                    && self.places.iter().all(|(offset, bytes)| offset.saturating_add(*bytes) as u64 <= size)
                 {
                     (self.visit)(Leaf { path: &self.path, ty, places: &self.places })?;
                 }

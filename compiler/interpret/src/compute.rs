@@ -1,17 +1,11 @@
 //! The instructions that neither jump nor call: sorting them out, and those that only compute.
 
+use lanescope_ir::{Constant, Function, Imm, InstData, Number, Op, Scalar, Traits, evaluate};
+use lanescope_resources::Stop;
 use smallvec::SmallVec;
 
-use super::Stop;
-use super::frame::{Doubt, Frame, Word};
-use super::machine::{Machine, unsupported};
-use crate::constant::Constant;
-use crate::eval::{Int, evaluate};
-use crate::function::{Function, InstData};
-use crate::immediate::Imm;
-use crate::op::{Op, Traits};
-use crate::types::Scalar;
-use crate::typing::Shape;
+use crate::frame::{Doubt, Frame, Word};
+use crate::machine::{Machine, unsupported};
 
 impl Machine<'_> {
     pub(super) fn execute(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
@@ -62,7 +56,7 @@ impl Machine<'_> {
             (_, Imm::Image(optional)) => self.texture(func, inst, *optional, lanes)?,
             (_, Imm::Opaque(opaque)) => self.opaque(func, inst, opaque, lanes)?,
             (op, _) if op.traits().contains(Traits::SUBGROUP) => self.subgroup_operation(func, inst, lanes),
-            (op, _) if op.eval().is_by_component() => self.by_component(func, inst, lanes),
+            (op, _) if op.evaluates_by_component() => self.by_component(func, inst, lanes),
             (op, _) if op.is_evaluable() => {
                 self.define(inst, lanes, |frame, lane, out| whole(func, inst, frame, lane, out))
             }
@@ -89,7 +83,7 @@ impl Machine<'_> {
     }
 
     fn by_component(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) {
-        let (eval, result, count) = (inst.op.eval(), scalar_of(func, inst), inst.args.len());
+        let (op, result, count) = (inst.op, scalar_of(func, inst), inst.args.len());
         // The last operand stands in for those that the opcode lacks.
         let args = [0, 1, 2].map(|n| inst.args[n.min(count - 1)]);
         let (slots, scalars) =
@@ -97,16 +91,16 @@ impl Machine<'_> {
         let (slot, components) = (self.frame.slot(inst.result()), func.ty(inst.result()).components());
         for &lane in lanes {
             for component in 0..components {
-                let (mut operands, mut doubt) = ([Int { bits: 0, scalar: result }; 3], Doubt::NONE);
+                let (mut operands, mut doubt) = ([Number { bits: 0, scalar: result }; 3], Doubt::NONE);
                 let mut is_decided = false;
                 for n in 0..count {
                     let words = self.frame.at(slots[n], lane);
                     let word = words[component.min(words.len() - 1)];
-                    operands[n] = Int { bits: word.bits, scalar: scalars[n] };
+                    operands[n] = Number { bits: word.bits, scalar: scalars[n] };
                     doubt = doubt.max(word.doubt);
                     is_decided |= word.doubt == Doubt::NONE && decides(inst.op, word.bits, result);
                 }
-                let bits = eval.component(&operands[..count], result) & result.mask();
+                let bits = op.evaluate_component(&operands[..count], result);
                 self.frame.at_mut(slot, lane)[component] =
                     Word { bits, doubt: if is_decided { Doubt::NONE } else { doubt } };
             }
@@ -130,8 +124,8 @@ pub(super) fn scalar_of(func: &Function, inst: &InstData) -> Scalar {
 
 /// An operator of a reduction or an atomic.
 pub(super) fn combine(operator: Op, scalar: Scalar, left: Word, right: Word) -> Word {
-    let operands = [left, right].map(|word| Int { bits: word.bits, scalar });
-    Word { bits: operator.eval().component(&operands, scalar) & scalar.mask(), ..left }.doubting(right.doubt)
+    let operands = [left, right].map(|word| Number { bits: word.bits, scalar });
+    Word { bits: operator.evaluate_component(&operands, scalar), ..left }.doubting(right.doubt)
 }
 
 /// An instruction on scalars, vectors and matrices that the evaluator takes as constants.
@@ -144,7 +138,4 @@ fn whole(func: &Function, inst: &InstData, frame: &Frame, lane: usize, out: &mut
     let doubt = inst.args.iter().map(|&arg| Doubt::of(frame.get(arg, lane))).max().unwrap_or_default();
     let components = result.as_ref().and_then(Constant::components).unwrap_or_default();
     out.extend(components.iter().map(|&bits| Word { bits, doubt }));
-    if matches!(inst.op.shape(), Shape::Convert(..)) {
-        out.iter_mut().zip(frame.get(inst.args[0], lane)).for_each(|(word, from)| word.doubt = from.doubt);
-    }
 }

@@ -1,11 +1,11 @@
 use expect_test::{Expect, expect};
-
-use super::printf::{Argument, expand};
-use super::{
-    Binding, Dispatch, Filter, Image, Resources, Sampler, Stop, TexelFormat, Wrap, interpret, print_block,
+use lanescope_ir::text::parse;
+use lanescope_ir::{ImageFormat, validate};
+use lanescope_resources::{
+    Binding, Dispatch, Filter, Image, Resources, Sampler, Stop, TexelFormat, Wrap, print_block,
 };
-use crate::text::parse;
-use crate::{ImageFormat, Scalar, validate};
+
+use crate::interpret;
 
 const OUT: Binding = Binding { set: 0, binding: 0, element: 0 };
 
@@ -246,44 +246,4 @@ fn a_sampler_filters_and_wraps() {
     assert_eq!(sample(Filter::Linear, Wrap::Border), "[5, 10, 20, 30, 15, 0, 0, 0]");
     assert_eq!(sample(Filter::Nearest, Wrap::Mirror), "[10, 10, 30, 30, 30, 30, 10, 10]");
     assert_eq!(sample(Filter::Nearest, Wrap::Clamp), "[10, 10, 30, 30, 30, 30, 30, 30]");
-}
-
-#[test]
-fn texels_pack_as_vulkan_formats_do() {
-    let packed = |format, channels| {
-        let format = TexelFormat::new(format).unwrap();
-        let mut bytes = vec![0; format.size()];
-        format.pack(channels, &mut bytes);
-        (bytes.clone(), format.unpack(&bytes))
-    };
-    assert_eq!(
-        packed(ImageFormat::Rg8Snorm, [-2.0, 1.0, 5.0, 5.0]),
-        (vec![0x81, 0x7f], [-1.0, 1.0, 0.0, 1.0])
-    );
-    assert_eq!(
-        packed(ImageFormat::Rgb10A2, [1.0, 0.0, 0.0, 1.0]),
-        (vec![0xff, 3, 0, 0xc0], [1.0, 0.0, 0.0, 1.0])
-    );
-    assert_eq!(
-        packed(ImageFormat::R11fG11fB10f, [1.0, -1.0, 2.0, 0.0]),
-        (vec![0xc0, 3, 0, 0x80], [1.0, 0.0, 2.0, 1.0])
-    );
-    assert_eq!(packed(ImageFormat::R16i, [-2.0; 4]), (vec![0xfe, 0xff], [-2.0, 0.0, 0.0, 1.0]));
-}
-
-#[test]
-fn printf_takes_vectors_and_leaves_what_it_cannot_convert() {
-    let floats = [1.5f32, -0.25].map(|value| value.to_bits().into());
-    let arguments = [
-        (Scalar::I32, &[0xffff_fffe][..]),
-        (Scalar::F32, &floats),
-        (Scalar::I64, &[1 << 40]),
-        (Scalar::I32, &[255]),
-    ];
-    let arguments =
-        arguments.map(|(scalar, components)| Argument { scalar, components: components.into(), text: None });
-    assert_eq!(
-        expand("%d%% (%.2v2f) %ul %#06x %q %d %", arguments.into_iter(), ", "),
-        "-2% (1.50, -0.25) 1099511627776 0x00ff %q %d %"
-    );
 }

@@ -1,7 +1,8 @@
 //! Images and samplers, as an application gives them, and where a sample falls among the texels.
 
-use super::texel::TexelFormat;
-use crate::types::{Dim, ImageType};
+use lanescope_ir::{Dim, ImageType};
+
+use crate::texel::TexelFormat;
 
 /// It has one level, and one sample for each texel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,7 +61,7 @@ impl Image {
     }
 
     /// Where a texel is among the bytes, if the image has it.
-    pub(super) fn offset(&self, at: [i64; 3]) -> Option<u64> {
+    pub fn offset(&self, at: [i64; 3]) -> Option<u64> {
         let index = at.into_iter().zip(self.extent).try_rfold(0u64, |index, (at, extent)| {
             let at = u64::try_from(at).ok().filter(|&at| at < extent.into())?;
             index.checked_mul(extent.into())?.checked_add(at)
@@ -71,7 +72,7 @@ impl Image {
 
 impl Wrap {
     /// On the border, the result is still out of range.
-    pub(super) fn apply(self, at: i64, extent: u32) -> i64 {
+    pub fn apply(self, at: i64, extent: u32) -> i64 {
         let extent = i64::from(extent);
         match self {
             Wrap::Repeat => at.rem_euclid(extent),
@@ -83,7 +84,7 @@ impl Wrap {
 }
 
 /// The face that a direction points at, in the order +x, -x, +y, -y, +z, -z, and the place on it.
-pub(super) fn cube_face([x, y, z]: [f64; 3]) -> (i64, [f64; 2]) {
+pub fn cube_face([x, y, z]: [f64; 3]) -> (i64, [f64; 2]) {
     let (face, major, s, t) = if z.abs() >= x.abs() && z.abs() >= y.abs() {
         (4, z, x * z.signum(), -y)
     } else if y.abs() >= x.abs() {

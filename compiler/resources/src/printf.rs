@@ -1,13 +1,7 @@
 //! `debugPrintfEXT` and a kernel's `printf`: C's conversions, each of which may apply to every component of a vector.
 
 use fish_printf::{Arg, printf_c_locale};
-
-use super::Stop;
-use super::frame::Doubt;
-use super::machine::{Machine, unsupported};
-use crate::function::{Function, InstData};
-use crate::immediate::{Opaque, OpaqueOperand};
-use crate::types::Scalar;
+use lanescope_ir::Scalar;
 
 /// A width or a precision has at most this many digits.
 const MAX_DIGITS: usize = 4;
@@ -26,43 +20,6 @@ pub struct Argument {
     pub components: Vec<u64>,
     /// The string that it points to, if it does.
     pub text: Option<String>,
-}
-
-impl Machine<'_> {
-    pub(super) fn opaque(
-        &mut self,
-        func: &Function,
-        inst: &InstData,
-        opaque: &Opaque,
-        lanes: &[usize],
-    ) -> Result<(), Stop> {
-        let format = match (opaque.set.as_deref(), opaque.operands.first()) {
-            (Some("NonSemantic.DebugPrintf"), Some(OpaqueOperand::String(format))) => format,
-            (Some("OpenCL.std"), Some(OpaqueOperand::String(format))) => {
-                lanes.iter().for_each(|&lane| self.kernel_printf(func, inst, opaque, format, lane));
-                return Ok(());
-            }
-            _ => return Err(unsupported(inst, opaque.describe())),
-        };
-        for &lane in lanes {
-            self.gather(&inst.args, lane);
-            self.rely_on(Doubt::of(&self.scratch), inst, lane);
-            let arguments = inst.args.iter().map(|&arg| Argument {
-                scalar: func.ty(arg).scalar().unwrap_or(Scalar::I64),
-                components: self.frame.get(arg, lane).iter().map(|word| word.bits).collect(),
-                text: None,
-            });
-            let message = expand(format, arguments, ", ");
-            let ending = if message.ends_with('\n') { "" } else { "\n" };
-            self.hold_message(lane, &(message + ending));
-        }
-        Ok(())
-    }
-
-    pub(super) fn hold_message(&mut self, lane: usize, message: &str) {
-        self.steps_left = self.steps_left.saturating_sub(steps_to_hold(message.len()));
-        self.printed.entry(lane).or_default().push_str(message);
-    }
 }
 
 /// A conversion that is malformed, or has no argument, is left as it is written.
@@ -127,5 +84,30 @@ impl<'a> Conversion<'a> {
         printf_c_locale(&mut text, format!("%{}{}", self.style, self.letter).as_str(), &mut [argument])
             .ok()?;
         Some(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn printf_takes_vectors_and_leaves_what_it_cannot_convert() {
+        let floats = [1.5f32, -0.25].map(|value| value.to_bits().into());
+        let arguments = [
+            (Scalar::I32, &[0xffff_fffe][..]),
+            (Scalar::F32, &floats),
+            (Scalar::I64, &[1 << 40]),
+            (Scalar::I32, &[255]),
+        ];
+        let arguments = arguments.map(|(scalar, components)| Argument {
+            scalar,
+            components: components.into(),
+            text: None,
+        });
+        assert_eq!(
+            expand("%d%% (%.2v2f) %ul %#06x %q %d %", arguments.into_iter(), ", "),
+            "-2% (1.50, -0.25) 1099511627776 0x00ff %q %d %"
+        );
     }
 }

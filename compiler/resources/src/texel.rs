@@ -1,8 +1,7 @@
 //! How an image's texels are packed into bytes.
 
-use super::memory::little_endian;
-use crate::ImageFormat;
-use crate::types::Scalar;
+use lanescope_ir::layout::little_endian;
+use lanescope_ir::{ImageFormat, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -22,7 +21,7 @@ pub struct TexelFormat {
 }
 
 /// The channels of a texel as a shader sees them: the bits of `f64`s, or integers extended to 64 bits.
-pub(super) type Texel = [u64; 4];
+pub type Texel = [u64; 4];
 
 impl TexelFormat {
     /// `None` for the unknown format.
@@ -78,7 +77,7 @@ impl TexelFormat {
         );
     }
 
-    pub(super) fn decode(self, bytes: &[u8]) -> Texel {
+    pub fn decode(self, bytes: &[u8]) -> Texel {
         let (low, high) = bytes.split_at(bytes.len().min(8));
         let mut packed = u128::from(little_endian(high)) << 64 | u128::from(little_endian(low));
         let mut texel = [0, 0, 0, if self.is_integer() { 1 } else { 1f64.to_bits() }];
@@ -100,7 +99,7 @@ impl TexelFormat {
         texel
     }
 
-    pub(super) fn encode(self, texel: Texel, bytes: &mut [u8]) {
+    pub fn encode(self, texel: Texel, bytes: &mut [u8]) {
         let field = |(channel, &width): (u64, &u8)| {
             let (largest, value) = (Scalar::int(width).mask(), f64::from_bits(channel));
             let signed_largest = (largest >> 1) as i64;
@@ -123,5 +122,33 @@ impl TexelFormat {
             .map(field)
             .rfold(0, |packed, (bits, width)| packed << width | bits);
         bytes.copy_from_slice(&packed.to_le_bytes()[..self.size()]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texels_pack_as_vulkan_formats_do() {
+        let packed = |format, channels| {
+            let format = TexelFormat::new(format).unwrap();
+            let mut bytes = vec![0; format.size()];
+            format.pack(channels, &mut bytes);
+            (bytes.clone(), format.unpack(&bytes))
+        };
+        assert_eq!(
+            packed(ImageFormat::Rg8Snorm, [-2.0, 1.0, 5.0, 5.0]),
+            (vec![0x81, 0x7f], [-1.0, 1.0, 0.0, 1.0])
+        );
+        assert_eq!(
+            packed(ImageFormat::Rgb10A2, [1.0, 0.0, 0.0, 1.0]),
+            (vec![0xff, 3, 0, 0xc0], [1.0, 0.0, 0.0, 1.0])
+        );
+        assert_eq!(
+            packed(ImageFormat::R11fG11fB10f, [1.0, -1.0, 2.0, 0.0]),
+            (vec![0xc0, 3, 0, 0x80], [1.0, 0.0, 2.0, 1.0])
+        );
+        assert_eq!(packed(ImageFormat::R16i, [-2.0; 4]), (vec![0xfe, 0xff], [-2.0, 0.0, 0.0, 1.0]));
     }
 }

@@ -3,17 +3,12 @@
 //! An image has one level, so a sample's level, bias and gradients make no difference. A filter stays
 //! within one face of a cube, and a depth comparison is "less or equal".
 
-use super::frame::{Doubt, Frame, Word};
-use super::image::{Filter, Image, Sampler, Wrap, cube_face};
-use super::layout::Pointer;
-use super::machine::{Machine, unsupported};
-use super::memory::{Address, Memory};
-use super::texel::Texel;
-use super::{Binding, Stop};
-use crate::function::{Function, InstData, Value};
-use crate::immediate::ImageOperands as Optional;
-use crate::op::Op;
-use crate::types::{Dim, ImageType, Scalar};
+use lanescope_ir::{Dim, Function, ImageOperands as Optional, ImageType, InstData, Op, Scalar, Value};
+use lanescope_resources::{Binding, Filter, Image, Sampler, Stop, Texel, Wrap, cube_face};
+
+use crate::frame::{Doubt, Frame, Word};
+use crate::machine::{Machine, unsupported};
+use crate::memory::{Address, Memory, Pointer};
 
 /// One instruction in one lane.
 struct Lookup<'a> {

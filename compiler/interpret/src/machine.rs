@@ -4,20 +4,18 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
+use lanescope_ir::layout::{Layout, Layouts};
+use lanescope_ir::{
+    BuiltIn, Constant, EntryPoint, Function, Global, InstData, Module, Name, Space, Stage, Type,
+};
+use lanescope_resources::{Argument, Binding, Dispatch, Image, Resources, Sampler, Stop};
 use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::flow::{Lanes, Open};
-use super::frame::{Doubt, Frame, Plan, Word, flatten};
-use super::image::{Image, Sampler};
-use super::layout::{Layout, Layouts, Pointer};
-use super::memory::{Address, Memory, Owner};
-use super::subgroup::InactiveRead;
-use super::{Argument, Binding, Dispatch, Resources, Stop};
-use crate::function::{Function, Global, InstData};
-use crate::module::{EntryPoint, Module};
-use crate::types::{Space, Type};
-use crate::{BuiltIn, Constant, Name, Stage};
+use crate::flow::{Lanes, Open};
+use crate::frame::{Doubt, Frame, Plan, Word};
+use crate::memory::{Address, Memory, Owner, Pointer};
+use crate::subgroup::InactiveRead;
 
 const MAX_INVOCATIONS: u64 = 1 << 16;
 /// For the values and variables of one workgroup.
@@ -235,7 +233,7 @@ impl<'a> Machine<'a> {
                     _ => Owner::Invocation,
                 };
                 let address = self.allocate(owner, layout.size, at)?;
-                let initial = global.initializer.as_ref().map(|initial| flatten(initial, &mut self.layouts));
+                let initial = global.initializer.as_ref().map(|initial| self.layouts.words_of(initial));
                 match owner {
                     Owner::Application => {
                         initialize(&mut self.memory, 0, address, &layout, &initial.unwrap_or_default())
@@ -416,7 +414,7 @@ impl<'a> Machine<'a> {
 fn initialize(memory: &mut Memory, lane: usize, address: Address, layout: &Layout, initial: &[u64]) {
     if !initial.is_empty() {
         let mut words = initial.iter();
-        layout.each_word(Pointer::to(address), &mut |at, size| {
+        Pointer::to(address).each_word(layout, |at, size| {
             words.next().and_then(|&word| memory.write(lane, at, size, word.into()));
         });
     }

@@ -3,18 +3,15 @@
 //! An index out of range gives the null pointer. What is read there is zero and what is written is
 //! dropped, as it is beyond the end of any allocation.
 
+use lanescope_ir::layout::Kind;
+use lanescope_ir::{AtomicOp, Function, Imm, InstData, Op, Scalar, Space, Type};
+use lanescope_resources::Stop;
 use lanescope_source::{Code, Diagnostic};
 
-use super::Stop;
-use super::compute::combine;
-use super::frame::{Doubt, Word};
-use super::layout::{Kind, Pointer};
-use super::machine::{Machine, unsupported};
-use super::memory::{Address, Owner};
-use crate::function::{Function, InstData};
-use crate::immediate::{AtomicOp, Imm};
-use crate::op::Op;
-use crate::types::{Scalar, Space, Type};
+use crate::compute::combine;
+use crate::frame::{Doubt, Word};
+use crate::machine::{Machine, unsupported};
+use crate::memory::{Address, Owner, Pointer};
 
 impl Machine<'_> {
     pub(super) fn access(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
@@ -49,7 +46,7 @@ impl Machine<'_> {
                 .and_then(|entry| self.memory.read(lane, entry, 8))
                 .map(|buffer| Pointer::to(Address(buffer.bits)))
         } else {
-            layout.part(whole, index.bits)
+            whole.part(layout, index.bits)
         };
         let doubt = self.frame.scalar(inst.args[0], lane).doubt.max(index.doubt);
         self.frame.set(
@@ -64,7 +61,7 @@ impl Machine<'_> {
             (self.frame.pointer(inst.args[0], lane), self.frame.scalar(inst.args[0], lane).doubt);
         let mut is_in_range = true;
         self.scratch.clear();
-        self.frame.layout(inst.args[0]).each_word(pointer, &mut |address, size| {
+        pointer.each_word(self.frame.layout(inst.args[0]), |address, size| {
             let word = self.memory.read(lane, address, size);
             is_in_range &= word.is_some();
             self.scratch.push(word.unwrap_or_default().doubting(doubt));
@@ -78,7 +75,7 @@ impl Machine<'_> {
     fn store(&mut self, func: &Function, inst: &InstData, lane: usize) {
         let pointer = self.destination(inst, lane);
         let (mut words, mut is_in_range) = (self.frame.get(inst.args[1], lane).iter(), true);
-        self.frame.layout(inst.args[0]).each_word(pointer, &mut |address, size| {
+        pointer.each_word(self.frame.layout(inst.args[0]), |address, size| {
             is_in_range &=
                 words.next().and_then(|&word| self.memory.write(lane, address, size, word)).is_some();
         });
