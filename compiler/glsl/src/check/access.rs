@@ -4,12 +4,16 @@ use lanescope_ir::{BuiltIn, Constant, Decoration, Imm, Indices, Length, Op, Spac
 use lanescope_source::{Code, Diagnostic, Span};
 
 use super::Extent;
-use super::context::Checker;
-use super::fold::integer_value;
+use super::context::Context;
+use super::expressions::{check_expression, check_value};
+use super::fold::{fold_op, fold_with, integer_value};
 use super::index::Meaning;
-use super::legacy::UNITS;
+use super::interface::is_per_vertex;
+use super::legacy::{UNITS, legacy_member};
 use super::names::similar;
 use super::redeclare::size_limit;
+use super::references::{dereference, reference_arithmetic};
+use super::reporter::Reporter;
 use super::type_specs::{ARRAY_VALUES, PACK_420};
 use crate::builtins::{legacy, variables};
 use crate::extension::Extension::*;
@@ -72,380 +76,368 @@ fn is_buffer_tail(array: &Expr) -> bool {
     is_last_member && array.storage() == Some(Storage::Buffer)
 }
 
-impl Checker<'_> {
-    /// Checks that a value can be read.
-    pub(super) fn read(&mut self, expr: Expr) -> Option<Expr> {
-        if special::as_subroutine(expr.ty.without_arrays()).is_some() {
-            return self.fail(
-                Code::TypeMismatch,
-                expr.span,
-                format!("the subroutine uniform `{}` can only be called", name_of(&expr)),
-            );
-        }
-        if !expr.ty.without_arrays().is_handle() && memory_words(&expr).contains(Words::WRITEONLY) {
-            let message = format!("`{}` is `writeonly`, so it cannot be read", name_of(&expr));
-            // glslang overlooks this in a nameless block or an array of blocks, so working shaders do it.
-            if !expr.root().is_some_and(|root| {
-                matches!(root.binding, Binding::Member(..))
-                    || root.storage == Storage::Buffer && root.ty.as_array().is_some()
-            }) {
-                return self.fail(Code::NotReadable, expr.span, message);
-            }
-            self.warn(Code::NotReadable, expr.span, message);
-        }
-        Some(expr)
+/// Checks that a value can be read.
+pub(super) fn check_readable(report: &mut Reporter<'_>, expr: Expr) -> Option<Expr> {
+    if special::as_subroutine(expr.ty.without_arrays()).is_some() {
+        return report.fail(
+            Code::TypeMismatch,
+            expr.span,
+            format!("the subroutine uniform `{}` can only be called", name_of(&expr)),
+        );
     }
-
-    /// An expression that is assigned to.
-    pub(super) fn target(&mut self, expr: &ast::Expr) -> Option<Expr> {
-        let target = self.expression(expr)?;
-        self.write(target)
-    }
-
-    /// Checks that a place can be written.
-    pub(super) fn write(&mut self, target: Expr) -> Option<Expr> {
-        self.note_write(target.span);
-        let repeats = |step: &Expr| matches!(&step.kind, ExprKind::Swizzle(_, picks) if (1..picks.len()).any(|n| picks[..n].contains(&picks[n])));
-        if target.path().any(repeats) {
-            return self.fail(
-                Code::NotAssignable,
-                target.span,
-                "a swizzle that repeats a component cannot be assigned to",
-            );
+    if !expr.ty.without_arrays().is_handle() && memory_words(&expr).contains(Words::WRITEONLY) {
+        let message = format!("`{}` is `writeonly`, so it cannot be read", name_of(&expr));
+        // glslang overlooks this in a nameless block or an array of blocks, so working shaders do it.
+        if !expr.root().is_some_and(|root| {
+            matches!(root.binding, Binding::Member(..))
+                || root.storage == Storage::Buffer && root.ty.as_array().is_some()
+        }) {
+            return report.fail(Code::NotReadable, expr.span, message);
         }
-        let Some(root) = target.root() else {
-            if target.storage().is_some() {
-                let is_read_only = memory_words(&target).contains(Words::READONLY);
-                return if is_read_only {
-                    self.fail(
-                        Code::NotAssignable,
-                        target.span,
-                        format!("`{}` is `readonly`, so it cannot be written", name_of(&target)),
-                    )
-                } else {
-                    Some(target)
-                };
-            }
-            let what = if target.path().any(|step| step.as_constant().is_some()) {
-                "a constant"
+        report.warn(Code::NotReadable, expr.span, message);
+    }
+    Some(expr)
+}
+
+/// An expression that is assigned to.
+pub(super) fn check_target(cx: &mut Context<'_>, expr: &ast::Expr) -> Option<Expr> {
+    let target = check_expression(cx, expr)?;
+    check_writable(cx, target)
+}
+
+/// Checks that a place can be written.
+pub(super) fn check_writable(cx: &mut Context<'_>, target: Expr) -> Option<Expr> {
+    cx.recorder.note_write(target.span);
+    let repeats = |step: &Expr| matches!(&step.kind, ExprKind::Swizzle(_, picks) if (1..picks.len()).any(|n| picks[..n].contains(&picks[n])));
+    if target.path().any(repeats) {
+        return cx.report.fail(
+            Code::NotAssignable,
+            target.span,
+            "a swizzle that repeats a component cannot be assigned to",
+        );
+    }
+    let Some(root) = target.root() else {
+        if target.storage().is_some() {
+            let is_read_only = memory_words(&target).contains(Words::READONLY);
+            return if is_read_only {
+                cx.report.fail(
+                    Code::NotAssignable,
+                    target.span,
+                    format!("`{}` is `readonly`, so it cannot be written", name_of(&target)),
+                )
             } else {
-                "the result of an expression"
+                Some(target)
             };
-            return self.fail(Code::NotAssignable, target.span, format!("{what} cannot be assigned to"));
+        }
+        let what = if target.path().any(|step| step.as_constant().is_some()) {
+            "a constant"
+        } else {
+            "the result of an expression"
         };
-        let reason = match root.storage {
-            Storage::Const => "is `const`",
-            Storage::In => "is an input",
-            Storage::Uniform => "is a uniform",
-            Storage::Passed(Space::HitAttribute) if self.dialect.stage != Stage::Intersection => {
-                "comes from the intersection shader"
-            }
-            Storage::Passed(Space::TaskPayload) if self.dialect.stage == Stage::Mesh => {
-                "comes from the task shader"
-            }
-            _ if root.global().is_some_and(|global| global.space == Space::ShaderRecord) => {
-                "is in the shader record"
-            }
-            _ if memory_words(&target).contains(Words::READONLY) && !target.ty.is_handle() => "is `readonly`",
-            _ if contains_handle(&target.ty) && !self.allows_bindless(target.span) => {
-                "is a sampler or an image"
-            }
-            _ => "",
-        };
-        if !reason.is_empty() {
-            let error = Diagnostic::error(
-                Code::NotAssignable,
-                target.span,
-                format!("`{}` {reason}, so it cannot be written", root.name),
-            );
-            self.report(if root.span.is_none() {
-                error
-            } else {
-                error.with_label(root.span, "declared here")
-            });
-            return None;
+        return cx.report.fail(Code::NotAssignable, target.span, format!("{what} cannot be assigned to"));
+    };
+    let reason = match root.storage {
+        Storage::Const => "is `const`",
+        Storage::In => "is an input",
+        Storage::Uniform => "is a uniform",
+        Storage::Passed(Space::HitAttribute) if cx.dialect.stage != Stage::Intersection => {
+            "comes from the intersection shader"
         }
-        if self.dialect.stage == Stage::TessControl
-            && self.is_per_vertex(root.storage, root.words)
-            && !writes_own_vertex(&target)
-        {
-            return self.fail(
-                Code::NotAssignable,
-                target.span,
-                format!("an invocation can write only its own vertex: `{}[gl_InvocationID]`", root.name),
-            );
+        Storage::Passed(Space::TaskPayload) if cx.dialect.stage == Stage::Mesh => {
+            "comes from the task shader"
         }
-        if let Binding::Local(id) = root.binding {
-            self.body.locals[id].is_written = true;
+        _ if root.global().is_some_and(|global| global.space == Space::ShaderRecord) => {
+            "is in the shader record"
         }
-        Some(target)
+        _ if memory_words(&target).contains(Words::READONLY) && !target.ty.is_handle() => "is `readonly`",
+        _ if contains_handle(&target.ty) && !cx.allows_bindless(target.span) => "is a sampler or an image",
+        _ => "",
+    };
+    if !reason.is_empty() {
+        let error = Diagnostic::error(
+            Code::NotAssignable,
+            target.span,
+            format!("`{}` {reason}, so it cannot be written", root.name),
+        );
+        cx.report.add(if root.span.is_none() { error } else { error.with_label(root.span, "declared here") });
+        return None;
     }
-
-    pub(super) fn field(&mut self, base: &ast::Expr, name: &Ident, span: Span) -> Option<Expr> {
-        let mut base = self.expression(base)?;
-        if special::is_reference(&base.ty) {
-            base = self.dereference(base)?;
-        }
-        let Some(structure) = base.ty.as_struct() else { return self.swizzle(base, name, span) };
-        if structure.name == "gl_PerVertex" && legacy::per_vertex(&name.text).is_some() {
-            return self.legacy_member(base, name, span);
-        }
-        let Some(index) = structure.members.iter().position(|member| member.name == name.text) else {
-            let mut error = Diagnostic::error(
-                Code::Undeclared,
-                name.span,
-                format!("`{}` has no member `{}`", Spelled(&base.ty), name.text),
-            );
-            let found = similar(&name.text, structure.members.iter().map(|member| member.name.as_str()));
-            error.notes.extend(found.map(|found| format!("did you mean `{found}`?")));
-            self.report(error);
-            return None;
-        };
-        let (ty, index) = (structure.members[index].ty.clone(), index as u32);
-        if let Type::Struct(owner) = &base.ty {
-            self.note_use(name.span, || Meaning::Member(owner.clone(), index));
-        }
-        if structure.is_block && name.text.starts_with("gl_") {
-            let gate = variables::find(&name.text, self.dialect).map_or(ALWAYS, |row| row.gate);
-            self.require(gate, name.span, format_args!("`{}`", name.text));
-        }
-        let folded =
-            base.as_constant().and_then(|whole| self.fold_op(Op::Extract, &Imm::index(index), &[whole], &ty));
-        Some(Expr::new(ty, ExprKind::Field(base.into(), index), span).folded_to(folded))
+    if cx.dialect.stage == Stage::TessControl
+        && is_per_vertex(cx.dialect, root.storage, root.words)
+        && !writes_own_vertex(&target)
+    {
+        return cx.report.fail(
+            Code::NotAssignable,
+            target.span,
+            format!("an invocation can write only its own vertex: `{}[gl_InvocationID]`", root.name),
+        );
     }
-
-    fn swizzle(&mut self, base: Expr, name: &Ident, span: Span) -> Option<Expr> {
-        let text = name.text.as_str();
-        let Some((scalar, count)) = base.ty.as_vector() else {
-            let advice = if text == "length" && base.ty.element().is_some() {
-                ": call it, as in `.length()`"
-            } else {
-                ""
-            };
-            return self.fail(
-                Code::Undeclared,
-                name.span,
-                format!("`{}` has no member `{text}`{advice}", Spelled(&base.ty)),
-            );
-        };
-        let positions = |letters: &str| {
-            text.chars().map(|letter| letters.find(letter).map(|n| n as u32)).collect::<Option<Indices>>()
-        };
-        let picks = match ["xyzw", "rgba", "stpq"].into_iter().find_map(positions) {
-            Some(picks) if picks.len() > 4 => {
-                return self.fail(Code::InvalidIndex, name.span, "a swizzle has at most four components");
-            }
-            Some(picks) if picks.iter().all(|&pick| pick < count.into()) => picks,
-            Some(_) => {
-                return self.fail(
-                    Code::InvalidIndex,
-                    name.span,
-                    format!("`.{text}` reaches past the end of `{}`", Spelled(&base.ty)),
-                );
-            }
-            None if text.chars().all(|letter| "xyzwrgbastpq".contains(letter)) => {
-                return self.fail(
-                    Code::InvalidIndex,
-                    name.span,
-                    format!("`.{text}` mixes letters from `xyzw`, `rgba` and `stpq`"),
-                );
-            }
-            None => {
-                return self.fail(
-                    Code::Undeclared,
-                    name.span,
-                    format!("`{}` has no member `{text}`", Spelled(&base.ty)),
-                );
-            }
-        };
-        if count == 1 {
-            self.require(PACK_420, name.span, "a swizzle of a scalar");
-        }
-        let ty = Type::vector(scalar, picks.len() as u8);
-        self.note_use(name.span, || Meaning::Swizzle(ty.clone()));
-        let folded = base
-            .as_constant()
-            .and_then(|whole| self.fold_with(&[whole], |b, values| Some(b.swizzle(values[0], &picks))));
-        Some(Expr::new(ty, ExprKind::Swizzle(base.into(), picks), span).folded_to(folded))
+    if let Binding::Local(id) = root.binding {
+        cx.function.body.locals[id].is_written = true;
     }
+    Some(target)
+}
 
-    pub(super) fn index(&mut self, base: &ast::Expr, index: Option<&ast::Expr>, span: Span) -> Option<Expr> {
-        let base = self.expression(base);
-        let index = index.map_or_else(|| Some(None), |index| self.value(index).map(Some));
-        let (base, index) = (base?, index?);
-        let Some(index) = index else {
-            return self.fail(Code::Syntax, span, "an index is missing between `[` and `]`");
-        };
-        if special::is_reference(&base.ty) {
-            let base = self.read(base)?;
-            return self.reference_arithmetic(TokenKind::Plus, base, index, span);
+pub(super) fn field_expression(
+    cx: &mut Context<'_>,
+    base: &ast::Expr,
+    name: &Ident,
+    span: Span,
+) -> Option<Expr> {
+    let mut base = check_expression(cx, base)?;
+    if special::is_reference(&base.ty) {
+        base = dereference(cx, base)?;
+    }
+    let Some(structure) = base.ty.as_struct() else { return swizzle_expression(cx, base, name, span) };
+    if structure.name == "gl_PerVertex" && legacy::per_vertex(&name.text).is_some() {
+        return legacy_member(&mut cx.report, base, name, span);
+    }
+    let Some(index) = structure.members.iter().position(|member| member.name == name.text) else {
+        let mut error = Diagnostic::error(
+            Code::Undeclared,
+            name.span,
+            format!("`{}` has no member `{}`", Spelled(&base.ty), name.text),
+        );
+        let found = similar(&name.text, structure.members.iter().map(|member| member.name.as_str()));
+        error.notes.extend(found.map(|found| format!("did you mean `{found}`?")));
+        cx.report.add(error);
+        return None;
+    };
+    let (ty, index) = (structure.members[index].ty.clone(), index as u32);
+    if let Type::Struct(owner) = &base.ty {
+        cx.recorder.note_use(name.span, || Meaning::Member(owner.clone(), index));
+    }
+    if structure.is_block && name.text.starts_with("gl_") {
+        let gate = variables::find(&name.text, cx.dialect).map_or(ALWAYS, |row| row.gate);
+        cx.report.require(gate, name.span, format_args!("`{}`", name.text));
+    }
+    let folded = base.as_constant().and_then(|whole| fold_op(Op::Extract, &Imm::index(index), &[whole], &ty));
+    Some(Expr::new(ty, ExprKind::Field(base.into(), index), span).folded_to(folded))
+}
+
+fn swizzle_expression(cx: &mut Context<'_>, base: Expr, name: &Ident, span: Span) -> Option<Expr> {
+    let text = name.text.as_str();
+    let Some((scalar, count)) = base.ty.as_vector() else {
+        let advice =
+            if text == "length" && base.ty.element().is_some() { ": call it, as in `.length()`" } else { "" };
+        return cx.report.fail(
+            Code::Undeclared,
+            name.span,
+            format!("`{}` has no member `{text}`{advice}", Spelled(&base.ty)),
+        );
+    };
+    let positions = |letters: &str| {
+        text.chars().map(|letter| letters.find(letter).map(|n| n as u32)).collect::<Option<Indices>>()
+    };
+    let picks = match ["xyzw", "rgba", "stpq"].into_iter().find_map(positions) {
+        Some(picks) if picks.len() > 4 => {
+            return cx.report.fail(Code::InvalidIndex, name.span, "a swizzle has at most four components");
         }
-        let Some(ty) = base.ty.element() else {
-            return self.fail(
+        Some(picks) if picks.iter().all(|&pick| pick < count.into()) => picks,
+        Some(_) => {
+            return cx.report.fail(
                 Code::InvalidIndex,
-                base.span,
-                format!(
-                    "`{}` is not an array, a matrix or a vector, so it cannot be indexed",
-                    Spelled(&base.ty)
-                ),
+                name.span,
+                format!("`.{text}` reaches past the end of `{}`", Spelled(&base.ty)),
             );
-        };
-        if !matches!(index.ty, Type::Scalar(scalar) if scalar.is_int()) {
-            return self.fail(
+        }
+        None if text.chars().all(|letter| "xyzwrgbastpq".contains(letter)) => {
+            return cx.report.fail(
+                Code::InvalidIndex,
+                name.span,
+                format!("`.{text}` mixes letters from `xyzw`, `rgba` and `stpq`"),
+            );
+        }
+        None => {
+            return cx.report.fail(
+                Code::Undeclared,
+                name.span,
+                format!("`{}` has no member `{text}`", Spelled(&base.ty)),
+            );
+        }
+    };
+    if count == 1 {
+        cx.report.require(PACK_420, name.span, "a swizzle of a scalar");
+    }
+    let ty = Type::vector(scalar, picks.len() as u8);
+    cx.recorder.note_use(name.span, || Meaning::Swizzle(ty.clone()));
+    let folded = base
+        .as_constant()
+        .and_then(|whole| fold_with(&[whole], |b, values| Some(b.swizzle(values[0], &picks))));
+    Some(Expr::new(ty, ExprKind::Swizzle(base.into(), picks), span).folded_to(folded))
+}
+
+pub(super) fn index_expression(
+    cx: &mut Context<'_>,
+    base: &ast::Expr,
+    index: Option<&ast::Expr>,
+    span: Span,
+) -> Option<Expr> {
+    let base = check_expression(cx, base);
+    let index = index.map_or_else(|| Some(None), |index| check_value(cx, index).map(Some));
+    let (base, index) = (base?, index?);
+    let Some(index) = index else {
+        return cx.report.fail(Code::Syntax, span, "an index is missing between `[` and `]`");
+    };
+    if special::is_reference(&base.ty) {
+        let base = check_readable(&mut cx.report, base)?;
+        return reference_arithmetic(cx, TokenKind::Plus, base, index, span);
+    }
+    let Some(ty) = base.ty.element() else {
+        return cx.report.fail(
+            Code::InvalidIndex,
+            base.span,
+            format!("`{}` is not an array, a matrix or a vector, so it cannot be indexed", Spelled(&base.ty)),
+        );
+    };
+    if !matches!(index.ty, Type::Scalar(scalar) if scalar.is_int()) {
+        return cx.report.fail(
+            Code::InvalidIndex,
+            index.span,
+            format!("an index must be an integer, and this is `{}`", Spelled(&index.ty)),
+        );
+    }
+    let Some(position) =
+        integer_value(&index).filter(|_| index.as_constant().is_some_and(Constant::is_known))
+    else {
+        check_dynamic_index(cx, &base, &index);
+        return Some(Expr::new(ty, ExprKind::Index(base.into(), index.into()), span));
+    };
+    check_bounds(cx, &base, position, index.span)?;
+    let is_in_default = |whole: &&Constant| whole.default_value().part(position as u32).is_some();
+    let folded = base
+        .as_constant()
+        .filter(is_in_default)
+        .and_then(|whole| fold_op(Op::Extract, &Imm::index(position as u32), &[whole], &ty));
+    Some(Expr::new(ty, ExprKind::Index(base.into(), index.into()), span).folded_to(folded))
+}
+
+fn check_bounds(cx: &mut Context<'_>, base: &Expr, position: i64, span: Span) -> Option<()> {
+    let is_implicit = is_unsized_array(&base.ty) && !is_buffer_tail(base);
+    let implicit_limit =
+        || size_limit(name_of(base)).map_or(MAX_SCALARS / scalar_count(&base.ty), |(_, limit)| limit.into());
+    let count = base.ty.part_count().map(u64::from).or_else(|| is_implicit.then(implicit_limit));
+    if !u64::try_from(position).is_ok_and(|position| position < count.unwrap_or(u32::MAX.into())) {
+        let most = count.map_or(String::new(), |count| format!(", whose last is {}", count - 1));
+        return cx.report.fail(
+            Code::InvalidIndex,
+            span,
+            format!("the index {position} is outside `{}`{most}", Spelled(&base.ty)),
+        );
+    }
+    if is_implicit {
+        note_extent(cx, base, Extent::AtLeast(position as u32 + 1), span);
+    }
+    Some(())
+}
+
+fn check_dynamic_index(cx: &mut Context<'_>, base: &Expr, index: &Expr) {
+    let Some(root) = base.root().filter(|_| base.ty.as_array().is_some()) else { return };
+    let is_whole = matches!(base.kind, ExprKind::Variable(_));
+    let element = base.ty.without_arrays();
+    let is_descriptors = is_whole
+        && root
+            .global()
+            .is_some_and(|global| matches!(global.space, Space::Handle | Space::Uniform | Space::Storage))
+        && matches!(root.binding, Binding::Global(_))
+        && (element.is_handle()
+            || special::is_counter(element)
+            || element.as_struct().is_some_and(|structure| structure.is_block));
+    if is_unsized_array(&base.ty)
+        && !is_buffer_tail(base)
+        && !(is_whole && is_per_vertex(cx.dialect, root.storage, root.words))
+    {
+        if is_descriptors {
+            cx.report.require(
+                with(&[EXT_nonuniform_qualifier, EXT_descriptor_heap]),
+                index.span,
+                "a variable index into an array with no size",
+            );
+            note_extent(cx, base, Extent::Unbounded, index.span);
+        } else if root.name == "gl_FragData" {
+            note_extent(cx, base, Extent::AtLeast(UNITS), index.span);
+        } else if !root.name.starts_with("gl_SampleMask") {
+            cx.report.error(
                 Code::InvalidIndex,
                 index.span,
-                format!("an index must be an integer, and this is `{}`", Spelled(&index.ty)),
+                format!("`{}` needs a size before it can have an index that is not constant", name_of(base)),
             );
         }
-        let Some(position) =
-            integer_value(&index).filter(|_| index.as_constant().is_some_and(Constant::is_known))
-        else {
-            self.check_dynamic_index(&base, &index);
-            return Some(Expr::new(ty, ExprKind::Index(base.into(), index.into()), span));
-        };
-        self.check_bounds(&base, position, index.span)?;
-        let is_in_default = |whole: &&Constant| whole.default_value().part(position as u32).is_some();
-        let folded = base
-            .as_constant()
-            .filter(is_in_default)
-            .and_then(|whole| self.fold_op(Op::Extract, &Imm::index(position as u32), &[whole], &ty));
-        Some(Expr::new(ty, ExprKind::Index(base.into(), index.into()), span).folded_to(folded))
+        return;
     }
+    if index.as_constant().is_some() || cx.dialect.version < 130 {
+        return;
+    }
+    if is_descriptors {
+        let gate = since(if root.storage == Storage::Buffer { 110 } else { 400 }, 320);
+        cx.report.require(
+            gate.or(&[ARB_gpu_shader5, EXT_gpu_shader5, ARB_bindless_texture]),
+            index.span,
+            format_args!("a variable index into `{}`", root.name),
+        );
+    } else if cx.dialect.stage == Stage::Fragment && root.storage == Storage::Out && !root.span.is_none() {
+        cx.report.require(since(110, NEVER), index.span, "a variable index into a fragment shader's outputs");
+    }
+}
 
-    fn check_bounds(&mut self, base: &Expr, position: i64, span: Span) -> Option<()> {
-        let is_implicit = is_unsized_array(&base.ty) && !is_buffer_tail(base);
-        let implicit_limit = || {
-            size_limit(name_of(base)).map_or(MAX_SCALARS / scalar_count(&base.ty), |(_, limit)| limit.into())
-        };
-        let count = base.ty.part_count().map(u64::from).or_else(|| is_implicit.then(implicit_limit));
-        if !u64::try_from(position).is_ok_and(|position| position < count.unwrap_or(u32::MAX.into())) {
-            let most = count.map_or(String::new(), |count| format!(", whose last is {}", count - 1));
-            return self.fail(
+/// Records what a use says about the size of an array that was declared without one.
+pub(super) fn note_extent(cx: &mut Context<'_>, array: &Expr, extent: Extent, span: Span) {
+    if let Some(part) = array.global_part() {
+        return cx.facts.extents.push((part, extent, span));
+    }
+    if let (Some(&Binding::Local(id)), Extent::AtLeast(count) | Extent::Exactly(count)) =
+        (array.root().map(|root| &root.binding), extent)
+    {
+        let needed = cx.function.body.locals[id].ty.part_count().unwrap_or(0);
+        if extent == Extent::Exactly(count) && count < needed {
+            cx.report.error(
                 Code::InvalidIndex,
                 span,
-                format!("the index {position} is outside `{}`{most}", Spelled(&base.ty)),
+                format!("`{}` has been indexed beyond this size", name_of(array)),
             );
         }
-        if is_implicit {
-            self.note_extent(base, Extent::AtLeast(position as u32 + 1), span);
-        }
-        Some(())
+        let local = &mut cx.function.body.locals[id];
+        local.ty = with_length(&local.ty, Length::Fixed(count.max(needed)));
     }
+}
 
-    fn check_dynamic_index(&mut self, base: &Expr, index: &Expr) {
-        let Some(root) = base.root().filter(|_| base.ty.as_array().is_some()) else { return };
-        let is_whole = matches!(base.kind, ExprKind::Variable(_));
-        let element = base.ty.without_arrays();
-        let is_descriptors = is_whole
-            && root.global().is_some_and(|global| {
-                matches!(global.space, Space::Handle | Space::Uniform | Space::Storage)
-            })
-            && matches!(root.binding, Binding::Global(_))
-            && (element.is_handle()
-                || special::is_counter(element)
-                || element.as_struct().is_some_and(|structure| structure.is_block));
-        if is_unsized_array(&base.ty)
-            && !is_buffer_tail(base)
-            && !(is_whole && self.is_per_vertex(root.storage, root.words))
-        {
-            if is_descriptors {
-                self.require(
-                    with(&[EXT_nonuniform_qualifier, EXT_descriptor_heap]),
-                    index.span,
-                    "a variable index into an array with no size",
-                );
-                self.note_extent(base, Extent::Unbounded, index.span);
-            } else if root.name == "gl_FragData" {
-                self.note_extent(base, Extent::AtLeast(UNITS), index.span);
-            } else if !root.name.starts_with("gl_SampleMask") {
-                self.error(
-                    Code::InvalidIndex,
-                    index.span,
-                    format!(
-                        "`{}` needs a size before it can have an index that is not constant",
-                        name_of(base)
-                    ),
-                );
-            }
-            return;
-        }
-        if index.as_constant().is_some() || self.dialect.version < 130 {
-            return;
-        }
-        if is_descriptors {
-            let gate = since(if root.storage == Storage::Buffer { 110 } else { 400 }, 320);
-            self.require(
-                gate.or(&[ARB_gpu_shader5, EXT_gpu_shader5, ARB_bindless_texture]),
-                index.span,
-                format_args!("a variable index into `{}`", root.name),
+/// `x.length()`
+pub(super) fn length_expression(cx: &mut Context<'_>, base: &ast::Expr, span: Span) -> Option<Expr> {
+    let base = check_expression(cx, base)?;
+    let gate = if base.ty.as_array().is_some() {
+        ARRAY_VALUES
+    } else {
+        since(420, 310).or(&[ARB_shading_language_420pack])
+    };
+    let kind = match (base.ty.part_count(), base.ty.as_array().map(|array| &array.length)) {
+        _ if base.ty.element().is_none() => {
+            return cx.report.fail(
+                Code::TypeMismatch,
+                span,
+                format!("`{}` has no `.length()`", Spelled(&base.ty)),
             );
-        } else if self.dialect.stage == Stage::Fragment
-            && root.storage == Storage::Out
-            && !root.span.is_none()
-        {
-            self.require(since(110, NEVER), index.span, "a variable index into a fragment shader's outputs");
         }
-    }
-
-    /// Records what a use says about the size of an array that was declared without one.
-    pub(super) fn note_extent(&mut self, array: &Expr, extent: Extent, span: Span) {
-        if let Some(part) = array.global_part() {
-            return self.claims.extents.push((part, extent, span));
+        (Some(count), _) => ExprKind::Constant(Constant::i32(count)),
+        (_, Some(Length::Spec(length))) => ExprKind::Constant(length.clone()),
+        _ if Matrix::of(&base.ty).is_some() => ExprKind::Length(base.into()),
+        _ if is_buffer_tail(&base) && base.root().is_none() => {
+            return cx.report.fail(
+                Code::TypeMismatch,
+                span,
+                "a reference does not know the size of its buffer, so this has no `.length()`",
+            );
         }
-        if let (Some(&Binding::Local(id)), Extent::AtLeast(count) | Extent::Exactly(count)) =
-            (array.root().map(|root| &root.binding), extent)
-        {
-            let needed = self.body.locals[id].ty.part_count().unwrap_or(0);
-            if extent == Extent::Exactly(count) && count < needed {
-                self.error(
-                    Code::InvalidIndex,
-                    span,
-                    format!("`{}` has been indexed beyond this size", name_of(array)),
-                );
-            }
-            let local = &mut self.body.locals[id];
-            local.ty = with_length(&local.ty, Length::Fixed(count.max(needed)));
+        _ if is_buffer_tail(&base) => ExprKind::Length(base.into()),
+        _ => {
+            return cx.report.fail(
+                Code::TypeMismatch,
+                span,
+                format!("`{}` has no size yet, so it has no `.length()`", name_of(&base)),
+            );
         }
-    }
-
-    /// `x.length()`
-    pub(super) fn length(&mut self, base: &ast::Expr, span: Span) -> Option<Expr> {
-        let base = self.expression(base)?;
-        let gate = if base.ty.as_array().is_some() {
-            ARRAY_VALUES
-        } else {
-            since(420, 310).or(&[ARB_shading_language_420pack])
-        };
-        let kind = match (base.ty.part_count(), base.ty.as_array().map(|array| &array.length)) {
-            _ if base.ty.element().is_none() => {
-                return self.fail(
-                    Code::TypeMismatch,
-                    span,
-                    format!("`{}` has no `.length()`", Spelled(&base.ty)),
-                );
-            }
-            (Some(count), _) => ExprKind::Constant(Constant::i32(count)),
-            (_, Some(Length::Spec(length))) => ExprKind::Constant(length.clone()),
-            _ if Matrix::of(&base.ty).is_some() => ExprKind::Length(base.into()),
-            _ if is_buffer_tail(&base) && base.root().is_none() => {
-                return self.fail(
-                    Code::TypeMismatch,
-                    span,
-                    "a reference does not know the size of its buffer, so this has no `.length()`",
-                );
-            }
-            _ if is_buffer_tail(&base) => ExprKind::Length(base.into()),
-            _ => {
-                return self.fail(
-                    Code::TypeMismatch,
-                    span,
-                    format!("`{}` has no size yet, so it has no `.length()`", name_of(&base)),
-                );
-            }
-        };
-        self.require(gate, span, "`.length()` of this");
-        Some(Expr::new(Type::S32, kind, span))
-    }
+    };
+    cx.report.require(gate, span, "`.length()` of this");
+    Some(Expr::new(Type::S32, kind, span))
 }
 
 fn writes_own_vertex(target: &Expr) -> bool {

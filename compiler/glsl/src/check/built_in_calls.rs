@@ -6,9 +6,15 @@ use lanescope_ir::{
 };
 use lanescope_source::{Code, Diagnostic, Span};
 
-use super::context::Checker;
-use super::fold::integer_value;
+use super::calls::{call_by_name, check_arguments, note_call};
+use super::context::Context;
+use super::expressions::{check_expression, check_value};
+use super::fold::{fold_operation, integer_value};
 use super::layout::{Group, Meaning};
+use super::memory_order::{check_barrier, check_failed_comparison, check_half_barrier, check_memory_order};
+use super::names::default_settings;
+use super::operators::check_computable;
+use super::reporter::Reporter;
 use super::symbols::{PASSED, Symbol, declared_anywhere};
 use crate::builtins::constants;
 use crate::builtins::overload::{Overload, Param, Passing};
@@ -28,326 +34,330 @@ use crate::types::{Spelled, holds_minifloats};
 /// What follows the symbol of a decoding function in that of the one that SPIR-V calls in its place.
 pub(crate) const DECODER: &str = ".decoder";
 
-impl Checker<'_> {
-    pub(super) fn built_in_call(
-        &mut self,
-        name: &str,
-        overload: Overload,
-        args: Vec<Expr>,
-        span: Span,
-    ) -> Option<Expr> {
-        let Overload { mut params, result: ty, mut lowering, .. } = overload;
-        if let Lowering::Atomic(Update::Other(AtomicOp::Load), _) = lowering {
-            params[0].words |= Words::READONLY;
-        }
-        if !name.contains("pack")
-            && !name.starts_with("coopMat")
-            && !params.iter().map(|param| &param.ty).chain([&ty]).any(holds_minifloats)
-        {
-            params.iter().all(|param| self.check_computable(&param.ty, span));
-        }
-        let mut args = self.arguments(&params, args)?;
-        let values: Vec<_> = args.iter().map(|(_, arg)| arg).collect();
-        self.check_built_in(name, &lowering, &values, span)?;
-        self.adapt(&mut lowering);
-        self.claims.needs_helpers |= lowering.crosses_lanes();
-        let is_foldable = values.first().is_some_and(|first| first.as_constant().is_some())
-            && !matches!(lowering, Lowering::Spirv(_) | Lowering::Typed(_) | Lowering::Calling(..));
-        let folded = is_foldable
-            .then(|| self.fold(&Operation::Builtin(lowering.clone().into()), &values, &ty))
-            .flatten();
-        if name == "EmitMeshTasksEXT" {
-            args.extend(
-                self.passed(&[Space::TaskPayload], None, span)
-                    .map(|payload| (Param::new(payload.ty.clone(), Passing::Reference), payload)),
-            );
-        }
-        let kind = ExprKind::Call(Call { callee: Callee::Builtin(lowering), args }.into());
-        Some(Expr::new(ty, kind, span).folded_to(folded))
+pub(super) fn built_in_call(
+    cx: &mut Context<'_>,
+    name: &str,
+    overload: Overload,
+    args: Vec<Expr>,
+    span: Span,
+) -> Option<Expr> {
+    let Overload { mut params, result: ty, mut lowering, .. } = overload;
+    if let Lowering::Atomic(Update::Other(AtomicOp::Load), _) = lowering {
+        params[0].words |= Words::READONLY;
     }
-
-    /// Applies what the shader's memory model and derivative groups change about a built-in.
-    fn adapt(&mut self, lowering: &mut Lowering) {
-        match lowering {
-            Lowering::Image(access) if access.reads_base_level && self.dialect.has_derivatives() => {
-                let is_grouped = |meaning| matches!(meaning, Meaning::Mode(_, Group::Derivatives));
-                access.reads_base_level =
-                    !self.defaults(Storage::In).iter().any(|setting| is_grouped(setting.meaning));
-            }
-            _ if !self.dialect.has_memory_model() => {}
-            Lowering::Atomic(_, scope @ Scope::Device) | Lowering::Barrier(_, scope @ Scope::Device, _) => {
-                *scope = Scope::QueueFamily
-            }
-            Lowering::Barrier(Some(_), scope @ Scope::Invocation, memory) => {
-                (*scope, *memory) = (Scope::Workgroup, MemorySemantics::OUTPUT_MEMORY)
-            }
-            _ => {}
-        }
+    if !name.contains("pack")
+        && !name.starts_with("coopMat")
+        && !params.iter().map(|param| &param.ty).chain([&ty]).any(holds_minifloats)
+    {
+        params.iter().all(|param| check_computable(&mut cx.report, &param.ty, span));
     }
-
-    /// The variable in one of these spaces that has a location, or that is the only one there.
-    pub(super) fn passed(&mut self, spaces: &[Space], location: Option<i64>, span: Span) -> Option<Expr> {
-        let all = if self.is_global_scope() {
-            self.earlier(&PASSED.into())
-        } else {
-            declared_anywhere(self.db, self.item.unit(self.db), PASSED.into())
-        };
-        let variable = all.iter().filter_map(Symbol::as_variable).find(|variable| {
-            let global = variable.global().filter(|global| spaces.contains(&global.space));
-            global.is_some_and(|global| {
-                location.is_none() || global.decorations.get(Decoration::Location).map(i64::from) == location
-            })
-        })?;
-        let global = variable.global()?.clone();
-        let whole =
-            Variable { ty: global.ty.clone(), binding: Binding::Global(global), ..(**variable).clone() };
-        Some(Expr::new(whole.ty.clone(), ExprKind::Variable(whole.into()), span))
+    let mut args = check_arguments(cx, &params, args)?;
+    let values: Vec<_> = args.iter().map(|(_, arg)| arg).collect();
+    check_built_in(cx, name, &lowering, &values, span)?;
+    adapt_overload(cx, &mut lowering);
+    cx.facts.needs_helpers |= lowering.crosses_lanes();
+    let is_foldable = values.first().is_some_and(|first| first.as_constant().is_some())
+        && !matches!(lowering, Lowering::Spirv(_) | Lowering::Typed(_) | Lowering::Calling(..));
+    let folded = is_foldable
+        .then(|| fold_operation(&Operation::Builtin(lowering.clone().into()), &values, &ty))
+        .flatten();
+    if name == "EmitMeshTasksEXT" {
+        args.extend(
+            passed_variable(cx, &[Space::TaskPayload], None, span)
+                .map(|payload| (Param::new(payload.ty.clone(), Passing::Reference), payload)),
+        );
     }
+    let kind = ExprKind::Call(Call { callee: Callee::Builtin(lowering), args }.into());
+    Some(Expr::new(ty, kind, span).folded_to(folded))
+}
 
-    /// Takes the names of functions from among the arguments of a built-in that calls them.
-    pub(super) fn call_with_functions(
-        &mut self,
-        callee: &ast::Expr,
-        name: &Name,
-        args: &[ast::Expr],
-        span: Span,
-    ) -> Option<Expr> {
-        let (mut functions, mut values) = (Vec::new(), Vec::new());
-        for arg in args {
-            match if let Syntax::Name(name) = &arg.kind { self.lookup(name) } else { None } {
-                Some(Symbol::Function(signature)) => functions.push((signature, arg.span)),
-                _ => values.push(self.expression(arg)),
-            }
-        }
-        let mut call =
-            self.call_by_name(name, callee.span, values.into_iter().collect::<Option<_>>()?, span)?;
-        let ExprKind::Call(inner) = &mut call.kind else { return Some(call) };
-        let Callee::Builtin(Lowering::Calling(callback, symbols)) = &mut inner.callee else {
-            return Some(call);
-        };
-        let decodes = *callback == Callback::LoadTensor;
-        if let [_, (_, span)] = functions[..]
-            && decodes
-        {
-            self.require(
-                with(&[NV_cooperative_matrix_decode_vector]),
-                span,
-                "a function that decodes a vector",
-            );
-        } else if functions.len() > 1 || (functions.is_empty() && !decodes) {
-            return self.fail(Code::InvalidCall, span, format!("`{name}` takes the name of one function"));
-        }
-        for (signature, span) in functions {
-            let takes_block = signature.params.len() == 3 && special::is_reference(&signature.params[0].ty);
-            if decodes && !takes_block {
-                return self.fail(
-                    Code::InvalidCall,
-                    span,
-                    "a decoding function takes a buffer reference, and two arrays of coordinates",
-                );
-            }
-            if signature.params.iter().any(|param| param.passing != Passing::In) {
-                return self.fail(
-                    Code::InvalidCall,
-                    span,
-                    format!("`{}` cannot have `out` parameters here", signature.name),
-                );
-            }
-            self.note_call(&signature, span);
-            symbols.push(if decodes {
-                format!("{}{DECODER}", signature.symbol).into()
-            } else {
-                signature.symbol.clone()
-            });
-        }
-        Some(call)
-    }
-
-    /// Whether this is in `main`, and every invocation comes here once.
-    fn is_unconditional(&self) -> bool {
-        let flow = self.flow;
-        self.function.as_ref().is_some_and(|function| function.name == "main")
-            && !(flow.in_branch || flow.in_loop || flow.in_switch || flow.after_return)
-    }
-
-    fn check_interlock(&mut self, name: &str, span: Span) -> Option<()> {
-        if !self.is_unconditional() {
-            return self.fail(
-                Code::InvalidCall,
-                span,
-                format!("`{name}()` must be in `main`, under no condition and after no `return`"),
-            );
-        }
-        if self.interlock_calls != usize::from(name.starts_with("end")) {
-            return self.fail(
-                Code::InvalidCall,
-                span,
-                "a shader begins its interlocked code once, and then ends it once",
-            );
-        }
-        self.interlock_calls += 1;
-        Some(())
-    }
-
-    fn check_built_in(&mut self, name: &str, lowering: &Lowering, args: &[&Expr], span: Span) -> Option<()> {
-        match lowering {
-            Lowering::Direct(ByKind(op, ..)) | Lowering::Combine(op, _)
-                if op.traits().contains(Traits::SUBGROUP) =>
-            {
-                self.check_subgroup_call(name, *op, args, span)
-            }
-            Lowering::Barrier(Some(_), ..)
-                if self.dialect.stage == Stage::TessControl && name == "barrier" =>
-            {
-                if !self.is_unconditional() {
-                    return self.fail(Code::InvalidCall, span, "in a tessellation control shader, `barrier()` must be in `main`, under no condition and after no `return`");
-                }
-                Some(())
-            }
-            _ if name.starts_with("noise") => {
-                self.warn(Code::Deprecated, span, format!("`{name}` is deprecated, and always gives zero"));
-                Some(())
-            }
-            _ if name.ends_with("InterlockARB") => self.check_interlock(name, span),
-            _ if matches!(name, "controlBarrier" | "memoryBarrier") && !args.is_empty() => {
-                self.check_memory_order(None, &args[args.len() - 3..])?;
-                self.check_barrier(args)
-            }
-            _ if matches!(name, "controlBarrierArrive" | "controlBarrierWait") && !args.is_empty() => {
-                self.check_memory_order(None, &args[1..])?;
-                self.check_half_barrier(name, args[2], args[3])
-            }
-            _ if name == "saturatedConvertEXT" && args[0].ty.as_vector().is_none() => self.fail(
-                Code::Unsupported,
-                span,
-                "lanescope does not support `saturatedConvertEXT` on cooperative matrices",
-            ),
-            _ if name.starts_with("coopMatLoad") || name.starts_with("coopMatStore") => {
-                match args[1].storage() {
-                    Some(Storage::Buffer | Storage::Shared) => Some(()),
-                    _ => self.fail(
-                        Code::InvalidCall,
-                        args[1].span,
-                        "a cooperative matrix's memory must be in a buffer, or shared",
-                    ),
-                }
-            }
-            Lowering::Atomic(update, _) if args.len() > 3 + update.value_count() => {
-                let ordering = args.len() - if update.value_count() == 2 { 5 } else { 3 };
-                self.check_memory_order(Some(*update), &args[ordering..])?;
-                self.check_failed_comparison(&args[ordering..])?;
-                self.check_built_in(name, lowering, &args[..1], span)
-            }
-            Lowering::Atomic(..) => match args[0].ty.as_image().map(|image| image.format) {
-                None
-                | Some(
-                    ImageFormat::R32i
-                    | ImageFormat::R32ui
-                    | ImageFormat::R32f
-                    | ImageFormat::R64i
-                    | ImageFormat::R64ui,
-                ) => Some(()),
-                Some(ImageFormat::Unknown) if self.dialect.has(ARB_bindless_texture) => Some(()),
-                // A parameter has the format of whatever it is given.
-                Some(ImageFormat::Unknown) if matches!(args[0].root()?.binding, Binding::Local(_)) => {
-                    Some(())
-                }
-                Some(_) => self.fail(
-                    Code::InvalidCall,
-                    args[0].span,
-                    "an atomic operation needs an image whose format is `r32i`, `r32ui` or `r32f`",
-                ),
-            },
-            Lowering::Image(access) => access
-                .roles
+/// Applies what the shader's memory model and derivative groups change about a built-in.
+fn adapt_overload(cx: &mut Context<'_>, lowering: &mut Lowering) {
+    match lowering {
+        Lowering::Image(access) if access.reads_base_level && cx.dialect.has_derivatives() => {
+            let is_grouped = |meaning| matches!(meaning, Meaning::Mode(_, Group::Derivatives));
+            access.reads_base_level = !default_settings(&mut cx.scopes, Storage::In)
                 .iter()
-                .zip(&args[1..])
-                .try_for_each(|(role, arg)| self.check_image_operand(access.op, *role, arg)),
-            _ => Some(()),
+                .any(|setting| is_grouped(setting.meaning));
         }
-    }
-
-    fn check_subgroup_call(&mut self, name: &str, op: Op, args: &[&Expr], span: Span) -> Option<()> {
-        match (op, args, self.dialect.env) {
-            (_, _, Some(TargetEnv::Vulkan(0))) if name.starts_with("subgroup") => self.fail(
-                Code::Unavailable,
-                span,
-                format!("`{name}` needs the target environment `vulkan1.1` or later"),
-            ),
-            (Op::Broadcast | Op::QuadBroadcast, [_, lane], Some(TargetEnv::Vulkan(1)))
-                if lane.as_constant().is_none() =>
-            {
-                let error = Diagnostic::error(
-                    Code::NotConstant,
-                    lane.span,
-                    format!("before Vulkan 1.2, the lane of `{name}` must be a constant expression"),
-                );
-                self.report(error.with_note("`subgroupShuffle` takes any lane"));
-                None
-            }
-            (Op::Reduce, [_, size], _) | (Op::Rotate, [_, _, size], _)
-                if integer_value(size).is_some_and(|size| size.count_ones() != 1) =>
-            {
-                self.fail(Code::InvalidCall, size.span, "a cluster's size must be a power of two")
-            }
-            _ => Some(()),
+        _ if !cx.dialect.has_memory_model() => {}
+        Lowering::Atomic(_, scope @ Scope::Device) | Lowering::Barrier(_, scope @ Scope::Device, _) => {
+            *scope = Scope::QueueFamily
         }
-    }
-
-    fn check_image_operand(&mut self, op: Op, role: Role, arg: &Expr) -> Option<()> {
-        let (least, most, what) = match role {
-            Role::Optional(ImageOperands::COMPONENT) => (0, 3, "a component"),
-            Role::Optional(ImageOperands::OFFSET) if op != Op::TexGather => (
-                constants::limit("gl_MinProgramTexelOffset", 0) as i32,
-                constants::limit("gl_MaxProgramTexelOffset", 0) as i32,
-                "a texel offset",
-            ),
-            _ => return Some(()),
-        };
-        let components = arg.as_constant().and_then(|constant| constant.components()).unwrap_or_default();
-        if components.iter().any(|&bits| !(least..=most).contains(&(bits as i32))) {
-            return self.fail(Code::InvalidCall, arg.span, format!("{what} must be from {least} to {most}"));
+        Lowering::Barrier(Some(_), scope @ Scope::Invocation, memory) => {
+            (*scope, *memory) = (Scope::Workgroup, MemorySemantics::OUTPUT_MEMORY)
         }
-        Some(())
+        _ => {}
     }
+}
 
-    pub(super) fn non_uniform(&mut self, args: &[ast::Expr], span: Span) -> Option<Expr> {
-        self.require(with(&[EXT_nonuniform_qualifier]), span, "`nonuniformEXT`");
-        let [arg] = args else {
-            return self.fail(Code::InvalidCall, span, "`nonuniformEXT` takes one argument");
-        };
-        let value = self.expression(arg)?;
-        self.body.has_non_uniform = true;
-        Some(if value.as_constant().is_some() {
-            value
-        } else {
-            Expr::new(value.ty.clone(), ExprKind::NonUniform(value.into()), span)
+/// The variable in one of these spaces that has a location, or that is the only one there.
+pub(super) fn passed_variable(
+    cx: &mut Context<'_>,
+    spaces: &[Space],
+    location: Option<i64>,
+    span: Span,
+) -> Option<Expr> {
+    let all = if cx.scopes.is_global_scope() {
+        cx.scopes.earlier(&PASSED.into())
+    } else {
+        declared_anywhere(cx.db, cx.item.unit(cx.db), PASSED.into())
+    };
+    let variable = all.iter().filter_map(Symbol::as_variable).find(|variable| {
+        let global = variable.global().filter(|global| spaces.contains(&global.space));
+        global.is_some_and(|global| {
+            location.is_none() || global.decorations.get(Decoration::Location).map(i64::from) == location
         })
-    }
+    })?;
+    let global = variable.global()?.clone();
+    let whole = Variable { ty: global.ty.clone(), binding: Binding::Global(global), ..(**variable).clone() };
+    Some(Expr::new(whole.ty.clone(), ExprKind::Variable(whole.into()), span))
+}
 
-    pub(super) fn printf(&mut self, args: &[ast::Expr], span: Span) -> Option<Expr> {
-        self.require(with(&[EXT_debug_printf]), span, "`debugPrintfEXT`");
-        let [ast::Expr { kind: Syntax::String(format), .. }, rest @ ..] = args else {
-            return self.fail(
+/// Takes the names of functions from among the arguments of a built-in that calls them.
+pub(super) fn call_with_functions(
+    cx: &mut Context<'_>,
+    callee: &ast::Expr,
+    name: &Name,
+    args: &[ast::Expr],
+    span: Span,
+) -> Option<Expr> {
+    let (mut functions, mut values) = (Vec::new(), Vec::new());
+    for arg in args {
+        match if let Syntax::Name(name) = &arg.kind { cx.scopes.lookup(name) } else { None } {
+            Some(Symbol::Function(signature)) => functions.push((signature, arg.span)),
+            _ => values.push(check_expression(cx, arg)),
+        }
+    }
+    let mut call = call_by_name(cx, name, callee.span, values.into_iter().collect::<Option<_>>()?, span)?;
+    let ExprKind::Call(inner) = &mut call.kind else { return Some(call) };
+    let Callee::Builtin(Lowering::Calling(callback, symbols)) = &mut inner.callee else {
+        return Some(call);
+    };
+    let decodes = *callback == Callback::LoadTensor;
+    if let [_, (_, span)] = functions[..]
+        && decodes
+    {
+        cx.report.require(
+            with(&[NV_cooperative_matrix_decode_vector]),
+            span,
+            "a function that decodes a vector",
+        );
+    } else if functions.len() > 1 || (functions.is_empty() && !decodes) {
+        return cx.report.fail(Code::InvalidCall, span, format!("`{name}` takes the name of one function"));
+    }
+    for (signature, span) in functions {
+        let takes_block = signature.params.len() == 3 && special::is_reference(&signature.params[0].ty);
+        if decodes && !takes_block {
+            return cx.report.fail(
                 Code::InvalidCall,
                 span,
-                "the first argument of `debugPrintfEXT` must be a string",
+                "a decoding function takes a buffer reference, and two arrays of coordinates",
             );
-        };
-        let printable = |arg: &ast::Expr| match self.value(arg)? {
-            value if value.ty.as_vector().is_some() => Some(value),
-            value => self.fail(
+        }
+        if signature.params.iter().any(|param| param.passing != Passing::In) {
+            return cx.report.fail(
                 Code::InvalidCall,
-                value.span,
-                format!("only scalars and vectors can be printed, and this is `{}`", Spelled(&value.ty)),
-            ),
-        };
-        let values: Vec<_> = rest.iter().map(printable).collect();
-        let operation = Operation::Builtin(Lowering::Printf(literal::string(format).into()).into());
-        Some(Expr::new(
-            Type::Void,
-            ExprKind::Apply(operation, values.into_iter().collect::<Option<_>>()?),
-            span,
-        ))
+                span,
+                format!("`{}` cannot have `out` parameters here", signature.name),
+            );
+        }
+        note_call(cx, &signature, span);
+        symbols.push(if decodes {
+            format!("{}{DECODER}", signature.symbol).into()
+        } else {
+            signature.symbol.clone()
+        });
     }
+    Some(call)
+}
+
+/// Whether this is in `main`, and every invocation comes here once.
+fn is_unconditional(cx: &Context<'_>) -> bool {
+    let flow = cx.function.flow;
+    cx.function.signature.as_ref().is_some_and(|function| function.name == "main")
+        && !(flow.in_branch || flow.in_loop || flow.in_switch || flow.after_return)
+}
+
+fn check_interlock(cx: &mut Context<'_>, name: &str, span: Span) -> Option<()> {
+    if !is_unconditional(cx) {
+        return cx.report.fail(
+            Code::InvalidCall,
+            span,
+            format!("`{name}()` must be in `main`, under no condition and after no `return`"),
+        );
+    }
+    if cx.function.interlock_calls != usize::from(name.starts_with("end")) {
+        return cx.report.fail(
+            Code::InvalidCall,
+            span,
+            "a shader begins its interlocked code once, and then ends it once",
+        );
+    }
+    cx.function.interlock_calls += 1;
+    Some(())
+}
+
+fn check_built_in(
+    cx: &mut Context<'_>,
+    name: &str,
+    lowering: &Lowering,
+    args: &[&Expr],
+    span: Span,
+) -> Option<()> {
+    match lowering {
+        Lowering::Direct(ByKind(op, ..)) | Lowering::Combine(op, _)
+            if op.traits().contains(Traits::SUBGROUP) =>
+        {
+            check_subgroup_call(&mut cx.report, name, *op, args, span)
+        }
+        Lowering::Barrier(Some(_), ..) if cx.dialect.stage == Stage::TessControl && name == "barrier" => {
+            if !is_unconditional(cx) {
+                return cx.report.fail(Code::InvalidCall, span, "in a tessellation control shader, `barrier()` must be in `main`, under no condition and after no `return`");
+            }
+            Some(())
+        }
+        _ if name.starts_with("noise") => {
+            cx.report.warn(Code::Deprecated, span, format!("`{name}` is deprecated, and always gives zero"));
+            Some(())
+        }
+        _ if name.ends_with("InterlockARB") => check_interlock(cx, name, span),
+        _ if matches!(name, "controlBarrier" | "memoryBarrier") && !args.is_empty() => {
+            check_memory_order(&mut cx.report, None, &args[args.len() - 3..])?;
+            check_barrier(&mut cx.report, args)
+        }
+        _ if matches!(name, "controlBarrierArrive" | "controlBarrierWait") && !args.is_empty() => {
+            check_memory_order(&mut cx.report, None, &args[1..])?;
+            check_half_barrier(&mut cx.report, name, args[2], args[3])
+        }
+        _ if name == "saturatedConvertEXT" && args[0].ty.as_vector().is_none() => cx.report.fail(
+            Code::Unsupported,
+            span,
+            "lanescope does not support `saturatedConvertEXT` on cooperative matrices",
+        ),
+        _ if name.starts_with("coopMatLoad") || name.starts_with("coopMatStore") => match args[1].storage() {
+            Some(Storage::Buffer | Storage::Shared) => Some(()),
+            _ => cx.report.fail(
+                Code::InvalidCall,
+                args[1].span,
+                "a cooperative matrix's memory must be in a buffer, or shared",
+            ),
+        },
+        Lowering::Atomic(update, _) if args.len() > 3 + update.value_count() => {
+            let ordering = args.len() - if update.value_count() == 2 { 5 } else { 3 };
+            check_memory_order(&mut cx.report, Some(*update), &args[ordering..])?;
+            check_failed_comparison(&mut cx.report, &args[ordering..])?;
+            check_built_in(cx, name, lowering, &args[..1], span)
+        }
+        Lowering::Atomic(..) => match args[0].ty.as_image().map(|image| image.format) {
+            None
+            | Some(
+                ImageFormat::R32i
+                | ImageFormat::R32ui
+                | ImageFormat::R32f
+                | ImageFormat::R64i
+                | ImageFormat::R64ui,
+            ) => Some(()),
+            Some(ImageFormat::Unknown) if cx.dialect.has(ARB_bindless_texture) => Some(()),
+            // A parameter has the format of whatever it is given.
+            Some(ImageFormat::Unknown) if matches!(args[0].root()?.binding, Binding::Local(_)) => Some(()),
+            Some(_) => cx.report.fail(
+                Code::InvalidCall,
+                args[0].span,
+                "an atomic operation needs an image whose format is `r32i`, `r32ui` or `r32f`",
+            ),
+        },
+        Lowering::Image(access) => access
+            .roles
+            .iter()
+            .zip(&args[1..])
+            .try_for_each(|(role, arg)| check_image_operand(&mut cx.report, access.op, *role, arg)),
+        _ => Some(()),
+    }
+}
+
+fn check_subgroup_call(
+    report: &mut Reporter<'_>,
+    name: &str,
+    op: Op,
+    args: &[&Expr],
+    span: Span,
+) -> Option<()> {
+    match (op, args, report.dialect.env) {
+        (_, _, Some(TargetEnv::Vulkan(0))) if name.starts_with("subgroup") => report.fail(
+            Code::Unavailable,
+            span,
+            format!("`{name}` needs the target environment `vulkan1.1` or later"),
+        ),
+        (Op::Broadcast | Op::QuadBroadcast, [_, lane], Some(TargetEnv::Vulkan(1)))
+            if lane.as_constant().is_none() =>
+        {
+            let error = Diagnostic::error(
+                Code::NotConstant,
+                lane.span,
+                format!("before Vulkan 1.2, the lane of `{name}` must be a constant expression"),
+            );
+            report.add(error.with_note("`subgroupShuffle` takes any lane"));
+            None
+        }
+        (Op::Reduce, [_, size], _) | (Op::Rotate, [_, _, size], _)
+            if integer_value(size).is_some_and(|size| size.count_ones() != 1) =>
+        {
+            report.fail(Code::InvalidCall, size.span, "a cluster's size must be a power of two")
+        }
+        _ => Some(()),
+    }
+}
+
+fn check_image_operand(report: &mut Reporter<'_>, op: Op, role: Role, arg: &Expr) -> Option<()> {
+    let (least, most, what) = match role {
+        Role::Optional(ImageOperands::COMPONENT) => (0, 3, "a component"),
+        Role::Optional(ImageOperands::OFFSET) if op != Op::TexGather => (
+            constants::limit("gl_MinProgramTexelOffset", 0) as i32,
+            constants::limit("gl_MaxProgramTexelOffset", 0) as i32,
+            "a texel offset",
+        ),
+        _ => return Some(()),
+    };
+    let components = arg.as_constant().and_then(|constant| constant.components()).unwrap_or_default();
+    if components.iter().any(|&bits| !(least..=most).contains(&(bits as i32))) {
+        return report.fail(Code::InvalidCall, arg.span, format!("{what} must be from {least} to {most}"));
+    }
+    Some(())
+}
+
+pub(super) fn non_uniform_call(cx: &mut Context<'_>, args: &[ast::Expr], span: Span) -> Option<Expr> {
+    cx.report.require(with(&[EXT_nonuniform_qualifier]), span, "`nonuniformEXT`");
+    let [arg] = args else {
+        return cx.report.fail(Code::InvalidCall, span, "`nonuniformEXT` takes one argument");
+    };
+    let value = check_expression(cx, arg)?;
+    cx.function.body.has_non_uniform = true;
+    Some(if value.as_constant().is_some() {
+        value
+    } else {
+        Expr::new(value.ty.clone(), ExprKind::NonUniform(value.into()), span)
+    })
+}
+
+pub(super) fn printf_call(cx: &mut Context<'_>, args: &[ast::Expr], span: Span) -> Option<Expr> {
+    cx.report.require(with(&[EXT_debug_printf]), span, "`debugPrintfEXT`");
+    let [ast::Expr { kind: Syntax::String(format), .. }, rest @ ..] = args else {
+        return cx.report.fail(
+            Code::InvalidCall,
+            span,
+            "the first argument of `debugPrintfEXT` must be a string",
+        );
+    };
+    let printable = |arg: &ast::Expr| match check_value(cx, arg)? {
+        value if value.ty.as_vector().is_some() => Some(value),
+        value => cx.report.fail(
+            Code::InvalidCall,
+            value.span,
+            format!("only scalars and vectors can be printed, and this is `{}`", Spelled(&value.ty)),
+        ),
+    };
+    let values: Vec<_> = rest.iter().map(printable).collect();
+    let operation = Operation::Builtin(Lowering::Printf(literal::string(format).into()).into());
+    Some(Expr::new(Type::Void, ExprKind::Apply(operation, values.into_iter().collect::<Option<_>>()?), span))
 }

@@ -6,12 +6,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lanescope_ir::{Name, StructType, Type};
-use lanescope_source::{Db, Span};
+use lanescope_source::{Anchor, Db, Span};
 use rustc_hash::FxHashMap;
 
 use super::check_header;
-use super::context::Checker;
-use super::symbols::{Symbol, visible_to_editor};
+use super::context::Context;
+use super::expressions::check_expression;
+use super::functions::function_body;
+use super::references::dereference;
+use super::symbols::{Symbol, visible_to_editor, visible_to_query};
+use super::variables::check_declaration;
 use crate::builtins::overload::Param;
 use crate::hir::{Binding, Local, Variable};
 use crate::item::{Item, ItemKind};
@@ -81,16 +85,16 @@ impl Index {
 #[salsa::tracked(lru = 256)]
 pub(crate) fn index<'db>(db: &'db dyn Db, item: Item<'db>) -> Index {
     let header = &parse_header(db, item).tree;
-    let mut checker = Checker::new(db, item);
-    checker.index = Some(Box::default());
-    checker.declaration(header, &mut Vec::new());
+    let recorder = Recorder { anchor: item.anchor(db), index: Some(Box::default()) };
+    let mut cx = Context::new(db, item, visible_to_query, recorder);
+    check_declaration(&mut cx, header, &mut Vec::new());
     if let (ItemKind::Function, DeclarationKind::Function(prototype), Some(signature)) =
         (item.kind(db), &header.kind, check_header(db, item).signature())
     {
-        checker = Checker::with_index(db, item, checker.index);
-        checker.function_body(prototype, signature, &parse_body(db, item).tree, false);
+        cx = Context::new(db, item, visible_to_query, cx.recorder);
+        function_body(&mut cx, prototype, signature, &parse_body(db, item).tree, false);
     }
-    let mut index = *checker.index.unwrap_or_default();
+    let mut index = *cx.recorder.index.unwrap_or_default();
     for (position, local) in index.locals.iter().enumerate() {
         index.by_name.entry(local.name.clone()).or_default().push(position);
     }
@@ -107,44 +111,45 @@ pub(crate) fn index<'db>(db: &'db dyn Db, item: Item<'db>) -> Index {
 
 /// The type of some of an item's tokens, taken as an expression by themselves.
 pub(crate) fn type_of(db: &dyn Db, item: Item<'_>, tokens: Range<u32>) -> Option<Type> {
-    let (index, mut checker) = (index(db, item), Checker::new(db, item));
-    checker.look_up = visible_to_editor;
+    let (index, mut cx) = (index(db, item), Context::new(db, item, visible_to_editor, Recorder::default()));
     let written = item.tokens(db, tokens.clone());
-    checker.scoped(|checker| {
+    cx.scoped(|cx| {
         for local in written.iter().filter_map(|(_, name)| index.locals_named(name, tokens.start).next_back())
         {
-            checker.adopt(local);
+            adopt(cx, local);
         }
-        let value = checker.expression(&parse_expression(db, item, &written, tokens.start))?;
-        if crate::special::is_reference(&value.ty) { checker.dereference(value) } else { Some(value) }
+        let value = check_expression(cx, &parse_expression(db, item, &written, tokens.start))?;
+        if crate::special::is_reference(&value.ty) { dereference(cx, value) } else { Some(value) }
             .map(|value| value.ty)
     })
 }
 
-impl<'db> Checker<'db> {
-    fn with_index(db: &'db dyn Db, item: Item<'db>, index: Option<Box<Index>>) -> Self {
-        let mut checker = Checker::new(db, item);
-        checker.index = index;
-        checker
-    }
+/// Brings a local of an earlier check into scope.
+fn adopt(cx: &mut Context<'_>, local: &Scoped) {
+    let symbol = match &local.symbol {
+        Symbol::Variable(variable) if matches!(variable.binding, Binding::Local(_)) => {
+            let id = cx.function.body.locals.push(Local::new(
+                local.name.clone(),
+                variable.ty.clone(),
+                variable.span,
+                variable.words,
+            ));
+            Symbol::Variable(Variable { binding: Binding::Local(id), ..(**variable).clone() }.into())
+        }
+        other => other.clone(),
+    };
+    cx.insert(&local.name, symbol);
+}
 
-    /// Brings a local of an earlier check into scope.
-    fn adopt(&mut self, local: &Scoped) {
-        let symbol = match &local.symbol {
-            Symbol::Variable(variable) if matches!(variable.binding, Binding::Local(_)) => {
-                let id = self.body.locals.push(Local::new(
-                    local.name.clone(),
-                    variable.ty.clone(),
-                    variable.span,
-                    variable.words,
-                ));
-                Symbol::Variable(Variable { binding: Binding::Local(id), ..(**variable).clone() }.into())
-            }
-            other => other.clone(),
-        };
-        self.insert(&local.name, symbol);
-    }
+/// Takes the notes for an [`Index`]. The default takes none.
+#[derive(Default)]
+pub(super) struct Recorder {
+    /// Of the item that is checked.
+    anchor: Anchor,
+    index: Option<Box<Index>>,
+}
 
+impl Recorder {
     /// Notes what the first token of a span means.
     pub(super) fn note_use(&mut self, span: Span, meaning: impl FnOnce() -> Meaning) {
         if let Some(index) = &mut self.index {
@@ -163,11 +168,9 @@ impl<'db> Checker<'db> {
     }
 
     /// Notes a symbol that is coming into scope, if this item has its name.
-    pub(super) fn note_symbol(&mut self, name: &Name, symbol: &Symbol) {
-        let (span, is_local) = (symbol.span(), !self.is_global_scope());
-        let Some(index) = self.index.as_mut().filter(|_| span.anchor == self.item.anchor(self.db)) else {
-            return;
-        };
+    pub(super) fn note_symbol(&mut self, name: &Name, symbol: &Symbol, is_local: bool) {
+        let Some(index) = self.index.as_mut().filter(|_| symbol.span().anchor == self.anchor) else { return };
+        let span = symbol.span();
         if is_local && !name.starts_with('#') {
             index.locals.push(Scoped {
                 name: name.clone(),

@@ -6,7 +6,9 @@ use lanescope_ir::{
 };
 use lanescope_source::{Code, Diagnostic, Span};
 
-use super::context::Checker;
+use super::context::Context;
+use super::fold::layout_value;
+use super::intrinsics::declared_setting;
 use super::layout_table::{ROWS, Row};
 use super::names::similar;
 use super::packing::Packing;
@@ -199,102 +201,97 @@ pub(crate) fn arrayed_length(settings: &[Setting], stage: Stage, global: &Global
     length.map(|(length, span)| (length.max(1), span))
 }
 
-impl Checker<'_> {
-    /// The layout of something that stands in `place`, which `what` names for messages.
-    pub(super) fn layout(&mut self, qualifiers: &[Qualifier], place: Place, what: &str) -> Option<Layout> {
-        let ids = qualifiers
-            .iter()
-            .flat_map(|qualifier| if let Qualifier::Layout(ids, _) = qualifier { &ids[..] } else { &[] });
-        let settings: Vec<_> = ids.map(|id| self.setting(id, place, what)).collect();
-        let mut layout = Layout(settings.into_iter().collect::<Option<_>>()?);
-        for qualifier in qualifiers {
-            if let Qualifier::Intrinsic(intrinsic) = qualifier {
-                layout.0.extend(self.declared_setting(intrinsic));
-            }
+/// The layout of something that stands in `place`, which `what` names for messages.
+pub(super) fn check_layout(
+    cx: &mut Context<'_>,
+    qualifiers: &[Qualifier],
+    place: Place,
+    what: &str,
+) -> Option<Layout> {
+    let ids = qualifiers
+        .iter()
+        .flat_map(|qualifier| if let Qualifier::Layout(ids, _) = qualifier { &ids[..] } else { &[] });
+    let settings: Vec<_> = ids.map(|id| check_setting(cx, id, place, what)).collect();
+    let mut layout = Layout(settings.into_iter().collect::<Option<_>>()?);
+    for qualifier in qualifiers {
+        if let Qualifier::Intrinsic(intrinsic) = qualifier {
+            layout.0.extend(declared_setting(cx, intrinsic));
         }
-        if let Some(bindless) = layout.get(Meaning::Bindless) {
-            self.allows_bindless(bindless.span);
-        }
-        let is_about_shader = |setting: &&Setting| {
-            matches!(
-                setting.meaning,
-                Meaning::Mode(..) | Meaning::LocalSize(_) | Meaning::LocalSizeId(_) | Meaning::Blend(_)
-            )
-        };
-        let is_last = |setting: &&Setting| {
-            matches!(setting.meaning, Meaning::Mode(_, Group::Repeatable))
-                || layout.get(setting.meaning) == Some(setting)
-        };
-        self.claims.settings.extend(layout.0.iter().filter(is_about_shader).filter(is_last));
-        Some(layout)
     }
+    if let Some(bindless) = layout.get(Meaning::Bindless) {
+        cx.allows_bindless(bindless.span);
+    }
+    let is_about_shader = |setting: &&Setting| {
+        matches!(
+            setting.meaning,
+            Meaning::Mode(..) | Meaning::LocalSize(_) | Meaning::LocalSizeId(_) | Meaning::Blend(_)
+        )
+    };
+    let is_last = |setting: &&Setting| {
+        matches!(setting.meaning, Meaning::Mode(_, Group::Repeatable))
+            || layout.get(setting.meaning) == Some(setting)
+    };
+    cx.facts.settings.extend(layout.0.iter().filter(is_about_shader).filter(is_last));
+    Some(layout)
+}
 
-    fn setting(&mut self, id: &LayoutId, place: Place, what: &str) -> Option<Setting> {
-        let (name, span) = (&id.name.text, id.name.span);
-        let fitness = |row: &&Row| {
-            (row.places.intersects(place), row.gate.is_open(self.dialect), row.gate.fits_stage(self.dialect))
-        };
-        let Some(row) =
-            ROWS.iter().rev().filter(|row| row.name.eq_ignore_ascii_case(name)).max_by_key(fitness)
-        else {
-            let mut error =
-                Diagnostic::error(Code::InvalidLayout, span, format!("`{name}` is not a layout qualifier"));
-            error.notes.extend(
-                similar(name, ROWS.iter().map(|row| row.name))
-                    .map(|found| format!("did you mean `{found}`?")),
+fn check_setting(cx: &mut Context<'_>, id: &LayoutId, place: Place, what: &str) -> Option<Setting> {
+    let (name, span) = (&id.name.text, id.name.span);
+    let fitness = |row: &&Row| {
+        (row.places.intersects(place), row.gate.is_open(cx.dialect), row.gate.fits_stage(cx.dialect))
+    };
+    let Some(row) = ROWS.iter().rev().filter(|row| row.name.eq_ignore_ascii_case(name)).max_by_key(fitness)
+    else {
+        let mut error =
+            Diagnostic::error(Code::InvalidLayout, span, format!("`{name}` is not a layout qualifier"));
+        error.notes.extend(
+            similar(name, ROWS.iter().map(|row| row.name)).map(|found| format!("did you mean `{found}`?")),
+        );
+        cx.report.add(error);
+        return None;
+    };
+    if !row.places.intersects(place) {
+        return cx.report.fail(Code::InvalidLayout, span, format!("`{name}` cannot be given to {what}"));
+    }
+    // OpenGL's one descriptor set may be named.
+    let is_first_set = row.name == "set"
+        && matches!(&id.value, Some(ast::Expr { kind: ast::ExprKind::Number(text), .. }) if text == "0");
+    if !is_first_set {
+        cx.report.require(row.gate, span, format_args!("`{name}` on {what}"));
+    }
+    let value = match (row.range, &id.value) {
+        (None, None) => None,
+        (None, Some(value)) => {
+            return cx.report.fail(Code::InvalidLayout, value.span, format!("`{name}` takes no value"));
+        }
+        (Some(_), None) => {
+            return cx.report.fail(
+                Code::InvalidLayout,
+                span,
+                format!("`{name}` needs a value, as in `{name} = 1`"),
             );
-            self.report(error);
-            return None;
-        };
-        if !row.places.intersects(place) {
-            return self.fail(Code::InvalidLayout, span, format!("`{name}` cannot be given to {what}"));
         }
-        // OpenGL's one descriptor set may be named.
-        let is_first_set = row.name == "set"
-            && matches!(&id.value, Some(ast::Expr { kind: ast::ExprKind::Number(text), .. }) if text == "0");
-        if !is_first_set {
-            self.require(row.gate, span, format_args!("`{name}` on {what}"));
-        }
-        let value = match (row.range, &id.value) {
-            (None, None) => None,
-            (None, Some(value)) => {
-                return self.fail(Code::InvalidLayout, value.span, format!("`{name}` takes no value"));
-            }
-            (Some(_), None) => {
-                return self.fail(
+        (Some((least, most)), Some(value)) => {
+            let most = row.meaning.device_limit(cx.dialect.stage).unwrap_or(most);
+            let number = layout_value(cx, value)?;
+            if !(i64::from(least)..=i64::from(most)).contains(&number) {
+                return cx.report.fail(
                     Code::InvalidLayout,
-                    span,
-                    format!("`{name}` needs a value, as in `{name} = 1`"),
+                    value.span,
+                    format!("`{name}` must be from {least} to {most}, and this is {number}"),
                 );
             }
-            (Some((least, most)), Some(value)) => {
-                let most = row.meaning.device_limit(self.dialect.stage).unwrap_or(most);
-                let number = self.layout_value(value)?;
-                if !(i64::from(least)..=i64::from(most)).contains(&number) {
-                    return self.fail(
-                        Code::InvalidLayout,
-                        value.span,
-                        format!("`{name}` must be from {least} to {most}, and this is {number}"),
-                    );
-                }
-                if matches!(row.meaning, Meaning::Align | Meaning::ReferenceAlign) && number.count_ones() != 1
-                {
-                    return self.fail(
-                        Code::InvalidLayout,
-                        value.span,
-                        format!("`{name}` must be a power of two, and this is {number}"),
-                    );
-                }
-                Some(number as u32)
+            if matches!(row.meaning, Meaning::Align | Meaning::ReferenceAlign) && number.count_ones() != 1 {
+                return cx.report.fail(
+                    Code::InvalidLayout,
+                    value.span,
+                    format!("`{name}` must be a power of two, and this is {number}"),
+                );
             }
-        };
-        row.gate.fits_stage(self.dialect).then_some(Setting {
-            name: row.name,
-            meaning: row.meaning,
-            value,
-            span,
-        })
-    }
+            Some(number as u32)
+        }
+    };
+    row.gate.fits_stage(cx.dialect).then_some(Setting { name: row.name, meaning: row.meaning, value, span })
 }
 
 impl Meaning {

@@ -3,6 +3,8 @@
 //! A check that fails reports once and gives `None`, and whatever is handed that `None` fails without
 //! a word. A name whose declaration failed is [`Symbol::Invalid`], and using it fails the same way.
 //! So every error that is reported is independent of the others.
+//!
+//! The rules are plain functions, a file for each topic. The state that they share is the parts of a [`Context`].
 
 mod access;
 mod attributes;
@@ -33,6 +35,8 @@ mod precisions;
 mod qualifiers;
 mod redeclare;
 mod references;
+mod reporter;
+mod scopes;
 mod statements;
 mod subroutines;
 pub(crate) mod symbols;
@@ -51,12 +55,15 @@ use crate::syntax::ast::DeclarationKind;
 use crate::syntax::keywords::Words;
 use crate::syntax::{parse_body, parse_header};
 pub(crate) use built_in_calls::DECODER;
-use context::Checker;
+use context::Context;
+use functions::function_body;
+use index::Recorder;
 use layout::Setting;
 use packing::Room;
 pub(crate) use qualifiers::decorations;
 pub(crate) use subroutines::Subroutine;
-use symbols::{Symbol, declared_names};
+use symbols::{Symbol, declared_names, visible_to_query};
+use variables::check_declaration;
 
 /// What checking an item's header or its body gives.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -65,7 +72,7 @@ pub(crate) struct Checked {
     pub symbols: Vec<(Name, Symbol)>,
     /// A function's statements, or the assignments that initialise a declaration's globals at run time.
     pub body: Body,
-    pub claims: Claims,
+    pub facts: UnitFacts,
     pub diagnostics: Vec<Diagnostic>,
     /// It has an error, or depends on a declaration with one.
     pub is_broken: bool,
@@ -73,7 +80,7 @@ pub(crate) struct Checked {
 
 /// What an item says that only the whole unit can make sense of.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Claims {
+pub(crate) struct UnitFacts {
     /// The first call of each function, by its symbol.
     pub calls: Vec<(Name, Span)>,
     /// The first use of each built-in variable that had not been redeclared.
@@ -115,10 +122,10 @@ impl Checked {
 #[salsa::tracked]
 pub(crate) fn check_header<'db>(db: &'db dyn Db, item: Item<'db>) -> Checked {
     let parsed = parse_header(db, item);
-    let mut checker = Checker::new(db, item);
+    let mut cx = Context::new(db, item, visible_to_query, Recorder::default());
     let mut statements = Vec::new();
-    checker.declaration(&parsed.tree, &mut statements);
-    let mut checked = checker.finish(statements);
+    check_declaration(&mut cx, &parsed.tree, &mut statements);
+    let mut checked = cx.finish(statements);
     if !parsed.diagnostics.is_empty() {
         // What is missing from half a declaration would be blamed on all that uses it.
         let signature =
@@ -144,9 +151,10 @@ pub(crate) fn check_body<'db>(db: &'db dyn Db, item: Item<'db>) -> Checked {
         return Checked { is_broken: true, ..Checked::default() };
     };
     let parsed = parse_body(db, item);
-    let mut checker = Checker::new(db, item);
-    let statements = checker.function_body(prototype, signature, &parsed.tree, parsed.diagnostics.is_empty());
-    let mut checked = checker.finish(statements);
+    let mut cx = Context::new(db, item, visible_to_query, Recorder::default());
+    let statements =
+        function_body(&mut cx, prototype, signature, &parsed.tree, parsed.diagnostics.is_empty());
+    let mut checked = cx.finish(statements);
     // The parser's guess at what surrounds a syntax error is not worth reporting on.
     let is_beside = |one: Span, other: Span| one.start <= other.end + 1 && other.start <= one.end + 1;
     let is_beside_an_error = |span: Span| {

@@ -5,9 +5,13 @@ use std::sync::Arc;
 use lanescope_ir::{Constant, Decoration, Decorations, Global, Imm, Length, Name, Op, Scalar, Space, Type};
 use lanescope_source::{Code, Diagnostic, Span};
 
-use super::context::Checker;
+use super::built_in_blocks::{built_in_block, built_in_member, built_in_members};
+use super::context::Context;
 use super::index::Meaning;
+use super::interface::is_per_vertex;
 use super::layout::{Setting, arrayed_length, workgroup_size};
+use super::legacy::legacy_variable;
+use super::scopes::Scopes;
 use super::symbols::{DEFAULTS, Symbol, global_names};
 use crate::builtins::variables::{self, Kind};
 use crate::builtins::{self, constants, legacy};
@@ -53,163 +57,158 @@ fn from_hlsl(name: &str) -> Option<String> {
         .or_else(|| vectors.into_iter().find_map(vector))
 }
 
-impl Checker<'_> {
-    pub(super) fn name(&mut self, name: &Name, span: Span) -> Option<Expr> {
-        let variable = self.variable(name, span)?;
-        self.note_use(span, || Meaning::Symbol(Symbol::Variable(variable.clone())));
-        let mut ty = variable.ty.clone();
-        if let Binding::Constant(constant) = &variable.binding {
-            let constant = constant.clone();
-            return Some(Expr::new(ty, ExprKind::Variable(variable), span).folded_to(Some(constant)));
-        }
-        if is_unsized_array(&ty)
-            && self.is_per_vertex(variable.storage, variable.words)
-            && let Binding::Global(global) = &variable.binding
-            && let Some((length, _)) =
-                arrayed_length(&self.defaults(variable.storage), self.dialect.stage, global)
-        {
-            ty = with_length(&ty, Length::Fixed(length));
-        }
-        if let Binding::Local(id) = variable.binding {
-            self.body.locals[id].is_named = true;
-        }
-        self.body.has_non_uniform |= variable.words.contains(Words::NON_UNIFORM);
-        Some(Expr::new(ty, ExprKind::Variable(variable), span))
+pub(super) fn name_expression(cx: &mut Context<'_>, name: &Name, span: Span) -> Option<Expr> {
+    let variable = find_variable(cx, name, span)?;
+    cx.recorder.note_use(span, || Meaning::Symbol(Symbol::Variable(variable.clone())));
+    let mut ty = variable.ty.clone();
+    if let Binding::Constant(constant) = &variable.binding {
+        let constant = constant.clone();
+        return Some(Expr::new(ty, ExprKind::Variable(variable), span).folded_to(Some(constant)));
     }
+    if is_unsized_array(&ty)
+        && is_per_vertex(cx.dialect, variable.storage, variable.words)
+        && let Binding::Global(global) = &variable.binding
+        && let Some((length, _)) =
+            arrayed_length(&default_settings(&mut cx.scopes, variable.storage), cx.dialect.stage, global)
+    {
+        ty = with_length(&ty, Length::Fixed(length));
+    }
+    if let Binding::Local(id) = variable.binding {
+        cx.function.body.locals[id].is_named = true;
+    }
+    cx.function.body.has_non_uniform |= variable.words.contains(Words::NON_UNIFORM);
+    Some(Expr::new(ty, ExprKind::Variable(variable), span))
+}
 
-    pub(super) fn variable(&mut self, name: &Name, span: Span) -> Option<Arc<Variable>> {
-        let what = match self.lookup(name) {
-            Some(Symbol::Variable(variable)) => return Some(variable),
-            Some(Symbol::Invalid) => return self.fail_quietly(),
-            Some(Symbol::Function(_)) => "a function",
-            Some(Symbol::Struct(..) | Symbol::Reference(..) | Symbol::SubroutineType(_)) => "a type",
-            Some(_) => "the name of a block",
-            None if name.starts_with("gl_") => return self.built_in_variable(name, span).map(Arc::new),
-            None if builtins::types::find(name).is_some_and(|(_, gate)| gate.is_open(self.dialect)) => {
-                "a type"
-            }
-            None if builtins::function(name).is_some() => {
-                return self.fail(Code::Undeclared, span, format!("`{name}` is not declared as a variable"));
-            }
-            None => return self.undeclared(name, span, ""),
-        };
-        self.fail(Code::Undeclared, span, format!("`{name}` is {what}, not a variable"))
-    }
+pub(super) fn find_variable(cx: &mut Context<'_>, name: &Name, span: Span) -> Option<Arc<Variable>> {
+    let what = match cx.scopes.lookup(name) {
+        Some(Symbol::Variable(variable)) => return Some(variable),
+        Some(Symbol::Invalid) => return cx.report.fail_quietly(),
+        Some(Symbol::Function(_)) => "a function",
+        Some(Symbol::Struct(..) | Symbol::Reference(..) | Symbol::SubroutineType(_)) => "a type",
+        Some(_) => "the name of a block",
+        None if name.starts_with("gl_") => return built_in_variable(cx, name, span).map(Arc::new),
+        None if builtins::types::find(name).is_some_and(|(_, gate)| gate.is_open(cx.dialect)) => "a type",
+        None if builtins::function(name).is_some() => {
+            return cx.report.fail(Code::Undeclared, span, format!("`{name}` is not declared as a variable"));
+        }
+        None => return undeclared(cx, name, span, ""),
+    };
+    cx.report.fail(Code::Undeclared, span, format!("`{name}` is {what}, not a variable"))
+}
 
-    /// Reports an unknown name, once in each scope. `kind` goes before it in the message.
-    pub(super) fn undeclared<T>(&mut self, name: &Name, span: Span, kind: &str) -> Option<T> {
-        // A header that is missing, or a macro that failed, may be where the name was to come from.
-        if has_preprocessor_errors(self.db, self.item.unit(self.db)) {
-            return self.fail_quietly();
-        }
-        let mut error = Diagnostic::error(Code::Undeclared, span, format!("{kind}`{name}` is not declared"));
-        if is_reserved(name, self.dialect) {
-            error.message = format!("`{name}` is a reserved word, which has no meaning in this GLSL");
-        } else if self.diagnostics.len() < MAX_SUGGESTIONS {
-            error.notes.extend(self.hint_for(name));
-        }
-        self.report(error);
-        if !self.is_global_scope() {
-            self.insert(name, Symbol::Invalid);
-        }
-        None
+/// Reports an unknown name, once in each scope. `kind` goes before it in the message.
+pub(super) fn undeclared<T>(cx: &mut Context<'_>, name: &Name, span: Span, kind: &str) -> Option<T> {
+    // A header that is missing, or a macro that failed, may be where the name was to come from.
+    if has_preprocessor_errors(cx.db, cx.item.unit(cx.db)) {
+        return cx.report.fail_quietly();
     }
+    let mut error = Diagnostic::error(Code::Undeclared, span, format!("{kind}`{name}` is not declared"));
+    if is_reserved(name, cx.dialect) {
+        error.message = format!("`{name}` is a reserved word, which has no meaning in this GLSL");
+    } else if cx.report.count() < MAX_SUGGESTIONS {
+        error.notes.extend(hint_for(cx, name));
+    }
+    cx.report.add(error);
+    if !cx.scopes.is_global_scope() {
+        cx.insert(name, Symbol::Invalid);
+    }
+    None
+}
 
-    fn hint_for(&self, name: &str) -> Option<String> {
-        if global_names(self.db, self.item).any(|(global, is_earlier)| global == name && !is_earlier) {
-            return Some("it is declared further down, and GLSL needs that to come first".into());
-        }
-        if let Some(own) = from_hlsl(name) {
-            return Some(format!("did you mean `{own}`?"));
-        }
-        let globals =
-            global_names(self.db, self.item).filter(|(_, is_earlier)| *is_earlier).map(|(global, _)| global);
-        let declared = self.own_names().chain(globals).map(Name::as_str);
-        let variables =
-            variables::ALL.iter().filter(|row| row.gate.is_open(self.dialect)).map(|row| row.name);
-        let built_in = variables.chain(builtins::function_names()).chain([
-            "gl_WorkGroupSize",
-            "float",
-            "vec2",
-            "vec3",
-            "vec4",
-            "mat4",
-        ]);
-        let found = similar(name, declared).or_else(|| similar(name, built_in))?;
-        Some(format!("did you mean `{found}`?"))
+fn hint_for(cx: &Context<'_>, name: &str) -> Option<String> {
+    if global_names(cx.db, cx.item).any(|(global, is_earlier)| global == name && !is_earlier) {
+        return Some("it is declared further down, and GLSL needs that to come first".into());
     }
+    if let Some(own) = from_hlsl(name) {
+        return Some(format!("did you mean `{own}`?"));
+    }
+    let globals =
+        global_names(cx.db, cx.item).filter(|(_, is_earlier)| *is_earlier).map(|(global, _)| global);
+    let declared = cx.scopes.own_names().chain(globals).map(Name::as_str);
+    let variables = variables::ALL.iter().filter(|row| row.gate.is_open(cx.dialect)).map(|row| row.name);
+    let built_in = variables.chain(builtins::function_names()).chain([
+        "gl_WorkGroupSize",
+        "float",
+        "vec2",
+        "vec3",
+        "vec4",
+        "mat4",
+    ]);
+    let found = similar(name, declared).or_else(|| similar(name, built_in))?;
+    Some(format!("did you mean `{found}`?"))
+}
 
-    /// The settings of every `layout(...) in;`, or its like, so far.
-    pub(super) fn defaults(&mut self, storage: Storage) -> Vec<Setting> {
-        let layouts = self.all(&DEFAULTS.into()).filter_map(|symbol| match symbol {
-            Symbol::Defaults(of, layout) if *of == storage => Some(layout.settings()),
-            _ => None,
-        });
-        layouts.flatten().copied().collect()
-    }
+/// The settings of every `layout(...) in;`, or its like, so far.
+pub(super) fn default_settings(scopes: &mut Scopes<'_>, storage: Storage) -> Vec<Setting> {
+    let layouts = scopes.all(&DEFAULTS.into()).filter_map(|symbol| match symbol {
+        Symbol::Defaults(of, layout) if *of == storage => Some(layout.settings()),
+        _ => None,
+    });
+    layouts.flatten().copied().collect()
+}
 
-    fn built_in_variable(&mut self, name: &Name, span: Span) -> Option<Variable> {
-        let feature = format_args!("`{name}`");
-        let variable = |ty: Type, storage, binding| Variable {
-            name: name.clone(),
-            ty,
-            span: Span::NONE,
-            storage,
-            words: Words::empty(),
-            binding,
-        };
-        if let Some((ty, value, gate)) = constants::find(name, self.dialect) {
-            self.require(gate, span, feature);
-            return Some(variable(ty, Storage::Const, Binding::Constant(value)));
-        }
-        if name == "gl_WorkGroupSize" {
-            self.require(ALWAYS.only(Stages::WORKGROUP), span, feature);
-            let size = self.workgroup_size(span)?;
-            return Some(variable(size.ty().clone(), Storage::Const, Binding::Constant(size)));
-        }
-        if self.claims.built_ins.iter().all(|(used, _)| used != name) {
-            self.claims.built_ins.push((name.clone(), span));
-        }
-        if let Some(block) = variables::BLOCKS.iter().find(|block| block.instance == Some(name)) {
-            self.require(block.gate, span, feature);
-            let global = self.built_in_block(block, self.built_in_members(block));
-            return Some(variable(global.ty.clone(), block.storage, Binding::Global(global)));
-        }
-        if let Some(row) = legacy::find(name, Some(self.dialect)) {
-            return self.legacy_variable(row, span);
-        }
-        let Some(row) = variables::find(name, self.dialect) else { return self.undeclared(name, span, "") };
-        if !row.gate.is_open(self.dialect) {
-            return self.fail(
-                Code::Unavailable,
-                span,
-                format!("{feature} {}", row.gate.explain(self.dialect)),
-            );
-        }
-        let storage = if matches!(row.kind, Kind::In | Kind::PatchIn) { Storage::In } else { Storage::Out };
-        let binding = match row.kind {
-            Kind::PerVertex | Kind::PerPrimitive => self.built_in_member(row, span)?,
-            Kind::In if row.ty().as_array().is_none() => Binding::SystemValue(row.built_in),
-            _ => Binding::Global(built_in_global(row, storage)),
-        };
-        // An array that is not for each vertex is exempt from the rules for those that are.
-        let words = if matches!(row.kind, Kind::In | Kind::Indices) { Words::empty() } else { Words::PATCH };
-        Some(Variable { words, ..variable(row.ty(), storage, binding) })
+fn built_in_variable(cx: &mut Context<'_>, name: &Name, span: Span) -> Option<Variable> {
+    let feature = format_args!("`{name}`");
+    let variable = |ty: Type, storage, binding| Variable {
+        name: name.clone(),
+        ty,
+        span: Span::NONE,
+        storage,
+        words: Words::empty(),
+        binding,
+    };
+    if let Some((ty, value, gate)) = constants::find(name, cx.dialect) {
+        cx.report.require(gate, span, feature);
+        return Some(variable(ty, Storage::Const, Binding::Constant(value)));
     }
+    if name == "gl_WorkGroupSize" {
+        cx.report.require(ALWAYS.only(Stages::WORKGROUP), span, feature);
+        let size = workgroup_size_constant(cx, span)?;
+        return Some(variable(size.ty().clone(), Storage::Const, Binding::Constant(size)));
+    }
+    if cx.facts.built_ins.iter().all(|(used, _)| used != name) {
+        cx.facts.built_ins.push((name.clone(), span));
+    }
+    if let Some(block) = variables::BLOCKS.iter().find(|block| block.instance == Some(name)) {
+        cx.report.require(block.gate, span, feature);
+        let global = built_in_block(cx.dialect, block, built_in_members(cx, block));
+        return Some(variable(global.ty.clone(), block.storage, Binding::Global(global)));
+    }
+    if let Some(row) = legacy::find(name, Some(cx.dialect)) {
+        return legacy_variable(&mut cx.report, row, span);
+    }
+    let Some(row) = variables::find(name, cx.dialect) else { return undeclared(cx, name, span, "") };
+    if !row.gate.is_open(cx.dialect) {
+        return cx.report.fail(
+            Code::Unavailable,
+            span,
+            format!("{feature} {}", row.gate.explain(cx.dialect)),
+        );
+    }
+    let storage = if matches!(row.kind, Kind::In | Kind::PatchIn) { Storage::In } else { Storage::Out };
+    let binding = match row.kind {
+        Kind::PerVertex | Kind::PerPrimitive => built_in_member(cx, row, span)?,
+        Kind::In if row.ty().as_array().is_none() => Binding::SystemValue(row.built_in),
+        _ => Binding::Global(built_in_global(row, storage)),
+    };
+    // An array that is not for each vertex is exempt from the rules for those that are.
+    let words = if matches!(row.kind, Kind::In | Kind::Indices) { Words::empty() } else { Words::PATCH };
+    Some(Variable { words, ..variable(row.ty(), storage, binding) })
+}
 
-    fn workgroup_size(&mut self, span: Span) -> Option<Constant> {
-        if self.all(&DEFAULTS.into()).any(|symbol| *symbol == Symbol::Invalid) {
-            return self.fail_quietly();
-        }
-        let Some(size) = workgroup_size(&self.defaults(Storage::In)) else {
-            return self.fail(
-                Code::MissingLayout,
-                span,
-                "`gl_WorkGroupSize` cannot be used before `layout(local_size_x = ...) in;`",
-            );
-        };
-        Constant::apply(Op::Construct, &Imm::None, &size.each_ref(), &Type::Vector(Scalar::I32, 3))
+fn workgroup_size_constant(cx: &mut Context<'_>, span: Span) -> Option<Constant> {
+    if cx.scopes.all(&DEFAULTS.into()).any(|symbol| *symbol == Symbol::Invalid) {
+        return cx.report.fail_quietly();
     }
+    let Some(size) = workgroup_size(&default_settings(&mut cx.scopes, Storage::In)) else {
+        return cx.report.fail(
+            Code::MissingLayout,
+            span,
+            "`gl_WorkGroupSize` cannot be used before `layout(local_size_x = ...) in;`",
+        );
+    };
+    Constant::apply(Op::Construct, &Imm::None, &size.each_ref(), &Type::Vector(Scalar::I32, 3))
 }
 
 pub(super) fn built_in_decorations(row: &variables::Variable) -> Decorations {

@@ -3,7 +3,12 @@
 use lanescope_ir::{Constant, Imm, Op, Scalar, Type};
 use lanescope_source::{Code, Diagnostic, Span};
 
-use super::context::Checker;
+use super::context::Context;
+use super::expressions::{check_value, check_whole_value, convert};
+use super::fold::apply_operation;
+use super::generics::matrix_typing;
+use super::references::reference_arithmetic;
+use super::reporter::Reporter;
 use crate::builtins::types::arithmetic_gate;
 use crate::dialect::Dialect;
 use crate::emit::Operation;
@@ -23,137 +28,133 @@ pub(super) struct Typing {
     pub result: Type,
 }
 
-impl Checker<'_> {
-    pub(super) fn unary(&mut self, operator: TokenKind, operand: &ast::Expr, span: Span) -> Option<Expr> {
-        let operand = self.value(operand)?;
-        let fits = operand
-            .ty
-            .scalar()
-            .or(Matrix::of(&operand.ty).filter(|_| operator != Tilde).map(|matrix| matrix.scalar))
-            .is_some_and(|scalar| match operator {
-                Bang => operand.ty == Type::BOOL,
-                Tilde => scalar.is_int(),
-                _ => !scalar.is_bool(),
-            });
-        if !fits {
-            let message = format!(
-                "`{}` cannot be applied to `{}`",
-                operator.spelling().unwrap_or_default(),
-                Spelled(&operand.ty)
-            );
-            let mut error = Diagnostic::error(Code::TypeMismatch, span, message);
-            error.notes.extend(
-                (operator == Bang && operand.ty.scalar() == Some(Scalar::BOOL))
-                    .then(|| "`not(...)` negates a vector".into()),
-            );
-            self.report(error);
-            return None;
-        }
-        self.check_arithmetic(&operand.ty, span);
-        if operator == Tilde {
-            self.require(INTEGER_OPERATORS, span, "`~`");
-        }
-        let (operation, ty) = (
-            if operator == Plus { Operation::Construct } else { Operation::Unary(operator) },
-            operand.ty.clone(),
-        );
-        Some(self.apply(operation, vec![operand], ty, span))
-    }
-
-    /// The storage extensions let a narrow type be loaded, stored and converted, and no more.
-    /// Returns whether it may be computed with.
-    pub(super) fn check_arithmetic(&mut self, ty: &Type, span: Span) -> bool {
-        if holds_minifloats(ty.without_arrays()) {
-            self.error(
-                Code::TypeMismatch,
-                span,
-                format!("`{}` has no arithmetic: convert it to a wider float first", Spelled(ty)),
-            );
-            return false;
-        }
-        self.check_computable(ty, span)
-    }
-
-    /// The same for what may hold a minifloat: a variable, a parameter, or a built-in's argument.
-    pub(super) fn check_computable(&mut self, ty: &Type, span: Span) -> bool {
-        let Some(gate) = ty.without_arrays().scalar().and_then(arithmetic_gate) else { return true };
-        self.require(gate, span, format_args!("computing with `{}`", Spelled(ty)));
-        gate.is_open(self.dialect)
-    }
-
-    pub(super) fn binary(
-        &mut self,
-        operator: TokenKind,
-        left: Expr,
-        right: Expr,
-        span: Span,
-    ) -> Option<Expr> {
-        if [&left, &right].iter().any(|operand| special::is_reference(&operand.ty))
-            && !matches!(operator, EqEq | BangEq)
-        {
-            return self.reference_arithmetic(operator, left, right, span);
-        }
-        let typing = self.binary_typing(operator, &left.ty, &right.ty, span)?;
-        let operands = [(left, typing.left), (right, typing.right)];
-        let [left, right] = operands.map(|(operand, scalar)| match scalar {
-            Some(scalar) => self.convert(operand, scalar),
-            None => operand,
+pub(super) fn unary_expression(
+    cx: &mut Context<'_>,
+    operator: TokenKind,
+    operand: &ast::Expr,
+    span: Span,
+) -> Option<Expr> {
+    let operand = check_value(cx, operand)?;
+    let fits = operand
+        .ty
+        .scalar()
+        .or(Matrix::of(&operand.ty).filter(|_| operator != Tilde).map(|matrix| matrix.scalar))
+        .is_some_and(|scalar| match operator {
+            Bang => operand.ty == Type::BOOL,
+            Tilde => scalar.is_int(),
+            _ => !scalar.is_bool(),
         });
-        let is_plain = matches!(right.kind, ExprKind::Constant(_));
-        if matches!(operator, AmpAmp | PipePipe) && !is_plain {
-            let decided =
-                Expr::new(Type::BOOL, ExprKind::Constant(Constant::bool(operator == PipePipe)), span);
-            let operands = if operator == AmpAmp { [left, right, decided] } else { [left, decided, right] };
-            return Some(Expr::new(Type::BOOL, ExprKind::Conditional(operands.into()), span));
-        }
-        Some(self.apply(Operation::Binary(operator), vec![left, right], typing.result, span))
+    if !fits {
+        let message = format!(
+            "`{}` cannot be applied to `{}`",
+            operator.spelling().unwrap_or_default(),
+            Spelled(&operand.ty)
+        );
+        let mut error = Diagnostic::error(Code::TypeMismatch, span, message);
+        error.notes.extend(
+            (operator == Bang && operand.ty.scalar() == Some(Scalar::BOOL))
+                .then(|| "`not(...)` negates a vector".into()),
+        );
+        cx.report.add(error);
+        return None;
     }
+    check_arithmetic(&mut cx.report, &operand.ty, span);
+    if operator == Tilde {
+        cx.report.require(INTEGER_OPERATORS, span, "`~`");
+    }
+    let (operation, ty) = (
+        if operator == Plus { Operation::Construct } else { Operation::Unary(operator) },
+        operand.ty.clone(),
+    );
+    Some(apply_operation(operation, vec![operand], ty, span))
+}
 
-    pub(super) fn binary_typing(
-        &mut self,
-        operator: TokenKind,
-        left: &Type,
-        right: &Type,
-        span: Span,
-    ) -> Option<Typing> {
-        let spelling = operator.spelling().unwrap_or_default();
-        if matches!(operator, Percent | Amp | Pipe | Caret | Shl | Shr) {
-            self.require(INTEGER_OPERATORS, span, format_args!("`{spelling}`"));
-        }
-        // A minifloat may meet a float that it widens to.
-        let common = left
-            .scalar()
-            .zip(right.scalar())
-            .and_then(|(one, other)| common_scalar(one, other, self.dialect));
-        let check = if common.is_some_and(Scalar::is_float) {
-            Self::check_computable
-        } else {
-            Self::check_arithmetic
-        };
-        if check(self, left, span) {
-            check(self, right, span);
-        }
-        if matches!(operator, EqEq | BangEq)
-            && left == right
-            && left.scalar().is_none()
-            && !left.contains(&special::is_invocation_only)
-        {
-            self.check_whole_value(left, span, "compared")?;
-            return Some(Typing { left: None, right: None, result: Type::BOOL });
-        }
-        let typing = numeric_typing(operator, left, right, self.dialect)
-            .or_else(|| self.matrix_typing(operator, left, right));
-        if typing.is_none() {
-            let mut error = Diagnostic::error(
-                Code::TypeMismatch,
-                span,
-                format!("`{spelling}` cannot be applied to `{}` and `{}`", Spelled(left), Spelled(right)),
-            );
-            error.notes.extend(advice(operator, left).map(str::to_owned));
-            self.report(error);
-        }
-        typing
+/// The storage extensions let a narrow type be loaded, stored and converted, and no more.
+/// Returns whether it may be computed with.
+pub(super) fn check_arithmetic(report: &mut Reporter<'_>, ty: &Type, span: Span) -> bool {
+    if holds_minifloats(ty.without_arrays()) {
+        report.error(
+            Code::TypeMismatch,
+            span,
+            format!("`{}` has no arithmetic: convert it to a wider float first", Spelled(ty)),
+        );
+        return false;
     }
+    check_computable(report, ty, span)
+}
+
+/// The same for what may hold a minifloat: a variable, a parameter, or a built-in's argument.
+pub(super) fn check_computable(report: &mut Reporter<'_>, ty: &Type, span: Span) -> bool {
+    let Some(gate) = ty.without_arrays().scalar().and_then(arithmetic_gate) else { return true };
+    report.require(gate, span, format_args!("computing with `{}`", Spelled(ty)));
+    gate.is_open(report.dialect)
+}
+
+pub(super) fn binary_expression(
+    cx: &mut Context<'_>,
+    operator: TokenKind,
+    left: Expr,
+    right: Expr,
+    span: Span,
+) -> Option<Expr> {
+    if [&left, &right].iter().any(|operand| special::is_reference(&operand.ty))
+        && !matches!(operator, EqEq | BangEq)
+    {
+        return reference_arithmetic(cx, operator, left, right, span);
+    }
+    let typing = binary_typing(cx, operator, &left.ty, &right.ty, span)?;
+    let operands = [(left, typing.left), (right, typing.right)];
+    let [left, right] = operands.map(|(operand, scalar)| match scalar {
+        Some(scalar) => convert(operand, scalar),
+        None => operand,
+    });
+    let is_plain = matches!(right.kind, ExprKind::Constant(_));
+    if matches!(operator, AmpAmp | PipePipe) && !is_plain {
+        let decided = Expr::new(Type::BOOL, ExprKind::Constant(Constant::bool(operator == PipePipe)), span);
+        let operands = if operator == AmpAmp { [left, right, decided] } else { [left, decided, right] };
+        return Some(Expr::new(Type::BOOL, ExprKind::Conditional(operands.into()), span));
+    }
+    Some(apply_operation(Operation::Binary(operator), vec![left, right], typing.result, span))
+}
+
+pub(super) fn binary_typing(
+    cx: &mut Context<'_>,
+    operator: TokenKind,
+    left: &Type,
+    right: &Type,
+    span: Span,
+) -> Option<Typing> {
+    let spelling = operator.spelling().unwrap_or_default();
+    if matches!(operator, Percent | Amp | Pipe | Caret | Shl | Shr) {
+        cx.report.require(INTEGER_OPERATORS, span, format_args!("`{spelling}`"));
+    }
+    // A minifloat may meet a float that it widens to.
+    let common =
+        left.scalar().zip(right.scalar()).and_then(|(one, other)| common_scalar(one, other, cx.dialect));
+    let check = if common.is_some_and(Scalar::is_float) { check_computable } else { check_arithmetic };
+    if check(&mut cx.report, left, span) {
+        check(&mut cx.report, right, span);
+    }
+    if matches!(operator, EqEq | BangEq)
+        && left == right
+        && left.scalar().is_none()
+        && !left.contains(&special::is_invocation_only)
+    {
+        check_whole_value(cx, left, span, "compared")?;
+        return Some(Typing { left: None, right: None, result: Type::BOOL });
+    }
+    let typing = numeric_typing(operator, left, right, cx.dialect)
+        .or_else(|| matrix_typing(cx.dialect, operator, left, right));
+    if typing.is_none() {
+        let mut error = Diagnostic::error(
+            Code::TypeMismatch,
+            span,
+            format!("`{spelling}` cannot be applied to `{}` and `{}`", Spelled(left), Spelled(right)),
+        );
+        error.notes.extend(advice(operator, left).map(str::to_owned));
+        cx.report.add(error);
+    }
+    typing
 }
 
 fn numeric_typing(operator: TokenKind, left: &Type, right: &Type, dialect: &Dialect) -> Option<Typing> {

@@ -9,7 +9,7 @@ use super::Survey;
 use crate::builtins::legacy;
 use crate::builtins::variables::{self, Kind};
 use crate::check::layout::arrayed_length;
-use crate::check::{Claims, Extent};
+use crate::check::{Extent, UnitFacts};
 use crate::dialect::Dialect;
 use crate::hir::{GlobalPart, Storage};
 
@@ -24,12 +24,12 @@ struct Bounds {
 impl Survey {
     pub(super) fn size_arrays(
         &mut self,
-        claims: &[&Claims],
+        facts: &[&UnitFacts],
         used_built_ins: &FxHashMap<Name, Span>,
         dialect: &Dialect,
     ) {
         let mut arrays = IndexMap::<GlobalPart, Bounds>::new();
-        for (part, extent, span) in claims.iter().flat_map(|claims| &claims.extents) {
+        for (part, extent, span) in facts.iter().flat_map(|facts| &facts.extents) {
             let bounds = arrays.entry(part.clone()).or_default();
             match *extent {
                 Extent::AtLeast(count) if count > bounds.needed.0 => bounds.needed = (count, *span),

@@ -1,6 +1,6 @@
 //! The facts that belong to a whole unit, and the errors that only the whole unit shows.
 //!
-//! It reads each function through [`body_claims`], which an ordinary edit leaves unchanged.
+//! It reads each function through [`body_facts`], which an ordinary edit leaves unchanged.
 
 mod adjust;
 mod arrays;
@@ -18,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::builtins::variables::{self, Kind};
 use crate::check::layout::{Group, Meaning, Setting};
 use crate::check::symbols::Symbol;
-use crate::check::{Claims, check_body, check_header};
+use crate::check::{UnitFacts, check_body, check_header};
 use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
 use crate::unit::Unit;
@@ -46,8 +46,8 @@ pub(crate) struct Survey {
 }
 
 #[salsa::tracked]
-fn body_claims<'db>(db: &'db dyn Db, function: Item<'db>) -> Claims {
-    check_body(db, function).claims.clone()
+fn body_facts<'db>(db: &'db dyn Db, function: Item<'db>) -> UnitFacts {
+    check_body(db, function).facts.clone()
 }
 
 /// The part of the survey that lowering reads. It has no spans, so it seldom changes.
@@ -59,7 +59,7 @@ pub(crate) fn adjustments(db: &dyn Db, unit: Unit) -> Adjustments {
 #[salsa::tracked]
 pub(crate) fn survey(db: &dyn Db, unit: Unit) -> Survey {
     let mut survey = Survey::default();
-    let (mut all_claims, mut calls) = (Vec::new(), Vec::new());
+    let (mut all_facts, mut calls) = (Vec::new(), Vec::new());
     let (mut used_built_ins, mut globals, mut constant_ids) =
         (FxHashMap::default(), FxHashSet::default(), FxHashMap::default());
     let mut feedback_buffer = 0;
@@ -69,43 +69,43 @@ pub(crate) fn survey(db: &dyn Db, unit: Unit) -> Survey {
             .symbols
             .iter()
             .for_each(|(_, symbol)| survey.note_feedback_defaults(symbol, &mut feedback_buffer));
-        survey.check_redeclarations(&header.symbols, &header.claims, &used_built_ins);
+        survey.check_redeclarations(&header.symbols, &header.facts, &used_built_ins);
         for variable in header.symbols.iter().filter_map(|(_, symbol)| symbol.as_variable()) {
             survey.check_constant_id(variable, &mut constant_ids);
             if let Some(global) = variable.global().filter(|global| globals.insert(&global.name)) {
                 survey.globals.push((global.clone(), variable.clone()));
             }
         }
-        let body = (item.kind(db) == ItemKind::Function).then(|| body_claims(db, item));
+        let body = (item.kind(db) == ItemKind::Function).then(|| body_facts(db, item));
         calls.extend(
             header.signature().zip(body).map(|(signature, body)| (&signature.symbol, &body.calls[..])),
         );
-        for claims in std::iter::once(&header.claims).chain(body) {
-            claims.settings.iter().for_each(|setting| survey.add_setting(*setting));
-            for (name, span) in &claims.built_ins {
+        for facts in std::iter::once(&header.facts).chain(body) {
+            facts.settings.iter().for_each(|setting| survey.add_setting(*setting));
+            for (name, span) in &facts.built_ins {
                 used_built_ins.entry(name.clone()).or_insert(*span);
             }
-            all_claims.push(claims);
+            all_facts.push(facts);
         }
     }
     let dialect = unit_dialect(db, unit);
     survey.adjustments.is_all_invariant = is_all_invariant(db, unit);
-    survey.adjustments.has_precise_members = all_claims.iter().any(|claims| claims.has_precise_members);
-    for (part, words, _) in all_claims.iter().flat_map(|claims| &claims.requalified) {
+    survey.adjustments.has_precise_members = all_facts.iter().any(|facts| facts.has_precise_members);
+    for (part, words, _) in all_facts.iter().flat_map(|facts| &facts.requalified) {
         *survey.adjustments.words.entry(part.clone()).or_default() |= *words;
     }
-    survey.adjustments.rooms = all_claims.iter().flat_map(|claims| &claims.open_blocks).cloned().collect();
+    survey.adjustments.rooms = all_facts.iter().flat_map(|facts| &facts.open_blocks).cloned().collect();
     // Up to Vulkan 1.2, drivers keep a killed invocation running for as long as its neighbours need it.
     survey.adjustments.discard_demotes = matches!(dialect.env, Some(TargetEnv::Vulkan(3..)))
-        && all_claims.iter().any(|claims| claims.needs_helpers);
-    survey.bindless = all_claims.iter().find_map(|claims| claims.bindless);
+        && all_facts.iter().any(|facts| facts.needs_helpers);
+    survey.bindless = all_facts.iter().find_map(|facts| facts.bindless);
     survey.adjustments.is_bindless = survey.bindless.is_some();
-    survey.capabilities = all_claims.iter().flat_map(|claims| &claims.capabilities).copied().collect();
-    survey.size_arrays(&all_claims, &used_built_ins, dialect);
+    survey.capabilities = all_facts.iter().flat_map(|facts| &facts.capabilities).copied().collect();
+    survey.size_arrays(&all_facts, &used_built_ins, dialect);
     survey.check_interface(dialect);
     survey.check_derivative_groups();
     survey.assign_slots(&used_built_ins, dialect, &unit.options(db).slots);
-    let subroutines: Vec<_> = all_claims.iter().filter_map(|claims| claims.subroutine.as_ref()).collect();
+    let subroutines: Vec<_> = all_facts.iter().filter_map(|facts| facts.subroutine.as_ref()).collect();
     let reached = survey.number_subroutines(db, unit, &subroutines);
     calls.extend(reached.iter().map(|(ty, functions)| (ty, &functions[..])));
     survey.diagnostics.extend(recursion::find(&calls));
@@ -173,7 +173,7 @@ impl Survey {
     fn check_redeclarations(
         &mut self,
         symbols: &[(Name, Symbol)],
-        claims: &Claims,
+        facts: &UnitFacts,
         used: &FxHashMap<Name, Span>,
     ) {
         let mut clash = |name: &str, span: Span| {
@@ -198,7 +198,7 @@ impl Survey {
                 .filter(|row| row.kind == Kind::PerVertex && *storage == Storage::Out)
                 .map(|row| row.name);
             blocks.filter_map(|block| block.instance).chain(members).find_map(|name| clash(name, *span));
-        } else if !claims.settings.is_empty() || symbols.iter().any(|(name, _)| name == "gl_FragCoord") {
+        } else if !facts.settings.is_empty() || symbols.iter().any(|(name, _)| name == "gl_FragCoord") {
             symbols.iter().find_map(|(name, symbol)| clash(name, symbol.as_variable()?.span));
         }
     }

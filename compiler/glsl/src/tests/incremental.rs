@@ -76,7 +76,7 @@ fn a_comment_runs_nothing_after_the_split() {
             "visible",
             "check_header",
             "check_body",
-            "body_claims",
+            "body_facts",
             "survey",
             "function_ir",
         ];
