@@ -26,4 +26,5 @@ mod renaming;
 mod running;
 mod server;
 mod spirv_input;
+mod stored;
 mod warnings;

@@ -46,7 +46,7 @@ fn run(sandbox: &Sandbox, name: &str, program: &Program, options: &str) -> Resul
         command += &format!(" --buffer 0.{binding}={binding} --out 0.{binding}={binding}");
     }
     let outcome = sandbox.run(&command);
-    let is_complaint = |line: &str| line.starts_with("warning") && !line.ends_with("is never used");
+    let is_complaint = |line: &str| line.starts_with("warning") && !line.ends_with("[unused]");
     if outcome.code != Some(0) || outcome.err.lines().any(is_complaint) {
         return Err(outcome.err);
     }

@@ -86,7 +86,7 @@ fn faults_are_shown_at_their_lines() {
     assert!(sandbox.run(command).failure(1).contains("in this loop after 5000 steps\n --> a.comp:6:13"));
     let errors = sandbox.run(&format!("{command} --engine interp")).failure(1);
     expect![[r#"
-        warning: this reads an inactive lane, and the undefined result is used
+        warning: this reads an inactive lane, and the undefined result is used [inactive-lane]
          --> a.comp:5:37
           |
         5 |             if (id > 0) words[id] = subgroupShuffle(id, 0);

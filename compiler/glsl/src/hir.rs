@@ -96,6 +96,8 @@ pub(crate) struct Signature {
 pub(crate) struct Body {
     /// The parameters come first.
     pub locals: PrimaryMap<LocalId, Local>,
+    /// The parameters, variables and constants that have names, each with the token that its scope ends before.
+    pub scopes: Vec<(Arc<Variable>, u32)>,
     pub statements: Vec<Statement>,
     pub has_non_uniform: bool,
 }

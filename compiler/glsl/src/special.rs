@@ -1,52 +1,76 @@
 //! The types that extensions add, as the checker holds them.
 //!
 //! Most are opaque types of the IR. A buffer reference, an atomic counter and a subroutine uniform are plain
-//! numbers in memory, and yet types apart, so each is a structure of one member whose name no code can spell.
+//! numbers in memory, and yet types apart, so each is a structure of one member, of a type that no code can declare.
 
 use std::fmt;
 
-use lanescope_ir::{Constant, Decorations, Member, Name, OpaqueType, Scalar, StructType, Type, TypeOperand};
+use lanescope_ir::{
+    Constant, Decorations, Member, Name, OpaqueType, Scalar, Space, StructType, Type, TypeOperand,
+};
 use rspirv::spirv::Op as Spv;
 
 use crate::types::Spelled;
 
-const ADDRESS: &str = "address.0";
-const COUNT: &str = "count.0";
-const INDEX: &str = "index.0";
-
-fn wrapper(name: Name, member: &str, ty: Type) -> Type {
-    let members = vec![Member { name: member.into(), ty, decorations: Decorations::default() }];
-    Type::Struct(StructType { name, members, is_block: false }.into())
+/// What tells the three kinds of structure apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wrapped {
+    Reference,
+    Counter,
+    Subroutine,
 }
 
-fn wraps(ty: &Type, member: &str) -> bool {
-    ty.as_struct().is_some_and(|structure| structure.members[0].name == member)
+impl Wrapped {
+    fn of(ty: &Type) -> Option<Wrapped> {
+        let [only] = &ty.as_struct()?.members[..] else { return None };
+        match &only.ty {
+            Type::Pointer(to) if to.space == Space::Counter => Some(Wrapped::Counter),
+            Type::Pointer(_) => Some(Wrapped::Subroutine),
+            inner => (*inner == Type::ADDRESS).then_some(Wrapped::Reference),
+        }
+    }
+
+    /// Only a reference reaches the IR in this form. The other two are replaced by what they point to.
+    fn named(self, name: Name) -> Type {
+        let (member, ty) = match self {
+            Wrapped::Reference => ("address", Type::ADDRESS),
+            Wrapped::Counter => ("count", Type::pointer(Space::Counter, Type::I32)),
+            Wrapped::Subroutine => ("index", Type::pointer(Space::Handle, Type::I32)),
+        };
+        let members = vec![Member { name: member.into(), ty, decorations: Decorations::default() }];
+        Type::Struct(StructType { name, members, is_block: false }.into())
+    }
 }
 
 /// A reference to the block of this name.
 pub(crate) fn reference(block: Name) -> Type {
-    wrapper(block, ADDRESS, Type::ADDRESS)
+    Wrapped::Reference.named(block)
 }
 
 pub(crate) fn is_reference(ty: &Type) -> bool {
-    wraps(ty, ADDRESS)
+    Wrapped::of(ty) == Some(Wrapped::Reference)
 }
 
 pub(crate) fn counter() -> Type {
-    wrapper("atomic_uint".into(), COUNT, Type::I32)
+    Wrapped::Counter.named("atomic_uint".into())
 }
 
 pub(crate) fn is_counter(ty: &Type) -> bool {
-    wraps(ty, COUNT)
+    Wrapped::of(ty) == Some(Wrapped::Counter)
 }
 
 /// A choice among the functions of this subroutine type.
 pub(crate) fn subroutine(ty: Name) -> Type {
-    wrapper(ty, INDEX, Type::I32)
+    Wrapped::Subroutine.named(ty)
 }
 
 pub(crate) fn as_subroutine(ty: &Type) -> Option<&Name> {
-    ty.as_struct().filter(|_| wraps(ty, INDEX)).map(|wrapper| &wrapper.name)
+    ty.as_struct().filter(|_| Wrapped::of(ty) == Some(Wrapped::Subroutine)).map(|wrapper| &wrapper.name)
+}
+
+/// Whether it is one of those structures, whose member is not the code's to name.
+pub(crate) fn is_wrapper(ty: &Type) -> bool {
+    Wrapped::of(ty).is_some()
 }
 
 pub(crate) fn opaque(opcode: u32, operands: Vec<TypeOperand>) -> Type {

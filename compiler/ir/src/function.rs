@@ -24,6 +24,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::constant::Constant;
+use crate::debug::DebugInfo;
 use crate::decoration::Decorations;
 use crate::eval::evaluate;
 use crate::immediate::{Imm, Inst};
@@ -58,6 +59,7 @@ pub struct Function {
     pub values: PrimaryMap<Value, ValueData>,
     /// The calls that were inlined into this function.
     pub call_sites: PrimaryMap<CallSiteId, CallSite>,
+    pub debug: DebugInfo,
     constants: IndexMap<Constant, Value, FxBuildHasher>,
     globals: IndexMap<Name, Value, FxBuildHasher>,
     /// Of the parameters and variables that have any.
@@ -221,6 +223,7 @@ impl Function {
             insts: PrimaryMap::new(),
             values: PrimaryMap::new(),
             call_sites: PrimaryMap::new(),
+            debug: DebugInfo::default(),
             constants: IndexMap::default(),
             globals: IndexMap::default(),
             decorations: FxHashMap::default(),

@@ -7,6 +7,7 @@
 mod access;
 mod builder;
 mod constant;
+mod debug;
 mod decoration;
 mod eval;
 mod function;
@@ -26,6 +27,7 @@ mod validate;
 pub use access::Access;
 pub use builder::Builder;
 pub use constant::{Constant, ConstantData, SpecConstant, SpecKind};
+pub use debug::{DebugInfo, Home, SourceVariable};
 pub use decoration::Decorations;
 pub use eval::{Number, evaluate};
 pub use function::{

@@ -210,6 +210,25 @@ impl Pass {
     pub fn named(name: &str) -> Option<&'static Pass> {
         PASSES.iter().find(|pass| pass.name == name)
     }
+
+    /// Runs it whether or not the options call for it, and says whether it changed anything.
+    pub fn run(&self, module: &mut Module, options: &Options) -> Result<bool, Diagnostic> {
+        let mut functions = module.functions.values_mut();
+        match self.action {
+            Action::EachFunction(run) | Action::Cleanup(run) => {
+                Ok(functions.fold(false, |changed, func| run(Arc::make_mut(func)) | changed))
+            }
+            Action::Unless(is_done, run) => {
+                let pending = functions.filter(|func| !is_done(func));
+                Ok(pending.fold(false, |changed, func| run(Arc::make_mut(func)) | changed))
+            }
+            Action::Lowering(run) => {
+                functions.try_fold(false, |changed, func| Ok(run(Arc::make_mut(func), options)? | changed))
+            }
+            Action::Survey(run) => Ok(run(module)),
+            Action::WholeModule(run) => run(module, options),
+        }
+    }
 }
 
 /// What an observer is shown after each row of [`PASSES`], whether or not the options let it run.
@@ -255,29 +274,18 @@ fn run_passes(
     is_alone: bool,
     observer: Observer<'_>,
 ) -> Result<(), Diagnostic> {
+    // The optimiser leaves no variable where the front end put it.
+    for func in
+        module.functions.values_mut().filter(|func| options.optimise && !func.debug.variables.is_empty())
+    {
+        Arc::make_mut(func).debug.variables = Vec::new();
+    }
     let mut changed = false;
     for pass in PASSES {
         let has_run =
             (pass.is_enabled)(options) && !(is_alone && matches!(pass.action, Action::WholeModule(_)));
-        changed = match pass.action {
-            _ if !has_run => false,
-            Action::Cleanup(_) if !changed => false,
-            Action::EachFunction(run) | Action::Cleanup(run) => {
-                module.functions.values_mut().fold(false, |changed, func| run(Arc::make_mut(func)) | changed)
-            }
-            Action::Unless(is_done, run) => {
-                let pending = module.functions.values_mut().filter(|func| !is_done(func));
-                pending.fold(false, |changed, func| run(Arc::make_mut(func)) | changed)
-            }
-            Action::Lowering(run) => {
-                let mut functions = module.functions.values_mut();
-                functions.try_fold(false, |changed, func| {
-                    run(Arc::make_mut(func), options).map(|now| now | changed)
-                })?
-            }
-            Action::Survey(run) => run(module),
-            Action::WholeModule(run) => run(module, options)?,
-        };
+        let is_needless = matches!(pass.action, Action::Cleanup(_)) && !changed;
+        changed = has_run && !is_needless && pass.run(module, options)?;
         if cfg!(debug_assertions) && changed {
             let checked = if is_alone { validate_function(&module.functions[0]) } else { validate(module) };
             checked.map_err(|fault| Diagnostic {

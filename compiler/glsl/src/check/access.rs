@@ -188,7 +188,9 @@ pub(super) fn field_expression(
     if special::is_reference(&base.ty) {
         base = dereference(cx, base)?;
     }
-    let Some(structure) = base.ty.as_struct() else { return swizzle_expression(cx, base, name, span) };
+    let Some(structure) = base.ty.as_struct().filter(|_| !special::is_wrapper(&base.ty)) else {
+        return swizzle_expression(cx, base, name, span);
+    };
     if structure.name == "gl_PerVertex" && legacy::per_vertex(&name.text).is_some() {
         return legacy_member(&mut cx.report, base, name, span);
     }

@@ -15,7 +15,7 @@ use super::memory_order::{check_barrier, check_failed_comparison, check_half_bar
 use super::names::default_settings;
 use super::operators::check_computable;
 use super::reporter::Reporter;
-use super::symbols::{PASSED, Symbol, declared_anywhere};
+use super::symbols::{Key, Symbol, declared_anywhere};
 use crate::builtins::constants;
 use crate::builtins::overload::{Overload, Param, Passing};
 use crate::emit::builtins::{Lowering, Update};
@@ -99,9 +99,9 @@ pub(super) fn passed_variable(
     span: Span,
 ) -> Option<Expr> {
     let all = if cx.scopes.is_global_scope() {
-        cx.scopes.earlier(&PASSED.into())
+        cx.scopes.earlier(Key::Passed)
     } else {
-        declared_anywhere(cx.db, cx.item.unit(cx.db), PASSED.into())
+        declared_anywhere(cx.db, cx.item.unit(cx.db), Key::Passed)
     };
     let variable = all.iter().filter_map(Symbol::as_variable).find(|variable| {
         let global = variable.global().filter(|global| spaces.contains(&global.space));

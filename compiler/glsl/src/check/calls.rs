@@ -112,7 +112,7 @@ fn call_target(cx: &mut Context<'_>, name: &Name, span: Span) -> Option<Target> 
     }
     let built_in = builtins::function(name);
     let may_be_declared = built_in.is_none()
-        || cx.scopes.own(name).next().is_some()
+        || cx.scopes.own(&name.into()).next().is_some()
         || shadowed_built_ins(cx.db, cx.item.unit(cx.db)).contains(name);
     match may_be_declared.then(|| cx.scopes.lookup(name)).flatten() {
         Some(Symbol::Struct(ty, _)) => Some(Target::Type(ty)),

@@ -15,7 +15,7 @@ use super::symbols::{LookUp, Symbol};
 use super::{Checked, UnitFacts};
 use crate::dialect::Dialect;
 use crate::extension::Extension;
-use crate::hir::{Body, Signature, Statement};
+use crate::hir::{Body, Signature, Statement, Variable};
 use crate::item::Item;
 use crate::syntax::ast::Ident;
 
@@ -39,6 +39,23 @@ pub(super) struct FunctionState {
     pub called: FxHashSet<Name>,
     /// How many of the two calls around a fragment's interlocked code there have been.
     pub interlock_calls: usize,
+    /// The positions in the body's `scopes` of those that have not ended.
+    open_scopes: Vec<usize>,
+}
+
+impl FunctionState {
+    fn begin_scope(&mut self, variable: &Arc<Variable>) {
+        self.open_scopes.push(self.body.scopes.len());
+        self.body.scopes.push((variable.clone(), u32::MAX));
+    }
+
+    /// Ends the scope of each variable that was declared within a statement.
+    pub(super) fn end_scopes(&mut self, statement: Span) {
+        let scopes = &mut self.body.scopes;
+        while let Some(last) = self.open_scopes.pop_if(|last| scopes[*last].0.span.start >= statement.start) {
+            scopes[last].1 = statement.end;
+        }
+    }
 }
 
 /// Where a statement stands in its function.
@@ -88,7 +105,10 @@ impl<'db> Context<'db> {
     /// Adds a symbol, whatever else has its name.
     pub(super) fn insert(&mut self, name: &Name, symbol: Symbol) {
         self.recorder.note_symbol(name, &symbol, !self.scopes.is_global_scope());
-        self.scopes.insert(name, symbol);
+        if let Some(variable) = symbol.as_variable().filter(|_| !self.scopes.is_global_scope()) {
+            self.function.begin_scope(variable);
+        }
+        self.scopes.insert(name.into(), symbol);
     }
 
     /// Adds a symbol that must be the only one of its name in this scope.

@@ -221,7 +221,7 @@ fn overload_symbol(cx: &mut Context<'_>, signature: &Signature, name: &ast::Iden
     let others = if cx.scopes.is_global_scope() {
         cx.scopes.earlier(&name.text)
     } else {
-        declared_anywhere(cx.db, cx.item.unit(cx.db), name.text.clone())
+        declared_anywhere(cx.db, cx.item.unit(cx.db), (&name.text).into())
     };
     let others = || others.iter().filter_map(Symbol::as_function);
     let mut twins = others().filter(|other| {
@@ -272,7 +272,7 @@ pub(super) fn function_body(
         cx.report.fail_quietly::<()>();
     }
     // The function can name itself and a structure that its header defines.
-    for (name, symbol) in &super::check_header(cx.db, cx.item).symbols {
+    for (name, symbol) in super::check_header(cx.db, cx.item).named() {
         cx.insert(name, symbol.clone());
     }
     let statements = cx.scoped(|cx| {

@@ -19,7 +19,7 @@ use super::variables::check_declaration;
 use crate::builtins::overload::Param;
 use crate::hir::{Binding, Local, Variable};
 use crate::item::{Item, ItemKind};
-use crate::syntax::ast::{self, DeclarationKind, MemberGroup};
+use crate::syntax::ast::{DeclarationKind, MemberGroup};
 use crate::syntax::{parse_body, parse_expression, parse_header};
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -171,7 +171,7 @@ impl Recorder {
     pub(super) fn note_symbol(&mut self, name: &Name, symbol: &Symbol, is_local: bool) {
         let Some(index) = self.index.as_mut().filter(|_| symbol.span().anchor == self.anchor) else { return };
         let span = symbol.span();
-        if is_local && !name.starts_with('#') {
+        if is_local {
             index.locals.push(Scoped {
                 name: name.clone(),
                 symbol: symbol.clone(),
@@ -189,12 +189,9 @@ impl Recorder {
     }
 
     /// Ends the scope of all that was declared within a statement.
-    pub(super) fn note_end_of(&mut self, statement: &ast::Statement) {
+    pub(super) fn end_scopes(&mut self, statement: Span) {
         let Some(index) = &mut self.index else { return };
-        let within =
-            index.locals.iter_mut().rev().take_while(|local| local.tokens.start >= statement.span.start);
-        if !matches!(statement.kind, ast::StatementKind::Declaration(_)) {
-            within.for_each(|local| local.tokens.end = local.tokens.end.min(statement.span.end));
-        }
+        let within = index.locals.iter_mut().rev().take_while(|local| local.tokens.start >= statement.start);
+        within.for_each(|local| local.tokens.end = local.tokens.end.min(statement.end));
     }
 }

@@ -62,14 +62,14 @@ use layout::Setting;
 use packing::Room;
 pub(crate) use qualifiers::decorations;
 pub(crate) use subroutines::Subroutine;
-use symbols::{Symbol, declared_names, visible_to_query};
+use symbols::{Key, Symbol, declared_keys, visible_to_query};
 use variables::check_declaration;
 
 /// What checking an item's header or its body gives.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Checked {
     /// What a header declares, in order.
-    pub symbols: Vec<(Name, Symbol)>,
+    pub symbols: Vec<(Key, Symbol)>,
     /// A function's statements, or the assignments that initialise a declaration's globals at run time.
     pub body: Body,
     pub facts: UnitFacts,
@@ -113,6 +113,11 @@ pub(crate) enum Extent {
 }
 
 impl Checked {
+    /// Those of a header's symbols that have names, in order.
+    pub(crate) fn named(&self) -> impl DoubleEndedIterator<Item = (&Name, &Symbol)> {
+        self.symbols.iter().filter_map(|(key, symbol)| Some((key.name()?, symbol)))
+    }
+
     /// The function that a header declares.
     pub(crate) fn signature(&self) -> Option<&Arc<Signature>> {
         self.symbols.iter().rev().find_map(|(_, symbol)| symbol.as_function())
@@ -131,7 +136,7 @@ pub(crate) fn check_header<'db>(db: &'db dyn Db, item: Item<'db>) -> Checked {
         let signature =
             checked.signature().map(|found| Arc::new(Signature { is_broken: true, ..(**found).clone() }));
         let symbol = signature.map_or(Symbol::Invalid, Symbol::Function);
-        let symbols = declared_names(&parsed.tree).into_iter().map(|name| (name, symbol.clone())).collect();
+        let symbols = declared_keys(&parsed.tree).into_iter().map(|key| (key, symbol.clone())).collect();
         checked = Checked {
             symbols,
             diagnostics: parsed.diagnostics.clone(),

@@ -12,7 +12,7 @@ use super::interface::is_per_vertex;
 use super::layout::{Setting, arrayed_length, workgroup_size};
 use super::legacy::legacy_variable;
 use super::scopes::Scopes;
-use super::symbols::{DEFAULTS, Symbol, global_names};
+use super::symbols::{Key, Symbol, global_names};
 use crate::builtins::variables::{self, Kind};
 use crate::builtins::{self, constants, legacy};
 use crate::gate::{ALWAYS, Stages};
@@ -141,7 +141,7 @@ fn hint_for(cx: &Context<'_>, name: &str) -> Option<String> {
 
 /// The settings of every `layout(...) in;`, or its like, so far.
 pub(super) fn default_settings(scopes: &mut Scopes<'_>, storage: Storage) -> Vec<Setting> {
-    let layouts = scopes.all(&DEFAULTS.into()).filter_map(|symbol| match symbol {
+    let layouts = scopes.all(Key::Defaults).filter_map(|symbol| match symbol {
         Symbol::Defaults(of, layout) if *of == storage => Some(layout.settings()),
         _ => None,
     });
@@ -198,7 +198,7 @@ fn built_in_variable(cx: &mut Context<'_>, name: &Name, span: Span) -> Option<Va
 }
 
 fn workgroup_size_constant(cx: &mut Context<'_>, span: Span) -> Option<Constant> {
-    if cx.scopes.all(&DEFAULTS.into()).any(|symbol| *symbol == Symbol::Invalid) {
+    if cx.scopes.all(Key::Defaults).any(|symbol| *symbol == Symbol::Invalid) {
         return cx.report.fail_quietly();
     }
     let Some(size) = workgroup_size(&default_settings(&mut cx.scopes, Storage::In)) else {

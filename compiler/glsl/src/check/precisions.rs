@@ -4,7 +4,7 @@ use lanescope_ir::{Dim, Scalar, Stage, Type};
 use lanescope_source::{Code, Span};
 
 use super::context::Context;
-use super::symbols::{PRECISION, Symbol, declares_precision};
+use super::symbols::{Key, Symbol, declares_precision};
 use super::type_specs::type_spec;
 use crate::dialect::Dialect;
 use crate::precision::can_be_relaxed;
@@ -52,23 +52,23 @@ pub(super) fn with_precision(cx: &mut Context<'_>, words: Words, ty: &Type, span
             Spelled(&class)
         );
         cx.report.error(Code::InvalidQualifier, span, message);
-        cx.insert(&PRECISION.into(), Symbol::Precision(class, Words::HIGHP));
+        cx.scopes.insert(Key::Precision, Symbol::Precision(class, Words::HIGHP));
         return words;
     };
     if precision != Words::HIGHP && can_be_relaxed(ty) { words | Words::RELAXED } else { words }
 }
 
 fn default_precision(cx: &mut Context<'_>, class: &Type) -> Option<Words> {
-    let name = PRECISION.into();
     let stated = |symbol: &Symbol| match symbol {
         Symbol::Precision(of, word) if of == class => Some(*word),
         Symbol::Invalid => Some(Words::HIGHP),
         _ => None,
     };
-    let earlier = if declares_precision(cx.db, cx.item.unit(cx.db)) { cx.scopes.earlier(&name) } else { &[] };
+    let earlier =
+        if declares_precision(cx.db, cx.item.unit(cx.db)) { cx.scopes.earlier(Key::Precision) } else { &[] };
     earlier
         .iter()
-        .chain(cx.scopes.own(&name))
+        .chain(cx.scopes.own(&Key::Precision))
         .rev()
         .find_map(stated)
         .or_else(|| built_in_precision(cx.dialect, class))
@@ -99,7 +99,7 @@ pub(super) fn precision_statement(cx: &mut Context<'_>, qualifiers: &[Qualifier]
             Words::HIGHP
         }
     };
-    let Some(ty) = type_spec(cx, spec) else { return cx.insert(&PRECISION.into(), Symbol::Invalid) };
+    let Some(ty) = type_spec(cx, spec) else { return cx.scopes.insert(Key::Precision, Symbol::Invalid) };
     let class = precision_class(&ty);
     if class.as_ref() != Some(&ty) && !ty.is_handle() {
         cx.report.error(
@@ -108,5 +108,5 @@ pub(super) fn precision_statement(cx: &mut Context<'_>, qualifiers: &[Qualifier]
             format!("a default precision is for `float`, `int` or a sampler, and not for `{}`", Spelled(&ty)),
         );
     }
-    cx.insert(&PRECISION.into(), Symbol::Precision(class.unwrap_or(ty), word));
+    cx.scopes.insert(Key::Precision, Symbol::Precision(class.unwrap_or(ty), word));
 }

@@ -5,7 +5,7 @@ use lanescope_source::Db;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::symbols::{LookUp, Symbol};
+use super::symbols::{Key, LookUp, Symbol};
 use crate::item::Item;
 
 pub(super) struct Scopes<'db> {
@@ -13,12 +13,12 @@ pub(super) struct Scopes<'db> {
     item: Item<'db>,
     look_up: LookUp<'db>,
     /// This item's own symbols, each with the depth of its scope, innermost last. Depth 0 is global.
-    own: FxHashMap<Name, SmallVec<[(usize, Symbol); 1]>>,
+    own: FxHashMap<Key, SmallVec<[(usize, Symbol); 1]>>,
     /// The names in `own` in order of declaration, and where each open scope starts among them.
-    order: Vec<Name>,
+    order: Vec<Key>,
     scope_starts: Vec<usize>,
     /// What `look_up` has answered so far.
-    earlier: FxHashMap<Name, &'db [Symbol]>,
+    earlier: FxHashMap<Key, &'db [Symbol]>,
 }
 
 impl<'db> Scopes<'db> {
@@ -28,9 +28,8 @@ impl<'db> Scopes<'db> {
     }
 
     /// What the item has declared at global scope, in order.
-    pub(super) fn into_globals(mut self) -> Vec<(Name, Symbol)> {
-        let take =
-            |name: Name| Some((self.own.get_mut(&name)?.pop()?.1, name)).map(|(symbol, name)| (name, symbol));
+    pub(super) fn into_globals(mut self) -> Vec<(Key, Symbol)> {
+        let take = |key: Key| self.own.get_mut(&key)?.pop().map(|(_, symbol)| (key, symbol));
         let mut symbols: Vec<_> = self.order.into_iter().rev().filter_map(take).collect();
         symbols.reverse();
         symbols
@@ -42,49 +41,54 @@ impl<'db> Scopes<'db> {
 
     pub(super) fn close(&mut self) {
         let start = self.scope_starts.pop().unwrap_or(0);
-        for name in self.order.drain(start..) {
-            self.own.get_mut(&name).and_then(SmallVec::pop);
+        for key in self.order.drain(start..) {
+            self.own.get_mut(&key).and_then(SmallVec::pop);
         }
     }
 
-    pub(super) fn insert(&mut self, name: &Name, symbol: Symbol) {
-        self.own.entry(name.clone()).or_default().push((self.scope_starts.len(), symbol));
-        self.order.push(name.clone());
+    pub(super) fn insert(&mut self, key: Key, symbol: Symbol) {
+        self.own.entry(key.clone()).or_default().push((self.scope_starts.len(), symbol));
+        self.order.push(key);
     }
 
     pub(super) fn is_global_scope(&self) -> bool {
         self.scope_starts.is_empty()
     }
 
-    /// What earlier items declare by this name.
-    pub(super) fn earlier(&mut self, name: &Name) -> &'db [Symbol] {
-        self.earlier.entry(name.clone()).or_insert_with(|| (self.look_up)(self.db, self.item, name))
+    /// What earlier items declare by this key.
+    pub(super) fn earlier(&mut self, key: impl Into<Key>) -> &'db [Symbol] {
+        self.earlier.entry(key.into()).or_insert_with_key(|key| (self.look_up)(self.db, self.item, key))
     }
 
-    /// This item's own declarations of a name that are in scope, outermost first.
-    pub(super) fn own(&self, name: &str) -> impl DoubleEndedIterator<Item = &Symbol> + use<'_> {
-        self.own.get(name).into_iter().flatten().map(|(_, symbol)| symbol)
+    /// This item's own declarations that are in scope, outermost first.
+    pub(super) fn own(&self, key: &Key) -> impl DoubleEndedIterator<Item = &Symbol> + use<'_> {
+        self.own.get(key).into_iter().flatten().map(|(_, symbol)| symbol)
     }
 
     pub(super) fn own_names(&self) -> impl Iterator<Item = &Name> {
-        self.order.iter()
+        self.order.iter().filter_map(Key::name)
     }
 
-    /// Every declaration of a name that is in scope, outermost first.
-    pub(super) fn all(&mut self, name: &Name) -> impl DoubleEndedIterator<Item = &Symbol> + use<'_, 'db> {
-        self.earlier(name).iter().chain(self.own(name))
+    /// Every declaration that is in scope, outermost first.
+    pub(super) fn all<K: Into<Key>>(
+        &mut self,
+        key: K,
+    ) -> impl DoubleEndedIterator<Item = &Symbol> + use<'_, 'db, K> {
+        let key = key.into();
+        self.earlier(key.clone()).iter().chain(self.own(&key))
     }
 
     /// What a name means here, unless it is a built-in.
     pub(super) fn lookup(&mut self, name: &Name) -> Option<Symbol> {
-        let own = self.own(name).next_back().cloned();
+        let own = self.own(&name.into()).next_back().cloned();
         own.or_else(|| self.earlier(name).last().cloned())
     }
 
     /// The latest declaration of a name in the innermost scope.
     pub(super) fn in_this_scope(&mut self, name: &Name) -> Option<Symbol> {
         let depth = self.scope_starts.len();
-        let own = self.own.get(name).and_then(|symbols| symbols.last()).filter(|(at, _)| *at == depth);
+        let own =
+            self.own.get(&name.into()).and_then(|symbols| symbols.last()).filter(|(at, _)| *at == depth);
         let own = own.map(|(_, symbol)| symbol.clone());
         own.or_else(|| if depth == 0 { self.earlier(name).last().cloned() } else { None })
     }

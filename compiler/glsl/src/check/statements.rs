@@ -29,7 +29,10 @@ pub(super) fn check_statements(
 
 fn add_statement(cx: &mut Context<'_>, statement: &ast::Statement, out: &mut Vec<Statement>) {
     check_statement(cx, statement, out);
-    cx.recorder.note_end_of(statement);
+    if !matches!(statement.kind, Syntax::Declaration(_)) {
+        cx.function.end_scopes(statement.span);
+        cx.recorder.end_scopes(statement.span);
+    }
 }
 
 fn check_statement(cx: &mut Context<'_>, statement: &ast::Statement, out: &mut Vec<Statement>) {

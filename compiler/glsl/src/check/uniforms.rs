@@ -6,7 +6,7 @@ use lanescope_source::{Code, Diagnostic, Span};
 use super::context::Context;
 use super::layout::{Layout, Meaning, Setting};
 use super::reporter::Reporter;
-use super::symbols::{COUNTERS, Symbol};
+use super::symbols::{Key, Symbol};
 use super::variables::Shared;
 use crate::extension::Extension::*;
 use crate::hir::Storage;
@@ -174,7 +174,7 @@ pub(super) fn place_counter(cx: &mut Context<'_>, layout: &Layout, bytes: u32, s
         }
         _ => None,
     };
-    let taken: Vec<_> = cx.scopes.all(&COUNTERS.into()).filter_map(in_buffer).collect();
+    let taken: Vec<_> = cx.scopes.all(Key::Counters).filter_map(in_buffer).collect();
     let start = layout.value(OFFSET).or(taken.last().map(|run| run.end)).unwrap_or(0);
     let end = start.saturating_add(bytes);
     if !start.is_multiple_of(4) {
@@ -190,6 +190,6 @@ pub(super) fn place_counter(cx: &mut Context<'_>, layout: &Layout, bytes: u32, s
         |(meaning, value)| Setting { name: "offset", meaning, value: Some(value), span: Span::NONE };
     let run =
         Layout::default().over([(BINDING, binding), (OFFSET, start), (Meaning::Offset, end)].map(setting));
-    cx.insert(&COUNTERS.into(), Symbol::Defaults(Storage::Uniform, run));
+    cx.scopes.insert(Key::Counters, Symbol::Defaults(Storage::Uniform, run));
     Some(start)
 }

@@ -22,7 +22,7 @@ use super::qualifiers::{allow_words, decorations, keywords_of, storage_of};
 use super::redeclare::{redeclare_built_in, requalify, specialize_built_ins};
 use super::references::forward_declaration;
 use super::subroutines::subroutine_uniforms;
-use super::symbols::{DEFAULTS, PASSED, Symbol};
+use super::symbols::{Key, Symbol};
 use super::type_specs::{ARRAY_VALUES, PACK_420, type_spec, with_dimensions};
 use super::uniforms::{check_uniform, place_counter};
 use crate::builtins;
@@ -91,7 +91,8 @@ fn default_layout(cx: &mut Context<'_>, qualifiers: &[Qualifier], span: Span) {
     let what = format!("`layout(...) {};`", word.text());
     allow_words(&mut cx.report, qualifiers, word, &what);
     let layout = check_layout(cx, qualifiers, place, &what);
-    cx.insert(&DEFAULTS.into(), layout.map_or(Symbol::Invalid, |layout| Symbol::Defaults(storage, layout)));
+    cx.scopes
+        .insert(Key::Defaults, layout.map_or(Symbol::Invalid, |layout| Symbol::Defaults(storage, layout)));
 }
 
 fn declare_variables(
@@ -145,7 +146,7 @@ fn declare_variables(
 
 pub(super) fn define_variable(cx: &mut Context<'_>, name: &Ident, symbol: Symbol) {
     if symbol.as_variable().is_some_and(|variable| matches!(variable.storage, Storage::Passed(_))) {
-        cx.insert(&PASSED.into(), symbol.clone());
+        cx.scopes.insert(Key::Passed, symbol.clone());
     }
     cx.define(name, symbol);
 }

@@ -18,6 +18,7 @@ use crate::check::symbols::Symbol;
 use crate::dialect::Dialect;
 use crate::item::{placed_items, unit_dialect};
 use crate::preprocess::{comments, preprocess, written_from};
+use crate::special;
 use crate::syntax::keywords::{Words, is_generic_type, is_keyword};
 use crate::token::TokenKind;
 use crate::types::{DIM_NAMES, Spelled};
@@ -95,7 +96,7 @@ impl Completions {
     }
 
     fn add_symbol(&mut self, db: &dyn Db, unit: Unit, name: &str, symbol: &Symbol) {
-        let kind = kind_of_symbol(symbol).filter(|kind| *kind != Kind::Block && !name.starts_with('#'));
+        let kind = kind_of_symbol(symbol).filter(|kind| *kind != Kind::Block);
         if let Some(item) = kind.and_then(|kind| self.add(name, kind)) {
             item.detail = match symbol {
                 Symbol::Variable(variable) => Some(Spelled(&variable.ty).to_string()),
@@ -106,7 +107,12 @@ impl Completions {
     }
 
     fn add_members(&mut self, receiver: &Type) {
-        for member in receiver.as_struct().into_iter().flat_map(|structure| &structure.members) {
+        for member in receiver
+            .as_struct()
+            .filter(|_| !special::is_wrapper(receiver))
+            .into_iter()
+            .flat_map(|structure| &structure.members)
+        {
             self.add_value(&member.name, Kind::Member, || member.ty.clone(), None);
         }
         if let Some((scalar, count)) = receiver.as_vector() {
@@ -269,8 +275,7 @@ pub fn complete(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Completions
             locals.for_each(|local| found.add_symbol(db, unit, &local.name, &local.symbol));
             for placed in placed_items(db, unit).iter().rev().filter(|placed| placed.end <= number) {
                 check_header(db, placed.item)
-                    .symbols
-                    .iter()
+                    .named()
                     .for_each(|(name, symbol)| found.add_symbol(db, unit, name, symbol));
             }
             found.add_macros(db, unit, number);

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use lanescope_ir::{Name, Type};
+use lanescope_ir::Type;
 use lanescope_source::{Db, File, Span};
 
 use crate::check::check_header;
 use crate::check::index::{index, type_of};
-use crate::check::symbols::{Symbol, visible_to_editor};
+use crate::check::symbols::{Key, Symbol, visible_to_editor};
 use crate::item::{Item, PlacedItem, placed_items};
 use crate::preprocess::preprocess;
 use crate::token::TokenKind::{self, *};
@@ -189,13 +189,10 @@ impl<'db> Cursor<'db> {
     pub(super) fn symbols(self, name: &str) -> impl DoubleEndedIterator<Item = &'db Symbol> {
         let (db, item) = (self.db, self.item());
         let is_declared = move |symbol: &&Symbol| symbol.span().start <= self.token;
-        let own = check_header(db, item)
-            .symbols
-            .iter()
-            .filter(move |(own, _)| own == name)
-            .map(|(_, symbol)| symbol);
+        let own =
+            check_header(db, item).named().filter(move |(own, _)| *own == name).map(|(_, symbol)| symbol);
         let locals = index(db, item).locals_named(name, self.token);
-        visible_to_editor(db, item, &Name::new(name))
+        visible_to_editor(db, item, &Key::Name(name.into()))
             .iter()
             .chain(own.filter(is_declared))
             .chain(locals.map(|local| &local.symbol))

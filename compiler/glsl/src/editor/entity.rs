@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cursor::Cursor;
 use crate::builtins;
 use crate::check::index::{Meaning, Mention, index};
-use crate::check::symbols::{Symbol, declared_anywhere};
+use crate::check::symbols::{Key, Symbol, declared_anywhere};
 use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, items, token_number};
 use crate::preprocess::{preprocess, written_at};
@@ -158,7 +158,7 @@ impl Cursor<'_> {
     /// The names that declare what this token means, with the definition first.
     pub(super) fn declarations(self, meaning: &Meaning) -> Vec<Span> {
         let (db, unit) = (self.db, self.unit());
-        let namesakes = || declared_anywhere(db, unit, self.text().into()).iter();
+        let namesakes = || declared_anywhere(db, unit, Key::Name(self.text().into())).iter();
         let mut spans: Vec<_> = match meaning {
             Meaning::Symbol(Symbol::Function(signature)) => {
                 let mut twins: Vec<_> =

@@ -116,7 +116,7 @@ fn of_call(open: Cursor<'_>, token: u32) -> Option<SignatureHelp> {
     for symbol in callee.symbols(name) {
         let ty = symbol.as_variable().and_then(|variable| special::as_subroutine(&variable.ty));
         let symbol =
-            ty.and_then(|ty| declared_anywhere(db, open.unit(), ty.clone()).first()).unwrap_or(symbol);
+            ty.and_then(|ty| declared_anywhere(db, open.unit(), ty.into()).first()).unwrap_or(symbol);
         let candidate = match symbol {
             Symbol::Function(signature) | Symbol::SubroutineType(signature) => (
                 label(db, open.unit(), signature),

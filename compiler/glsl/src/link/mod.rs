@@ -14,7 +14,7 @@ use rspirv::spirv::Op as Spv;
 use rustc_hash::FxHashSet;
 
 use crate::check::layout;
-use crate::check::symbols::{Symbol, declared_anywhere};
+use crate::check::symbols::{Key, Symbol, declared_anywhere};
 use crate::check::{DECODER, check_header};
 use crate::item::{items, unit_dialect};
 use crate::lower::{function_ir, initializer_ir, spread_through_globals};
@@ -140,7 +140,7 @@ impl Linker<'_> {
 
     fn why_missing(&self, symbol: &str) -> String {
         let name = symbol.split('.').next().unwrap_or_default();
-        match declared_anywhere(self.db, self.unit, name.into()) {
+        match declared_anywhere(self.db, self.unit, Key::Name(name.into())) {
             [Symbol::SubroutineType(_), ..] => format!("no function is a `subroutine({name})`"),
             _ => format!("`{name}` has a prototype, but no body"),
         }
@@ -149,12 +149,12 @@ impl Linker<'_> {
     /// SPIR-V gives a decoding function a pointer to its block, and learns the block's size from that.
     fn decoder(&self, name: Name, decode: &Function) -> Option<Arc<Function>> {
         let types: Vec<_> = decode.body.params.iter().map(|&param| decode.ty(param)).collect();
-        let referent = declared_anywhere(self.db, self.unit, types[0].as_struct()?.name.clone())
+        let referent = declared_anywhere(self.db, self.unit, Key::from(&types[0].as_struct()?.name))
             .iter()
             .find_map(|symbol| match symbol {
-                Symbol::Reference(referent, _) => referent.as_ref(),
-                _ => None,
-            })?;
+            Symbol::Reference(referent, _) => referent.as_ref(),
+            _ => None,
+        })?;
         let mut decoder = Function::new(name, decode.result.clone());
         decoder.span = decode.span;
         let block = decoder.add_param(Type::pointer(Space::Physical, referent.stored.clone()));

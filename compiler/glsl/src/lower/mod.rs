@@ -12,14 +12,16 @@ mod statements;
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use lanescope_ir::{Attributes, Builder, Function, Global, Inst, Length, Name, Space, Type, Value};
+use lanescope_ir::{
+    Attributes, Builder, Function, Global, Home, Inst, Length, Name, SourceVariable, Space, Type, Value,
+};
 use lanescope_source::{Db, Span};
 use rustc_hash::FxHashMap;
 
 use crate::builtins::overload::{Param, Passing};
 use crate::check::{check_body, check_header, decorations};
 use crate::extension::Extension;
-use crate::hir::{Body, LocalId};
+use crate::hir::{Binding, Body, Local, LocalId, Variable};
 use crate::item::Item;
 use crate::special;
 use crate::survey::{Adjustments, adjustments};
@@ -86,11 +88,16 @@ fn is_bindless(db: &dyn Db, item: Item<'_>) -> bool {
 pub(crate) fn initializer_ir(db: &dyn Db, declaration: Item<'_>) -> Option<Arc<Function>> {
     let checked = check_header(db, declaration);
     let span = checked.body.statements.first()?.span;
-    let mut func = Function::new(format!("{}.init", checked.symbols.last()?.0).into(), Type::Void);
+    let mut func = Function::new(format!("{}.init", checked.named().next_back()?.0).into(), Type::Void);
     func.span = span;
     let precise = Lowerer::new(db, declaration.unit(db), &mut func, &checked.body).finish(span);
     precise::mark(&mut func, precise);
     Some(func.into())
+}
+
+/// An array with no size that was never indexed has one element.
+fn sized_type(local: &Local) -> Type {
+    if is_unsized_array(&local.ty) { with_length(&local.ty, Length::Fixed(1)) } else { local.ty.clone() }
 }
 
 impl<'a> Lowerer<'a> {
@@ -112,10 +119,29 @@ impl<'a> Lowerer<'a> {
     /// Lowers the statements, and gives the precise values. `end` is where control leaves if they do not return.
     fn finish(mut self, end: Span) -> Vec<Value> {
         self.statements(&self.body.statements);
-        self.b.loc.span = end;
+        self.begin_statement(end);
         self.return_if_reached();
+        self.b.func.debug.statements.sort_unstable_by_key(|statement| statement.start);
+        self.b.func.debug.variables = self.source_variables(end);
         self.b.finish();
         self.precise
+    }
+
+    /// Those that the code reaches. `end` is the function's last token.
+    fn source_variables(&self, end: Span) -> Vec<SourceVariable> {
+        let describe = |(variable, scope_end): &(Arc<Variable>, u32)| {
+            let (home, ty) = match variable.binding {
+                Binding::Local(id) => match self.locals[id]? {
+                    Slot::Pointer(pointer) => (Home::Memory(pointer), sized_type(&self.body.locals[id])),
+                    Slot::Value(value) => (Home::Value(value), variable.ty.clone()),
+                },
+                Binding::Constant(ref constant) => (Home::Constant(constant.clone()), variable.ty.clone()),
+                _ => return None,
+            };
+            let scope = Span { end: end.end.min(*scope_end), ..variable.span };
+            Some(SourceVariable { name: variable.name.clone(), ty, scope, home })
+        };
+        self.body.scopes.iter().filter_map(describe).collect()
     }
 
     fn parameter(&mut self, id: LocalId, param: &Param) {
@@ -150,13 +176,7 @@ impl<'a> Lowerer<'a> {
             return pointer;
         }
         let local = &self.body.locals[id];
-        // An array with no size that was never indexed.
-        let ty = if is_unsized_array(&local.ty) {
-            with_length(&local.ty, Length::Fixed(1))
-        } else {
-            local.ty.clone()
-        };
-        let pointer = self.b.variable(&ty);
+        let pointer = self.b.variable(&sized_type(local));
         self.b.func[pointer].name = Some(local.name.clone());
         self.b.func.decorate(pointer, decorations(local.words & Words::RELAXED));
         self.locals[id] = Some(Slot::Pointer(pointer));

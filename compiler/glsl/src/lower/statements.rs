@@ -17,9 +17,20 @@ impl Lowerer<'_> {
         }
     }
 
+    pub(super) fn begin_statement(&mut self, span: Span) {
+        self.b.loc.span = span;
+        self.b.func.debug.statements.push(span);
+    }
+
     fn statement(&mut self, statement: &Statement) {
         let span = statement.span;
-        self.b.loc.span = span;
+        match &statement.kind {
+            StatementKind::If { condition: head, .. } | StatementKind::Switch(head, ..) => {
+                self.begin_statement(head.span)
+            }
+            StatementKind::Loop(_) => {}
+            _ => self.begin_statement(span),
+        }
         match &statement.kind {
             StatementKind::Declare(id, value) => {
                 let pointer = self.declare(*id);
@@ -87,6 +98,7 @@ impl Lowerer<'_> {
         let test = |lowerer: &mut Self, is_first: bool| {
             if let Some(condition) = repeated.condition.as_ref().filter(|_| repeated.tests_first == is_first)
             {
+                lowerer.begin_statement(condition.span);
                 let value = lowerer.value(condition);
                 lowerer.b.loc.span = condition.span;
                 lowerer.b.jump_if(value, false, Op::Break, construct, &[]);
@@ -100,7 +112,10 @@ impl Lowerer<'_> {
         self.breakable.pop();
 
         self.b.enter(construct, &[]);
-        repeated.step.iter().for_each(|step| self.effects(step));
+        if let Some(step) = &repeated.step {
+            self.begin_statement(step.span);
+            self.effects(step);
+        }
         test(self, false);
         self.close_region(construct, Op::Repeat, keyword);
     }

@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::builtins::variables::{self, Kind};
 use crate::check::layout::{Group, Meaning, Setting};
-use crate::check::symbols::Symbol;
+use crate::check::symbols::{Key, Symbol};
 use crate::check::{UnitFacts, check_body, check_header};
 use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
@@ -172,7 +172,7 @@ impl Survey {
     /// A built-in cannot change once code has used it.
     fn check_redeclarations(
         &mut self,
-        symbols: &[(Name, Symbol)],
+        symbols: &[(Key, Symbol)],
         facts: &UnitFacts,
         used: &FxHashMap<Name, Span>,
     ) {
@@ -187,19 +187,20 @@ impl Survey {
             );
             Some(())
         };
-        if let Some((_, Symbol::Block(storage, span))) = symbols.first()
-            && symbols[0].0.starts_with("gl_")
+        if let Some((Key::Name(name), Symbol::Block(storage, span))) = symbols.first()
+            && name.starts_with("gl_")
         {
-            let blocks = variables::BLOCKS
-                .iter()
-                .filter(|block| block.name == symbols[0].0 && block.storage == *storage);
+            let blocks =
+                variables::BLOCKS.iter().filter(|block| block.name == name && block.storage == *storage);
             let members = variables::ALL
                 .iter()
                 .filter(|row| row.kind == Kind::PerVertex && *storage == Storage::Out)
                 .map(|row| row.name);
             blocks.filter_map(|block| block.instance).chain(members).find_map(|name| clash(name, *span));
-        } else if !facts.settings.is_empty() || symbols.iter().any(|(name, _)| name == "gl_FragCoord") {
-            symbols.iter().find_map(|(name, symbol)| clash(name, symbol.as_variable()?.span));
+        } else if !facts.settings.is_empty()
+            || symbols.iter().any(|(key, _)| key.name().is_some_and(|name| name == "gl_FragCoord"))
+        {
+            symbols.iter().find_map(|(key, symbol)| clash(key.name()?, symbol.as_variable()?.span));
         }
     }
 

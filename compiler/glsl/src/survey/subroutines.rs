@@ -30,7 +30,7 @@ impl Survey {
                     "by this one",
                 );
             }
-            let namesakes = declared_anywhere(db, unit, function.name.clone()).iter();
+            let namesakes = declared_anywhere(db, unit, (&function.name).into()).iter();
             if let Some(other) =
                 namesakes.filter_map(Symbol::as_function).find(|it| it.symbol != function.symbol)
             {

@@ -1,6 +1,8 @@
 //! What the front end makes of particular constructs.
 
+use crate::types::Spelled;
 use expect_test::{Expect, expect};
+use lanescope_ir::Home;
 use lanescope_ir::text::Printer;
 
 use super::module;
@@ -343,4 +345,49 @@ fn a_call_through_a_subroutine_uniform_is_a_switch_over_indices() {
             }
         "#]],
     );
+}
+
+#[test]
+fn a_function_knows_its_statements_and_its_variables() {
+    let source = "#version 450
+        float shade(int n, inout vec2 uv) {
+            const float scale = 2.0;
+            float sum = 0.0;
+            for (int i = 0; i < n; i++) {
+                uint sum = i;
+                uv.x += sum;
+            }
+            return sum * scale;
+        }";
+    let (db, unit) = crate::test_db::TestDb::unit(&[("a.frag", source)]);
+    let func = crate::function_ir(&db, crate::definition(&db, unit, "shade").unwrap()).clone().unwrap();
+    let describe = |&statement: &lanescope_source::Span| {
+        let spell = |variable: &lanescope_ir::SourceVariable| {
+            let home = match &variable.home {
+                Home::Memory(_) => "&",
+                Home::Value(_) => "",
+                Home::Constant(_) => "const ",
+            };
+            format!("{home}{} {}", Spelled(&variable.ty), variable.name)
+        };
+        let visible: Vec<_> = func.debug.variables_at(statement).map(spell).collect();
+        format!(
+            "{} | {}\n",
+            &source[crate::locate(&db, unit, statement).unwrap().range()],
+            visible.join(", ")
+        )
+    };
+    expect![[r#"
+        sum = 0.0 | int n, &vec2 uv, const float scale, &float sum
+        i = 0 | int n, &vec2 uv, const float scale, &float sum, &int i
+        i < n | int n, &vec2 uv, const float scale, &float sum, &int i
+        i++ | int n, &vec2 uv, const float scale, &float sum, &int i
+        sum = i | int n, &vec2 uv, const float scale, &float sum, &int i, &uint sum
+        uv.x += sum; | int n, &vec2 uv, const float scale, &float sum, &int i, &uint sum
+        return sum * scale; | int n, &vec2 uv, const float scale, &float sum
+        } | int n, &vec2 uv, const float scale, &float sum
+    "#]]
+    .assert_eq(&func.debug.statements.iter().map(describe).collect::<String>());
+    let stores = func.walk().filter(|&inst| func[inst].op == lanescope_ir::Op::StoreDeref);
+    assert!(stores.map(|inst| func.debug.statement_at(func[inst].loc.span)).all(|found| found.is_some()));
 }

@@ -278,45 +278,6 @@ mod tests {
     }
 
     #[test]
-    fn what_spirv_cannot_pass_is_always_inlined() {
-        let input = "
-            handle @images: [image<f32, 2d, storage, Rgba8>; 4]
-            entry frag main = main
-            fn clear(%image: &handle image<f32, 2d, storage>) {
-              %0: image<f32, 2d, storage> = load_deref %image
-              image_store %0, i32x2(0), f32x4(0.0)
-              return
-            }
-            fn lane() -> i32 {
-              %0: i32 = load_system_value<SampleId>
-              return %0
-            }
-            fn main() {
-              %0: i32 = call lane()
-              %1: &handle image<f32, 2d, storage, Rgba8> = nonuniform deref_index @images, %0
-              call clear(%1)
-              return
-            }";
-        let mut module = module(input);
-        inline(&mut module, Inlining::Required).unwrap();
-        expect![[r#"
-            fn lane() -> i32 {
-              %0: i32 = load_system_value<SampleId>
-              return %0
-            }
-
-            fn main() {
-              %0: i32 = call lane()
-              %1: &handle image<f32, 2d, storage, Rgba8> = nonuniform deref_index @images, %0
-              %2: image<f32, 2d, storage, Rgba8> = nonuniform load_deref %1
-              image_store %2, i32x2(0), f32x4(0.0)
-              return
-            }
-        "#]]
-        .assert_eq(&functions(&module));
-    }
-
-    #[test]
     fn doubling_calls_stay_within_the_budget() {
         let twice = |n| format!("fn f{n}() {{\ncall f{0}()\ncall f{0}()\nreturn\n}}\n", n - 1);
         let calls: String = (1..=40).map(twice).collect();

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use lanescope_ir::{
-    ArrayType, Constant, ConstantData, Function, Global, Length, Member, Module, OpaqueType, SpecConstant,
-    SpecKind, StructType, Type, TypeOperand, Value, ValueDef, validate,
+    ArrayType, Constant, ConstantData, Function, Global, Home, Length, Member, Module, OpaqueType,
+    SpecConstant, SpecKind, StructType, Type, TypeOperand, Value, ValueDef, validate,
 };
 use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
@@ -75,6 +75,12 @@ impl Specializer<'_> {
             }
         }
         replacements.apply(func);
+        for variable in &mut func.debug.variables {
+            variable.ty = self.ty(&variable.ty);
+            if let Home::Constant(constant) = &mut variable.home {
+                *constant = self.constant(constant);
+            }
+        }
     }
 
     fn global(&mut self, global: &Global) -> Arc<Global> {

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use lanescope_ir::{
-    Attributes, Decoration, EntryPoint, Function, Imm, InstFlags, Name, Op, Space, Type, ValueDef,
-    validate_function,
+    Attributes, DebugInfo, Decoration, EntryPoint, Function, Home, Imm, InstFlags, Name, Op, SourceVariable,
+    Space, Type, ValueDef, validate_function,
 };
-use lanescope_source::Diagnostic;
+use lanescope_source::{Diagnostic, Span};
 use rspirv::spirv::{FunctionControl, Op as Spv};
 use rustc_hash::FxHashMap;
 
+use super::debug::{DebugVariable, describes};
 use super::declarations::{Declarations, Def};
 use super::emit::Emitter;
 use super::graph::Graph;
@@ -78,8 +79,10 @@ pub(super) fn translate(
     body.instructions(1..first_label)?;
     body.compute_deferred()?;
     flow::build(&mut body, &graph, &nodes)?;
+    let debug = body.debug_info();
     let places = if let std::borrow::Cow::Owned(more) = body.places { Some(more) } else { None };
     let mut func = e.finish();
+    func.debug = debug;
     scope::bring_into_scope(&mut func)?;
     validate_function(&func)?;
     Ok(Some((func, places)))
@@ -108,6 +111,32 @@ fn signature(module: &Declarations, function: Id) -> Read<(&Name, Type, &[Id])> 
 impl<'a> Body<'a> {
     pub(super) fn error(&self, index: u32, message: impl Into<String>) -> Diagnostic {
         self.piece.error(index, message)
+    }
+
+    fn debug_info(&mut self) -> DebugInfo {
+        let (piece, module) = (self.piece, self.module);
+        let span = |places: &Range<u32>| Span { anchor: piece.anchor, start: places.start, end: places.end };
+        let describe = |variable: &DebugVariable| {
+            let Local { held: Held::Term(holder), ty } = self.local(variable.holder).ok()? else {
+                return None;
+            };
+            let constant = self.e.func.borrow().as_constant(holder.value).cloned();
+            let (home, stored) = match constant {
+                _ if holder.is_pointer() => (Home::Memory(holder.value), holder.pointee()),
+                // A pointer that is held as a number has no type that a person could read it by.
+                _ if module.pointer_info(ty?).is_some() => return None,
+                constant => (
+                    constant.map_or(Home::Value(holder.value), Home::Constant),
+                    module.data_type(ty?).ok()?.clone(),
+                ),
+            };
+            let ty = variable.ty.clone().filter(|ty| describes(ty, &stored)).unwrap_or(stored);
+            Some(SourceVariable { name: variable.name.clone(), ty, scope: span(&variable.scope), home })
+        };
+        DebugInfo {
+            variables: piece.debug.variables.iter().filter_map(describe).collect(),
+            statements: piece.debug.statements.iter().map(span).collect(),
+        }
     }
 
     /// Starts the function with the constants that it has to compute, each after those that it is made of.

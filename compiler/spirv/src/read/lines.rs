@@ -3,10 +3,10 @@
 use rspirv::spirv::{NonsemanticShaderDebuginfo100Op as Debug, Op as Spv};
 use rustc_hash::FxHashMap;
 
+use super::debug::DEBUG_SET;
 use crate::SourceLine;
 use crate::words::{Id, decode_string, instructions};
 
-const DEBUG_SET: &str = "NonSemantic.Shader.DebugInfo.";
 const DEBUG_SOURCE: u32 = Debug::DebugSource as u32;
 const DEBUG_LINE: u32 = Debug::DebugLine as u32;
 const DEBUG_NO_LINE: u32 = Debug::DebugNoLine as u32;

@@ -9,6 +9,7 @@ mod arithmetic;
 mod binary;
 mod body;
 mod constants;
+mod debug;
 mod declarations;
 mod emit;
 mod flow;

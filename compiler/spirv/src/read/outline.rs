@@ -1,15 +1,17 @@
 //! Checks a module against the grammar, and cuts it into its declarations and its functions.
 //!
-//! Names and decorations go to the piece that defines their target, and debug information is left
-//! out. A fault within a function spoils only that function.
+//! Names and decorations go to the piece that defines their target, and debug information to the
+//! function that it describes. A fault within a function spoils only that function.
 
 use lanescope_ir::{Decoration, Name, SourceLanguage};
 use lanescope_source::{Anchor, Code, Diagnostic, Span};
 use rspirv::grammar::OperandKind as Kind;
+use rspirv::grammar::reflect::is_block_terminator;
 use rspirv::spirv::{FunctionParameterAttribute, Op as Spv};
 use rustc_hash::FxHashMap;
 
 use super::Read;
+use super::debug::DebugReader;
 use super::piece::{FIRST_LOCAL, Notes, Piece};
 use crate::grammar::{self, Context, Row};
 use crate::words::{HEADER_WORDS, Id, decode_string};
@@ -287,11 +289,26 @@ fn decoration(kind: u32, literals: &[u32]) -> Notes {
 
 impl Cutter<'_> {
     fn copy(&mut self, words: &[u32], owners: &[Option<usize>]) {
+        let (mut debug, mut place) = (DebugReader::default(), 0);
         for (index, (instruction, owner)) in crate::words::instructions(words).zip(owners).enumerate() {
-            if let Some(owner) = *owner
-                && let Err(rule) = self.instruction(owner, index, instruction)
-            {
+            let op = Spv::from_u32(instruction[0] & 0xffff).unwrap_or(Spv::Nop);
+            debug.note(op, &instruction[1..], place);
+            let Some(owner) = *owner else { continue };
+            if let Err(rule) = self.instruction(owner, index, instruction) {
                 self.state.spoil(owner, fault_at(index, rule));
+            }
+            if owner != DECLARATIONS {
+                debug.note_place(place, is_block_terminator(op));
+                place = self.state.origins[owner].len() as u32;
+            }
+            if op == Spv::FunctionEnd {
+                let State { pieces, ids, .. } = &mut self.state;
+                let own = |id| ids.get(&id).filter(|(home, _)| [owner, DECLARATIONS].contains(home));
+                let described = debug.finish_function(|id| Some(own(id)?.1));
+                if let Ok(piece) = &mut pieces[owner] {
+                    piece.debug = described;
+                }
+                place = 0;
             }
         }
     }

@@ -9,6 +9,7 @@ use lanescope_source::{Anchor, Code, Diagnostic, Span};
 use rspirv::spirv::Op as Spv;
 use rustc_hash::FxHashMap;
 
+use super::debug::FunctionDebug;
 use crate::grammar::{self, Row};
 use crate::words::Id;
 
@@ -26,6 +27,7 @@ pub struct Piece {
     pub(super) global_uses: Vec<(u32, Id)>,
     /// Of the ids that it defines, and of their members.
     pub(super) notes: FxHashMap<(Id, Option<u32>), Notes>,
+    pub(super) debug: FunctionDebug,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

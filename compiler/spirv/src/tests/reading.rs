@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 use lanescope_interpret::interpret;
-use lanescope_ir::Module;
+use lanescope_ir::{Constant, Home, Module, Type};
 use lanescope_passes::pipeline;
 use lanescope_resources::{Binding, Dispatch, Resources};
 
@@ -303,4 +303,66 @@ fn a_damaged_module_is_refused_or_compiled() {
         _ = crate::write(&module, &crate::Options::default());
     }
     assert!((100..1500).contains(&taken), "{taken}");
+}
+
+#[test]
+fn debug_information_gives_statements_and_variables() {
+    let module = read_text(
+        r#"OpCapability Shader
+        OpExtension "SPV_KHR_non_semantic_info"
+        %1 = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        %file = OpString "a.hlsl"
+        %int_name = OpString "int"
+        %cell_name = OpString "Cell"
+        %count_name = OpString "count"
+        %outer_name = OpString "outer"
+        %inner_name = OpString "inner"
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %zero = OpConstant %uint 0
+        %one = OpConstant %uint 1
+        %two = OpConstant %uint 2
+        %signed = OpConstant %uint 4
+        %bits = OpConstant %uint 32
+        %2 = OpTypeStruct %uint
+        %pointer = OpTypePointer Function %2
+        %empty = OpConstantNull %2
+        %source = OpExtInst %void %1 35 %file
+        %int = OpExtInst %void %1 2 %int_name %bits %signed %zero
+        %member = OpExtInst %void %1 11 %count_name %int %source %one %zero %zero %bits %zero
+        %cell = OpExtInst %void %1 10 %cell_name %one %source %one %zero %source %cell_name %bits %zero %member
+        %function = OpExtInst %void %1 20 %file %void %source %one %zero %source %file %zero %one
+        %block = OpExtInst %void %1 21 %source %two %zero %function
+        %outer = OpExtInst %void %1 26 %outer_name %cell %source %one %zero %function %zero
+        %inner = OpExtInst %void %1 26 %inner_name %int %source %two %zero %block %zero
+        %expression = OpExtInst %void %1 31
+        %main = OpFunction %void None %signature
+        %start = OpLabel
+        %3 = OpVariable %pointer Function
+        %10 = OpExtInst %void %1 23 %function
+        %11 = OpExtInst %void %1 103 %source %one %one %zero %zero
+        %12 = OpExtInst %void %1 28 %outer %3 %expression
+        OpStore %3 %empty
+        %13 = OpExtInst %void %1 23 %block
+        %14 = OpExtInst %void %1 103 %source %two %two %zero %zero
+        %15 = OpExtInst %void %1 29 %inner %two %expression
+        %4 = OpLoad %2 %3
+        OpStore %3 %4
+        %16 = OpExtInst %void %1 23 %function
+        %17 = OpExtInst %void %1 103 %source %signed %signed %zero %zero
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let debug = &module.functions[0].debug;
+    let names =
+        |&statement| debug.variables_at(statement).map(|it| it.name.as_str()).collect::<Vec<_>>().join(" ");
+    assert_eq!(debug.statements.iter().map(names).collect::<Vec<_>>(), ["outer", "outer inner", "outer"]);
+    let [outer, inner] = &debug.variables[..] else { panic!("{debug:?}") };
+    let cell = outer.ty.as_struct().unwrap();
+    assert_eq!((&*cell.name, &*cell.members[0].name, &cell.members[0].ty), ("Cell", "count", &Type::S32));
+    assert_eq!((&inner.ty, &inner.home), (&Type::S32, &Home::Constant(Constant::i32(2))));
 }

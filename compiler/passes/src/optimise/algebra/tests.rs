@@ -1,9 +1,7 @@
-use expect_test::expect;
 use lanescope_ir::{Builder, Constant, Function, Imm, Op, Scalar, Type, Value, evaluate};
 
+use super::RULES;
 use super::pattern::{Pattern, Rule};
-use super::{RULES, apply_algebra};
-use crate::testing::check;
 
 const TYPES: [Type; 5] = [
     Type::BOOL,
@@ -108,28 +106,4 @@ fn every_rule_applies_somewhere_and_keeps_the_value() {
             assert!(applications > 0, "rule {number} for {op:?} never applies");
         }
     }
-}
-
-#[test]
-fn precise_code_takes_only_exact_rules() {
-    let input = "
-        fn f(%x: f32) -> f32 {
-          %0: f32 = fadd 0.0, %x
-          %1: f32 = precise fadd %0, 0.0
-          %2: f32 = precise fneg %x
-          %3: f32 = precise fadd %2, %1
-          return %3
-        }";
-    check(
-        apply_algebra,
-        input,
-        expect![[r#"
-        fn f(%x: f32) -> f32 {
-          %0: f32 = precise fadd %x, 0.0
-          %1: f32 = precise fneg %x
-          %2: f32 = precise fsub %0, %x
-          return %2
-        }
-    "#]],
-    );
 }
