@@ -383,6 +383,22 @@ fn a_relaxed_atomic_names_no_storage() {
     );
 }
 
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_coherent_image_can_be_read_back_and_run() {
+    let source = format!(
+        "#pragma use_vulkan_memory_model\n{COUNTERS}layout(binding = 1, r32ui) coherent uniform uimage2D image;
+        void main() {{ imageStore(image, ivec2(0), uvec4(7)); sum = imageLoad(image, ivec2(0)).x; }}"
+    );
+    let (sandbox, name) = sandbox_for("comp", &source);
+    sandbox.run(&format!("build {name} -o first.spv")).success();
+    let wanted =
+        ["OpImageWrite MakeTexelAvailable NonPrivateTexel", "OpImageRead MakeTexelVisible NonPrivateTexel"];
+    expect_in(&disassembled(&sandbox, "first.spv", "-O"), &wanted);
+    let printed = sandbox.run("run first.spv --buffer 0.0=zero:8 --image 0.1=1x1 --print 0.0").success();
+    assert!(printed.contains("sum = 7"), "{printed}");
+}
+
 const REFLECTED: &str = r#"
     OpCapability Shader
     OpExtension "SPV_GOOGLE_hlsl_functionality1"

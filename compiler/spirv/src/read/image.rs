@@ -1,10 +1,11 @@
 //! The instructions on images.
 
-use lanescope_ir::{ImageOperands as Optional, Imm, Op};
+use lanescope_ir::{Access, ImageOperands as Optional, Imm, Op, ValueDef};
 use rspirv::spirv::{ImageOperands as Mask, Op as Spv};
 
 use super::body::{Body, Outcome};
 use super::piece::Instruction;
+use super::term::Term;
 
 /// In the order of their operands, which is the same in both.
 const OPERANDS: [(Mask, Optional); 9] = [
@@ -18,6 +19,12 @@ const OPERANDS: [(Mask, Optional); 9] = [
     (Mask::MIN_LOD, Optional::MIN_LOD),
     (Mask::NONTEMPORAL, Optional::NON_TEMPORAL),
 ];
+
+/// Those of the Vulkan memory model.
+const MEMORY_OPERANDS: Mask = Mask::MAKE_TEXEL_AVAILABLE
+    .union(Mask::MAKE_TEXEL_VISIBLE)
+    .union(Mask::NON_PRIVATE_TEXEL)
+    .union(Mask::VOLATILE_TEXEL);
 
 /// The opcode, what the instruction's name implies, and how many operands come before its mask.
 fn form(inst: Instruction<'_>) -> Option<(Op, Optional, usize)> {
@@ -44,6 +51,7 @@ fn form(inst: Instruction<'_>) -> Option<(Op, Optional, usize)> {
 
 impl<'a> Body<'a> {
     pub(super) fn image(&mut self, inst: Instruction<'a>) -> Option<Outcome<'a>> {
+        let mut access = Access::default();
         let (op, imm, ids) = match inst.op {
             Spv::SampledImage => (Op::SampledImage, Imm::None, inst.operands.into()),
             Spv::Image => (Op::ImageOf, Imm::None, inst.operands.into()),
@@ -56,23 +64,44 @@ impl<'a> Body<'a> {
                 let is_signed = self.data(inst.operands[0]).ok()?.ty().as_image()?.scalar.is_signed();
                 // The writer says that again, from the type.
                 let redundant = if is_signed { Mask::SIGN_EXTEND } else { Mask::ZERO_EXTEND };
-                // The rest, such as the Vulkan memory model's, make the instruction opaque.
-                if !(known | redundant).contains(mask) {
+                let is_loaded =
+                    self.data(inst.operands[0]).ok()?.producer().is_some_and(|it| it.op == Op::LoadDeref);
+                let of_memory = if is_loaded { MEMORY_OPERANDS } else { Mask::NONE };
+                // Any other makes the instruction opaque.
+                if !(known | redundant | of_memory).contains(mask) {
                     return None;
                 }
-                (
-                    op,
-                    Imm::Image(implied | given),
-                    [&inst.operands[..fixed], inst.operands.get(fixed + 1..).unwrap_or_default()].concat(),
-                )
+                let mut ids =
+                    [&inst.operands[..fixed], inst.operands.get(fixed + 1..).unwrap_or_default()].concat();
+                access.is_volatile = mask.contains(Mask::VOLATILE_TEXEL);
+                access.is_non_private = mask.contains(Mask::NON_PRIVATE_TEXEL);
+                if mask.intersects(Mask::MAKE_TEXEL_AVAILABLE | Mask::MAKE_TEXEL_VISIBLE) {
+                    access.coherence = Some(self.scope(ids.pop()?).ok()?);
+                }
+                (op, Imm::Image(implied | given), ids)
             }
         };
-        Some(self.all_data(&ids).and_then(|args| {
+        Some(self.all_data(&ids).and_then(|mut args| {
+            if access != Access::default() {
+                args[0] = self.loaded_with(args[0], access);
+            }
             if op == Op::ImageStore {
                 self.e.effect(op, imm, &args);
                 return Ok(None);
             }
             Ok(Some(self.e.op_with(op, imm, &args, Some(&self.result_type(inst)?))))
         }))
+    }
+
+    /// The image again, from a pointer that says how its texels are accessed.
+    fn loaded_with(&self, image: Term<'a>, access: Access) -> Term<'a> {
+        let Some(load) = image.producer() else { return image };
+        let pointer =
+            self.e.op_with(Op::DerefAccess, Imm::Access(access), &[self.e.term(load.args[0])], None);
+        let (again, mut func) = (pointer.load(), self.e.func.borrow_mut());
+        if let ValueDef::Result(inst) = func[again.value].def {
+            func[inst].flags = load.flags;
+        }
+        again
     }
 }
