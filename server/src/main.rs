@@ -1,6 +1,7 @@
 //! The `lanescope` binary: a command line and a language server over one compiler.
 
 mod cli;
+mod log;
 mod lsp;
 
 use std::process::ExitCode;

@@ -125,3 +125,52 @@ fn saving_builds_what_the_command_line_would() {
     assert_eq!(editor.wait_for("lanescope/built", |_| true)["ok"], false);
     assert_eq!(editor.sandbox.read("out/a.comp.spv"), editor.sandbox.read("direct.spv"));
 }
+
+#[test]
+fn the_log_reaches_the_editor_at_the_level_that_it_asks_for() {
+    let mut editor = opened(&[]);
+    let wait_for_entry = |editor: &mut Editor, text: &str| {
+        editor.wait_for("window/logMessage", |entry| entry["message"].as_str().unwrap().contains(text))
+    };
+    assert_eq!(wait_for_entry(&mut editor, "has started")["type"], 3);
+    editor.ask_at("definition", "a.comp", "GAIN");
+    editor.notify("workspace/didChangeConfiguration", json!({ "settings": { "logLevel": "debug" } }));
+    editor.ask_at("hover", "a.comp", "GAIN");
+    editor.ask_at("hover", "a.comp", "main");
+    let first = wait_for_entry(&mut editor, "received textDocument/");
+    assert!(first["type"] == 4 && first["message"].as_str().unwrap().ends_with("hover"), "{first}");
+    wait_for_entry(&mut editor, "passes{");
+}
+
+#[test]
+fn opening_a_document_brings_in_what_changed_on_disk() {
+    let mut editor = opened(&[("b.comp", SHADER)]);
+    editor.sandbox.write("gain.glsl", "const float LOSS = 7.0;\n");
+    editor.open("b.comp");
+    assert_eq!(editor.diagnostics("b.comp").len(), 1);
+    assert_eq!(editor.diagnostics("a.comp").len(), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn through_a_link_it_finds_the_project_of_the_command_line_and_answers_in_the_clients_spelling() {
+    let sandbox = Sandbox::with(&[
+        ("real/lanescope.toml", "include = ['lib']\n[build]\non-save = true"),
+        ("real/lib/gain.glsl", "const float GAIN = 7.0;\n"),
+        ("real/src/a.comp", SHADER),
+        ("real/src/b.comp", &SHADER.replace("gain.glsl", "near.glsl")),
+        ("real/src/near.glsl", "const float GAIN = 7.0;\n"),
+    ]);
+    sandbox.link("link", "real/src");
+    assert_eq!(sandbox.run("check link/a.comp").err, "");
+    let workspace = lsp_types::Url::from_file_path(sandbox.path("link")).unwrap();
+    let mut editor = Editor::start(sandbox, json!({ "rootUri": workspace }));
+    for (shader, header) in [("link/a.comp", "real/lib/gain.glsl"), ("link/b.comp", "link/near.glsl")] {
+        editor.open(shader);
+        assert_eq!(editor.diagnostics(shader), [] as [Value; 0]);
+        assert_eq!(editor.ask_at("definition", shader, "GAIN")["uri"], editor.uri(header));
+    }
+    editor.save("link/a.comp");
+    let built = editor.wait_for("lanescope/built", |_| true);
+    assert_eq!(built["outputs"], json!([editor.uri("real/build/src/a.comp.spv")]));
+}

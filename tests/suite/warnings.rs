@@ -157,3 +157,67 @@ fn vulkan_stages_must_agree_by_binding() {
         ],
     );
 }
+
+const VERTEX: &str = "#version 450
+    layout(binding = 0) uniform Frame { mat4 view; vec4 tint; } frame;
+    layout(location = 0) out vec2 uv;
+    void main() { gl_Position = frame.view[0]; uv = vec2(1); }";
+const FRAGMENT: &str = "#version 450
+    layout(binding = 0) uniform Frame { vec4 tint; } frame;
+    layout(location = 0) in vec3 uv;
+    layout(location = 0) out vec4 colour;
+    void main() { colour = frame.tint + uv.x; }";
+
+#[test]
+fn a_glsl_stage_is_matched_with_one_in_another_language() {
+    let sandbox = Sandbox::with(&[("elsewhere/a.vert", VERTEX), ("a.frag", FRAGMENT)]);
+    let check = || sandbox.run("check a.frag --message-format short").err;
+    sandbox.run("build elsewhere/a.vert -o a.vert.spv").success();
+    let beside_spirv = check();
+    expect![[r#"
+        a.frag:3:34: warning: this reads a `vec3` at location 0, and the vertex stage, in `a.vert.spv`, writes a `vec2` there
+        a.frag:2:54: warning: `Frame` has `vec4 tint` at offset 0, and in the vertex stage, in `a.vert.spv`, it has `vec4 tint` at offset 64
+    "#]].assert_eq(&beside_spirv);
+    for (view, name) in [("code", "a.vert.spvasm"), ("ir", "a.vert.lir")] {
+        sandbox.write(name, sandbox.run(&format!("show {view} elsewhere/a.vert")).success());
+        assert_eq!(check(), beside_spirv.replace("a.vert.spv", name));
+    }
+    // Its own source counts, and not what was once built from it.
+    sandbox.write(
+        "a.vert",
+        VERTEX.replace("vec2", "vec3").replace("mat4 view; ", "").replace("view[0]", "tint"),
+    );
+    assert_eq!(check(), "");
+    sandbox.write("lanescope.toml", "[[pipeline]]\nstages = ['elsewhere/../a.vert.spv', 'a.frag']");
+    assert_eq!(check(), beside_spirv);
+}
+
+#[test]
+fn a_spirv_stage_is_matched_with_the_glsl_before_it() {
+    let sandbox = Sandbox::with(&[("a.vert", VERTEX), ("elsewhere/a.frag", FRAGMENT)]);
+    let assembly = sandbox.run("show code elsewhere/a.frag").success();
+    let check = |assembly: &str| {
+        sandbox.write("a.frag.spvasm", assembly);
+        let messages = sandbox.run("check a.frag.spvasm --message-format short").err;
+        messages
+            .lines()
+            .map(|line| format!("{}\n", line.split_once("warning: ").unwrap().1))
+            .collect::<String>()
+    };
+    expect![[r#"
+        this reads a `f32x3` at location 0, and the vertex stage, in `a.vert`, writes a `f32x2` there
+        `Frame` has `f32x4 tint` at offset 0, and in the vertex stage, in `a.vert`, it has `f32x4 tint` at offset 64
+    "#]]
+    .assert_eq(&check(&assembly));
+    let stripped: Vec<_> = assembly.lines().filter(|line| !line.contains("Name ")).collect();
+    expect![[r#"
+        this reads a `f32x3` at location 0, and the vertex stage, in `a.vert`, writes a `f32x2` there
+        `Frame` has `f32x4` at offset 0, and in the vertex stage, in `a.vert`, it has `mat4x4<f32> view` at offset 0
+    "#]]
+    .assert_eq(&check(&stripped.join("\n")));
+    sandbox.write(
+        "a.vert",
+        VERTEX.replace("vec2", "vec4").replace("mat4 view; ", "").replace("view[0]", "tint"),
+    );
+    assert_eq!(check(&assembly), "");
+}

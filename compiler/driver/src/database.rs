@@ -1,25 +1,66 @@
 //! The salsa database. A clone is a snapshot, and a change waits until all snapshots are dropped.
+//!
+//! All that is known of the disk is an input: files, where folders lead, and what they list. Only the methods of
+//! [`Database`] load them. A query gets a [`Db`], which can just look up what has been loaded.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use lanescope_glsl::{Unit, UnitOptions};
-use lanescope_source::{Contents, Db, File, Files, real_path};
+use lanescope_language::{Unit, UnitOptions};
+use lanescope_source::{Contents, Db, File};
 use rustc_hash::FxHashMap;
-use salsa::Setter;
+use salsa::{Database as _, Setter};
 
-/// The contents that stand in for the disk's, by real path and then by the path that they were given for.
-type Buffers = BTreeMap<PathBuf, BTreeMap<PathBuf, Contents>>;
+use crate::disk::{self, Stamp};
+
+/// Where one spelling of a folder's path leads. It is an input so that a link which changes has its users redone.
+#[salsa::input]
+struct Folder {
+    #[returns(deref)]
+    real_path: PathBuf,
+}
+
+/// The paths in a real folder, in order.
+#[salsa::input]
+pub(crate) struct Listing {
+    #[returns(deref)]
+    pub paths: Vec<PathBuf>,
+}
+
+/// The inputs by path, which all snapshots share. Each has a note of what was last seen on disk, so that a
+/// [`DiskScanner`] needs no snapshot.
+#[derive(Default)]
+struct Inputs {
+    folders: FxHashMap<PathBuf, (Folder, PathBuf)>,
+    files: FxHashMap<PathBuf, (File, Stamp)>,
+    listings: FxHashMap<PathBuf, Listing>,
+    /// The contents that stand in for the disk's, by real path and then by the path that they were given for.
+    buffers: BTreeMap<PathBuf, BTreeMap<PathBuf, Contents>>,
+}
+
+/// A unit, and the count of changes at which its files were last loaded.
+type Units = FxHashMap<(File, UnitOptions), (Unit, Option<u64>)>;
 
 #[salsa::db]
 #[derive(Clone, Default)]
 pub struct Database {
     storage: salsa::Storage<Self>,
-    files: Files,
-    buffers: Arc<Mutex<Buffers>>,
-    units: Arc<Mutex<FxHashMap<(File, UnitOptions), Unit>>>,
-    pub(crate) good_projects: Arc<Mutex<FxHashMap<File, Arc<crate::project::Project>>>>,
+    inputs: Arc<Mutex<Inputs>>,
+    units: Arc<Mutex<Units>>,
+    /// The text that each project file had when it last had no error.
+    good_projects: Arc<Mutex<FxHashMap<File, Arc<str>>>>,
+    /// How often an input has been changed.
+    changes: u64,
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A path as its folder and its name. One that ends in `..` is all folder.
+fn split(path: &Path) -> (&Path, &Path) {
+    path.parent().zip(path.file_name().map(Path::new)).unwrap_or((path, Path::new("")))
 }
 
 #[salsa::db]
@@ -27,76 +68,157 @@ impl salsa::Database for Database {}
 
 #[salsa::db]
 impl Db for Database {
-    fn file(&self, path: &Path) -> File {
-        self.files.get_or_load(self, path, || {
-            let real = real_path(path);
-            let contents = self.contents_at(path, &real);
-            (real, contents)
+    fn loaded_file(&self, path: &Path) -> File {
+        let (folder, name) = split(path);
+        let folder = lock(&self.inputs).folders.get(folder).map(|&(folder, _)| folder);
+        let canonical = folder.map(|folder| folder.real_path(self).join(name));
+        let known = canonical.and_then(|path| Some(lock(&self.inputs).files.get(&path)?.0));
+        known.unwrap_or_else(|| {
+            // A language's `load_files` has missed it. Saying so is better than a false "not found".
+            tracing::error!(path = %path.display(), "a query asked for a file that was not loaded");
+            self.report_untracked_read();
+            let reason = "lanescope did not load it, which is a fault in lanescope";
+            File::new(self, path.to_owned(), path.to_owned(), Contents::Unreadable(reason.into()))
         })
     }
 }
 
+impl Inputs {
+    /// A path's own buffer goes before one of the same file under another name.
+    fn buffer(&self, path: &Path, real: &Path) -> Option<Contents> {
+        self.buffers.get(real).and_then(|all| all.get(path).or(all.values().next())).cloned()
+    }
+}
+
 impl Database {
-    fn buffers(&self) -> MutexGuard<'_, Buffers> {
-        self.buffers.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// A path's own buffer goes before one of the same file under another name, and that before the disk.
-    fn contents_at(&self, path: &Path, real: &Path) -> Contents {
-        let buffer = self.buffers().get(real).and_then(|all| all.get(path).or(all.values().next())).cloned();
-        buffer.unwrap_or_else(|| Contents::read(path))
-    }
-
-    /// Returns whether the contents have changed, which cancels the queries of every snapshot.
-    fn refresh(&mut self, file: File) -> bool {
-        let contents = self.contents_at(file.path(self), file.real_path(self));
-        let differs = *file.contents(self) != contents;
-        if differs {
-            file.set_contents(self).to(contents);
+    /// The one spelling of a file's path, as [`disk::canonical_path`] gave it when its folder was last looked at.
+    pub fn canonical_path(&self, path: &Path) -> PathBuf {
+        let (folder, name) = split(path);
+        let mut inputs = lock(&self.inputs);
+        if let Some((_, real)) = inputs.folders.get(folder) {
+            return real.join(name);
         }
-        differs
+        let real = disk::real_folder(folder);
+        inputs.folders.insert(folder.to_owned(), (Folder::new(self, real.clone()), real.clone()));
+        real.join(name)
+    }
+
+    /// The file that a path leads to, which is read on first use.
+    pub fn file(&self, path: &Path) -> File {
+        let path = self.canonical_path(path);
+        let mut inputs = lock(&self.inputs);
+        if let Some(&(file, _)) = inputs.files.get(&path) {
+            return file;
+        }
+        let stamp = Stamp::of(&path);
+        let real = stamp.real_path(&path);
+        let contents = inputs.buffer(&path, &real).unwrap_or_else(|| read_stamped(&path, stamp));
+        let file = File::new(self, path.clone(), real, contents);
+        inputs.files.insert(path, (file, stamp));
+        file
+    }
+
+    /// What is in the folder of a file, which is listed on first use.
+    pub(crate) fn listing_around(&self, file: File) -> Listing {
+        let folder = split(file.path(self)).0.to_owned();
+        let list = |folder: &PathBuf| Listing::new(self, disk::list(folder));
+        *lock(&self.inputs).listings.entry(folder).or_insert_with_key(list)
+    }
+
+    /// The unit of a root and its options. Inputs are never freed, so there is just one. `load_files` is called
+    /// for it unless that has been done since the last change.
+    pub(crate) fn unit(&self, root: File, options: &UnitOptions, load_files: impl FnOnce(Unit)) -> Unit {
+        let key = (root, options.clone());
+        let new = || (Unit::new(self, root, options.clone()), None);
+        let (unit, loaded_at) = *lock(&self.units).entry(key.clone()).or_insert_with(new);
+        if loaded_at != Some(self.changes) {
+            load_files(unit);
+            lock(&self.units).insert(key, (unit, Some(self.changes)));
+        }
+        unit
+    }
+
+    pub(crate) fn good_projects(&self) -> MutexGuard<'_, FxHashMap<File, Arc<str>>> {
+        lock(&self.good_projects)
     }
 
     /// Has these contents stand in for a file, under each of its names, until [`Self::release`].
     pub fn set_contents(&mut self, path: &Path, contents: Contents) {
-        let own = self.files.get_or_load(self, path, || (real_path(path), contents.clone()));
-        self.buffers().entry(own.real_path(self).to_owned()).or_default().insert(path.to_owned(), contents);
-        self.refresh_all_names(own);
+        let file = self.file(path);
+        let (path, real) = (file.path(self).to_owned(), file.real_path(self).to_owned());
+        lock(&self.inputs).buffers.entry(real).or_default().insert(path, contents);
+        self.update_all_names(file);
     }
 
-    /// Leaves a file to the disk again. Returns whether that changes it.
+    /// Leaves a file to the disk again. `path` is canonical, or was when the contents were set. Returns whether
+    /// that changes the file.
     pub fn release(&mut self, path: &Path) -> bool {
-        let own = self.file(path);
-        self.buffers().get_mut(own.real_path(self)).and_then(|all| all.remove(path));
-        self.refresh_all_names(own)
+        let Some(&(file, _)) = lock(&self.inputs).files.get(path) else { return false };
+        lock(&self.inputs).buffers.get_mut(file.real_path(self)).and_then(|all| all.remove(path));
+        self.update_all_names(file)
     }
 
-    fn refresh_all_names(&mut self, own: File) -> bool {
-        let names: Vec<_> = self.files.all().into_iter().filter(|file| file.is_same(self, own)).collect();
-        names.into_iter().fold(false, |changed, file| self.refresh(file) | changed)
+    fn update_all_names(&mut self, file: File) -> bool {
+        let is_a_name = |other: &File| other.is_same(self, file);
+        let names: Vec<_> =
+            lock(&self.inputs).files.values().map(|known| known.0).filter(is_a_name).collect();
+        names.into_iter().fold(false, |changed, name| self.update(name, disk::read) | changed)
     }
 
-    /// Catches up with the disk, where links may lead elsewhere by now. Returns whether any file has changed.
-    pub fn reload(&mut self) -> bool {
-        {
-            let mut buffers = self.buffers();
-            for (path, contents) in std::mem::take(&mut *buffers).into_values().flatten() {
-                buffers.entry(real_path(&path)).or_default().insert(path, contents);
+    /// Gives a file its buffer, or else what is on disk. Returns whether that is a change, which cancels the
+    /// queries of every snapshot.
+    fn update(&mut self, file: File, on_disk: impl FnOnce(&Path) -> Contents) -> bool {
+        let buffer = lock(&self.inputs).buffer(file.path(self), file.real_path(self));
+        let contents = buffer.unwrap_or_else(|| on_disk(file.path(self)));
+        let differs = *file.contents(self) != contents;
+        if differs {
+            file.set_contents(self).to(contents);
+            self.changes += 1;
+        }
+        differs
+    }
+
+    pub fn disk_scanner(&self) -> DiskScanner {
+        DiskScanner(self.inputs.clone())
+    }
+
+    /// Takes in what a scan has found. Returns whether any input has changed.
+    pub fn apply(&mut self, found: DiskChanges) -> bool {
+        let before = self.changes;
+        for (spelling, folder, real) in found.folders {
+            folder.set_real_path(self).to(real.clone());
+            lock(&self.inputs).folders.insert(spelling, (folder, real));
+            self.changes += 1;
+        }
+        for (listing, paths) in found.listings {
+            if listing.paths(self) != paths {
+                listing.set_paths(self).to(paths);
+                self.changes += 1;
             }
         }
-        self.files.all().into_iter().fold(false, |changed, file| {
-            let real = real_path(file.path(self));
-            let has_moved = real != file.real_path(self);
-            if has_moved {
-                file.set_real_path(self).to(real);
+        // Every buffer has to be under its new real path before any file looks for one.
+        for ReadFile { file, stamp, real_path, .. } in &found.files {
+            let (path, old) = (file.path(self).to_owned(), file.real_path(self).to_owned());
+            lock(&self.inputs).files.insert(path.clone(), (*file, *stamp));
+            if old != *real_path {
+                file.set_real_path(self).to(real_path.clone());
+                self.changes += 1;
+                let buffers = &mut lock(&self.inputs).buffers;
+                if let Some(buffer) = buffers.get_mut(&old).and_then(|all| all.remove(&path)) {
+                    buffers.entry(real_path.clone()).or_default().insert(path, buffer);
+                }
             }
-            self.refresh(file) | has_moved | changed
-        })
+        }
+        for ReadFile { file, contents, .. } in found.files {
+            self.update(file, |_| contents);
+        }
+        self.changes != before
     }
 
     /// A database of its own with the same buffers, which has yet to read anything from the disk.
     pub fn afresh(&self) -> Database {
-        Database { buffers: Arc::new(self.buffers().clone().into()), ..Database::default() }
+        let inputs = Inputs { buffers: lock(&self.inputs).buffers.clone(), ..Inputs::default() };
+        Database { inputs: Arc::new(inputs.into()), ..Database::default() }
     }
 
     /// Runs `query` on a snapshot. `None` means that a change cancelled it.
@@ -104,9 +226,68 @@ impl Database {
         salsa::Cancelled::catch(std::panic::AssertUnwindSafe(|| query(&self))).ok()
     }
 
-    /// Inputs are never freed, so there is one for each distinct root and options.
-    pub(crate) fn unit(&self, root: File, options: &UnitOptions) -> Unit {
-        let mut units = self.units.lock().unwrap_or_else(PoisonError::into_inner);
-        *units.entry((root, options.clone())).or_insert_with(|| Unit::new(self, root, options.clone()))
+    /// A database that tells `observe` of each query that it executes.
+    #[cfg(test)]
+    pub(crate) fn observed(observe: impl Fn(salsa::DatabaseKeyIndex) + Send + Sync + 'static) -> Database {
+        let on_event = move |event: salsa::Event| {
+            if let salsa::EventKind::WillExecute { database_key } = event.kind {
+                observe(database_key);
+            }
+        };
+        Database { storage: salsa::Storage::new(Some(Box::new(on_event))), ..Database::default() }
+    }
+}
+
+fn read_stamped(path: &Path, stamp: Stamp) -> Contents {
+    if stamp == Stamp::Absent { Contents::Missing } else { disk::read(path) }
+}
+
+/// Looks for what has changed on disk. It is no snapshot, so no edit waits for it.
+pub struct DiskScanner(Arc<Mutex<Inputs>>);
+
+/// What a scan has found, for [`Database::apply`].
+pub struct DiskChanges {
+    /// Those that lead elsewhere by now: the spelling, the input and the new real path.
+    folders: Vec<(PathBuf, Folder, PathBuf)>,
+    listings: Vec<(Listing, Vec<PathBuf>)>,
+    /// Those whose stamps do not prove them unchanged.
+    files: Vec<ReadFile>,
+}
+
+struct ReadFile {
+    file: File,
+    stamp: Stamp,
+    real_path: PathBuf,
+    contents: Contents,
+}
+
+impl DiskScanner {
+    /// Reads a file again only if its size, its inode or its time of change is new.
+    pub fn scan(self) -> DiskChanges {
+        let (folders, files, listings) = {
+            let inputs = lock(&self.0);
+            (inputs.folders.clone(), inputs.files.clone(), inputs.listings.clone())
+        };
+        let moved = |(spelling, (folder, old)): (PathBuf, _)| {
+            let real = disk::real_folder(&spelling);
+            (real != old).then_some((spelling, folder, real))
+        };
+        let read = |(path, (file, old)): (PathBuf, _)| {
+            let stamp = Stamp::of(&path);
+            (!stamp.proves_unchanged_since(old)).then(|| ReadFile {
+                file,
+                stamp,
+                real_path: stamp.real_path(&path),
+                contents: read_stamped(&path, stamp),
+            })
+        };
+        let known = files.len();
+        let changes = DiskChanges {
+            folders: folders.into_iter().filter_map(moved).collect(),
+            listings: listings.into_iter().map(|(folder, listing)| (listing, disk::list(&folder))).collect(),
+            files: files.into_iter().filter_map(read).collect(),
+        };
+        tracing::debug!(known, read = changes.files.len(), "scanned the disk");
+        changes
     }
 }

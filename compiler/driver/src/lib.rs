@@ -1,38 +1,59 @@
 //! The database, projects, pipelines and views: all that the command line and the editor ask.
 //!
-//! They ask the same questions here, so they cannot disagree.
+//! They ask the same questions here, so they cannot disagree. Each module imports only from those above it
+//! in this list:
+//!
+//! - `error`, `output`, `target` and `options` say what is asked for, and how it can fail.
+//! - `disk` reads files, and `database` holds them as inputs.
+//! - `language` has the front ends other than GLSL's, and `shader` is one unit in any language.
+//! - `warnings` and `diagnostics` say what is wrong with a shader.
+//! - `pipeline` runs the passes on its IR, and `backend` turns the result into a target's bytes.
+//! - `view` shows any of those steps to a person.
+//! - `project` reads `lanescope.toml`, and `stages` relates a shader to the others of its pipeline.
+//! - `check`, `build` and `init` are the commands' work.
 
-mod compile;
-mod cpu;
+mod backend;
+pub mod build;
+mod check;
 mod database;
+mod diagnostics;
+pub mod disk;
 mod error;
-pub mod gpu;
-mod lines;
+pub mod init;
+mod language;
 mod options;
 mod output;
+mod pipeline;
 pub mod project;
 mod shader;
-mod spirv_input;
+pub mod stages;
+mod target;
+#[cfg(test)]
+mod tests;
 pub mod view;
 mod warnings;
 
-pub use compile::{Purpose, compile, input, optimised_module, parse_scalar};
-pub use database::Database;
+pub use backend::{Artifact, compile};
+pub use build::STACK_BYTES;
+pub use check::check;
+pub use database::{Database, DiskChanges, DiskScanner};
 pub use error::{Error, Report};
-pub use lanescope_glsl::{FunctionInfo, UnitOptions, Word, editor};
 pub use lanescope_ir::{Stage, TargetEnv};
-pub use lanescope_source::{Contents, Db, Diagnostic, File, Location, Severity, has_suffix};
-pub use lines::{index_lines, line_index};
-pub use options::{Options, Target};
+pub use lanescope_language::{FunctionInfo, Language, UnitOptions, editor, rename};
+pub use lanescope_source::{
+    Code, Contents, Db, Diagnostic, File, Location, Position, Severity, has_suffix, index_lines, line_index,
+};
+pub use options::Options;
 pub use output::{check_suffix, depfile, write_as_named, write_atomically};
-pub use shader::{Position, Shader};
+pub use pipeline::{Purpose, input, optimised_module, parse_scalar};
+pub use shader::Shader;
+pub use stages::shader_at;
+pub use target::Target;
 
-/// SPIR-V assembly, as an editor sees it.
-pub mod assembly {
-    pub use lanescope_spirv::{Assembly, Role};
+/// The GPU targets, whose code may take an outside program to finish.
+pub mod gpu {
+    pub use lanescope_gpu::{Figure, Gpu};
 
-    pub use crate::spirv_input::assembly;
+    pub use crate::backend::gpu::lowered;
+    pub use crate::view::gpu::{Code, Compiled, code};
 }
-
-/// The stack that a thread needs to compile code nested up to the limits. Little of it is ever touched.
-pub const STACK_BYTES: usize = 512 << 20;

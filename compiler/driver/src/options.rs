@@ -1,16 +1,13 @@
 //! How a shader is to be compiled.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use lanescope_cpu::Architecture;
-use lanescope_glsl::UnitOptions;
 use lanescope_gpu::Gpu;
+use lanescope_language::UnitOptions;
 use lanescope_passes::lower::subgroups::{Machine, Profile, ProfileSpec};
 
-use crate::error::unknown;
+use crate::target::Target;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -53,12 +50,22 @@ impl Default for Options {
 impl Options {
     /// What the subgroups of the target can do.
     pub fn machine(&self) -> Result<Machine, String> {
-        if let Target::Gpu(gpu) = self.target {
-            return crate::gpu::machine(self, gpu);
-        }
         let profile =
             self.profile.as_ref().map(|name| Profile::named(name, &self.own_profiles)).transpose()?;
-        Machine::new(profile, self.subgroup_size)
+        match self.target {
+            Target::Spirv | Target::Cpu(_) => Machine::new(profile, self.subgroup_size),
+            Target::Gpu(gpu) => self.gpu_machine(gpu, profile),
+        }
+    }
+
+    /// The profile is the GPU's own unless another is named, and the size is one that the GPU has.
+    fn gpu_machine(&self, gpu: Gpu, named: Option<Profile>) -> Result<Machine, String> {
+        let profile =
+            named.map_or_else(|| Profile::named(gpu.profile(self.subgroup_size), &BTreeMap::new()), Ok)?;
+        // A profile may be meant for a project's other targets, so its size holds only where it can.
+        let usual = Machine::new(Some(profile.clone()), None)?.size();
+        let wanted = self.subgroup_size.or(usual.filter(|_| gpu.subgroup_size(usual).is_ok()));
+        Machine::new(Some(profile), Some(gpu.subgroup_size(wanted)?))
     }
 
     /// What written SPIR-V may assume of the device. A project's profile makes no promise about the size.
@@ -67,58 +74,6 @@ impl Options {
         match self.subgroup_size.is_none() && self.profile == self.project_profile {
             true => Machine::new(machine.profile().cloned().map(Profile::for_any_size), None),
             false => Ok(machine),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Target {
-    Spirv,
-    Cpu(Architecture),
-    Gpu(Gpu),
-}
-
-impl Target {
-    pub(crate) fn all() -> impl Iterator<Item = Target> {
-        [Target::Spirv]
-            .into_iter()
-            .chain(Architecture::ALL.map(Target::Cpu))
-            .chain(Gpu::all().map(Target::Gpu))
-    }
-
-    /// What follows a shader's name in the name of its output.
-    pub(crate) fn suffix(self) -> &'static str {
-        match self {
-            Target::Spirv => "spv",
-            Target::Cpu(Architecture::Host) => "o",
-            Target::Cpu(Architecture::X86_64) => "x86-64.o",
-            Target::Cpu(Architecture::Aarch64) => "aarch64.o",
-            Target::Gpu(_) => "ptx",
-        }
-    }
-}
-
-impl FromStr for Target {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Target, String> {
-        match name {
-            "spirv" => Ok(Target::Spirv),
-            _ if let Some(cpu) = Architecture::ALL.into_iter().find(|cpu| cpu.name() == name) => {
-                Ok(Target::Cpu(cpu))
-            }
-            _ if let Some(gpu) = Gpu::from_name(name) => Ok(Target::Gpu(gpu)),
-            _ => Err(unknown("target", name, Target::all().map(|target| target.to_string()))),
-        }
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Target::Spirv => f.write_str("spirv"),
-            Target::Cpu(cpu) => f.write_str(cpu.name()),
-            Target::Gpu(gpu) => gpu.fmt(f),
         }
     }
 }

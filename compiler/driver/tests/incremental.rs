@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use lanescope_driver::view::{self, Kind, Request};
-use lanescope_driver::{Contents, Database, Error, Location, Options, Shader, editor};
+use lanescope_driver::{Contents, Database, Error, Location, Options, shader_at};
 
 const PATHS: [&str; 2] = ["/nonexistent/a.comp", "/nonexistent/b.glsl"];
 const TEXTS: [&str; 2] = [
@@ -62,7 +62,7 @@ fn edit(text: &str, random: &mut fastrand::Rng) -> String {
 
 /// Everything that a user can be shown, and whether the shader compiles.
 fn all_answers(db: &Database) -> (Vec<String>, bool) {
-    let shader = Shader::new(db, Path::new(PATHS[0]), &Default::default());
+    let shader = shader_at(db, Path::new(PATHS[0]), &Default::default());
     let place = |at: Location| format!("{}:{:?}", at.file.path(db).display(), at.range());
     let reports = shader.diagnostics(db);
     let mut answers: Vec<_> =
@@ -84,7 +84,7 @@ fn all_answers(db: &Database) -> (Vec<String>, bool) {
             });
         }
     }
-    let words = editor::classify(db, shader.unit().unwrap(), shader.root(db));
+    let words = shader.editor().classify(db, shader.root(db)).unwrap();
     answers.extend(words.iter().map(|word| format!("{} {:?}", place(word.at), word.kind)));
     (answers, reports.iter().all(|report| !report.is_error()))
 }

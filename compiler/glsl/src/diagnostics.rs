@@ -9,12 +9,11 @@ use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, NEVER, since};
 use crate::guess::suggest_opengl;
 use crate::item::{ItemKind, item_index, items, preprocessor_diagnostics, resolve_diagnostic, unit_dialect};
-use crate::resources::binding_clashes;
 use crate::survey::survey;
 use crate::unit::Unit;
 
 /// The errors and warnings, in source order.
-pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> {
+pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> {
     let dialect = unit_dialect(db, unit);
     if let Some(reason) = refusal(dialect) {
         return vec![resolve_diagnostic(db, unit, Diagnostic::error(Code::Unavailable, Span::NONE, reason))];
@@ -28,7 +27,6 @@ pub fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> {
         }
     }
     found.extend_from_slice(&survey(db, unit).diagnostics);
-    found.extend_from_slice(binding_clashes(db, unit));
     found.sort_by_cached_key(|diagnostic| (item_index(db, unit, diagnostic.at.anchor), diagnostic.at.start));
     if let Some(extension) = &dialect.unsupported_extension {
         // Nothing can be said of code that may be using it, but that the first error may be its doing.

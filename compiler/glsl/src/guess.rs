@@ -21,7 +21,7 @@ pub fn api_evidence(db: &dyn Db, unit: Unit) -> ApiEvidence {
 }
 
 /// A warning at the token that made the unit OpenGL's, if that was a guess.
-pub fn opengl_guess(db: &dyn Db, unit: Unit) -> Option<Diagnostic<Location>> {
+pub(crate) fn opengl_guess(db: &dyn Db, unit: Unit) -> Option<Diagnostic<Location>> {
     let reason = preprocess(db, unit).reason_for_opengl.as_ref()?;
     let (at, labels) = reason.place.clone().filter(|_| !unit_dialect(db, unit).is_vulkan())?;
     let warning = Diagnostic::warning(
@@ -52,7 +52,7 @@ pub(crate) fn suggest_opengl(db: &dyn Db, unit: Unit, found: &mut [Diagnostic<Lo
 }
 
 /// An edit that gives a declaration the location or the binding that it lacks.
-pub struct MissingLayout {
+pub(crate) struct MissingLayout {
     /// Such as `binding = 2`.
     pub qualifier: String,
     /// Where `text` is to be inserted.
@@ -61,7 +61,7 @@ pub struct MissingLayout {
 }
 
 /// For the declaration that has a name at `name`. The number is the first that is free.
-pub fn missing_layout(db: &dyn Db, unit: Unit, name: Location) -> Option<MissingLayout> {
+pub(crate) fn missing_layout(db: &dyn Db, unit: Unit, name: Location) -> Option<MissingLayout> {
     let (survey, dialect) = (survey(db, unit), unit_dialect(db, unit));
     let (item, _) = tokens_at(db, unit, name.file, name.start)?;
     let mut declared = survey.globals.iter().filter(|(_, variable)| variable.span.anchor == item.anchor(db));

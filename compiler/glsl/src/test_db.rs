@@ -3,7 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use lanescope_source::{Contents, Db, File, Files};
+use lanescope_source::{Contents, Db, File};
+use rustc_hash::FxHashMap;
 use salsa::{Database, DatabaseKeyIndex, Event, EventKind, Setter};
 
 use crate::unit::{Unit, UnitOptions};
@@ -12,7 +13,7 @@ use crate::unit::{Unit, UnitOptions};
 #[derive(Clone)]
 pub(crate) struct TestDb {
     storage: salsa::Storage<Self>,
-    files: Files,
+    files: Arc<Mutex<FxHashMap<PathBuf, File>>>,
     log: Arc<Mutex<Vec<DatabaseKeyIndex>>>,
 }
 
@@ -21,7 +22,7 @@ impl Database for TestDb {}
 
 #[salsa::db]
 impl Db for TestDb {
-    fn file(&self, path: &Path) -> File {
+    fn loaded_file(&self, path: &Path) -> File {
         // Every folder exists here, and there are no links.
         let step = |mut real: PathBuf, component| {
             if component != Component::ParentDir || !real.pop() {
@@ -29,8 +30,9 @@ impl Db for TestDb {
             }
             real
         };
-        self.files
-            .get_or_load(self, path, || (path.components().fold(PathBuf::new(), step), Contents::Missing))
+        let path = path.components().filter(|&it| it != Component::CurDir).fold(PathBuf::new(), step);
+        let missing = |path: &PathBuf| File::new(self, path.clone(), path.clone(), Contents::Missing);
+        *self.files.lock().unwrap().entry(path).or_insert_with_key(missing)
     }
 }
 
@@ -49,22 +51,22 @@ impl TestDb {
             }
         };
         let mut db =
-            TestDb { storage: salsa::Storage::new(Some(Box::new(record))), files: Files::default(), log };
+            TestDb { storage: salsa::Storage::new(Some(Box::new(record))), files: Arc::default(), log };
         for (path, text) in files {
             db.write(path, text);
         }
-        let unit = Unit::new(&db, db.file(Path::new(files[0].0)), options);
+        let unit = Unit::new(&db, db.loaded_file(Path::new(files[0].0)), options);
         (db, unit)
     }
 
     /// Creates or replaces a file.
     pub(crate) fn write(&mut self, path: &str, text: &str) {
-        self.file(Path::new(path)).set_contents(self).to(Contents::from_text(text));
+        self.loaded_file(Path::new(path)).set_contents(self).to(Contents::from_text(text));
     }
 
     /// Replaces the first `old` in a file, which must have one.
     pub(crate) fn edit(&mut self, path: &str, old: &str, new: &str) {
-        let text = self.file(Path::new(path)).text(self);
+        let text = self.loaded_file(Path::new(path)).text(self);
         assert!(text.contains(old), "`{old}` is not in {path}");
         self.write(path, &text.replacen(old, new, 1));
     }

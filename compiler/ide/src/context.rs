@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lanescope_driver::{Contents, Database, Db, File, Options, Report, Shader, UnitOptions};
-use lanescope_driver::{editor, project};
+use lanescope_driver::project::{self, Project};
+use lanescope_driver::{Contents, Database, File, Options, Report, Shader, UnitOptions, disk, shader_at};
 
 use super::figures::Figures;
 
@@ -17,6 +17,8 @@ pub struct Workspace {
     pub options: UnitOptions,
     /// The documents that are open.
     pub open: Vec<PathBuf>,
+    /// The folders that documents were opened in through a link, each with the workspace folder that has the link.
+    pub linked_folders: Vec<(PathBuf, PathBuf)>,
 }
 
 /// An open file within a shader: its own or, if it is a header, one that includes it.
@@ -25,11 +27,11 @@ pub struct Context {
     pub shader: Shader,
     pub options: Options,
     pub variant: Option<String>,
-    /// The names of all of the shader's.
+    /// The names of all the shader's variants.
     pub variants: Vec<String>,
     /// What is wrong with the project file, whose last good settings then hold.
     pub project_error: Option<Report>,
-    /// The latest for a GPU, if one is chosen.
+    /// The latest figures for a GPU, if one is chosen.
     pub figures: Option<Arc<Figures>>,
 }
 
@@ -46,7 +48,7 @@ impl Context {
         self.shader.root(db) == self.file
             && project::names_a_stage(path)
             && !project::is_shader_with_text(
-                db.last_good_project(path).0.as_deref(),
+                Project::last_good(db, path).0.as_deref(),
                 path,
                 Some(self.file.text(db)),
             )
@@ -64,7 +66,9 @@ impl Workspace {
             .iter()
             .filter(|folder| path.starts_with(folder))
             .max_by_key(|folder| folder.as_os_str().len());
-        around.map_or(path.parent().unwrap_or(path), PathBuf::as_path)
+        let linked =
+            || self.linked_folders.iter().find(|(real, _)| path.starts_with(real)).map(|(_, folder)| folder);
+        around.or_else(linked).map_or(path.parent().unwrap_or(path), PathBuf::as_path)
     }
 
     /// `root` is the shader's own file. With no variant named, the first is taken.
@@ -75,7 +79,7 @@ impl Workspace {
         root: &Path,
         variant: Option<&str>,
     ) -> Result<Context, String> {
-        let (project, project_error) = db.last_good_project(root);
+        let (project, project_error) = Project::last_good(db, root);
         let project = project.as_deref();
         let project::Variant { name, mut options } =
             project::variants(project, root, variant)?.swap_remove(0);
@@ -87,7 +91,7 @@ impl Workspace {
                 ..self.options.clone()
             };
         }
-        let (own, shader) = (db.file(path), Shader::new(db, root, &options.source));
+        let (own, shader) = (db.file(path), shader_at(db, root, &options.source));
         // The shader may reach the file under another name.
         let is_linked = |file: &File| file.is_same(db, own) && file.contents(db) == own.contents(db);
         let has_own_name = path == root || shader.files(db).any(|file| file == own);
@@ -120,25 +124,17 @@ impl Workspace {
 
     fn is_shader(&self, db: &Database, path: &Path) -> bool {
         let text = self.open.iter().any(|open| open == path).then(|| db.file(path).text(db));
-        project::is_shader_with_text(db.last_good_project(path).0.as_deref(), path, text)
+        project::is_shader_with_text(Project::last_good(db, path).0.as_deref(), path, text)
     }
 
     /// The shaders that could include a file, nearest first.
     fn shaders_around(&self, db: &Database, path: &Path) -> Vec<PathBuf> {
-        let mut shaders = match db.last_good_project(path).0 {
+        let mut shaders = match Project::last_good(db, path).0 {
             Some(project) => project.shaders(),
             None if self.folders.iter().any(|folder| path.starts_with(folder)) => {
                 project::glsl_under(self.folder_of(path))
             }
-            None => path
-                .ancestors()
-                .skip(1)
-                .take(2)
-                .flat_map(Path::read_dir)
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path())
-                .collect(),
+            None => path.ancestors().skip(1).take(2).flat_map(disk::list).collect(),
         };
         shaders.retain(|shader| self.is_shader(db, shader));
         shaders
@@ -169,13 +165,13 @@ impl Workspace {
         with_it.map_or_else(|| self.context(db, path, root, None), Ok)
     }
 
-    /// Every variant of every GLSL shader in the workspace and in the projects of `context` and `header`, starting
+    /// Every variant of every shader in the workspace and in the projects of `context` and `header`, starting
     /// with the one in `context`. A GLSL file that nothing includes counts as a shader, whatever its name.
     pub fn all_shaders(&self, db: &Database, context: &Context, header: File) -> Vec<Shader> {
         let (mut folders, mut roots) = (BTreeSet::from_iter(self.folders.clone()), BTreeSet::new());
         let own_root = context.shader.root(db).path(db);
         for path in [own_root, header.path(db)].into_iter().filter(|path| path.is_file()) {
-            folders.extend(db.last_good_project(path).0.map(|project| project.root.clone()));
+            folders.extend(Project::last_good(db, path).0.map(|project| project.root.clone()));
             roots.extend(self.shaders_around(db, path));
         }
         roots.extend(folders.iter().flat_map(|folder| project::possible_roots_under(db, folder)));
@@ -191,7 +187,7 @@ impl Workspace {
 
 /// The real paths of the files that some shaders include, in any branch of their `#if`s.
 pub fn included_files(db: &Database, shaders: impl Iterator<Item = Shader>) -> BTreeSet<&Path> {
-    let headers = shaders.filter_map(Shader::unit).flat_map(|unit| &editor::reachable_files(db, unit)[1..]);
+    let headers = shaders.flat_map(|shader| shader.reachable_files(db).skip(1));
     headers.map(|file| file.real_path(db)).collect()
 }
 

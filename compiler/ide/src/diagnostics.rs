@@ -1,6 +1,6 @@
 //! The diagnostics to draw in one file.
 
-use lanescope_driver::{Database, Diagnostic, Location, Report, Severity, project};
+use lanescope_driver::{Database, Diagnostic, Location, Report, Severity, check};
 
 use super::context::Context;
 
@@ -34,6 +34,6 @@ pub fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
         .project_error
         .clone()
         .map(|report| from_elsewhere(Report { severity: Severity::Warning, ..report }, top));
-    let found = project::check(db, context.shader, context.variant.as_deref());
+    let found = check(db, context.shader, context.variant.as_deref());
     of_project.into_iter().chain(found.into_iter().filter_map(place)).collect()
 }

@@ -17,7 +17,7 @@ pub struct Figures {
 }
 
 impl Figures {
-    /// Such as ` (+2)`, or nothing.
+    /// The change in a figure since the last save, such as ` (+2)`, or nothing.
     fn change(&self, figure: &Figure) -> String {
         let saved = self.saved.iter().find(|saved| saved.name == figure.name && saved.value != figure.value);
         saved.map_or(String::new(), |saved| {
@@ -25,7 +25,7 @@ impl Figures {
         })
     }
 
-    /// For a code lens, without what is zero and was.
+    /// One line for a code lens. A figure that is zero, and was so at the last save, is left out.
     pub fn summary(&self) -> String {
         let Ok(figures) = &self.now else { return format!("{}: no figures", self.gpu) };
         let telling = figures.iter().filter(|figure| figure.value > 0 || !self.change(figure).is_empty());
@@ -34,7 +34,7 @@ impl Figures {
         format!("{}: {}", self.gpu, parts.join(", "))
     }
 
-    /// For a hover.
+    /// Every figure on a line of its own, for a hover.
     pub fn table(&self) -> String {
         let figures = match &self.now {
             Ok(figures) => figures,

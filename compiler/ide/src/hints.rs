@@ -1,6 +1,6 @@
 //! Inlay hints: the names of parameters, the branches at which lanes may part, and each line's instructions.
 
-use lanescope_driver::{Database, Location, editor, line_index, view};
+use lanescope_driver::{Database, Location, line_index, view};
 use serde::Deserialize;
 
 use super::context::Context;
@@ -34,14 +34,11 @@ const COUNTED: &str = "In the code for the chosen GPU, with every inlined or unr
 /// Each with its offset, in order.
 pub fn hints(db: &Database, context: &Context, range: Location, wanted: Wanted) -> Vec<(u32, Hint)> {
     let (mut hints, shader) = (Vec::new(), context.shader);
-    if let Some(unit) = shader.unit().filter(|_| wanted.parameter_names) {
-        hints.extend(
-            editor::parameter_hints(db, unit, range)
-                .into_iter()
-                .map(|(at, name)| (at, Hint::Parameter(name.into()))),
-        );
+    if wanted.parameter_names {
+        let parameters = shader.editor().parameter_hints(db, range);
+        hints.extend(parameters.into_iter().map(|(at, name)| (at, Hint::Parameter(name.into()))));
     }
-    if wanted.divergent_branches && shader.unit().is_some() {
+    if wanted.divergent_branches {
         let is_within =
             |at: &Location| at.file == range.file && (range.start..=range.end).contains(&at.start);
         let mut functions = shader.functions(db);

@@ -3,16 +3,15 @@
 use lanescope_driver::view::{self, Explanation, Kind, Request};
 use lanescope_driver::{Database, FunctionInfo, Location, Options, editor};
 
-use super::assembly::Document;
 use super::context::Context;
 
 /// The profile that a subgroup call is explained for if the editor's settings name none.
 const DEFAULT_PROFILE: &str = "portable";
-/// Of a lowering.
+/// How many lines of a lowering a hover shows.
 const MAX_LINES: usize = 24;
 
 /// A code block that nothing in the text can close early.
-pub(super) fn fenced(language: &str, text: &str) -> String {
+fn fenced(language: &str, text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
@@ -27,33 +26,29 @@ fn escaped(text: &str) -> String {
 
 /// Markdown, and the text that it is about.
 pub fn hover(db: &Database, context: &Context, offset: u32) -> Option<(String, Location)> {
-    if let Some(assembly) = Document::of(db, context) {
-        return assembly.hover(offset);
-    }
     let Context { file, shader, options, .. } = context;
-    let (at, description) = editor::describe(db, shader.unit()?, *file, offset)?;
-    let (words, function) = (shader.words_at(db, *file, at.start), shader.function_at(db, *file, at.start));
+    let editor = shader.editor();
+    let (at, description) = editor.describe(db, *file, offset)?;
     let mut sections =
-        Vec::from_iter((!description.code.is_empty()).then(|| fenced("glsl", &description.code)));
+        Vec::from_iter((!description.code.is_empty()).then(|| fenced(shader.name(), &description.code)));
     sections.extend(description.notes.into_iter().chain(description.comment.as_deref().map(escaped)));
-    let named = editor::entity_at(db, shader.unit()?, *file, at.start)
-        .filter(|(_, entity)| entity.kind == editor::Kind::Function);
+    let named =
+        editor.entity_at(db, *file, at.start).filter(|(_, entity)| entity.kind == editor::Kind::Function);
     if let Some(defined) = named.and_then(|(_, entity)| entity.declarations.first().copied()) {
+        let is_its_head = |head: Location| head.file == defined.file && head.start == defined.start;
         let function = shader
             .function_at(db, defined.file, defined.start)
-            .filter(|it| shader.locate(db, it.span) == Some(defined));
+            .filter(|it| shader.locate(db, it.span).is_some_and(is_its_head));
         sections.extend(function.map(|function| describe_behaviour(db, context, &function)));
     }
     // The words of a macro are not what the cursor is on, but their subgroup operations still happen there.
-    for word in &words {
-        if let Some(function) = function.as_ref().filter(|_| word.description.is_some()) {
-            let options = Options {
-                profile: options.profile.clone().or(Some(DEFAULT_PROFILE.into())),
-                ..options.clone()
-            };
-            let explanation = view::explain_subgroup_call(db, *shader, &options, &function.symbol, word.span);
-            sections.extend(explanation.map(describe_lowering));
-        }
+    if let Some(function) = shader.function_at(db, *file, at.start) {
+        let options =
+            Options { profile: options.profile.clone().or(Some(DEFAULT_PROFILE.into())), ..options.clone() };
+        let explain = |name| view::explain_subgroup_call(db, *shader, &options, &function.symbol, name);
+        sections.extend(
+            editor.built_ins_at(db, *file, at.start).into_iter().filter_map(explain).map(describe_lowering),
+        );
     }
     (!sections.is_empty()).then(|| (sections.join("\n\n"), at))
 }
@@ -72,10 +67,6 @@ fn describe_lowering(Explanation { text, counts }: Explanation) -> String {
         lines.splice(MAX_LINES - 1.., ["// the subgroups view has the rest"]);
     }
     format!("{}\n\n{}", fenced("text", &format!("{names}\n{costs}")), fenced("lir", &lines.join("\n")))
-}
-
-pub(super) fn describe_function(db: &Database, context: &Context, function: &FunctionInfo) -> String {
-    format!("{}\n\n{}", fenced("glsl", &function.signature), describe_behaviour(db, context, function))
 }
 
 fn describe_behaviour(db: &Database, context: &Context, function: &FunctionInfo) -> String {

@@ -1,6 +1,9 @@
-//! Editor features, a file each. They work on paths and byte offsets, and know nothing of LSP.
+//! Editor features, a file each. They work on files and byte offsets, and know nothing of LSP.
+//!
+//! Nor do they know any source language: each asks a shader's `Language` for what it can do. Every path here is
+//! canonical, as `disk::canonical_path` spells it.
 
-pub mod assembly;
+pub mod complete;
 pub mod context;
 pub mod diagnostics;
 pub mod figures;

@@ -35,7 +35,7 @@ fn offer(kind: Kind, function: Option<&FunctionInfo>) -> Offer {
 }
 
 fn of_whole(context: &Context) -> impl Iterator<Item = Offer> {
-    let has = |kind: &Kind| *kind != Kind::Preprocessed || context.shader.spirv().is_none();
+    let has = |kind: &Kind| *kind != Kind::Preprocessed || context.shader.preprocessor().is_some();
     Kind::ALL.into_iter().filter(has).map(|kind| offer(kind, None))
 }
 

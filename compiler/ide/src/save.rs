@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use lanescope_driver::project::{self, Job, Project, affected_jobs, plan, run_jobs};
-use lanescope_driver::{Database, Db, Options};
+use lanescope_driver::build::{Job, Output, affected_jobs, plan, run_jobs};
+use lanescope_driver::project::{self, Project};
+use lanescope_driver::{Database, Options};
 
 #[derive(Default)]
 pub struct Built {
@@ -61,7 +62,7 @@ fn jobs_of(db: &Database, project: &Project, saved: &Path) -> Result<Vec<Job>, S
         for variant in project::variants(Some(project), &source, None)? {
             for target in project.targets() {
                 let options = Options { target: target?, ..variant.options.clone() };
-                let output = project.output(&source, &variant, options.target)?;
+                let output = Output::in_project(project, &source, &variant, options.target)?;
                 jobs.push(Job::new(&source, &variant, options, Some(output)));
             }
         }

@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 use std::path::PathBuf;
 
-use lanescope_driver::editor::{self, Outline};
-use lanescope_driver::{Contents, Database, Db, Shader, UnitOptions, project};
+use lanescope_driver::editor::Outline;
+use lanescope_driver::{Contents, Database, UnitOptions, disk, project, shader_at};
 
 use super::context::{Workspace, included_files};
 
@@ -24,7 +24,7 @@ pub fn symbols(db: &Database, workspace: &Workspace, query: &str) -> Vec<Outline
     // Only the files that could match become a part of the database.
     let may_match = |path: &&PathBuf| {
         workspace.open.contains(path)
-            || matches!(Contents::read(path), Contents::Text(text) if text.to_lowercase().contains(&query))
+            || matches!(disk::read(path), Contents::Text(text) if text.to_lowercase().contains(&query))
     };
     // A header with no sign of GLSL may be C, unless a shader includes it.
     let included = LazyCell::new(|| {
@@ -38,8 +38,8 @@ pub fn symbols(db: &Database, workspace: &Workspace, query: &str) -> Vec<Outline
     let of_file = |path: &PathBuf| {
         let own = workspace
             .context(db, path, path, None)
-            .map_or_else(|_| Shader::new(db, path, &UnitOptions::default()), |it| it.shader);
-        own.unit().map(|unit| editor::outline(db, unit, db.file(path))).unwrap_or_default()
+            .map_or_else(|_| shader_at(db, path, &UnitOptions::default()), |it| it.shader);
+        own.editor().outline(db, db.file(path)).unwrap_or_default()
     };
     let with_children = |mut symbol: Outline| {
         let children = std::mem::take(&mut symbol.children);

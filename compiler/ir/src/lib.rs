@@ -13,6 +13,7 @@ mod eval;
 mod function;
 mod hint;
 mod immediate;
+pub mod interface;
 pub mod layout;
 mod minifloat;
 mod module;

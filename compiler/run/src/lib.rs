@@ -51,10 +51,7 @@ impl<'db> Program<'db> {
         engine: Engine,
         local: Option<[u32; 3]>,
     ) -> Result<(Program<'db>, Vec<Report>), Error> {
-        let reports = shader.diagnostics(db);
-        if reports.iter().any(Report::is_error) {
-            return Err(Error::Input(reports));
-        }
+        let reports = shader.require_no_errors(db)?;
         let size = options.machine().map_err(Error::Usage)?.size();
         let subgroup_size = size.unwrap_or(Dispatch::default().subgroup_size);
         let is_native = engine == Engine::Cpu && SUBGROUP_SIZES.contains(&subgroup_size);
@@ -75,7 +72,7 @@ impl<'db> Program<'db> {
         let settings = lanescope_cpu::Options {
             subgroup_size,
             workgroup_size: local.or(Some([1; 3])),
-            is_for_opengl: shader.is_for_opengl(db, options),
+            is_for_opengl: shader.is_for_opengl(db),
         };
         let code = is_native.then(|| Executable::new(module, &module.entry_points[0], &settings));
         let code = code.transpose().map_err(|error| shader.failure(db, [error]))?;
@@ -147,7 +144,7 @@ impl<'db> Program<'db> {
     /// Whether it draws as OpenGL does, where y and texture coordinates point up.
     fn is_y_up(&self) -> bool {
         counts_rows_upwards(&self.module.entry_points[0])
-            || (self.stage() == Stage::Fragment && self.shader.is_for_opengl(self.db, &self.options))
+            || (self.stage() == Stage::Fragment && self.shader.is_for_opengl(self.db))
     }
 
     /// Between the rows of a PNG file and those of the image at a binding. A cube's faces are top-down everywhere.

@@ -28,6 +28,7 @@ codes! {
     errors {
         Unreadable "unreadable";
         ProjectFile "project-file";
+        Internal "internal";
         Unsupported "unsupported";
         Limit "limit";
         Preprocessor "preprocessor";

@@ -1,30 +1,29 @@
-//! Files as salsa inputs.
+//! Files as salsa inputs. Nothing here touches the disk.
 //!
-//! There is one [`File`] for each path that anyone asked about, present or not, so that a missing
-//! include is a dependency like any other. Links give a file several paths, and each has its own input,
-//! since the path decides where the file's own includes are looked for. Inputs keep salsa's lowest
-//! durability: a higher one stops it from reclaiming what old edits interned.
+//! A [`File`] is an id for one name in one real folder, present or not, so that a missing include is a
+//! dependency like any other. A link to a file has an id of its own, since the name gives the stage and its
+//! folder is where includes are looked for. Inputs keep salsa's lowest durability: a higher one stops it
+//! from reclaiming what old edits interned.
 
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: usize = 32 << 20;
 
+/// What a query can see. It has no way to the disk: the driver loads a shader's files before it asks about it.
 #[salsa::db]
 pub trait Db: salsa::Database {
-    /// The input for `path`, read from disk on first use.
-    fn file(&self, path: &Path) -> File;
+    /// The file that a path leads to, which has been loaded under this same spelling of its folder.
+    fn loaded_file(&self, path: &Path) -> File;
 }
 
 #[salsa::input(debug)]
 pub struct File {
+    /// Its folder with links and `..` resolved, and then its own name.
     #[returns(deref)]
     pub path: PathBuf,
-    /// What [`real_path`] gives. It is the same for all the names of one file.
+    /// Where that name leads if it is a link. This is the same for all the names of one file.
     #[returns(deref)]
     pub real_path: PathBuf,
     pub contents: Contents,
@@ -39,17 +38,15 @@ impl File {
         }
     }
 
+    /// What a new line in the file should end with.
+    pub fn line_break(self, db: &dyn Db) -> &'static str {
+        if self.text(db).contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
     /// Whether two are one file, perhaps under different names.
     pub fn is_same(self, db: &dyn Db, other: File) -> bool {
         self == other || self.real_path(db) == other.real_path(db)
     }
-}
-
-/// A path with its links and `..` resolved. The file need not exist, but if its folder does not, the path
-/// stays as it is.
-pub fn real_path(path: &Path) -> PathBuf {
-    let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,26 +65,12 @@ pub fn has_suffix(path: &Path, suffixes: &[&str]) -> bool {
 }
 
 impl Contents {
-    pub fn read(path: &Path) -> Contents {
-        Contents::read_start(path, MAX_FILE_BYTES + 1)
-    }
-
-    /// Reads no more than so many bytes.
-    pub fn read_start(path: &Path, limit: usize) -> Contents {
-        // A folder is no candidate for an include, and reading a pipe or a device may never end.
-        if !path.is_file() {
-            return Contents::Missing;
-        }
-        let read = || -> io::Result<Vec<u8>> {
-            let mut bytes = Vec::new();
-            std::fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
-            Ok(bytes)
-        };
-        match read() {
-            Ok(bytes) if bytes.len() > MAX_FILE_BYTES => Contents::too_large(),
-            Ok(bytes) if Contents::is_binary(path) => Contents::Binary(bytes.into()),
-            Ok(bytes) => Contents::Text(encoding_rs::UTF_8.decode(&bytes).0.into()),
-            Err(error) => Contents::Unreadable(error.to_string()),
+    /// What a file with this name and these bytes holds.
+    pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Contents {
+        match bytes {
+            _ if bytes.len() > MAX_FILE_BYTES => Contents::too_large(),
+            _ if Contents::is_binary(path) => Contents::Binary(bytes.into()),
+            _ => Contents::Text(encoding_rs::UTF_8.decode(&bytes).0.into()),
         }
     }
 
@@ -103,25 +86,5 @@ impl Contents {
 
     fn too_large() -> Contents {
         Contents::Unreadable(format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20))
-    }
-}
-
-/// The inputs of one database by path, shared among its snapshots.
-#[derive(Clone, Default)]
-pub struct Files(Arc<Mutex<FxHashMap<PathBuf, File>>>);
-
-impl Files {
-    /// The input for `path`. If there is none yet, `load` gives its real path and its contents.
-    pub fn get_or_load(&self, db: &dyn Db, path: &Path, load: impl FnOnce() -> (PathBuf, Contents)) -> File {
-        let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *files.entry(path.to_owned()).or_insert_with(|| {
-            let (real_path, contents) = load();
-            File::new(db, path.to_owned(), real_path, contents)
-        })
-    }
-
-    /// Every input so far, in no particular order.
-    pub fn all(&self) -> Vec<File> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).values().copied().collect()
     }
 }

@@ -3,9 +3,11 @@
 mod code;
 mod diagnostic;
 mod file;
+mod lines;
 mod span;
 
 pub use code::Code;
 pub use diagnostic::{Diagnostic, Label, Severity};
-pub use file::{Contents, Db, File, Files, MAX_FILE_BYTES, has_suffix, real_path};
+pub use file::{Contents, Db, File, MAX_FILE_BYTES, has_suffix};
+pub use lines::{Position, index_lines, line_index};
 pub use span::{Anchor, Location, Span};

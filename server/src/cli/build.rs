@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::ProgressBar;
-use lanescope_driver::project::{FILE_NAME, Job, Output, Project, Variant, plan, run_jobs};
+use lanescope_driver::build::{Job, Output, plan, run_jobs};
+use lanescope_driver::disk::real_folder;
+use lanescope_driver::project::{FILE_NAME, Project, Variant};
 use lanescope_driver::{Database, Target};
 
 use super::Stopped;
@@ -97,12 +99,11 @@ impl Arguments {
         let Some(folder) = &self.output else {
             return source.project.map_or_else(
                 || Ok(Output::derived(&source.path, variant, target)),
-                |project| project.output(&source.path, variant, target),
+                |project| Output::in_project(project, &source.path, variant, target),
             );
         };
         // Shaders from a folder keep their places below it.
-        let folders =
-            self.paths.iter().filter(|path| path.is_dir()).filter_map(|path| path.canonicalize().ok());
+        let folders = self.paths.iter().filter(|path| path.is_dir()).map(|path| real_folder(path));
         let mut bases = folders
             .chain(source.project.filter(|_| self.paths.is_empty()).map(|project| project.root.clone()));
         let relative = bases

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use lanescope_driver::project::{Job, run_jobs};
+use lanescope_driver::build::{Job, run_jobs};
 use lanescope_driver::{Database, Target};
 
 use super::Stopped;

@@ -4,8 +4,9 @@ use std::io::Error;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use lanescope_driver::editor::{self, Indent};
-use lanescope_driver::{Contents, project, write_atomically};
+use lanescope_driver::editor::Indent;
+use lanescope_driver::{Contents, disk, project, write_atomically};
+use lanescope_glsl::editor;
 
 use super::Stopped;
 use super::messages::Messages;
@@ -49,7 +50,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
 fn format(path: &Path, indent: Indent, only_checks: bool) -> std::io::Result<bool> {
     // A link stays a link.
     let path = path.canonicalize()?;
-    match Contents::read(&path) {
+    match disk::read(&path) {
         Contents::Unreadable(reason) => return Err(Error::other(reason)),
         Contents::Text(text) if project::may_be_c(&path) || project::is_glsl(&path, Some(&text)) => {}
         _ => return Err(Error::other("neither its suffix nor its text shows it to be GLSL")),

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use clap::ValueEnum;
-use lanescope_driver::project::{Job, Outcome};
+use lanescope_driver::build::{Job, Outcome};
 use lanescope_driver::{Database, Error, Location, Position, Report, Severity, Shader, line_index};
 use serde_json::json;
 

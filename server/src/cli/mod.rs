@@ -56,7 +56,11 @@ enum Command {
 struct Stopped;
 
 pub(crate) fn run() -> ExitCode {
-    match CommandLine::parse_from(with_long_options(std::env::args_os())).command {
+    let command = CommandLine::parse_from(with_long_options(std::env::args_os())).command;
+    if !matches!(command, Command::Lsp { .. }) {
+        crate::log::start_on_stderr();
+    }
+    match command {
         Command::Check(arguments) => {
             Messages::during(arguments.options.message_format, |messages| check::run(&arguments, messages))
         }

@@ -1,9 +1,10 @@
 //! The options that every compiling command takes, and the shaders that its paths stand for.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lanescope_driver::disk::canonical_path;
 use lanescope_driver::project::{self, Project, Variant};
 use lanescope_driver::{Database, Options, Stage, Target, TargetEnv, UnitOptions};
 
@@ -82,17 +83,6 @@ pub(super) struct Source<'db> {
     pub variants: Vec<Variant>,
 }
 
-/// The folders are resolved, so that the project is found above where the file really is. The file
-/// keeps its own name, which gives its stage.
-fn absolute(path: &Path) -> std::io::Result<PathBuf> {
-    match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if !path.is_dir() => {
-            Ok(Path::new(".").join(folder).canonicalize()?.join(name))
-        }
-        _ => path.canonicalize(),
-    }
-}
-
 impl CompileOptions {
     /// For the commands that compile once.
     pub(super) fn refuse_several_sizes(&self, messages: &mut Messages) -> Result<(), Stopped> {
@@ -108,7 +98,7 @@ impl CompileOptions {
             text.split_once('=')
                 .map_or((text.clone(), "1".into()), |(name, value)| (name.into(), value.into()))
         };
-        let resolve = |path: &PathBuf| absolute(path).unwrap_or_else(|_| path.clone());
+        let resolve = |path: &PathBuf| canonical_path(path);
         let given = UnitOptions {
             stage: self.stage,
             env: self.target_env,
@@ -142,7 +132,7 @@ impl CompileOptions {
         for given in paths {
             let path = given
                 .metadata()
-                .and_then(|_| absolute(given))
+                .map(|_| canonical_path(given))
                 .map_err(|error| messages.usage(format!("cannot read `{}`: {error}", given.display())))?;
             let found = if path.is_dir() { project::shaders_under(db, &path) } else { vec![path.clone()] };
             if found.is_empty() {

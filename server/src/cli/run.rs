@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
+use lanescope_driver::stages::is_made_of;
 use lanescope_driver::{
-    Database, Error, Options, Report, Shader, Target, check_suffix, has_suffix, write_as_named,
+    Database, Error, Options, Report, Shader, Target, check_suffix, has_suffix, shader_at, write_as_named,
 };
 use lanescope_run::{
     self as running, Binding, Dispatch, Filter, Image, ImageSource, Program, Resources, Sampler, Workers,
@@ -155,9 +156,9 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     let db = Database::default();
     let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
     let options = options.over(&source.variants[0], Target::Spirv);
-    let shader = Shader::new(&db, &source.path, &options.source);
+    let shader = shader_at(&db, &source.path, &options.source);
     let outputs = arguments.outputs.iter().map(|(_, path)| Path::new(path));
-    if let Some(path) = outputs.chain(arguments.picture.as_deref()).find(|path| shader.is_made_of(&db, path))
+    if let Some(path) = outputs.chain(arguments.picture.as_deref()).find(|path| is_made_of(&db, shader, path))
     {
         return Err(
             messages.usage(format!("cannot write `{}`: it is one of the shader's own files", path.display()))
@@ -186,7 +187,7 @@ fn run_script(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stop
     let (path, mut options) =
         (source.path.clone(), arguments.options.over(&source.variants[0], Target::Spirv));
     let script = amber::Script::read(&mut db, &path)
-        .map_err(|error| messages.failure(&db, Shader::new(&db, &path, &options.source), error))?;
+        .map_err(|error| messages.failure(&db, shader_at(&db, &path, &options.source), error))?;
     let (engine, workers, max_steps) = (arguments.engine(), &arguments.workers(), arguments.max_steps);
     for turn in 0..arguments.options.subgroup_sizes.len().max(1) {
         options.subgroup_size = arguments.options.subgroup_sizes.get(turn).copied().or(options.subgroup_size);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lanescope_driver::view::{self, Kind, Request};
-use lanescope_driver::{Database, Shader, Target};
+use lanescope_driver::{Database, Target, shader_at};
 
 use super::Stopped;
 use super::messages::Messages;
@@ -43,7 +43,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     let db = Database::default();
     let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
     let options = options.over(&source.variants[0], options.target.unwrap_or(Target::Spirv));
-    let shader = Shader::new(&db, &source.path, &options.source);
+    let shader = shader_at(&db, &source.path, &options.source);
     let request =
         Request { kind: *kind, function: function.clone(), after: after.clone(), diff: *diff, options };
     let text = if *json {

@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use lanescope_driver::project::{Job, Project};
-use lanescope_driver::{Contents, Database};
+use lanescope_driver::build::Job;
+use lanescope_driver::project::Project;
+use lanescope_driver::{Contents, Database, stages};
 use notify::{RecursiveMode, Watcher};
 
 use super::Stopped;
@@ -67,12 +68,12 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
         }
         events.recv().map_err(|_| messages.usage("the files can no longer be watched".into()))?;
         while events.recv_timeout(QUIET).is_ok() {}
-        db.reload();
+        db.apply(db.disk_scanner().scan());
         jobs = build::jobs(&db, arguments, messages).unwrap_or_default();
     }
 }
 
 fn inputs(db: &Database, job: &Job) -> Inputs {
-    let files = job.shader(db).inputs(db).into_iter();
+    let files = stages::inputs(db, job.shader(db)).into_iter();
     (job.clone(), files.map(|file| (file.path(db).to_owned(), file.contents(db).clone())).collect())
 }

@@ -13,12 +13,17 @@ use super::protocol::Built;
 use super::state::Shared;
 
 pub(super) async fn build(client: &Client, shared: &Shared, uri: Url) {
-    let Ok(path) = uri.to_file_path() else { return };
+    if uri.to_file_path().is_err() {
+        return;
+    }
     let building = shared.building.lock().await;
     let (progress, watched) = watch::channel((0, 0));
     if shared.lock().client.shows_progress {
         tokio::spawn(show_progress(client.clone(), watched));
     }
+    // The saved file may be behind a link that leads elsewhere by now.
+    shared.catch_up_with_disk().await;
+    let path = shared.lock().path_of(&uri);
     let open: Vec<_> = shared.lock().documents.values().map(|document| document.path.clone()).collect();
     let work = move || {
         save::build_on_save(&path, &open, &|total| {
@@ -34,9 +39,11 @@ pub(super) async fn build(client: &Client, shared: &Shared, uri: Url) {
     };
     drop(building);
     for failure in &built.failures {
-        client.log_message(MessageType::WARNING, failure).await;
+        tracing::warn!("{failure}");
     }
-    let outputs = built.outputs.into_iter().filter_map(|path| Url::from_file_path(path).ok()).collect();
+    tracing::info!(outputs = built.outputs.len(), "built on the save of {uri}");
+    let uris = shared.lock().uris();
+    let outputs = built.outputs.iter().filter_map(|path| uris.of_path(path)).collect();
     client
         .send_notification::<Built>(Built {
             uri,

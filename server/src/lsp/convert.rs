@@ -1,15 +1,10 @@
-//! Between the compiler's paths and byte offsets, and LSP's URIs and positions.
+//! Between the compiler's byte offsets and LSP's positions.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ::line_index::{LineIndex, WideEncoding, WideLineCol};
-use lanescope_driver::{Database, Db, File, Location, Report, index_lines, line_index};
-use lsp_types::{
-    DiagnosticRelatedInformation, DiagnosticSeverity, MarkupContent, MarkupKind, Position, Range, Url,
-};
+use lanescope_driver::{Database, File, Location, index_lines, line_index};
+use lsp_types::{MarkupContent, MarkupKind, Position, Range};
 use tower_lsp::jsonrpc::{Error, ErrorCode};
 
 /// Whether columns are in UTF-8 and not UTF-16. A process serves one client, which settles this first.
@@ -26,26 +21,6 @@ pub(super) fn markdown(value: String) -> MarkupContent {
 /// LSP's `RequestFailed`, whose message a client shows.
 pub(super) fn refusal(reason: String) -> Error {
     Error { code: ErrorCode::ServerError(-32803), message: reason.into(), data: None }
-}
-
-/// Whether a document is a copy of a file, such as an older revision, which is no part of the workspace.
-pub(super) fn is_copy(uri: &Url) -> bool {
-    !matches!(uri.scheme(), "file" | "untitled")
-}
-
-/// A buffer that is not a file gets a path that no file has. That still ends in its name, and is in the folder that
-/// its URI names, so that its includes are found.
-pub(super) fn path(uri: &Url) -> PathBuf {
-    // This takes any scheme for `file`.
-    let named = uri.to_file_path();
-    if let ("file", Ok(path)) = (uri.scheme(), &named) {
-        return path.clone();
-    }
-    let named =
-        named.unwrap_or_else(|()| Path::new(MAIN_SEPARATOR_STR).join(uri.path().trim_start_matches('/')));
-    let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(uri) as u32;
-    let name = named.file_name().unwrap_or_default().display();
-    named.with_file_name(format!("{}{digest:08x}:{name}", uri.scheme()))
 }
 
 /// The offset of a position. One past the end of its line or of the text is taken to mean that end.
@@ -97,38 +72,4 @@ pub(super) fn range(db: &Database, at: Location) -> Range {
         Position::new(place.line, wide.map_or(place.col, |wide| wide.col))
     };
     Range::new(position(at.start), position(at.end))
-}
-
-/// The URIs of the open documents, by their paths.
-pub(super) struct Uris(pub HashMap<PathBuf, Url>);
-
-impl Uris {
-    /// An open file keeps the client's own spelling, also where it is reached through a link.
-    pub(super) fn location(&mut self, db: &Database, at: Location) -> Option<lsp_types::Location> {
-        let path = at.file.path(db);
-        let linked =
-            || self.0.iter().filter(|(open, _)| db.file(open).is_same(db, at.file)).map(|(_, uri)| uri).min();
-        let uri = self.0.get(path).or_else(linked).cloned().or_else(|| Url::from_file_path(path).ok())?;
-        Some(lsp_types::Location { uri, range: range(db, at) })
-    }
-
-    pub(super) fn diagnostic(&mut self, db: &Database, report: Report) -> lsp_types::Diagnostic {
-        let severity =
-            if report.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING };
-        let related = report.labels.into_iter().filter_map(|label| {
-            Some(DiagnosticRelatedInformation {
-                location: self.location(db, label.at)?,
-                message: label.message,
-            })
-        });
-        lsp_types::Diagnostic {
-            range: range(db, report.at),
-            severity: Some(severity),
-            code: Some(lsp_types::NumberOrString::String(report.code.name().into())),
-            source: Some("lanescope".into()),
-            message: std::iter::once(report.message).chain(report.notes).collect::<Vec<_>>().join("\n"),
-            related_information: Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty()),
-            ..lsp_types::Diagnostic::default()
-        }
-    }
 }

@@ -1,7 +1,8 @@
 //! Help with typing: completion, signatures, hints, formatting, and the actions on offer.
 
-use lanescope_driver::editor::{self, Indent, Kind};
+use lanescope_driver::editor::{Completion, Indent, Kind};
 use lanescope_driver::{Database, Location as Place};
+use lanescope_ide::complete::complete;
 use lanescope_ide::context::Context;
 use lanescope_ide::diagnostics::diagnostics;
 use lanescope_ide::hints::{self, Hint, Wanted};
@@ -24,6 +25,7 @@ fn completion_kind(kind: Kind) -> CompletionItemKind {
         Kind::Parameter | Kind::Variable | Kind::ReadOnly => CompletionItemKind::VARIABLE,
         Kind::Member => CompletionItemKind::FIELD,
         Kind::Struct | Kind::Block | Kind::Type => CompletionItemKind::STRUCT,
+        Kind::Label => CompletionItemKind::REFERENCE,
         Kind::Keyword => CompletionItemKind::KEYWORD,
         Kind::File => CompletionItemKind::FILE,
         Kind::Folder => CompletionItemKind::FOLDER,
@@ -37,13 +39,13 @@ pub(super) fn completion(
     trigger: Option<&str>,
 ) -> Option<CompletionList> {
     let (file, end) = (context.file, convert::offset_in(db, context.file, position));
-    let mut found = editor::complete(db, context.shader.unit()?, file, end);
+    let mut found = complete(db, context, end)?;
     // A division is no reason for a list.
     found.items.retain(|item| {
         !matches!(trigger, Some("/" | "\"")) || matches!(item.kind, Kind::File | Kind::Folder)
     });
     let range = convert::range(db, Place { file, start: found.start, end });
-    let item = |(rank, item): (usize, editor::Completion)| CompletionItem {
+    let item = |(rank, item): (usize, Completion)| CompletionItem {
         // A client finds the start of a word by itself, but a file's name may be several.
         text_edit: matches!(item.kind, Kind::File | Kind::Folder)
             .then(|| TextEdit::new(range, item.label.to_string()).into()),
@@ -61,9 +63,8 @@ pub(super) fn completion(
 }
 
 pub(super) fn signature_help(db: &Database, context: &Context, position: Position) -> Option<SignatureHelp> {
-    let help = editor::signature_help(
+    let help = context.shader.editor().signature_help(
         db,
-        context.shader.unit()?,
         context.file,
         convert::offset_in(db, context.file, position),
     )?;
@@ -112,14 +113,13 @@ pub(super) fn formatting(
     range: Option<Range>,
 ) -> Result<Option<Vec<TextEdit>>> {
     let (db, context) = (snapshot.db, snapshot.context(None)?);
-    if context.shader.unit().is_none() || context.is_project_file(db) || context.is_foreign(db) {
-        return Ok(None);
-    }
+    let is_a_shader = !context.is_project_file(db) && !context.is_foreign(db);
+    let Some(format) = context.shader.editor().formatter().filter(|_| is_a_shader) else { return Ok(None) };
     let (file, indent) =
         (context.file, Indent { width: options.tab_size as usize, uses_tabs: !options.insert_spaces });
     snapshot.destinations(file)?;
     let wanted = range.map_or(0..usize::MAX, |range| convert::place(db, file, range).range());
-    let edits = editor::format(file.text(db), indent, wanted.start..=wanted.end)
+    let edits = format(file.text(db), indent, wanted.start..=wanted.end)
         .ok_or_else(|| convert::refusal("formatting would change this file's tokens".into()))?;
     let place =
         |bytes: std::ops::Range<usize>| Place { file, start: bytes.start as u32, end: bytes.end as u32 };

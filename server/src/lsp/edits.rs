@@ -3,12 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lanescope_driver::{Contents, Db, File, Location as Place};
+use lanescope_driver::{File, Location as Place, disk};
 use lsp_types::*;
 use tower_lsp::jsonrpc::Result;
 
 use super::convert;
 use super::state::Snapshot;
+use super::uris::spelled_path;
 
 /// What the client holds.
 #[derive(Clone, Default)]
@@ -24,7 +25,7 @@ impl Snapshot<'_> {
     /// Refuses if the text of any of the documents that `is_wanted` picks is not known.
     pub(super) fn check_in_step(&self, is_wanted: impl Fn(&Url) -> bool) -> Result<()> {
         self.buffers.out_of_step.iter().find(|uri| is_wanted(uri)).map_or(Ok(()), |uri| {
-            let path = convert::path(uri);
+            let path = spelled_path(uri);
             Err(convert::refusal(format!(
                 "the text of {} is not known: close it and open it again",
                 path.display()
@@ -54,21 +55,18 @@ impl Snapshot<'_> {
             };
             return Ok(open.into_iter().map(versioned).collect());
         }
-        if Contents::read(path) != *file.contents(db) {
+        if disk::read(path) != *file.contents(db) {
             return refuse("has just changed on disk");
         }
         // Some editors would replace a link with the edited text.
-        let real = file.real_path(db);
-        let is_in_workspace = self.workspace.folders.iter().any(|folder| real.starts_with(folder));
-        let uri = Url::from_file_path(if is_in_workspace || path.is_symlink() { real } else { path });
-        uri.map_or_else(
-            |()| refuse("has no URI"),
+        self.uris.of_path(file.real_path(db)).map_or_else(
+            || refuse("has no URI"),
             |uri| Ok(vec![OptionalVersionedTextDocumentIdentifier { uri, version: None }]),
         )
     }
 
     fn file_of(&self, uri: &Url) -> File {
-        self.db.file(&convert::path(uri))
+        self.db.file(&spelled_path(uri))
     }
 
     /// The edits of each file have to be in order.

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lanescope_driver::gpu::{self, Code, Figure, Gpu};
-use lanescope_driver::{Database, Error as ViewError, Options, Report, Shader, Target};
+use lanescope_driver::{Database, Error as ViewError, Options, Report, Target, shader_at};
 use lanescope_ide::figures::Figures;
 use lsp_types::Url;
 use tokio::sync::Semaphore;
@@ -118,7 +118,7 @@ async fn measure(shared: &Shared, uri: &Url) -> Result<Option<Figures>> {
 
 fn on_disk(root: &Path, options: &Options, gpu: Gpu) -> Option<Vec<Figure>> {
     let db = Database::default();
-    let code = gpu::code(&db, Shader::new(&db, root, &options.source), options, gpu, None).ok()?;
+    let code = gpu::code(&db, shader_at(&db, root, &options.source), options, gpu, None).ok()?;
     Some(code.compile().ok()?.figures())
 }
 

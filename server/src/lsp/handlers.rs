@@ -17,6 +17,7 @@ use super::protocol::{
     ViewResult,
 };
 use super::state::{Shared, Snapshot, State, until_not_overtaken};
+use super::uris::spelled_path;
 use super::{building, convert, editing, navigation, quick_fixes, rename, tokens, views};
 
 pub(super) struct Backend {
@@ -117,6 +118,7 @@ impl LanguageServer for Backend {
     }
 
     async fn initialized(&self, _: InitializedParams) {
+        tracing::info!("lanescope {} has started", env!("CARGO_PKG_VERSION"));
         if !self.shared.lock().client.watches_files {
             return;
         }
@@ -129,7 +131,7 @@ impl LanguageServer for Backend {
             method: DidChangeWatchedFiles::METHOD.into(),
             register_options: options,
         };
-        // Without it, the disk is still read again whenever a file is opened, saved or closed.
+        // Without it, the disk is still scanned whenever a file is opened, saved or closed.
         _ = self.client.register_capability(vec![registration]).await;
     }
 
@@ -154,14 +156,14 @@ impl LanguageServer for Backend {
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.shared.update(State::reload);
+        self.shared.update(State::suspect_the_disk);
         self.shared.measure_again(None, |measurement| measurement.saved = None);
         self.refresh();
         building::build(&self.client, &self.shared, params.text_document.uri).await;
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.shared.update(State::reload);
+        self.shared.update(State::suspect_the_disk);
         self.shared.measure_again(None, |measurement| measurement.saved = None);
         self.refresh();
     }
@@ -326,7 +328,7 @@ impl LanguageServer for Backend {
             self.client.show_document(params).await?;
         } else {
             self.client
-                .show_message(MessageType::INFO, format!("The view is in {}", convert::path(&uri).display()))
+                .show_message(MessageType::INFO, format!("The view is in {}", spelled_path(&uri).display()))
                 .await;
         }
         Ok(Some(serde_json::json!({ "uri": uri })))

@@ -4,7 +4,6 @@
 //! each applies its edit before that. All analysis runs on a snapshot in a blocking thread, where an
 //! edit cancels it and a panic fails only that request.
 
-mod assembly;
 mod building;
 mod capabilities;
 mod convert;
@@ -20,15 +19,19 @@ mod quick_fixes;
 mod rename;
 mod state;
 mod tokens;
+mod uris;
 mod views;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use lsp_types::MessageType;
 use tokio::sync::Notify;
+use tokio::sync::mpsc::UnboundedReceiver;
 use tower::ServiceExt;
 use tower_lsp::jsonrpc::Request;
-use tower_lsp::{LspService, Server};
+use tower_lsp::{Client, LspService, Server};
+use tracing::Level;
 
 use handlers::Backend;
 use state::Shared;
@@ -59,7 +62,9 @@ pub(crate) fn serve() -> ExitCode {
 /// Returns whether the client asked for a shutdown before it left.
 async fn run() -> bool {
     let (shared, exit) = (Arc::new(Shared::default()), Arc::new(Notify::new()));
+    let log = crate::log::start_for_editor();
     let (service, socket) = LspService::build(|client| {
+        tokio::spawn(send_log(client.clone(), log));
         tokio::spawn(publish::run(client.clone(), shared.clone()));
         tokio::spawn(gpu::run(client.clone(), shared.clone()));
         Backend { client, shared: shared.clone() }
@@ -79,6 +84,10 @@ async fn run() -> bool {
         }
         _ => request,
     });
+    let service = service.map_request(|request: Request| {
+        tracing::debug!("received {}", request.method());
+        request
+    });
     let server =
         Server::new(input::well_formed(), tokio::io::stdout(), socket).concurrency_level(CONCURRENT_MESSAGES);
     tokio::select! {
@@ -90,4 +99,16 @@ async fn run() -> bool {
     let mut state = shared.lock();
     state.scratch = None;
     state.is_shut_down
+}
+
+async fn send_log(client: Client, mut entries: UnboundedReceiver<(Level, String)>) {
+    while let Some((level, entry)) = entries.recv().await {
+        let kind = match level {
+            Level::ERROR => MessageType::ERROR,
+            Level::WARN => MessageType::WARNING,
+            Level::INFO => MessageType::INFO,
+            _ => MessageType::LOG,
+        };
+        client.log_message(kind, entry).await;
+    }
 }

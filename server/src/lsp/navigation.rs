@@ -1,21 +1,16 @@
 //! Finding one's way: definitions, references, symbols, folds and links.
 
-use lanescope_driver::editor::{self, Entity, Fold, Kind, Outline};
+use lanescope_driver::editor::{Entity, Fold, Kind, Occurrence, Outline};
 use lanescope_driver::{Database, Location as Place};
 use lanescope_ide::context::Context;
 use lanescope_ide::{references, search};
 use lsp_types::*;
 
+use super::convert;
 use super::state::Snapshot;
-use super::{assembly, convert};
 
 pub(super) fn entity_at(db: &Database, context: &Context, position: Position) -> Option<(Place, Entity)> {
-    editor::entity_at(
-        db,
-        context.shader.unit()?,
-        context.file,
-        convert::offset_in(db, context.file, position),
-    )
+    context.shader.editor().entity_at(db, context.file, convert::offset_in(db, context.file, position))
 }
 
 pub(super) fn definition(
@@ -24,9 +19,11 @@ pub(super) fn definition(
     position: Position,
 ) -> Option<Location> {
     let db = snapshot.db;
-    let Some(unit) = context.shader.unit() else { return assembly::definition(snapshot, context, position) };
     let offset = convert::offset_in(db, context.file, position);
-    let included = editor::includes(db, unit, context.file)
+    let included = context
+        .shader
+        .editor()
+        .includes(db, context.file)
         .into_iter()
         .find(|(at, _)| (at.start..=at.end).contains(&offset));
     let target = match included {
@@ -43,9 +40,7 @@ pub(super) fn references(
     with_declarations: bool,
 ) -> Option<Vec<Location>> {
     let db = snapshot.db;
-    let Some((_, entity)) = entity_at(db, context, position) else {
-        return assembly::references(snapshot, context, position, with_declarations);
-    };
+    let (_, entity) = entity_at(db, context, position)?;
     let found = references::references(db, &snapshot.workspace, context, &entity);
     let wanted = found.into_iter().filter(|occurrence| with_declarations || !occurrence.is_declaration);
     Some(wanted.filter_map(|occurrence| snapshot.uris.location(db, occurrence.at)).collect())
@@ -56,8 +51,8 @@ pub(super) fn highlights(
     context: &Context,
     position: Position,
 ) -> Option<Vec<DocumentHighlight>> {
-    let found = editor::occurrences(db, context.shader.unit()?, &entity_at(db, context, position)?.1);
-    let highlight = |it: editor::Occurrence| DocumentHighlight {
+    let found = context.shader.editor().occurrences(db, &entity_at(db, context, position)?.1);
+    let highlight = |it: Occurrence| DocumentHighlight {
         range: convert::range(db, it.at),
         kind: Some(if it.is_write || it.is_declaration {
             DocumentHighlightKind::WRITE
@@ -75,6 +70,7 @@ fn symbol_kind(kind: Kind) -> SymbolKind {
         Kind::Member => SymbolKind::FIELD,
         Kind::Struct => SymbolKind::STRUCT,
         Kind::Block => SymbolKind::INTERFACE,
+        Kind::Label => SymbolKind::KEY,
         _ => SymbolKind::VARIABLE,
     }
 }
@@ -94,10 +90,8 @@ fn document_symbol(db: &Database, found: Outline) -> DocumentSymbol {
 }
 
 pub(super) fn document_symbols(db: &Database, context: &Context) -> Option<Vec<DocumentSymbol>> {
-    let Some(unit) = context.shader.unit() else { return assembly::symbols(db, context) };
-    Some(
-        editor::outline(db, unit, context.file).into_iter().map(|found| document_symbol(db, found)).collect(),
-    )
+    let outline = context.shader.editor().outline(db, context.file)?;
+    Some(outline.into_iter().map(|found| document_symbol(db, found)).collect())
 }
 
 #[expect(deprecated, reason = "the field `deprecated` has to be given")]
@@ -129,7 +123,7 @@ pub(super) fn folds(db: &Database, context: &Context) -> Option<Vec<FoldingRange
         let kind = (fold == Fold::Comment).then_some(FoldingRangeKind::Comment);
         Some(FoldingRange { start_line: range.start.line, end_line, kind, ..FoldingRange::default() })
     };
-    context.shader.unit().map(|_| editor::folds(db, context.file).into_iter().filter_map(fold).collect())
+    Some(context.shader.editor().folds(db, context.file)?.into_iter().filter_map(fold).collect())
 }
 
 pub(super) fn links(snapshot: &mut Snapshot<'_>, context: &Context) -> Option<Vec<DocumentLink>> {
@@ -138,5 +132,5 @@ pub(super) fn links(snapshot: &mut Snapshot<'_>, context: &Context) -> Option<Ve
         let target = snapshot.uris.location(db, Place { file, start: 0, end: 0 }).map(|target| target.uri);
         DocumentLink { range: convert::range(db, at), target, tooltip: None, data: None }
     };
-    Some(editor::includes(db, context.shader.unit()?, context.file).into_iter().map(link).collect())
+    Some(context.shader.editor().includes(db, context.file).into_iter().map(link).collect())
 }

@@ -9,6 +9,7 @@ use lanescope_ide::hints::Wanted;
 use lsp_types::notification::Notification;
 use lsp_types::{Location, Position, TextDocumentIdentifier, Url};
 use serde::{Deserialize, Serialize};
+use tracing::level_filters::LevelFilter;
 
 /// Opens a view in a client that has no plug-in. Its one argument is [`ViewParams`].
 pub(super) const SHOW_VIEW: &str = "lanescope.showView";
@@ -111,6 +112,7 @@ pub(super) struct Settings {
     pub inlay_hints: Wanted,
     /// The target that figures are for, until a view picks one.
     pub gpu: Option<String>,
+    log_level: Option<String>,
     /// These four are for shaders that have no project.
     target_env: Option<String>,
     defines: BTreeMap<String, serde_json::Value>,
@@ -119,6 +121,11 @@ pub(super) struct Settings {
 }
 
 impl Settings {
+    pub(super) fn log_level(&self) -> Result<LevelFilter, String> {
+        let parse = |name: &str| name.parse().map_err(|_| format!("there is no log level `{name}`"));
+        self.log_level.as_deref().map_or(Ok(LevelFilter::INFO), parse)
+    }
+
     pub(super) fn unit_options(&self) -> Result<UnitOptions, String> {
         let env = |name: &String| {
             TargetEnv::from_name(name).ok_or_else(|| format!("there is no target environment `{name}`"))

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use lanescope_driver::Report;
 use lanescope_driver::project::{self, FILE_NAME};
+use lanescope_driver::{Report, init};
 use lanescope_ide::context::Context;
 use lanescope_ide::fixes::{fixes, suggests_opengl};
 use lsp_types::{CodeAction, CodeActionKind, Command, Url};
@@ -54,7 +54,7 @@ pub(super) async fn use_opengl(shared: &Shared, uri: &Url) -> Result<()> {
     let write = |snapshot: &mut Snapshot<'_>| {
         let folder = folder_for_project(snapshot)
             .ok_or("the shader has a project already, or is not a file".to_owned());
-        let text = project::for_opengl(&snapshot.workspace.options);
+        let text = init::for_opengl(&snapshot.workspace.options);
         let written = folder.and_then(|folder| {
             let file = std::fs::File::create_new(folder.join(FILE_NAME));
             file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| error.to_string())
@@ -62,6 +62,6 @@ pub(super) async fn use_opengl(shared: &Shared, uri: &Url) -> Result<()> {
         written.map_err(|reason| convert::refusal(format!("cannot write {FILE_NAME}: {reason}")))
     };
     shared.read(uri, write).await?;
-    shared.update(State::reload);
+    shared.update(State::suspect_the_disk);
     Ok(())
 }

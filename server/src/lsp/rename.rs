@@ -9,10 +9,14 @@ use tower_lsp::jsonrpc::{Error, Result};
 use super::convert;
 use super::navigation::entity_at;
 use super::state::{Shared, Snapshot, State};
+use super::uris::is_copy;
 
 pub(super) fn prepare(db: &Database, context: &Context, position: Position) -> Option<Result<Range>> {
-    let (at, entity) = entity_at(db, context, position)?;
-    Some(rename::refusal(&entity).map_or(Ok(convert::range(db, at)), |reason| Err(convert::refusal(reason))))
+    let (language, (at, entity)) = (context.shader.editor().renaming()?, entity_at(db, context, position)?);
+    Some(
+        rename::refusal(language, &entity)
+            .map_or(Ok(convert::range(db, at)), |reason| Err(convert::refusal(reason))),
+    )
 }
 
 /// A client need not tell of changes on disk, so this reads all files anew. The whole workspace is searched, in
@@ -23,7 +27,7 @@ pub(super) async fn rename(
     position: Position,
     name: String,
 ) -> Result<WorkspaceEdit> {
-    shared.update(State::reload);
+    shared.update(State::suspect_the_disk);
     let changes = shared.lock().changes;
     let asker = uri.clone();
     let edit = shared.read_afresh(&uri, move |snapshot| edit(snapshot, &asker, position, &name)).await?;
@@ -32,14 +36,14 @@ pub(super) async fn rename(
 
 fn edit(snapshot: &Snapshot<'_>, uri: &Url, position: Position, name: &str) -> Result<WorkspaceEdit> {
     // The text that was lost may be a new use of the name.
-    snapshot.check_in_step(|other| other == uri || !convert::is_copy(other))?;
+    snapshot.check_in_step(|other| other == uri || !is_copy(other))?;
     let (db, context) = (snapshot.db, snapshot.context(None)?);
     let (_, entity) = entity_at(db, &context, position)
-        .filter(|_| !context.is_foreign(db))
+        .filter(|_| context.shader.editor().renaming().is_some() && !context.is_foreign(db))
         .ok_or_else(|| convert::refusal("there is nothing to rename here".into()))?;
     let places =
         rename::rename(db, &snapshot.workspace, &context, &entity, name).map_err(convert::refusal)?;
-    if convert::is_copy(uri) && places.iter().any(|at| at.file != context.file) {
+    if is_copy(uri) && places.iter().any(|at| at.file != context.file) {
         let reason =
             format!("this `{}:` document is a copy, and other files have the name too", uri.scheme());
         return Err(convert::refusal(reason));

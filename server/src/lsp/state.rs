@@ -2,12 +2,15 @@
 //!
 //! A change waits for every snapshot to be dropped while it holds the lock. So work that holds a
 //! snapshot never takes the lock, and no snapshot lives across an `.await`.
+//!
+//! A message that hints at a change on disk only notes that. The disk is scanned in another thread with no lock
+//! held, before the next piece of work starts.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use lanescope_driver::{Contents, Database, Db};
+use lanescope_driver::{Contents, Database, DiskChanges, UnitOptions, disk};
 use lanescope_ide::context::{Context, Workspace};
 use lanescope_ide::figures::Figures;
 use lsp_types::{TextDocumentContentChangeEvent, Url};
@@ -15,10 +18,11 @@ use tokio::sync::Notify;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::capabilities::Abilities;
-use super::convert::{self, Uris};
+use super::convert;
 use super::edits::Buffers;
 use super::gpu::Measurement;
 use super::protocol::{Settings, ViewParams, ViewResult};
+use super::uris::{Uris, is_copy, spelled_path};
 
 #[derive(Default)]
 pub(super) struct Shared {
@@ -29,6 +33,8 @@ pub(super) struct Shared {
     pub figures_due: Notify,
     /// Held during a build, so that an older save never overwrites a newer one.
     pub building: tokio::sync::Mutex<()>,
+    /// Held during a scan of the disk, so that those who wait for one share it.
+    scanning: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
@@ -41,28 +47,37 @@ pub(super) struct State {
     out_of_step: BTreeSet<Url>,
     /// Counts what has happened to documents, so that slow work can tell that it was overtaken.
     pub changes: u64,
+    /// Counts the hints that the disk may have changed, and how many had come when the last scan began.
+    disk_hints: u64,
+    scanned_hints: u64,
     pub settings: Settings,
     /// The variant that the user has picked for a shader, by its root.
     variants: Arc<BTreeMap<PathBuf, String>>,
-    workspace: Workspace,
+    /// The workspace folders by their real paths, each with the client's spelling.
+    folders: Vec<(PathBuf, PathBuf)>,
+    /// From the settings, for shaders that have no project.
+    default_options: UnitOptions,
     pub client: Abilities,
-    /// The project files that are not open, and have an error drawn in them.
-    pub faulty_projects: BTreeSet<Url>,
+    /// The project files that are not open and have an error drawn in them, with their real folders.
+    pub faulty_projects: BTreeMap<Url, PathBuf>,
     /// Holds the views that are shown as files.
     pub scratch: Option<tempfile::TempDir>,
     pub is_shut_down: bool,
 }
 
 pub(super) struct Document {
+    /// Canonical.
     pub path: PathBuf,
+    /// The path in its URI.
+    spelled: PathBuf,
     pub version: i32,
     text: String,
     /// The client only tells its text, in case a shader includes it.
     pub is_text_only: bool,
     /// The shader that it is seen in, once that has been looked for.
     pub root: Option<PathBuf>,
-    /// The real paths of the files of that shader, as last seen.
-    pub files: Vec<PathBuf>,
+    /// The real paths of the files of that shader, as last seen. With none, any file may be one.
+    pub files: Option<Vec<PathBuf>>,
     /// Its diagnostics and views are yet to be brought up to date.
     pub is_dirty: bool,
     /// The last good result of each recent view, oldest first.
@@ -117,6 +132,21 @@ impl Shared {
         self.changed.notify_one();
     }
 
+    /// Returns once the database has all that changed on disk up to the last hint.
+    pub(super) async fn catch_up_with_disk(&self) {
+        let wanted = self.lock().disk_hints;
+        let _only_scan = self.scanning.lock().await;
+        let (scanner, hints) = match &*self.lock() {
+            state if state.scanned_hints >= wanted => return,
+            state => (state.db.disk_scanner(), state.disk_hints),
+        };
+        let found = tokio::task::spawn_blocking(move || scanner.scan()).await;
+        self.update(|state| {
+            state.scanned_hints = hints;
+            found.into_iter().for_each(|found| state.take_in(found));
+        });
+    }
+
     /// Has the figures of a document, or of all, made again after a change to what they know.
     pub(super) fn measure_again(&self, uri: Option<&Url>, change: impl Fn(&mut Measurement)) {
         for (_, document) in
@@ -160,27 +190,37 @@ impl Shared {
         database: fn(&Database) -> Database,
         work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        if self.lock().is_behind_the_disk() {
+            // A request's positions are in the text as it was when the request came.
+            let version = || Some(self.lock().documents.get(uri?)?.version);
+            let asked_at = version();
+            self.catch_up_with_disk().await;
+            if version() != asked_at {
+                return Err(Error::content_modified());
+            }
+        }
         let task = {
             let state = self.lock();
-            let (db, settings, path) = (database(&state.db), state.settings.clone(), uri.map(convert::path));
+            let (db, settings, path) =
+                (database(&state.db), state.settings.clone(), uri.map(|uri| state.path_of(uri)));
             let (document, variants) = (uri.and_then(|uri| state.documents.get(uri)), state.variants.clone());
             let (version, known_root) = (
                 document.map(|document| document.version),
                 document.and_then(|document| document.root.clone()),
             );
             let figures = document.and_then(|document| document.measurement.figures.clone());
-            let uris = Uris(
-                state.documents.iter().map(|(uri, document)| (document.path.clone(), uri.clone())).collect(),
-            );
+            let (uris, workspace) = (state.uris(), state.workspace());
             let buffers = Buffers {
                 open: state.documents.iter().map(|(uri, document)| (uri.clone(), document.version)).collect(),
                 out_of_step: state.out_of_step.iter().chain(state.displaced()).cloned().collect(),
                 takes_versions: state.client.takes_versioned_edits,
             };
-            let originals = state.documents.iter().filter(|(uri, _)| !convert::is_copy(uri));
-            let open = originals.map(|(_, document)| document.path.clone()).collect();
-            let workspace = Workspace { open, ..state.workspace.clone() };
             tokio::task::spawn_blocking(move || {
+                let _span = tracing::debug_span!(
+                    "analysis",
+                    file = path.as_deref().map(|path| display(path.display()))
+                )
+                .entered();
                 db.unless_cancelled(|db| {
                     let root = path
                         .as_ref()
@@ -225,15 +265,54 @@ pub(super) async fn until_not_overtaken<T, F: Future<Output = Result<T>>>(
 }
 
 impl State {
+    /// The canonical path of a document, open or not.
+    pub(super) fn path_of(&self, uri: &Url) -> PathBuf {
+        self.documents
+            .get(uri)
+            .map_or_else(|| self.db.canonical_path(&spelled_path(uri)), |it| it.path.clone())
+    }
+
+    /// The real and the spelled folder of each document that was opened through a link.
+    fn linked_folders(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        let linked = self.documents.values().filter(|document| document.path != document.spelled);
+        linked.filter_map(|document| document.path.parent().zip(document.spelled.parent()))
+    }
+
+    pub(super) fn uris(&self) -> Uris {
+        let linked = self.linked_folders().map(|(real, spelled)| (real.to_owned(), spelled.to_owned()));
+        Uris {
+            documents: self
+                .documents
+                .iter()
+                .map(|(uri, document)| (document.path.clone(), uri.clone()))
+                .collect(),
+            folders: self.folders.iter().cloned().chain(linked).collect(),
+        }
+    }
+
+    fn workspace(&self) -> Workspace {
+        let originals = self.documents.iter().filter(|(uri, _)| !is_copy(uri));
+        let with_its_workspace = |(real, spelled): (&Path, &Path)| {
+            let (around, _) = self.folders.iter().find(|(_, folder)| spelled.starts_with(folder))?;
+            Some((real.to_owned(), around.clone()))
+        };
+        Workspace {
+            folders: self.folders.iter().map(|(real, _)| real.clone()).collect(),
+            options: self.default_options.clone(),
+            open: originals.map(|(_, document)| document.path.clone()).collect(),
+            linked_folders: self.linked_folders().filter_map(with_its_workspace).collect(),
+        }
+    }
+
     pub(super) fn open(&mut self, uri: Url, version: i32, text: String, is_text_only: bool) {
-        let path = convert::path(&uri);
         let document = Document {
-            path,
+            path: self.path_of(&uri),
+            spelled: spelled_path(&uri),
             version,
             text,
             is_text_only,
             root: None,
-            files: Vec::new(),
+            files: None,
             is_dirty: true,
             last_views: Vec::new(),
             shown: Vec::new(),
@@ -243,7 +322,7 @@ impl State {
         self.documents.insert(uri.clone(), document);
         self.out_of_step.remove(&uri);
         if !is_text_only {
-            self.reload();
+            self.suspect_the_disk();
         }
         self.edit(&uri, version, Vec::new());
     }
@@ -269,7 +348,8 @@ impl State {
             // The stages of a pipeline are compared with one another.
             let is_namesake =
                 other.path.parent() == path.parent() && other.path.file_prefix() == path.file_prefix();
-            other.is_dirty |= is_namesake || other.files.iter().any(|file| file == real_path);
+            other.is_dirty |= is_namesake
+                || other.files.as_ref().is_none_or(|files| files.iter().any(|file| file == real_path));
         }
     }
 
@@ -292,33 +372,60 @@ impl State {
     }
 
     pub(super) fn close(&mut self, uri: Url) {
+        let path = self.path_of(&uri);
         let was_text_only = self.documents.remove(&uri).is_some_and(|document| document.is_text_only);
-        let path = convert::path(&uri);
-        if self.db.release(&path) {
-            self.reconsider_all();
-        }
-        // Two URIs may spell one path.
-        if let Some((twin, document)) = self.documents.iter().find(|(_, document)| document.path == path) {
-            self.edit(&twin.clone(), document.version, Vec::new());
-        }
+        self.release(&path);
         self.out_of_step.remove(&uri);
         self.changes += 1;
         if !was_text_only {
             self.closed.push(uri);
-            self.reload();
+            self.suspect_the_disk();
         }
     }
 
-    /// Catches up with the disk, for every file that is not open.
-    pub(super) fn reload(&mut self) {
-        if self.db.reload() {
+    /// Leaves a path to the disk, or to another document that has it, since two URIs may spell one path.
+    fn release(&mut self, path: &Path) {
+        if self.db.release(path) {
             self.reconsider_all();
+        }
+        if let Some((twin, document)) = self.documents.iter().find(|(_, document)| document.path == path) {
+            self.edit(&twin.clone(), document.version, Vec::new());
+        }
+    }
+
+    /// Has the disk scanned before any more work is done.
+    pub(super) fn suspect_the_disk(&mut self) {
+        self.disk_hints += 1;
+    }
+
+    fn is_behind_the_disk(&self) -> bool {
+        self.scanned_hints < self.disk_hints
+    }
+
+    fn take_in(&mut self, found: DiskChanges) {
+        if !self.db.apply(found) {
+            return;
+        }
+        tracing::info!("files have changed on disk");
+        self.reconsider_all();
+        // A link that a document was opened through may lead elsewhere by now.
+        let mut moved = Vec::new();
+        for (uri, document) in &mut self.documents {
+            let path = self.db.canonical_path(&document.spelled);
+            if path != document.path {
+                moved.push((uri.clone(), document.version, std::mem::replace(&mut document.path, path)));
+            }
+        }
+        for (uri, version, old_path) in moved {
+            self.release(&old_path);
+            self.edit(&uri, version, Vec::new());
         }
     }
 
     pub(super) fn select_variant(&mut self, uri: &Url, variant: String) {
         let root = self.documents.get(uri).and_then(|document| document.root.clone());
-        Arc::make_mut(&mut self.variants).insert(root.unwrap_or_else(|| convert::path(uri)), variant);
+        let root = root.unwrap_or_else(|| self.path_of(uri));
+        Arc::make_mut(&mut self.variants).insert(root, variant);
         self.documents.values_mut().for_each(|document| document.is_dirty = true);
     }
 
@@ -330,15 +437,17 @@ impl State {
             return Ok(());
         }
         let settings: Settings = serde_json::from_value(settings).map_err(|error| error.to_string())?;
-        (self.workspace.options, self.settings) = (settings.unit_options()?, settings);
+        let (options, log_level) = (settings.unit_options()?, settings.log_level()?);
+        crate::log::set_level(log_level);
+        (self.default_options, self.settings) = (options, settings);
         self.reconsider_all();
         Ok(())
     }
 
     pub(super) fn change_folders(&mut self, added: Vec<Url>, removed: Vec<Url>) {
-        let folders = &mut self.workspace.folders;
-        folders.retain(|folder| removed.iter().all(|uri| convert::path(uri) != *folder));
-        folders.extend(added.iter().map(convert::path));
+        self.folders.retain(|(_, folder)| removed.iter().all(|uri| spelled_path(uri) != *folder));
+        self.folders
+            .extend(added.iter().map(spelled_path).map(|folder| (disk::real_folder(&folder), folder)));
         self.reconsider_all();
     }
 

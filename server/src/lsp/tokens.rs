@@ -1,6 +1,6 @@
 //! Semantic tokens. Code that `#if` leaves out is a comment, which every client dims.
 
-use lanescope_driver::editor::{self, Kind};
+use lanescope_driver::editor::Kind;
 use lanescope_driver::{Database, Location, line_index};
 use lanescope_ide::context::Context;
 use lsp_types::{
@@ -43,9 +43,9 @@ fn token_type(kind: Kind) -> Type {
 }
 
 pub(super) fn tokens(db: &Database, context: &Context) -> Option<SemanticTokens> {
-    let (unit, file) = (context.shader.unit()?, context.file);
-    let mut found = Vec::new();
-    for region in editor::inactive_regions(db, unit, file) {
+    let (editor, file) = (context.shader.editor(), context.file);
+    let (words, mut found) = (editor.classify(db, file)?, Vec::new());
+    for region in editor.inactive_regions(db, file) {
         for line in
             line_index(db, file).lines(::line_index::TextRange::new(region.start.into(), region.end.into()))
         {
@@ -58,7 +58,7 @@ pub(super) fn tokens(db: &Database, context: &Context) -> Option<SemanticTokens>
             )));
         }
     }
-    found.extend(editor::classify(db, unit, file).into_iter().map(|word| {
+    found.extend(words.into_iter().map(|word| {
         let modifiers =
             [word.is_declaration, matches!(word.kind, Kind::Constant | Kind::ReadOnly), word.is_built_in];
         (

@@ -11,6 +11,7 @@ use tower_lsp::jsonrpc::{Error, Result};
 
 use super::protocol::{ViewChoices, ViewLine, ViewParams, ViewResult};
 use super::state::{Shared, Snapshot, State, until_not_overtaken};
+use super::uris::spelled_path;
 use super::{convert, gpu};
 
 /// How many views of a document are kept to fall back on.
@@ -19,8 +20,8 @@ const REMEMBERED_VIEWS: usize = 32;
 /// A view of the newest text, or else the last good one.
 pub(super) async fn view(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
     // No editor holds a binary, so nothing else says when it was built again.
-    if Contents::is_binary(&convert::path(&params.text_document.uri)) {
-        shared.update(State::reload);
+    if Contents::is_binary(&spelled_path(&params.text_document.uri)) {
+        shared.update(State::suspect_the_disk);
     }
     if params.view == "code" && params.choices.target.as_deref().and_then(Gpu::from_name).is_some() {
         let viewed =
@@ -152,7 +153,7 @@ pub(super) async fn show_as_file(shared: &Shared, params: ViewParams) -> Result<
 }
 
 fn file_name(params: &ViewParams, result: &ViewResult) -> PathBuf {
-    let source = convert::path(&params.text_document.uri);
+    let source = spelled_path(&params.text_document.uri);
     let source = source.file_name().unwrap_or_default().to_string_lossy();
     let suffix = if result.language == "text" { "txt" } else { result.language };
     let parts: Vec<_> =

@@ -1,7 +1,7 @@
 //! The GPU targets must compute what the interpreter does. A case that fails is kept under `target/tmp`.
 
 use lanescope_driver::gpu::{self, Gpu};
-use lanescope_driver::{Database, Options, Shader, Target};
+use lanescope_driver::{Database, Options, Purpose, Target, optimised_module, shader_at};
 use lanescope_testing::{Sandbox, corpus, cuda, piglit, ptx};
 use rayon::prelude::*;
 
@@ -54,13 +54,14 @@ fn check_ptx(run: Runner) {
 fn what_reaches_each_printer_keeps_its_meaning() {
     check_each(|sandbox, case| {
         let db = Database::default();
-        let shader = Shader::new(&db, &sandbox.path(&case.name), &Options::default().source);
+        let shader = shader_at(&db, &sandbox.path(&case.name), &Options::default().source);
         [(Gpu::Ptx, 32), (Gpu::Amd(1100), 32), (Gpu::Amd(1030), 64)].into_iter().try_for_each(
             |(gpu, lanes)| {
                 let options =
                     Options { target: Target::Gpu(gpu), subgroup_size: Some(lanes), ..Options::default() };
-                let lowered =
-                    gpu::lowered(&db, shader, &options, gpu).map_err(|error| format!("{error:?}"))?;
+                let lowered = optimised_module(&db, shader, &options, Purpose::Gpu)
+                    .and_then(|module| gpu::lowered(&db, shader, module, &options, gpu))
+                    .map_err(|error| format!("{error:?}"))?;
                 sandbox.write("lowered.lir", lowered[0].module.to_string());
                 let [found, expected] =
                     ["lowered.lir", &case.name].map(|name| interpreted(sandbox, case, name, lanes));

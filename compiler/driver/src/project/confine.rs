@@ -17,7 +17,7 @@ pub(super) fn relative_to(root: &Path, path: &Path) -> Option<PathBuf> {
 }
 
 /// Whether a write to `output`, whose text is below `root`, lands there whatever links are on the way.
-pub(super) fn is_inside(root: &Path, output: &Path) -> bool {
+pub(crate) fn is_inside(root: &Path, output: &Path) -> bool {
     // What does not exist yet will be made as plain folders. A link that leads nowhere exists.
     let existing = output.ancestors().find(|path| path.symlink_metadata().is_ok());
     match (existing.map(Path::canonicalize), root.canonicalize()) {

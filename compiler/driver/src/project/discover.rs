@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use lanescope_glsl::editor::{RECOGNISED_BYTES, looks_like_glsl};
 use lanescope_glsl::stage_from_path;
-use lanescope_source::{Contents, Db, has_suffix};
+use lanescope_source::{Contents, Db, File, has_suffix};
 
-use super::{FILE_NAME, Project};
-use crate::Database;
+use super::model::{FILE_NAME, Project};
+use crate::database::{Database, Listing};
+use crate::disk;
+use crate::shader::has_language_suffix;
 
 /// Suffixes that mean GLSL whatever the text, as do those that start with `glsl`.
 const OWN_SUFFIXES: &[&str] = &[
@@ -40,13 +42,25 @@ pub fn names_a_stage(path: &Path) -> bool {
 
 /// Whether a file is GLSL by its name, or else by its text, which is read from the disk unless it is given.
 pub fn is_glsl(path: &Path, text: Option<&str>) -> bool {
-    let on_disk = || matches!(Contents::read_start(path, RECOGNISED_BYTES), Contents::Text(text) if looks_like_glsl(&text));
+    let on_disk =
+        || matches!(disk::read_start(path, RECOGNISED_BYTES), Contents::Text(text) if looks_like_glsl(&text));
     has_glsl_suffix(path) || text.map_or_else(on_disk, looks_like_glsl)
 }
 
-/// Whether a file is GLSL whose name gives its stage.
-pub(super) fn has_source_suffix(path: &Path) -> bool {
-    names_a_stage(path) && is_glsl(path, None)
+/// As [`is_glsl`], by the text that the database has. The file is loaded only if its name leaves a doubt.
+pub(crate) fn is_glsl_file(db: &Database, path: &Path) -> bool {
+    has_glsl_suffix(path) || has_glsl_text(db, db.file(path))
+}
+
+#[salsa::tracked(returns(copy))]
+fn has_glsl_text(db: &dyn Db, file: File) -> bool {
+    looks_like_glsl(file.text(db))
+}
+
+/// The paths in a folder for which [`names_a_stage`] holds, in order.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn named_for_stages(db: &dyn Db, folder: Listing) -> Vec<PathBuf> {
+    folder.paths(db).iter().filter(|path| names_a_stage(path)).cloned().collect()
 }
 
 /// Whether a file is a shader in its own right, by its name or by its project, and not just a header.
@@ -56,7 +70,7 @@ pub fn is_shader(project: Option<&Project>, path: &Path) -> bool {
 
 /// As [`is_shader`], for a file whose text may be an editor's.
 pub fn is_shader_with_text(project: Option<&Project>, path: &Path, text: Option<&str>) -> bool {
-    has_suffix(path, &["lir", "spvasm"])
+    has_language_suffix(path) && !Contents::is_binary(path)
         || project.is_some_and(|project| project.groups_of(path).next().is_some())
         || names_a_stage(path) && is_glsl(path, text)
 }
@@ -71,7 +85,7 @@ fn files(walk: &mut WalkBuilder) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// Every shader under a folder, apart from hidden ones, in order. SPIR-V binaries count only if there
 /// is nothing else, as they are usually outputs.
-pub fn shaders_under(db: &dyn Db, folder: &Path) -> Vec<PathBuf> {
+pub fn shaders_under(db: &Database, folder: &Path) -> Vec<PathBuf> {
     let belongs = |path: &PathBuf| is_shader(Project::of_shader(db, path).ok().flatten(), path);
     let (sources, mut others): (Vec<_>, Vec<_>) =
         files(WalkBuilder::new(folder).standard_filters(false).hidden(true)).partition(belongs);
@@ -86,16 +100,19 @@ pub fn may_be_c(path: &Path) -> bool {
 
 /// The files under a folder that may be GLSL, headers among them, apart from what git ignores. In order.
 pub fn glsl_under(folder: &Path) -> Vec<PathBuf> {
-    let is_header = |path: &Path| may_be_c(path) || has_glsl_suffix(path);
-    files(&mut WalkBuilder::new(folder)).filter(|path| is_header(path) || has_source_suffix(path)).collect()
+    let may_be_glsl = |path: &PathBuf| {
+        may_be_c(path) || has_glsl_suffix(path) || names_a_stage(path) && is_glsl(path, None)
+    };
+    files(&mut WalkBuilder::new(folder)).filter(may_be_glsl).collect()
 }
 
-/// Every file under a folder that may be the root of a GLSL shader, in order. Links are followed, and what git
+/// Every file under a folder that may be the root of a GLSL shader. Links are followed, and what git
 /// ignores is left out.
 pub fn possible_roots_under(db: &Database, folder: &Path) -> Vec<PathBuf> {
     let may_be_root =
-        |path: &PathBuf| has_glsl_suffix(path) || is_shader(db.last_good_project(path).0.as_deref(), path);
-    files(WalkBuilder::new(folder).parents(false).follow_links(true)).filter(may_be_root).collect()
+        |path: &PathBuf| has_glsl_suffix(path) || is_shader(Project::last_good(db, path).0.as_deref(), path);
+    let all = files(WalkBuilder::new(folder).parents(false).follow_links(true));
+    all.map(|path| db.canonical_path(&path)).filter(may_be_root).collect()
 }
 
 impl Project {

@@ -9,17 +9,18 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 use indexmap::IndexMap;
-use lanescope_glsl::UnitOptions;
 use lanescope_ir::{Stage, TargetEnv};
+use lanescope_language::UnitOptions;
 use lanescope_passes::lower::subgroups::ProfileSpec;
 use lanescope_source::File;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use super::{Group, Project, confine, overlay};
+use super::confine;
+use super::model::{Group, Project, Settings};
 use crate::error::unknown;
-use crate::options::{Options, Target};
+use crate::target::Target;
 
 /// Declares a table that has the keys of [`Settings`] and some more. Flattening one into the other
 /// would lose the positions of errors, and the check for unknown keys.
@@ -108,13 +109,6 @@ enum OneOrMany {
     Many(Vec<String>),
 }
 
-/// What one table says about compiling. Its paths are relative to the project's folder.
-pub(super) struct Settings {
-    source: UnitOptions,
-    profile: Option<String>,
-    subgroup_size: Option<u32>,
-}
-
 type Fault = (Range<usize>, String);
 
 impl fmt::Display for Define {
@@ -157,18 +151,6 @@ fn target_env<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Targe
     TargetEnv::from_name(&name)
         .map(Some)
         .ok_or_else(|| D::Error::custom(unknown("target environment", &name, known)))
-}
-
-impl Settings {
-    pub(super) fn apply(&self, root: &Path, options: &mut Options) {
-        let include_dirs = self.source.include_dirs.iter().map(|folder| root.join(folder)).collect();
-        let preamble = self.source.preamble.as_ref().map(|file| root.join(file));
-        options.source =
-            overlay(&options.source, &UnitOptions { include_dirs, preamble, ..self.source.clone() });
-        options.profile = self.profile.clone().or(options.profile.take());
-        options.project_profile = options.profile.clone();
-        options.subgroup_size = self.subgroup_size.or(options.subgroup_size);
-    }
 }
 
 pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Fault> {

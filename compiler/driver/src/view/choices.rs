@@ -5,8 +5,9 @@ use lanescope_passes::pipeline::PASSES;
 use lanescope_source::Db;
 use serde::Serialize;
 
-use crate::options::{Options, Target};
+use crate::options::Options;
 use crate::shader::Shader;
+use crate::target::Target;
 
 #[derive(Serialize)]
 pub struct Choices {
@@ -23,7 +24,6 @@ pub fn choices(db: &dyn Db, shader: Shader, options: &Options) -> Choices {
         passes: ["input"].into_iter().chain(PASSES.iter().map(|pass| pass.name)).collect(),
         profiles: options.own_profiles.keys().cloned().chain(others).collect(),
         targets: Target::all().map(|target| target.to_string()).collect(),
-
         functions: shader.functions(db).into_iter().map(|function| function.symbol.into()).collect(),
     }
 }

@@ -2,41 +2,51 @@
 
 use std::sync::Arc;
 
+use lanescope_ir::text::Listing;
 use lanescope_ir::{Builder, Constant, EntryPoint, Function, Imm, InstData, Module, Name, Op, Stage, Type};
 use lanescope_source::Db;
 use lanescope_spirv::{disassemble, disassemble_function};
 
-use super::{Request, View};
-use crate::compile::{Purpose, function_alone, optimised_module, write_spirv};
+use super::gpu;
+use super::model::{Request, View};
+use crate::backend::{cpu, spirv};
 use crate::error::Error;
-use crate::gpu;
-use crate::options::Target;
+use crate::options::Options;
+use crate::pipeline::{Purpose, function_alone, optimised_module};
 use crate::shader::Shader;
+use crate::target::Target;
 
 pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
-    let options = &request.options;
-    if let Target::Gpu(gpu) = options.target {
-        let code = gpu::code(db, shader, options, gpu, request.function.as_deref())?;
-        return Ok(code.compile().map_err(Error::Usage)?.view());
-    }
-    if let Target::Cpu(cpu) = options.target {
-        let listing = crate::cpu::listing(db, shader, options, cpu, request.function.as_deref())?;
-        return Ok(View::of_listing(db, shader, listing, "asm"));
-    }
-    let listing = match &request.function {
-        None => disassemble(&write_spirv(
-            db,
-            shader,
-            optimised_module(db, shader, options, Purpose::Target)?,
-            options,
-        )?),
-        Some(symbol) => {
-            let function = function_alone(db, shader, options, symbol, Purpose::Target)?;
-            let module = scaffold(&function, shader.stage(db));
-            disassemble_function(&write_spirv(db, shader, &module, options)?, &module, &function.name)
+    let (options, function) = (&request.options, request.function.as_deref());
+    match options.target {
+        Target::Spirv => {
+            Ok(View::of_listing(db, shader, disassembly(db, shader, options, function)?, "spvasm"))
         }
+        Target::Cpu(architecture) => {
+            let module = optimised_module(db, shader, options, Purpose::Native)?;
+            let listing = cpu::listing(db, shader, module, options, architecture, function)?;
+            Ok(View::of_listing(db, shader, listing, "asm"))
+        }
+        Target::Gpu(gpu) => {
+            Ok(gpu::code(db, shader, options, gpu, function)?.compile().map_err(Error::Usage)?.view())
+        }
+    }
+}
+
+/// The SPIR-V of the whole shader, or of one function alone.
+fn disassembly(
+    db: &dyn Db,
+    shader: Shader,
+    options: &Options,
+    function: Option<&str>,
+) -> Result<Listing, Error> {
+    let Some(symbol) = function else {
+        let module = optimised_module(db, shader, options, Purpose::Spirv)?;
+        return Ok(disassemble(&spirv::write(db, shader, module, options)?));
     };
-    Ok(View::of_listing(db, shader, listing, "spvasm"))
+    let function = function_alone(db, shader, options, symbol, Purpose::Spirv)?;
+    let module = scaffold(function, shader.stage(db));
+    Ok(disassemble_function(&spirv::write(db, shader, &module, options)?, &module, &function.name))
 }
 
 /// A module in which the writer finds a function: an entry point that calls it, and an empty

@@ -5,10 +5,10 @@ use lanescope_passes::analysis::info::{ShaderInfo, Summary, shader_info};
 use lanescope_source::Db;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Request, View};
-use crate::compile::{Purpose, function_alone, optimised_module};
+use super::model::{Request, View};
 use crate::error::Error;
 use crate::options::Options;
+use crate::pipeline::{Purpose, function_alone, optimised_module};
 use crate::shader::Shader;
 
 enum Info {
@@ -24,9 +24,7 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
     Ok(View { text, language: "text", lines: Vec::new() })
 }
 
-/// The same facts for programs.
-pub fn info_json(db: &dyn Db, shader: Shader, request: &Request) -> Result<String, Error> {
-    super::view(db, shader, request)?;
+pub(super) fn json(db: &dyn Db, shader: Shader, request: &Request) -> Result<String, Error> {
     let json = match gather(db, shader, request)? {
         Info::Shader(info) => serde_json::to_string_pretty(&info),
         Info::Helper(summary) => serde_json::to_string_pretty(&summary.effects),

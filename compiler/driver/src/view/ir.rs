@@ -10,9 +10,9 @@ use lanescope_source::{Db, Span};
 use rustc_hash::FxHashMap;
 use similar::{ChangeTag, TextDiff};
 
-use super::{Request, View};
-use crate::compile::{Purpose, input, optimised_module, pipeline_options, run_passes};
+use super::model::{Request, View};
 use crate::error::Error;
+use crate::pipeline::{Purpose, function_alone, input, optimised_module, pipeline_options, run_passes};
 use crate::shader::Shader;
 
 /// Stands for the front end where a pass is asked for.
@@ -40,14 +40,19 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
             [INPUT].into_iter().chain(PASSES.iter().map(|pass| pass.name)),
         ));
     }
-    if function.is_none() && after.is_none() && !diff {
-        return Ok(marked(optimised_module(db, shader, options, Purpose::Reading)?));
+    if after.is_none() && !diff {
+        let Some(symbol) = function else {
+            return Ok(marked(optimised_module(db, shader, options, Purpose::Reading)?));
+        };
+        let mut module = Module::default();
+        module.add_function(function_alone(db, shader, options, symbol, Purpose::Reading)?.clone());
+        return Ok(marked(&module));
     }
     let mut module = input(db, shader, options, function)?;
     // With no pass named, a difference is that of the whole pipeline.
     let mut before = diff.then(|| module.clone());
     if after != Some(INPUT) {
-        let purpose = if after.is_some() { Purpose::Target } else { Purpose::Reading };
+        let purpose = if after.is_some() { Purpose::Spirv } else { Purpose::Reading };
         let passes = pipeline_options(options, purpose).map_err(Error::Usage)?;
         run_passes(db, shader, &mut module, &passes, function.is_some(), &mut |step| match after {
             Some(name) if name == step.pass.name => ControlFlow::Break(()),

@@ -6,9 +6,9 @@ use lanescope_ir::Module;
 use lanescope_passes::analysis::info::instruction_count;
 use lanescope_source::Db;
 
-use super::{Request, View};
-use crate::compile::{Purpose, input, pipeline_options, run_passes};
+use super::model::{Request, View};
 use crate::error::Error;
+use crate::pipeline::{Purpose, input, pipeline_options, run_passes};
 use crate::shader::Shader;
 
 pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
@@ -22,7 +22,7 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
     };
     let mut text =
         row("pass", "", "instructions", "job") + &row("input", "", &size(&module), "the front end's result");
-    let passes = pipeline_options(options, Purpose::Target).map_err(Error::Usage)?;
+    let passes = pipeline_options(options, Purpose::Spirv).map_err(Error::Usage)?;
     run_passes(db, shader, &mut module, &passes, function.is_some(), &mut |step| {
         let (outcome, size) = match step {
             _ if step.changed => ("changed", size(step.module)),

@@ -6,14 +6,13 @@ use lanescope_ir::{Function, Imm, Module, Traits};
 use lanescope_passes::analysis::divergence::Divergence;
 use lanescope_passes::lower::subgroups::{Lowering, Machine, Profile, render, report};
 use lanescope_passes::pipeline::PASSES;
-use lanescope_source::{Db, Span};
+use lanescope_source::{Db, Span, line_index};
 use rustc_hash::FxHashSet;
 
-use super::{Request, View};
-use crate::compile::{Purpose, input, pipeline_options, run_passes};
+use super::model::{Request, View};
 use crate::error::Error;
-use crate::lines::line_index;
 use crate::options::Options;
+use crate::pipeline::{Purpose, input, pipeline_options, run_passes};
 use crate::shader::Shader;
 
 pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
@@ -69,7 +68,7 @@ fn lowerings(module: &Module, machine: &Machine, optimises: bool) -> Vec<Lowerin
 }
 
 pub fn has_subgroup_operations(db: &dyn Db, shader: Shader, symbol: &str) -> bool {
-    let function = shader.try_function(db, symbol);
+    let function = shader.function(db, symbol);
     function.is_some_and(|function| {
         function.walk().any(|inst| function[inst].traits().contains(Traits::SUBGROUP))
     })
@@ -97,7 +96,7 @@ pub fn explain_subgroup_call(
         };
         report(function, machine, options.optimise).into_iter().find(is_here)
     };
-    let (as_written, machine) = (shader.try_function(db, symbol)?, options.machine().ok()?);
+    let (as_written, machine) = (shader.function(db, symbol)?, options.machine().ok()?);
     lowering_in(&as_written, &machine)?;
     // The optimiser may know more of its operands, or may have removed it.
     let optimised = before_lowering(db, shader, options, Some(symbol)).ok()?.functions[0].clone();

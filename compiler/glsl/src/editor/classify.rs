@@ -1,10 +1,10 @@
 //! What each identifier of a file is, for colouring, and which of its text is switched off.
 
+use lanescope_language::editor::{Classified, Kind};
 use lanescope_source::{Db, File, Location};
 use rustc_hash::FxHashSet;
 
 use super::cursor::Cursor;
-use super::entity::Kind;
 use crate::builtins;
 use crate::check::index::Meaning;
 use crate::check::symbols::Symbol;
@@ -13,21 +13,13 @@ use crate::preprocess::{preprocess, written};
 use crate::token::TokenKind;
 use crate::unit::Unit;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Classified {
-    pub at: Location,
-    pub kind: Kind,
-    pub is_declaration: bool,
-    pub is_built_in: bool,
-}
-
 /// The text between directives that `#if` leaves out, when the file is first read.
-pub fn inactive_regions(db: &dyn Db, unit: Unit, file: File) -> Vec<Location> {
+pub(super) fn inactive_regions(db: &dyn Db, unit: Unit, file: File) -> Vec<Location> {
     preprocess(db, unit).inactive_regions(file).collect()
 }
 
 /// In order, and with no two at one place.
-pub fn classify(db: &dyn Db, unit: Unit, file: File) -> Vec<Classified> {
+pub(super) fn classify(db: &dyn Db, unit: Unit, file: File) -> Vec<Classified> {
     let output = preprocess(db, unit);
     let mut found = Vec::new();
     for &placed in placed_items(db, unit) {

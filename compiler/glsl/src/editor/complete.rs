@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 use lanescope_ir::{Name, Type};
+use lanescope_language::editor::{Completion, Completions, Kind, ListFolder};
 use lanescope_source::{Db, File};
 use rustc_hash::FxHashSet;
 
 use super::cursor::{Cursor, number_at};
 use super::directives;
-use super::entity::{Kind, kind_of_symbol};
+use super::entity::kind_of_symbol;
 use super::signatures::label;
 use crate::builtins::{self, constants, legacy, variables};
 use crate::check::check_header;
@@ -27,32 +28,23 @@ use crate::unit::Unit;
 /// More than a person scrolls through. Typing another letter asks again.
 const MAX_COMPLETIONS: usize = 300;
 
-#[derive(Debug)]
-pub struct Completion {
-    pub label: Name,
-    pub kind: Kind,
-    /// Its type or signature.
-    pub detail: Option<String>,
-    /// Of a built-in, in Markdown.
-    pub description: Option<&'static str>,
-}
-
-#[derive(Debug, Default)]
-pub struct Completions {
-    /// Where the text starts that a completion replaces. It ends at the cursor.
-    pub start: u32,
+/// Gathers the completions that fit what has been typed.
+#[derive(Default)]
+pub(super) struct Candidates {
+    /// Where the typed text starts.
+    start: u32,
     /// The nearest scope first.
     pub items: Vec<Completion>,
     typed: String,
     seen: FxHashSet<Name>,
 }
 
-impl Completions {
-    pub(super) fn new(text: &str, start: usize, end: usize) -> Completions {
-        Completions {
+impl Candidates {
+    pub(super) fn new(text: &str, start: usize, end: usize) -> Candidates {
+        Candidates {
             start: start as u32,
             typed: text[start..end].to_ascii_lowercase(),
-            ..Completions::default()
+            ..Candidates::default()
         }
     }
 
@@ -200,7 +192,7 @@ impl Completions {
             !item.label.get(..self.typed.len()).is_some_and(|start| start.eq_ignore_ascii_case(&self.typed))
         });
         self.items.truncate(MAX_COMPLETIONS);
-        self
+        Completions { start: self.start, items: self.items }
     }
 }
 
@@ -244,14 +236,20 @@ fn is_in_comment(db: &dyn Db, file: File, offset: usize) -> bool {
     comments(gap).last().is_some_and(|comment| comment.end == gap.len() && !gap.ends_with("*/"))
 }
 
-pub fn complete(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Completions {
+pub(super) fn complete(
+    db: &dyn Db,
+    unit: Unit,
+    file: File,
+    offset: u32,
+    list: ListFolder<'_>,
+) -> Completions {
     let (text, end) = (file.text(db), offset as usize);
     let start = text[..end].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').len();
-    let (mut found, number) = (Completions::new(text, start, end), number_at(db, unit, file, start as u32));
+    let (mut found, number) = (Candidates::new(text, start, end), number_at(db, unit, file, start as u32));
     if is_in_comment(db, file, end) {
-        return found;
+        return found.finish();
     }
-    if let Some(found) = directives::complete(db, unit, file, start..end, number) {
+    if let Some(found) = directives::complete(db, unit, file, start..end, number, list) {
         return found.finish();
     }
     let cursor = Cursor::within_item(db, unit, file, start as u32);

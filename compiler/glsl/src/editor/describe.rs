@@ -1,10 +1,10 @@
 //! What a hover says of a name.
 
 use lanescope_ir::{Constant, Decoration, Decorations, Global, SpecKind, StructType, Type};
+use lanescope_language::editor::{Description, Entity, Indent};
 use lanescope_source::{Db, File, Location};
 
 use super::cursor::Cursor;
-use super::entity::Entity;
 use super::occurrences::{Target, target_at};
 use super::signatures::label;
 use crate::builtins;
@@ -25,18 +25,8 @@ const MAX_PARTS: usize = 16;
 const MAX_LINES: usize = 40;
 const MAX_TOKENS: usize = 200;
 
-#[derive(Debug, Default)]
-pub struct Description {
-    /// GLSL.
-    pub code: String,
-    /// Our own words, in Markdown.
-    pub notes: Vec<String>,
-    /// The author's comment, as plain text.
-    pub comment: Option<String>,
-}
-
 /// The identifier at a byte, and what there is to say of it.
-pub fn describe(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Option<(Location, Description)> {
+pub(super) fn describe(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Option<(Location, Description)> {
     let (at, target) = target_at(db, unit, file, offset)?;
     let (description, entity) = match target {
         Target::Token(cursor) => (of_token(cursor)?, cursor.entity()),
@@ -272,7 +262,7 @@ fn expansion(db: &dyn Db, unit: Unit, name: Location) -> String {
         .collect();
     let text =
         words[..words.len().min(MAX_TOKENS)].join(" ") + if words.len() > MAX_TOKENS { " ..." } else { "" };
-    super::formatted(&text, super::Indent::default()).unwrap_or(text).trim_end().into()
+    super::formatted(&text, Indent::default()).unwrap_or(text).trim_end().into()
 }
 
 /// The comment at the end of a declaration's line, or else those directly above it.

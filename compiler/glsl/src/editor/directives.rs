@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::path::Path;
 
+use lanescope_language::editor::{Kind, ListFolder};
 use lanescope_source::{Db, File};
 
-use super::complete::Completions;
-use super::entity::Kind;
+use super::complete::Candidates;
 use crate::extension::Extension;
 use crate::unit::Unit;
 
@@ -17,7 +17,8 @@ pub(super) fn complete(
     file: File,
     typed: Range<usize>,
     number: u32,
-) -> Option<Completions> {
+    list: ListFolder<'_>,
+) -> Option<Candidates> {
     let text = file.text(db);
     let line = text[..typed.start]
         .rsplit('\n')
@@ -27,7 +28,7 @@ pub(super) fn complete(
         .trim_start();
     let (directive, rest) =
         line.split_at(line.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(line.len()));
-    let mut found = Completions::new(text, typed.start, typed.end);
+    let mut found = Candidates::new(text, typed.start, typed.end);
     let words = match (directive, rest.trim()) {
         ("", _) => "define undef if ifdef ifndef elif else endif include version extension pragma line error",
         ("version", "") => "460 450 440 430 420 410 400 330 150 140 130 120 110 320 310 300 100",
@@ -43,7 +44,9 @@ pub(super) fn complete(
             found.add_macros(db, unit, number);
             if matches!(directive, "if" | "elif") { "defined" } else { "" }
         }
-        ("include", rest) if rest.starts_with(['"', '<']) => return Some(paths(db, unit, file, typed.end)),
+        ("include", rest) if rest.starts_with(['"', '<']) => {
+            return Some(paths(db, unit, file, typed.end, list));
+        }
         ("define", rest) if !rest.is_empty() => return None,
         _ => "",
     };
@@ -51,23 +54,21 @@ pub(super) fn complete(
     Some(found)
 }
 
-fn paths(db: &dyn Db, unit: Unit, file: File, end: usize) -> Completions {
+fn paths(db: &dyn Db, unit: Unit, file: File, end: usize, list: ListFolder<'_>) -> Candidates {
     let text = file.text(db);
     let after = |marks: &[char]| text[..end].rfind(marks).map_or(end, |at| at + 1);
     let (start, name_start) = (after(&['"', '<']), after(&['"', '<', '/']));
-    let mut found = Completions::new(text, name_start, end);
+    let mut found = Candidates::new(text, name_start, end);
     let roots = file
         .path(db)
         .parent()
         .into_iter()
         .chain(unit.options(db).include_dirs.iter().map(AsRef::<Path>::as_ref));
-    for entry in roots.flat_map(|root| root.join(&text[start..name_start]).read_dir()).flatten().flatten() {
-        let (path, name) = (entry.path(), entry.file_name());
-        if let Some(name) = name
-            .to_str()
-            .filter(|name| !name.starts_with('.') && !name.ends_with(".spv") && path != file.path(db))
-        {
-            found.add(name, if path.is_dir() { Kind::Folder } else { Kind::File });
+    for folder in roots.map(|root| root.join(&text[start..name_start])) {
+        for (name, kind) in list(&folder) {
+            if !name.starts_with('.') && !name.ends_with(".spv") && folder.join(&name) != file.path(db) {
+                found.add(&name, kind);
+            }
         }
     }
     found.items.sort_by(|one, other| one.label.cmp(&other.label));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Name, StructType};
+use lanescope_language::editor::{Entity, Kind};
 use lanescope_source::{Db, Location, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,46 +16,6 @@ use crate::item::{Item, ItemKind, items, token_number};
 use crate::preprocess::{preprocess, written_at};
 use crate::token::TokenKind;
 use crate::unit::Unit;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Macro,
-    Function,
-    Parameter,
-    Variable,
-    /// A variable that cannot be assigned to: a uniform or an input.
-    ReadOnly,
-    Constant,
-    Member,
-    Struct,
-    Block,
-    /// One that is built in.
-    Type,
-    Keyword,
-    File,
-    Folder,
-}
-
-/// Something that has a name.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entity {
-    pub name: Name,
-    pub kind: Kind,
-    /// Each place that declares it, with its definition first. A built-in has none.
-    pub declarations: Vec<Location>,
-}
-
-impl Entity {
-    /// Whether two are the same, even if they were found in different shaders.
-    pub fn is(&self, db: &dyn Db, other: &Entity) -> bool {
-        let is_shared = |at: &Location| {
-            other.declarations.iter().any(|its| at.start == its.start && at.file.is_same(db, its.file))
-        };
-        self.name == other.name
-            && (self.declarations == other.declarations && self.kind == other.kind
-                || self.declarations.iter().any(is_shared))
-    }
-}
 
 pub(super) fn kind_of_variable(variable: &Variable) -> Kind {
     match (&variable.binding, variable.storage) {

@@ -9,6 +9,8 @@ mod cursor;
 mod describe;
 mod directives;
 mod entity;
+mod features;
+mod fixes;
 mod format;
 mod namesakes;
 mod occurrences;
@@ -18,15 +20,6 @@ mod structure;
 #[cfg(test)]
 mod tests;
 
-pub use crate::preprocess::include::reachable_files;
-pub use crate::preprocess::stage_from_word;
-pub use classify::{Classified, classify, inactive_regions};
-pub use complete::{Completion, Completions, complete};
-pub use describe::{Description, describe};
-pub use entity::{Entity, Kind};
-pub use format::{Edits, Indent, format, formatted};
-pub use namesakes::{Form, Interface, Namesake, WrittenName, is_built_in, namesakes, written_names};
-pub use occurrences::{Fingerprint, Occurrence, entity_at, fingerprint, occurrences};
+pub use format::formatted;
 pub use recognise::{RECOGNISED_BYTES, looks_like_glsl};
-pub use signatures::{SignatureHelp, parameter_hints, signature_help};
-pub use structure::{Fold, Outline, folds, included_names, includes, outline};
+pub use structure::included_names;

@@ -2,12 +2,14 @@
 //! written in text that the compiler may never see.
 
 use indexmap::IndexMap;
-use lanescope_ir::{Decoration, Global, Name, Space, Stage, TargetEnv, Type};
-use lanescope_source::{Db, File, Location};
+use lanescope_ir::{Decoration, Global, Space, Stage, TargetEnv, Type};
+use lanescope_language::editor::Kind;
+use lanescope_language::rename::{Form, Interface, Namesake, Role, WrittenName};
+use lanescope_source::{Db, File};
 
 use super::cursor::Cursor;
-use super::entity::{Entity, Kind, macro_entity};
-use super::occurrences::{Occurrence, of_macro, tokens_named};
+use super::entity::macro_entity;
+use super::occurrences::{of_macro, tokens_named};
 use crate::check::check_header;
 use crate::check::index::Meaning;
 use crate::check::symbols::Symbol;
@@ -17,69 +19,8 @@ use crate::preprocess::{Written, preprocess, stage_from_path, stage_from_word, w
 use crate::token::TokenKind::{self, *};
 use crate::unit::Unit;
 
-/// One of the things in a unit that have some name.
-pub struct Namesake {
-    pub entity: Entity,
-    pub occurrences: Vec<Occurrence>,
-    /// The function that it is local to.
-    pub scope: Option<Location>,
-    /// It is used only after a `.`.
-    pub is_member: bool,
-    pub interfaces: Vec<Interface>,
-}
-
-/// A way in which a name is part of what OpenGL matches between the stages of a program.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Interface {
-    stage: Stage,
-    space: Space,
-    role: Role,
-    is_opengl: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Role {
-    Variable {
-        has_location: bool,
-    },
-    /// A block or a structure.
-    Type,
-    MemberOf(Name),
-}
-
-impl Interface {
-    /// Whether it passes from stage to stage, and is not a uniform or a buffer.
-    pub fn is_varying(&self) -> bool {
-        matches!(self.space, Space::Input | Space::Output)
-    }
-
-    pub fn is_opengl(&self) -> bool {
-        self.is_opengl
-    }
-
-    pub fn is_input(&self) -> bool {
-        self.space == Space::Input
-    }
-
-    /// Whether two have to keep the same name, if their shaders are linked.
-    pub fn is_matched_with(&self, other: &Interface) -> bool {
-        let meets = match (self.space, other.space) {
-            (Space::Output, Space::Input) => self.stage < other.stage || self.stage == Stage::Mesh,
-            (Space::Input, Space::Output) => return other.is_matched_with(self),
-            (own, others) => own == others && !self.is_varying(),
-        };
-        let goes_by_name = match (&self.role, &other.role) {
-            (Role::Variable { has_location: own }, Role::Variable { has_location: others }) => {
-                !(self.is_varying() && *own && *others)
-            }
-            (own, others) => own == others,
-        };
-        meets && goes_by_name && self.stage != other.stage && (self.is_opengl || other.is_opengl)
-    }
-}
-
 /// All that a name stands for in a unit.
-pub fn namesakes(db: &dyn Db, unit: Unit, name: &str) -> Vec<Namesake> {
+pub(super) fn namesakes(db: &dyn Db, unit: Unit, name: &str) -> Vec<Namesake> {
     let blank = |entity, is_member| Namesake {
         entity,
         occurrences: Vec::new(),
@@ -171,30 +112,8 @@ fn interfaces(cursor: Cursor<'_>) -> Vec<Interface> {
     }
 }
 
-/// A name as it is written, with what the tokens beside it tell.
-#[derive(Clone, Copy, Debug)]
-pub struct WrittenName {
-    pub at: Location,
-    pub form: Form,
-    pub is_in_directive: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    Use,
-    /// After a `.`, or the `->` of C++.
-    Selection,
-    /// After a type, outside all brackets.
-    GlobalDeclaration,
-    /// After a type, within brackets: a local, a parameter or a member.
-    InnerDeclaration,
-    MacroDefinition,
-    /// In a directive that only tests or undefines macros.
-    Condition,
-}
-
 /// Each place where a file has a name, in every branch of its `#if`s. The names of layout qualifiers do not count.
-pub fn written_names(db: &dyn Db, file: File, name: &str) -> Vec<WrittenName> {
+pub(super) fn written_names(db: &dyn Db, file: File, name: &str) -> Vec<WrittenName> {
     let (mut found, mut in_code) = (Vec::new(), Scanner::default());
     if !file.text(db).contains(name) {
         return found;
@@ -256,7 +175,7 @@ impl<'db> Scanner<'db> {
 }
 
 /// Whether GLSL has its own meaning for a name, as a member or otherwise.
-pub fn is_built_in(name: &str, as_member: bool) -> bool {
+pub(super) fn is_built_in(name: &str, as_member: bool) -> bool {
     let is_swizzle = |set: &&str| name.len() <= 4 && name.chars().all(|letter| set.contains(letter));
     match as_member {
         true => name == "length" || ["xyzw", "rgba", "stpq"].iter().any(is_swizzle),

@@ -2,25 +2,18 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use lanescope_language::editor::{Entity, Kind, Occurrence};
+use lanescope_language::rename::Fingerprint;
 use lanescope_source::{Db, File, Location};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::cursor::{Cursor, number_at};
-use super::entity::{Entity, Kind, macro_entity};
+use super::entity::macro_entity;
 use crate::check::index::index;
 use crate::item::{included_files, placed_items, token_number};
 use crate::preprocess::{preprocess, written, written_at};
 use crate::token::TokenKind;
 use crate::unit::Unit;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Occurrence {
-    pub at: Location,
-    pub is_declaration: bool,
-    pub is_write: bool,
-    /// A macro puts the name together, and `at` is the use of that macro.
-    pub is_pasted: bool,
-}
 
 /// The tokens with this text.
 pub(super) fn tokens_named<'db>(
@@ -65,7 +58,7 @@ pub(super) fn target_at(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Opt
 }
 
 /// The identifier at a byte, and what it names.
-pub fn entity_at(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Option<(Location, Entity)> {
+pub(super) fn entity_at(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Option<(Location, Entity)> {
     match target_at(db, unit, file, offset)? {
         (at, Target::Token(cursor)) => Some((at, cursor.entity()?)),
         (at, Target::Macro(entity)) => Some((at, entity)),
@@ -73,7 +66,7 @@ pub fn entity_at(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Option<(Lo
 }
 
 /// Where a unit names something, each place once. The entity may come from another unit.
-pub fn occurrences(db: &dyn Db, unit: Unit, entity: &Entity) -> Vec<Occurrence> {
+pub(super) fn occurrences(db: &dyn Db, unit: Unit, entity: &Entity) -> Vec<Occurrence> {
     let mut found =
         if entity.kind == Kind::Macro { of_macro(db, unit, entity) } else { of_symbol(db, unit, entity) };
     let mut seen = FxHashSet::default();
@@ -120,17 +113,8 @@ pub(super) fn of_macro(db: &dyn Db, unit: Unit, entity: &Entity) -> Vec<Occurren
     found
 }
 
-/// All that a rename must leave as it was.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Fingerprint {
-    /// Of the expanded tokens, with the two names taken as one.
-    tokens: u64,
-    /// For each token with either name, the number of the one that declares it.
-    bindings: Vec<Option<u32>>,
-}
-
 /// For a rename from one of these names to the other.
-pub fn fingerprint(db: &dyn Db, unit: Unit, names: [&str; 2]) -> Fingerprint {
+pub(super) fn fingerprint(db: &dyn Db, unit: Unit, names: [&str; 2]) -> Fingerprint {
     let (mut hasher, mut bindings) = (FxBuildHasher.build_hasher(), Vec::new());
     let tokens = preprocess(db, unit).pieces.iter().flat_map(|piece| piece.tokens().iter());
     for (number, (_, text)) in (0..).zip(tokens) {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use lanescope_ir::{Name, Type};
+use lanescope_language::editor::SignatureHelp;
 use lanescope_source::{Db, File, Location};
 
 use super::cursor::{Cursor, number_at};
@@ -20,15 +21,6 @@ use crate::syntax::parse_header;
 use crate::token::TokenKind;
 use crate::types::{Spelled, converts};
 use crate::unit::Unit;
-
-#[derive(Debug, Default)]
-pub struct SignatureHelp {
-    /// Each with the bytes of its parameters.
-    pub signatures: Vec<(String, Vec<Range<usize>>)>,
-    pub description: Option<&'static str>,
-    pub active_signature: usize,
-    pub active_parameter: usize,
-}
 
 fn parameter_names(db: &dyn Db, unit: Unit, signature: &Signature) -> Vec<Name> {
     let header =
@@ -68,7 +60,7 @@ fn with_parameters(label: String) -> (String, Vec<Range<usize>>) {
     (label, ranges)
 }
 
-pub fn signature_help(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Option<SignatureHelp> {
+pub(super) fn signature_help(db: &dyn Db, unit: Unit, file: File, offset: u32) -> Option<SignatureHelp> {
     if let Some(help) = of_macro(db, unit, file, offset) {
         return Some(help);
     }
@@ -172,7 +164,7 @@ fn of_call(open: Cursor<'_>, token: u32) -> Option<SignatureHelp> {
 }
 
 /// The name of the parameter for each argument in a range, unless the argument says as much itself.
-pub fn parameter_hints(db: &dyn Db, unit: Unit, range: Location) -> Vec<(u32, Name)> {
+pub(super) fn parameter_hints(db: &dyn Db, unit: Unit, range: Location) -> Vec<(u32, Name)> {
     let (output, mut hints) = (preprocess(db, unit), Vec::new());
     for &placed in placed_items(db, unit) {
         let extent = output.locate(placed.start..placed.end);

@@ -1,9 +1,9 @@
 //! The shape of a file: what it declares, what can be folded, and what it includes.
 
-use lanescope_ir::Name;
+use lanescope_language::editor::{Fold, Kind, Outline};
 use lanescope_source::{Db, File, Location, Span};
 
-use super::entity::{Kind, kind_of_symbol};
+use super::entity::kind_of_symbol;
 use super::signatures::label;
 use crate::check::check_header;
 use crate::check::symbols::Symbol;
@@ -15,19 +15,8 @@ use crate::token::TokenKind;
 use crate::types::Spelled;
 use crate::unit::Unit;
 
-#[derive(Debug)]
-pub struct Outline {
-    pub name: Name,
-    pub kind: Kind,
-    pub detail: Option<String>,
-    /// Its name, which is within `whole`.
-    pub at: Location,
-    pub whole: Location,
-    pub children: Vec<Outline>,
-}
-
 /// What a file declares, in order. It goes by the syntax, so a declaration with an error is there too.
-pub fn outline(db: &dyn Db, unit: Unit, file: File) -> Vec<Outline> {
+pub(super) fn outline(db: &dyn Db, unit: Unit, file: File) -> Vec<Outline> {
     let (output, mut found) = (preprocess(db, unit), Vec::new());
     for placed in placed_items(db, unit) {
         let whole = output.locate(placed.start..placed.end);
@@ -120,15 +109,8 @@ impl Outliner<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fold {
-    /// From a `{` to its `}`, or from one branch of an `#if` to the next.
-    Between,
-    Comment,
-}
-
 /// In no order. Some lie within one line.
-pub fn folds(db: &dyn Db, file: File) -> Vec<(Location, Fold)> {
+pub(super) fn folds(db: &dyn Db, file: File) -> Vec<(Location, Fold)> {
     let text = file.text(db);
     let (mut folds, mut braces, mut branches, mut end) = (Vec::new(), Vec::new(), Vec::new(), 0);
     let between = |start, end| (Location { file, start, end }, Fold::Between);
@@ -170,7 +152,7 @@ fn comment_blocks(gap: &str) -> impl Iterator<Item = (usize, usize)> {
 }
 
 /// The name in each `#include` of a file, and what it found.
-pub fn includes(db: &dyn Db, unit: Unit, file: File) -> Vec<(Location, File)> {
+pub(super) fn includes(db: &dyn Db, unit: Unit, file: File) -> Vec<(Location, File)> {
     let mut found: Vec<_> =
         preprocess(db, unit).includes.iter().copied().filter(|(at, _)| at.file == file).collect();
     found.sort_by_key(|(at, _)| at.start);
@@ -180,5 +162,5 @@ pub fn includes(db: &dyn Db, unit: Unit, file: File) -> Vec<(Location, File)> {
 
 /// What a file's `#include`s name, in every branch of its `#if`s.
 pub fn included_names(db: &dyn Db, file: File) -> impl Iterator<Item = &str> {
-    include::operands(db, file).map(|operand| operand.trim_matches(['"', '<', '>']))
+    include::operands(db, file).iter().map(|operand| operand.trim_matches(['"', '<', '>']))
 }

@@ -1,10 +1,16 @@
 //! In each source, `$` marks the cursor.
 
 use expect_test::{Expect, expect};
+use lanescope_language::Unit;
+use lanescope_language::editor::Indent;
 use lanescope_source::{Db, File, Location};
 
-use super::*;
-use crate::Unit;
+use super::classify::inactive_regions;
+use super::complete::complete;
+use super::describe::describe;
+use super::occurrences::{entity_at, occurrences};
+use super::signatures::signature_help;
+use super::{formatted, looks_like_glsl};
 use crate::test_db::TestDb;
 
 const HEADER: &str = "\
@@ -35,7 +41,8 @@ fn place(db: &dyn Db, at: Location) -> String {
 
 #[track_caller]
 fn completes(body: &str, wanted: &str, unwanted: &str) {
-    let found = at_cursor(body, complete).items;
+    let found =
+        at_cursor(body, |db, unit, file, offset| complete(db, unit, file, offset, &|_| Vec::new())).items;
     let has = |label: &&str| found.iter().any(|item| item.label == *label);
     assert!(wanted.split_whitespace().all(|label| has(&label)), "{found:?}");
     assert_eq!(unwanted.split_whitespace().find(has), None);

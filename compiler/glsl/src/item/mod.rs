@@ -13,14 +13,12 @@ mod text;
 mod unit;
 mod words;
 
-pub use model::Item;
-pub(crate) use model::ItemKind;
-pub use position::{locate, logical_position, resolve_diagnostic};
-pub(crate) use position::{preprocessor_diagnostics, token_number, tokens_at};
-pub use text::{PreprocessedText, preprocessed_text};
-pub(crate) use unit::{PlacedItem, is_all_invariant, item_index, items, placed_items, unit_dialect};
-pub use unit::{
-    describe_dialect, descriptor_indexing, has_preprocessor_errors, included_files, stage, target_env,
+pub(crate) use model::{Item, ItemKind};
+pub(crate) use position::{
+    locate, logical_position, preprocessor_diagnostics, resolve_diagnostic, token_number, tokens_at,
 };
-
-pub use crate::preprocess::{LogicalPosition, SourceName, stage_from_path};
+pub(crate) use text::preprocessed_text;
+pub(crate) use unit::{
+    PlacedItem, describe_dialect, descriptor_indexing, has_preprocessor_errors, included_files,
+    is_all_invariant, item_index, items, placed_items, stage, target_env, unit_dialect,
+};

@@ -15,7 +15,7 @@ use crate::unit::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(unreachable_pub, reason = "salsa names it in the interface of `Item`")]
-pub enum ItemKind {
+pub(crate) enum ItemKind {
     /// A function with a body.
     Function,
     /// Anything else, up to and including its `;`.
@@ -23,7 +23,7 @@ pub enum ItemKind {
 }
 
 #[salsa::tracked(debug)]
-pub struct Item<'db> {
+pub(crate) struct Item<'db> {
     #[returns(copy)]
     pub(crate) unit: Unit,
     #[returns(copy)]

@@ -14,13 +14,13 @@ pub(crate) fn preprocessor_diagnostics(db: &dyn Db, unit: Unit) -> &[Diagnostic<
 }
 
 /// The file name and line that `#line` gives the start of a location.
-pub fn logical_position(db: &dyn Db, unit: Unit, location: Location) -> LogicalPosition {
+pub(crate) fn logical_position(db: &dyn Db, unit: Unit, location: Location) -> LogicalPosition {
     preprocess(db, unit).logical_position(db, location)
 }
 
 /// The text that a span stands for. A macro's own tokens stand for its use, and its arguments for
 /// themselves. A span with no tokens is the point after the token before it.
-pub fn locate(db: &dyn Db, unit: Unit, span: Span) -> Option<Location> {
+pub(crate) fn locate(db: &dyn Db, unit: Unit, span: Span) -> Option<Location> {
     if span.anchor == Anchor::FILE {
         return Some(Location { file: unit.root(db), start: span.start, end: span.end });
     }
@@ -53,7 +53,11 @@ fn token_numbers(item: PlacedItem, span: Span) -> Range<u32> {
 
 /// Places a diagnostic, and labels the macro and the `#include`s that led there. One with no place
 /// goes to the start of the root, and a label with none becomes a note.
-pub fn resolve_diagnostic(db: &dyn Db, unit: Unit, diagnostic: Diagnostic<Span>) -> Diagnostic<Location> {
+pub(crate) fn resolve_diagnostic(
+    db: &dyn Db,
+    unit: Unit,
+    diagnostic: Diagnostic<Span>,
+) -> Diagnostic<Location> {
     let Diagnostic { code, severity, at: span, message, labels, notes } = diagnostic;
     let at = locate(db, unit, span).unwrap_or(Location { file: unit.root(db), start: 0, end: 0 });
     let mut resolved = Diagnostic { code, severity, at, message, labels: Vec::new(), notes };

@@ -1,5 +1,6 @@
 //! Prints a unit's expanded tokens as readable GLSL, laid out by the tokens alone.
 
+use lanescope_language::PreprocessedText;
 use lanescope_source::{Db, Location};
 
 use super::words::is_statement_keyword;
@@ -10,24 +11,15 @@ use crate::unit::Unit;
 /// Deeper code is indented no further, which keeps the text linear in size.
 const MAX_INDENT: usize = 32;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct PreprocessedText {
-    pub text: String,
-    /// For each line of `text`, the source that made it. A blank line has none.
-    pub lines: Vec<Option<Location>>,
-}
-
-impl PreprocessedText {
-    fn push(&mut self, indent: usize, line: &str, location: Option<Location>) {
-        self.text.extend(std::iter::repeat_n("    ", indent.min(MAX_INDENT)));
-        self.text.push_str(line);
-        self.text.push('\n');
-        self.lines.push(location);
-    }
+fn push_line(printed: &mut PreprocessedText, indent: usize, line: &str, location: Option<Location>) {
+    printed.text.extend(std::iter::repeat_n("    ", indent.min(MAX_INDENT)));
+    printed.text.push_str(line);
+    printed.text.push('\n');
+    printed.lines.push(location);
 }
 
 /// The unit with its macros expanded and its files included. It keeps `#version`, `#extension` and `#pragma`.
-pub fn preprocessed_text(db: &dyn Db, unit: Unit) -> PreprocessedText {
+pub(crate) fn preprocessed_text(db: &dyn Db, unit: Unit) -> PreprocessedText {
     let output = preprocess(db, unit);
     let tokens = output.tokens();
     let mut directives = output.directives.iter().peekable();
@@ -37,7 +29,7 @@ pub fn preprocessed_text(db: &dyn Db, unit: Unit) -> PreprocessedText {
         db.unwind_if_revision_cancelled();
         while let Some(directive) = directives.next_if(|directive| directive.before as usize <= start) {
             let line = spell(&directive.tokens, 1, directive.tokens.len());
-            printed.push(0, &format!("#{line}"), Some(directive.location));
+            push_line(&mut printed, 0, &format!("#{line}"), Some(directive.location));
         }
         if start == tokens.len() {
             return printed;
@@ -46,10 +38,15 @@ pub fn preprocessed_text(db: &dyn Db, unit: Unit) -> PreprocessedText {
             line_end(&tokens, start, directives.peek().map_or(tokens.len(), |next| next.before as usize));
         let closes = tokens.kind(start) == TokenKind::CloseBrace;
         indent = indent.saturating_sub(closes.into());
-        printed.push(indent, &spell(&tokens, start, end), Some(output.locate(start as u32..end as u32)));
+        push_line(
+            &mut printed,
+            indent,
+            &spell(&tokens, start, end),
+            Some(output.locate(start as u32..end as u32)),
+        );
         indent += usize::from(tokens.kind(end - 1) == TokenKind::OpenBrace);
         if closes && indent == 0 && end < tokens.len() {
-            printed.push(0, "", None);
+            push_line(&mut printed, 0, "", None);
         }
         start = end;
     }

@@ -115,16 +115,16 @@ pub(crate) fn unit_dialect(db: &dyn Db, unit: Unit) -> Arc<Dialect> {
 
 /// From the options, `#pragma shader_stage`, the file's name or what the code uses, in that order.
 #[salsa::tracked(returns(copy))]
-pub fn stage(db: &dyn Db, unit: Unit) -> Stage {
+pub(crate) fn stage(db: &dyn Db, unit: Unit) -> Stage {
     unit_dialect(db, unit).stage
 }
 
 /// As the options give it, or OpenGL if the code makes sense only so. `None` is Vulkan, of any version.
-pub fn target_env(db: &dyn Db, unit: Unit) -> Option<TargetEnv> {
+pub(crate) fn target_env(db: &dyn Db, unit: Unit) -> Option<TargetEnv> {
     unit_dialect(db, unit).env
 }
 
-pub fn descriptor_indexing(db: &dyn Db, unit: Unit) -> DescriptorIndexing {
+pub(crate) fn descriptor_indexing(db: &dyn Db, unit: Unit) -> DescriptorIndexing {
     match unit_dialect(db, unit) {
         dialect if dialect.is_vulkan() => DescriptorIndexing::WhenMarked,
         dialect if dialect.has(Extension::NV_gpu_shader5) => DescriptorIndexing::Always,
@@ -135,7 +135,7 @@ pub fn descriptor_indexing(db: &dyn Db, unit: Unit) -> DescriptorIndexing {
 
 /// Which GLSL the unit is read as, and why.
 #[salsa::tracked(returns(clone))]
-pub fn describe_dialect(db: &dyn Db, unit: Unit) -> String {
+pub(crate) fn describe_dialect(db: &dyn Db, unit: Unit) -> String {
     let dialect = unit_dialect(db, unit);
     let profile = match dialect.profile {
         Profile::Es => " ES",
@@ -154,7 +154,7 @@ pub fn describe_dialect(db: &dyn Db, unit: Unit) -> String {
 }
 
 #[salsa::tracked(returns(copy))]
-pub fn has_preprocessor_errors(db: &dyn Db, unit: Unit) -> bool {
+pub(crate) fn has_preprocessor_errors(db: &dyn Db, unit: Unit) -> bool {
     preprocess(db, unit).diagnostics.iter().any(Diagnostic::is_error)
 }
 
@@ -166,7 +166,7 @@ pub(crate) fn is_all_invariant(db: &dyn Db, unit: Unit) -> bool {
 
 /// The preamble and each included file, once, in the order in which they are first read.
 #[salsa::tracked(returns(deref))]
-pub fn included_files(db: &dyn Db, unit: Unit) -> Vec<File> {
+pub(crate) fn included_files(db: &dyn Db, unit: Unit) -> Vec<File> {
     let files: IndexSet<File> = preprocess(db, unit).files().collect();
     files.into_iter().skip(1).collect()
 }

@@ -27,7 +27,7 @@ const MAIN: Name = Name::new_inline("main");
 
 /// The unit as a module, or the errors that only linking finds. There may be none of those, if the
 /// cause is among its [`diagnostics`](crate::diagnostics).
-pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
+pub(crate) fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
     let main = definition(db, unit, &MAIN).ok_or_else(|| {
         vec![Diagnostic::error(Code::Link, Span::NONE, "there is no `void main()` to compile")]
     })?;
@@ -93,7 +93,7 @@ pub fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
 }
 
 /// In the stages that have workgroups.
-pub fn workgroup_size(db: &dyn Db, unit: Unit) -> Option<[Constant; 3]> {
+pub(crate) fn workgroup_size(db: &dyn Db, unit: Unit) -> Option<[Constant; 3]> {
     let declared = || layout::workgroup_size(&survey(db, unit).settings).unwrap_or([1; 3].map(Constant::i32));
     unit_dialect(db, unit).stage.has_workgroups().then(declared)
 }

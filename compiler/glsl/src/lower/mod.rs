@@ -55,7 +55,7 @@ enum Slot {
 
 /// A function's IR, unless it has an error or depends on a declaration with one.
 #[salsa::tracked]
-pub fn function_ir<'db>(db: &'db dyn Db, function: Item<'db>) -> Option<Arc<Function>> {
+pub(crate) fn function_ir<'db>(db: &'db dyn Db, function: Item<'db>) -> Option<Arc<Function>> {
     let (header, checked) = (check_header(db, function), check_body(db, function));
     let signature = header.signature().filter(|_| !header.is_broken && !checked.is_broken)?;
     if is_bindless(db, function) {

@@ -43,12 +43,6 @@ impl<'a> Directive<'a> {
             _ => Err(expected("a macro name", self.tokens(), 2)),
         }
     }
-
-    /// Its tokens from `from` on, as they were written but for the amount of space.
-    pub(super) fn text_from(self, from: usize) -> String {
-        let spaced = |token| if token > from && self.run.is_spaced(token) { " " } else { "" };
-        (from..self.tokens().len()).flat_map(|token| [spaced(token), self.tokens().text(token)]).collect()
-    }
 }
 
 impl State<'_> {

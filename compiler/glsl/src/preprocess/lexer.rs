@@ -80,6 +80,12 @@ impl Run {
         Place { start: self.places.get(tokens.start).map_or(end, |place| place.start), end }
     }
 
+    /// Its tokens from `from` on, as they were written but for the amount of space.
+    pub(super) fn text_from(&self, from: usize) -> String {
+        let spaced = |token| if token > from && self.is_spaced(token) { " " } else { "" };
+        (from..self.tokens.len()).flat_map(|token| [spaced(token), self.tokens.text(token)]).collect()
+    }
+
     /// Whether white space or a comment comes before a token.
     pub(super) fn is_spaced(&self, token: usize) -> bool {
         self.places[token - 1].end != self.places[token].start

@@ -90,14 +90,14 @@ pub(super) struct LineMark {
 
 /// What a `#line` calls a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum SourceName {
+pub(crate) enum SourceName {
     Number(u32),
     Path(String),
 }
 
 /// A place as `#line` describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LogicalPosition {
+pub(crate) struct LogicalPosition {
     /// `None` if the file keeps its own name.
     pub source: Option<SourceName>,
     /// Counted from 1, unless a `#line` says otherwise.

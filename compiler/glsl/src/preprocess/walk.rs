@@ -1,5 +1,7 @@
 //! Reads a unit's files in order, following `#if` and `#include`.
 
+use std::path::Path;
+
 use lanescope_source::{Code, Contents, Diagnostic, File, Location};
 
 use super::chunk::{Segment, chunks, lex_chunk};
@@ -43,7 +45,7 @@ impl State<'_> {
             {
                 self.directive(Directive { run, site: Site { offset, ..site } }, &mut Vec::new(), true);
             }
-            let preamble = include::file_at(self.db, path);
+            let preamble = self.db.loaded_file(path);
             self.check_readable(preamble, site, start);
             let preamble = self.enter(preamble, None);
             self.read_file(preamble);
@@ -178,7 +180,7 @@ impl State<'_> {
             "error" => Err(Diagnostic::error(
                 Code::ErrorDirective,
                 whole_line,
-                format!("#{}", directive.text_from(1)),
+                format!("#{}", directive.run.text_from(1)),
             )),
             name => {
                 Err(Diagnostic::error(Code::Preprocessor, 0..2, format!("there is no directive `#{name}`")))
@@ -236,7 +238,8 @@ impl State<'_> {
         let (site, operand) = (directive.site, 2..directive.tokens().len());
         let written = header_name(directive)?;
         let name = &written[1..written.len() - 1];
-        let file = include::find(self.db, self.options, site.file, &written).map_err(|folders| {
+        let loaded = |path: &Path| self.db.loaded_file(path);
+        let file = include::find(self.db, self.options, site.file, &written, &loaded).map_err(|folders| {
             Diagnostic::error(Code::MissingInclude, operand.clone(), format!("cannot find `{name}`"))
                 .with_note(format!("looked in {folders}"))
         })?;
@@ -277,5 +280,5 @@ fn header_name(directive: Directive) -> Result<String, Fault> {
         TokenKind::Less => return Err(fault(2, "this `<` has no closing `>` at the end of the line")),
         _ => return Err(expected("`\"file\"` or `<file>`", tokens, 2)),
     }
-    Ok(directive.text_from(2))
+    Ok(directive.run.text_from(2))
 }

@@ -31,6 +31,11 @@ impl<'db> Written<'db> {
         Location { file: self.file, start: place.start, end: place.end }
     }
 
+    /// Its tokens from `from` on, as they were written but for the amount of space.
+    pub(super) fn text_from(self, from: usize) -> String {
+        self.run.text_from(from)
+    }
+
     /// A place before it that is in no comment.
     pub(crate) fn chunk_start(self) -> usize {
         self.offset as usize

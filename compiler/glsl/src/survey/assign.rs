@@ -8,11 +8,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use lanescope_ir::interface::for_one_vertex;
 use lanescope_ir::{Decoration, Global, Name, Space, Stage, Type};
+use lanescope_language::Slots;
 use lanescope_source::{Db, Span};
 use rustc_hash::FxHashMap;
 
-use super::interface::for_one_vertex;
 use super::{Survey, survey};
 use crate::builtins::legacy;
 use crate::check;
@@ -41,9 +42,6 @@ impl Family {
         }
     }
 }
-
-/// The locations and bindings that a stage is given, by the names of its globals.
-pub type Slots = Vec<(Name, u32)>;
 
 /// The ends of the taken runs by their starts, and a slot below which none is free.
 #[derive(Default)]

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use lanescope_ir::interface::for_one_vertex;
 use lanescope_ir::{Decoration, Decorations, Global, Scalar, Space, Stage, TargetEnv, Type};
 use lanescope_source::{Code, Span};
 use rustc_hash::FxHashMap;
@@ -11,7 +12,6 @@ use crate::check::layout::Meaning;
 use crate::check::packing::Packing;
 use crate::check::symbols::Symbol;
 use crate::dialect::Dialect;
-use crate::gate::Stages;
 
 /// No device has nearly so many locations, so a variable is not followed past this one.
 const LOCATIONS_CHECKED: u32 = 4096;
@@ -21,15 +21,6 @@ type Sharing = (Option<Scalar>, [bool; 4]);
 
 /// What has each component, by space, index and location.
 type Taken = FxHashMap<(Space, u32, u32), [Option<(Span, Sharing)>; 4]>;
-
-/// The type that a global has for one vertex.
-pub(crate) fn for_one_vertex(global: &Global, stage: Stage) -> &Type {
-    let stages =
-        if global.space == Space::Input { Stages::PER_VERTEX_IN } else { Stages::CONTROL | Stages::MESH };
-    let is_arrayed = global.decorations.has(Decoration::PerVertexKHR)
-        || (stages.has(stage) && !global.decorations.has(Decoration::Patch));
-    global.ty.as_array().filter(|_| is_arrayed).map_or(&global.ty, |array| &array.element)
-}
 
 /// What a global in a space is called, if a shader can have only one.
 fn sole_kind(space: Space) -> Option<&'static str> {

@@ -23,9 +23,8 @@ use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
 use crate::unit::Unit;
 pub(crate) use adjust::Adjustments;
-pub use assign::{Slots, has_assigned_slots, slots_in_program};
 pub(crate) use assign::{free_slots, needed_slot};
-pub(crate) use interface::for_one_vertex;
+pub use assign::{has_assigned_slots, slots_in_program};
 
 #[derive(Default, PartialEq, Eq)]
 pub(crate) struct Survey {

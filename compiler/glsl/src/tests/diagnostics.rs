@@ -3,8 +3,8 @@
 
 use lanescope_ir::TargetEnv;
 
-use crate::UnitOptions;
 use crate::test_db::TestDb;
+use crate::unit::UnitOptions;
 
 #[track_caller]
 fn check_in(env: Option<TargetEnv>, name: &str, source: &str) {
@@ -13,7 +13,7 @@ fn check_in(env: Option<TargetEnv>, name: &str, source: &str) {
         .lines()
         .enumerate()
         .flat_map(|(line, text)| text.split("//~ ").skip(1).map(move |text| (line, text.trim())));
-    for found in crate::diagnostics(&db, unit) {
+    for found in crate::diagnostics::diagnostics(&db, unit) {
         let (line, text) = (
             source[..found.at.start as usize].matches('\n').count(),
             [vec![found.message], found.notes].concat().join("; "),

@@ -3,8 +3,12 @@
 use lanescope_ir::Name;
 use salsa::Database;
 
+use crate::diagnostics::diagnostics;
+use crate::link::link;
+use crate::lower::function_ir;
+use crate::outline::{definition, function_info, functions};
 use crate::test_db::TestDb;
-use crate::{Unit, definition, diagnostics, function_info, function_ir, functions, link};
+use crate::unit::Unit;
 
 const PATH: &str = "/a.comp";
 const SOURCE: &str = "#version 450

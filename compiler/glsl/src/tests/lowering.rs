@@ -360,7 +360,9 @@ fn a_function_knows_its_statements_and_its_variables() {
             return sum * scale;
         }";
     let (db, unit) = crate::test_db::TestDb::unit(&[("a.frag", source)]);
-    let func = crate::function_ir(&db, crate::definition(&db, unit, "shade").unwrap()).clone().unwrap();
+    let func = crate::lower::function_ir(&db, crate::outline::definition(&db, unit, "shade").unwrap())
+        .clone()
+        .unwrap();
     let describe = |&statement: &lanescope_source::Span| {
         let spell = |variable: &lanescope_ir::SourceVariable| {
             let home = match &variable.home {
@@ -373,7 +375,7 @@ fn a_function_knows_its_statements_and_its_variables() {
         let visible: Vec<_> = func.debug.variables_at(statement).map(spell).collect();
         format!(
             "{} | {}\n",
-            &source[crate::locate(&db, unit, statement).unwrap().range()],
+            &source[crate::item::locate(&db, unit, statement).unwrap().range()],
             visible.join(", ")
         )
     };

@@ -13,9 +13,10 @@ use crate::test_db::TestDb;
 #[track_caller]
 fn module(name: &str, source: &str) -> Module {
     let (db, unit) = TestDb::unit(&[(name, source)]);
-    let messages: Vec<_> = crate::diagnostics(&db, unit).into_iter().map(|found| found.message).collect();
+    let messages: Vec<_> =
+        crate::diagnostics::diagnostics(&db, unit).into_iter().map(|found| found.message).collect();
     assert_eq!(messages, [""; 0]);
-    let module = crate::link(&db, unit).unwrap();
+    let module = crate::link::link(&db, unit).unwrap();
     validate(&module).unwrap();
     module
 }

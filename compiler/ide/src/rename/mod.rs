@@ -11,7 +11,9 @@ mod unbound;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lanescope_driver::editor::{self, Entity, Kind, Namesake};
+use lanescope_driver::editor::Entity;
+use lanescope_driver::project::Project;
+use lanescope_driver::rename::{Namesake, Renaming};
 use lanescope_driver::{Database, File, Location, Position, Shader};
 
 use super::context::{Context, Workspace};
@@ -23,7 +25,8 @@ type Places<'db> = BTreeMap<(&'db Path, u32), Location>;
 struct User<'db> {
     shader: Shader,
     /// With those that it includes only in branches that it does not take.
-    files: &'db [File],
+    files: Vec<File>,
+    language: &'db dyn Renaming,
     namesakes: Vec<Namesake>,
 }
 
@@ -38,14 +41,8 @@ struct Rename<'db> {
 }
 
 /// Why something cannot be given any other name.
-pub fn refusal(entity: &Entity) -> Option<String> {
-    let reason = match entity.kind {
-        Kind::Macro if entity.declarations.is_empty() => "is defined by the project file or the settings",
-        _ if entity.declarations.is_empty() || entity.name.starts_with("gl_") => "is built in",
-        Kind::Function if entity.name == "main" => "is the entry point",
-        _ => return None,
-    };
-    Some(format!("`{}` {reason}, so it cannot be renamed", entity.name))
+pub fn refusal(language: &dyn Renaming, entity: &Entity) -> Option<String> {
+    language.why_fixed(entity).map(|reason| format!("`{}` {reason}, so it cannot be renamed", entity.name))
 }
 
 /// The places to put a new name, in order, or why that would change what the code means.
@@ -56,7 +53,8 @@ pub fn rename(
     entity: &Entity,
     new: &str,
 ) -> Result<Vec<Location>, String> {
-    refusal(entity).map_or(Ok(()), Err)?;
+    let language = context.shader.editor().renaming().ok_or("this language has no rename")?;
+    refusal(language, entity).map_or(Ok(()), Err)?;
     if !new.starts_with(|c: char| !c.is_ascii_digit())
         || !new.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     {
@@ -64,7 +62,7 @@ pub fn rename(
     }
     let header = entity.declarations[0].file;
     // Without its project, a shader's variants and include folders are not known.
-    if let Some(fault) = context.project_error.clone().or(db.last_good_project(header.path(db)).1) {
+    if let Some(fault) = context.project_error.clone().or(Project::last_good(db, header.path(db)).1) {
         return Err(format!(
             "{} has to be mended first: {}",
             fault.at.file.path(db).display(),
@@ -74,7 +72,7 @@ pub fn rename(
     let shaders = workspace.all_shaders(db, context, header);
     let places = entity.declarations.iter().map(|&at| (at.real_start(db), at)).collect();
     let mut rename = Rename { db, old: &entity.name, new, shaders: &shaders, users: Vec::new(), places };
-    rename.find_users(context.shader)?;
+    rename.find_users(language)?;
     rename.spread();
     stages::follow(&mut rename)?;
     stages::check_prototypes(&rename)?;
@@ -95,25 +93,26 @@ impl User<'_> {
 }
 
 impl Rename<'_> {
-    fn find_users(&mut self, own: Shader) -> Result<(), String> {
+    fn find_users(&mut self, own: &dyn Renaming) -> Result<(), String> {
         let (db, mut texts) = (self.db, BTreeMap::new());
-        let own_namesakes = own.unit().map(|unit| editor::namesakes(db, unit, self.old)).unwrap_or_default();
+        let own_namesakes = own.namesakes(db, self.old);
         // A local matters only to the shaders that have its function.
         let scope = own_namesakes.iter().filter(|it| self.is_renamed(it)).find_map(|it| it.scope);
-        for &shader in self.shaders {
-            let Some(unit) = shader.unit() else { continue };
-            let mut user = User { shader, files: editor::reachable_files(db, unit), namesakes: Vec::new() };
+        for shader in self.shaders {
+            let Some(language) = shader.editor().renaming() else { continue };
+            let files = shader.reachable_files(db).collect();
+            let mut user = User { shader: *shader, files, language, namesakes: Vec::new() };
             let has_name = user.files.iter().any(|file| file.text(db).contains(self.old));
             if !has_name || scope.is_some_and(|scope| !user.reaches(db, scope.file)) {
                 continue;
             }
-            for file in user.files {
+            for file in &user.files {
                 if *texts.entry(file.real_path(db)).or_insert(file.text(db)) != file.text(db) {
                     let path = file.real_path(db).display();
                     return Err(format!("{path} is open under two names, with different text"));
                 }
             }
-            user.namesakes = editor::namesakes(db, unit, self.old);
+            user.namesakes = language.namesakes(db, self.old);
             self.users.push(user);
         }
         Ok(())
@@ -149,14 +148,17 @@ impl Rename<'_> {
 
     /// Refuses what is renamed in one shader but built in, defined outside the text or pasted together in another.
     fn check_spellings(&self) -> Result<(), String> {
-        for namesake in self.users.iter().flat_map(|user| &user.namesakes).filter(|it| self.is_renamed(it)) {
+        let all = self.users.iter().flat_map(|user| user.namesakes.iter().map(|it| (user.language, it)));
+        for (language, namesake) in all.filter(|(_, it)| self.is_renamed(it)) {
             if let Some(pasted) = namesake.occurrences.iter().find(|occurrence| occurrence.is_pasted) {
                 let (old, place) = (self.old, self.describe(pasted.at));
                 return Err(format!(
                     "a macro pastes or supplies `{old}` at {place}, so it cannot be renamed"
                 ));
             }
-            if let Some((reason, used)) = refusal(&namesake.entity).zip(namesake.occurrences.first()) {
+            if let Some((reason, used)) =
+                refusal(language, &namesake.entity).zip(namesake.occurrences.first())
+            {
                 return Err(format!("at {}, {reason}", self.describe(used.at)));
             }
         }

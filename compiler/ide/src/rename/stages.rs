@@ -3,8 +3,10 @@
 //! Shaders that share a name or a `[[pipeline]]` are one program. A shader with no such partner is linked with
 //! something, which is taken to be the nearest shader that matches it. If several are as near, the rename is refused.
 
-use lanescope_driver::editor::{self, Interface, Kind, Namesake};
-use lanescope_driver::project::{self, Program};
+use lanescope_driver::editor::Kind;
+use lanescope_driver::project::{self, Project};
+use lanescope_driver::rename::{Interface, Namesake};
+use lanescope_driver::stages::{Program, programs_of};
 use lanescope_driver::{Database, Location, Shader};
 
 use super::Rename;
@@ -20,7 +22,7 @@ struct Port {
 
 pub(super) fn programs(db: &Database, shader: Shader) -> Vec<Program> {
     let path = shader.root(db).path(db);
-    project::programs_of(db.last_good_project(path).0.as_deref(), path)
+    programs_of(db, Project::last_good(db, path).0.as_deref(), path)
 }
 
 pub(super) fn overlap(one: &[Program], other: &[Program]) -> bool {
@@ -66,7 +68,7 @@ pub(super) fn follow(rename: &mut Rename<'_>) -> Result<(), String> {
     for port in all.iter().filter(|port| is_renamed(rename, port) && !port.interface.is_varying()) {
         let partners = shaders.iter().filter(|(_, its)| overlap(its, &port.programs));
         let taken =
-            partners.flat_map(|(it, _)| it.unit()).flat_map(|it| editor::namesakes(db, it, rename.new));
+            partners.flat_map(|(it, _)| it.editor().renaming()).flat_map(|it| it.namesakes(db, rename.new));
         let mut rivals =
             taken.filter(|it| it.interfaces.iter().any(|its| its.is_matched_with(&port.interface)));
         if let Some(rival) = rivals.next() {
@@ -86,7 +88,7 @@ pub(super) fn check_prototypes(rename: &Rename<'_>) -> Result<(), String> {
     });
     let (mut definitions, prototypes): (Vec<_>, Vec<_>) =
         functions.partition(|(user, _)| user.defines(db, old));
-    definitions.retain(|(user, _)| !user.defines(db, "main"));
+    definitions.retain(|(user, _)| !user.shader.defines_an_entry_point(db));
     for pair in prototypes.iter().flat_map(|one| definitions.iter().map(|other| [one.1, other.1])) {
         if let [left] = Vec::from_iter(pair.into_iter().filter(|function| !rename.is_renamed(function)))[..] {
             let place = rename.describe(left.entity.declarations[0]);

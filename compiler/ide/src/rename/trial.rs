@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lanescope_driver::{Contents, Database, Report, Shader, editor};
+use lanescope_driver::{Contents, Database, Report, Shader, shader_at};
 
 use super::Rename;
 
@@ -27,8 +27,8 @@ pub(super) fn try_out(rename: &Rename<'_>) -> Result<(), String> {
 }
 
 fn compare(db: &Database, renamed: &Database, shader: Shader, names: [&str; 2]) -> Result<(), String> {
-    let (Some(before), path) = (shader.unit(), shader.root(db).path(db)) else { return Ok(()) };
-    let twin = Shader::new(renamed, path, before.options(db));
+    let path = shader.root(db).path(db);
+    let twin = shader_at(renamed, path, shader.options(db));
     let errors = |db, shader: Shader| -> Vec<_> {
         shader.diagnostics(db).into_iter().filter(Report::is_error).map(|error| error.message).collect()
     };
@@ -39,9 +39,9 @@ fn compare(db: &Database, renamed: &Database, shader: Shader, names: [&str; 2]) 
     {
         return Err(format!("renaming would cause an error in {file}: {error}"));
     }
-    if twin.unit().map(|after| editor::fingerprint(renamed, after, names))
-        != Some(editor::fingerprint(db, before, names))
-    {
+    let fingerprint =
+        |db: &Database, shader: Shader| Some(shader.editor().renaming()?.fingerprint(db, names));
+    if fingerprint(renamed, twin) != fingerprint(db, shader) {
         return Err(format!(
             "`{}` would collide with another name in {file}, and change what the code means",
             names[1]

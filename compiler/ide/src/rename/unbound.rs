@@ -6,7 +6,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use lanescope_driver::editor::{self, Form, Kind, Namesake, WrittenName};
+use lanescope_driver::editor::Kind;
+use lanescope_driver::rename::{Form, Namesake, WrittenName};
 use lanescope_driver::{Database, Location};
 
 use super::stages::{overlap, programs};
@@ -45,22 +46,21 @@ pub(super) fn follow(rename: &mut Rename<'_>) -> Result<(), String> {
             Some(bound) if !rename.is_renamed(bound) => return Err(doubt()),
             _ => {}
         }
+        let users = || users.iter().map(|&user| &rename.users[user]);
         let is_plain = match name.form {
             _ if meant.entity.kind == Kind::Macro => true,
-            _ if editor::is_built_in(old, meant.is_member) => false,
+            _ if users().any(|user| user.language.is_built_in(old, meant.is_member)) => false,
             Form::Use => meant.scope.is_none() || !has_global,
             Form::Selection | Form::GlobalDeclaration => true,
             Form::InnerDeclaration => meant.scope.is_some() && !meant.is_member && !has_selections,
             Form::MacroDefinition | Form::Condition => false,
         };
-        let users = || users.iter().map(|&user| &rename.users[user]);
         let mut rivals = users().flat_map(|user| &user.namesakes).filter(|it| !rename.is_renamed(it));
         let is_rival = |it: &Namesake| !it.is_member || name.form == Form::Selection;
         if !is_plain || rivals.any(|it| is_rival(it) && may_mean(db, name, it)) {
             return Err(doubt());
         }
-        let mut taken =
-            users().flat_map(|user| user.shader.unit()).flat_map(|it| editor::namesakes(db, it, new));
+        let mut taken = users().flat_map(|user| user.language.namesakes(db, new));
         if taken.any(|it| is_rival(&it) && may_mean(db, name, &it)) {
             return Err(format!("`{new}` would collide with another name at {}", place()));
         }
@@ -75,8 +75,8 @@ pub(super) fn follow(rename: &mut Rename<'_>) -> Result<(), String> {
 fn check_new_name(rename: &Rename<'_>, renamed: &[Vec<&Namesake>]) -> Result<(), String> {
     let db = rename.db;
     for (user, renamed) in rename.users.iter().zip(renamed).filter(|(_, renamed)| !renamed.is_empty()) {
-        let namesakes = user.shader.unit().map(|unit| editor::namesakes(db, unit, rename.new));
-        let user = [User { namesakes: namesakes.unwrap_or_default(), ..*user }];
+        let namesakes = user.language.namesakes(db, rename.new);
+        let user = [User { namesakes, files: user.files.clone(), ..*user }];
         // A plain use of the new name with no declaration is one that has been renamed by hand.
         let declarations = unbound_names(db, &user, rename.new).into_iter().map(|(name, _)| name);
         let mut declarations = declarations.filter(|name| !matches!(name.form, Form::Use | Form::Selection));
@@ -98,7 +98,7 @@ fn renamed_for<'a>(rename: &'a Rename<'_>, user: &User<'_>) -> Vec<&'a Namesake>
     let all = rename.users.iter().flat_map(|other| other.namesakes.iter().map(move |it| (other.shader, it)));
     let is_visible = |(shader, namesake): &(_, &Namesake)| {
         namesake.entity.declarations.iter().any(|at| user.reaches(db, at.file))
-            || namesake.interfaces.iter().any(editor::Interface::is_opengl)
+            || namesake.interfaces.iter().any(|it| it.is_opengl)
                 && overlap(&own_programs, &programs(db, *shader))
     };
     let renamed = all.filter(|(_, it)| rename.is_renamed(it)).filter(is_visible).map(|(_, it)| it);
@@ -108,8 +108,9 @@ fn renamed_for<'a>(rename: &'a Rename<'_>, user: &User<'_>) -> Vec<&'a Namesake>
 /// Whether something is global, and is declared elsewhere than in a shader with its own `main`.
 fn is_for_other_shaders(rename: &Rename<'_>, namesake: &Namesake) -> bool {
     let db = rename.db;
-    let is_whole_shader =
-        |file| rename.users.iter().any(|it| it.shader.root(db) == file && it.defines(db, "main"));
+    let is_whole_shader = |file| {
+        rename.users.iter().any(|it| it.shader.root(db) == file && it.shader.defines_an_entry_point(db))
+    };
     let is_global = namesake.scope.is_none() && !namesake.is_member;
     is_global && !namesake.entity.declarations.iter().all(|at| is_whole_shader(at.file))
 }
@@ -123,9 +124,10 @@ fn unbound_names(db: &Database, users: &[User<'_>], name: &str) -> Vec<(WrittenN
     }
     let (mut by_file, mut found) = (BTreeMap::new(), BTreeMap::new());
     for (number, user) in users.iter().enumerate() {
-        for &file in user.files {
-            let written =
-                by_file.entry(file.real_path(db)).or_insert_with(|| editor::written_names(db, file, name));
+        for &file in &user.files {
+            let written = by_file
+                .entry(file.real_path(db))
+                .or_insert_with(|| user.language.written_names(db, file, name));
             for &name in
                 written.iter().filter(|it| !bound.contains(&(user.shader.root(db), it.at.real_start(db))))
             {
@@ -159,11 +161,16 @@ fn may_mean(db: &Database, name: &WrittenName, namesake: &Namesake) -> bool {
 /// Whether a shader compiles a use of a name that it declares nowhere. Its header may be one that was not found.
 fn is_undeclared(db: &Database, user: &User<'_>, name: &WrittenName) -> bool {
     let file = user.shader.files(db).find(|file| file.is_same(db, name.at.file));
-    let is_active = |(unit, file)| {
-        !editor::inactive_regions(db, unit, file).into_iter().any(|region| is_within(db, name.at, region))
+    let is_active = |file| {
+        !user
+            .shader
+            .editor()
+            .inactive_regions(db, file)
+            .into_iter()
+            .any(|region| is_within(db, name.at, region))
     };
     name.form == Form::Use
         && !name.is_in_directive
         && user.namesakes.is_empty()
-        && user.shader.unit().zip(file).is_some_and(is_active)
+        && file.is_some_and(is_active)
 }

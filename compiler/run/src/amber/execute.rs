@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use lanescope_driver::{Database, Error, Options, Report, Shader};
+use lanescope_driver::{Database, Error, Options, Report, Shader, shader_at};
 use lanescope_ir::Stage;
 use lanescope_resources::{Dispatch, Image, Resources};
 use lanescope_source::{Code, Diagnostic};
@@ -102,7 +102,7 @@ impl Run<'_> {
         let mut options = self.settings.options.clone();
         (options.source.stage, options.source.never_guesses_opengl) = (Some(Stage::Compute), true);
         let source = self.script.pipelines[pipeline].shader.map(|shader| &self.script.shaders[shader]);
-        let shader = source.map(|source| Shader::new(self.db, &self.script.path_of(source), &options.source));
+        let shader = source.map(|source| shader_at(self.db, &self.script.path_of(source), &options.source));
         let outcome = match shader {
             Some(shader) => self.dispatch(shader, options, pipeline, groups),
             None => Err(Error::Usage("the pipeline has no shader".into())),

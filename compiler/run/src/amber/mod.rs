@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use lanescope_driver::{Database, Error};
 use lanescope_resources::{Binding, Sampler};
-use lanescope_source::{Contents, Db, Diagnostic, Location, has_suffix};
+use lanescope_source::{Contents, Diagnostic, Location, has_suffix};
 
 use data::{Format, Tolerance};
 pub use execute::{Host, Settings};

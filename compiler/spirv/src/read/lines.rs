@@ -1,5 +1,7 @@
 //! Where in its own source each instruction came from, by `OpLine` or by the debug information's `DebugLine`.
 
+use std::collections::BTreeSet;
+
 use rspirv::spirv::{NonsemanticShaderDebuginfo100Op as Debug, Op as Spv};
 use rustc_hash::FxHashMap;
 
@@ -53,6 +55,12 @@ impl SourceLines {
             }
         }
         lines
+    }
+
+    /// The name of each file that an instruction came from, once.
+    pub fn file_names(&self) -> impl Iterator<Item = &str> {
+        let ids: BTreeSet<_> = self.changes.iter().filter_map(|(_, place)| Some((*place)?.0)).collect();
+        ids.into_iter().filter_map(|id| self.strings.get(&id)).map(String::as_str)
     }
 
     /// By its index in the module. A compiler that knows no column says 0, which becomes the first.

@@ -11,37 +11,11 @@ mod spacing;
 use std::ops::{Range, RangeInclusive};
 
 use indent::Indenter;
+use lanescope_language::editor::{Edits, Indent};
 use spacing::Spacer;
 
 use crate::preprocess::{comments, lex};
 use crate::token::TokenKind;
-
-/// One level of indentation.
-#[derive(Clone, Copy, Debug)]
-pub struct Indent {
-    /// In columns. A tab counts as this many.
-    pub width: usize,
-    pub uses_tabs: bool,
-}
-
-impl Default for Indent {
-    fn default() -> Self {
-        Indent { width: 4, uses_tabs: false }
-    }
-}
-
-impl Indent {
-    fn measure(self, blanks: &str) -> usize {
-        blanks.chars().fold(0, |column, blank| {
-            if blank == '\t' { (column / self.width + 1) * self.width } else { column + 1 }
-        })
-    }
-
-    fn text(self, columns: usize) -> String {
-        let tabs = if self.uses_tabs { columns / self.width } else { 0 };
-        "\t".repeat(tabs) + &" ".repeat(columns - tabs * self.width)
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Token<'a> {
@@ -55,12 +29,9 @@ struct Formatter<'a> {
     edits: Edits,
 }
 
-/// Replacements of ranges of bytes, in order.
-pub type Edits = Vec<(Range<usize>, String)>;
-
 /// The edits that format a file, as far as they end `within` some bytes. `None` if they would change more
 /// than its blanks, which is a fault of the formatter's.
-pub fn format(text: &str, indent: Indent, within: RangeInclusive<usize>) -> Option<Edits> {
+pub(super) fn format(text: &str, indent: Indent, within: RangeInclusive<usize>) -> Option<Edits> {
     let mut edits = layout(text, Indent { width: indent.width.clamp(1, 16), ..indent });
     edits.retain(|(bytes, _)| within.contains(&bytes.end));
     differ_only_in_blanks(text, &edited(text, &edits)).then_some(edits)

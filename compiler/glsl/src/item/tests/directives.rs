@@ -231,7 +231,7 @@ fn either_the_preamble_or_the_root_holds_the_version() {
 #[test]
 fn a_missing_root_is_a_diagnostic() {
     let (db, _) = shader("");
-    let unit = Unit::new(&db, db.file(Path::new("no.comp")), UnitOptions::default());
+    let unit = Unit::new(&db, db.loaded_file(Path::new("no.comp")), UnitOptions::default());
     expect![[r#"
         Error no.comp:1 ``: cannot read `no.comp`: there is no such file
     "#]]

@@ -63,7 +63,7 @@ fn units_share_the_work_on_a_header() {
         TestDb::unit(&[("a.comp", "#include \"h\""), ("b.vert", "#include <h>"), ("h", SHADER)]);
     read_unit(&db, first);
     db.take_log();
-    read_unit(&db, Unit::new(&db, db.file(Path::new("b.vert")), UnitOptions::default()));
+    read_unit(&db, Unit::new(&db, db.loaded_file(Path::new("b.vert")), UnitOptions::default()));
     let mut log = db.take_log();
     log.retain(|name| name.ends_with("_chunk") || name.ends_with("_passage"));
     assert_eq!(log, ["lex_chunk"]);

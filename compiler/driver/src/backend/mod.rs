@@ -1,0 +1,40 @@
+//! From a shader to a target's bytes, in a straight line: its diagnostics, the passes, and one back end.
+//!
+//! A back end's file takes a finished module, and asks the shader only for positions.
+
+pub(crate) mod cpu;
+pub(crate) mod gpu;
+pub(crate) mod spirv;
+
+use lanescope_source::Db;
+
+use crate::error::{Error, Report};
+use crate::options::Options;
+use crate::pipeline::{Purpose, optimised_module};
+use crate::shader::Shader;
+use crate::target::Target;
+
+/// What a shader compiles to.
+pub struct Artifact {
+    pub bytes: Vec<u8>,
+    /// The C header that declares what is in an object file.
+    pub header: Option<String>,
+    pub warnings: Vec<Report>,
+}
+
+/// If the target has names in C, they start with `c_name`.
+pub fn compile(db: &dyn Db, shader: Shader, options: &Options, c_name: &str) -> Result<Artifact, Error> {
+    let warnings = shader.require_no_errors(db)?;
+    let module = |purpose| optimised_module(db, shader, options, purpose);
+    let (bytes, header) = match options.target {
+        Target::Spirv => (spirv::write(db, shader, module(Purpose::Spirv)?, options)?.bytes(), None),
+        Target::Cpu(architecture) => {
+            let object = cpu::object(db, shader, module(Purpose::Native)?, options, architecture, c_name)?;
+            (object.code, Some(object.header))
+        }
+        Target::Gpu(gpu) => {
+            (gpu::write_ptx(db, shader, module(Purpose::Gpu)?, options, gpu)?.into_bytes(), None)
+        }
+    };
+    Ok(Artifact { bytes, header, warnings })
+}

@@ -1,0 +1,7 @@
+//! The languages whose front ends are plain functions. These modules add the queries that make them incremental.
+
+mod lir;
+mod spirv;
+
+pub(crate) use lir::Lir;
+pub(crate) use spirv::Spirv;

@@ -1,0 +1,14 @@
+//! A shader among the others of its folder and of its pipeline: which API they are for, how they number what they
+//! share, and where they disagree.
+
+mod api;
+mod numbering;
+mod pairing;
+mod partners;
+mod programs;
+
+pub(crate) use api::{Tally, among_neighbours};
+pub(crate) use numbering::check_one_numbering;
+pub use numbering::{inputs, is_made_of, shader_at};
+pub(crate) use pairing::mismatches;
+pub use programs::{Program, programs_of};

@@ -1,0 +1,111 @@
+//! Makes the stages of an OpenGL program agree on the locations and bindings that they leave out.
+//!
+//! A program is a `[[pipeline]]`, or else the shaders of one name in one folder. Only GLSL can leave numbers out.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+use lanescope_glsl as glsl;
+use lanescope_ir::Stage;
+use lanescope_language::{Slots, UnitOptions};
+use lanescope_source::{Db, File};
+use rustc_hash::FxHashMap;
+
+use super::api::among_neighbours;
+use super::partners::{PIPELINES, Partners};
+use super::programs::{Program, named_program, pipelines_with};
+use crate::database::{Database, Listing};
+use crate::project::{Project, is_glsl_file, named_for_stages, variants};
+use crate::shader::Shader;
+
+/// The shader of a file, with the API that its folder suggests and the numbers that its first program calls for.
+/// `path` is absolute.
+pub fn shader_at(db: &Database, path: &Path, options: &UnitOptions) -> Shader {
+    let shader = with_slots(db, among_neighbours(db, db.file(path), options), Slots::new());
+    match programs(db, shader).first() {
+        Some(program) => with_slots(db, shader, slots_in(db, shader, program)),
+        None => shader,
+    }
+}
+
+/// The files that a shader's output depends on: its own, and those of the stages that decide its numbers.
+pub fn inputs(db: &Database, shader: Shader) -> IndexSet<File> {
+    let partners = programs(db, with_slots(db, shader, Slots::new())).concat();
+    [shader].into_iter().chain(partners).flat_map(|shader| shader.files(db)).collect()
+}
+
+/// Whether a path leads to one of a shader's [`inputs`], through any links.
+pub fn is_made_of(db: &Database, shader: Shader, path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|real| inputs(db, shader).iter().any(|file| file.real_path(db) == real))
+}
+
+/// One module cannot serve two programs that need it numbered differently.
+pub(crate) fn check_one_numbering(db: &Database, shader: Shader) -> Result<(), String> {
+    let (chosen, shader) = (&shader.options(db).slots, with_slots(db, shader, Slots::new()));
+    for program in programs(db, shader) {
+        let needed = slots_in(db, shader, &program);
+        if let Some((name, _)) =
+            needed.iter().chain(chosen).find(|slot| needed.contains(slot) != chosen.contains(slot))
+        {
+            return Err(format!(
+                "the pipelines of `{}` need `{name}` at different places, so give it a `location` or a `binding` in every stage",
+                shader.root(db).path(db).display()
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn with_slots(db: &Database, shader: Shader, slots: Slots) -> Shader {
+    match shader.options(db) {
+        options if options.slots == slots => shader,
+        options => Shader::load(db, shader.root(db), &UnitOptions { slots, ..options.clone() }),
+    }
+}
+
+fn slots_in(db: &Database, shader: Shader, program: &[Shader]) -> Slots {
+    glsl::slots_in_program(db, shader.unit(), &Vec::from_iter(program.iter().map(|stage| stage.unit())))
+}
+
+/// The files of a folder that are named for a stage, by the program that their names suggest.
+#[salsa::tracked]
+fn named_programs(db: &dyn Db, folder: Listing) -> FxHashMap<Program, Vec<PathBuf>> {
+    let mut programs = FxHashMap::<_, Vec<_>>::default();
+    for path in named_for_stages(db, folder) {
+        programs.entry(named_program(path)).or_default().push(path.clone());
+    }
+    programs
+}
+
+/// Each program that has a say in the numbers of a shader with no slots, as one shader for each stage in order.
+fn programs(db: &Database, shader: Shader) -> Vec<Vec<Shader>> {
+    let is_glsl = |shader: &Shader| matches!(shader, Shader::Glsl(_));
+    if !is_glsl(&shader) || shader.stage(db) == Stage::Compute || !glsl::has_assigned_slots(db, shader.unit())
+    {
+        return Vec::new();
+    }
+    let (root, defines) = (shader.root(db), &shader.options(db).defines);
+    let path = root.path(db);
+    let project = Project::of_shader(db, path).ok().flatten();
+    let own_variants = variants(project, path, None).unwrap_or_default();
+    let variant = own_variants
+        .iter()
+        .rfind(|it| it.options.source.defines.iter().all(|define| defines.contains(define)));
+    let partners = Partners { db, shader, path, project, variant: variant.and_then(|it| it.name.as_deref()) };
+    let mut programs: Vec<_> =
+        pipelines_with(db, project, path).map(|(_, files)| partners.shaders_of(files)).collect();
+    if programs.is_empty() {
+        let namesakes =
+            named_programs(db, db.listing_around(root)).get(&named_program(path)).into_iter().flatten();
+        programs
+            .push(partners.shaders_of(namesakes.filter(|&other| other != path && is_glsl_file(db, other))));
+    }
+    let in_order = |others: Vec<Shader>| {
+        let all: Vec<_> = [shader].into_iter().chain(others).filter(is_glsl).collect();
+        let first_of = |&stage: &Stage| all.iter().copied().find(|it| it.stage(db) == stage);
+        let mut candidates =
+            PIPELINES.iter().map(|stages| stages.iter().filter_map(first_of).collect::<Vec<_>>());
+        candidates.find(|program| program.len() > 1 && program.contains(&shader))
+    };
+    programs.into_iter().filter_map(in_order).collect()
+}

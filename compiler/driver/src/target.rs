@@ -1,0 +1,67 @@
+//! The targets, and their names. Every `match` on a [`Target`] lists them all, so that the compiler points at
+//! each place that a new one has to answer in.
+
+use std::fmt;
+use std::str::FromStr;
+
+use lanescope_cpu::Architecture;
+use lanescope_gpu::Gpu;
+
+use crate::error::unknown;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Spirv,
+    Cpu(Architecture),
+    Gpu(Gpu),
+}
+
+impl Target {
+    /// Those that messages and pickers list.
+    pub(crate) fn all() -> impl Iterator<Item = Target> {
+        [Target::Spirv]
+            .into_iter()
+            .chain(Architecture::ALL.map(Target::Cpu))
+            .chain(Gpu::all().map(Target::Gpu))
+    }
+
+    /// Whether its output is linked into a C program, where the names of all shaders have to differ.
+    pub(crate) fn has_c_names(self) -> bool {
+        match self {
+            Target::Cpu(_) => true,
+            Target::Spirv | Target::Gpu(_) => false,
+        }
+    }
+
+    /// What follows a shader's name in the name of its output.
+    pub(crate) fn suffix(self) -> &'static str {
+        match self {
+            Target::Spirv => "spv",
+            Target::Cpu(Architecture::Host) => "o",
+            Target::Cpu(Architecture::X86_64) => "x86-64.o",
+            Target::Cpu(Architecture::Aarch64) => "aarch64.o",
+            Target::Gpu(_) => "ptx",
+        }
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Target, String> {
+        // More GPUs have names than are listed.
+        let listed = || Target::all().find(|target| target.to_string() == name);
+        let found = Gpu::from_name(name).map(Target::Gpu).or_else(listed);
+        found.ok_or_else(|| unknown("target", name, Target::all().map(|target| target.to_string())))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Target::Spirv => f.write_str("spirv"),
+            Target::Cpu(cpu) => f.write_str(cpu.name()),
+            Target::Gpu(gpu) => gpu.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! A compilation unit: a root file and everything else that decides what its text means.
+
+use std::path::PathBuf;
+
+use lanescope_ir::{Name, Stage, TargetEnv};
+use lanescope_source::File;
+
+/// The locations and bindings that a stage is given, by the names of its globals.
+pub type Slots = Vec<(Name, u32)>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct UnitOptions {
+    /// `None` leaves it to `#pragma shader_stage`, the file's name, and then what the code uses.
+    pub stage: Option<Stage>,
+    /// `None` means Vulkan, in whichever version the code needs.
+    pub env: Option<TargetEnv>,
+    /// With no `env`, only a `#version` that Vulkan lacks makes the unit OpenGL's, whatever its code uses.
+    pub never_guesses_opengl: bool,
+    /// Macro names, which may have parameter lists, and their replacement text.
+    pub defines: Vec<(String, String)>,
+    pub include_dirs: Vec<PathBuf>,
+    /// Text that goes before the root file.
+    pub preamble: Option<PathBuf>,
+    /// In OpenGL, the locations and bindings that the other stages of its program call for.
+    pub slots: Slots,
+}
+
+/// One file may be in many units. Inputs are never freed, so the driver keeps one for each
+/// distinct root and options.
+#[salsa::input(debug)]
+pub struct Unit {
+    #[returns(copy)]
+    pub root: File,
+    pub options: UnitOptions,
+}
