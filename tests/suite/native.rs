@@ -62,6 +62,21 @@ fn what_a_device_leaves_undefined_is_as_the_table_says() {
 }
 
 #[test]
+fn a_constant_expression_has_the_bits_that_a_run_gives() {
+    let declarations = "const vec3 I = vec3(0.3, -0.7, 0.61), N = vec3(0.11, 0.93, -0.2);
+        const mat3 M = mat3(I, N, vec3(1.7, 0.4, 2.9));
+        #define ALL(i, n, m) float[](refract(i, n, 0.77).x, smoothstep(n.z, n.y, i.x), inverse(m)[1][2], \\
+            normalize(i).y, (m * m * i).z, mix(i.x, i.y, n.x), inversesqrt(n.y), distance(i, n))";
+    let statements = "const float folded[] = ALL(I, N, M);
+        float zero = float(inputs[0]), computed[] = ALL((I + zero), (N + zero), (M + zero));
+        for (int n = 0; n < 8; n++) { REAL(folded[n]); REAL(computed[n]); }";
+    let [_, interpreted] = on_both(declarations, statements, "-O0");
+    for pair in interpreted[..16].chunks(2) {
+        assert!(pair[0] != 0 && pair[0] == pair[1], "{pair:x?}");
+    }
+}
+
+#[test]
 fn elementary_functions_are_accurate() {
     let statements = "float any = uintBitsToFloat(a), x = float(int(a)) / 1e8, unit = float(int(b)) / 2147483648.0;
         REAL(exp(any)); REAL(exp(x)); REAL(exp2(x)); REAL(log(any)); REAL(log2(abs(x))); REAL(pow(abs(x), unit));

@@ -2,11 +2,18 @@
 
 use lanescope_testing::{Sandbox, tools, vulkan};
 
-/// The pixels by rows, read back by a compute shader.
+/// The pixels by rows, which both engines have to agree on.
 fn draw(shader: &str, size: &str) -> Vec<[u8; 4]> {
+    let [native, interpreted] = ["cpu", "interp"].map(|engine| draw_on(engine, shader, size));
+    assert_eq!(native, interpreted);
+    native
+}
+
+/// The pixels are read back by a compute shader.
+fn draw_on(engine: &str, shader: &str, size: &str) -> Vec<[u8; 4]> {
     let reader = "#version 450\nlayout(binding = 0, rgba8) uniform image2D picture;\nvoid main() {}";
     let sandbox = Sandbox::with(&[("a.frag", shader), ("read.comp", reader)]);
-    sandbox.run(&format!("run a.frag --size {size} -o a.png")).success();
+    sandbox.run(&format!("run a.frag --engine {engine} --size {size} -o a.png")).success();
     sandbox.run("run read.comp --image 0.0=a.png --out 0.0=raw").success();
     sandbox.read("raw").as_chunks().0.to_vec()
 }
@@ -21,7 +28,13 @@ fn quads_give_derivatives_at_the_edges_and_beside_discarded_pixels() {
             colour = vec4(at.x + 10 * at.y, dFdxFine(at.x * at.x), dFdyFine(at.x * at.y), 255) / 255;
         }";
     let pixel = |n: u8| if n == 1 { [0; 4] } else { [n % 5 + 10 * (n / 5), n % 5 / 2 * 4 + 1, n % 5, 255] };
-    assert_eq!(draw(shader, "5x3"), (0..15).map(pixel).collect::<Vec<_>>());
+    let expected: Vec<_> = (0..15).map(pixel).collect();
+    assert_eq!(draw_on("cpu", shader, "5x3"), expected);
+    // After `discard` a derivative is undefined, and the interpreter says so. After `demote` it is not.
+    let demoting = shader
+        .replace("discard", "demote")
+        .replace("450", "450\n#extension GL_EXT_demote_to_helper_invocation : require");
+    assert_eq!(draw(&demoting, "5x3"), expected);
 }
 
 #[test]
@@ -131,8 +144,10 @@ fn a_picture_is_as_a_driver_draws_it() {
         }";
     let sandbox = Sandbox::with(&[("a.vert", vertex), ("a.frag", fragment)]);
     let [vertex_module, fragment_module] = ["a.vert", "a.frag"].map(|name| tools::glslang(&sandbox, name));
-    let (ours, theirs) =
-        (draw(fragment, "64x48"), vulkan::draw([&vertex_module, &fragment_module], [64, 48]));
+    let (ours, theirs) = (
+        ["cpu", "interp"].map(|engine| draw_on(engine, fragment, "64x48")).concat(),
+        vulkan::draw([&vertex_module, &fragment_module], [64, 48]).repeat(2),
+    );
     assert_eq!(4 * ours.len(), theirs.len());
     for (n, (ours, theirs)) in ours.iter().zip(theirs.chunks(4)).enumerate() {
         assert!(

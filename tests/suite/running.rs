@@ -66,7 +66,7 @@ fn a_bad_command_line_is_refused_before_anything_runs() {
         error: the shader uses the buffer `Out` at 0.0, and none is given
         error: cannot read `nowhere`: No such file or directory (os error 2)
         error: no buffer is given for 0.1, so there is nothing to print or write
-        error: a picture needs a fragment shader, and native code
+        error: a picture needs a fragment shader
     "#]]
     .assert_eq(&commands.map(|options| sandbox.run(&format!("run a.comp {options}")).failure(2)).concat());
 }

@@ -1,16 +1,10 @@
 //! Fills the slots of an interface from an application's resources, or says what is missing.
 
-use std::collections::BTreeMap;
-
 use lanescope_ir::layout::{Layouts, MatrixLayout};
-use lanescope_ir::{Name, Space, Stage, Type, public_name};
+use lanescope_ir::{Space, Stage, Type, public_name};
 use lanescope_resources::{Argument, Binding, Dispatch, Image, Resources, Stop, TexelFormat};
 
 use crate::interface::{Interface, MAX_BUFFER_BYTES, Slot, Source, texel_format};
-
-/// By name: the array of each input and output, and the bytes of each uniform outside a block.
-/// One that is left out reads as zeros.
-pub type Streams = BTreeMap<Name, Vec<u8>>;
 
 /// It has the resources to itself, since its words point into them.
 pub(crate) struct Bindings<'a> {
@@ -47,7 +41,7 @@ impl<'a> Bindings<'a> {
     pub(crate) fn new(
         interface: &Interface,
         dispatch: Dispatch,
-        (resources, streams): (&'a mut Resources, &'a mut Streams),
+        resources: &'a mut Resources,
         printer: [u64; 2],
     ) -> Result<Bindings<'a>, Stop> {
         check_launch(interface, dispatch, resources).map_err(Stop::Unbound)?;
@@ -63,9 +57,11 @@ impl<'a> Bindings<'a> {
                     None => Err("the shader reads push constants, and none are given".into()),
                 },
                 Source::Argument(index) => bindings.argument(index, &slot.ty),
-                Source::Uniform | Source::Input(_) | Source::Output(_) => {
-                    Ok(streams.get_mut(&slot.name).map_or(vec![0; 2], |bytes| buffer(bytes)))
-                }
+                Source::Uniform | Source::Input(_) | Source::Output(_) => Ok(bindings
+                    .resources
+                    .streams
+                    .get_mut(&slot.name)
+                    .map_or(vec![0; 2], |bytes| buffer(bytes))),
                 Source::Launch => {
                     let [x, y, z] = dispatch.global_offset;
                     let last =
@@ -105,7 +101,6 @@ impl<'a> Bindings<'a> {
 
     fn descriptors(&mut self, slot: &Slot, first: Binding) -> Result<Vec<u64>, String> {
         const MAX_ELEMENTS: u32 = 1 << 20;
-        const STAND_INS: u32 = 1 << 16;
         let all = first..=Binding { element: if slot.is_array { MAX_ELEMENTS } else { 0 }, ..first };
         let (kind, last) = match slot.source {
             Source::Buffer(_) => {
@@ -125,7 +120,7 @@ impl<'a> Bindings<'a> {
             }
             _ => Vec::new(),
         };
-        let last = last.max((!stand_in.is_empty()).then_some(STAND_INS - 1)).ok_or_else(|| {
+        let last = last.max((!stand_in.is_empty()).then_some(Binding::STAND_INS - 1)).ok_or_else(|| {
             format!("the shader uses the {kind} `{}` at {first}, and none is given", name_of(slot))
         })?;
         let mut words = Vec::new();

@@ -3,9 +3,7 @@
 //! The code, the C header and the run-time all follow this description. A dispatch function is
 //! `int (const Bindings *, const uint32_t groups[3], uint64_t first, uint64_t count)`.
 
-use lanescope_ir::{
-    EntryPoint, ExecutionMode, ImageFormat, ImageType, Name, Scalar, ScalarKind, Stage, Type,
-};
+use lanescope_ir::{ImageFormat, ImageType, Name, Scalar, ScalarKind, Stage, Type};
 use lanescope_resources::{Binding, TexelFormat};
 use lanescope_source::Span;
 
@@ -118,11 +116,6 @@ impl Interface {
     pub(crate) fn bytes(&self) -> u64 {
         self.slots.last().map_or(0, |slot| slot.offset + slot.bytes())
     }
-}
-
-/// Whether the first row of a fragment shader's arrays, where `gl_FragCoord.y` is least, is the bottom one.
-pub fn counts_rows_upwards(entry: &EntryPoint) -> bool {
-    entry.mode(ExecutionMode::OriginLowerLeft).is_some()
 }
 
 /// The format that code takes an image in: the declared one, or else four channels of 32 bits.

@@ -13,13 +13,11 @@ mod object;
 mod runtime;
 mod simd;
 
-pub use bind::Streams;
 pub use header::identifier;
-pub use interface::counts_rows_upwards;
 pub use listing::listing;
 pub use machine::Architecture;
 pub use object::{Object, object};
-pub use runtime::{Executable, Varying, Workers};
+pub use runtime::{Executable, Workers};
 
 /// The subgroup sizes that a gang of lanes can have.
 pub const SUBGROUP_SIZES: std::ops::RangeInclusive<u32> = 4..=64;

@@ -5,14 +5,14 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use cranelift_jit::{JITBuilder, JITModule};
-use lanescope_ir::{EntryPoint, Module, Name, Scalar, Stage, Type};
+use lanescope_ir::{EntryPoint, Module, Scalar, Stage};
 use lanescope_resources::printf::{self, Argument};
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::{Code, Diagnostic, Span};
 
 use crate::Options;
-use crate::bind::{Bindings, Streams};
-use crate::interface::{Interface, Print, Printed, Source, status};
+use crate::bind::Bindings;
+use crate::interface::{Interface, Print, Printed, status};
 use crate::machine::{Architecture, define, failure, lower_for};
 use crate::simd::LIBM;
 
@@ -34,13 +34,6 @@ pub struct Executable {
 
 /// The threads that help the calling one.
 pub struct Workers(Option<rayon::ThreadPool>);
-
-/// An input or an output of a vertex or fragment shader, or one of OpenGL's uniforms outside a block.
-pub struct Varying<'a> {
-    pub name: &'a Name,
-    pub ty: &'a Type,
-    pub location: Option<u32>,
-}
 
 impl Workers {
     /// For that many threads in all.
@@ -119,37 +112,18 @@ impl Executable {
         Ok(Executable { module: Some(module), function, interface, span })
     }
 
-    fn varyings(&self, location: fn(Source) -> Option<Option<u32>>) -> impl Iterator<Item = Varying<'_>> {
-        let slots = self.interface.slots.iter();
-        slots.filter_map(move |slot| {
-            Some(Varying { name: &slot.name, ty: &slot.ty, location: location(slot.source)? })
-        })
-    }
-
-    pub fn inputs(&self) -> impl Iterator<Item = Varying<'_>> {
-        self.varyings(|source| if let Source::Input(location) = source { Some(location) } else { None })
-    }
-
-    pub fn outputs(&self) -> impl Iterator<Item = Varying<'_>> {
-        self.varyings(|source| if let Source::Output(location) = source { Some(location) } else { None })
-    }
-
-    pub fn uniforms(&self) -> impl Iterator<Item = Varying<'_>> {
-        self.varyings(|source| (source == Source::Uniform).then_some(None))
-    }
-
-    /// Runs a dispatch, whose subgroup size is ignored. A step is one turn of a loop in one gang.
-    /// For a fragment shader, the groups are the width and the height in pixels.
+    /// Runs a dispatch, at the subgroup size and for the API that the code was compiled for. A step is one
+    /// turn of a loop in one gang.
     pub fn run(
         &self,
         dispatch: Dispatch,
-        (resources, streams): (&mut Resources, &mut Streams),
+        resources: &mut Resources,
         workers: &Workers,
         print: &mut dyn FnMut(&str),
     ) -> Result<(), Stop> {
         let printed = Log { prints: &self.interface.prints, calls: Mutex::default() };
         let printer = [log as *const () as u64, &raw const printed as u64];
-        let bindings = Bindings::new(&self.interface, dispatch, (resources, streams), printer)?;
+        let bindings = Bindings::new(&self.interface, dispatch, resources, printer)?;
         let total = self.workgroups(dispatch.groups);
         let share = total.div_ceil(workers.threads() as u64 * SHARES_PER_THREAD).max(1);
         let (next, outcome) = (AtomicU64::new(0), AtomicU32::new(status::DONE));

@@ -9,18 +9,20 @@ use lanescope_resources::Stop;
 use lanescope_source::{Code, Diagnostic};
 
 use crate::compute::combine;
-use crate::frame::{Doubt, Word};
+use crate::frame::{Taint, Word};
 use crate::machine::{Machine, unsupported};
 use crate::memory::{Address, Owner, Pointer};
+use crate::observe::AccessKind;
 
-impl Machine<'_> {
-    pub(super) fn access(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
+impl Machine {
+    pub(crate) fn access(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
         let step = match (inst.op, &inst.imm) {
             (Op::Variable, _) => Self::variable,
             (Op::DerefMember | Op::DerefIndex, _) => Self::deref,
             (Op::DerefTexel, _) => Self::deref_texel,
             (Op::DerefAccess | Op::DerefCast | Op::AddressOf | Op::AddressIn, _) => Self::cast,
-            (Op::LoadDeref, _) => Self::load,
+            // There is one sample, at the centre.
+            (Op::LoadDeref | Op::InterpAtCentroid | Op::InterpAtSample, _) => Self::load,
             (Op::StoreDeref, _) => Self::store,
             (Op::ArrayLength, _) => Self::array_length,
             (_, Imm::Atomic(..)) => Self::atomic,
@@ -31,7 +33,7 @@ impl Machine<'_> {
     }
 
     fn variable(&mut self, _: &Function, inst: &InstData, lane: usize) {
-        self.memory.clear(lane, self.frame.pointer(inst.result(), lane).address);
+        self.memory.reset(lane, self.frame.pointer(inst.result(), lane).address, &[]);
     }
 
     fn deref(&mut self, func: &Function, inst: &InstData, lane: usize) {
@@ -48,34 +50,36 @@ impl Machine<'_> {
         } else {
             whole.part(layout, index.bits)
         };
-        let doubt = self.frame.scalar(inst.args[0], lane).doubt.max(index.doubt);
+        let taint = self.frame.scalar(inst.args[0], lane).taint.max(index.taint);
         self.frame.set(
             inst.result(),
             lane,
-            part.unwrap_or_default().words().map(|bits| Word { bits, doubt }),
+            part.unwrap_or_default().words().map(|bits| Word { bits, taint }),
         );
     }
 
     fn load(&mut self, func: &Function, inst: &InstData, lane: usize) {
-        let (pointer, doubt) =
-            (self.frame.pointer(inst.args[0], lane), self.frame.scalar(inst.args[0], lane).doubt);
+        let (pointer, taint) =
+            (self.frame.pointer(inst.args[0], lane), self.frame.scalar(inst.args[0], lane).taint);
         let mut is_in_range = true;
         self.scratch.clear();
         pointer.each_word(self.frame.layout(inst.args[0]), |address, size| {
+            self.accesses.record(&self.memory, lane, AccessKind::Read, address, size);
             let word = self.memory.read(lane, address, size);
             is_in_range &= word.is_some();
-            self.scratch.push(word.unwrap_or_default().doubting(doubt));
+            self.scratch.push(word.unwrap_or_default().tainted_by(taint));
         });
         self.frame.get_mut(inst.result(), lane).copy_from_slice(&self.scratch);
-        if !is_in_range && doubt == Doubt::NONE {
+        if !is_in_range && taint == Taint::NONE {
             self.out_of_range(func, inst, lane);
         }
     }
 
     fn store(&mut self, func: &Function, inst: &InstData, lane: usize) {
-        let pointer = self.destination(inst, lane);
+        let Some(pointer) = self.destination(func, inst, lane) else { return };
         let (mut words, mut is_in_range) = (self.frame.get(inst.args[1], lane).iter(), true);
         pointer.each_word(self.frame.layout(inst.args[0]), |address, size| {
+            self.accesses.record(&self.memory, lane, AccessKind::Write, address, size);
             is_in_range &=
                 words.next().and_then(|&word| self.memory.write(lane, address, size, word)).is_some();
         });
@@ -84,28 +88,37 @@ impl Machine<'_> {
         }
     }
 
-    /// Where a store or an atomic writes. That matters, and so does what it writes if that outlives the run.
-    fn destination(&mut self, inst: &InstData, lane: usize) -> Pointer {
+    /// Where a store or an atomic writes, unless it is a helper's to memory that outlives the run. The address
+    /// has to be defined, and so has a value that the application will see.
+    fn destination(&mut self, func: &Function, inst: &InstData, lane: usize) -> Option<Pointer> {
         let pointer = self.frame.pointer(inst.args[0], lane);
-        let count =
-            if self.memory.owner(pointer.address) == Owner::Application { inst.args.len() } else { 1 };
-        for &arg in &inst.args[..count] {
-            self.rely_on(Doubt::of(self.frame.get(arg, lane)), inst, lane);
+        let outlives_run = self.memory.owner(pointer.address) == Owner::Application;
+        if self.is_helper(lane) {
+            return (!outlives_run).then_some(pointer);
         }
-        pointer
+        let is_output = func.ty(inst.args[0]).as_pointer().is_some_and(|to| to.space == Space::Output);
+        for &arg in &inst.args[..if outlives_run || is_output { inst.args.len() } else { 1 }] {
+            self.warn_if_tainted(Taint::of(self.frame.get(arg, lane)), inst, lane);
+        }
+        Some(pointer)
     }
 
     fn atomic(&mut self, func: &Function, inst: &InstData, lane: usize) {
-        let (Imm::Atomic(op, _), address) = (&inst.imm, self.destination(inst, lane).address) else { return };
+        let (&Imm::Atomic(op, order), Some(Pointer { address, .. })) =
+            (&inst.imm, self.destination(func, inst, lane))
+        else {
+            return inst.results.iter().for_each(|&result| self.frame.set(result, lane, [0]));
+        };
         let scalar =
             func.ty(inst.args[0]).as_pointer().and_then(|to| to.pointee.scalar()).unwrap_or(Scalar::I32);
         let size = usize::from(scalar.bits / 8);
+        self.accesses.record(&self.memory, lane, AccessKind::Atomic(op, order), address, size);
         let old = self.memory.read(lane, address, size).unwrap_or_else(|| {
             self.out_of_range(func, inst, lane);
             Word::default()
         });
         let operand = |n: usize| self.frame.scalar(inst.args[n], lane);
-        let new = match *op {
+        let new = match op {
             AtomicOp::Load => old,
             AtomicOp::Store | AtomicOp::Exchange => operand(1),
             AtomicOp::CompareExchange if { old.bits } == { operand(1).bits } => operand(2),

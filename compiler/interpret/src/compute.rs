@@ -1,14 +1,16 @@
 //! The instructions that neither jump nor call: sorting them out, and those that only compute.
 
-use lanescope_ir::{Constant, Function, Imm, InstData, Number, Op, Scalar, Traits, evaluate};
+use lanescope_ir::{
+    Constant, Function, ImageOperands, Imm, InstData, Number, Op, OpClass, Scalar, Traits, evaluate,
+};
 use lanescope_resources::Stop;
 use smallvec::SmallVec;
 
-use crate::frame::{Doubt, Frame, Word};
+use crate::frame::{Frame, Taint, Word};
 use crate::machine::{Machine, unsupported};
 
-impl Machine<'_> {
-    pub(super) fn execute(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
+impl Machine {
+    pub(crate) fn execute(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
         let args = &inst.args[..];
         match (inst.op, &inst.imm) {
             (Op::Construct | Op::SampledImage | Op::ImageOf, _) => {
@@ -41,7 +43,7 @@ impl Machine<'_> {
                 let [conditions, yes, no] = [0, 1, 2].map(|n| frame.get(args[n], lane));
                 let choices = conditions.iter().cycle().zip(yes.iter().zip(no));
                 out.extend(choices.map(|(condition, (yes, no))| {
-                    if condition.bits != 0 { yes } else { no }.doubting(condition.doubt)
+                    if condition.bits != 0 { yes } else { no }.tainted_by(condition.taint)
                 }));
             }),
             (_, &Imm::SystemValue(built_in)) => {
@@ -54,6 +56,16 @@ impl Machine<'_> {
                 }
             }
             (_, Imm::Image(optional)) => self.texture(func, inst, *optional, lanes)?,
+            (Op::SamplerTexel, _) => self.texture(func, inst, ImageOperands::empty(), lanes)?,
+            (Op::SamplerFilter | Op::SamplerWrap, _) => self.sampler_state(inst, lanes),
+            (Op::Demote, _) => self.demote(lanes),
+            (Op::IsHelperInvocation, _) => {
+                for &lane in lanes {
+                    let is_helper = u64::from(self.is_helper(lane));
+                    self.frame.set(inst.result(), lane, [is_helper]);
+                }
+            }
+            (op, _) if op.class() == OpClass::Derivative => self.derivative(func, inst, lanes)?,
             (_, Imm::Opaque(opaque)) => self.opaque(func, inst, opaque, lanes)?,
             (op, _) if op.traits().contains(Traits::SUBGROUP) => self.subgroup_operation(func, inst, lanes),
             (op, _) if op.evaluates_by_component() => self.by_component(func, inst, lanes),
@@ -66,7 +78,7 @@ impl Machine<'_> {
     }
 
     /// Gives the result in each lane the words that `compute` pushes, and zeros if those are too few.
-    pub(super) fn define(
+    pub(crate) fn define(
         &mut self,
         inst: &InstData,
         lanes: &[usize],
@@ -91,18 +103,18 @@ impl Machine<'_> {
         let (slot, components) = (self.frame.slot(inst.result()), func.ty(inst.result()).components());
         for &lane in lanes {
             for component in 0..components {
-                let (mut operands, mut doubt) = ([Number { bits: 0, scalar: result }; 3], Doubt::NONE);
+                let (mut operands, mut taint) = ([Number { bits: 0, scalar: result }; 3], Taint::NONE);
                 let mut is_decided = false;
                 for n in 0..count {
                     let words = self.frame.at(slots[n], lane);
                     let word = words[component.min(words.len() - 1)];
                     operands[n] = Number { bits: word.bits, scalar: scalars[n] };
-                    doubt = doubt.max(word.doubt);
-                    is_decided |= word.doubt == Doubt::NONE && decides(inst.op, word.bits, result);
+                    taint = taint.max(word.taint);
+                    is_decided |= word.taint == Taint::NONE && decides(inst.op, word.bits, result);
                 }
                 let bits = op.evaluate_component(&operands[..count], result);
                 self.frame.at_mut(slot, lane)[component] =
-                    Word { bits, doubt: if is_decided { Doubt::NONE } else { doubt } };
+                    Word { bits, taint: if is_decided { Taint::NONE } else { taint } };
             }
         }
     }
@@ -118,14 +130,14 @@ fn decides(op: Op, bits: u64, scalar: Scalar) -> bool {
 }
 
 /// The components' type of a result that has components.
-pub(super) fn scalar_of(func: &Function, inst: &InstData) -> Scalar {
+pub(crate) fn scalar_of(func: &Function, inst: &InstData) -> Scalar {
     func.ty(inst.result()).scalar().unwrap_or(Scalar::I64)
 }
 
 /// An operator of a reduction or an atomic.
-pub(super) fn combine(operator: Op, scalar: Scalar, left: Word, right: Word) -> Word {
+pub(crate) fn combine(operator: Op, scalar: Scalar, left: Word, right: Word) -> Word {
     let operands = [left, right].map(|word| Number { bits: word.bits, scalar });
-    Word { bits: operator.evaluate_component(&operands, scalar), ..left }.doubting(right.doubt)
+    Word { bits: operator.evaluate_component(&operands, scalar), ..left }.tainted_by(right.taint)
 }
 
 /// An instruction on scalars, vectors and matrices that the evaluator takes as constants.
@@ -135,7 +147,7 @@ fn whole(func: &Function, inst: &InstData, frame: &Frame, lane: usize, out: &mut
     let args: SmallVec<[_; 4]> = inst.args.iter().map(operand).collect();
     let result =
         evaluate(inst.op, &inst.imm, &args.iter().collect::<SmallVec<[_; 4]>>(), func.ty(inst.result()));
-    let doubt = inst.args.iter().map(|&arg| Doubt::of(frame.get(arg, lane))).max().unwrap_or_default();
+    let taint = inst.args.iter().map(|&arg| Taint::of(frame.get(arg, lane))).max().unwrap_or_default();
     let components = result.as_ref().and_then(Constant::components).unwrap_or_default();
-    out.extend(components.iter().map(|&bits| Word { bits, doubt }));
+    out.extend(components.iter().map(|&bits| Word { bits, taint }));
 }

@@ -1,173 +1,222 @@
-//! Control flow: which lanes run each instruction.
+//! Control flow within one subgroup: which instruction is next, and which lanes run it.
 //!
-//! A jump puts its values straight into its target's, lane by lane, and parks its lanes there. They
-//! go on together once every other lane within the construct has jumped too.
+//! A subgroup has a stack of open regions. A jump puts its values straight into its target's, lane by lane,
+//! and parks its lanes there. Once no lane is active, the innermost construct runs its next region that lanes
+//! wait for, or else closes. So the tree of constructs alone decides where lanes reconverge.
 
-use lanescope_ir::{Case, Function, Imm, Inst, InstData, Name, Op, Region, Scope, Value};
+use lanescope_ir::{Function, Imm, Inst, InstData, Loc, Name, Op, Value};
 use lanescope_resources::Stop;
-use lanescope_source::{Code, Diagnostic, Span};
+use lanescope_source::{Code, Diagnostic};
+use smallvec::{SmallVec, smallvec};
 
-use crate::machine::Machine;
+use crate::machine::{Machine, unsupported};
 
-/// An instruction takes about as long for fewer lanes than this, and the limit on steps is one on time.
-const MIN_STEPS: usize = 4;
+/// A bit for each lane of a subgroup.
+pub(crate) type Mask = u128;
 
-/// In ascending order.
-pub(super) type Lanes = Vec<usize>;
-
-/// A construct or a call that is running.
-#[derive(Default)]
-pub(super) struct Open {
-    /// None for a call.
-    construct: Option<Inst>,
-    /// Where it is, if it is a loop.
-    looping: Option<Span>,
-    /// The region that a `continue`, `repeat` or `fallthrough` leads to.
-    next_region: usize,
-    /// The lanes that wait there, and those that wait at the end, in any order.
-    advancing: Lanes,
-    leaving: Lanes,
+/// The lanes of a mask, in ascending order.
+pub(crate) fn lanes_of(mut mask: Mask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
 }
 
-fn sorted(mut lanes: Lanes) -> Lanes {
-    lanes.sort();
-    lanes
+/// A construct or a function that a subgroup is within, and the region of it that is running.
+#[derive(Clone)]
+pub(crate) struct OpenRegion {
+    pub function: usize,
+    /// None for the function's body.
+    pub construct: Option<Inst>,
+    /// How often a loop has gone back to its start.
+    pub turn: u64,
+    pub region: usize,
+    /// Of the next instruction, or of the construct or call that the next entry of the stack is for.
+    pub position: usize,
+    /// The lanes that wait at the start of each region, and those that wait at the construct's end.
+    entering: SmallVec<[Mask; 2]>,
+    leaving: Mask,
 }
 
-impl Machine<'_> {
-    pub(super) fn run_entry_point(&mut self, func: &Function, lanes: Lanes) -> Result<(), Stop> {
-        self.open.clear();
-        self.region(func, &func.body, lanes)
+#[derive(Clone, Default)]
+pub(crate) struct Subgroup {
+    /// The workgroup's number for its lane 0.
+    pub base: usize,
+    /// Between steps, it is empty only if the stack is.
+    pub active: Mask,
+    pub stack: Vec<OpenRegion>,
+    /// Its next instruction is a barrier, which it has reached.
+    pub is_waiting: bool,
+    /// What it has spent of the limit on steps.
+    pub steps: u64,
+    /// Where the statement that it is running came from.
+    statement: Option<Loc>,
+}
+
+impl Subgroup {
+    /// Puts some lanes at the start of a function.
+    pub(crate) fn start(&mut self, base: usize, lanes: Mask, function: usize) {
+        (self.base, self.active, self.is_waiting, self.steps) = (base, lanes, false, 0);
+        self.stack.clear();
+        self.open(function, None, smallvec![lanes]);
     }
 
-    fn region(&mut self, func: &Function, region: &Region, mut lanes: Lanes) -> Result<(), Stop> {
-        for &inst in &region.insts {
-            if lanes.is_empty() {
-                break;
+    pub(crate) fn active_lanes(&self) -> impl Iterator<Item = usize> + use<> {
+        let base = self.base;
+        lanes_of(self.active).map(move |lane| base + lane)
+    }
+
+    pub(crate) fn innermost(&self) -> &OpenRegion {
+        self.stack.last().expect("the subgroup is running")
+    }
+
+    /// Moves past that many instructions.
+    pub(crate) fn advance(&mut self, count: usize) {
+        self.stack.last_mut().expect("the subgroup is running").position += count;
+    }
+
+    /// Whether the next instruction begins a statement, which is so only when first asked. One does if it is
+    /// the first of a region, or came from another place in the source than the one before.
+    pub(crate) fn begins_statement(&mut self, inst: &InstData) -> bool {
+        !inst.loc.span.is_none() && self.statement.replace(inst.loc) != Some(inst.loc)
+    }
+
+    /// Some lane must be `entering`.
+    fn open(&mut self, function: usize, construct: Option<Inst>, entering: SmallVec<[Mask; 2]>) {
+        self.stack.push(OpenRegion {
+            function,
+            construct,
+            turn: 0,
+            region: 0,
+            position: 0,
+            entering,
+            leaving: 0,
+        });
+        self.enter_next_region();
+    }
+
+    /// Starts the first region of the innermost construct that lanes wait for, if there is one.
+    fn enter_next_region(&mut self) -> bool {
+        let Some(open) = self.stack.last_mut() else { return false };
+        let Some(region) = open.entering.iter().position(|&lanes| lanes != 0) else { return false };
+        open.turn += u64::from(region < open.region);
+        (open.region, open.position) = (region, 0);
+        (self.active, self.statement) = (std::mem::take(&mut open.entering[region]), None);
+        true
+    }
+}
+
+impl Machine {
+    pub(crate) fn enter_construct(&mut self, inst: Inst, data: &InstData, lanes: &[usize]) {
+        let (base, active) = (self.workgroup.subgroup().base, self.workgroup.subgroup().active);
+        let mut entering: SmallVec<[Mask; 2]> = smallvec![0; data.regions.len()];
+        if matches!(data.op, Op::If | Op::Switch) {
+            for &lane in lanes {
+                let region = self.select_region(data, lane);
+                self.pass(&data.args[1..], &data.regions[region].params, &[lane]);
+                entering[region] |= 1 << (lane - base);
             }
-            let data = &func[inst];
-            let steps_left = self.steps_left.checked_sub(lanes.len().max(MIN_STEPS) as u64);
-            self.steps_left = steps_left.ok_or_else(|| self.out_of_steps(data, lanes[0]))?;
-            match (data.op, &data.imm) {
-                (op, _) if op.is_terminator() => self.jump(func, data, &lanes)?,
-                (op, _) if op.is_construct() => lanes = self.construct(func, inst, lanes)?,
-                (_, Imm::Callee(name)) => lanes = self.call(name, data, lanes)?,
-                (_, Imm::Barrier { execution: Some(Scope::Workgroup), .. }) => self.barrier(data, &lanes)?,
-                (Op::Barrier, _) => {}
-                _ => self.execute(func, data, &lanes)?,
-            }
+        } else {
+            self.pass(&data.args, &data.regions[0].params, lanes);
+            entering[0] = active;
         }
-        Ok(())
+        self.workgroup.subgroup_mut().open(self.function, Some(inst), entering);
     }
 
-    /// Gives the lanes that come out at its end.
-    fn construct(&mut self, func: &Function, inst: Inst, lanes: Lanes) -> Result<Lanes, Stop> {
-        let data = &func[inst];
-        let looping = (data.op == Op::Loop).then_some(data.loc.span);
-        self.open.push(Open { construct: Some(inst), looping, ..Open::default() });
-        match (data.op, &data.imm) {
-            (Op::If, _) => {
-                let (yes, no) = lanes.into_iter().partition(|&lane| self.selector(data, lane) != 0);
-                self.region(func, &data.regions[0], yes)?;
-                self.region(func, &data.regions[1], no)?;
-            }
-            (Op::Loop, _) => {
-                self.pass(&data.args, &data.regions[0].params, &lanes);
-                let (mut lanes, mut index) = (lanes, 0);
-                while !lanes.is_empty() {
-                    lanes = self.advance(func, &data.regions[index], lanes, 1 - index)?;
-                    index = 1 - index;
-                }
-            }
-            (_, Imm::Cases(cases, _)) => self.switch(func, data, cases, &lanes)?,
-            _ => self.region(func, &data.regions[0], lanes)?,
-        }
-        Ok(self.close())
-    }
-
-    fn selector(&mut self, construct: &InstData, lane: usize) -> u64 {
+    /// The arm of an `if`, or the case of a `switch`, that a lane takes.
+    fn select_region(&mut self, construct: &InstData, lane: usize) -> usize {
         let selector = self.frame.scalar(construct.args[0], lane);
-        self.rely_on(selector.doubt, construct, lane);
-        selector.bits
-    }
-
-    /// Lanes that fall through into a case run it together with those that start there.
-    fn switch(
-        &mut self,
-        func: &Function,
-        data: &InstData,
-        cases: &[Case],
-        lanes: &[usize],
-    ) -> Result<(), Stop> {
-        let mut entering = vec![Lanes::new(); cases.len()];
-        for &lane in lanes {
-            let selector = self.selector(data, lane);
-            let listed = cases.iter().position(|case| case.values.contains(&selector));
-            let index = listed.or_else(|| cases.iter().position(|case| case.is_default));
-            entering[index.expect("a switch has a default")].push(lane);
-        }
-        let mut falling = Lanes::new();
-        for (index, (region, entering)) in data.regions.iter().zip(entering).enumerate() {
-            self.pass(&data.args[1..], &region.params, &entering);
-            falling.extend(entering);
-            falling = self.advance(func, region, sorted(falling), index + 1)?;
-        }
-        Ok(())
-    }
-
-    /// Runs a region of the innermost construct, and gives the lanes that go on to its region `next`.
-    fn advance(
-        &mut self,
-        func: &Function,
-        region: &Region,
-        lanes: Lanes,
-        next: usize,
-    ) -> Result<Lanes, Stop> {
-        let depth = self.open.len() - 1;
-        self.open[depth].next_region = next;
-        self.region(func, region, lanes)?;
-        Ok(sorted(std::mem::take(&mut self.open[depth].advancing)))
-    }
-
-    fn close(&mut self) -> Lanes {
-        sorted(self.open.pop().map(|open| open.leaving).unwrap_or_default())
-    }
-
-    fn jump(&mut self, func: &Function, data: &InstData, lanes: &[usize]) -> Result<(), Stop> {
-        if data.op == Op::Unreachable {
-            let fault = Diagnostic::error(
-                Code::RunFailed,
-                data.loc.span,
-                "the shader reached code that it declares unreachable",
-            );
-            return Err(fault.with_note(format!("in {}", self.describe(lanes[0]))).into());
-        }
-        let target = data.imm.target();
-        let depth = self.open.iter().rposition(|open| open.construct == target);
-        let Some(depth) = depth.filter(|_| data.op != Op::Terminate) else {
-            self.finished += lanes.len();
-            return Ok(());
+        self.warn_if_tainted(selector.taint, construct, lane);
+        let (Imm::Cases(cases, _), bits) = (&construct.imm, selector.bits) else {
+            return usize::from(selector.bits == 0);
         };
-        match (data.op, target) {
-            (Op::Break, Some(target)) => self.pass(&data.args, &func[target].results, lanes),
-            (_, Some(target)) => {
-                self.pass(&data.args, &func[target].regions[self.open[depth].next_region].params, lanes);
-                self.open[depth].advancing.extend(lanes);
-                return Ok(());
+        let listed = cases.iter().position(|case| case.values.contains(&bits));
+        listed.or_else(|| cases.iter().position(|case| case.is_default)).expect("a switch has a default")
+    }
+
+    pub(crate) fn call(&mut self, name: &Name, data: &InstData, lanes: &[usize]) {
+        let (index, _, callee) = self.program.module.functions.get_full(name).expect("the module is valid");
+        for (&arg, &param) in data.args.iter().zip(&callee.body.params) {
+            for &lane in lanes {
+                self.frames[index].get_mut(param, lane).copy_from_slice(self.frame.get(arg, lane));
             }
-            (_, None) => {
+        }
+        let subgroup = self.workgroup.subgroup_mut();
+        subgroup.open(index, None, smallvec![subgroup.active]);
+    }
+
+    pub(crate) fn jump(&mut self, func: &Function, data: &InstData, lanes: &[usize]) -> Result<(), Stop> {
+        let (subgroup, target) = (self.workgroup.subgroup(), data.imm.target());
+        let depth = subgroup.stack.iter().rposition(|open| open.construct == target);
+        let depth = depth.expect("a jump's target encloses it");
+        let (active, region) = (subgroup.active, subgroup.stack[depth].region);
+        match (data.op, target) {
+            (Op::Break, Some(target)) => {
+                self.pass(&data.args, &func[target].results, lanes);
+                self.workgroup.subgroup_mut().stack[depth].leaving |= active;
+            }
+            (op, Some(target)) => {
+                let next = if op == Op::Repeat { 0 } else { region + 1 };
+                self.pass(&data.args, &func[target].regions[next].params, lanes);
+                self.workgroup.subgroup_mut().stack[depth].entering[next] |= active;
+            }
+            (Op::Return, _) if depth > 0 => {
                 for &lane in lanes {
                     self.gather(&data.args, lane);
                     self.frame.at_mut(self.frame.result, lane).copy_from_slice(&self.scratch);
                 }
+                self.workgroup.subgroup_mut().stack[depth].leaving |= active;
             }
+            (Op::Return, _) => self.workgroup.record_exit(),
+            (Op::Terminate, _) => {
+                self.demote(lanes);
+                self.workgroup.record_exit();
+            }
+            (Op::Unreachable, _) => {
+                let message = "the shader reached code that it declares unreachable";
+                let fault = Diagnostic::error(Code::RunFailed, data.loc.span, message);
+                return Err(fault.with_note(format!("in {}", self.describe(lanes[0]))).into());
+            }
+            (op, _) => return Err(unsupported(data, format_args!("`{}`", op.name()))),
         }
-        self.open[depth].leaving.extend(lanes);
+        self.reconverge();
         Ok(())
     }
 
+    /// Finds the next lanes to run, after the active ones have jumped.
+    fn reconverge(&mut self) {
+        loop {
+            let subgroup = self.workgroup.subgroup_mut();
+            subgroup.active = 0;
+            if subgroup.enter_next_region() {
+                return;
+            }
+            let Some(closed) = subgroup.stack.pop() else { return };
+            if closed.leaving != 0 {
+                (subgroup.active, subgroup.statement) = (closed.leaving, None);
+                if closed.construct.is_none() {
+                    self.receive_result(closed.function);
+                }
+                return self.workgroup.subgroup_mut().advance(1);
+            }
+        }
+    }
+
+    /// Gives the call that the subgroup is at what its callee returned.
+    fn receive_result(&mut self, callee: usize) {
+        self.switch_frame(self.workgroup.subgroup().innermost().function);
+        let (subgroup, returned) = (self.workgroup.subgroup(), &self.frames[callee]);
+        let call = self.program.location(subgroup.innermost());
+        for &result in &call.function[call.inst].results {
+            for lane in subgroup.active_lanes() {
+                self.frame.get_mut(result, lane).copy_from_slice(returned.at(returned.result, lane));
+            }
+        }
+    }
+
     /// Puts the words of some values in the scratch space, end to end.
-    pub(super) fn gather(&mut self, values: &[Value], lane: usize) {
+    pub(crate) fn gather(&mut self, values: &[Value], lane: usize) {
         self.scratch.clear();
         values.iter().for_each(|&value| self.scratch.extend_from_slice(self.frame.get(value, lane)));
     }
@@ -187,62 +236,5 @@ impl Machine<'_> {
             self.gather(from, lane);
             self.scatter(to, lane);
         }
-    }
-
-    fn call(&mut self, name: &Name, data: &InstData, lanes: Lanes) -> Result<Lanes, Stop> {
-        let (index, _, callee) = self.module.functions.get_full(name).expect("the module is valid");
-        let mut other = std::mem::take(&mut self.frames[index]);
-        for (&arg, &param) in data.args.iter().zip(&callee.body.params) {
-            lanes
-                .iter()
-                .for_each(|&lane| other.get_mut(param, lane).copy_from_slice(self.frame.get(arg, lane)));
-        }
-        std::mem::swap(&mut self.frame, &mut other);
-        self.open.push(Open::default());
-        self.region(callee, &callee.body, lanes)?;
-        let lanes = self.close();
-        std::mem::swap(&mut self.frame, &mut other);
-        for &result in &data.results {
-            lanes.iter().for_each(|&lane| {
-                self.frame.get_mut(result, lane).copy_from_slice(other.at(other.result, lane))
-            });
-        }
-        self.frames[index] = other;
-        Ok(lanes)
-    }
-
-    /// Devices let invocations that have ended off a barrier, but may hang if any other is elsewhere.
-    fn barrier(&mut self, data: &InstData, lanes: &[usize]) -> Result<(), Stop> {
-        self.flush_printed();
-        if lanes.len() == self.lanes {
-            return Ok(());
-        }
-        let absent = (0..).zip(lanes).position(|(expected, &lane)| lane != expected).unwrap_or(lanes.len());
-        let message =
-            format!("only {} of the workgroup's {} invocations reach this barrier", lanes.len(), self.lanes);
-        let note = format!("{} does not", self.describe(absent));
-        if lanes.len() + self.finished < self.lanes {
-            return Err(Diagnostic::error(Code::DivergentBarrier, data.loc.span, message)
-                .with_note(note)
-                .into());
-        }
-        let warning = Diagnostic::warning(
-            Code::DivergentBarrier,
-            data.loc.span,
-            format!("{message}, as the others have returned"),
-        );
-        self.warn(data.loc.span, |_| warning.with_note(note));
-        Ok(())
-    }
-
-    fn out_of_steps(&self, data: &InstData, lane: usize) -> Stop {
-        let mut loops = self.open.iter().rev().filter_map(|open| open.looping).filter(|span| !span.is_none());
-        let innermost = loops.next();
-        let (at, place) = innermost.map_or((data.loc.span, "here"), |span| (span, "in this loop"));
-        let message = format!("the shader was still running {place} after {} steps", self.dispatch.max_steps);
-        let fault = loops.fold(Diagnostic::error(Code::StepLimit, at, message), |fault, span| {
-            fault.with_label(span, "within this loop")
-        });
-        Stop::OutOfSteps(fault.with_note(format!("in {}", self.describe(lane))))
     }
 }

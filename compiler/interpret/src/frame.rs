@@ -1,91 +1,93 @@
 //! The values of one function, for every lane.
 //!
-//! No function is recursive, so each has one frame. Values whose lives do not overlap share their
+//! No function is recursive, so each has one frame, which the subgroups of a workgroup share.
+//! Values whose lives do not overlap share their
 //! words, lane by lane, so a frame's size follows the values that are live at once.
 
 use std::rc::Rc;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use lanescope_ir::layout::{Layout, Layouts};
 use lanescope_ir::{Function, Inst, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
 use crate::memory::{Address, Pointer};
 
-/// Numbers the read of an inactive lane that a word was computed from, if there was one.
+/// Marks a word as undefined: it numbers the read of an inactive lane that the word was computed from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Doubt(pub u32);
+pub(crate) struct Taint(pub u32);
 
-impl Doubt {
-    pub(super) const NONE: Doubt = Doubt(0);
+impl Taint {
+    pub(crate) const NONE: Taint = Taint(0);
 
-    pub(super) fn of(words: &[Word]) -> Doubt {
-        words.iter().map(|word| word.doubt).max().unwrap_or_default()
+    pub(crate) fn of(words: &[Word]) -> Taint {
+        words.iter().map(|word| word.taint).max().unwrap_or_default()
     }
 }
 
 /// One scalar, zero-extended.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, packed(4))]
-pub(super) struct Word {
+pub(crate) struct Word {
     pub bits: u64,
-    pub doubt: Doubt,
+    pub taint: Taint,
 }
 
 impl From<u64> for Word {
     fn from(bits: u64) -> Word {
-        Word { bits, doubt: Doubt::NONE }
+        Word { bits, taint: Taint::NONE }
     }
 }
 
 impl Word {
     /// The same bits, which depend on something else that may be undefined too.
-    pub(super) fn doubting(self, other: Doubt) -> Word {
-        Word { doubt: other.max(self.doubt), ..self }
+    pub(crate) fn tainted_by(self, other: Taint) -> Word {
+        Word { taint: other.max(self.taint), ..self }
     }
 }
 
 /// Where a value is among a frame's words.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Slot {
+pub(crate) struct Slot {
     start: usize,
     width: usize,
     /// From one lane's words to the next's; 0 for a value that is fixed before the run.
     stride: usize,
 }
 
-#[derive(Default)]
-pub(super) struct Frame {
-    slots: SecondaryMap<Value, Slot>,
+#[derive(Clone, Default)]
+pub(crate) struct Frame {
+    /// By value.
+    slots: Rc<[Slot]>,
     /// Of each value, or of what it points to.
-    layouts: SecondaryMap<Value, Option<Rc<Layout>>>,
+    layouts: Rc<[Option<Rc<Layout>>]>,
     /// What the function returns.
     pub result: Slot,
     words: Vec<Word>,
 }
 
 impl Frame {
-    pub(super) fn slot(&self, value: Value) -> Slot {
-        self.slots[value]
+    pub(crate) fn slot(&self, value: Value) -> Slot {
+        self.slots[value.index()]
     }
 
-    pub(super) fn at(&self, slot: Slot, lane: usize) -> &[Word] {
+    pub(crate) fn at(&self, slot: Slot, lane: usize) -> &[Word] {
         &self.words[slot.start + lane * slot.stride..][..slot.width]
     }
 
-    pub(super) fn at_mut(&mut self, slot: Slot, lane: usize) -> &mut [Word] {
+    pub(crate) fn at_mut(&mut self, slot: Slot, lane: usize) -> &mut [Word] {
         &mut self.words[slot.start + lane * slot.stride..][..slot.width]
     }
 
-    pub(super) fn get(&self, value: Value, lane: usize) -> &[Word] {
-        self.at(self.slots[value], lane)
+    pub(crate) fn get(&self, value: Value, lane: usize) -> &[Word] {
+        self.at(self.slots[value.index()], lane)
     }
 
-    pub(super) fn get_mut(&mut self, value: Value, lane: usize) -> &mut [Word] {
-        self.at_mut(self.slots[value], lane)
+    pub(crate) fn get_mut(&mut self, value: Value, lane: usize) -> &mut [Word] {
+        self.at_mut(self.slots[value.index()], lane)
     }
 
-    pub(super) fn set(
+    pub(crate) fn set(
         &mut self,
         value: Value,
         lane: usize,
@@ -95,32 +97,35 @@ impl Frame {
     }
 
     /// The first word of a value.
-    pub(super) fn scalar(&self, value: Value, lane: usize) -> Word {
+    pub(crate) fn scalar(&self, value: Value, lane: usize) -> Word {
         self.get(value, lane)[0]
     }
 
-    pub(super) fn pointer(&self, value: Value, lane: usize) -> Pointer {
+    pub(crate) fn pointer(&self, value: Value, lane: usize) -> Pointer {
         let words = self.get(value, lane);
         Pointer::from_words([words[0].bits, words[1].bits])
     }
 
     /// Of a value, or of what it points to if it is a pointer.
-    pub(super) fn layout(&self, value: Value) -> &Rc<Layout> {
-        self.layouts[value].as_ref().expect("every value that the code names has a layout")
+    pub(crate) fn layout(&self, value: Value) -> &Rc<Layout> {
+        self.layouts[value.index()].as_ref().expect("every value that the code names has a layout")
     }
 }
 
 /// A frame that has no words yet.
-pub(super) struct Plan {
-    frame: Frame,
-    /// It saturates.
+#[derive(Default)]
+pub(crate) struct Plan {
+    slots: SecondaryMap<Value, Slot>,
+    layouts: SecondaryMap<Value, Option<Rc<Layout>>>,
+    result: Slot,
+    /// How many the frame needs. The count saturates.
     pub words: usize,
     /// The constants, globals and variables, which are the same for every lane and every turn.
     pub fixed: Vec<Value>,
 }
 
 impl Plan {
-    pub(super) fn new(func: &Function, layouts: &mut Layouts, lanes: usize) -> Plan {
+    pub(crate) fn new(func: &Function, layouts: &mut Layouts, lanes: usize) -> Plan {
         let mut last_users = SecondaryMap::new();
         find_last_users(func, &func.body, &mut Vec::new(), &mut SecondaryMap::new(), &mut last_users);
         let mut dying = SecondaryMap::<Inst, Vec<Value>>::new();
@@ -128,22 +133,27 @@ impl Plan {
             .iter()
             .filter_map(|(value, user)| Some((value, (*user)?)))
             .for_each(|(value, user)| dying[user].push(value));
-        let plan = Plan { frame: Frame::default(), words: 0, fixed: Vec::new() };
+        let plan = Plan::default();
         let mut planner = Planner { func, layouts, lanes, dying, free: FxHashMap::default(), plan };
         let width = planner.layouts.of(&func.result).words;
-        planner.plan.frame.result = planner.slot_for_lanes(width);
+        planner.plan.result = planner.slot_for_lanes(width);
         func.body.params.iter().for_each(|&param| planner.define(param, false));
         planner.region(&func.body);
         planner.plan
     }
 
-    pub(super) fn layout(&self, value: Value) -> Rc<Layout> {
-        self.frame.layout(value).clone()
+    pub(crate) fn layout(&self, value: Value) -> Rc<Layout> {
+        self.layouts[value].clone().unwrap_or_default()
     }
 
     /// `addresses` has one for each fixed value that is not a constant, in order.
-    pub(super) fn into_frame(self, func: &Function, layouts: &mut Layouts, addresses: &[Address]) -> Frame {
-        let mut frame = Frame { words: vec![Word::default(); self.words], ..self.frame };
+    pub(crate) fn into_frame(self, func: &Function, layouts: &mut Layouts, addresses: &[Address]) -> Frame {
+        let mut frame = Frame {
+            slots: func.values.keys().map(|value| self.slots[value]).collect(),
+            layouts: func.values.keys().map(|value| self.layouts[value].clone()).collect(),
+            result: self.result,
+            words: vec![Word::default(); self.words],
+        };
         let mut addresses = addresses.iter();
         for value in self.fixed {
             match func.as_constant(value) {
@@ -198,7 +208,7 @@ impl Planner<'_> {
         for &inst in &region.insts {
             let data = &func[inst];
             for &arg in &data.args {
-                if self.plan.frame.layouts[arg].is_none() {
+                if self.plan.layouts[arg].is_none() {
                     self.define(arg, true);
                 }
             }
@@ -206,7 +216,7 @@ impl Planner<'_> {
             data.results.iter().chain(params).for_each(|&value| self.define(value, data.op == Op::Variable));
             data.regions.iter().for_each(|region| self.region(region));
             for &value in &self.dying[inst] {
-                let slot = self.plan.frame.slots[value];
+                let slot = self.plan.slots[value];
                 self.free.entry(slot.width).or_default().push(slot);
             }
         }
@@ -216,8 +226,8 @@ impl Planner<'_> {
         let ty = self.func.ty(value);
         let own = self.layouts.of(ty);
         let width = own.words;
-        self.plan.frame.layouts[value] = Some(ty.as_pointer().map_or(own, |to| self.layouts.of(&to.pointee)));
-        self.plan.frame.slots[value] = if is_fixed {
+        self.plan.layouts[value] = Some(ty.as_pointer().map_or(own, |to| self.layouts.of(&to.pointee)));
+        self.plan.slots[value] = if is_fixed {
             self.plan.fixed.push(value);
             Slot { start: self.reserve(width), width, stride: 0 }
         } else {

@@ -7,11 +7,11 @@ use lanescope_source::Span;
 
 use crate::frame::Word;
 use crate::machine::Machine;
-use crate::memory::{Address, Owner, Pointer};
+use crate::memory::{Address, Origin, Owner, Pointer};
 
-impl Machine<'_> {
+impl Machine {
     /// The words of each parameter of an entry point.
-    pub(super) fn arguments(&mut self, func: &Function) -> Result<Vec<Vec<u64>>, Stop> {
+    pub(crate) fn arguments(&mut self, func: &Function) -> Result<Vec<Vec<u64>>, Stop> {
         (0..)
             .zip(&func.body.params)
             .map(|(index, &param)| self.argument(index, func.ty(param), func.span))
@@ -20,13 +20,14 @@ impl Machine<'_> {
 
     fn argument(&mut self, index: u32, ty: &Type, at: Span) -> Result<Vec<u64>, Stop> {
         let (space, data) = ty.as_pointer().map_or((None, ty), |to| (Some(to.space), &to.pointee));
-        let (buffer, layout) = (self.buffers.get(&Binding::argument(index)).copied(), self.layouts.of(data));
+        let (buffer, layout) =
+            (self.variables.buffers.get(&Binding::argument(index)).copied(), self.layouts.of(data));
         let holds_one = |buffer: Address| self.memory.remaining(buffer) >= layout.size;
-        let address = match (space, buffer, self.arguments.get(&index)) {
+        let address = match (space, buffer, self.variables.arguments.get(&index)) {
             (Some(Space::Global | Space::Constant), Some(buffer), _) => buffer,
             (Some(Space::Global | Space::Constant), _, Some(Argument::Null)) => Address::default(),
             (Some(Space::Shared), _, Some(&Argument::Local(size))) => {
-                self.allocate_transient(Owner::Workgroup, size, at)?
+                self.allocate_shared(Origin::LocalArgument(index), size, at)?
             }
             // A structure is passed as a pointer, which the kernel copies from.
             (Some(Space::Function), Some(buffer), _) if holds_one(buffer) => buffer,
@@ -46,7 +47,7 @@ impl Machine<'_> {
     }
 
     /// The instructions between pointers and addresses. An address is a pointer's first word.
-    pub(super) fn cast(&mut self, _: &Function, inst: &InstData, lane: usize) {
+    pub(crate) fn cast(&mut self, _: &Function, inst: &InstData, lane: usize) {
         let address = self.frame.scalar(inst.args[0], lane);
         let words = match (inst.op, &inst.imm) {
             (Op::DerefAccess, _) => [address, self.frame.get(inst.args[0], lane)[1]],
@@ -64,7 +65,7 @@ impl Machine<'_> {
     }
 
     /// The format is the first operand. Gives 0, for success.
-    pub(super) fn kernel_printf(
+    pub(crate) fn kernel_printf(
         &mut self,
         func: &Function,
         inst: &InstData,

@@ -1,11 +1,11 @@
 //! The reference interpreter: what a module means, against which passes and targets are tested.
 //!
-//! A workgroup runs in lockstep, with a *lane* for each invocation in `LocalInvocationIndex` order.
-//! Each instruction runs once for the set of lanes that reach it together, so the tree of constructs
-//! alone decides which lanes are active, and a barrier only has to count them. A subgroup is a run
-//! of consecutive lanes. Workgroups run one after another, so a run is deterministic.
+//! A [`Machine`] moves one subgroup by one instruction at each step. All of its state is data, so it can be
+//! paused, inspected and cloned between any two steps, and an [`Observer`] is told what each step does. The
+//! order of steps depends only on the module and its inputs, so a clone replays exactly.
 //!
-//! `docs/running.md` says what it does where a device's behaviour is undefined.
+//! A *lane* is an invocation's number within its workgroup, in `LocalInvocationIndex` order, and a subgroup is
+//! a run of consecutive lanes. `docs/running.md` says what happens where a device's behaviour is undefined.
 
 mod access;
 mod compute;
@@ -14,17 +14,23 @@ mod frame;
 mod kernel;
 mod machine;
 mod memory;
+mod observe;
 mod printf;
+mod schedule;
+mod stage;
 mod subgroup;
 #[cfg(test)]
 mod tests;
 mod texture;
+mod variables;
 
 use lanescope_ir::{EntryPoint, Module};
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::Diagnostic;
 
-use machine::Machine;
+pub use machine::{Machine, Status};
+pub use memory::{Address, Memory, Origin, Owner};
+pub use observe::{AccessKind, Control, Location, MemoryAccess, Observer};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outcome {
@@ -33,7 +39,7 @@ pub struct Outcome {
     pub result: Result<(), Stop>,
 }
 
-/// Runs an entry point of a valid module. Specialization constants have their defaults.
+/// Runs an entry point of a valid module to its end, and leaves the results in `resources`.
 pub fn interpret(
     module: &Module,
     entry: &EntryPoint,
@@ -41,10 +47,20 @@ pub fn interpret(
     resources: &mut Resources,
     print: &mut dyn FnMut(&str),
 ) -> Outcome {
-    if let Err(extra) = resources.check_arguments(module.functions[&entry.function].body.params.len()) {
-        return Outcome { warnings: Vec::new(), result: Err(Stop::Unbound(extra)) };
+    struct Printer<'a>(&'a mut dyn FnMut(&str));
+
+    impl Observer for Printer<'_> {
+        fn print(&mut self, text: &str) {
+            self.0(text);
+        }
     }
-    let mut machine = Machine::new(module, dispatch, resources, print);
-    let result = machine.run(entry);
-    Outcome { warnings: machine.finish(resources), result }
+
+    match Machine::new(module, entry, dispatch, resources) {
+        Ok(mut machine) => {
+            let result = machine.run(&mut Printer(print)).map(drop);
+            machine.copy_results_to(resources);
+            Outcome { warnings: machine.warnings().cloned().collect(), result }
+        }
+        Err(stop) => Outcome { warnings: Vec::new(), result: Err(stop) },
+    }
 }

@@ -4,11 +4,11 @@ use lanescope_ir::{Function, InstData, Opaque, OpaqueOperand, Scalar};
 use lanescope_resources::Stop;
 use lanescope_resources::printf::{Argument, expand, steps_to_hold};
 
-use crate::frame::Doubt;
+use crate::frame::Taint;
 use crate::machine::{Machine, unsupported};
 
-impl Machine<'_> {
-    pub(super) fn opaque(
+impl Machine {
+    pub(crate) fn opaque(
         &mut self,
         func: &Function,
         inst: &InstData,
@@ -24,8 +24,11 @@ impl Machine<'_> {
             _ => return Err(unsupported(inst, opaque.describe())),
         };
         for &lane in lanes {
+            if self.is_helper(lane) {
+                continue;
+            }
             self.gather(&inst.args, lane);
-            self.rely_on(Doubt::of(&self.scratch), inst, lane);
+            self.warn_if_tainted(Taint::of(&self.scratch), inst, lane);
             let arguments = inst.args.iter().map(|&arg| Argument {
                 scalar: func.ty(arg).scalar().unwrap_or(Scalar::I64),
                 components: self.frame.get(arg, lane).iter().map(|word| word.bits).collect(),
@@ -38,8 +41,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub(super) fn hold_message(&mut self, lane: usize, message: &str) {
-        self.steps_left = self.steps_left.saturating_sub(steps_to_hold(message.len()));
+    pub(crate) fn hold_message(&mut self, lane: usize, message: &str) {
+        self.workgroup.charge(steps_to_hold(message.len()));
         self.printed.entry(lane).or_default().push_str(message);
     }
 }

@@ -1,30 +1,41 @@
-//! Subgroup operations, on the active lanes of each subgroup in turn.
+//! Subgroup operations, on the active lanes of a subgroup.
 //!
-//! Reading an inactive lane gives zeros that carry a [`Doubt`], as does all that is computed from
+//! Reading an inactive lane gives zeros that carry a [`Taint`], as does all that is computed from
 //! them. Correct code often makes such a read and then selects another value, so nothing is
 //! reported until one has an effect.
 
+use indexmap::IndexSet;
 use lanescope_ir::{Function, Imm, InstData, Op, OpClass, Scalar, Traits, Value};
 use lanescope_source::Span;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::compute::{combine, scalar_of};
-use crate::frame::{Doubt, Frame, Word};
+use crate::flow::{Mask, lanes_of};
+use crate::frame::{Frame, Taint, Word};
 use crate::machine::Machine;
 
 type Words = SmallVec<[Word; 4]>;
 
 /// Lanes are numbered within their subgroup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct InactiveRead {
+pub(crate) struct InactiveRead {
     pub at: Span,
-    reader: usize,
+    pub reader: usize,
     /// None if it is beyond the subgroup.
-    source: Option<usize>,
+    pub source: Option<usize>,
+    /// Of the subgroup.
+    pub size: usize,
 }
 
 impl InactiveRead {
-    pub(super) fn explain(self, size: u32) -> String {
+    /// The mark of what is computed from this read, which is added to those that are known.
+    pub(crate) fn taint(self, known: &mut IndexSet<InactiveRead, FxBuildHasher>) -> Taint {
+        Taint(known.insert_full(self).0 as u32 + 1)
+    }
+
+    pub(crate) fn explain(self) -> String {
+        let size = self.size;
         match self.source {
             Some(source) => format!("lane {} read lane {source}, in a subgroup of {size}", self.reader),
             None => format!("lane {} read a lane outside its subgroup of {size}", self.reader),
@@ -33,28 +44,28 @@ impl InactiveRead {
 }
 
 /// One instruction in one subgroup.
-struct Subgroup<'a> {
+struct Operation<'a> {
     frame: &'a Frame,
     inst: &'a InstData,
     size: usize,
     /// The workgroup's number for the subgroup's lane 0.
     base: usize,
-    /// A bit for each lane.
-    active: u128,
+    active: Mask,
 }
 
-impl Machine<'_> {
-    pub(super) fn subgroup_operation(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) {
+impl Machine {
+    pub(crate) fn subgroup_operation(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) {
         let size = self.dispatch.subgroup_size as usize;
+        // A quad of fragments is several subgroups, if those are small.
         for members in lanes.chunk_by(|a, b| a / size == b / size) {
             let active = members.iter().fold(0, |mask, lane| mask | 1 << (lane % size));
             let subgroup =
-                Subgroup { frame: &self.frame, inst, size, base: members[0] / size * size, active };
+                Operation { frame: &self.frame, inst, size, base: members[0] / size * size, active };
             let results = match inst.op.class() {
                 OpClass::Shuffle | OpClass::QuadShuffle | OpClass::NativeShuffle => {
                     subgroup.moved(|reader, source| {
-                        let read = InactiveRead { at: inst.loc.span, reader, source };
-                        Doubt(self.inactive_reads.insert_full(read).0 as u32 + 1)
+                        InactiveRead { at: inst.loc.span, reader, source, size }
+                            .taint(&mut self.inactive_reads)
                     })
                 }
                 OpClass::Reduction => subgroup.combined(scalar_of(func, inst)),
@@ -68,14 +79,9 @@ impl Machine<'_> {
     }
 }
 
-impl Subgroup<'_> {
+impl Operation<'_> {
     fn lanes(&self) -> impl Iterator<Item = usize> + use<> {
-        let mut rest = self.active;
-        std::iter::from_fn(move || {
-            let lane = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
-            rest &= rest - 1;
-            Some(lane)
-        })
+        lanes_of(self.active)
     }
 
     fn first(&self) -> usize {
@@ -102,7 +108,7 @@ impl Subgroup<'_> {
             .fold(0, |mask, lane| mask | 1 << lane)
     }
 
-    fn moved(&self, mut inactive: impl FnMut(usize, Option<usize>) -> Doubt) -> Vec<Words> {
+    fn moved(&self, mut inactive: impl FnMut(usize, Option<usize>) -> Taint) -> Vec<Words> {
         let value = self.inst.args[0];
         let read = |lane: usize| {
             let index = self.operand(1, lane).unwrap_or_default();
@@ -111,10 +117,10 @@ impl Subgroup<'_> {
                 .filter(|&source| source < self.size);
             match source.filter(|source| self.active >> source & 1 == 1) {
                 Some(source) => {
-                    self.get(value, source).iter().map(|word| word.doubting(index.doubt)).collect()
+                    self.get(value, source).iter().map(|word| word.tainted_by(index.taint)).collect()
                 }
                 None => Words::from_elem(
-                    Word { bits: 0, doubt: inactive(lane, source) },
+                    Word { bits: 0, taint: inactive(lane, source) },
                     self.get(value, lane).len(),
                 ),
             }
@@ -178,7 +184,7 @@ impl Subgroup<'_> {
     fn voted(&self, func: &Function) -> Vec<Words> {
         let (op, args) = (self.inst.op, &self.inst.args);
         let operands = || self.lanes().flat_map(|lane| args.iter().map(move |&arg| self.get(arg, lane)));
-        let (votes, doubt) = (self.ballot(0), operands().map(Doubt::of).max().unwrap_or_default());
+        let (votes, taint) = (self.ballot(0), operands().map(Taint::of).max().unwrap_or_default());
         let all_equal = || {
             let (first, scalar) =
                 (self.get(args[0], self.first()), func.ty(args[0]).scalar().unwrap_or(Scalar::I32));
@@ -199,7 +205,7 @@ impl Subgroup<'_> {
                 Op::QuadVoteAny => (votes & quad != 0).into(),
                 _ => votes,
             };
-            (0..count).map(|n| Word { bits: (bits >> (n * word.bits)) as u64 & word.mask(), doubt }).collect()
+            (0..count).map(|n| Word { bits: (bits >> (n * word.bits)) as u64 & word.mask(), taint }).collect()
         };
         self.lanes().map(answer).collect()
     }
@@ -221,6 +227,6 @@ impl Subgroup<'_> {
             Op::BallotFindMsb => mask.checked_ilog2().unwrap_or(u32::MAX),
             _ => (mask & below).count_ones(),
         };
-        Word { bits: bits.into(), doubt: Doubt::of(words) }.doubting(index.doubt)
+        Word { bits: bits.into(), taint: Taint::of(words) }.tainted_by(index.taint)
     }
 }

@@ -1,31 +1,30 @@
-//! The instructions that read, write and sample images.
-//!
-//! An image has one level, so a sample's level, bias and gradients make no difference. A filter stays
-//! within one face of a cube, and a depth comparison is "less or equal".
+//! The instructions that read and write single texels. Sampling reaches these through its expansion.
 
 use lanescope_ir::{Dim, Function, ImageOperands as Optional, ImageType, InstData, Op, Scalar, Value};
-use lanescope_resources::{Binding, Filter, Image, Sampler, Stop, Texel, Wrap, cube_face};
+use lanescope_resources::{Image, Stop, Texel, TexelFormat};
 
-use crate::frame::{Doubt, Frame, Word};
+use crate::compute::scalar_of;
+use crate::frame::{Frame, Taint, Word};
 use crate::machine::{Machine, unsupported};
-use crate::memory::{Address, Memory, Pointer};
+use crate::memory::{Address, Pointer};
+use crate::observe::AccessKind;
 
 /// One instruction in one lane.
 struct Lookup<'a> {
     frame: &'a Frame,
-    memory: &'a Memory,
-    samplers: &'a [(Binding, Sampler)],
     func: &'a Function,
     inst: &'a InstData,
     optional: Optional,
     lane: usize,
+    /// What the coordinate of a subpass input is relative to.
+    pixel: [u32; 2],
     ty: ImageType,
     image: &'a Image,
     address: Address,
 }
 
-impl Machine<'_> {
-    pub(super) fn texture(
+impl Machine {
+    pub(crate) fn texture(
         &mut self,
         func: &Function,
         inst: &InstData,
@@ -41,27 +40,57 @@ impl Machine<'_> {
         }
         for &lane in lanes {
             self.gather(&inst.args, lane);
-            let doubt = Doubt::of(&self.scratch);
+            let taint = Taint::of(&self.scratch);
             let lookup = self.lookup(func, inst, optional, lane, ty, self.scratch[0].bits);
-            if inst.op != Op::ImageStore {
-                let words = lookup.map(|lookup| lookup.read()).unwrap_or_default();
-                self.frame.set(inst.result(), lane, words.map(|bits| Word { bits, doubt }));
-                continue;
-            }
-            let store = lookup.and_then(|lookup| {
-                Some((lookup.image.format, lookup.addressed_texel()?, lookup.stored_texel()))
-            });
-            if let Some((format, address, texel)) = store
-                && let Some(bytes) = self.memory.bytes_mut(lane, address, format.size())
-            {
-                format.encode(texel, bytes);
-            }
-            self.rely_on(doubt, inst, lane);
+            let place =
+                |lookup: &Lookup<'_>| (lookup.image.format, lookup.addressed_texel().unwrap_or_default());
+            let words = match inst.op {
+                Op::ImageSize => lookup.map(|lookup| lookup.size()).unwrap_or_default(),
+                Op::ImageLevels | Op::ImageSamples => [lookup.is_some().into(); 4],
+                Op::TexQueryLod => [0; 4],
+                Op::TexFetch | Op::SamplerTexel | Op::ImageLoad => {
+                    let texel = lookup.as_ref().map(place).and_then(|place| self.read_texel(lane, place));
+                    texel.unwrap_or_default().map(|channel| to_scalar(channel, scalar_of(func, inst)))
+                }
+                Op::ImageStore => {
+                    let store = lookup.map(|lookup| (place(&lookup), lookup.stored_texel()));
+                    if !self.is_helper(lane) {
+                        store.into_iter().for_each(|(place, texel)| self.write_texel(lane, place, texel));
+                        self.warn_if_tainted(taint, inst, lane);
+                    }
+                    continue;
+                }
+                op => return Err(unsupported(inst, format_args!("`{}`", op.name()))),
+            };
+            self.frame.set(inst.result(), lane, words.map(|bits| Word { bits, taint }));
         }
         Ok(())
     }
 
-    pub(super) fn deref_texel(&mut self, func: &Function, inst: &InstData, lane: usize) {
+    fn read_texel(&mut self, lane: usize, (format, address): (TexelFormat, Address)) -> Option<Texel> {
+        self.accesses.record(&self.memory, lane, AccessKind::Read, address, format.size());
+        Some(format.decode(self.memory.bytes(lane, address, format.size())?))
+    }
+
+    fn write_texel(&mut self, lane: usize, (format, address): (TexelFormat, Address), texel: Texel) {
+        self.accesses.record(&self.memory, lane, AccessKind::Write, address, format.size());
+        if let Some(bytes) = self.memory.bytes_mut(lane, address, format.size()) {
+            format.encode(texel, bytes);
+        }
+    }
+
+    pub(crate) fn sampler_state(&mut self, inst: &InstData, lanes: &[usize]) {
+        for &lane in lanes {
+            let handle = self.frame.get(inst.args[0], lane)[1];
+            let given =
+                (handle.bits as usize).checked_sub(1).and_then(|index| self.variables.samplers.get(index));
+            let sampler = given.map(|given| given.1).unwrap_or_default();
+            let bits = if inst.op == Op::SamplerWrap { sampler.wrap as u64 } else { sampler.filter as u64 };
+            self.frame.set(inst.result(), lane, [Word { bits, ..handle }]);
+        }
+    }
+
+    pub(crate) fn deref_texel(&mut self, func: &Function, inst: &InstData, lane: usize) {
         let ty = func.ty(inst.args[0]).as_pointer().and_then(|to| to.pointee.as_image());
         let handle = self.memory.read(lane, self.frame.pointer(inst.args[0], lane).address, 8);
         let lookup = ty
@@ -81,9 +110,9 @@ impl Machine<'_> {
         ty: ImageType,
         handle: u64,
     ) -> Option<Lookup<'a>> {
-        let (_, image, address) = self.images.get(usize::try_from(handle).ok()?.checked_sub(1)?)?;
-        let Machine { frame, memory, samplers, .. } = self;
-        Some(Lookup { frame, memory, samplers, func, inst, optional, lane, ty, image, address: *address })
+        let (_, image, address) = self.variables.images.get(usize::try_from(handle).ok()?.checked_sub(1)?)?;
+        let pixel = if ty.dim == Dim::Subpass { self.pixel(lane) } else { [0; 2] };
+        Some(Lookup { frame: &self.frame, func, inst, optional, lane, pixel, ty, image, address: *address })
     }
 }
 
@@ -109,30 +138,23 @@ impl Lookup<'_> {
         self.components(value, Scalar::sign_extend)
     }
 
-    fn floats<const N: usize>(&self, value: Option<Value>) -> [f64; N] {
-        self.components(value, Scalar::decode_float)
-    }
-
-    fn texel_address(&self, at: [i64; 3]) -> Option<Address> {
-        self.address.within(self.image.offset(at)?)
-    }
-
-    fn texel(&self, address: Option<Address>) -> Texel {
-        let (memory, format) = (self.memory, self.image.format);
-        let bytes = address.and_then(|address| memory.bytes(self.lane, address, format.size()));
-        bytes.map(|bytes| format.decode(bytes)).unwrap_or_default()
-    }
-
     /// The texel that an integer coordinate names.
     fn addressed_texel(&self) -> Option<Address> {
         let (at, offset) = (
             self.integers::<3>(Some(self.inst.args[1])),
             self.integers::<3>(self.optional(Optional::OFFSET)),
         );
+        let offset = if self.ty.dim == Dim::Subpass {
+            [self.pixel[0].into(), self.pixel[1].into(), 0]
+        } else {
+            offset
+        };
         let used = usize::from(self.ty.dim.coordinates() + u8::from(self.ty.arrayed));
         let at =
             std::array::from_fn(|axis| if axis < used { at[axis].saturating_add(offset[axis]) } else { 0 });
-        self.texel_address(at).filter(|_| self.integers(self.optional(Optional::LOD)) == [0])
+        self.address
+            .within(self.image.offset(at)?)
+            .filter(|_| self.integers(self.optional(Optional::LOD)) == [0])
     }
 
     fn stored_texel(&self) -> Texel {
@@ -144,113 +166,13 @@ impl Lookup<'_> {
         })
     }
 
-    /// The words of the result.
-    fn read(&self) -> [u64; 4] {
-        let texel = match self.inst.op {
-            Op::ImageSize => {
-                let [width, height, depth] = self.image.extent.map(u64::from);
-                return [width, height, if self.ty.dim == Dim::Cube { depth / 6 } else { depth }, 0];
-            }
-            Op::ImageLevels | Op::ImageSamples => return [1; 4],
-            Op::TexQueryLod => return [0; 4],
-            Op::TexSample => self.sample(),
-            Op::TexGather => self.gather(),
-            _ => self.texel(self.addressed_texel()),
-        };
-        let scalar = self.ty.scalar;
-        texel.map(|bits| {
-            if scalar.is_float() { scalar.encode_float(f64::from_bits(bits)) } else { bits & scalar.mask() }
-        })
-    }
-
-    fn sampler(&self) -> Sampler {
-        let [_, handle] = self.integers(Some(self.inst.args[0]));
-        let given = usize::try_from(handle - 1).ok().and_then(|index| self.samplers.get(index));
-        let sampler = given.map(|given| given.1).unwrap_or_default();
-        Sampler {
-            filter: if self.image.format.is_integer() { Filter::Nearest } else { sampler.filter },
-            wrap: if matches!(self.ty.dim, Dim::Cube | Dim::Rect) { Wrap::Clamp } else { sampler.wrap },
-        }
-    }
-
-    fn footprint(&self) -> Footprint {
-        let mut coordinate: [f64; 5] = self.floats(Some(self.inst.args[1]));
-        let mut reference =
-            self.optional(Optional::COMPARE).map(|reference| self.floats::<1>(Some(reference))[0]);
-        let mut axes = usize::from(self.ty.dim.coordinates());
-        let layer = if self.ty.arrayed { coordinate[axes].round_ties_even() as i64 } else { 0 };
-        if self.optional.contains(Optional::PROJECTIVE) {
-            let divisor = coordinate[axes];
-            coordinate.iter_mut().chain(&mut reference).for_each(|component| *component /= divisor);
-        }
-        let mut layer =
-            layer.clamp(0, i64::from(self.image.extent.get(axes).copied().unwrap_or(u32::MAX)) - 1);
-        if self.ty.dim == Dim::Cube {
-            let (face, [s, t]) = cube_face([coordinate[0], coordinate[1], coordinate[2]]);
-            layer = 6 * layer.min(i64::from(self.image.extent[2] / 6) - 1) + face;
-            (coordinate[0], coordinate[1], axes) = (s, t, 2);
-        }
-        let offset = self.integers::<3>(self.optional(Optional::OFFSET));
-        let scale =
-            |axis: usize| if self.ty.dim == Dim::Rect { 1.0 } else { f64::from(self.image.extent[axis]) };
-        let centre = std::array::from_fn(|axis| coordinate[axis] * scale(axis) + offset[axis] as f64);
-        Footprint { centre, axes, layer, reference, sampler: self.sampler() }
-    }
-
-    /// The texel `steps` on from the one that has the point `shift` before the centre, after any comparison.
-    fn tap(&self, footprint: &Footprint, shift: f64, steps: [i64; 3]) -> Texel {
-        let Footprint { centre, axes, layer, reference, sampler } = *footprint;
-        let at = std::array::from_fn(|axis| match axis < axes {
-            true => sampler.wrap.apply(
-                ((centre[axis] - shift).floor() as i64).saturating_add(steps[axis]),
-                self.image.extent[axis],
-            ),
-            false => layer * i64::from(axis == axes),
-        });
-        let texel = self.texel(self.texel_address(at));
-        reference.map_or(texel, |reference| [f64::from(reference <= f64::from_bits(texel[0])).to_bits(); 4])
-    }
-
-    fn sample(&self) -> Texel {
-        let footprint = self.footprint();
-        if footprint.sampler.filter == Filter::Nearest {
-            return self.tap(&footprint, 0.0, [0; 3]);
-        }
-        let mut sum = [0.0; 4];
-        for corner in 0..1 << footprint.axes {
-            let steps = [0, 1, 2].map(|axis| corner >> axis & 1);
-            let share = |axis: usize| {
-                let beyond = (footprint.centre[axis] - 0.5).rem_euclid(1.0);
-                if steps[axis] == 1 { beyond } else { 1.0 - beyond }
-            };
-            let weight: f64 = (0..footprint.axes).map(share).product();
-            if weight > 0.0 {
-                let texel = self.tap(&footprint, 0.5, steps);
-                sum.iter_mut().zip(texel).for_each(|(sum, channel)| *sum += weight * f64::from_bits(channel));
-            }
-        }
-        sum.map(f64::to_bits)
-    }
-
-    fn gather(&self) -> Texel {
-        let (footprint, [channel]) = (self.footprint(), self.integers(self.optional(Optional::COMPONENT)));
-        let steps = match self.optional(Optional::OFFSETS) {
-            Some(offsets) => self.integers(Some(offsets)),
-            None => [0, 1, 1, 1, 1, 0, 0, 0],
-        };
-        std::array::from_fn(|n| {
-            self.tap(&footprint, 0.5, [steps[2 * n], steps[2 * n + 1], 0])[channel as usize & 3]
-        })
+    fn size(&self) -> [u64; 4] {
+        let [width, height, depth] = self.image.extent.map(u64::from);
+        [width, height, if self.ty.dim == Dim::Cube { depth / 6 } else { depth }, 1]
     }
 }
 
-/// Where a sample falls.
-#[derive(Clone, Copy)]
-struct Footprint {
-    /// In texels, along each of the first `axes`. The axis after those counts the layers.
-    centre: [f64; 3],
-    axes: usize,
-    layer: i64,
-    reference: Option<f64>,
-    sampler: Sampler,
+/// A channel of a [`Texel`] as the bits of a component.
+fn to_scalar(channel: u64, scalar: Scalar) -> u64 {
+    if scalar.is_float() { scalar.encode_float(f64::from_bits(channel)) } else { channel & scalar.mask() }
 }

@@ -74,7 +74,7 @@ impl<'f> Builder<'f> {
     /// An instruction that gives the signless form of `ty`.
     pub fn typed(&mut self, op: Op, imm: Imm, args: &[Value], ty: &Type) -> Value {
         let ty = ty.signless();
-        if let Some(constant) = self.func.fold(op, &imm, args, &ty) {
+        if let Some(constant) = self.func.fold(self.flags, op, &imm, args, &ty) {
             return self.constant(constant);
         }
         let inst = self.inst(op, imm, args);

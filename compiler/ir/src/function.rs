@@ -26,7 +26,7 @@ use smallvec::SmallVec;
 use crate::constant::Constant;
 use crate::debug::DebugInfo;
 use crate::decoration::Decorations;
-use crate::eval::evaluate;
+use crate::eval::evaluate_with;
 use crate::immediate::{Imm, Inst};
 use crate::op::{Op, Traits};
 use crate::stage::describes_lane;
@@ -313,7 +313,7 @@ impl Function {
         }
     }
 
-    /// Whether an operation gives here what [`evaluate`] says, and obeys the laws of arithmetic.
+    /// Whether an operation gives here what [`evaluate`](crate::evaluate) says, and obeys the laws of arithmetic.
     pub fn is_predictable(&self, op: Op, args: &[Value], result: &Type) -> bool {
         let is_fractional = |ty: &Type| ty.scalar().is_some_and(Scalar::is_fractional);
         !self.attributes.contains(Attributes::STRICT_FLOATS)
@@ -322,10 +322,17 @@ impl Function {
     }
 
     /// The result of an operation on known constants, if it may be computed ahead.
-    pub fn fold(&self, op: Op, imm: &Imm, args: &[Value], result: &Type) -> Option<Constant> {
+    pub fn fold(
+        &self,
+        flags: InstFlags,
+        op: Op,
+        imm: &Imm,
+        args: &[Value],
+        result: &Type,
+    ) -> Option<Constant> {
         let constants: SmallVec<[_; 4]> =
             args.iter().map(|&arg| self.as_constant(arg)).collect::<Option<_>>()?;
-        self.is_predictable(op, args, result).then(|| evaluate(op, imm, &constants, result))?
+        self.is_predictable(op, args, result).then(|| evaluate_with(flags, op, imm, &constants, result))?
     }
 
     /// The instruction that a value is a result of.

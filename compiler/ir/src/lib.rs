@@ -10,6 +10,7 @@ mod constant;
 mod debug;
 mod decoration;
 mod eval;
+mod expand;
 mod function;
 mod hint;
 mod immediate;
@@ -30,7 +31,9 @@ pub use builder::Builder;
 pub use constant::{Constant, ConstantData, SpecConstant, SpecKind};
 pub use debug::{DebugInfo, Home, SourceVariable};
 pub use decoration::Decorations;
-pub use eval::{Number, evaluate};
+pub use eval::{Number, evaluate, evaluate_with};
+pub use expand::sample::{Filter, Wrap};
+pub use expand::{Expansions, Hardware};
 pub use function::{
     Attributes, CallSite, CallSiteId, Function, Global, InstData, InstFlags, Loc, Region, Value, ValueData,
     ValueDef, Values,

@@ -1,5 +1,9 @@
 //! The opcode table: each opcode's name, class, operands, traits and value, declared once.
 //!
+//! The value of a *primitive* opcode is a function on numbers, and each back end implements it. That of a
+//! *composite* one is a formula over other opcodes, which [`Function::expand`](crate::Function::expand)
+//! puts in its place.
+//!
 //! What SPIR-V leaves undefined is defined here, for folding and interpreting alike: shift counts
 //! wrap at the operand's width, division by zero gives zero, conversions to integers saturate and
 //! take NaN to zero, and `fmin` and `fmax` prefer a number to NaN. SPIR-V output does not keep these
@@ -8,7 +12,8 @@
 use bitflags::bitflags;
 use rspirv::spirv::BuiltIn;
 
-use crate::eval::{Eval, composite, geometry, numeric};
+use crate::eval::{Eval, aggregate, numeric};
+use crate::expand::{float, geometry, integer, matrix, packing, sample, vector};
 use crate::immediate::{ImageOperands, Imm};
 use crate::types::Scalar;
 use crate::typing::{Class, Shape};
@@ -141,19 +146,19 @@ opcodes! {
     FMul "fmul" FloatArithmetic Same(2, Float), [COMMUTATIVE] Float2(|a, b| a * b);
     FDiv "fdiv" FloatArithmetic Same(2, Float), [] Float2(|a, b| a / b);
     /// The result has the sign of the divisor.
-    FMod "fmod" FloatArithmetic Same(2, Float), [] Whole(numeric::modulo);
+    FMod "fmod" FloatArithmetic Same(2, Float), [] Expand(float::modulo);
     FNeg "fneg" FloatArithmetic Same(1, Float), [] Int1(|a| a.bits ^ a.sign_bit());
     FAbs "fabs" FloatArithmetic Same(1, Float), [] Int1(|a| a.bits & !a.sign_bit());
-    FSign "fsign" FloatArithmetic Same(1, Float), [] Float1(|a| if a == 0.0 { a } else { a.signum() });
+    FSign "fsign" FloatArithmetic Same(1, Float), [] ExpandFloats(float::sign);
     FFloor "ffloor" FloatArithmetic Same(1, Float), [] Float1(libm::floor);
     FCeil "fceil" FloatArithmetic Same(1, Float), [] Float1(libm::ceil);
     FTrunc "ftrunc" FloatArithmetic Same(1, Float), [] Float1(libm::trunc);
     /// A half may go either way.
-    FRound "fround" FloatArithmetic Same(1, Float), [] Float1(f64::round_ties_even);
+    FRound "fround" FloatArithmetic Same(1, Float), [] Expand(|x| x[0].apply(Op::FRoundEven));
     FRoundEven "fround_even" FloatArithmetic Same(1, Float), [] Float1(f64::round_ties_even);
-    FFract "ffract" FloatArithmetic Same(1, Float), [] Float1(|a| a - libm::floor(a));
+    FFract "ffract" FloatArithmetic Same(1, Float), [] ExpandFloats(|x| x[0] - x[0].apply(Op::FFloor));
     FSqrt "fsqrt" Elementary Same(1, Float), [] Float1(libm::sqrt);
-    FRsq "frsq" Elementary Same(1, Float), [] Float1(|a| 1.0 / libm::sqrt(a));
+    FRsq "frsq" Elementary Same(1, Float), [] ExpandFloats(float::inverse_square_root);
     FExp "fexp" Elementary Same(1, Float), [] Float1(libm::exp);
     FLog "flog" Elementary Same(1, Float), [] Float1(libm::log);
     FExp2 "fexp2" Elementary Same(1, Float), [] Float1(libm::exp2);
@@ -173,18 +178,18 @@ opcodes! {
     FAsinh "fasinh" Elementary Same(1, Float), [] Float1(libm::asinh);
     FAcosh "facosh" Elementary Same(1, Float), [] Float1(libm::acosh);
     FAtanh "fatanh" Elementary Same(1, Float), [] Float1(libm::atanh);
-    Radians "radians" FloatArithmetic Same(1, Float), [] Float1(f64::to_radians);
-    Degrees "degrees" FloatArithmetic Same(1, Float), [] Float1(f64::to_degrees);
+    Radians "radians" FloatArithmetic Same(1, Float), [] ExpandFloats(|x| x[0] * 1f64.to_radians());
+    Degrees "degrees" FloatArithmetic Same(1, Float), [] ExpandFloats(|x| x[0] * 1f64.to_degrees());
     FMin "fmin" FloatArithmetic Same(2, Float), [COMMUTATIVE] Float2(numeric::min);
     FMax "fmax" FloatArithmetic Same(2, Float), [COMMUTATIVE] Float2(numeric::max);
     /// `x, low, high`
-    FClamp "fclamp" FloatArithmetic Same(3, Float), [] Float3(|x, low, high| numeric::min(numeric::max(x, low), high));
+    FClamp "fclamp" FloatArithmetic Same(3, Float), [] ExpandFloats(|x| x[0].clamp(x[1], x[2]));
     /// `a, b, t`: GLSL's `mix`.
-    FLrp "flrp" FloatArithmetic Same(3, Float), [] Float3(|a, b, t| a * (1.0 - t) + b * t);
+    FLrp "flrp" FloatArithmetic Same(3, Float), [] ExpandFloats(float::mix);
     /// `edge, x`
-    FStep "fstep" FloatArithmetic Same(2, Float), [] Float2(|edge, x| if x < edge { 0.0 } else { 1.0 });
+    FStep "fstep" FloatArithmetic Same(2, Float), [] Expand(float::step);
     /// `low, high, x`
-    FSmoothStep "fsmoothstep" FloatArithmetic Same(3, Float), [] Float3(numeric::smooth_step);
+    FSmoothStep "fsmoothstep" FloatArithmetic Same(3, Float), [] ExpandFloats(float::smooth_step);
     FFma "ffma" FloatArithmetic Same(3, Float), [COMMUTATIVE] Each(numeric::fused_multiply_add);
     Ldexp "ldexp" Exponent ByInteger(Float), [] Each(numeric::ldexp);
     FrexpSig "frexp_sig" Exponent Same(1, Float), [] Float1(|a| libm::frexp(a).0);
@@ -194,8 +199,8 @@ opcodes! {
     FNeu "fneu" FloatComparison Test(2, Float), [COMMUTATIVE] FloatTest(|a, b| a != b);
     FLt "flt" FloatComparison Test(2, Float), [] FloatTest(|a, b| a < b);
     FGe "fge" FloatComparison Test(2, Float), [] FloatTest(|a, b| a >= b);
-    FIsNan "fisnan" FloatComparison Test(1, Float), [] FloatTest(|a, _| a.is_nan());
-    FIsInf "fisinf" FloatComparison Test(1, Float), [] FloatTest(|a, _| a.is_infinite());
+    FIsNan "fisnan" FloatComparison Test(1, Float), [] Expand(|x| x[0].with(Op::FNeu, x[0]));
+    FIsInf "fisinf" FloatComparison Test(1, Float), [] Expand(|x| x[0].apply(Op::FAbs).with(Op::FEq, f64::INFINITY));
 
     // Integers, component by component. Those on `Bits` take booleans too.
     IAdd "iadd" IntegerArithmetic Same(2, Integer), [COMMUTATIVE ASSOCIATIVE SPECIALIZABLE] Int2(|a, b| a.bits.wrapping_add(b.bits));
@@ -204,7 +209,7 @@ opcodes! {
     IDiv "idiv" IntegerArithmetic Same(2, Integer), [SPECIALIZABLE] Int2(|a, b| a.wide().checked_div(b.wide()).unwrap_or(0) as u64);
     UDiv "udiv" IntegerArithmetic Same(2, Integer), [SPECIALIZABLE] Int2(|a, b| a.bits.checked_div(b.bits).unwrap_or(0));
     /// The result has the sign of the divisor.
-    IMod "imod" IntegerArithmetic Same(2, Integer), [SPECIALIZABLE] Int2(numeric::signed_modulo);
+    IMod "imod" IntegerArithmetic Same(2, Integer), [SPECIALIZABLE] ExpandSigned(integer::modulo);
     /// The result has the sign of the dividend.
     IRem "irem" IntegerArithmetic Same(2, Integer), [SPECIALIZABLE] Int2(|a, b| a.wide().checked_rem(b.wide()).unwrap_or(0) as u64);
     UMod "umod" IntegerArithmetic Same(2, Integer), [SPECIALIZABLE] Int2(|a, b| a.bits.checked_rem(b.bits).unwrap_or(0));
@@ -212,13 +217,13 @@ opcodes! {
     UMulHigh "umul_high" IntegerArithmetic Same(2, Integer), [COMMUTATIVE] Int2(numeric::unsigned_multiply_high);
     INeg "ineg" IntegerArithmetic Same(1, Integer), [SPECIALIZABLE] Int1(|a| a.bits.wrapping_neg());
     IAbs "iabs" IntegerRange Same(1, Integer), [] Int1(|a| a.signed().unsigned_abs());
-    ISign "isign" IntegerRange Same(1, Integer), [] Int1(|a| a.signed().signum() as u64);
+    ISign "isign" IntegerRange Same(1, Integer), [] ExpandSigned(|x| x[0].clamp(-1, 1));
     IMin "imin" IntegerRange Same(2, Integer), [COMMUTATIVE ASSOCIATIVE] Int2(|a, b| a.signed().min(b.signed()) as u64);
     IMax "imax" IntegerRange Same(2, Integer), [COMMUTATIVE ASSOCIATIVE] Int2(|a, b| a.signed().max(b.signed()) as u64);
     UMin "umin" IntegerRange Same(2, Integer), [COMMUTATIVE ASSOCIATIVE] Int2(|a, b| a.bits.min(b.bits));
     UMax "umax" IntegerRange Same(2, Integer), [COMMUTATIVE ASSOCIATIVE] Int2(|a, b| a.bits.max(b.bits));
-    IClamp "iclamp" IntegerRange Same(3, Integer), [] Int3(|x, low, high| x.signed().max(low.signed()).min(high.signed()) as u64);
-    UClamp "uclamp" IntegerRange Same(3, Integer), [] Int3(|x, low, high| x.bits.max(low.bits).min(high.bits));
+    IClamp "iclamp" IntegerRange Same(3, Integer), [] ExpandSigned(|x| x[0].clamp(x[1], x[2]));
+    UClamp "uclamp" IntegerRange Same(3, Integer), [] Expand(|x| x[0].with(Op::UMax, x[1]).with(Op::UMin, x[2]));
     INot "inot" Logic Same(1, Bits), [SPECIALIZABLE] Int1(|a| !a.bits);
     IAnd "iand" Logic Same(2, Bits), [COMMUTATIVE ASSOCIATIVE SPECIALIZABLE] Int2(|a, b| a.bits & b.bits);
     IOr "ior" Logic Same(2, Bits), [COMMUTATIVE ASSOCIATIVE SPECIALIZABLE] Int2(|a, b| a.bits | b.bits);
@@ -230,13 +235,13 @@ opcodes! {
     BitCount "bit_count" BitField CountBits, [] Int1(|a| a.bits.count_ones().into());
     FindLsb "find_lsb" BitField CountBits, [] Int1(|a| if a.bits == 0 { u64::MAX } else { a.bits.trailing_zeros().into() });
     UFindMsb "ufind_msb" BitField CountBits, [] Int1(|a| numeric::highest_bit(a.bits));
-    IFindMsb "ifind_msb" BitField CountBits, [] Int1(|a| numeric::highest_bit((a.signed() ^ (a.signed() >> 63)) as u64));
+    IFindMsb "ifind_msb" BitField CountBits, [] ExpandSigned(integer::highest_signed_bit);
     BitfieldReverse "bitfield_reverse" BitField Same(1, Integer), [] Int1(|a| a.bits.reverse_bits() >> (64 - a.width()));
     /// `base, offset, count`, the last two being scalars.
-    UBitfieldExtract "ubitfield_extract" BitField Bitfield(1), [] Int3(|a, at, n| numeric::field(a, at, n).bits);
-    IBitfieldExtract "ibitfield_extract" BitField Bitfield(1), [] Int3(|a, at, n| numeric::field(a, at, n).signed() as u64);
+    UBitfieldExtract "ubitfield_extract" BitField Bitfield(1), [] Expand(|x| integer::extract_field(x, Op::UShr));
+    IBitfieldExtract "ibitfield_extract" BitField Bitfield(1), [] Expand(|x| integer::extract_field(x, Op::IShr));
     /// `base, field, offset, count`
-    BitfieldInsert "bitfield_insert" BitField Bitfield(2), [] Whole(numeric::insert_field);
+    BitfieldInsert "bitfield_insert" BitField Bitfield(2), [] Expand(integer::insert_field);
     IEq "ieq" IntegerComparison Test(2, Bits), [COMMUTATIVE SPECIALIZABLE] Int2(|a, b| (a.bits == b.bits).into());
     INe "ine" IntegerComparison Test(2, Bits), [COMMUTATIVE SPECIALIZABLE] Int2(|a, b| (a.bits != b.bits).into());
     ILt "ilt" IntegerComparison Test(2, Integer), [SPECIALIZABLE] Int2(|a, b| (a.signed() < b.signed()).into());
@@ -256,57 +261,57 @@ opcodes! {
     Bitcast "bitcast" Encoding Reinterpret, [] Whole(numeric::bitcast);
     /// To or from a minifloat.
     Recode "recode" Encoding Convert(Fractional, Fractional), [SPECIALIZABLE] Float1(|a| a);
-    PackHalf2x16 "pack_half_2x16" Encoding Fixed(&[VEC2], I32), [] Whole(numeric::pack_half);
-    PackSnorm2x16 "pack_snorm_2x16" Encoding Fixed(&[VEC2], I32), [] Whole(|operands| numeric::pack_norm(operands, true));
-    PackUnorm2x16 "pack_unorm_2x16" Encoding Fixed(&[VEC2], I32), [] Whole(|operands| numeric::pack_norm(operands, false));
-    PackSnorm4x8 "pack_snorm_4x8" Encoding Fixed(&[VEC4], I32), [] Whole(|operands| numeric::pack_norm(operands, true));
-    PackUnorm4x8 "pack_unorm_4x8" Encoding Fixed(&[VEC4], I32), [] Whole(|operands| numeric::pack_norm(operands, false));
-    UnpackHalf2x16 "unpack_half_2x16" Encoding Fixed(&[I32], VEC2), [] Whole(numeric::unpack_half);
-    UnpackSnorm2x16 "unpack_snorm_2x16" Encoding Fixed(&[I32], VEC2), [] Whole(|operands| numeric::unpack_norm(operands, true));
-    UnpackUnorm2x16 "unpack_unorm_2x16" Encoding Fixed(&[I32], VEC2), [] Whole(|operands| numeric::unpack_norm(operands, false));
-    UnpackSnorm4x8 "unpack_snorm_4x8" Encoding Fixed(&[I32], VEC4), [] Whole(|operands| numeric::unpack_norm(operands, true));
-    UnpackUnorm4x8 "unpack_unorm_4x8" Encoding Fixed(&[I32], VEC4), [] Whole(|operands| numeric::unpack_norm(operands, false));
+    PackHalf2x16 "pack_half_2x16" Encoding Fixed(&[VEC2], I32), [] Expand(packing::pack_half);
+    PackSnorm2x16 "pack_snorm_2x16" Encoding Fixed(&[VEC2], I32), [] Expand(|x| packing::pack_norm(x, true));
+    PackUnorm2x16 "pack_unorm_2x16" Encoding Fixed(&[VEC2], I32), [] Expand(|x| packing::pack_norm(x, false));
+    PackSnorm4x8 "pack_snorm_4x8" Encoding Fixed(&[VEC4], I32), [] Expand(|x| packing::pack_norm(x, true));
+    PackUnorm4x8 "pack_unorm_4x8" Encoding Fixed(&[VEC4], I32), [] Expand(|x| packing::pack_norm(x, false));
+    UnpackHalf2x16 "unpack_half_2x16" Encoding Fixed(&[I32], VEC2), [] Expand(packing::unpack_half);
+    UnpackSnorm2x16 "unpack_snorm_2x16" Encoding Fixed(&[I32], VEC2), [] Expand(|x| packing::unpack_norm(x, 2, true));
+    UnpackUnorm2x16 "unpack_unorm_2x16" Encoding Fixed(&[I32], VEC2), [] Expand(|x| packing::unpack_norm(x, 2, false));
+    UnpackSnorm4x8 "unpack_snorm_4x8" Encoding Fixed(&[I32], VEC4), [] Expand(|x| packing::unpack_norm(x, 4, true));
+    UnpackUnorm4x8 "unpack_unorm_4x8" Encoding Fixed(&[I32], VEC4), [] Expand(|x| packing::unpack_norm(x, 4, false));
 
     // Composites.
     /// From every part, in order. A vector's parts may be shorter vectors.
-    Construct "construct" Move Compose, [SPECIALIZABLE] Whole(composite::construct);
+    Construct "construct" Move Compose, [SPECIALIZABLE] Whole(aggregate::construct);
     /// The part at a path of indices.
-    Extract "extract" Move Part, [SPECIALIZABLE] Whole(composite::extract);
+    Extract "extract" Move Part, [SPECIALIZABLE] Whole(aggregate::extract);
     /// `composite, part`
-    Insert "insert" Move WithPart, [SPECIALIZABLE] Whole(composite::insert);
+    Insert "insert" Move WithPart, [SPECIALIZABLE] Whole(aggregate::insert);
     /// Two or more components of one vector, or of two that are numbered end to end.
-    Swizzle "swizzle" Move Permute, [SPECIALIZABLE] Whole(composite::swizzle);
+    Swizzle "swizzle" Move Permute, [SPECIALIZABLE] Whole(aggregate::swizzle);
     /// `vector, index`
-    ExtractDynamic "extract_dynamic" Move Component, [] Whole(composite::extract_dynamic);
+    ExtractDynamic "extract_dynamic" Move Component, [] Expand(vector::extract_dynamic);
     /// `vector, component, index`
-    InsertDynamic "insert_dynamic" Move WithComponent, [] Whole(composite::insert_dynamic);
+    InsertDynamic "insert_dynamic" Move WithComponent, [] Expand(vector::insert_dynamic);
     /// `condition, then, else`. A vector condition chooses each component.
-    Bcsel "bcsel" Move Select, [SPECIALIZABLE] Whole(composite::select);
-    Any "any" Logic Fold(1, Boolean), [] Whole(|operands| composite::vote(operands, true));
-    All "all" Logic Fold(1, Boolean), [] Whole(|operands| composite::vote(operands, false));
+    Bcsel "bcsel" Move Select, [SPECIALIZABLE] Whole(aggregate::select);
+    Any "any" Logic Fold(1, Boolean), [] Expand(|x| vector::reduce(x, Op::IOr));
+    All "all" Logic Fold(1, Boolean), [] Expand(|x| vector::reduce(x, Op::IAnd));
 
     // Geometry and matrices.
     /// A vector or matrix, times a scalar.
-    FScale "fscale" FloatArithmetic Scale, [] Float2(|a, b| a * b);
+    FScale "fscale" FloatArithmetic Scale, [] Expand(matrix::scale);
     /// Of vectors only; `flength` and `fdistance` take scalars too.
-    FDot "fdot" Geometry Fold(2, Float), [COMMUTATIVE] Floats(geometry::dot);
-    FLength "flength" Geometry Fold(1, Float), [] Floats(geometry::length);
-    FDistance "fdistance" Geometry Fold(2, Float), [COMMUTATIVE] Floats(geometry::distance);
-    FNormalize "fnormalize" Geometry Same(1, Float), [] Floats(geometry::normalize);
-    FCross "fcross" Geometry Cross, [] Floats(geometry::cross);
+    FDot "fdot" Geometry Fold(2, Float), [COMMUTATIVE] ExpandFloats(|x| geometry::dot(x[0], x[1]));
+    FLength "flength" Geometry Fold(1, Float), [] ExpandFloats(|x| geometry::length(x[0]));
+    FDistance "fdistance" Geometry Fold(2, Float), [COMMUTATIVE] ExpandFloats(|x| geometry::length(x[0] - x[1]));
+    FNormalize "fnormalize" Geometry Same(1, Float), [] ExpandFloats(geometry::normalize);
+    FCross "fcross" Geometry Cross, [] ExpandFloats(geometry::cross);
     /// `normal, incident, reference`
-    FFaceForward "ffaceforward" Geometry Same(3, Float), [] Floats(geometry::face_forward);
+    FFaceForward "ffaceforward" Geometry Same(3, Float), [] ExpandFloats(geometry::face_forward);
     /// `incident, normal`
-    FReflect "freflect" Geometry Same(2, Float), [] Floats(geometry::reflect);
+    FReflect "freflect" Geometry Same(2, Float), [] ExpandFloats(geometry::reflect);
     /// `incident, normal, eta`
-    FRefract "frefract" Geometry Refract, [] Floats(geometry::refract);
+    FRefract "frefract" Geometry Refract, [] ExpandFloats(geometry::refract);
     /// A matrix times a matrix or a vector, or a vector times a matrix.
-    MatMul "matmul" Matrix Product, [] Floats(geometry::product);
+    MatMul "matmul" Matrix Product, [] ExpandFloats(matrix::product);
     /// `column, row`
-    OuterProduct "outer_product" Matrix Outer, [] Floats(geometry::outer_product);
-    Transpose "transpose" Matrix Flip, [] Floats(geometry::transpose);
-    Determinant "determinant" Matrix Square { to_scalar: true }, [] Floats(geometry::determinant);
-    Inverse "inverse" Matrix Square { to_scalar: false }, [] Floats(geometry::inverse);
+    OuterProduct "outer_product" Matrix Outer, [] Expand(matrix::outer_product);
+    Transpose "transpose" Matrix Flip, [] Expand(matrix::transpose);
+    Determinant "determinant" Matrix Square { to_scalar: true }, [] ExpandFloats(matrix::determinant);
+    Inverse "inverse" Matrix Square { to_scalar: false }, [] ExpandFloats(matrix::inverse);
 
     // Memory.
     /// A pointer to a variable whose contents become undefined each time this runs.
@@ -341,9 +346,9 @@ opcodes! {
     /// The image of a sampled image.
     ImageOf "image_of" Image Separate, [];
     /// `sampled image, coordinate`. The level is implicit unless a level or gradients are given.
-    TexSample "tex_sample" Image Texture { sampled: true, fixed: 2 }, [];
+    TexSample "tex_sample" Image Texture { sampled: true, fixed: 2 }, [] ExpandSample(sample::filter);
     /// `sampled image, coordinate`
-    TexGather "tex_gather" Image Texture { sampled: true, fixed: 2 }, [];
+    TexGather "tex_gather" Image Texture { sampled: true, fixed: 2 }, [] ExpandSample(sample::gather);
     /// `sampled image, coordinate`: the level that would be read, and the one computed.
     TexQueryLod "tex_query_lod" Image Texture { sampled: true, fixed: 2 }, [CONVERGENT DERIVATIVE];
     /// `image, coordinate`, of an image that is made for sampling.
@@ -356,6 +361,14 @@ opcodes! {
     ImageLevels "image_levels" Image Texture { sampled: false, fixed: 1 }, [];
     ImageSamples "image_samples" Image Texture { sampled: false, fixed: 1 }, [];
 
+    // What sampling in software is expanded into. Each takes a sampled image first.
+    /// The number of the sampler's [`Filter`](crate::Filter).
+    SamplerFilter "sampler_filter" Image SamplerState, [];
+    /// The number of the sampler's [`Wrap`](crate::Wrap).
+    SamplerWrap "sampler_wrap" Image SamplerState, [];
+    /// `sampled image, integer coordinate`: one texel, or zeros out of range. A cube's faces count as layers.
+    SamplerTexel "sampler_texel" Image Tap, [];
+
     // Fragment and geometry shaders.
     Ddx "ddx" Derivative Same(1, Float), [CONVERGENT DERIVATIVE];
     DdxFine "ddx_fine" Derivative Same(1, Float), [CONVERGENT DERIVATIVE];
@@ -363,9 +376,9 @@ opcodes! {
     Ddy "ddy" Derivative Same(1, Float), [CONVERGENT DERIVATIVE];
     DdyFine "ddy_fine" Derivative Same(1, Float), [CONVERGENT DERIVATIVE];
     DdyCoarse "ddy_coarse" Derivative Same(1, Float), [CONVERGENT DERIVATIVE];
-    Fwidth "fwidth" Derivative Same(1, Float), [CONVERGENT DERIVATIVE];
-    FwidthFine "fwidth_fine" Derivative Same(1, Float), [CONVERGENT DERIVATIVE];
-    FwidthCoarse "fwidth_coarse" Derivative Same(1, Float), [CONVERGENT DERIVATIVE];
+    Fwidth "fwidth" Derivative Same(1, Float), [CONVERGENT DERIVATIVE] Expand(|x| float::width(x, [Op::Ddx, Op::Ddy]));
+    FwidthFine "fwidth_fine" Derivative Same(1, Float), [CONVERGENT DERIVATIVE] Expand(|x| float::width(x, [Op::DdxFine, Op::DdyFine]));
+    FwidthCoarse "fwidth_coarse" Derivative Same(1, Float), [CONVERGENT DERIVATIVE] Expand(|x| float::width(x, [Op::DdxCoarse, Op::DdyCoarse]));
     InterpAtCentroid "interp_at_centroid" Stage Interpolate(None), [];
     InterpAtSample "interp_at_sample" Stage Interpolate(Some(I32)), [];
     InterpAtOffset "interp_at_offset" Stage Interpolate(Some(VEC2)), [];
@@ -501,7 +514,16 @@ impl Op {
 
     /// Whether its operands alone decide its result, so that [`evaluate`](crate::evaluate) knows it.
     pub fn is_evaluable(self) -> bool {
-        !matches!(self.eval(), Eval::Never)
+        !matches!(self.eval(), Eval::Never | Eval::ExpandSample(_))
+            && !self.traits().contains(Traits::DERIVATIVE)
+    }
+
+    /// Whether a formula over other opcodes defines it.
+    pub fn is_composite(self) -> bool {
+        matches!(
+            self.eval(),
+            Eval::Expand(_) | Eval::ExpandFloats(_) | Eval::ExpandSigned(_) | Eval::ExpandSample(_)
+        )
     }
 
     /// Whether each component of its result comes from that component of each operand alone.

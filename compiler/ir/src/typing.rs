@@ -3,7 +3,7 @@
 use crate::hint::Hint;
 use crate::immediate::{AtomicOp, Imm};
 use crate::op::Op;
-use crate::types::{ImageType, Length, PointerType, Scalar, Space, Type};
+use crate::types::{Dim, ImageType, Length, PointerType, Scalar, Space, Type};
 
 /// A family of scalar and vector types.
 #[derive(Clone, Copy)]
@@ -82,6 +82,9 @@ pub(crate) enum Shape {
         sampled: bool,
         fixed: usize,
     },
+    SamplerState,
+    /// A texel of a sampled image: four 32-bit floats, or four of its own integers.
+    Tap,
     Interpolate(Option<(Scalar, u8)>),
     /// No result, and at most that many 32-bit integers.
     Action {
@@ -238,6 +241,12 @@ impl Op {
                     declared_if(&|ty| *ty != Type::Void)
                 };
                 result.filter(|_| fits && args.len() == fixed + optional.value_count())
+            }
+            (Shape::SamplerState, [Type::SampledImage(_)]) => Some(Type::I32),
+            (Shape::Tap, [Type::SampledImage(image), coordinate]) => {
+                let axes = if image.dim == Dim::Cube { 3 } else { image.size_components() };
+                let scalar = if image.scalar.is_float() { Scalar::F32 } else { image.scalar.signless() };
+                (coordinate.as_vector() == Some((Scalar::I32, axes))).then_some(Type::Vector(scalar, 4))
             }
             (Shape::Action { operands }, _) => {
                 (args.len() <= operands && args.iter().all(|ty| **ty == Type::I32)).then_some(Type::Void)

@@ -17,8 +17,11 @@ impl Binding {
     /// No pipeline has this many.
     const ARGUMENT_SET: u32 = u32::MAX;
 
-    /// In native code, the descriptor with this `element` stands in for each of its array that is not given.
+    /// The descriptor with this `element` stands in for each of its array that is not given.
     pub const ANY_ELEMENT: u32 = u32::MAX;
+
+    /// How many elements it can stand in for.
+    pub const STAND_INS: u32 = 1 << 16;
 
     /// Names the buffer that is a kernel's argument.
     pub fn argument(index: u32) -> Binding {

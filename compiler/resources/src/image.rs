@@ -1,6 +1,6 @@
-//! Images and samplers, as an application gives them, and where a sample falls among the texels.
+//! Images and samplers, as an application gives them.
 
-use lanescope_ir::{Dim, ImageType};
+use lanescope_ir::{Dim, Filter, ImageType, Wrap};
 
 use crate::texel::TexelFormat;
 
@@ -19,25 +19,6 @@ pub struct Image {
 pub struct Sampler {
     pub filter: Filter,
     pub wrap: Wrap,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Filter {
-    Nearest,
-    /// An image of integers is never filtered.
-    #[default]
-    Linear,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Wrap {
-    #[default]
-    Repeat,
-    Mirror,
-    /// To the edge.
-    Clamp,
-    /// To a border of zeros.
-    Border,
 }
 
 impl Image {
@@ -68,29 +49,4 @@ impl Image {
         });
         index?.checked_mul(self.format.size() as u64)
     }
-}
-
-impl Wrap {
-    /// On the border, the result is still out of range.
-    pub fn apply(self, at: i64, extent: u32) -> i64 {
-        let extent = i64::from(extent);
-        match self {
-            Wrap::Repeat => at.rem_euclid(extent),
-            Wrap::Mirror => at.rem_euclid(2 * extent).min(2 * extent - 1 - at.rem_euclid(2 * extent)),
-            Wrap::Clamp => at.clamp(0, extent - 1),
-            Wrap::Border => at,
-        }
-    }
-}
-
-/// The face that a direction points at, in the order +x, -x, +y, -y, +z, -z, and the place on it.
-pub fn cube_face([x, y, z]: [f64; 3]) -> (i64, [f64; 2]) {
-    let (face, major, s, t) = if z.abs() >= x.abs() && z.abs() >= y.abs() {
-        (4, z, x * z.signum(), -y)
-    } else if y.abs() >= x.abs() {
-        (2, y, x, z * y.signum())
-    } else {
-        (0, x, -z * x.signum(), -y)
-    };
-    (face + i64::from(major < 0.0), [s, t].map(|along| 0.5 * along / major.abs() + 0.5))
 }

@@ -7,6 +7,7 @@ mod contents;
 mod dispatch;
 mod image;
 pub mod printf;
+mod stream;
 mod texel;
 
 use std::collections::BTreeMap;
@@ -16,10 +17,12 @@ use lanescope_ir::{Constant, Space, Type};
 pub use binding::Binding;
 pub use contents::{Difference, first_difference, print_block};
 pub use dispatch::{Dispatch, Stop};
-pub use image::{Filter, Image, Sampler, Wrap, cube_face};
+pub use image::{Image, Sampler};
+pub use lanescope_ir::{Filter, Wrap};
+pub use stream::{Streams, counts_rows_upwards, stream_name, streamed_globals};
 pub use texel::{Encoding, Texel, TexelFormat};
 
-/// What the application provides. A run changes the buffers and images in place.
+/// What the application provides. A run changes the buffers, images and outputs in place.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Resources {
     pub buffers: BTreeMap<Binding, Vec<u8>>,
@@ -27,6 +30,7 @@ pub struct Resources {
     /// One that is left out is the default.
     pub samplers: BTreeMap<Binding, Sampler>,
     pub push_constants: Option<Vec<u8>>,
+    pub streams: Streams,
     /// A kernel's arguments, but for those that are among the buffers, at [`Binding::argument`].
     pub arguments: BTreeMap<u32, Argument>,
 }

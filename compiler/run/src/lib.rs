@@ -9,11 +9,11 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use lanescope_cpu::{Executable, SUBGROUP_SIZES, Streams, counts_rows_upwards};
+use lanescope_cpu::{Executable, SUBGROUP_SIZES};
 use lanescope_driver::{Error, Options, Purpose, Report, Shader, input, optimised_module};
 use lanescope_interpret::{Outcome, interpret};
 use lanescope_ir::{Decoration, Dim, Module, Stage, Type, public_name};
-use lanescope_resources::{Stop, first_difference, print_block};
+use lanescope_resources::{Stop, counts_rows_upwards, first_difference, print_block};
 use lanescope_source::Db;
 
 pub use argument::parse_argument;
@@ -38,6 +38,7 @@ pub struct Program<'db> {
     /// With none, it is interpreted.
     code: Option<Executable>,
     pub subgroup_size: u32,
+    is_for_opengl: bool,
     /// The type of each descriptor, even of those that the optimiser found no use for.
     declared: OnceCell<BTreeMap<Binding, Type>>,
 }
@@ -84,6 +85,7 @@ impl<'db> Program<'db> {
                 module,
                 code,
                 subgroup_size,
+                is_for_opengl: settings.is_for_opengl,
                 declared: OnceCell::new(),
             },
             reports,
@@ -102,49 +104,60 @@ impl<'db> Program<'db> {
         workers: &Workers,
         print: &mut dyn FnMut(&str),
     ) -> Result<Vec<Report>, Error> {
-        let dispatch = Dispatch { subgroup_size: self.subgroup_size, ..dispatch };
-        self.conclude(match (&self.code, self.stage()) {
-            (Some(code), Stage::Compute | Stage::Kernel) => Outcome {
-                warnings: Vec::new(),
-                result: code.run(dispatch, (resources, &mut Streams::new()), workers, print),
-            },
-            (Some(_), Stage::Fragment) => {
-                return Err(Error::Usage("a fragment shader is drawn with `-o FILE.png`".into()));
+        match self.stage() {
+            Stage::Fragment => Err(Error::Usage("a fragment shader is drawn with `-o FILE.png`".into())),
+            Stage::Vertex => Err(Error::Usage("a vertex shader runs only from an object file".into())),
+            _ => self.execute(dispatch, resources, workers, print),
+        }
+    }
+
+    fn execute(
+        &self,
+        dispatch: Dispatch,
+        resources: &mut Resources,
+        workers: &Workers,
+        print: &mut dyn FnMut(&str),
+    ) -> Result<Vec<Report>, Error> {
+        let dispatch =
+            Dispatch { subgroup_size: self.subgroup_size, is_for_opengl: self.is_for_opengl, ..dispatch };
+        self.conclude(match &self.code {
+            Some(code) => {
+                Outcome { warnings: Vec::new(), result: code.run(dispatch, resources, workers, print) }
             }
-            (Some(_), _) => return Err(Error::Usage("a vertex shader runs only from an object file".into())),
-            (None, _) => interpret(self.module, &self.module.entry_points[0], dispatch, resources, print),
+            None => interpret(self.module, &self.module.entry_points[0], dispatch, resources, print),
         })
     }
 
     /// Runs a fragment shader for each pixel of a rectangle, whose size is the dispatch's first two groups.
+    /// Gives the warnings too.
     pub fn draw(
         &self,
         dispatch: Dispatch,
         resources: &mut Resources,
         workers: &Workers,
         print: &mut dyn FnMut(&str),
-    ) -> Result<Image, Error> {
-        let Some(code) = self.code.as_ref().filter(|_| self.stage() == Stage::Fragment) else {
-            return Err(Error::Usage("a picture needs a fragment shader, and native code".into()));
-        };
+    ) -> Result<(Image, Vec<Report>), Error> {
+        if self.stage() != Stage::Fragment {
+            return Err(Error::Usage("a picture needs a fragment shader".into()));
+        }
         let size = [dispatch.groups[0], dispatch.groups[1]];
         picture::add_stand_ins(self.module, size, resources).map_err(Error::Usage)?;
-        let colours = picture::colours(self.module, code);
+        let colours = picture::colours(self.module);
         let is_bottom_up = counts_rows_upwards(&self.module.entry_points[0]);
-        let mut streams =
-            picture::streams(code, &colours, size, self.is_y_up() != is_bottom_up).map_err(Error::Usage)?;
-        let result = code.run(dispatch, (resources, &mut streams), workers, print);
-        self.conclude(Outcome { warnings: Vec::new(), result })?;
+        resources.streams = picture::streams(self.module, &colours, size, self.is_y_up() != is_bottom_up)
+            .map_err(Error::Usage)?;
+        let warnings = self.execute(dispatch, resources, workers, print);
+        let (streams, warnings) = (std::mem::take(&mut resources.streams), warnings?);
         // This comes last, since a loop that never ends leaves no colour either, and is the real fault.
         let picture = picture::picture(&colours, &streams, size)
             .ok_or_else(|| Error::Usage("the shader writes no colour, so there is no picture".into()))?;
-        Ok(if is_bottom_up { images::upside_down(&picture) } else { picture })
+        Ok((if is_bottom_up { images::upside_down(&picture) } else { picture }, warnings))
     }
 
     /// Whether it draws as OpenGL does, where y and texture coordinates point up.
     fn is_y_up(&self) -> bool {
         counts_rows_upwards(&self.module.entry_points[0])
-            || (self.stage() == Stage::Fragment && self.shader.is_for_opengl(self.db))
+            || (self.stage() == Stage::Fragment && self.is_for_opengl)
     }
 
     /// Between the rows of a PNG file and those of the image at a binding. A cube's faces are top-down everywhere.

@@ -1,9 +1,8 @@
 //! Drawing a fragment shader over a rectangle, with stand-ins for what is not given.
 
-use lanescope_cpu::{Executable, Streams, Varying};
-use lanescope_ir::layout::{Layouts, MatrixLayout};
-use lanescope_ir::{Decoration, Dim, ImageFormat, ImageType, Module, Scalar, Space, Type};
-use lanescope_resources::{Binding, Image, Resources, TexelFormat};
+use lanescope_ir::layout::{Layouts, MatrixLayout, little_endian};
+use lanescope_ir::{Decoration, Dim, Global, ImageFormat, ImageType, Module, Scalar, Space, Type};
+use lanescope_resources::{Binding, Image, Resources, Streams, TexelFormat, stream_name, streamed_globals};
 
 use super::images::{self, ImageSource};
 
@@ -79,11 +78,7 @@ fn uniform(name: &str, ty: &Type, [width, height]: [u32; 2]) -> Result<Vec<u8>, 
     Ok(bytes)
 }
 
-fn input(
-    Varying { name, ty, .. }: Varying<'_>,
-    [width, height]: [u32; 2],
-    is_y_reversed: bool,
-) -> Result<Vec<u8>, String> {
+fn input(name: &str, ty: &Type, [width, height]: [u32; 2], is_y_reversed: bool) -> Result<Vec<u8>, String> {
     let mut layouts = Layouts::default();
     let stride = layouts.of(ty).size;
     let mut bytes = zeros(stride.saturating_mul(u64::from(width) * u64::from(height)), name)?;
@@ -151,47 +146,47 @@ pub(super) fn add_stand_ins(
 
 /// An output that holds the picture's channels from `first` on.
 pub(super) struct Colour<'a> {
-    output: Varying<'a>,
+    output: &'a Global,
     first: usize,
 }
 
 /// The outputs at the lowest location, apart from a second source for blending.
-pub(super) fn colours<'a>(module: &Module, code: &'a Executable) -> Vec<Colour<'a>> {
-    let globals = module.globals_of(&module.entry_points[0]);
-    let number = |output: &Varying<'_>, kind| {
-        globals
-            .iter()
-            .find(|global| global.name == *output.name)
-            .and_then(|it| it.decorations.get(kind))
-            .unwrap_or(0)
-    };
-    let is_colour = |output: &Varying<'_>| {
-        output.location.is_some()
+pub(super) fn colours(module: &Module) -> Vec<Colour<'_>> {
+    let number = |output: &Global, kind| output.decorations.get(kind);
+    let is_colour = |output: &&Global| {
+        output.space == Space::Output
+            && output.decorations.has(Decoration::Location)
             && output.ty.without_arrays().as_vector().is_some()
-            && number(output, Decoration::Index) == 0
+            && number(output, Decoration::Index).unwrap_or(0) == 0
     };
-    let lowest = code.outputs().filter(is_colour).map(|output| output.location).min();
-    let shown = code.outputs().filter(|output| is_colour(output) && Some(output.location) == lowest);
-    shown.map(|output| Colour { first: number(&output, Decoration::Component) as usize, output }).collect()
+    let outputs: Vec<_> = streamed_globals(module, &module.entry_points[0]).filter(is_colour).collect();
+    let lowest = outputs.iter().filter_map(|output| number(output, Decoration::Location)).min();
+    let shown = outputs.into_iter().filter(|output| number(output, Decoration::Location) == lowest);
+    shown
+        .map(|output| Colour { first: number(output, Decoration::Component).unwrap_or(0) as usize, output })
+        .collect()
 }
 
 /// With `is_y_reversed`, the inputs fall from the first row to the last.
 pub(super) fn streams(
-    code: &Executable,
+    module: &Module,
     colours: &[Colour<'_>],
     size: [u32; 2],
     is_y_reversed: bool,
 ) -> Result<Streams, String> {
     let mut streams = Streams::new();
-    for varying in code.inputs() {
-        streams.insert(varying.name.clone(), input(varying, size, is_y_reversed)?);
-    }
-    for Varying { name, ty, .. } in code.uniforms() {
-        streams.insert(name.clone(), uniform(name, ty, size)?);
-    }
-    for &Colour { output: Varying { name, ty, .. }, .. } in colours {
-        let bytes = Layouts::default().of(ty).size.saturating_mul(u64::from(size[0]) * u64::from(size[1]));
-        streams.insert(name.clone(), zeros(bytes, name)?);
+    for global in streamed_globals(module, &module.entry_points[0]) {
+        let (name, ty) = (stream_name(global), &global.ty);
+        let bytes = match global.space {
+            Space::Input => input(name, ty, size, is_y_reversed)?,
+            Space::Handle => uniform(name, ty, size)?,
+            _ if colours.iter().any(|colour| colour.output.name == global.name) => zeros(
+                Layouts::default().of(ty).size.saturating_mul(u64::from(size[0]) * u64::from(size[1])),
+                name,
+            )?,
+            _ => continue,
+        };
+        streams.insert(name.clone(), bytes);
     }
     Ok(streams)
 }
@@ -200,10 +195,10 @@ pub(super) fn streams(
 pub(super) fn picture(colours: &[Colour<'_>], streams: &Streams, [width, height]: [u32; 2]) -> Option<Image> {
     colours.first()?;
     let mut pixels = vec![[0, 0, 0, u8::MAX]; width as usize * height as usize];
-    for &Colour { output: Varying { name, ty, .. }, first } in colours {
+    for &Colour { output: Global { name, ty, .. }, first } in colours {
         let ((scalar, count), stride) = (ty.without_arrays().as_vector()?, Layouts::default().of(ty).size);
         let to_byte = |component: &[u8]| {
-            let bits = component.iter().rev().fold(0, |high, &low| high << 8 | u64::from(low));
+            let bits = little_endian(component);
             match scalar.is_float() {
                 true => (scalar.decode_float(bits) * 255.0).round() as u8,
                 false if scalar.is_signed() => scalar.sign_extend(bits).clamp(0, 255) as u8,

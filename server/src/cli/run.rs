@@ -281,7 +281,9 @@ impl<'a> Session<'a> {
         };
         let (mut resources, started) = (inputs.clone(), Instant::now());
         let (picture, warnings) = match self.arguments.picture {
-            Some(_) => (Some(program.draw(dispatch, &mut resources, workers, &mut print)?), Vec::new()),
+            Some(_) => program
+                .draw(dispatch, &mut resources, workers, &mut print)
+                .map(|(picture, warnings)| (Some(picture), warnings))?,
             None => (None, program.run(dispatch, &mut resources, workers, &mut print)?),
         };
         let time = started.elapsed();

@@ -1,13 +1,12 @@
-//! The instructions whose operands alone decide their results.
+//! The primitive instructions whose operands alone decide their results.
 
 use std::rc::Rc;
 
-use lanescope_ir::{InstData, InstFlags, Op, Scalar, Type};
+use lanescope_ir::{InstData, Op, Scalar};
 use smallvec::SmallVec;
 
-use super::geometry::Geometry;
 use super::{Lowered, Lowering, Words};
-use crate::simd::Val;
+use crate::simd::{Gang, Val};
 
 impl<'g> Lowering<'g> {
     pub(super) fn compute(&mut self, inst: &InstData) -> Lowered<Words<'g>> {
@@ -42,60 +41,11 @@ impl<'g> Lowering<'g> {
                 let all = args.concat();
                 inst.imm.indices().iter().map(|&pick| all[pick as usize]).collect()
             }
-            ExtractDynamic => {
-                let pick = |chosen, (n, &own): (i64, &Val<'g>)| own.when(args[1][0].equals(n), chosen);
-                vec![(0..).zip(args[0].iter()).fold(g.constant(scalar, 0), pick)]
-            }
-            InsertDynamic => (0..)
-                .zip(args[0].iter())
-                .map(|(n, own)| own.unless(args[2][0].equals(n), args[1][0]))
-                .collect(),
             Bcsel => by_component(&|own| own[0].select(own[1], own[2])),
-            Any => vec![args[0].iter().fold(g.bool(false), |any, &own| any | own)],
-            All => vec![args[0].iter().fold(g.bool(true), |all, &own| all & own)],
             F2F | F2I | F2U | I2F | U2F | I2I | U2U => by_component(&|own| own[0].convert(op, scalar)),
             Bitcast => regroup(&args[0], scalar),
-            PackHalf2x16 => regroup(
-                &args[0].iter().map(|own| own.convert(F2F, Scalar::F16)).collect::<Words<'g>>(),
-                scalar,
-            ),
-            UnpackHalf2x16 => {
-                regroup(&args[0], Scalar::F16).iter().map(|own| own.convert(F2F, scalar)).collect()
-            }
-            PackSnorm2x16 | PackUnorm2x16 | PackSnorm4x8 | PackUnorm4x8 => {
-                let (bits, is_signed) =
-                    (32 / args[0].len() as u8, matches!(op, PackSnorm2x16 | PackSnorm4x8));
-                let field = |&own: &Val<'g>| normalised(own, bits, is_signed).to(Scalar::int(bits));
-                regroup(&args[0].iter().map(field).collect::<Words<'g>>(), scalar)
-            }
-            UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackSnorm4x8 | UnpackUnorm4x8 => {
-                let (bits, is_signed) =
-                    (32 / types.len() as u8, matches!(op, UnpackSnorm2x16 | UnpackSnorm4x8));
-                let field = |own: &Val<'g>| own.convert(if is_signed { I2I } else { U2U }, Scalar::I32);
-                regroup(&args[0], Scalar::int(bits))
-                    .iter()
-                    .map(|own| fraction(field(own), bits, is_signed))
-                    .collect()
-            }
-            FMod | FFma | Ldexp | FrexpExp | BitfieldInsert => by_component(&|own| g.apply(op, own)),
-            _ if op.works_by_component() => by_component(&|own| g.apply(op, own)),
-            _ => {
-                let rows = |&arg| match *self.func.ty(arg) {
-                    Type::Matrix { rows, .. } => rows.into(),
-                    ref other => other.components(),
-                };
-                let geometry = Geometry { is_precise: inst.flags.contains(InstFlags::PRECISE) };
-                // Halves are rounded once, at the end.
-                let wide = if scalar == Scalar::F16 { Scalar::F32 } else { scalar };
-                let widened = |arg: &Rc<[Val<'g>]>| arg.iter().map(|own| own.convert(F2F, wide)).collect();
-                let args: Vec<Words<'g>> = args.iter().map(widened).collect();
-                let operands: Vec<_> =
-                    args.iter().map(|arg| &arg[..]).zip(inst.args.iter().map(rows)).collect();
-                let Some(words) = geometry.compute(op, &operands) else {
-                    return self.lacks(format_args!("`{}`", op.name()));
-                };
-                words.iter().map(|own| own.convert(F2F, scalar)).collect()
-            }
+            _ if Gang::computes(op) => by_component(&|own| g.apply(op, own)),
+            _ => return self.lacks(format_args!("`{}`", op.name())),
         })
     }
 }
@@ -118,21 +68,4 @@ pub(super) fn regroup<'g>(words: &[Val<'g>], to: Scalar) -> Words<'g> {
         placed.reduce(|a, b| a | b).expect("there are parts").cast(to)
     };
     words.chunks((to.bits / from).into()).map(join).collect()
-}
-
-fn largest(bits: u8, is_signed: bool) -> f64 {
-    (Scalar::int(bits).mask() >> u8::from(is_signed)) as f64
-}
-
-/// A float as a 32-bit integer, of which that many bits stand for 0 or -1 to 1. NaN gives zero.
-pub(super) fn normalised(value: Val<'_>, bits: u8, is_signed: bool) -> Val<'_> {
-    let within =
-        if is_signed { value.when(value.equals(value), 0.0).clamp(-1.0, 1.0) } else { value.clamp(0.0, 1.0) };
-    (within * largest(bits, is_signed)).apply(Op::FRoundEven).convert(Op::F2I, Scalar::I32)
-}
-
-/// The inverse of [`normalised`].
-pub(super) fn fraction(value: Val<'_>, bits: u8, is_signed: bool) -> Val<'_> {
-    let fraction = value.convert(Op::I2F, Scalar::F32) / largest(bits, is_signed);
-    if is_signed { fraction.with(Op::FMax, -1.0) } else { fraction }
 }

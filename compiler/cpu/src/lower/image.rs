@@ -3,7 +3,6 @@
 use lanescope_ir::{Dim, ImageOperands as Optional, ImageType, InstData, Op, Scalar, Space};
 use lanescope_resources::{Encoding, TexelFormat};
 
-use super::compute::{fraction, normalised};
 use super::pointer::{Pointer, Root, Step};
 use super::{Lowered, Lowering, Words};
 use crate::interface::{field, texel_format};
@@ -20,6 +19,23 @@ fn units(format: TexelFormat) -> Vec<(Word, Vec<(i64, u8)>)> {
         at += usize::from(width);
     }
     units
+}
+
+fn largest(bits: u8, is_signed: bool) -> f64 {
+    (Scalar::int(bits).mask() >> u8::from(is_signed)) as f64
+}
+
+/// A float as a 32-bit integer, of which that many bits stand for 0 or -1 to 1. NaN gives zero.
+fn normalised(value: Val<'_>, bits: u8, is_signed: bool) -> Val<'_> {
+    let within =
+        if is_signed { value.when(value.equals(value), 0.0).clamp(-1.0, 1.0) } else { value.clamp(0.0, 1.0) };
+    (within * largest(bits, is_signed)).apply(Op::FRoundEven).convert(Op::F2I, Scalar::I32)
+}
+
+/// The inverse of [`normalised`].
+fn fraction(value: Val<'_>, bits: u8, is_signed: bool) -> Val<'_> {
+    let fraction = value.convert(Op::I2F, Scalar::F32) / largest(bits, is_signed);
+    if is_signed { fraction.with(Op::FMax, -1.0) } else { fraction }
 }
 
 fn decode(encoding: Encoding, unit: Val<'_>, (shift, width): (i64, u8)) -> Val<'_> {
@@ -53,7 +69,7 @@ fn encode(encoding: Encoding, value: Val<'_>, width: u8) -> Val<'_> {
 }
 
 impl<'g> Lowering<'g> {
-    pub(super) fn image_extent(&self, descriptor: Val<'g>) -> [Val<'g>; 3] {
+    fn image_extent(&self, descriptor: Val<'g>) -> [Val<'g>; 3] {
         [0, 4, 8].map(|axis| self.field(descriptor, Scalar::I32, field::EXTENT + axis))
     }
 
@@ -77,7 +93,7 @@ impl<'g> Lowering<'g> {
     }
 
     /// Four channels of 32 or 64 bits, which are all zero out of range.
-    pub(super) fn read_texel(&self, image: ImageType, pointer: &Pointer<'g>) -> Words<'g> {
+    fn read_texel(&self, image: ImageType, pointer: &Pointer<'g>) -> Words<'g> {
         let format = texel_format(image);
         let (words, channels): (Vec<_>, Vec<_>) = units(format).into_iter().unzip();
         let read = pointer.load(self.mask, &words).into_iter().zip(channels);
@@ -110,16 +126,20 @@ impl<'g> Lowering<'g> {
     }
 
     /// Empty if the instruction lacks it.
-    pub(super) fn optional(
-        &mut self,
-        inst: &InstData,
-        present: Optional,
-        operand: Optional,
-    ) -> Lowered<Words<'g>> {
+    fn optional(&mut self, inst: &InstData, present: Optional, operand: Optional) -> Lowered<Words<'g>> {
         let fixed = inst.args.len() - present.value_count();
         present
             .position(operand)
             .map_or(Ok(Vec::new()), |position| self.all_words(&[inst.args[fixed + position]]))
+    }
+
+    pub(super) fn sampler_state(&mut self, inst: &InstData) -> Lowered<Val<'g>> {
+        let sampler = self.words(inst.args[0])?[1];
+        Ok(self.field(
+            sampler,
+            Scalar::I32,
+            if inst.op == Op::SamplerWrap { field::WRAP } else { field::FILTER },
+        ))
     }
 
     pub(super) fn texture(&mut self, inst: &InstData, present: Optional) -> Lowered<Words<'g>> {
@@ -131,12 +151,11 @@ impl<'g> Lowering<'g> {
         let words = match inst.op {
             Op::ImageSize => {
                 let [width, height, depth] = self.image_extent(descriptor);
-                vec![width, height, if image.dim == Dim::Cube { depth / 6 } else { depth }]
+                vec![width, height, if image.dim == Dim::Cube { depth / 6 } else { depth }, g.i32(1)]
             }
             Op::ImageLevels | Op::ImageSamples => vec![g.i32(1)],
             Op::TexQueryLod => vec![g.constant(Scalar::F32, 0); 2],
-            Op::TexSample | Op::TexGather => self.sample(inst, present, image)?,
-            _ => {
+            Op::TexFetch | Op::SamplerTexel | Op::ImageLoad | Op::ImageStore => {
                 let mut at: Words<'g> =
                     self.words(inst.args[1])?.iter().map(|at| at.convert(Op::I2I, Scalar::I32)).collect();
                 let offset = match image.dim {
@@ -157,6 +176,7 @@ impl<'g> Lowering<'g> {
                 }
                 self.read_texel(image, &pointer)
             }
+            op => return self.lacks(format_args!("`{}`", op.name())),
         };
         let scalar = self.func.ty(inst.result()).scalar().unwrap_or(Scalar::I32);
         if scalar.is_float() != words[0].ty().is_float() {

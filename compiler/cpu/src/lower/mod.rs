@@ -6,10 +6,8 @@ mod access;
 mod compute;
 mod dispatch;
 mod flow;
-mod geometry;
 mod image;
 mod pointer;
-mod sample;
 mod stage;
 mod subgroup;
 mod variables;
@@ -21,7 +19,8 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use lanescope_ir::layout::Layouts;
 use lanescope_ir::{
-    BuiltIn, EntryPoint, Function, Imm, Inst, InstData, Op, Scalar, Stage, Traits, Type, Value,
+    BuiltIn, EntryPoint, Expansions, Function, Hardware, ImageOperands, Imm, Inst, InstData, Op, Scalar,
+    Stage, Traits, Type, Value,
 };
 use lanescope_source::{Code as DiagnosticCode, Diagnostic, Span};
 
@@ -54,7 +53,9 @@ enum Item<'g> {
 
 struct Lowering<'g> {
     g: &'g Gang,
+    /// With its composite instructions expanded.
     func: &'g Function,
+    expansions: &'g Expansions,
     entry: &'g EntryPoint,
     options: &'g Options,
     layouts: Layouts,
@@ -90,12 +91,15 @@ pub(crate) fn lower(
         prints: Vec::new(),
         loops: Vec::new(),
     };
+    let mut expanded = func.clone();
+    let expansions = expanded.expand(Hardware { has_fma: features.has_fma, ..Hardware::REFERENCE });
     let mut guesses = Guesses::default();
     loop {
         let g = Gang::new(width as usize, features, convention, 4);
         let mut lowering = Lowering {
             g: &g,
-            func,
+            func: &expanded,
+            expansions: &expansions,
             entry,
             options,
             layouts: Layouts::default(),
@@ -229,7 +233,7 @@ impl<'g> Lowering<'g> {
     fn locate(&mut self, inst: Inst) -> Lowered {
         let span = self.func[inst].loc.span;
         self.span = if span.is_none() { self.span } else { span };
-        self.g.set_origin(Some(inst.index() as u32));
+        self.g.set_origin(Some(self.expansions.origin(inst).index() as u32));
         if self.g.instructions() > MAX_INSTRUCTIONS {
             return self.lacks(format_args!("a shader of more than {MAX_INSTRUCTIONS} instructions"));
         }
@@ -254,6 +258,8 @@ impl<'g> Lowering<'g> {
             (Op::LoadDeref | Op::StoreDeref | Op::Atomic | Op::ArrayLength, _) => self.access(inst)?,
             (Op::AddressOf | Op::AddressIn, _) => vec![self.address(inst)?],
             (Op::SampledImage | Op::ImageOf, _) => self.all_words(&inst.args)?,
+            (Op::SamplerFilter | Op::SamplerWrap, _) => vec![self.sampler_state(inst)?],
+            (Op::SamplerTexel, _) => self.texture(inst, ImageOperands::empty())?,
             (op, _) if op.traits().contains(Traits::SUBGROUP) => self.subgroup_operation(inst)?,
             (op, _) if op.is_evaluable() => self.compute(inst)?,
             _ => self.fragment_operation(inst)?,

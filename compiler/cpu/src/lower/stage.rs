@@ -9,10 +9,11 @@ use lanescope_ir::{
     Traits, Type,
 };
 use lanescope_resources::printf::steps_to_hold;
+use lanescope_resources::{counts_rows_upwards, stream_name};
 
 use super::pointer::{Pointer, Root};
 use super::{Lowered, Lowering, Words};
-use crate::interface::{Print, Printed, Source, counts_rows_upwards};
+use crate::interface::{Print, Printed, Source};
 use crate::simd::{Val, Word};
 
 const SURVIVORS: Word = Word { ty: Scalar::BOOL, offset: 0 };
@@ -68,10 +69,8 @@ impl<'g> Lowering<'g> {
     }
 
     fn stream(&mut self, global: &Global, source: fn(Option<u32>) -> Source) -> Pointer<'g> {
-        let name =
-            global.ty.as_struct().filter(|_| global.is_anonymous).map_or(&global.name, |block| &block.name);
         let source = source(global.decorations.get(Decoration::Location));
-        let slot = self.add_slot(name.clone(), source, &global.ty, false);
+        let slot = self.add_slot(stream_name(global).clone(), source, &global.ty, false);
         Pointer::new(Root::Buffer, slot).element(self.element(), self.layouts.of(&global.ty).size, u64::MAX)
     }
 
@@ -126,15 +125,17 @@ impl<'g> Lowering<'g> {
                 let words = self.memory_words(self.pointee(inst.args[0]), MatrixLayout::default())?;
                 Ok(self.pointer(inst.args[0])?.load(self.mask, &words))
             }
-            op if op.traits().contains(Traits::DERIVATIVE) && self.interface.stage == Stage::Fragment => {
+            Op::Ddx | Op::DdxFine | Op::DdxCoarse | Op::Ddy | Op::DdyFine | Op::DdyCoarse
+                if self.interface.stage == Stage::Fragment =>
+            {
                 let is_y_reversed = self.options.is_for_opengl && !counts_rows_upwards(self.entry);
                 Ok(self
                     .words(inst.args[0])?
                     .iter()
-                    .map(|&value| derivative(op, value, is_y_reversed))
+                    .map(|&value| derivative(inst.op, value, is_y_reversed))
                     .collect())
             }
-            op if op.traits().contains(Traits::DERIVATIVE) => {
+            op if op.traits().contains(Traits::DERIVATIVE) && self.interface.stage != Stage::Fragment => {
                 self.lacks("derivatives outside fragment shaders")
             }
             op => self.lacks(format_args!("`{}`", op.name())),
@@ -188,15 +189,14 @@ impl<'g> Lowering<'g> {
 /// Those that may be either are fine. OpenGL's `origin_upper_left` turns the rows over, and not the
 /// direction of derivatives, which `is_y_reversed` makes up for.
 fn derivative(op: Op, value: Val<'_>, is_y_reversed: bool) -> Val<'_> {
-    let is_coarse = matches!(op, Op::DdxCoarse | Op::DdyCoarse | Op::FwidthCoarse);
+    let is_coarse = matches!(op, Op::DdxCoarse | Op::DdyCoarse);
     let along = |step: usize| {
         let start = |lane: usize| lane & !if is_coarse { 3 } else { step };
         value.permute(|lane| start(lane) + step) - value.permute(start)
     };
     match op {
         Op::Ddx | Op::DdxFine | Op::DdxCoarse => along(1),
-        Op::Ddy | Op::DdyFine | Op::DdyCoarse if is_y_reversed => along(2).apply(Op::FNeg),
-        Op::Ddy | Op::DdyFine | Op::DdyCoarse => along(2),
-        _ => along(1).apply(Op::FAbs) + along(2).apply(Op::FAbs),
+        _ if is_y_reversed => along(2).apply(Op::FNeg),
+        _ => along(2),
     }
 }

@@ -1,4 +1,4 @@
-//! The opcodes that work component by component, with the values that the IR's table gives them.
+//! The primitive opcodes that work component by component, with the values that the IR's table gives them.
 
 use lanescope_ir::{Constant, Imm, Op, Scalar, Traits, Type, evaluate};
 use smallvec::SmallVec;
@@ -11,13 +11,25 @@ type Args<'g> = SmallVec<[Val<'g>; 4]>;
 fn result_type(op: Op, operand: Scalar) -> Scalar {
     use Op::*;
     match op {
-        FEq | FNeu | FLt | FGe | FIsNan | FIsInf | IEq | INe | ILt | IGe | ULt | UGe => Scalar::BOOL,
-        BitCount | FindLsb | UFindMsb | IFindMsb | FrexpExp => Scalar::I32,
+        FEq | FNeu | FLt | FGe | IEq | INe | ILt | IGe | ULt | UGe => Scalar::BOOL,
+        BitCount | FindLsb | UFindMsb | FrexpExp => Scalar::I32,
         _ => operand,
     }
 }
 
 impl Gang {
+    /// Whether [`Gang::apply`] knows an opcode.
+    pub(crate) fn computes(op: Op) -> bool {
+        use Op::*;
+        matches!(op, FAdd | FSub | FMul | FDiv | FFma | FNeg | FAbs | FSqrt | FMin | FMax)
+            || matches!(op, FFloor | FCeil | FTrunc | FRoundEven | Ldexp | FrexpSig | FrexpExp)
+            || matches!(op, IAdd | ISub | IMul | IDiv | UDiv | IRem | UMod | IMulHigh | UMulHigh | INeg)
+            || matches!(op, IAbs | IMin | IMax | UMin | UMax | INot | IAnd | IOr | IXor | IShl | IShr | UShr)
+            || matches!(op, BitCount | FindLsb | UFindMsb | BitfieldReverse)
+            || super::native::is_test(op)
+            || super::LIBM.iter().any(|routine| routine.0 == op)
+    }
+
     pub(crate) fn apply<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
         self.compute(op, args).at_most(bound(op, args).unwrap_or(u64::MAX))
     }
@@ -60,7 +72,6 @@ impl Gang {
         let wide = match op {
             Op::FNeg => return (a.to_bits() ^ 0x8000).cast(Scalar::F16),
             Op::FAbs => return (a.to_bits() & 0x7fff).cast(Scalar::F16),
-            Op::FMod => return self.on_floats(op, args),
             Op::FFma => Scalar::F64,
             _ => Scalar::F32,
         };
@@ -71,28 +82,12 @@ impl Gang {
 
     fn on_floats<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
         use Op::*;
-        let [a, b, c] = [0, 1, 2].map(|n| args[n.min(args.len() - 1)]);
+        let [a, b] = [0, 1].map(|n| args[n.min(args.len() - 1)]);
         match op {
             FAdd | FSub | FMul | FDiv | FFma | FNeg | FAbs | FSqrt => self.native(op, args),
-            FFloor | FCeil | FTrunc | FRound | FRoundEven | FEq | FNeu | FLt | FGe => self.native(op, args),
-            FScale => a * b,
-            FMod => a - b * (a / b).apply(FFloor),
-            FSign => a.unless(a.above(0.0), 1.0).unless(a.below(0.0), -1.0),
-            FFract => a - a.apply(FFloor),
-            FRsq => a.like(1.0) / a.apply(FSqrt),
-            Radians => a * 1f64.to_radians(),
-            Degrees => a * 1f64.to_degrees(),
+            FFloor | FCeil | FTrunc | FRoundEven | FEq | FNeu | FLt | FGe => self.native(op, args),
             FMin | FMax if a.as_constant().is_some() => extreme(b, a, op == FMin),
             FMin | FMax => extreme(a, b, op == FMin),
-            FClamp => a.clamp(b, c),
-            FLrp => a * (a.like(1.0) - c) + b * c,
-            FStep => a.like(1.0).unless(b.below(a), 0.0),
-            FSmoothStep => {
-                let t = ((c - a) / (b - a)).clamp(0.0, 1.0);
-                t * t * t.mad(-2.0, 3.0)
-            }
-            FIsNan => a.differs(a),
-            FIsInf => a.apply(FAbs).equals(f64::INFINITY),
             _ => self.elementary(op, a, b),
         }
     }
@@ -101,12 +96,10 @@ impl Gang {
     fn on_narrow_integers<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
         use Op::*;
         let (ty, bits) = (args[0].ty(), i64::from(args[0].ty().bits));
-        let is_signed = matches!(op, IDiv | IMod | IRem | IMulHigh | IAbs | ISign | IMin | IMax | IClamp)
-            || matches!(op, IShr | IFindMsb | ILt | IGe);
+        let is_signed = matches!(op, IDiv | IRem | IMulHigh | IAbs | IMin | IMax | IShr | ILt | IGe);
         let widen = |arg: &Val<'g>| arg.convert(if is_signed { I2I } else { U2U }, Scalar::I32);
         let wide: Args<'_> = args.iter().map(widen).collect();
         let result = match op {
-            UBitfieldExtract | IBitfieldExtract | BitfieldInsert => return bitfield(op, args),
             IShl | IShr | UShr => wide[0].with(op, wide[1] & (bits - 1)),
             IMulHigh | UMulHigh => (wide[0] * wide[1]) >> bits,
             BitfieldReverse => wide[0].apply(op) >> (32 - bits),
@@ -117,17 +110,13 @@ impl Gang {
 
     fn on_integers<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
         use Op::*;
-        let [a, b, c] = [0, 1, 2].map(|n| args[n.min(args.len() - 1)]);
+        let [a, b] = [0, 1].map(|n| args[n.min(args.len() - 1)]);
         let (ty, top) = (a.ty(), i64::from(a.ty().bits) - 1);
         let is_vector = !(a.is_uniform() && b.is_uniform());
         match op {
             UDiv | UMod => self.divide(op, a, b),
             IDiv => with_sign_of(a.apply(IAbs) / b.apply(IAbs), a ^ b),
             IRem => with_sign_of(a.apply(IAbs) % b.apply(IAbs), a),
-            IMod => {
-                let remainder = a.with(IRem, b);
-                remainder + b.when(remainder.differs(0) & (remainder ^ b).with(ILt, 0), 0)
-            }
             IMulHigh | UMulHigh if top == 31 => {
                 let [a, b] =
                     [a, b].map(|arg| arg.convert(if op == IMulHigh { I2I } else { U2U }, Scalar::I64));
@@ -136,15 +125,10 @@ impl Gang {
             IAbs if top == 63 => with_sign_of(a, a),
             IMin | UMin if top == 63 && is_vector => a.when(a.with(if op == IMin { ILt } else { ULt }, b), b),
             IMax | UMax if top == 63 && is_vector => b.when(a.with(if op == IMax { ILt } else { ULt }, b), a),
-            ISign => a.clamp(-1, 1),
-            IClamp => a.clamp(b, c),
-            UClamp => a.with(UMax, b).with(UMin, c),
             IShl | IShr | UShr => self.native(op, &[a, b.convert(U2U, Scalar::I32)]),
             BitCount => self.native(op, args).convert(U2U, Scalar::I32),
             FindLsb => self.native(op, args).unless(a.equals(0), -1).convert(U2U, Scalar::I32),
             UFindMsb => (a.like(top) - self.native(op, args)).convert(U2U, Scalar::I32),
-            IFindMsb => (a ^ a.with(IShr, top)).apply(UFindMsb),
-            UBitfieldExtract | IBitfieldExtract | BitfieldInsert => bitfield(op, args),
             _ => self.native(op, args),
         }
     }
@@ -230,20 +214,6 @@ fn extreme<'g>(a: Val<'g>, b: Val<'g>, is_least: bool) -> Val<'g> {
 fn with_sign_of<'g>(value: Val<'g>, signed: Val<'g>) -> Val<'g> {
     let ones = signed.with(Op::IShr, i64::from(signed.ty().bits) - 1);
     (value ^ ones) - ones
-}
-
-fn bitfield<'g>(op: Op, args: &[Val<'g>]) -> Val<'g> {
-    let (base, ty) = (args[0], args[0].ty());
-    let bits = i64::from(ty.bits);
-    let [offset, count] = [2, 1].map(|n| args[args.len() - n].with(Op::UMin, bits).convert(Op::U2U, ty));
-    let count = count.with(Op::UMin, base.like(bits) - offset);
-    let (unused, is_some) = (base.like(bits) - count, count.differs(0));
-    if op == Op::BitfieldInsert {
-        let field = ((base.like(-1) >> unused) << offset).when(is_some, 0);
-        return (base & !field) | ((args[1] << offset) & field);
-    }
-    let down = if op == Op::IBitfieldExtract { Op::IShr } else { Op::UShr };
-    (base << (unused - offset)).with(down, unused).when(is_some, 0)
 }
 
 impl<'g> Val<'g> {

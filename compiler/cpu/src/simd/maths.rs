@@ -175,7 +175,7 @@ fn sine(x: Val<'_>, quarters: i64) -> Val<'_> {
     let far = || {
         // Exact to a float's precision up to about 2^28, and within -1 to 1 beyond that.
         let turns = x.convert(Op::F2F, Scalar::F64).mad(0.5 / PI, quarters as f64 / 4.0);
-        let turns = turns - turns.apply(Op::FRound);
+        let turns = turns - turns.apply(Op::FRoundEven);
         let folded = turns - (turns - turns.clamp(-0.25, 0.25)) * 2.0;
         let angle = (folded * (2.0 * PI)).convert(Op::F2F, Scalar::F32);
         let series = (angle * angle).polynomial((0..7).map(|n| (-1f64).powi(n) / factorial(2 * n + 1)));

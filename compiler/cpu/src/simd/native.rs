@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::value::{Chunks, vector_type};
 use super::{Gang, Val};
 
-fn is_test(op: Op) -> bool {
+pub(super) fn is_test(op: Op) -> bool {
     use Op::*;
     matches!(op, FEq | FNeu | FLt | FGe | IEq | INe | ILt | IGe | ULt | UGe)
 }
@@ -57,7 +57,7 @@ impl Gang {
             Op::FFloor => emit!(self, floor(a)),
             Op::FCeil => emit!(self, ceil(a)),
             Op::FTrunc => emit!(self, trunc(a)),
-            Op::FRound | Op::FRoundEven => emit!(self, nearest(a)),
+            Op::FRoundEven => emit!(self, nearest(a)),
             Op::FEq => emit!(self, fcmp(FloatCC::Equal, a, b)),
             Op::FNeu => emit!(self, fcmp(FloatCC::NotEqual, a, b)),
             Op::FLt => emit!(self, fcmp(FloatCC::LessThan, a, b)),

@@ -320,7 +320,7 @@ operators! {
     Sub sub FSub ISub;
     Mul mul FMul IMul;
     Div div FDiv UDiv;
-    Rem rem FMod UMod;
+    Rem rem UMod UMod;
     BitAnd bitand IAnd IAnd;
     BitOr bitor IOr IOr;
     BitXor bitxor IXor IXor;

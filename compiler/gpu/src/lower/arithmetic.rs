@@ -77,10 +77,8 @@ impl Emitter<'_> {
             F2F | I2I | U2U | Bitcast => false,
             _ if !is_narrow(operand) => false,
             FAdd | FSub | FMul | FFma | FNeg | FAbs | FEq | FNeu | FLt | FGe | IEq | INe => false,
-            // These are spelt out in the operand's own width.
-            FMod | FFract | FLrp | IFindMsb | UBitfieldExtract | IBitfieldExtract | BitfieldInsert => false,
             IAdd | ISub | IMul | INot | IAnd | IOr | IXor | IShl | IShr | UShr | ILt | IGe | ULt | UGe
-            | IMin | IMax | UMin | UMax | FMin | FMax | FClamp | FFloor | FCeil | FTrunc | FRoundEven => {
+            | IMin | IMax | UMin | UMax | FMin | FMax | FFract | FFloor | FCeil | FTrunc | FRoundEven => {
                 !self.gpu.is_amd()
             }
             _ => true,
@@ -90,8 +88,8 @@ impl Emitter<'_> {
     fn widened(&mut self, op: Op, args: &[Value], result: Scalar) -> Value {
         use Op::*;
         let width = u64::from(self.scalar(args[0]).bits);
-        let is_signed = matches!(op, IDiv | IMod | IRem | IMulHigh | IAbs | ISign | IMin | IMax | IClamp)
-            || matches!(op, IShr | ILt | IGe | I2F | Ldexp);
+        let is_signed =
+            matches!(op, IDiv | IRem | IMulHigh | IAbs | IMin | IMax | IShr | ILt | IGe | I2F | Ldexp);
         let widen = |&arg: &Value| match self.scalar(arg) {
             Scalar { bits: 32.., .. } => arg,
             scalar if scalar.is_float() => self.convert(F2F, arg, Scalar::F32),
@@ -152,51 +150,11 @@ impl Emitter<'_> {
                     }
                 }
             }
-            IMod => {
-                let remainder = self.op(IRem, args);
-                let signs = self.op(IXor, &[remainder, args[1]]);
-                let (differ, is_some) = (self.with_int(ILt, signs, 0), self.with_int(INe, remainder, 0));
-                let (wraps, wrapped) =
-                    (self.op(IAnd, &[differ, is_some]), self.op(IAdd, &[remainder, args[1]]));
-                self.select(wraps, wrapped, remainder)
-            }
-            ISign => {
-                let low = self.with_int(IMax, x, u64::MAX);
-                self.with_int(IMin, low, 1)
-            }
-            IClamp | UClamp => {
-                let low = self.op(if op == IClamp { IMax } else { UMax }, &[x, args[1]]);
-                self.op(if op == IClamp { IMin } else { UMin }, &[low, args[2]])
-            }
             // The count that reaches a printer is a 32-bit integer below the width.
             IShl | IShr | UShr => {
                 let count = self.convert(U2U, args[1], Scalar::I32);
                 let count = self.with_int(IAnd, count, width - 1);
                 if self.b.func.as_uint(count) == Some(0) { x } else { self.b.op(op, &[x, count]) }
-            }
-            IFindMsb => {
-                let sign = self.with_int(IShr, x, width - 1);
-                let magnitude = self.op(IXor, &[x, sign]);
-                self.op(UFindMsb, &[magnitude])
-            }
-            UBitfieldExtract => {
-                let (shifted, mask) = (self.op(UShr, &[x, args[1]]), self.low_bits(scalar, args[2]));
-                self.op(IAnd, &[shifted, mask])
-            }
-            IBitfieldExtract => {
-                let (all, zero) = (self.int(Scalar::I32, width), self.int(scalar, 0));
-                let down = self.op(ISub, &[all, args[2]]);
-                let up = self.op(ISub, &[down, args[1]]);
-                let at_top = self.op(IShl, &[x, up]);
-                let (field, is_empty) = (self.op(IShr, &[at_top, down]), self.with_int(IEq, args[2], 0));
-                self.select(is_empty, zero, field)
-            }
-            BitfieldInsert => {
-                let ones = self.low_bits(scalar, args[3]);
-                let (mask, field) = (self.op(IShl, &[ones, args[2]]), self.op(IShl, &[args[1], args[2]]));
-                let others = self.op(INot, &[mask]);
-                let (kept, field) = (self.op(IAnd, &[x, others]), self.op(IAnd, &[field, mask]));
-                self.op(IOr, &[kept, field])
             }
             _ => return None,
         })
@@ -215,14 +173,6 @@ impl Emitter<'_> {
         let half = self.with_int(Op::UShr, rest, 1);
         let sum = self.op(Op::IAdd, &[high, half]);
         self.with_int(Op::UShr, sum, shift)
-    }
-
-    /// A word with that many bits set, which may be all.
-    fn low_bits(&mut self, scalar: Scalar, count: Value) -> Value {
-        let all = self.int(scalar, u64::MAX);
-        let high = self.op(Op::IShl, &[all, count]);
-        let (low, is_all) = (self.op(Op::INot, &[high]), self.with_int(Op::UGe, count, scalar.bits.into()));
-        self.select(is_all, all, low)
     }
 
     /// The same bits, as scalars of another type. The first is the lowest.

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
 use lanescope_ir::Op::{self, *};
-use lanescope_ir::{InstFlags, Scalar, Value};
+use lanescope_ir::{Scalar, Value};
 
 use super::arithmetic::Emitter;
 
@@ -31,24 +31,8 @@ impl Emitter<'_> {
         if !self.scalar(x).is_float() {
             return None;
         }
-        let [zero, one] = [0.0, 1.0].map(|value| self.float(x, value));
+        let one = self.float(x, 1.0);
         Some(match op {
-            FMod => {
-                let quotient = self.op(FDiv, args);
-                let whole = self.op(FFloor, &[quotient]);
-                let multiple = self.op(FMul, &[args[1], whole]);
-                self.op(FSub, &[x, multiple])
-            }
-            FSign => {
-                let (minus_one, is_negative) = (self.float(x, -1.0), self.op(FLt, &[x, zero]));
-                let (rest, is_positive) = (self.select(is_negative, minus_one, x), self.op(FLt, &[zero, x]));
-                self.select(is_positive, one, rest)
-            }
-            FRound => self.op(FRoundEven, args),
-            FFract if !self.gpu.is_amd() || self.b.flags.contains(InstFlags::PRECISE) => {
-                let whole = self.op(FFloor, args);
-                self.op(FSub, &[x, whole])
-            }
             FExp => {
                 let scaled = self.with_float(FMul, x, LOG2_E);
                 self.op(FExp2, &[scaled])
@@ -75,33 +59,6 @@ impl Emitter<'_> {
             FAtan => self.angle(x, one),
             FAtan2 => self.angle(x, args[1]),
             FSinh | FCosh | FTanh | FAsinh | FAcosh | FAtanh => self.hyperbolic(op, x, one),
-            Radians => self.with_float(FMul, x, PI / 180.0),
-            Degrees => self.with_float(FMul, x, 180.0 / PI),
-            FClamp => {
-                let low = self.op(FMax, &args[..2]);
-                self.op(FMin, &[low, args[2]])
-            }
-            FLrp => {
-                let rest = self.op(FSub, &[one, args[2]]);
-                self.dot(&args[..2], &[rest, args[2]])
-            }
-            FStep => {
-                let is_below = self.op(FLt, &[args[1], x]);
-                self.select(is_below, zero, one)
-            }
-            FSmoothStep => {
-                let distances = [args[2], args[1]].map(|to| self.op(FSub, &[to, x]));
-                let ratio = self.op(FDiv, &distances);
-                let t = self.op(FClamp, &[ratio, zero, one]);
-                let (square, twice) = (self.op(FMul, &[t, t]), self.with_float(FMul, t, -2.0));
-                let rest = self.with_float(FAdd, twice, 3.0);
-                self.op(FMul, &[square, rest])
-            }
-            FIsNan => self.op(FNeu, &[x, x]),
-            FIsInf => {
-                let magnitude = self.op(FAbs, args);
-                self.with_float(FEq, magnitude, f64::INFINITY)
-            }
             Ldexp => self.scale(x, args[1]),
             FrexpSig => self.split(x).0,
             FrexpExp => {
@@ -189,7 +146,8 @@ impl Emitter<'_> {
             let step = self.select(is_large, up, step);
             (value, rest) = (self.times_power(value, step), self.op(ISub, &[rest, step]));
         }
-        let last = self.op(IClamp, &[rest, least, up]);
+        let at_least = self.op(IMax, &[rest, least]);
+        let last = self.op(IMin, &[at_least, up]);
         self.times_power(value, last)
     }
 
@@ -237,19 +195,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn derivative(&mut self, op: Op, x: Value) -> Value {
-        let axes = match op {
-            Fwidth | FwidthCoarse => [DdxCoarse, DdyCoarse],
-            FwidthFine => [DdxFine, DdyFine],
-            _ => {
-                let wide = self.convert(F2F, x, Scalar::F32);
-                let slope = self.b.op(op, &[wide]);
-                return self.convert(F2F, slope, self.scalar(x));
-            }
-        };
-        let slopes = axes.map(|axis| {
-            let slope = self.derivative(axis, x);
-            self.op(FAbs, &[slope])
-        });
-        self.op(FAdd, &slopes)
+        let wide = self.convert(F2F, x, Scalar::F32);
+        let slope = self.b.op(op, &[wide]);
+        self.convert(F2F, slope, self.scalar(x))
     }
 }

@@ -10,7 +10,6 @@
 mod arithmetic;
 mod copies;
 mod functions;
-mod geometry;
 mod indirect;
 mod lanes;
 mod scalarise;
@@ -21,8 +20,8 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 use lanescope_ir::layout::Layouts;
 use lanescope_ir::{
-    Constant, EntryPoint, ExecutionMode, Function, Global, ImageOperands, Imm, Inst, InstData, Module, Op,
-    Rewrite, Scalar, Space, Stage, Type, Value, validate,
+    Constant, EntryPoint, ExecutionMode, Function, Global, Hardware, ImageOperands, Imm, Inst, InstData,
+    Module, Op, Rewrite, Scalar, Space, Stage, Type, Value, validate,
 };
 use lanescope_passes::analysis::divergence::Divergence;
 use lanescope_passes::lower::subgroups::{Filter, Machine, Profile, ProfileSpec, lower_subgroups};
@@ -70,6 +69,12 @@ pub fn lower(module: &Module, entry: &EntryPoint, gpu: Gpu, lanes: u32) -> Resul
     if invocations(entry).is_some_and(|count| count.is_multiple_of(lanes.into())) {
         decide_full_ballots(&mut func, lanes);
     }
+    func.expand(Hardware {
+        has_fma: true,
+        has_halves: true,
+        has_samplers: true,
+        instructions: if gpu.is_amd() { &[Op::FRsq, Op::FFract] } else { &[Op::FRsq] },
+    });
     let mut func = scalarise::scalarise(&func, gpu, lanes)?;
     number_values(&mut func);
     remove_dead_code(&mut func);
@@ -225,6 +230,7 @@ fn check_operation(inst: &InstData) -> Outcome {
             })
         }
         Imm::Image(operands) if operands.contains(ImageOperands::SPARSE) => lack("sparse images"),
+        _ if inst.op == Op::Recode => lack("`recode`"),
         Imm::Callee(name) => lack(format!("calls, and `{name}` cannot be inlined")),
         _ => Ok(()),
     }

@@ -221,15 +221,13 @@ impl Scalariser<'_> {
             (op, _) if op.traits().contains(Traits::DERIVATIVE) => {
                 all().map(|value| self.e.derivative(op, value)).collect()
             }
-            (op, _) if op.is_evaluable() => {
-                let types: Vec<_> = data.args.iter().map(|&arg| old.ty(arg)).collect();
-                self.e.on_whole(op, &args, &types, ty).unwrap_or_else(|| {
-                    let component = |n: usize| {
-                        let operands: Values = args.iter().map(|arg| arg[n.min(arg.len() - 1)]).collect();
-                        self.e.typed(op, &operands, scalar)
-                    };
-                    (0..ty.components()).map(component).collect()
-                })
+            (Op::Bitcast, _) => self.e.reinterpret(&args[0], scalar),
+            (op, _) if op.works_by_component() => {
+                let component = |n: usize| {
+                    let operands: Values = args.iter().map(|arg| arg[n]).collect();
+                    self.e.typed(op, &operands, scalar)
+                };
+                (0..ty.components()).map(component).collect()
             }
             (op, imm) => self.keep(op, imm.clone(), &args, ty),
         })

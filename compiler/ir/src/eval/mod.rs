@@ -1,10 +1,10 @@
 //! The evaluator behind constant expressions, folding and interpreting.
 //!
-//! Floats are computed as `f64` with `libm` and rounded once to their width, so the result is the
-//! same on every host, and exact for the four operations and the square root.
+//! A primitive opcode on floats is computed as `f64` with `libm` and rounded once to its width, so the
+//! result is the same on every host, and exact for the four operations and the square root. A composite
+//! opcode is evaluated step by step, through its expansion.
 
-pub(crate) mod composite;
-pub(crate) mod geometry;
+pub(crate) mod aggregate;
 pub(crate) mod numeric;
 #[cfg(test)]
 mod tests;
@@ -12,33 +12,39 @@ mod tests;
 use smallvec::SmallVec;
 
 use crate::constant::Constant;
+use crate::expand::sample::Footprint;
+use crate::expand::{self, Formula, Term};
+use crate::function::InstFlags;
 use crate::immediate::Imm;
 use crate::op::Op;
 use crate::types::{Scalar, Type};
 
-/// How an opcode gets its value. The first eight work component by component, and a scalar operand
-/// serves every component.
+/// How an opcode gets its value. The first six work component by component.
 #[derive(Clone, Copy)]
 pub(crate) enum Eval {
     Int1(fn(Number) -> u64),
     Int2(fn(Number, Number) -> u64),
-    Int3(fn(Number, Number, Number) -> u64),
     Float1(fn(f64) -> f64),
     Float2(fn(f64, f64) -> f64),
-    Float3(fn(f64, f64, f64) -> f64),
     FloatTest(fn(f64, f64) -> bool),
     /// It is given the type of the result too.
     Each(fn(&[Number], Scalar) -> u64),
-    /// On whole float vectors and matrices.
-    Floats(fn(&[geometry::Matrix]) -> geometry::Floats),
     Whole(fn(&Operands<'_>) -> Option<Constant>),
+    /// A formula, on the operands as they are.
+    Expand(Formula),
+    /// A formula that takes halves as 32-bit floats, and rounds its result once.
+    ExpandFloats(Formula),
+    /// A formula that takes narrow integers sign-extended to 32 bits.
+    ExpandSigned(Formula),
+    ExpandSample(for<'a> fn(&Footprint<'a>) -> Term<'a>),
     /// It depends on more than its operands.
     Never,
 }
 
 impl Eval {
     pub(crate) fn is_by_component(self) -> bool {
-        !matches!(self, Eval::Floats(_) | Eval::Whole(_) | Eval::Never)
+        use Eval::*;
+        matches!(self, Int1(_) | Int2(_) | Float1(_) | Float2(_) | FloatTest(_) | Each(_))
     }
 
     /// One component of the result, not yet cut to width, if it works component by component.
@@ -46,13 +52,11 @@ impl Eval {
         match self {
             Eval::Int1(f) => f(a[0]),
             Eval::Int2(f) => f(a[0], a[1]),
-            Eval::Int3(f) => f(a[0], a[1], a[2]),
             Eval::Float1(f) => result.encode_float(f(a[0].float())),
             Eval::Float2(f) => result.encode_float(f(a[0].float(), a[1].float())),
-            Eval::Float3(f) => result.encode_float(f(a[0].float(), a[1].float(), a[2].float())),
-            Eval::FloatTest(f) => f(a[0].float(), a[a.len() - 1].float()).into(),
+            Eval::FloatTest(f) => f(a[0].float(), a[1].float()).into(),
             Eval::Each(f) => f(a, result),
-            Eval::Floats(_) | Eval::Whole(_) | Eval::Never => unreachable!("it takes whole operands"),
+            _ => unreachable!("it takes whole operands"),
         }
     }
 }
@@ -122,31 +126,29 @@ impl Operands<'_> {
         });
         Some(Constant::from_components(self.result, components))
     }
-
-    fn floats(&self, values: impl IntoIterator<Item = f64>) -> Option<Constant> {
-        let scalar = self.result.scalar()?;
-        Some(Constant::from_components(
-            self.result,
-            values.into_iter().map(|value| scalar.encode_float(value)),
-        ))
-    }
 }
 
 /// The value of a well-typed instruction, if its operands are known and alone decide it.
 pub fn evaluate(op: Op, imm: &Imm, args: &[&Constant], result: &Type) -> Option<Constant> {
+    evaluate_with(InstFlags::empty(), op, imm, args, result)
+}
+
+/// As [`evaluate`], for an instruction with these flags: a `precise` one fuses nothing.
+pub fn evaluate_with(
+    flags: InstFlags,
+    op: Op,
+    imm: &Imm,
+    args: &[&Constant],
+    result: &Type,
+) -> Option<Constant> {
     // SPIR-V has no constant addresses.
-    if !args.iter().all(|arg| arg.is_known()) || *result == Type::ADDRESS {
+    if !op.is_evaluable() || !args.iter().all(|arg| arg.is_known()) || *result == Type::ADDRESS {
         return None;
     }
     let operands = Operands { imm, args, result };
     match op.eval() {
-        Eval::Floats(f) => {
-            let matrices: SmallVec<[_; 3]> =
-                args.iter().map(|arg| geometry::Matrix::of(arg)).collect::<Option<_>>()?;
-            operands.floats(f(&matrices))
-        }
+        _ if op.is_composite() => expand::fold(op, flags, args, result),
         Eval::Whole(f) => f(&operands),
-        Eval::Never => None,
         by_component => operands.map(|args, result| by_component.component(args, result)),
     }
 }

@@ -1,6 +1,6 @@
 //! Counts the turns of a loop by running its counter.
 
-use lanescope_ir::{Constant, Function, Inst, InstData, Op, Value, ValueDef, evaluate};
+use lanescope_ir::{Constant, Function, Inst, InstData, Op, Value, ValueDef, evaluate_with};
 use smallvec::SmallVec;
 
 use crate::edit::{Jumps, contents, is_jump, terminator};
@@ -70,11 +70,11 @@ impl Turn<'_> {
         }
         match func[value].def {
             ValueDef::Result(inst) => {
-                let InstData { op, imm, args, .. } = &func[inst];
+                let InstData { op, imm, args, flags, .. } = &func[inst];
                 let depth = Some(depth).filter(|_| func.is_predictable(*op, args, func.ty(value)))?;
                 let args = args.iter().map(|&arg| self.evaluate(arg, depth.checked_sub(1)?));
                 let args: SmallVec<[_; 2]> = args.collect::<Option<_>>()?;
-                evaluate(*op, imm, &args.iter().collect::<SmallVec<[_; 2]>>(), func.ty(value))
+                evaluate_with(*flags, *op, imm, &args.iter().collect::<SmallVec<[_; 2]>>(), func.ty(value))
             }
             ValueDef::Param(_) => {
                 let position =

@@ -20,9 +20,11 @@ pub(super) fn value_of(func: &Function, inst: Inst) -> Option<Constant> {
     if is_composite && args.iter().all(|arg| arg.is_undefined()) {
         return Some(Constant::undefined(ty));
     }
+    if args.iter().all(|arg| arg.is_known()) {
+        return func.fold(data.flags, data.op, &data.imm, &data.args, ty);
+    }
     let mut budget = MAX_SPEC_OPERANDS;
-    let can_apply = args.iter().all(|arg| arg.is_known())
-        || (may_specialize(data.op, ty) && args.iter().all(|arg| fits(arg, &mut budget)));
+    let can_apply = may_specialize(data.op, ty) && args.iter().all(|arg| fits(arg, &mut budget));
     (can_apply && func.is_predictable(data.op, &data.args, ty))
         .then(|| Constant::apply(data.op, &data.imm, &args, ty))?
 }

@@ -116,7 +116,8 @@ impl Emitter {
         };
         // Rebuilding an aggregate for each insertion would take time that grows with its size.
         let values: Values = args.iter().map(|arg| arg.value).collect();
-        let known = ty.scalar().and_then(|_| self.func.borrow().fold(op, &imm, &values, &ty));
+        let known =
+            ty.scalar().and_then(|_| self.func.borrow().fold(self.flags.get(), op, &imm, &values, &ty));
         known.map_or_else(|| self.add_result(self.inst(op, imm, args), &ty), |known| self.constant(known))
     }
 

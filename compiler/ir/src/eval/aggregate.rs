@@ -35,26 +35,9 @@ pub(crate) fn swizzle(operands: &Operands<'_>) -> Option<Constant> {
     Some(Constant::from_components(operands.result, operands.imm.indices().iter().map(pick)))
 }
 
-/// An index out of range reads zero.
-pub(crate) fn extract_dynamic(operands: &Operands<'_>) -> Option<Constant> {
-    let part = u32::try_from(operands.args[1].as_uint()?).ok().and_then(|index| operands.args[0].part(index));
-    Some(part.unwrap_or_else(|| Constant::zero(operands.result)))
-}
-
-/// An index out of range changes nothing.
-pub(crate) fn insert_dynamic(operands: &Operands<'_>) -> Option<Constant> {
-    let index = u32::try_from(operands.args[2].as_uint()?).unwrap_or(u32::MAX);
-    with_part(operands.args[0], &[index], operands.args[1])
-}
-
 pub(crate) fn select(operands: &Operands<'_>) -> Option<Constant> {
     match operands.args[0].as_uint() {
         Some(condition) => Some(operands.args[2 - condition as usize].clone()),
         None => operands.map(|args, _| args[2 - args[0].bits as usize].bits),
     }
-}
-
-/// `decisive` if any component is, and its opposite otherwise.
-pub(crate) fn vote(operands: &Operands<'_>, decisive: bool) -> Option<Constant> {
-    Some(Constant::bool(operands.args[0].components()?.contains(&decisive.into()) == decisive))
 }

@@ -1,3 +1,6 @@
+mod stages;
+mod stepping;
+
 use expect_test::{Expect, expect};
 use lanescope_ir::text::parse;
 use lanescope_ir::{ImageFormat, validate};
@@ -9,9 +12,9 @@ use crate::interpret;
 
 const OUT: Binding = Binding { set: 0, binding: 0, element: 0 };
 
-/// Runs eight invocations in subgroups of four. `body` has `%id`, and `%out` to store a word to.
-fn outcome(declarations: &str, body: &str, mut resources: Resources) -> String {
-    let text = format!(
+/// A compute shader of eight invocations. `body` has `%id`, and `%out` to store a word to.
+fn shader(declarations: &str, body: &str) -> String {
+    format!(
         "block Out {{ words: [i32, stride 4] [Offset(0)] }}
         storage @out: Out [Binding(0), DescriptorSet(0)]
         entry comp main = main {{ workgroup_size 8, 1, 1 }}
@@ -23,16 +26,23 @@ fn outcome(declarations: &str, body: &str, mut resources: Resources) -> String {
           {body}
           return
         }}"
-    );
+    )
+}
+
+fn words(bytes: &[u8]) -> Vec<i32> {
+    bytes.as_chunks().0.iter().map(|&word| i32::from_le_bytes(word)).collect()
+}
+
+/// Runs it in subgroups of four.
+fn outcome(declarations: &str, body: &str, mut resources: Resources) -> String {
+    let text = shader(declarations, body);
     let line = |at: lanescope_source::Span| text[at.start as usize..].lines().next().unwrap();
     let module = parse(&text).unwrap_or_else(|fault| panic!("{} at {}", fault.message, line(fault.at)));
     validate(&module).unwrap();
     resources.buffers.insert(OUT, vec![0; 32]);
     let dispatch = Dispatch { subgroup_size: 4, max_steps: 10_000, ..Dispatch::default() };
     let outcome = interpret(&module, &module.entry_points[0], dispatch, &mut resources, &mut |_| {});
-    let words: Vec<_> =
-        resources.buffers[&OUT].as_chunks().0.iter().map(|&word| i32::from_le_bytes(word)).collect();
-    let mut report = format!("{words:?}");
+    let mut report = format!("{:?}", words(&resources.buffers[&OUT]));
     let fault = match outcome.result {
         Err(Stop::Unbound(message)) => return message,
         Err(Stop::Fault(fault) | Stop::OutOfSteps(fault)) => Some(fault),
@@ -130,6 +140,46 @@ fn a_barrier_needs_every_invocation_that_is_still_running() {
         expect![[r#"
         [0, 0, 0, 0, 0, 18, 18, 18]
         Warning at `barrier<wait Workgroup, Workgroup, acquire_release, workgroup_memory>`: only 3 of the workgroup's 8 invocations reach this barrier, as the others have returned; invocation (0, 0, 0) of workgroup (0, 0, 0) does not"#]],
+    );
+}
+
+#[test]
+fn subgroups_have_to_meet_at_one_instance_of_a_barrier() {
+    let wait = "barrier<wait Workgroup, Workgroup, acquire_release, workgroup_memory>";
+    let first = "%first: bool = ult %id, 4";
+    // The second subgroup ends before the first goes on, though in the program's order it returns later.
+    check(
+        "",
+        &format!("{first}\nif %first {{\n{wait}\n}}"),
+        expect![[r#"
+        [0, 0, 0, 0, 0, 0, 0, 0]
+        Error at `barrier<wait Workgroup, Workgroup, acquire_release, workgroup_memory>`: only 4 of the workgroup's 8 invocations reach this barrier; invocation (4, 0, 0) of workgroup (0, 0, 0) does not"#]],
+    );
+    check(
+        "",
+        &format!("{first}\nif %first {{}} else {{ return }}\n{wait}"),
+        expect![[r#"
+        [0, 0, 0, 0, 0, 0, 0, 0]
+        Warning at `barrier<wait Workgroup, Workgroup, acquire_release, workgroup_memory>`: only 4 of the workgroup's 8 invocations reach this barrier, as the others have returned; invocation (4, 0, 0) of workgroup (0, 0, 0) does not"#]],
+    );
+    let own_turn = format!(
+        "%own: i32 = load_system_value<SubgroupId>
+        loop (%turn: i32 = 0) {{
+          %is_own: bool = ieq %turn, %own
+          if %is_own {{
+            {wait}
+            break
+          }}
+          %next: i32 = iadd %turn, 1
+          continue %next
+        }}"
+    );
+    check(
+        "",
+        &own_turn,
+        expect![[r#"
+        [0, 0, 0, 0, 0, 0, 0, 0]
+        Error at `barrier<wait Workgroup, Workgroup, acquire_release, workgroup_memory>`: only 4 of the workgroup's 8 invocations reach this barrier; invocation (4, 0, 0) of workgroup (0, 0, 0) does not"#]],
     );
 }
 

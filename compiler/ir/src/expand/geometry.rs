@@ -1,0 +1,56 @@
+//! The formulas of the geometric functions, as the GLSL specification gives them.
+
+use super::Term;
+use crate::op::Op;
+
+/// The products of each pair, added from the first on.
+pub(super) fn sum_of_products<'a>(left: &[Term<'a>], right: &[Term<'a>]) -> Term<'a> {
+    left.iter().zip(right).skip(1).fold(left[0] * right[0], |sum, (a, &b)| a.mul_add(b, sum))
+}
+
+pub(crate) fn dot<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    sum_of_products(&a.parts(), &b.parts())
+}
+
+fn squared_length(vector: Term<'_>) -> Term<'_> {
+    let components = vector.parts();
+    sum_of_products(&components, &components)
+}
+
+pub(crate) fn length(vector: Term<'_>) -> Term<'_> {
+    match vector.ty().components() {
+        1 => vector.apply(Op::FAbs),
+        _ => squared_length(vector).apply(Op::FSqrt),
+    }
+}
+
+pub(crate) fn normalize<'a>(args: &[Term<'a>]) -> Term<'a> {
+    let vector = args[0];
+    match vector.ty().components() {
+        1 => vector / length(vector),
+        _ => vector * squared_length(vector).apply(Op::FRsq),
+    }
+}
+
+/// It is not fused, so the product of a vector with itself is exactly zero.
+pub(crate) fn cross<'a>(args: &[Term<'a>]) -> Term<'a> {
+    let (a, b, next, last) = (args[0], args[1], &[1, 2, 0], &[2, 0, 1]);
+    a.swizzle(next) * b.swizzle(last) - a.swizzle(last) * b.swizzle(next)
+}
+
+pub(crate) fn face_forward<'a>(args: &[Term<'a>]) -> Term<'a> {
+    let (normal, incident, reference) = (args[0], args[1], args[2]);
+    normal.when(dot(reference, incident).below(0.0), -normal)
+}
+
+pub(crate) fn reflect<'a>(args: &[Term<'a>]) -> Term<'a> {
+    let (incident, normal) = (args[0], args[1]);
+    incident - dot(normal, incident) * 2.0 * normal
+}
+
+pub(crate) fn refract<'a>(args: &[Term<'a>]) -> Term<'a> {
+    let (incident, normal, eta) = (args[0], args[1], args[2]);
+    let (cosine, one) = (dot(normal, incident), eta.like(1.0));
+    let k = one - eta * eta * (one - cosine * cosine);
+    (eta * incident - (eta * cosine + k.apply(Op::FSqrt)) * normal).unless(k.below(0.0), 0.0)
+}
