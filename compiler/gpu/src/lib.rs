@@ -16,15 +16,15 @@ pub use lower::{Lowered, lower};
 pub use target::Gpu;
 
 /// What a target cannot do, as the words after "does not support".
-struct Lack(String);
+struct Unsupported(String);
 
-type Outcome<T = ()> = Result<T, Lack>;
+type Outcome<T = ()> = Result<T, Unsupported>;
 
-fn lack<T>(what: impl Into<String>) -> Outcome<T> {
-    Err(Lack(what.into()))
+fn unsupported<T>(what: impl Into<String>) -> Outcome<T> {
+    Err(Unsupported(what.into()))
 }
 
-impl Lack {
+impl Unsupported {
     fn at(self, span: lanescope_source::Span, gpu: Gpu) -> lanescope_source::Diagnostic {
         lanescope_source::Diagnostic::error(
             lanescope_source::Code::Unsupported,

@@ -34,6 +34,8 @@ pub(crate) struct OpenRegion {
     pub region: usize,
     /// Of the next instruction, or of the construct or call that the next entry of the stack is for.
     pub position: usize,
+    /// The statement that it is in the middle of.
+    statement: Option<Loc>,
     /// The lanes that wait at the start of each region, and those that wait at the construct's end.
     entering: SmallVec<[Mask; 2]>,
     leaving: Mask,
@@ -50,8 +52,6 @@ pub(crate) struct Subgroup {
     pub is_waiting: bool,
     /// What it has spent of the limit on steps.
     pub steps: u64,
-    /// Where the statement that it is running came from.
-    statement: Option<Loc>,
 }
 
 impl Subgroup {
@@ -76,15 +76,18 @@ impl Subgroup {
         self.stack.last_mut().expect("the subgroup is running").position += count;
     }
 
-    /// Whether the next instruction begins a statement, which is so only when first asked. One does if it is
-    /// the first of a region, or came from another place in the source than the one before.
-    pub(crate) fn begins_statement(&mut self, inst: &InstData) -> bool {
-        !inst.loc.span.is_none() && self.statement.replace(inst.loc) != Some(inst.loc)
+    /// Notes the statement of the next instruction, and says whether that is a new one. A statement goes on
+    /// through the calls and the branches within it.
+    pub(crate) fn enter_statement(&mut self, statement: Option<Loc>) -> bool {
+        let open = self.stack.last_mut().expect("the subgroup is running");
+        statement.is_some() && std::mem::replace(&mut open.statement, statement) != statement
     }
 
     /// Some lane must be `entering`.
     fn open(&mut self, function: usize, construct: Option<Inst>, entering: SmallVec<[Mask; 2]>) {
+        let statement = construct.and_then(|_| self.innermost().statement);
         self.stack.push(OpenRegion {
+            statement,
             function,
             construct,
             turn: 0,
@@ -100,9 +103,11 @@ impl Subgroup {
     fn enter_next_region(&mut self) -> bool {
         let Some(open) = self.stack.last_mut() else { return false };
         let Some(region) = open.entering.iter().position(|&lanes| lanes != 0) else { return false };
-        open.turn += u64::from(region < open.region);
+        if region < open.region {
+            (open.turn, open.statement) = (open.turn + 1, None);
+        }
         (open.region, open.position) = (region, 0);
-        (self.active, self.statement) = (std::mem::take(&mut open.entering[region]), None);
+        self.active = std::mem::take(&mut open.entering[region]);
         true
     }
 }
@@ -194,7 +199,7 @@ impl Machine {
             }
             let Some(closed) = subgroup.stack.pop() else { return };
             if closed.leaving != 0 {
-                (subgroup.active, subgroup.statement) = (closed.leaving, None);
+                subgroup.active = closed.leaving;
                 if closed.construct.is_none() {
                     self.receive_result(closed.function);
                 }

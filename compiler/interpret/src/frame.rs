@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use lanescope_ir::layout::{Layout, Layouts};
-use lanescope_ir::{Function, Inst, Op, Region, Value};
+use lanescope_ir::{Function, Home, Inst, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
 use crate::memory::{Address, Pointer};
@@ -128,6 +128,12 @@ impl Plan {
     pub(crate) fn new(func: &Function, layouts: &mut Layouts, lanes: usize) -> Plan {
         let mut last_users = SecondaryMap::new();
         find_last_users(func, &func.body, &mut Vec::new(), &mut SecondaryMap::new(), &mut last_users);
+        for variable in &func.debug.variables {
+            // A debugger may ask for it anywhere in its scope.
+            if let Home::Value(value) = variable.home {
+                last_users[value] = None;
+            }
+        }
         let mut dying = SecondaryMap::<Inst, Vec<Value>>::new();
         last_users
             .iter()

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use cranelift_entity::PrimaryMap;
 use indexmap::{IndexMap, IndexSet};
 use lanescope_ir::layout::Layouts;
-use lanescope_ir::{EntryPoint, Expansions, Function, Hardware, Imm, Inst, InstData, Module, Op, Scope};
+use lanescope_ir::{EntryPoint, Expansions, Function, Hardware, Imm, Inst, InstData, Loc, Module, Op, Scope};
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::FxBuildHasher;
@@ -25,6 +26,7 @@ pub(crate) struct Program {
     /// The functions that the entry point reaches, with their composite instructions expanded.
     pub module: Module,
     expansions: Vec<Expansions>,
+    statements: Vec<PrimaryMap<Inst, Option<Loc>>>,
     pub entry: EntryPoint,
     /// The number of the entry point's function.
     pub main: usize,
@@ -39,7 +41,11 @@ impl Program {
             module.add_function(Arc::new(func));
         }
         let main = module.functions.get_index_of(&entry.function).expect("the module is valid");
-        Program { module, expansions, entry: entry.clone(), main }
+        let statements = module
+            .functions
+            .values()
+            .map(|func| func.insts.values().map(|inst| statement_of(func, inst.loc)).collect());
+        Program { statements: statements.collect(), module, expansions, entry: entry.clone(), main }
     }
 
     pub(crate) fn function(&self, index: usize) -> &Function {
@@ -56,6 +62,13 @@ impl Program {
     pub(crate) fn location(&self, open: &OpenRegion) -> Location<'_> {
         Location { function: self.function(open.function), inst: self.rest_of(open)[0] }
     }
+}
+
+/// Where the function does not list its statements, or the code was inlined, each span counts as one.
+fn statement_of(func: &Function, loc: Loc) -> Option<Loc> {
+    let is_listed = !func.debug.statements.is_empty() && loc.inlined_at.is_none();
+    let span = if is_listed { func.debug.statement_at(loc.span)? } else { loc.span };
+    (!span.is_none()).then_some(Loc { span, ..loc })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -185,7 +198,9 @@ impl Machine {
         let (func, expansions) = (program.function(function), &program.expansions[function]);
         let (inst, data) = (rest[0], &func[rest[0]]);
         self.switch_frame(function);
-        if self.workgroup.subgroup_mut().begins_statement(data) && observer.statement(self) == Control::Pause
+        let statement = program.statements[function][inst];
+        if self.workgroup.subgroup_mut().enter_statement(statement)
+            && observer.statement(self) == Control::Pause
         {
             return Ok(Control::Pause);
         }

@@ -139,7 +139,8 @@ impl Machine {
         innermost.rev().map(|scope| self.program.location(scope)).collect()
     }
 
-    /// The bits of each scalar of a value in one lane. They last only until the value's last use.
+    /// The bits of each scalar of a value in one lane. Unless a source variable has its home there,
+    /// they last only until the value's last use.
     pub fn value(&self, function: &Function, value: Value, lane: usize) -> Vec<u64> {
         let index = self
             .program

@@ -12,7 +12,7 @@ impl<'g> Lowering<'g> {
     pub(super) fn pointer(&self, value: Value) -> Lowered<Pointer<'g>> {
         match &self.items[value] {
             Item::Pointer(pointer) => Ok(pointer.clone()),
-            _ => self.lacks("a pointer that points to no variable"),
+            _ => self.unsupported("a pointer that points to no variable"),
         }
     }
 
@@ -25,7 +25,8 @@ impl<'g> Lowering<'g> {
         let (mut types, layout, mut words) =
             (self.word_types(ty)?.into_iter(), self.layouts.of(ty), Vec::new());
         if layout.extent(matrix) > MAX_BUFFER_BYTES / 128 {
-            return self.lacks(format_args!("a value that spans more than {} bytes", MAX_BUFFER_BYTES / 128));
+            return self
+                .unsupported(format_args!("a value that spans more than {} bytes", MAX_BUFFER_BYTES / 128));
         }
         layout.each_offset(matrix, |offset, _| {
             words.extend(types.next().map(|ty| Word { ty, offset: offset as i32 }))
@@ -54,8 +55,9 @@ impl<'g> Lowering<'g> {
                 let field = &layout.fields()[inst.imm.indices()[0] as usize];
                 (whole.offset, whole.matrix) = (whole.offset.saturating_add(field.offset), field.matrix);
                 if whole.offset > MAX_BUFFER_BYTES {
-                    return self
-                        .lacks(format_args!("a member more than {MAX_BUFFER_BYTES} bytes into a block"));
+                    return self.unsupported(format_args!(
+                        "a member more than {MAX_BUFFER_BYTES} bytes into a block"
+                    ));
                 }
                 Ok(whole)
             }
@@ -71,7 +73,7 @@ impl<'g> Lowering<'g> {
             }
             _ => {
                 let Some((count, stride)) = layout.elements(whole.matrix) else {
-                    return self.lacks(format_args!("values of type `{ty}`"));
+                    return self.unsupported(format_args!("values of type `{ty}`"));
                 };
                 Ok(whole.element(self.word(inst.args[1])?, stride, count))
             }
@@ -86,7 +88,7 @@ impl<'g> Lowering<'g> {
         }
         match self.pointer(inst.args[0])? {
             Pointer { root: Root::Region { .. } | Root::Raw, base, offset, .. } => Ok(base + offset as i64),
-            _ => self.lacks("taking this address"),
+            _ => self.unsupported("taking this address"),
         }
     }
 
@@ -121,7 +123,7 @@ impl<'g> Lowering<'g> {
         match (inst.op, pointer.root) {
             (Op::ArrayLength, _) => return Ok(vec![self.array_length(&pointer, ty)]),
             (_, Root::Handle) => return Ok(vec![pointer.base, pointer.base + i64::from(field::SAMPLER)]),
-            (_, Root::Descriptors(_)) => return self.lacks("copying an array of descriptors"),
+            (_, Root::Descriptors(_)) => return self.unsupported("copying an array of descriptors"),
             (Op::StoreDeref, _) if self.storage.tables.contains_key(&inst.args[0]) => return Ok(Vec::new()),
             _ => {}
         }
@@ -136,7 +138,7 @@ impl<'g> Lowering<'g> {
             return Ok(Vec::new());
         };
         if pointer.root == Root::Interleaved {
-            return self.lacks("atomics on an invocation's own variables");
+            return self.unsupported("atomics on an invocation's own variables");
         }
         let in_lane = |place: Place<'g>, values: &[Val<'g>]| {
             let update = |(n, word): (usize, &Word)| {

@@ -27,7 +27,7 @@ impl<'g> Lowering<'g> {
             Extract | Insert => {
                 let first = self.layouts.of(self.func.ty(inst.args[0])).word_at(inst.imm.indices());
                 let Some((before, rest)) = args[0].split_at_checked(first) else {
-                    return self.lacks("a constant index beyond its array");
+                    return self.unsupported("a constant index beyond its array");
                 };
                 let zeros = types.iter().map(|&ty| g.constant(ty, 0));
                 let words = match args.get(1) {
@@ -45,7 +45,7 @@ impl<'g> Lowering<'g> {
             F2F | F2I | F2U | I2F | U2F | I2I | U2U => by_component(&|own| own[0].convert(op, scalar)),
             Bitcast => regroup(&args[0], scalar),
             _ if Gang::computes(op) => by_component(&|own| g.apply(op, own)),
-            _ => return self.lacks(format_args!("`{}`", op.name())),
+            _ => return self.unsupported(format_args!("`{}`", op.name())),
         })
     }
 }

@@ -191,7 +191,7 @@ impl<'g> Lowering<'g> {
                 self.back_edge(target, &values);
                 return Ok(());
             }
-            (Op::OpaqueExit, _) => return self.lacks("this way to end an invocation"),
+            (Op::OpaqueExit, _) => return self.unsupported("this way to end an invocation"),
             (Op::Terminate, _) => self.discard(),
             _ => {}
         }

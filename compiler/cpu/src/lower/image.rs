@@ -80,7 +80,7 @@ impl<'g> Lowering<'g> {
         at: &[Val<'g>],
     ) -> Lowered<Pointer<'g>> {
         if image.multisampled {
-            return self.lacks("multisampled images");
+            return self.unsupported("multisampled images");
         }
         let used = if image.dim == Dim::Cube { 3 } else { image.size_components().into() };
         let (mut pointer, mut index) = (Pointer::new(Root::Buffer, descriptor), self.g.i32(0));
@@ -145,7 +145,11 @@ impl<'g> Lowering<'g> {
     pub(super) fn texture(&mut self, inst: &InstData, present: Optional) -> Lowered<Words<'g>> {
         let (g, image) = (self.g, self.func.ty(inst.args[0]).as_image().expect("it takes an image"));
         if image.multisampled || present.contains(Optional::SPARSE) {
-            return self.lacks(if image.multisampled { "multisampled images" } else { "sparse images" });
+            return self.unsupported(if image.multisampled {
+                "multisampled images"
+            } else {
+                "sparse images"
+            });
         }
         let descriptor = self.word(inst.args[0])?;
         let words = match inst.op {
@@ -176,11 +180,11 @@ impl<'g> Lowering<'g> {
                 }
                 self.read_texel(image, &pointer)
             }
-            op => return self.lacks(format_args!("`{}`", op.name())),
+            op => return self.unsupported(format_args!("`{}`", op.name())),
         };
         let scalar = self.func.ty(inst.result()).scalar().unwrap_or(Scalar::I32);
         if scalar.is_float() != words[0].ty().is_float() {
-            return self.lacks("an image whose format is of another kind than its texels");
+            return self.unsupported("an image whose format is of another kind than its texels");
         }
         Ok(words.into_iter().map(|word| resized(word, scalar, image)).collect())
     }

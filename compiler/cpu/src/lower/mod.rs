@@ -165,7 +165,7 @@ fn unsupported(at: Span, what: impl Display) -> Diagnostic {
 }
 
 impl<'g> Lowering<'g> {
-    fn lacks<T>(&self, what: impl Display) -> Lowered<T> {
+    fn unsupported<T>(&self, what: impl Display) -> Lowered<T> {
         Err(unsupported(self.span, what))
     }
 
@@ -187,17 +187,20 @@ impl<'g> Lowering<'g> {
             Some(())
         }
         if ty.scalar().is_none() && self.layouts.of(ty).words > MAX_WORDS {
-            return self.lacks(format_args!("copying a value of more than {MAX_WORDS} scalars"));
+            return self.unsupported(format_args!("copying a value of more than {MAX_WORDS} scalars"));
         }
         let mut all = Vec::new();
-        collect(ty, &mut all).map_or_else(|| self.lacks(format_args!("values of type `{ty}`")), |()| Ok(all))
+        collect(ty, &mut all)
+            .map_or_else(|| self.unsupported(format_args!("values of type `{ty}`")), |()| Ok(all))
     }
 
     fn words(&mut self, value: Value) -> Lowered<Rc<[Val<'g>]>> {
         if let Item::Words(words) = &self.items[value] {
             return Ok(words.clone());
         }
-        let Some(constant) = self.func.as_constant(value) else { return self.lacks("a pointer as a value") };
+        let Some(constant) = self.func.as_constant(value) else {
+            return self.unsupported("a pointer as a value");
+        };
         let types = self.word_types(constant.ty())?;
         let words: Rc<[_]> = types
             .into_iter()
@@ -235,7 +238,7 @@ impl<'g> Lowering<'g> {
         self.span = if span.is_none() { self.span } else { span };
         self.g.set_origin(Some(self.expansions.origin(inst).index() as u32));
         if self.g.instructions() > MAX_INSTRUCTIONS {
-            return self.lacks(format_args!("a shader of more than {MAX_INSTRUCTIONS} instructions"));
+            return self.unsupported(format_args!("a shader of more than {MAX_INSTRUCTIONS} instructions"));
         }
         Ok(())
     }

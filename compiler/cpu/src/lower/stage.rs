@@ -76,7 +76,7 @@ impl<'g> Lowering<'g> {
 
     pub(super) fn input(&mut self, global: &Global) -> Lowered<Pointer<'g>> {
         if !matches!(self.interface.stage, Stage::Vertex | Stage::Fragment) {
-            return self.lacks(format_args!("the input `{}`", global.name));
+            return self.unsupported(format_args!("the input `{}`", global.name));
         }
         Ok(self.stream(global, Source::Input))
     }
@@ -109,7 +109,7 @@ impl<'g> Lowering<'g> {
             (PointCoord | SamplePosition, _) => vec![float(0.5); 2],
             (FrontFacing, _) => vec![g.bool(true)],
             (HelperInvocation, Some(survivors)) => vec![!survivors],
-            _ => return self.lacks(format_args!("the built-in `{built_in:?}`")),
+            _ => return self.unsupported(format_args!("the built-in `{built_in:?}`")),
         })
     }
 
@@ -136,9 +136,9 @@ impl<'g> Lowering<'g> {
                     .collect())
             }
             op if op.traits().contains(Traits::DERIVATIVE) && self.interface.stage != Stage::Fragment => {
-                self.lacks("derivatives outside fragment shaders")
+                self.unsupported("derivatives outside fragment shaders")
             }
-            op => self.lacks(format_args!("`{}`", op.name())),
+            op => self.unsupported(format_args!("`{}`", op.name())),
         }
     }
 
@@ -147,7 +147,7 @@ impl<'g> Lowering<'g> {
         let (Some("NonSemantic.DebugPrintf" | "OpenCL.std"), Some((OpaqueOperand::String(format), rest))) =
             (opaque.set.as_deref(), opaque.operands.split_first())
         else {
-            return self.lacks(opaque.describe());
+            return self.unsupported(opaque.describe());
         };
         let (g, launch) = (self.g, &self.launch);
         let mut words = vec![launch.group_index, launch.round, self.invocation()];

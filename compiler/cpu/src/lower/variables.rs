@@ -58,7 +58,8 @@ impl<'g> Lowering<'g> {
 
     pub(super) fn check_memory(&self, bytes: u64) -> Lowered<u64> {
         if bytes > MAX_BYTES {
-            return self.lacks(format_args!("more than {} GiB of variables in a workgroup", MAX_BYTES >> 30));
+            return self
+                .unsupported(format_args!("more than {} GiB of variables in a workgroup", MAX_BYTES >> 30));
         }
         Ok(bytes)
     }
@@ -240,7 +241,7 @@ impl<'g> Lowering<'g> {
             // A kernel may cast its address and store there.
             Space::Constant => (self.constant_data(ty, initial, is_addressed)?, Space::Global),
             Space::Global => (self.constant_data(ty, initial, true)?, Space::Global),
-            other => return self.lacks(format_args!("variables in the space `{other:?}`")),
+            other => return self.unsupported(format_args!("variables in the space `{other:?}`")),
         };
         self.items[value] = Item::Pointer(match is_addressed || global.space == Space::Global {
             true if is_addressed => {
@@ -276,12 +277,12 @@ impl<'g> Lowering<'g> {
     fn descriptor(&mut self, global: &Global) -> Lowered<Pointer<'g>> {
         let (element, binding) = (global.ty.without_arrays(), Binding::of(global).unwrap_or_default());
         let (source, root) = match (global.space, element) {
-            _ if global.heap().is_some() => return self.lacks("descriptor heaps"),
+            _ if global.heap().is_some() => return self.unsupported("descriptor heaps"),
             (Space::PushConstant, _) => (Source::PushConstants, Root::Buffer),
             (Space::Handle, Type::Sampler { .. }) => (Source::Sampler(binding), Root::Handle),
             (Space::Handle, Type::Image(_) | Type::SampledImage(_)) => (Source::Image(binding), Root::Handle),
             (Space::Handle, _) if element.contains(&Type::is_handle) => {
-                return self.lacks(format_args!("uniforms of type `{element}`"));
+                return self.unsupported(format_args!("uniforms of type `{element}`"));
             }
             (Space::Handle, _) => {
                 let slot = self.add_slot(global.name.clone(), Source::Uniform, &global.ty, false);
@@ -290,7 +291,7 @@ impl<'g> Lowering<'g> {
             _ => (Source::Buffer(binding), Root::Buffer),
         };
         if global.ty.as_array().is_some_and(|array| array.element.as_array().is_some()) {
-            return self.lacks("arrays of arrays of descriptors");
+            return self.unsupported("arrays of arrays of descriptors");
         }
         let name =
             element.as_struct().filter(|_| global.is_anonymous).map_or(&global.name, |block| &block.name);

@@ -3,7 +3,7 @@
 use lanescope_ir::{InstData, InstFlags, Op, Scalar};
 
 use super::{Operand, Operands, Printer, Ty, define, flag, word};
-use crate::{Outcome, lack};
+use crate::{Outcome, unsupported};
 
 impl Printer<'_> {
     pub(super) fn arithmetic(&mut self, data: &InstData) -> Outcome<Operand> {
@@ -26,7 +26,7 @@ impl Printer<'_> {
         }
         if let Some(name) = intrinsic(op) {
             if from == Scalar::F64 && matches!(op, FExp2 | FLog2 | FSin | FCos) {
-                return lack("transcendental functions of doubles");
+                return unsupported("transcendental functions of doubles");
             }
             let flags = if from.is_float() { flags } else { "" };
             let value = self.call_with(flags, x.ty, &format!("{name}.{}", x.ty.suffix()), args);
@@ -79,7 +79,7 @@ impl Printer<'_> {
             U2F => self.cast("uitofp", x, result),
             I2I | U2U => self.resize(x, to, op == I2I),
             Bitcast => self.cast("bitcast", x, result),
-            _ => return lack(format!("`{}`", op.name())),
+            _ => return unsupported(format!("`{}`", op.name())),
         })
     }
 }

@@ -121,7 +121,7 @@ impl Printer<'_> {
                     emit!(self, "ret void");
                 }
                 op if op.is_terminator() => self.jump(data),
-                _ => self.instruction(data).map_err(|lack| lack.at(data.loc.span, self.lowered.gpu))?,
+                _ => self.instruction(data).map_err(|refusal| refusal.at(data.loc.span, self.lowered.gpu))?,
             }
         }
         Ok(())

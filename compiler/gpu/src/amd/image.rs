@@ -7,7 +7,7 @@ use lanescope_ir::{
 use super::memory::atomic_name;
 use super::{Operand, Operands, Printer, Ty, flag, float, word};
 use crate::place::{Place, pointee, texel_of};
-use crate::{Outcome, lack};
+use crate::{Outcome, unsupported};
 
 /// As the intrinsics name it. Unless it is sampled, a cube is an array of faces.
 fn shape(image: ImageType, is_sampled: bool) -> String {
@@ -68,7 +68,7 @@ impl Printer<'_> {
         let is_implicit = data.traits().contains(Traits::DERIVATIVE);
         let has_quads = self.stage == Stage::Fragment;
         if is_implicit && !has_quads && (data.op == Op::TexQueryLod || self.lowered.has_derivative_groups()) {
-            return lack("derivatives outside fragment shaders");
+            return unsupported("derivatives outside fragment shaders");
         }
         let image = ImageType { arrayed: image.arrayed && data.op != Op::TexQueryLod, ..image };
         let scalar_of = |this: &Self, operand| given(operand).map(|values| this.operand(values[0]));
@@ -283,7 +283,7 @@ impl Printer<'_> {
     ) -> Outcome<Operand> {
         let (func, texel) = (self.func, texel_of(self.func, pointer));
         if ty != Ty::I32 {
-            return lack("image atomics on other than 32-bit integers");
+            return unsupported("image atomics on other than 32-bit integers");
         }
         let (handle_type, place) =
             (pointee(func, texel.args[0]), Place::of(&mut self.layouts, func, texel.args[0]));

@@ -6,7 +6,7 @@
 use lanescope_ir::{Imm, InstData, Op, Scalar, Stage};
 
 use super::{Operand, Printer, Ty, flag, word};
-use crate::{Outcome, lack};
+use crate::{Outcome, unsupported};
 
 /// DPP controls, to which a distance or a mask is added.
 const ROW_SHIFT_RIGHT: u32 = 0x110;
@@ -87,7 +87,7 @@ impl Printer<'_> {
             (Op::QuadSwapHorizontal, _) => self.within_quad(&value, |lane| lane ^ 1),
             (Op::QuadSwapVertical, _) => self.within_quad(&value, |lane| lane ^ 2),
             (Op::QuadSwapDiagonal, _) => self.within_quad(&value, |lane| lane ^ 3),
-            (op, _) => return lack(format!("`{}`", op.name())),
+            (op, _) => return unsupported(format!("`{}`", op.name())),
         };
         Ok(self.in_whole_quads(moved))
     }
@@ -159,7 +159,7 @@ impl Printer<'_> {
 
     pub(super) fn derivative(&mut self, op: Op, value: &Operand) -> Outcome<Operand> {
         if self.stage != Stage::Fragment {
-            return lack("derivatives outside fragment shaders");
+            return unsupported("derivatives outside fragment shaders");
         }
         let axis = if matches!(op, Op::Ddx | Op::DdxFine | Op::DdxCoarse) { 1 } else { 2 };
         let kept = if matches!(op, Op::DdxFine | Op::DdyFine) { 3 - axis } else { 0 };

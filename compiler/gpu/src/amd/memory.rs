@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::{Operand, Operands, Printer, Ty, define, emit, word};
 use crate::lower::binding_of;
 use crate::place::{BASE_ALIGNMENT, Place, Terms, descriptor_count, is_descriptor, last_array, pointee};
-use crate::{Outcome, lack};
+use crate::{Outcome, unsupported};
 
 /// LLVM's address spaces. The last is constant memory with addresses of 32 bits, which one SGPR holds.
 const GLOBAL: Ty = Ty::Pointer(1);
@@ -92,9 +92,9 @@ impl Printer<'_> {
                     self.values[root] = Operands::from_elem(variable, 1);
                     continue;
                 }
-                Some((Space::Shared, Some(_))) => return lack("shared variables with initializers"),
+                Some((Space::Shared, Some(_))) => return unsupported("shared variables with initializers"),
                 Some((Space::Shared, _)) if ty.as_struct().is_some_and(|it| it.is_block) => {
-                    return lack("shared blocks");
+                    return unsupported("shared blocks");
                 }
                 Some((Space::Shared, _)) => {
                     shared_bytes += size.next_multiple_of(BASE_ALIGNMENT);
@@ -115,7 +115,7 @@ impl Printer<'_> {
             [(shared_bytes, MAX_SHARED_BYTES, "shared"), (scratch_bytes, MAX_SCRATCH_BYTES, "local")]
         {
             if bytes > limit {
-                return lack(format!("{bytes} bytes of {kind} memory: the limit is {limit}"));
+                return unsupported(format!("{bytes} bytes of {kind} memory: the limit is {limit}"));
             }
         }
         Ok(())
@@ -137,7 +137,7 @@ impl Printer<'_> {
 
     /// The part of a descriptor that starts so many bytes into it.
     fn descriptor(&mut self, place: &Place, ty: Ty, bytes: u32) -> Outcome<Operand> {
-        let Some(global) = self.func.as_global(place.root) else { return lack("images as arguments") };
+        let Some(global) = self.func.as_global(place.root) else { return unsupported("images as arguments") };
         let binding = binding_of(global);
         self.resources.sets.insert(binding.0);
         let start = self.resources.offsets[&binding].wrapping_add(bytes);
@@ -167,7 +167,7 @@ impl Printer<'_> {
                 self.resources.uses_push_constants = true;
                 Operand::new(TABLE, "%push_constants")
             }
-            (space, _) => return lack(format!("memory of the kind `{space:?}`")),
+            (space, _) => return unsupported(format!("memory of the kind `{space:?}`")),
         };
         let offset = Operand::constant(Scalar::I64, (place.offset as u64).wrapping_add(bytes));
         let steps: Vec<_> =
@@ -200,7 +200,7 @@ impl Printer<'_> {
                 return self.barrier(execution, memory).map(|()| Operands::new());
             }
             _ if data.args.first().is_some_and(|&arg| self.func.ty(arg).as_pointer().is_some()) => {}
-            (op, _) => return lack(format!("`{}`", op.name())),
+            (op, _) => return unsupported(format!("`{}`", op.name())),
         }
         let (place, ty) =
             (Place::of(&mut self.layouts, self.func, data.args[0]), pointee(self.func, data.args[0]));
@@ -226,7 +226,9 @@ impl Printer<'_> {
             }
             (Op::LoadDeref, _) if ty.is_handle() => self.handle(&place, ty)?,
             _ => {
-                let Some((scalar, count)) = ty.as_vector() else { return lack(format!("`{ty}` in memory")) };
+                let Some((scalar, count)) = ty.as_vector() else {
+                    return unsupported(format!("`{ty}` in memory"));
+                };
                 self.transfer(data, &place, scalar.signless(), count.into())?
             }
         })
@@ -327,7 +329,7 @@ impl Printer<'_> {
             Some(Scope::Workgroup) => _ = self.call(Ty::Void, "amdgcn.s.barrier", &[]),
             Some(Scope::Subgroup) => _ = self.call(Ty::Void, "amdgcn.wave.barrier", &[]),
             Some(Scope::Invocation) | None => {}
-            Some(scope) => return lack(format!("barriers of the scope `{scope:?}`")),
+            Some(scope) => return unsupported(format!("barriers of the scope `{scope:?}`")),
         }
         self.fence(memory, MemorySemantics::ACQUIRE, "acquire");
         Ok(())

@@ -98,7 +98,7 @@ pub(crate) fn print(lowered: &Lowered) -> Result<String, Diagnostic> {
         resources: memory::Resources::default(),
         exports: stages::Exports::default(),
     };
-    printer.declare_resources().map_err(|lack| lack.at(func.span, lowered.gpu))?;
+    printer.declare_resources().map_err(|refusal| refusal.at(func.span, lowered.gpu))?;
     printer.region(&func.body)?;
 
     let mut text = format!("{} !dbg !3 {{\n{}}}\n\n", printer.signature(), printer.flow.text());

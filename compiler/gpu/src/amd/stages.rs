@@ -8,7 +8,7 @@ use super::memory::{BUFFER_DESCRIPTOR, TABLE};
 use super::{Operand, Operands, Printer, Ty, flag, float, listed, word};
 use crate::lower::invocations;
 use crate::place::pointee;
-use crate::{Outcome, lack};
+use crate::{Outcome, unsupported};
 
 /// The first export target of each kind.
 const COLOUR: u32 = 0;
@@ -156,7 +156,7 @@ impl Printer<'_> {
                 let bits = self.of_vertex(MAX_LOCATIONS - 1, 2 + u32::from(built_in == PrimitiveId), 0);
                 self.cast("bitcast", &bits, Ty::I32)
             }
-            _ => return lack(format!("the built-in `{built_in:?}`")),
+            _ => return unsupported(format!("the built-in `{built_in:?}`")),
         };
         Ok(Operands::from_elem(value, 1))
     }
@@ -203,7 +203,7 @@ impl Printer<'_> {
                 let wave = self.binary("udiv", &index[0], &word(lanes));
                 one(self.first_lane(wave))
             }
-            _ => return lack(format!("the built-in `{built_in:?}`")),
+            _ => return unsupported(format!("the built-in `{built_in:?}`")),
         })
     }
 
@@ -238,7 +238,7 @@ impl Printer<'_> {
             }
             (_, whole) => {
                 let Some(index) = func.as_uint(deref.args[1]).map(|index| index as u32) else {
-                    return lack("interpolating an input at an index that varies");
+                    return unsupported("interpolating an input at an index that varies");
                 };
                 match whole {
                     Type::Vector(..) => slot.component = slot.component.saturating_add(index),
@@ -259,7 +259,7 @@ impl Printer<'_> {
     /// Checks that a scalar or a vector fits its location.
     fn check_slot(&self, slot: &Slot, pointer: Value) -> Outcome<(Scalar, u32)> {
         match pointee(self.func, pointer).as_vector() {
-            Some((Scalar { bits: 64, .. }, _)) => lack("inputs and outputs of 64 bits"),
+            Some((Scalar { bits: 64, .. }, _)) => unsupported("inputs and outputs of 64 bits"),
             Some((scalar, count))
                 if slot.location < MAX_LOCATIONS
                     && slot.component <= 4u32.saturating_sub(count.into())
@@ -267,7 +267,7 @@ impl Printer<'_> {
             {
                 Ok((scalar.signless(), count.into()))
             }
-            _ => lack(format!("more than {MAX_LOCATIONS} locations of 4 components")),
+            _ => unsupported(format!("more than {MAX_LOCATIONS} locations of 4 components")),
         }
     }
 
@@ -317,7 +317,7 @@ impl Printer<'_> {
     fn weights(&mut self, data: &InstData, decorations: &Decorations) -> Outcome<Operands> {
         let kind = if decorations.has(Decoration::NoPerspective) { "linear" } else { "perspective" };
         let place = match data.op {
-            Op::InterpAtSample => return lack("`interpolateAtSample`"),
+            Op::InterpAtSample => return unsupported("`interpolateAtSample`"),
             Op::InterpAtCentroid => "centroid",
             Op::LoadDeref if decorations.has(Decoration::Sample) => "sample",
             Op::LoadDeref if decorations.has(Decoration::Centroid) => "centroid",
@@ -372,7 +372,7 @@ impl Printer<'_> {
             (None, Stage::Vertex) => (PARAMETER + slot.location, slot.component),
             (None, _) => match slot.location + slot.decorations.get(Decoration::Index).unwrap_or(0).min(1) {
                 location @ ..DEPTH => (COLOUR + location, slot.component),
-                _ => return lack(format!("more than {DEPTH} colour attachments")),
+                _ => return unsupported(format!("more than {DEPTH} colour attachments")),
             },
             (Some(BuiltIn::Position), _) => (POSITION, slot.component),
             (Some(BuiltIn::PointSize), _) => (POSITION + 1, 0),
@@ -387,7 +387,7 @@ impl Printer<'_> {
             (Some(BuiltIn::FragDepth), _) => (DEPTH, 0),
             (Some(BuiltIn::FragStencilRefEXT), _) => (DEPTH, 1),
             (Some(BuiltIn::SampleMask), _) => (DEPTH, 2),
-            (Some(built_in), _) => return lack(format!("the built-in `{built_in:?}`")),
+            (Some(built_in), _) => return unsupported(format!("the built-in `{built_in:?}`")),
         };
         for (channel, value) in (first as usize..4).zip(self.components(data.args[1])) {
             let bits = if scalar.is_float() {

@@ -31,7 +31,7 @@ use lanescope_source::Diagnostic;
 
 use crate::listing::{Origin, Origins};
 use crate::place::{is_descriptor, pointee};
-use crate::{Gpu, Lack, Outcome, lack};
+use crate::{Gpu, Outcome, Unsupported, unsupported};
 
 /// For one variable, and far above what any GPU has for it.
 const MAX_VARIABLE_BYTES: u64 = 1 << 24;
@@ -52,7 +52,7 @@ pub struct Lowered {
 /// [`Gpu::subgroup_size`] gave.
 pub fn lower(module: &Module, entry: &EntryPoint, gpu: Gpu, lanes: u32) -> Result<Lowered, Diagnostic> {
     let mut func = Function::clone(&module.functions[&entry.function]);
-    check_entry(entry, gpu).map_err(|lack| lack.at(func.span, gpu))?;
+    check_entry(entry, gpu).map_err(|refusal| refusal.at(func.span, gpu))?;
     variables::localise(&mut func);
     promote(&mut func);
     // A copy may be of another copy.
@@ -64,7 +64,7 @@ pub fn lower(module: &Module, entry: &EntryPoint, gpu: Gpu, lanes: u32) -> Resul
         remove_dead_code(&mut func);
         promote(&mut func);
     }
-    check_code(&func).map_err(|(lack, inst)| lack.at(inst.loc.span, gpu))?;
+    check_code(&func).map_err(|(refusal, inst)| refusal.at(inst.loc.span, gpu))?;
     lower_subgroups(&mut func, &remaining_lowering(gpu, lanes), false);
     if invocations(entry).is_some_and(|count| count.is_multiple_of(lanes.into())) {
         decide_full_ballots(&mut func, lanes);
@@ -198,23 +198,25 @@ fn decide_full_ballots(func: &mut Function, lanes: u32) {
 fn check_entry(entry: &EntryPoint, gpu: Gpu) -> Outcome {
     match (entry.stage, gpu.is_amd()) {
         (Stage::Compute, _) | (Stage::Kernel, false) | (Stage::Vertex | Stage::Fragment, true) => {}
-        (Stage::Kernel, true) => return lack("kernels"),
-        (stage, _) => return lack(format!("{} shaders", stage.describe())),
+        (Stage::Kernel, true) => return unsupported("kernels"),
+        (stage, _) => return unsupported(format!("{} shaders", stage.describe())),
     }
     match invocations(entry).unwrap_or(1) {
         1..=MAX_INVOCATIONS => Ok(()),
-        count => lack(format!("a workgroup of {count} invocations: the limit is {MAX_INVOCATIONS}")),
+        count => unsupported(format!("a workgroup of {count} invocations: the limit is {MAX_INVOCATIONS}")),
     }
 }
 
 /// Refuses what no printer has. An instruction names a feature better than its types do, so those come second.
-fn check_code(func: &Function) -> Result<(), (Lack, &InstData)> {
+fn check_code(func: &Function) -> Result<(), (Unsupported, &InstData)> {
     let insts = || func.walk().map(|inst| &func[inst]);
-    insts().try_for_each(|inst| check_operation(inst).map_err(|lack| (lack, inst)))?;
+    insts().try_for_each(|inst| check_operation(inst).map_err(|refusal| (refusal, inst)))?;
     let mut layouts = Layouts::default();
     for inst in insts() {
         let mut values = inst.args.iter().chain(&inst.results);
-        values.try_for_each(|&value| check_value(func, &mut layouts, value)).map_err(|lack| (lack, inst))?;
+        values
+            .try_for_each(|&value| check_value(func, &mut layouts, value))
+            .map_err(|refusal| (refusal, inst))?;
     }
     Ok(())
 }
@@ -222,16 +224,16 @@ fn check_code(func: &Function) -> Result<(), (Lack, &InstData)> {
 fn check_operation(inst: &InstData) -> Outcome {
     match &inst.imm {
         Imm::Opaque(opaque) => {
-            lack(match (opaque.set.as_deref(), rspirv::spirv::Op::from_u32(opaque.opcode)) {
+            unsupported(match (opaque.set.as_deref(), rspirv::spirv::Op::from_u32(opaque.opcode)) {
                 (Some("NonSemantic.DebugPrintf" | "OpenCL.std"), _) => "`printf`".into(),
                 (Some(set), _) => format!("instruction {} of `{set}`", opaque.opcode),
                 (None, Some(op)) => format!("`Op{op:?}`"),
                 (None, None) => format!("the SPIR-V instruction {}", opaque.opcode),
             })
         }
-        Imm::Image(operands) if operands.contains(ImageOperands::SPARSE) => lack("sparse images"),
-        _ if inst.op == Op::Recode => lack("`recode`"),
-        Imm::Callee(name) => lack(format!("calls, and `{name}` cannot be inlined")),
+        Imm::Image(operands) if operands.contains(ImageOperands::SPARSE) => unsupported("sparse images"),
+        _ if inst.op == Op::Recode => unsupported("`recode`"),
+        Imm::Callee(name) => unsupported(format!("calls, and `{name}` cannot be inlined")),
         _ => Ok(()),
     }
 }
@@ -239,21 +241,23 @@ fn check_operation(inst: &InstData) -> Outcome {
 fn check_value(func: &Function, layouts: &mut Layouts, value: Value) -> Outcome {
     let global = func.as_global(value);
     match (func.ty(value), global) {
-        (ty, _) if ty.scalar().and_then(Scalar::as_minifloat).is_some() => lack(format!("the type `{ty}`")),
-        (ty @ Type::Opaque(_), _) => lack(format!("the type `{ty}`")),
-        (ty, _) if ty.as_image().is_some_and(|image| image.scalar.bits != 32) => {
-            lack("images whose components are not of 32 bits")
+        (ty, _) if ty.scalar().and_then(Scalar::as_minifloat).is_some() => {
+            unsupported(format!("the type `{ty}`"))
         }
-        (_, Some(global)) if global.heap().is_some() => lack("descriptor heaps"),
-        (_, Some(global)) if global.space == Space::Counter => lack("atomic counters"),
+        (ty @ Type::Opaque(_), _) => unsupported(format!("the type `{ty}`")),
+        (ty, _) if ty.as_image().is_some_and(|image| image.scalar.bits != 32) => {
+            unsupported("images whose components are not of 32 bits")
+        }
+        (_, Some(global)) if global.heap().is_some() => unsupported("descriptor heaps"),
+        (_, Some(global)) if global.space == Space::Counter => unsupported("atomic counters"),
         (_, Some(global)) if global.space == Space::Handle && !global.ty.without_arrays().is_handle() => {
-            lack("uniforms outside blocks")
+            unsupported("uniforms outside blocks")
         }
         (_, Some(global)) if is_descriptor(global) => Ok(()),
         _ if global.is_some() || func.producer(value).is_some_and(|inst| inst.op == Op::Variable) => {
             match layouts.of(pointee(func, value)).capacity() {
                 ..=MAX_VARIABLE_BYTES => Ok(()),
-                _ => lack(format!("variables of more than {} MiB", MAX_VARIABLE_BYTES >> 20)),
+                _ => unsupported(format!("variables of more than {} MiB", MAX_VARIABLE_BYTES >> 20)),
             }
         }
         _ => Ok(()),

@@ -11,7 +11,7 @@ use lanescope_ir::{
 use lanescope_source::Diagnostic;
 
 use super::arithmetic::Emitter;
-use crate::{Gpu, Outcome, lack};
+use crate::{Gpu, Outcome, unsupported};
 
 /// For one value.
 const MAX_SCALARS: usize = 1 << 14;
@@ -87,12 +87,12 @@ impl Scalariser<'_> {
         for &inst in &region.insts {
             let data = &old[inst];
             (self.e.b.loc, self.e.b.flags) = (data.loc, data.flags);
-            self.check_size(data).map_err(|lack| lack.at(data.loc.span, gpu))?;
+            self.check_size(data).map_err(|refusal| refusal.at(data.loc.span, gpu))?;
             if data.op.is_construct() {
                 self.construct(inst)?;
                 continue;
             }
-            let parts = self.instruction(data).map_err(|lack| lack.at(data.loc.span, gpu))?;
+            let parts = self.instruction(data).map_err(|refusal| refusal.at(data.loc.span, gpu))?;
             if let Some(&result) = data.results.first() {
                 self.parts[result] = parts;
             }
@@ -105,12 +105,12 @@ impl Scalariser<'_> {
         for &value in data.args.iter().chain(&data.results).chain(params) {
             match count_scalars(self.old.ty(value)) {
                 count @ ..=MAX_SCALARS => self.total += count / 16,
-                _ => return lack(format!("copying more than {MAX_SCALARS} scalars at once")),
+                _ => return unsupported(format!("copying more than {MAX_SCALARS} scalars at once")),
             }
         }
         match self.e.b.func.insts.len() + self.total {
             ..=MAX_INSTRUCTIONS => Ok(()),
-            _ => lack(format!("entry points of more than {MAX_INSTRUCTIONS} instructions")),
+            _ => unsupported(format!("entry points of more than {MAX_INSTRUCTIONS} instructions")),
         }
     }
 
@@ -287,7 +287,7 @@ impl Scalariser<'_> {
     ) -> Outcome<Values> {
         let operands = args.iter().skip(1).flatten().map(|&part| self.e.b.ty(part));
         if operands.chain([ty]).any(|ty| ty.scalar().is_some_and(|scalar| scalar.bits != 32)) {
-            return lack("image operands that are not of 32 bits");
+            return unsupported("image operands that are not of 32 bits");
         }
         if optional.contains(ImageOperands::PROJECTIVE) {
             optional.remove(ImageOperands::PROJECTIVE);

@@ -3,7 +3,7 @@
 use lanescope_ir::{InstData, InstFlags, Op, Scalar};
 
 use super::{Class, Operand, Operands, Printer};
-use crate::{Outcome, lack};
+use crate::{Outcome, unsupported};
 
 impl Printer<'_> {
     pub(super) fn arithmetic(&mut self, data: &InstData) -> Outcome<Operand> {
@@ -24,7 +24,9 @@ impl Printer<'_> {
                 let root = self.compute(class, format_args!("sqrt.rn.f{bits}"), &args);
                 return Ok(self.compute(class, format_args!("rcp.rn.f{bits}"), &[root]));
             }
-            FExp2 | FLog2 | FSin | FCos if bits == 64 => return lack("transcendental functions of doubles"),
+            FExp2 | FLog2 | FSin | FCos if bits == 64 => {
+                return unsupported("transcendental functions of doubles");
+            }
             FFloor | FCeil | FTrunc | FRoundEven => {
                 let mode = [(FFloor, "rmi"), (FCeil, "rpi"), (FTrunc, "rzi")]
                     .into_iter()
@@ -94,7 +96,7 @@ impl Printer<'_> {
             IGe => ("setp.ge", 's'),
             ULt => ("setp.lt", 'u'),
             UGe => ("setp.ge", 'u'),
-            op => return lack(format!("`{}`", op.name())),
+            op => return unsupported(format!("`{}`", op.name())),
         };
         let bits = if kind == 'f' { bits } else { bits.max(32) };
         Ok(self.compute(class, format_args!("{stem}.{kind}{bits}"), &args))

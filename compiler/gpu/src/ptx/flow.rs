@@ -151,7 +151,8 @@ impl Printer<'_> {
             } else if data.op.is_terminator() {
                 self.jump(inst, data);
             } else {
-                self.instruction(inst, data).map_err(|lack| lack.at(data.loc.span, self.lowered.gpu))?;
+                self.instruction(inst, data)
+                    .map_err(|refusal| refusal.at(data.loc.span, self.lowered.gpu))?;
             }
         }
         Ok(())

@@ -9,7 +9,7 @@ use lanescope_resources::{Encoding, TexelFormat};
 
 use super::{Class, Operand, Operands, Printer, braced, emit};
 use crate::place::{Place, pointee, texel_of};
-use crate::{Outcome, lack};
+use crate::{Outcome, unsupported};
 
 fn float(value: f32) -> Operand {
     Operand::Immediate(Scalar::F32, value.to_bits().into())
@@ -56,7 +56,11 @@ impl Printer<'_> {
             let sampler = (sampler.root, sampler.descriptor);
             is_fixed && *self.samplers.entry(image.root).or_insert_with(|| sampler.clone()) == sampler
         });
-        if is_own { Ok(self.components(data.args[0])) } else { lack("one texture with several samplers") }
+        if is_own {
+            Ok(self.components(data.args[0]))
+        } else {
+            unsupported("one texture with several samplers")
+        }
     }
 
     pub(super) fn image(&mut self, data: &InstData, optional: Optional) -> Outcome<Operands> {
@@ -65,16 +69,18 @@ impl Printer<'_> {
         let given = |operand| optional.position(operand).map(|position| &rest[position..]);
         let has_derivatives = self.lowered.has_derivative_groups();
         match data.op {
-            Op::TexQueryLod => lack("derivatives"),
-            _ if has_derivatives && data.traits().contains(Traits::DERIVATIVE) => lack("derivatives"),
-            _ if optional.intersects(Optional::BIAS | Optional::MIN_LOD) => lack("a bias or a least level"),
-            _ if image.storage && image.dim == Dim::Buffer => lack("storage texel buffers"),
-            _ if image.storage && image.multisampled => lack("multisampled storage images"),
+            Op::TexQueryLod => unsupported("derivatives"),
+            _ if has_derivatives && data.traits().contains(Traits::DERIVATIVE) => unsupported("derivatives"),
+            _ if optional.intersects(Optional::BIAS | Optional::MIN_LOD) => {
+                unsupported("a bias or a least level")
+            }
+            _ if image.storage && image.dim == Dim::Buffer => unsupported("storage texel buffers"),
+            _ if image.storage && image.multisampled => unsupported("multisampled storage images"),
             Op::ImageSize | Op::ImageLevels | Op::ImageSamples => {
                 self.query(data, image, given(Optional::LOD))
             }
             Op::TexGather | Op::ImageLoad | Op::ImageStore if optional.contains(Optional::LOD) => {
-                lack("a level in a gather or a storage image")
+                unsupported("a level in a gather or a storage image")
             }
             Op::ImageLoad | Op::ImageStore => self.surface(data, image),
             _ => Ok(self.texture(data, image, &given)),
@@ -83,7 +89,7 @@ impl Printer<'_> {
 
     fn query(&mut self, data: &InstData, image: ImageType, level: Option<&[Value]>) -> Outcome<Operands> {
         if data.op == Op::ImageSize && image.dim == Dim::Cube && image.arrayed {
-            return lack("the size of an array of cubes");
+            return unsupported("the size of an array of cubes");
         }
         let mut names = match data.op {
             Op::ImageLevels => vec!["num_mipmap_levels"],
@@ -170,7 +176,9 @@ impl Printer<'_> {
         stored.iter_mut().for_each(|texel| texel.resize(4, texel[0]));
 
         let Some(format) = format else {
-            let Some(texel) = stored else { return lack("reading a storage image that declares no format") };
+            let Some(texel) = stored else {
+                return unsupported("reading a storage image that declares no format");
+            };
             emit!(self, "sust.p.{shape}.v4.b32.zero {address}, {}", braced(&texel));
             return Ok(Operands::new());
         };
@@ -202,20 +210,20 @@ impl Printer<'_> {
         let image = pointee(self.func, texel.args[0]).as_image().expect("the function is valid");
         let (operation, ty) = match op {
             _ if data.results.iter().any(|&old| self.lowered.is_used(old, 0)) => {
-                return lack("the result of an atomic operation on an image");
+                return unsupported("the result of an atomic operation on an image");
             }
             AtomicOp::Update(Op::IAdd) => ("add", 'u'),
             AtomicOp::Update(op @ (Op::IMin | Op::IMax)) => (&op.name()[1..], 's'),
             AtomicOp::Update(op @ (Op::UMin | Op::UMax)) => (&op.name()[1..], 'u'),
             AtomicOp::Update(op @ (Op::IAnd | Op::IOr)) => (&op.name()[1..], 'b'),
-            _ => return lack("this atomic operation on an image"),
+            _ => return unsupported("this atomic operation on an image"),
         };
         if image.arrayed
             || image.multisampled
             || image.scalar.bits != 32
             || matches!(image.dim, Dim::Cube | Dim::Buffer)
         {
-            return lack("atomic operations on this kind of image");
+            return unsupported("atomic operations on this kind of image");
         }
         let place = Place::of(&mut self.layouts, self.func, texel.args[0]);
         let (handle, value) = (self.descriptor_word(&place, 0)?, self.registers_of(data.args[1])[0]);

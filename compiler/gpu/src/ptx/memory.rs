@@ -10,7 +10,7 @@ use super::threads::scope_name;
 use super::{Class, Operand, Operands, Printer, braced, emit};
 use crate::lower::binding_of;
 use crate::place::{BASE_ALIGNMENT, Place, Terms, block_size, is_descriptor, last_array, pointee};
-use crate::{Outcome, lack};
+use crate::{Outcome, unsupported};
 
 /// What every GPU from `sm_75` on has for a kernel.
 const MAX_PARAMETER_BYTES: u64 = 4096;
@@ -63,7 +63,7 @@ impl Printer<'_> {
             match parameters.last().filter(|last| last.0 == parameter.0) {
                 _ if matches!(global.ty.without_arrays(), Type::Sampler { .. }) => {}
                 Some(last) if *last != parameter => {
-                    return lack("resources of different kinds at one binding");
+                    return unsupported("resources of different kinds at one binding");
                 }
                 Some(_) => {}
                 None => parameters.push(parameter),
@@ -77,7 +77,7 @@ impl Printer<'_> {
         }
         let end = |end: u64, &(_, size, alignment): &(_, u64, u64)| end.next_multiple_of(alignment) + size;
         if parameters.iter().fold(0, end) > MAX_PARAMETER_BYTES {
-            return lack(format!("more than {MAX_PARAMETER_BYTES} bytes of parameters"));
+            return unsupported(format!("more than {MAX_PARAMETER_BYTES} bytes of parameters"));
         }
         let declare = |(name, size, alignment): &(String, u64, u64)| {
             format!("\n    .param .align {alignment} .b8 {name}[{}]", size.max(&1))
@@ -91,7 +91,7 @@ impl Printer<'_> {
         }
         match out.shared_bytes {
             ..=MAX_SHARED_BYTES => Ok(out),
-            bytes => lack(format!("{bytes} bytes of shared memory: the limit is {MAX_SHARED_BYTES}")),
+            bytes => unsupported(format!("{bytes} bytes of shared memory: the limit is {MAX_SHARED_BYTES}")),
         }
     }
 
@@ -113,16 +113,16 @@ impl Printer<'_> {
         match space {
             None => out.in_entry += &format!("    .local {rest};\n"),
             Some(Space::Shared) if initializer.is_some() => {
-                return lack("shared variables with initializers");
+                return unsupported("shared variables with initializers");
             }
             Some(Space::Shared) if ty.as_struct().is_some_and(|it| it.is_block) => {
-                return lack("shared blocks");
+                return unsupported("shared blocks");
             }
             Some(Space::Shared) => {
                 out.in_entry += &format!("    .shared {rest};\n");
                 out.shared_bytes = out.shared_bytes.next_multiple_of(BASE_ALIGNMENT) + size;
             }
-            Some(Space::Global) => return lack("variables at program scope that can be written"),
+            Some(Space::Global) => return unsupported("variables at program scope that can be written"),
             Some(_) => {
                 let bytes =
                     initializer.map(|constant| self.layouts.bytes_of(ty, constant)).unwrap_or_default();
@@ -149,7 +149,9 @@ impl Printer<'_> {
             let components = (0..count.into()).map(component).collect();
             self.values[param] = components;
         } else {
-            let Some(to) = ty.as_pointer() else { return lack(format!("arguments of the type `{ty}`")) };
+            let Some(to) = ty.as_pointer() else {
+                return unsupported(format!("arguments of the type `{ty}`"));
+            };
             let mut address = self.new_register(Class::Double);
             match to.space {
                 Space::Function => {
@@ -185,7 +187,7 @@ impl Printer<'_> {
             Space::Shared if is_declared => ".shared",
             Space::Function if is_declared => ".local",
             Space::Shared | Space::Function | Space::Generic => "",
-            space => return lack(format!("memory of the kind `{space:?}`")),
+            space => return unsupported(format!("memory of the kind `{space:?}`")),
         })
     }
 
@@ -209,7 +211,7 @@ impl Printer<'_> {
 
     /// Word 0 or 1 of a descriptor.
     pub(super) fn descriptor_word(&mut self, place: &Place, word: u64) -> Outcome<Operand> {
-        let Some(global) = self.func.as_global(place.root) else { return lack("images as arguments") };
+        let Some(global) = self.func.as_global(place.root) else { return unsupported("images as arguments") };
         let name = parameter_of(global);
         if global.ty.as_array().is_none() {
             return Ok(self.read("ld.param", &format!("{name}+{}", 8 * word), Scalar::I64, 1)[0]);
@@ -289,8 +291,8 @@ impl Printer<'_> {
                 return Ok(one(self.compute(Class::Predicate, format_args!("isspacep.{name}"), &address)));
             }
             (Op::LoadDeref | Op::StoreDeref | Op::Atomic | Op::AddressOf | Op::ArrayLength, _) => {}
-            (op, _) if op.traits().contains(Traits::DERIVATIVE) => return lack("derivatives"),
-            (op, _) => return lack(format!("`{}`", op.name())),
+            (op, _) if op.traits().contains(Traits::DERIVATIVE) => return unsupported("derivatives"),
+            (op, _) => return unsupported(format!("`{}`", op.name())),
         }
         let (place, ty) =
             (Place::of(&mut self.layouts, self.func, data.args[0]), pointee(self.func, data.args[0]));
@@ -321,7 +323,7 @@ impl Printer<'_> {
                 };
                 one(self.compute(Class::Word, opcode, &[bytes, Operand::word(by)]))
             }
-            (Op::ArrayLength, _) => return lack("the length of an array outside a storage buffer"),
+            (Op::ArrayLength, _) => return unsupported("the length of an array outside a storage buffer"),
             (_, &Imm::Atomic(op, order)) if place.space == Space::Texel => {
                 self.fence(order, MemorySemantics::RELEASE);
                 self.reduce_texel(data, op)?;
@@ -332,7 +334,9 @@ impl Printer<'_> {
             (Op::LoadDeref, _) if matches!(ty, Type::Sampler { .. }) => Operands::new(),
             (Op::LoadDeref, _) if ty.is_handle() => one(self.descriptor_word(&place, 0)?),
             _ => {
-                let Some((scalar, count)) = ty.as_vector() else { return lack(format!("`{ty}` in memory")) };
+                let Some((scalar, count)) = ty.as_vector() else {
+                    return unsupported(format!("`{ty}` in memory"));
+                };
                 self.transfer(data, &place, scalar.signless(), count.into())?
             }
         })
@@ -348,7 +352,7 @@ impl Printer<'_> {
     ) -> Outcome<Operands> {
         let (space, size) = (self.state_space(place)?, scalar_size(scalar));
         if place.alignment_at(0) < size {
-            return lack("accesses that are not aligned");
+            return unsupported("accesses that are not aligned");
         }
         let is_watched =
             place.is_coherent && !matches!(place.space, Space::Function) && !place.space.is_read_only();
@@ -406,10 +410,10 @@ impl Printer<'_> {
         let scalar = pointee(self.func, data.args[0]).scalar().unwrap_or(Scalar::I32).signless();
         let (class, bits, scope) = (Class::of(scalar), scalar.bits, scope_name(order.scope));
         if place.space == Space::Function {
-            return lack("atomics on a function's own variables");
+            return unsupported("atomics on a function's own variables");
         }
         if bits < 32 && !matches!(op, AtomicOp::Load | AtomicOp::Store | AtomicOp::Update(Op::FAdd)) {
-            return lack(format!("this atomic operation on {bits} bits"));
+            return unsupported(format!("this atomic operation on {bits} bits"));
         }
         self.fence(order, MemorySemantics::RELEASE);
         let how = format!(".relaxed.{scope}{}", self.state_space(place)?);

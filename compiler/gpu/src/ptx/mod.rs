@@ -85,7 +85,7 @@ pub fn print(lowered: &Lowered) -> Result<Listing, Diagnostic> {
         samplers: FxHashMap::default(),
         flow: flow::State::of(func),
     };
-    let declarations = printer.declarations().map_err(|lack| lack.at(func.span, lowered.gpu))?;
+    let declarations = printer.declarations().map_err(|refusal| refusal.at(func.span, lowered.gpu))?;
     printer.body()?;
 
     let mut head = declarations.in_file;

@@ -4,7 +4,7 @@ use lanescope_ir::{BuiltIn, Inst, InstData, MemoryOrder, Op, Scalar, Scope, Valu
 
 use super::{Class, Operand, Operands, Printer, emit};
 use crate::lower::invocations;
-use crate::{Outcome, lack};
+use crate::{Outcome, unsupported};
 
 pub(super) fn scope_name(scope: Scope) -> &'static str {
     match scope {
@@ -113,7 +113,7 @@ impl Printer<'_> {
                 self.word("selp.b32", &[Operand::word(axis as u32 + 1), count, is_used])
             }),
             BuiltIn::GlobalOffset | BuiltIn::DeviceIndex => Operand::ZERO,
-            _ => return lack(format!("the built-in `{built_in:?}`")),
+            _ => return unsupported(format!("the built-in `{built_in:?}`")),
         })
     }
 
@@ -131,7 +131,7 @@ impl Printer<'_> {
             Op::ShuffleXor | Op::SwizzleAmd => ("bfly", 31),
             Op::ShuffleUp => ("up", 0),
             Op::ShuffleDown => ("down", 31),
-            op => return lack(format!("`{}`", op.name())),
+            op => return unsupported(format!("`{}`", op.name())),
         };
         let operands = [value, self.operand(data.args[1]), Operand::word(bound), mask];
         Ok(self.compute(Class::Word, format_args!("shfl.sync.{mode}.b32"), &operands))
@@ -155,7 +155,7 @@ impl Printer<'_> {
             Some(Scope::Subgroup) => emit!(self, "bar.warp.sync {}", self.flow.mask(inst)),
             Some(Scope::Workgroup) if self.flow.is_divergent(inst) => emit!(self, "barrier.sync 0"),
             Some(Scope::Workgroup) => emit!(self, "bar.sync 0"),
-            Some(scope) => return lack(format!("barriers of the scope `{scope:?}`")),
+            Some(scope) => return unsupported(format!("barriers of the scope `{scope:?}`")),
         }
         fence(self);
         Ok(())

@@ -4,6 +4,7 @@ use expect_test::expect;
 use lanescope_ir::text::parse;
 use lanescope_ir::{MemoryOrder, Scope};
 use lanescope_resources::{Dispatch, Resources, Stop};
+use lanescope_source::Span;
 
 use super::{OUT, shader, words};
 use crate::{AccessKind, Control, Machine, MemoryAccess, Observer, Origin, Status};
@@ -117,6 +118,35 @@ fn a_pause_comes_before_its_statement_and_only_once() {
         ["%old"] [(7, 0)] [0, 2, 6, 12, 20, 30, 42, 0]
     "#]]
     .assert_eq(&stops);
+}
+
+#[test]
+fn a_listed_statement_is_reported_once_each_time_that_it_runs() {
+    struct Trace<'a>(&'a str, Vec<String>);
+
+    impl Observer for Trace<'_> {
+        fn statement(&mut self, machine: &Machine) -> Control {
+            if machine.subgroup() == 0 {
+                self.1.push(place(machine, self.0).remove(0));
+            }
+            Control::Continue
+        }
+    }
+
+    let text = shader(HELPERS, RING);
+    let mut module = parse(&text).unwrap();
+    let main = std::sync::Arc::make_mut(&mut module.functions[1]);
+    let span_of = |start: &str| {
+        let start = text.find(start).unwrap() as u32;
+        main.walk().map(|inst| main[inst].loc.span).find(|span| span.start == start).unwrap()
+    };
+    let statement = |first, last| Span { end: span_of(last).end, ..span_of(first) };
+    main.debug.statements = vec![statement("%neighbour:", "%other:"), statement("%seen:", "%old:")];
+    let dispatch = Dispatch { subgroup_size: 4, ..Dispatch::default() };
+    let mut trace = Trace(&text, Vec::new());
+    Machine::new(&module, &module.entry_points[0], dispatch, &given()).unwrap().run(&mut trace).unwrap();
+    // The callee lists none, so each of its instructions is one.
+    assert_eq!(trace.1, ["%neighbour", "%more", "%next", "return", "%seen", "%seen", "%seen"]);
 }
 
 #[test]

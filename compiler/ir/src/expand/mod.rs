@@ -19,10 +19,12 @@ pub(crate) mod vector;
 use std::cell::RefCell;
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::builder::Builder;
 use crate::constant::Constant;
+use crate::debug::Home;
 use crate::eval::Eval;
 use crate::function::{Function, InstFlags, Value, Values};
 use crate::immediate::{ImageOperands, Imm, Inst};
@@ -82,6 +84,7 @@ impl Function {
     /// Replaces each composite instruction that the hardware lacks with its formula.
     pub fn expand(&mut self, hardware: Hardware) -> Expansions {
         let (first_new, mut origins) = (self.insts.len(), Vec::new());
+        let mut replaced = FxHashMap::default();
         self.rewrite(|builder, inst| {
             let data = &builder.func[inst];
             if !hardware.expands(data.op, &data.imm, data.flags) {
@@ -91,8 +94,14 @@ impl Function {
             let result = builder.ty(data.result()).clone();
             let value = emit(builder, hardware, (data.op, &data.imm, &data.args), &result);
             origins.resize(builder.func.insts.len() - first_new, inst);
+            replaced.insert(data.result(), value);
             Rewrite::Replace(value)
         });
+        for variable in &mut self.debug.variables {
+            if let Home::Value(value) = &mut variable.home {
+                *value = replaced.get(value).copied().unwrap_or(*value);
+            }
+        }
         Expansions { first_new, origins }
     }
 }

@@ -13,41 +13,38 @@ use lanescope_interpret::interpret;
 use lanescope_ir::layout::{Layouts, MatrixLayout, little_endian};
 use lanescope_ir::{Constant, ImageFormat, Module, Op, OpClass, text, validate};
 use lanescope_resources::{Binding, Dispatch, Image, Resources, Stop, TexelFormat};
+use lanescope_source::{Code, Diagnostic};
 
 use cases::Case;
 
-/// Gives the message of a refusal.
-type Target = fn(&Case, &Module) -> Result<(), String>;
+type Target = fn(&Case, &Module) -> Result<(), Diagnostic>;
 
 const TARGETS: [(&str, Target); 5] = [
-    ("spirv", |_, module| {
-        lanescope_spirv::write(module, &Default::default()).map(drop).map_err(|it| it.message)
-    }),
+    ("spirv", |_, module| lanescope_spirv::write(module, &Default::default()).map(drop)),
     ("interp", in_the_interpreter),
     ("cpu", in_native_code),
     ("ptx", |_, module| for_gpu(module, Gpu::Ptx)),
     ("amd", |_, module| for_gpu(module, Gpu::Amd(1100))),
 ];
 
-fn for_gpu(module: &Module, gpu: Gpu) -> Result<(), String> {
+fn for_gpu(module: &Module, gpu: Gpu) -> Result<(), Diagnostic> {
     // A job holds the text for a vendor's compiler, and runs nothing until it is asked to.
     let printed = lanescope_gpu::lower(module, &module.entry_points[0], gpu, 32).and_then(|it| Job::new(&it));
-    printed.map(drop).map_err(|refusal| refusal.message)
+    printed.map(drop)
 }
 
-fn in_the_interpreter(case: &Case, module: &Module) -> Result<(), String> {
+fn in_the_interpreter(case: &Case, module: &Module) -> Result<(), Diagnostic> {
     let mut resources = resources(case);
     let outcome =
         interpret(module, &module.entry_points[0], Dispatch::default(), &mut resources, &mut |_| {});
-    outcome.result.map_err(message).map(|()| check_results(case, &resources))
+    outcome.result.map_err(refusal).map(|()| check_results(case, &resources))
 }
 
-fn in_native_code(case: &Case, module: &Module) -> Result<(), String> {
+fn in_native_code(case: &Case, module: &Module) -> Result<(), Diagnostic> {
     let options = lanescope_cpu::Options { subgroup_size: 4, workgroup_size: None, is_for_opengl: false };
-    let code =
-        Executable::new(module, &module.entry_points[0], &options).map_err(|refusal| refusal.message)?;
+    let code = Executable::new(module, &module.entry_points[0], &options)?;
     let mut resources = resources(case);
-    code.run(Dispatch::default(), &mut resources, &Workers::new(1), &mut |_| {}).map_err(message)?;
+    code.run(Dispatch::default(), &mut resources, &Workers::new(1), &mut |_| {}).map_err(refusal)?;
     if opcodes(module).all(is_exact_in_native_code) {
         check_results(case, &resources);
     }
@@ -66,9 +63,9 @@ fn is_exact_in_native_code(op: Op) -> bool {
     }
 }
 
-fn message(stop: Stop) -> String {
+fn refusal(stop: Stop) -> Diagnostic {
     match stop {
-        Stop::Fault(refusal) => refusal.message,
+        Stop::Fault(refusal) => refusal,
         other => panic!("{other:?}"),
     }
 }
@@ -125,13 +122,16 @@ fn every_opcode_is_compiled_or_refused_by_name_on_every_target() {
         for (target, compile) in TARGETS {
             match catch_unwind(AssertUnwindSafe(|| compile(&case, &module))) {
                 Ok(Ok(())) => {}
-                Ok(Err(refusal)) => refusals.entry((target, refusal)).or_default().push(case.name.clone()),
+                Ok(Err(refusal)) if refusal.code == Code::Unsupported => {
+                    refusals.entry((target, refusal.message)).or_default().push(case.name.clone())
+                }
+                Ok(Err(fault)) => failures.push(format!("{} on {target}: {fault:?}", case.name)),
                 Err(_) => failures.push(format!("{} on {target}", case.name)),
             }
         }
     }
     assert!(untested.is_empty(), "these need a case: {untested:?}");
-    assert!(failures.is_empty(), "these panicked or gave another value: {failures:?}");
+    assert!(failures.is_empty(), "these failed, panicked or gave another value: {failures:?}");
     let lines = refusals.iter().map(|((_, refusal), names)| format!("{refusal}: {}\n", names.join(", ")));
     expect_file!["refusals.txt"].assert_eq(&lines.collect::<String>());
 }
