@@ -92,7 +92,8 @@ pub(crate) fn lower(
         loops: Vec::new(),
     };
     let mut expanded = func.clone();
-    let expansions = expanded.expand(Hardware { has_fma: features.has_fma, ..Hardware::REFERENCE });
+    let expansions =
+        expanded.expand(Hardware { has_vectors: false, has_fma: features.has_fma, ..Hardware::REFERENCE });
     let mut guesses = Guesses::default();
     loop {
         let g = Gang::new(width as usize, features, convention, 4);

@@ -70,6 +70,7 @@ pub fn lower(module: &Module, entry: &EntryPoint, gpu: Gpu, lanes: u32) -> Resul
         decide_full_ballots(&mut func, lanes);
     }
     func.expand(Hardware {
+        has_vectors: false,
         has_fma: true,
         has_halves: true,
         has_samplers: true,

@@ -35,22 +35,27 @@ pub(crate) fn normalize<'a>(args: &[Term<'a>]) -> Term<'a> {
 /// It is not fused, so the product of a vector with itself is exactly zero.
 pub(crate) fn cross<'a>(args: &[Term<'a>]) -> Term<'a> {
     let (a, b, next, last) = (args[0], args[1], &[1, 2, 0], &[2, 0, 1]);
-    a.swizzle(next) * b.swizzle(last) - a.swizzle(last) * b.swizzle(next)
+    Term::each(&[a.swizzle(next), b.swizzle(last), a.swizzle(last), b.swizzle(next)], |x| {
+        x[0] * x[1] - x[2] * x[3]
+    })
 }
 
 pub(crate) fn face_forward<'a>(args: &[Term<'a>]) -> Term<'a> {
     let (normal, incident, reference) = (args[0], args[1], args[2]);
-    normal.when(dot(reference, incident).below(0.0), -normal)
+    let is_facing = dot(reference, incident).below(0.0);
+    Term::each(&[normal], |x| x[0].when(is_facing, -x[0]))
 }
 
 pub(crate) fn reflect<'a>(args: &[Term<'a>]) -> Term<'a> {
     let (incident, normal) = (args[0], args[1]);
-    incident - dot(normal, incident) * 2.0 * normal
+    let twice = dot(normal, incident) * 2.0;
+    Term::each(&[incident, normal], |x| x[0] - twice * x[1])
 }
 
 pub(crate) fn refract<'a>(args: &[Term<'a>]) -> Term<'a> {
     let (incident, normal, eta) = (args[0], args[1], args[2]);
     let (cosine, one) = (dot(normal, incident), eta.like(1.0));
     let k = one - eta * eta * (one - cosine * cosine);
-    (eta * incident - (eta * cosine + k.apply(Op::FSqrt)) * normal).unless(k.below(0.0), 0.0)
+    let (along, is_total) = (eta * cosine + k.apply(Op::FSqrt), k.below(0.0));
+    Term::each(&[incident, normal], |x| (eta * x[0] - along * x[1]).unless(is_total, 0.0))
 }

@@ -20,7 +20,7 @@ pub(crate) fn scale<'a>(args: &[Term<'a>]) -> Term<'a> {
 pub(crate) fn product<'a>(args: &[Term<'a>]) -> Term<'a> {
     // The parts of a vector on the left are the columns of a matrix with one row.
     let left = args[0].parts();
-    Term::join(cells(args[1]).iter().map(|weights| sum_of_products(&left, weights)))
+    Term::join(cells(args[1]).iter().map(|weights| Term::each(&left, |left| sum_of_products(left, weights))))
 }
 
 pub(crate) fn outer_product<'a>(args: &[Term<'a>]) -> Term<'a> {

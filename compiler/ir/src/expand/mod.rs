@@ -39,6 +39,9 @@ pub(crate) type Formula = for<'a> fn(&[Term<'a>]) -> Term<'a>;
 /// What a target has instructions for, which decides how far its code is expanded.
 #[derive(Clone, Copy, Debug)]
 pub struct Hardware {
+    /// Formulas work on whole vectors. Otherwise each component is finished before the next is begun, which
+    /// gives the same bits and keeps fewer registers live.
+    pub has_vectors: bool,
     /// Sums of products are fused, unless they are `precise`.
     pub has_fma: bool,
     /// Formulas on halves stay in 16 bits. Otherwise they are computed in 32 and rounded once.
@@ -51,8 +54,13 @@ pub struct Hardware {
 
 impl Hardware {
     /// What the interpreter and the evaluator assume, on every host.
-    pub const REFERENCE: Hardware =
-        Hardware { has_fma: true, has_halves: false, has_samplers: false, instructions: &[] };
+    pub const REFERENCE: Hardware = Hardware {
+        has_vectors: true,
+        has_fma: true,
+        has_halves: false,
+        has_samplers: false,
+        instructions: &[],
+    };
 
     fn expands(self, op: Op, imm: &Imm, flags: InstFlags) -> bool {
         match imm {
@@ -157,15 +165,17 @@ impl<'a> Emitter<'a> {
 
     fn expand(&'a self, op: Op, imm: &Imm, args: &[Term<'a>], result: &Type) -> Term<'a> {
         let scalar = result.scalar().expect("a composite opcode gives a scalar, a vector or a matrix");
-        let in_32_bits = |formula: Formula, convert: Op| {
+        let in_32_bits = |args: &[Term<'a>], formula: Formula, convert: Op| {
             let widen = |arg: &Term<'a>| {
                 arg.convert(convert, Scalar { bits: arg.scalar().bits.max(32), ..arg.scalar() })
             };
             formula(&args.iter().map(widen).collect::<SmallVec<[_; 4]>>()).convert(convert, scalar)
         };
-        match (op.eval(), imm) {
-            (Eval::ExpandFloats(formula), _) if !self.hardware.has_halves => in_32_bits(formula, Op::F2F),
-            (Eval::ExpandSigned(formula), _) => in_32_bits(formula, Op::I2I),
+        let whole = |args: &[Term<'a>]| match (op.eval(), imm) {
+            (Eval::ExpandFloats(formula), _) if !self.hardware.has_halves => {
+                in_32_bits(args, formula, Op::F2F)
+            }
+            (Eval::ExpandSigned(formula), _) => in_32_bits(args, formula, Op::I2I),
             (Eval::Expand(formula) | Eval::ExpandFloats(formula), _) => formula(args),
             (Eval::ExpandSample(formula), &Imm::Image(optional)) => {
                 formula(&sample::Footprint::new(args, optional))
@@ -173,6 +183,11 @@ impl<'a> Emitter<'a> {
                     .convert(Op::F2F, scalar)
             }
             _ => unreachable!("`{}` is a primitive opcode", op.name()),
+        };
+        if op.works_by_component() && result.as_vector().is_some() {
+            Term::each(args, whole)
+        } else {
+            whole(args)
         }
     }
 }

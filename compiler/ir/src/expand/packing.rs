@@ -19,17 +19,20 @@ pub(crate) fn unpack_half<'a>(args: &[Term<'a>]) -> Term<'a> {
 
 /// NaN gives zero.
 pub(crate) fn pack_norm<'a>(args: &[Term<'a>], is_signed: bool) -> Term<'a> {
-    let (x, field) = (args[0], Scalar::int(32 / args[0].ty().components() as u8));
-    let bounded = if is_signed { x.when(x.equals(x), 0.0).clamp(-1.0, 1.0) } else { x.clamp(0.0, 1.0) };
-    let whole = (bounded * largest(field, is_signed)).apply(Op::FRoundEven).convert(Op::F2I, Scalar::I32);
-    whole.convert(Op::U2U, field).bitcast(&Type::I32)
+    let field = Scalar::int(32 / args[0].ty().components() as u8);
+    let encode = |x: Term<'a>| {
+        let bounded = if is_signed { x.when(x.equals(x), 0.0).clamp(-1.0, 1.0) } else { x.clamp(0.0, 1.0) };
+        let whole = (bounded * largest(field, is_signed)).apply(Op::FRoundEven).convert(Op::F2I, Scalar::I32);
+        whole.convert(Op::U2U, field)
+    };
+    Term::each(args, |x| encode(x[0])).bitcast(&Type::I32)
 }
 
 pub(crate) fn unpack_norm<'a>(args: &[Term<'a>], count: u8, is_signed: bool) -> Term<'a> {
     let field = Scalar::int(32 / count);
-    let whole = args[0]
-        .bitcast(&Type::Vector(field, count))
-        .convert(if is_signed { Op::I2I } else { Op::U2U }, Scalar::I32);
-    let fraction = whole.convert(Op::I2F, Scalar::F32) / largest(field, is_signed);
-    if is_signed { fraction.with(Op::FMax, -1.0) } else { fraction }
+    Term::each(&[args[0].bitcast(&Type::Vector(field, count))], |x| {
+        let whole = x[0].convert(if is_signed { Op::I2I } else { Op::U2U }, Scalar::I32);
+        let fraction = whole.convert(Op::I2F, Scalar::F32) / largest(field, is_signed);
+        if is_signed { fraction.with(Op::FMax, -1.0) } else { fraction }
+    })
 }

@@ -101,12 +101,15 @@ impl<'a> Footprint<'a> {
 
     /// The integers for a whole position. On the border, they are still out of range.
     fn wrapped(&self, at: Term<'a>) -> Terms<'a> {
-        let (extent, is) = (self.extent, |wrap: Wrap| self.wrap.equals(wrap as i64));
-        let period = (extent * 2.0).when(is(Wrap::Mirror), extent);
-        let repeated = at.with(Op::FMod, period);
-        let folded =
-            repeated.when(repeated.below(extent), period - 1.0 - repeated).unless(is(Wrap::Clamp), at);
-        folded.clamp(0.0, extent - 1.0).unless(is(Wrap::Border), at).convert(Op::F2I, Scalar::I32).parts()
+        let is = |wrap: Wrap| self.wrap.equals(wrap as i64);
+        let along_axis = |at: Term<'a>, extent: Term<'a>| {
+            let period = (extent * 2.0).when(is(Wrap::Mirror), extent);
+            let repeated = at.with(Op::FMod, period);
+            let folded =
+                repeated.when(repeated.below(extent), period - 1.0 - repeated).unless(is(Wrap::Clamp), at);
+            folded.clamp(0.0, extent - 1.0).unless(is(Wrap::Border), at).convert(Op::F2I, Scalar::I32)
+        };
+        Term::each(&[at, self.extent], |x| along_axis(x[0], x[1])).parts()
     }
 
     /// The four channels of one texel, or the scalar that comparing its depth gives.
@@ -127,7 +130,8 @@ impl<'a> Footprint<'a> {
         let [low, high] =
             texels.each_ref().map(|along| self.blend(texels, weights, &[at, &[along[axis]]].concat()));
         // A texel with no weight must not count even if it is infinite.
-        (high - low).mul_add(weight, low).when(weight.above(0.0), low)
+        let counts = weight.above(0.0);
+        Term::each(&[low, high], |x| (x[1] - x[0]).mul_add(weight, x[0]).when(counts, x[0]))
     }
 }
 

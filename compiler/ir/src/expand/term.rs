@@ -49,6 +49,15 @@ impl<'a> Term<'a> {
         args[0].emitter.instruction(op, imm, args, &result)
     }
 
+    /// Applies a formula that works component by component, to whole vectors if the hardware has them.
+    pub(super) fn each(args: &[Term<'a>], formula: impl Fn(&[Term<'a>]) -> Term<'a>) -> Term<'a> {
+        if args[0].emitter.hardware.has_vectors {
+            return formula(args);
+        }
+        let count = args.iter().map(|arg| arg.ty().components()).max().unwrap_or(1);
+        Term::join((0..count).map(|n| formula(&args.iter().map(|arg| arg.part(n)).collect::<Terms<'a>>())))
+    }
+
     fn by_component<const N: usize>(op: Op, args: [Term<'a>; N]) -> Term<'a> {
         let count = args.iter().map(|arg| arg.ty().components()).max().unwrap_or(1);
         Term::op(op, Imm::None, &args.map(|arg| arg.splat(count)))

@@ -40,8 +40,13 @@ fn halves_are_rounded_once_and_nested_formulas_expand() {
 
 #[test]
 fn hardware_keeps_what_it_has() {
-    let hardware =
-        Hardware { has_fma: false, has_halves: true, has_samplers: true, instructions: &[Op::FRsq] };
+    let hardware = Hardware {
+        has_fma: false,
+        has_halves: true,
+        has_samplers: true,
+        instructions: &[Op::FRsq],
+        ..Hardware::REFERENCE
+    };
     check(
         hardware,
         NORMALIZE,
