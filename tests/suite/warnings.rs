@@ -3,6 +3,7 @@
 
 use expect_test::expect;
 use lanescope_testing::Sandbox;
+use lanescope_testing::editor::Editor;
 
 /// Returns the messages.
 #[track_caller]
@@ -220,4 +221,55 @@ fn a_spirv_stage_is_matched_with_the_glsl_before_it() {
         VERTEX.replace("vec2", "vec4").replace("mat4 view; ", "").replace("view[0]", "tint"),
     );
     assert_eq!(check(&assembly), "");
+}
+
+/// The line, severity and code of each diagnostic.
+fn coded(sandbox: &Sandbox, command: &str) -> String {
+    let found: Vec<serde_json::Value> =
+        serde_json::from_str(&sandbox.run(&format!("{command} --message-format json")).out).unwrap();
+    let describe =
+        |it: &serde_json::Value| format!("{} {} {}", it["line"], it["severity"], it["code"]).replace('"', "");
+    found.iter().map(describe).collect::<Vec<_>>().join(", ")
+}
+
+#[test]
+fn a_warning_is_allowed_or_denied_by_the_innermost_setting() {
+    let sandbox = Sandbox::with(&[("a.comp", "void main() {\n    int idle;\n}\n")]);
+    assert_eq!(coded(&sandbox, "check a.comp"), "1 warning missing-version, 2 warning unused");
+    assert_eq!(coded(&sandbox, "check a.comp --allow unused --deny warnings"), "1 error missing-version");
+    sandbox.write("lanescope.toml", "allow = 'warnings'\n[[shader]]\nfiles = 'a.comp'\ndeny = ['unused']");
+    assert_eq!(coded(&sandbox, "check a.comp"), "2 error unused");
+    for command in ["build a.comp -o a.spv", "run a.comp"] {
+        assert!(sandbox.run(command).failure(1).contains("the warning `unused` is denied"));
+        assert!(!sandbox.path("a.spv").exists());
+        assert_eq!(sandbox.run(&format!("{command} --allow unused")).err, "");
+        _ = std::fs::remove_file(sandbox.path("a.spv"));
+    }
+    assert!(sandbox.run("check a.comp --allow undeclared").failure(2).contains("no warning `undeclared`"));
+    sandbox.write("lanescope.toml", "deny = ['unusd']");
+    assert!(sandbox.run("check a.comp").failure(2).contains("no warning `unusd`"));
+}
+
+#[test]
+fn a_comment_sets_the_level_for_one_line() {
+    let source = "#version 450
+        void main() {
+            int a; // lanescope: allow(unused)
+            int b;
+            // lanescope: allow(no-effect, unused)
+            int c;
+            int d; /* lanescope: deny(unused) */
+            int e; // lanescope: allow(unusd)
+        }";
+    for text in [source.to_owned(), source.replace('\n', "\r\n")] {
+        let mut editor = Editor::with(&[("a.comp", &text)]);
+        assert_eq!(
+            coded(&editor.sandbox, "check a.comp"),
+            "4 warning unused, 7 error unused, 8 warning unused"
+        );
+        editor.open("a.comp");
+        let drawn = editor.diagnostics("a.comp");
+        let drawn: Vec<_> = drawn.iter().map(|it| format!("{} {}", it["severity"], it["code"])).collect();
+        assert_eq!(drawn, [r#"2 "unused""#, r#"1 "unused""#, r#"2 "unused""#]);
+    }
 }

@@ -41,7 +41,8 @@ pub use error::{Error, Report};
 pub use lanescope_ir::{Stage, TargetEnv};
 pub use lanescope_language::{FunctionInfo, Language, UnitOptions, editor, rename};
 pub use lanescope_source::{
-    Code, Contents, Db, Diagnostic, File, Location, Position, Severity, has_suffix, index_lines, line_index,
+    Code, Contents, Db, Diagnostic, File, Levels, Location, Position, Severity, Warnings, has_suffix,
+    index_lines, line_index,
 };
 pub use options::Options;
 pub use output::{check_suffix, depfile, write_as_named, write_atomically};

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use lanescope_gpu::Gpu;
 use lanescope_language::UnitOptions;
 use lanescope_passes::lower::subgroups::{Machine, Profile, ProfileSpec};
+use lanescope_source::{Db, Levels};
 
+use crate::error::{Error, Report};
 use crate::target::Target;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +30,8 @@ pub struct Options {
     pub subgroup_size: Option<u32>,
     /// The profiles that the project defines.
     pub own_profiles: Arc<BTreeMap<String, ProfileSpec>>,
+    /// The warnings that are allowed or denied.
+    pub levels: Levels,
 }
 
 impl Default for Options {
@@ -43,11 +47,18 @@ impl Default for Options {
             project_profile: None,
             subgroup_size: None,
             own_profiles: Arc::default(),
+            levels: Levels::default(),
         }
     }
 }
 
 impl Options {
+    /// The warnings that are not allowed, or else the failure that an error or a denied warning is.
+    pub fn judge(&self, db: &dyn Db, mut reports: Vec<Report>) -> Result<Vec<Report>, Error> {
+        self.levels.apply(db, &mut reports);
+        if reports.iter().any(Report::is_error) { Err(Error::Input(reports)) } else { Ok(reports) }
+    }
+
     /// What the subgroups of the target can do.
     pub fn machine(&self) -> Result<Machine, String> {
         let profile =

@@ -1,6 +1,6 @@
 //! The diagnostics to draw in one file.
 
-use lanescope_driver::{Database, Diagnostic, Location, Report, Severity, check};
+use lanescope_driver::{Code, Database, Diagnostic, Location, Report, Severity, check};
 
 use super::context::Context;
 
@@ -18,13 +18,12 @@ pub fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
         };
         summary.with_label(report.at, report.message)
     };
-    let guess = context.shader.opengl_guess(db);
     // An error in a header is drawn on the `#include` that leads to it.
     let place = |report: Report| {
         let include = report.labels.iter().rfind(|label| label.at.file == context.file).map(|label| label.at);
         match include {
             _ if report.at.file == context.file => Some(report),
-            _ if is_root && (report.is_error() || Some(&report) == guess.as_ref()) => {
+            _ if is_root && (report.is_error() || report.code == Code::GuessedOpenGl) => {
                 Some(from_elsewhere(report, include.unwrap_or(top)))
             }
             _ => None,
@@ -34,6 +33,6 @@ pub fn diagnostics(db: &Database, context: &Context) -> Vec<Report> {
         .project_error
         .clone()
         .map(|report| from_elsewhere(Report { severity: Severity::Warning, ..report }, top));
-    let found = check(db, context.shader, context.variant.as_deref());
+    let found = check(db, context.shader, &context.options, context.variant.as_deref());
     of_project.into_iter().chain(found.into_iter().filter_map(place)).collect()
 }

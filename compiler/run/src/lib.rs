@@ -52,7 +52,7 @@ impl<'db> Program<'db> {
         engine: Engine,
         local: Option<[u32; 3]>,
     ) -> Result<(Program<'db>, Vec<Report>), Error> {
-        let reports = shader.require_no_errors(db)?;
+        let reports = options.judge(db, shader.diagnostics(db))?;
         let size = options.machine().map_err(Error::Usage)?.size();
         let subgroup_size = size.unwrap_or(Dispatch::default().subgroup_size);
         let is_native = engine == Engine::Cpu && SUBGROUP_SIZES.contains(&subgroup_size);
@@ -171,14 +171,14 @@ impl<'db> Program<'db> {
         let resolve = |diagnostic| self.shader.resolve(self.db, diagnostic);
         let warnings = outcome.warnings.into_iter().map(resolve);
         let fault = match outcome.result {
-            Ok(()) => return Ok(warnings.collect()),
+            Ok(()) => return self.options.judge(self.db, warnings.collect()),
             Err(Stop::Unbound(message)) => return Err(Error::Usage(message)),
             Err(Stop::Fault(fault)) => fault,
             Err(Stop::OutOfSteps(fault)) => {
                 fault.with_note("if it does end, raise the limit with `--max-steps`")
             }
         };
-        Err(Error::Input(warnings.chain([resolve(fault)]).collect()))
+        self.options.judge(self.db, warnings.chain([resolve(fault)]).collect())
     }
 
     fn declared(&self, binding: Binding) -> Option<&Type> {

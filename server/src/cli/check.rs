@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lanescope_driver::build::{Job, run_jobs};
-use lanescope_driver::{Database, Target};
+use lanescope_driver::{Code, Database, Report, Target};
 
 use super::Stopped;
 use super::messages::{Format, Messages};
@@ -33,9 +33,10 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     }
     let (is_for_a_person, mut guesses) = (arguments.options.message_format == Format::Human, 0);
     std::mem::forget(run_jobs(&jobs, &|| {}, |db, job, mut outcome| {
-        if let Some(guess) = outcome.shader.opengl_guess(db).filter(|_| is_for_a_person) {
+        let is_guess = |report: &Report| report.code == Code::GuessedOpenGl && !report.is_error();
+        if is_for_a_person && outcome.reports.iter().any(is_guess) {
             guesses += 1;
-            outcome.reports.retain(|report| guesses <= GUESSES_SHOWN || *report != guess);
+            outcome.reports.retain(|report| guesses <= GUESSES_SHOWN || !is_guess(report));
         }
         messages.outcome(db, job, outcome);
     }));

@@ -6,7 +6,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lanescope_driver::disk::canonical_path;
 use lanescope_driver::project::{self, Project, Variant};
-use lanescope_driver::{Database, Options, Stage, Target, TargetEnv, UnitOptions};
+use lanescope_driver::{Database, Levels, Options, Stage, Target, TargetEnv, UnitOptions, Warnings};
 
 use super::Stopped;
 use super::messages::{Format, Messages};
@@ -58,6 +58,12 @@ pub(super) struct CompileOptions {
     /// The lanes in a subgroup: a power of two, 1 to 128; `run` takes a list, and compares the results
     #[arg(long = "subgroup-size", value_name = "N", value_parser = subgroup_size, value_delimiter = ',')]
     pub subgroup_sizes: Vec<u32>,
+    /// Do not report the warnings with this code; `warnings` stands for all
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    allow: Vec<Warnings>,
+    /// Make errors of the warnings with this code; `warnings` stands for all
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    deny: Vec<Warnings>,
     /// How to print diagnostics
     #[arg(long, value_name = "FORMAT", default_value = "human")]
     pub message_format: Format,
@@ -118,6 +124,7 @@ impl CompileOptions {
             project_profile: variant.options.project_profile.clone().filter(|_| self.profile.is_none()),
             subgroup_size: self.subgroup_sizes.first().copied().or(variant.options.subgroup_size),
             own_profiles: variant.options.own_profiles.clone(),
+            levels: variant.options.levels.under(&Levels::new(&self.allow, &self.deny)),
         }
     }
 

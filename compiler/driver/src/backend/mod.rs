@@ -24,7 +24,7 @@ pub struct Artifact {
 
 /// If the target has names in C, they start with `c_name`.
 pub fn compile(db: &dyn Db, shader: Shader, options: &Options, c_name: &str) -> Result<Artifact, Error> {
-    let warnings = shader.require_no_errors(db)?;
+    let warnings = options.judge(db, shader.diagnostics(db))?;
     let module = |purpose| optimised_module(db, shader, options, purpose);
     let (bytes, header) = match options.target {
         Target::Spirv => (spirv::write(db, shader, module(Purpose::Spirv)?, options)?.bytes(), None),

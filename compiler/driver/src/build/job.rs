@@ -69,7 +69,10 @@ impl Job {
         let shader = self.shader(db);
         let outcome = |reports, usage_error| Outcome { shader, reports, usage_error };
         let Some(output) = &self.output else {
-            return outcome(check(db, shader, self.variant.as_deref()), self.options.machine().err());
+            return outcome(
+                check(db, shader, &self.options, self.variant.as_deref()),
+                self.options.machine().err(),
+            );
         };
         match self.files(db, shader, output) {
             Ok((files, warnings)) => outcome(warnings, write(db, shader, output, files).err()),

@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use lanescope_ir::{Stage, TargetEnv};
 use lanescope_language::UnitOptions;
 use lanescope_passes::lower::subgroups::ProfileSpec;
-use lanescope_source::File;
+use lanescope_source::{File, Levels, Warnings};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
@@ -40,6 +40,10 @@ macro_rules! table_with_settings {
             preamble: Option<PathBuf>,
             profile: Option<String>,
             subgroup_size: Option<u32>,
+            #[serde(default, deserialize_with = "warnings")]
+            allow: Vec<Warnings>,
+            #[serde(default, deserialize_with = "warnings")]
+            deny: Vec<Warnings>,
             $($(#[$attribute])* $field: $ty,)*
         }
 
@@ -53,7 +57,8 @@ macro_rules! table_with_settings {
                     preamble: self.preamble.clone(),
                     ..UnitOptions::default()
                 };
-                Settings { source, profile: self.profile.clone(), subgroup_size: self.subgroup_size }
+                let levels = Levels::new(&self.allow, &self.deny);
+                Settings { source, profile: self.profile.clone(), subgroup_size: self.subgroup_size, levels }
             }
         }
     };
@@ -143,6 +148,10 @@ fn stage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Stage>, D:
     Stage::from_name(&name)
         .map(Some)
         .ok_or_else(|| D::Error::custom(unknown("stage", &name, Stage::all().map(Stage::name))))
+}
+
+fn warnings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Warnings>, D::Error> {
+    OneOrMany::deserialize(deserializer)?.iter().map(|name| name.parse().map_err(D::Error::custom)).collect()
 }
 
 fn target_env<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<TargetEnv>, D::Error> {

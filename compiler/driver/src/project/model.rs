@@ -7,7 +7,7 @@ use std::sync::Arc;
 use globset::GlobSet;
 use lanescope_language::UnitOptions;
 use lanescope_passes::lower::subgroups::ProfileSpec;
-use lanescope_source::File;
+use lanescope_source::{File, Levels};
 
 use crate::error::unknown;
 use crate::options::Options;
@@ -50,6 +50,7 @@ pub(super) struct Settings {
     pub source: UnitOptions,
     pub profile: Option<String>,
     pub subgroup_size: Option<u32>,
+    pub levels: Levels,
 }
 
 impl Settings {
@@ -61,6 +62,7 @@ impl Settings {
         options.profile = self.profile.clone().or(options.profile.take());
         options.project_profile = options.profile.clone();
         options.subgroup_size = self.subgroup_size.or(options.subgroup_size);
+        options.levels = options.levels.under(&self.levels);
     }
 }
 

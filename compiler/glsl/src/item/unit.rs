@@ -12,7 +12,7 @@ use super::model::Item;
 use super::split::{Split, split};
 use crate::dialect::{Dialect, Profile};
 use crate::extension::Extension;
-use crate::preprocess::{Passage, Piece, preprocess};
+use crate::preprocess::{Piece, RunKey, preprocess};
 use crate::token::Tokens;
 use crate::unit::Unit;
 
@@ -25,28 +25,28 @@ pub(crate) struct PlacedItem<'db> {
 }
 
 #[salsa::tracked(no_eq)]
-fn split_passage<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Split {
-    split(passage.tokens(db), false)
+fn split_run<'db>(db: &'db dyn Db, run_key: RunKey<'db>) -> Split {
+    split(run_key.tokens(db), false)
 }
 
-/// The passages of one chunk, which directives keep apart.
+/// The run_keys of one chunk, which directives keep apart.
 #[salsa::interned]
 struct Series<'db> {
-    passages: Vec<Passage<'db>>,
+    run_keys: Vec<RunKey<'db>>,
 }
 
 #[salsa::tracked(no_eq)]
 fn split_series<'db>(db: &'db dyn Db, series: Series<'db>) -> Split {
-    split(&Tokens::concat(series.passages(db).iter().map(|passage| passage.tokens(db))), false)
+    split(&Tokens::concat(series.run_keys(db).iter().map(|run_key| run_key.tokens(db))), false)
 }
 
 /// The cached split of pieces that start at the top level, if they have keys.
 fn cached_split<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Option<&'db Split> {
     if let [piece] = pieces {
-        return Some(split_passage(db, piece.passage?));
+        return Some(split_run(db, piece.run_key?));
     }
-    let passages: Option<Vec<_>> = pieces.iter().map(|piece| piece.passage).collect();
-    Some(split_series(db, Series::new(db, passages?)))
+    let run_keys: Option<Vec<_>> = pieces.iter().map(|piece| piece.run_key).collect();
+    Some(split_series(db, Series::new(db, run_keys?)))
 }
 
 #[salsa::tracked(no_eq, returns(deref))]

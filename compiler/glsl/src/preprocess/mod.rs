@@ -13,7 +13,7 @@ pub(crate) mod include;
 mod lexer;
 mod macros;
 mod output;
-mod passage;
+mod run_key;
 mod stage;
 mod state;
 mod walk;
@@ -29,7 +29,7 @@ pub(crate) use api::ReasonForOpenGl;
 use api::Signs;
 pub(crate) use lexer::{Run, first_token, lex};
 pub(crate) use output::{LogicalPosition, Piece, Preprocessed, SourceName};
-pub(crate) use passage::Passage;
+pub(crate) use run_key::RunKey;
 pub use stage::{stage_from_path, stage_from_word};
 use state::{Assumed, State};
 pub(crate) use written::{Written, comments, written, written_at, written_from};
@@ -90,9 +90,9 @@ fn reason_for_opengl(signs: &Signs, state: &State<'_>) -> Option<ReasonForOpenGl
 fn signs<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Signs {
     let mut starts_whole = true;
     pieces.iter().fold(Signs::default(), |signs, piece| {
-        let signs = match piece.passage {
-            Some(passage) if starts_whole => signs.then(passage::passage_signs(db, passage), piece.start),
-            Some(passage) => signs.then(passage::continuation_signs(db, passage), piece.start),
+        let signs = match piece.run_key {
+            Some(run_key) if starts_whole => signs.then(run_key::run_signs(db, run_key), piece.start),
+            Some(run_key) => signs.then(run_key::continuation_signs(db, run_key), piece.start),
             None => signs.then(&Signs::of(piece.tokens(), starts_whole), piece.start),
         };
         starts_whole =
@@ -102,8 +102,8 @@ fn signs<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Signs {
 }
 
 fn stage_from_code<'db>(db: &'db dyn Db, pieces: &[Piece<'db>]) -> Stage {
-    let clues = pieces.iter().filter_map(|piece| match piece.passage {
-        Some(passage) => passage::passage_clue(db, passage),
+    let clues = pieces.iter().filter_map(|piece| match piece.run_key {
+        Some(run_key) => run_key::run_clue(db, run_key),
         None => stage::best_clue(piece.tokens()),
     });
     clues.min().map_or(Stage::Fragment, |clue| clue.stage)

@@ -12,7 +12,7 @@ use super::api::{ApiEvidence, ReasonForOpenGl};
 use super::chunk::lines;
 use super::expand::{Expansion, Origin};
 use super::lexer::Run;
-use super::passage::Passage;
+use super::run_key::RunKey;
 use crate::dialect::Dialect;
 use crate::token::Tokens;
 
@@ -24,7 +24,7 @@ pub(crate) struct Piece<'db> {
     /// An index into [`Preprocessed::dialects`].
     pub dialect: usize,
     /// The key of cached work on these tokens. A macro call that spans runs has none.
-    pub passage: Option<Passage<'db>>,
+    pub run_key: Option<RunKey<'db>>,
     pub(super) run: Arc<Run>,
     /// `None` if the run uses no macro.
     pub(super) expansion: Option<Arc<Expansion>>,

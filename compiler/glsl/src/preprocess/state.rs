@@ -14,7 +14,7 @@ use super::expand::{Expansion, MAX_UNIT_EXPANSION_TOKENS, Mode, Unfinished, expa
 use super::lexer::{Place, Run};
 use super::macros::{Fault, Macro, MacroTable};
 use super::output::{Piece, Preprocessed, Site, SourceName};
-use super::passage::{Passage, expand_passage};
+use super::run_key::{RunKey, expand_run};
 use super::stage::stage_from_macro;
 use crate::dialect::{Dialect, Profile};
 use crate::extension::ExtensionSet;
@@ -230,8 +230,8 @@ impl<'db> State<'db> {
         let (db, mut key) = (self.db, None);
         let expansion = self.expand_with(run, site, |macros| {
             let has_macros = !macros.is_empty();
-            let passage = *key.insert(Passage::new(db, chunk, segment, macros));
-            has_macros.then(|| expand_passage(db, passage).clone())
+            let run_key = *key.insert(RunKey::new(db, chunk, segment, macros));
+            has_macros.then(|| expand_run(db, run_key).clone())
         });
         self.put_out(run.clone(), expansion, key, site);
     }
@@ -256,7 +256,7 @@ impl<'db> State<'db> {
         &mut self,
         run: Arc<Run>,
         expansion: Option<Arc<Expansion>>,
-        passage: Option<Passage<'db>>,
+        run_key: Option<RunKey<'db>>,
         site: Site,
     ) {
         if self.stopped {
@@ -269,7 +269,7 @@ impl<'db> State<'db> {
             self.call.insert(call).append(&run, from, site);
         }
         let (start, dialect) = (self.output.token_count(), self.output.dialects.len() - 1);
-        let piece = Piece { start, dialect, passage, run, expansion, site };
+        let piece = Piece { start, dialect, run_key, run, expansion, site };
         if !piece.tokens().is_empty() {
             self.output.pieces.push(piece);
         }

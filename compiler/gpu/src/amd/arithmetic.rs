@@ -1,23 +1,51 @@
 //! The opcodes that only compute.
 
+use std::fmt;
+
 use lanescope_ir::{InstData, InstFlags, Op, Scalar};
 
 use super::{Operand, Operands, Printer, Ty, define, flag, word};
 use crate::{Outcome, unsupported};
 
+/// How freely floats may be treated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FastMath {
+    Exact,
+    /// A multiplication and an addition may be fused.
+    Contracted,
+    /// The sign of zero may be lost too, and the hardware's approximations may be used.
+    Approximate,
+}
+
+/// LLVM's flags, each followed by a space.
+impl fmt::Display for FastMath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            FastMath::Exact => "",
+            FastMath::Contracted => "contract ",
+            FastMath::Approximate => "nsz arcp contract afn ",
+        })
+    }
+}
+
 impl Printer<'_> {
     pub(super) fn arithmetic(&mut self, data: &InstData) -> Outcome<Operand> {
         let args: Operands = data.args.iter().map(|&arg| self.operand(arg)).collect();
         let flags = match args[0].ty.scalar().bits {
-            _ if data.flags.contains(InstFlags::PRECISE) => "",
-            64 => "contract ",
-            _ => "nsz arcp contract afn ",
+            _ if data.flags.contains(InstFlags::PRECISE) => FastMath::Exact,
+            64 => FastMath::Contracted,
+            _ => FastMath::Approximate,
         };
         self.compute(data.op, &args, self.scalar(data.result()), flags)
     }
 
-    /// `flags` say how freely floats may be treated.
-    pub(super) fn compute(&mut self, op: Op, args: &[Operand], to: Scalar, flags: &str) -> Outcome<Operand> {
+    pub(super) fn compute(
+        &mut self,
+        op: Op,
+        args: &[Operand],
+        to: Scalar,
+        flags: FastMath,
+    ) -> Outcome<Operand> {
         use Op::*;
         let (x, from, result) = (&args[0], args[0].ty.scalar(), Ty::Of(to, 1));
         if let Some(opcode) = binary_opcode(op) {
@@ -28,20 +56,20 @@ impl Printer<'_> {
             if from == Scalar::F64 && matches!(op, FExp2 | FLog2 | FSin | FCos) {
                 return unsupported("transcendental functions of doubles");
             }
-            let flags = if from.is_float() { flags } else { "" };
+            let flags = if from.is_float() { flags } else { FastMath::Exact };
             let value = self.call_with(flags, x.ty, &format!("{name}.{}", x.ty.suffix()), args);
             return Ok(self.resize(&value, to, false));
         }
         Ok(match op {
             // Shaders ask for less of a quotient than LLVM gives by default.
-            FDiv if flags.contains("arcp") => {
+            FDiv if flags == FastMath::Approximate => {
                 let reciprocal = self.call_for(result, "amdgcn.rcp", &args[1..]);
                 define!(self, result, "fmul {flags}{x}, {}", reciprocal.name)
             }
             FAdd | FSub | FMul | FDiv => define!(self, result, "{} {flags}{x}, {}", op.name(), args[1].name),
-            FSqrt if flags.contains("afn") => self.call_for(result, "amdgcn.sqrt", args),
+            FSqrt if flags == FastMath::Approximate => self.call_for(result, "amdgcn.sqrt", args),
             FSqrt => self.call_for(result, "sqrt", args),
-            FRsq if flags.contains("afn") => self.call_for(result, "amdgcn.rsq", args),
+            FRsq if flags == FastMath::Approximate => self.call_for(result, "amdgcn.rsq", args),
             FRsq => {
                 let root = self.call_for(result, "sqrt", args);
                 self.binary("fdiv", &Operand::constant(to, to.encode_float(1.0)), &root)

@@ -5,6 +5,7 @@
 
 use lanescope_ir::{Imm, InstData, Op, Scalar, Stage};
 
+use super::arithmetic::FastMath;
 use super::{Operand, Printer, Ty, flag, word};
 use crate::{Outcome, unsupported};
 
@@ -116,7 +117,7 @@ impl Printer<'_> {
         let (ty, lanes) = (value.ty, self.lowered.lanes);
         let identity = Operand::constant(ty.scalar(), operator.reduction_identity(ty.scalar()).unwrap_or(0));
         let add = |this: &mut Self, left: Operand, right: Operand| {
-            this.compute(operator, &[left, right], ty.scalar(), "")
+            this.compute(operator, &[left, right], ty.scalar(), FastMath::Exact)
         };
         let mut total = self.in_whole_wave(value, identity.clone());
         let extent = cluster.unwrap_or(lanes);

@@ -22,6 +22,7 @@ use smallvec::SmallVec;
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::{Gpu, Lowered, Outcome};
+use arithmetic::FastMath;
 
 /// The metadata that comes before the locations: the unit, the file, a flag, the function and an empty node.
 const FIXED_METADATA: u32 = 5;
@@ -214,7 +215,7 @@ impl Printer<'_> {
 
     /// Calls an intrinsic, by its name after `llvm.`.
     fn call(&mut self, result: Ty, name: &str, args: &[Operand]) -> Operand {
-        self.call_with("", result, name, args)
+        self.call_with(FastMath::Exact, result, name, args)
     }
 
     /// Calls an intrinsic that is overloaded on its result alone.
@@ -222,7 +223,7 @@ impl Printer<'_> {
         self.call(result, &format!("{name}.{}", result.suffix()), args)
     }
 
-    fn call_with(&mut self, flags: &str, result: Ty, name: &str, args: &[Operand]) -> Operand {
+    fn call_with(&mut self, flags: FastMath, result: Ty, name: &str, args: &[Operand]) -> Operand {
         if !self.declarations.contains_key(name) {
             let declaration =
                 format!("declare {result} @llvm.{name}({})\n", listed(args.iter().map(|arg| arg.ty)));

@@ -41,19 +41,18 @@ fn reruns(old: &str, new: &str) -> String {
 
 #[test]
 fn a_comment_reruns_nothing_after_the_split() {
-    expect!["lex_chunk passage_signs split_passage"].assert_eq(&reruns("int h", "// comment\n\nint h"));
+    expect!["lex_chunk run_signs split_run"].assert_eq(&reruns("int h", "// comment\n\nint h"));
 }
 
 #[test]
 fn a_body_edit_redoes_one_chunk_and_one_item() {
-    expect!["lex_chunk expand_passage passage_signs split_passage read_item"]
-        .assert_eq(&reruns("B(3)", "B(5)"));
+    expect!["lex_chunk expand_run run_signs split_run read_item"].assert_eq(&reruns("B(3)", "B(5)"));
 }
 
 #[test]
 fn a_macro_edit_reaches_only_its_users() {
     // The chunk of the definition holds `f` too, which is expanded again to the same tokens.
-    expect!["lex_chunk expand_passage expand_passage passage_signs passage_signs split_passage split_passage read_item"]
+    expect!["lex_chunk expand_run expand_run run_signs run_signs split_run split_run read_item"]
         .assert_eq(&reruns("C 2", "C 6"));
 }
 
@@ -65,7 +64,7 @@ fn units_share_the_work_on_a_header() {
     db.take_log();
     read_unit(&db, Unit::new(&db, db.loaded_file(Path::new("b.vert")), UnitOptions::default()));
     let mut log = db.take_log();
-    log.retain(|name| name.ends_with("_chunk") || name.ends_with("_passage"));
+    log.retain(|name| name.ends_with("_chunk") || name.ends_with("_run"));
     assert_eq!(log, ["lex_chunk"]);
 }
 

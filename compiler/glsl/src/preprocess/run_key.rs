@@ -16,7 +16,7 @@ use super::stage::{Clue, best_clue};
 use crate::token::Tokens;
 
 #[salsa::interned]
-pub(crate) struct Passage<'db> {
+pub(crate) struct RunKey<'db> {
     #[returns(copy)]
     pub chunk: Chunk<'db>,
     /// The index of a segment that is code.
@@ -25,38 +25,38 @@ pub(crate) struct Passage<'db> {
     pub macros: Vec<Arc<Macro>>,
 }
 
-impl<'db> Passage<'db> {
+impl<'db> RunKey<'db> {
     fn run(self, db: &'db dyn Db) -> &'db Run {
         lex_chunk(db, self.chunk(db)).segments[self.segment(db)].run()
     }
 
     /// Its tokens, expanded.
     pub(crate) fn tokens(self, db: &'db dyn Db) -> &'db Tokens {
-        if self.macros(db).is_empty() { &self.run(db).tokens } else { &expand_passage(db, self).tokens }
+        if self.macros(db).is_empty() { &self.run(db).tokens } else { &expand_run(db, self).tokens }
     }
 }
 
 #[salsa::tracked(no_eq)]
-pub(super) fn expand_passage<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Arc<Expansion> {
-    let run = passage.run(db);
-    let lines = LazyCell::new(|| Lines::new(passage.chunk(db).text(db)));
+pub(super) fn expand_run<'db>(db: &'db dyn Db, run_key: RunKey<'db>) -> Arc<Expansion> {
+    let run = run_key.run(db);
+    let lines = LazyCell::new(|| Lines::new(run_key.chunk(db).text(db)));
     let line_of = |token: usize| lines.line_of(run.places[token].start);
-    Arc::new(expand(db, &run.tokens, passage.macros(db), Mode::Open, &line_of))
+    Arc::new(expand(db, &run.tokens, run_key.macros(db), Mode::Open, &line_of))
 }
 
 #[salsa::tracked(returns(copy))]
-pub(super) fn passage_clue<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Option<Clue> {
-    best_clue(passage.tokens(db))
+pub(super) fn run_clue<'db>(db: &'db dyn Db, run_key: RunKey<'db>) -> Option<Clue> {
+    best_clue(run_key.tokens(db))
 }
 
 /// For code that does not start within a declaration.
 #[salsa::tracked]
-pub(super) fn passage_signs<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Signs {
-    Signs::of(passage.tokens(db), true)
+pub(super) fn run_signs<'db>(db: &'db dyn Db, run_key: RunKey<'db>) -> Signs {
+    Signs::of(run_key.tokens(db), true)
 }
 
 /// For code that does.
 #[salsa::tracked]
-pub(super) fn continuation_signs<'db>(db: &'db dyn Db, passage: Passage<'db>) -> Signs {
-    Signs::of(passage.tokens(db), false)
+pub(super) fn continuation_signs<'db>(db: &'db dyn Db, run_key: RunKey<'db>) -> Signs {
+    Signs::of(run_key.tokens(db), false)
 }
