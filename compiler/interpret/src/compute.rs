@@ -6,46 +6,42 @@ use lanescope_ir::{
 use lanescope_resources::Stop;
 use smallvec::SmallVec;
 
-use crate::frame::{Frame, Taint, Word};
+use crate::frame::{Frame, Slot, Taint, Word};
 use crate::machine::{Machine, unsupported};
 
 impl Machine {
     pub(crate) fn execute(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
         let args = &inst.args[..];
         match (inst.op, &inst.imm) {
+            (op, _) if op.evaluates_by_component() => self.by_component(func, inst, lanes),
             (Op::Construct | Op::SampledImage | Op::ImageOf, _) => {
-                self.define(inst, lanes, |frame, lane, out| {
-                    args.iter().for_each(|&arg| out.extend_from_slice(frame.get(arg, lane)));
-                })
+                let (whole, mut first) = (self.frame.slot(inst.result()), 0);
+                for &arg in args {
+                    let part = self.frame.slot(arg);
+                    self.frame.copy(part, whole.part(first, part.width()), lanes);
+                    first += part.width();
+                }
             }
             (Op::Extract, Imm::Indices(path)) => {
-                let first = self.frame.layout(args[0]).word_at(path);
-                let width = self.frame.get(inst.result(), 0).len();
-                self.define(inst, lanes, |frame, lane, out| {
-                    out.extend(frame.get(args[0], lane).iter().skip(first).take(width))
-                });
+                let (first, part) =
+                    (self.frame.layout(args[0]).word_at(path), self.frame.slot(inst.result()));
+                self.frame.copy(self.frame.slot(args[0]).part(first, part.width()), part, lanes);
             }
             (Op::Insert, Imm::Indices(path)) => {
-                let first = self.frame.layout(args[0]).word_at(path);
-                self.define(inst, lanes, |frame, lane, out| {
-                    out.extend_from_slice(frame.get(args[0], lane));
-                    out.iter_mut()
-                        .skip(first)
-                        .zip(frame.get(args[1], lane))
-                        .for_each(|(to, &word)| *to = word);
-                });
+                let [old, part, whole] =
+                    [args[0], args[1], inst.result()].map(|value| self.frame.slot(value));
+                self.frame.copy(old, whole, lanes);
+                self.frame.copy(
+                    part,
+                    whole.part(self.frame.layout(args[0]).word_at(path), part.width()),
+                    lanes,
+                );
             }
             (Op::Swizzle, Imm::Indices(picks)) => self.define(inst, lanes, |frame, lane, out| {
                 let components = || args.iter().flat_map(|&arg| frame.get(arg, lane));
                 out.extend(picks.iter().filter_map(|&pick| components().nth(pick as usize)));
             }),
-            (Op::Bcsel, _) => self.define(inst, lanes, |frame, lane, out| {
-                let [conditions, yes, no] = [0, 1, 2].map(|n| frame.get(args[n], lane));
-                let choices = conditions.iter().cycle().zip(yes.iter().zip(no));
-                out.extend(choices.map(|(condition, (yes, no))| {
-                    if condition.bits != 0 { yes } else { no }.tainted_by(condition.taint)
-                }));
-            }),
+            (Op::Bcsel, _) => self.select(inst, lanes),
             (_, &Imm::SystemValue(built_in)) => {
                 let mask = scalar_of(func, inst).mask();
                 for &lane in lanes {
@@ -68,7 +64,6 @@ impl Machine {
             (op, _) if op.class() == OpClass::Derivative => self.derivative(func, inst, lanes)?,
             (_, Imm::Opaque(opaque)) => self.opaque(func, inst, opaque, lanes)?,
             (op, _) if op.traits().contains(Traits::SUBGROUP) => self.subgroup_operation(func, inst, lanes),
-            (op, _) if op.evaluates_by_component() => self.by_component(func, inst, lanes),
             (op, _) if op.is_evaluable() => {
                 self.define(inst, lanes, |frame, lane, out| whole(func, inst, frame, lane, out))
             }
@@ -94,26 +89,40 @@ impl Machine {
         }
     }
 
-    fn by_component(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) {
-        let (op, result, count) = (inst.op, scalar_of(func, inst), inst.args.len());
-        // The last operand stands in for those that the opcode lacks.
-        let args = [0, 1, 2].map(|n| inst.args[n.min(count - 1)]);
-        let (slots, scalars) =
-            (args.map(|arg| self.frame.slot(arg)), args.map(|arg| func.ty(arg).scalar().unwrap_or(result)));
-        let (slot, components) = (self.frame.slot(inst.result()), func.ty(inst.result()).components());
+    fn select(&mut self, inst: &InstData, lanes: &[usize]) {
+        let slot = |n: usize| self.frame.slot(inst.args[n]);
+        let (conditions, yes, no, result) = (slot(0), slot(1), slot(2), self.frame.slot(inst.result()));
+        let (words, is_by_component) = (&mut self.frame.words[..], conditions.width() > 1);
         for &lane in lanes {
-            for component in 0..components {
-                let (mut operands, mut taint) = ([Number { bits: 0, scalar: result }; 3], Taint::NONE);
-                let mut is_decided = false;
+            for n in 0..result.width() {
+                let condition = words[conditions.first(lane) + if is_by_component { n } else { 0 }];
+                let chosen = if condition.bits != 0 { yes } else { no };
+                words[result.first(lane) + n] = words[chosen.first(lane) + n].tainted_by(condition.taint);
+            }
+        }
+    }
+
+    fn by_component(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) {
+        let (op, scalar, count) = (inst.op, scalar_of(func, inst), inst.args.len());
+        let (mut slots, mut operands) = ([Slot::default(); 3], [Number { bits: 0, scalar }; 3]);
+        for (n, &arg) in inst.args.iter().enumerate() {
+            (slots[n], operands[n].scalar) = (self.frame.slot(arg), func.ty(arg).scalar().unwrap_or(scalar));
+        }
+        let (result, operands) = (self.frame.slot(inst.result()), &mut operands[..count]);
+        let words = &mut self.frame.words[..];
+        for &lane in lanes {
+            for component in 0..result.width() {
+                let (mut taint, mut is_decided) = (Taint::NONE, false);
                 for n in 0..count {
-                    let words = self.frame.at(slots[n], lane);
-                    let word = words[component.min(words.len() - 1)];
-                    operands[n] = Number { bits: word.bits, scalar: scalars[n] };
-                    taint = taint.max(word.taint);
-                    is_decided |= word.taint == Taint::NONE && decides(inst.op, word.bits, result);
+                    let word = words[slots[n].first(lane) + component];
+                    operands[n].bits = word.bits;
+                    match word.taint {
+                        Taint::NONE => is_decided |= decides(op, word.bits, scalar),
+                        own => taint = taint.max(own),
+                    }
                 }
-                let bits = op.evaluate_component(&operands[..count], result);
-                self.frame.at_mut(slot, lane)[component] =
+                let bits = op.evaluate_component(operands, scalar);
+                words[result.first(lane) + component] =
                     Word { bits, taint: if is_decided { Taint::NONE } else { taint } };
             }
         }

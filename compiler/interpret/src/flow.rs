@@ -41,6 +41,14 @@ pub(crate) struct OpenRegion {
     leaving: Mask,
 }
 
+impl OpenRegion {
+    /// The region's instructions, from the one that it is at.
+    pub(crate) fn rest<'a>(&self, func: &'a Function) -> &'a [Inst] {
+        &self.construct.map_or(&func.body, |construct| &func[construct].regions[self.region]).insts
+            [self.position..]
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Subgroup {
     /// The workgroup's number for its lane 0.
@@ -237,7 +245,10 @@ impl Machine {
 
     /// Assigns all at once, since a loop may swap its parameters.
     fn pass(&mut self, from: &[Value], to: &[Value], lanes: &[usize]) {
-        for &lane in lanes.iter().filter(|_| !to.is_empty()) {
+        if let ([from], [to]) = (from, to) {
+            return self.frame.copy(self.frame.slot(*from), self.frame.slot(*to), lanes);
+        }
+        for &lane in if to.is_empty() { &[] } else { lanes } {
             self.gather(from, lane);
             self.scatter(to, lane);
         }

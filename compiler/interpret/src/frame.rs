@@ -55,6 +55,23 @@ pub(crate) struct Slot {
     stride: usize,
 }
 
+impl Slot {
+    pub(crate) fn width(self) -> usize {
+        self.width
+    }
+
+    /// The number of a lane's first word.
+    pub(crate) fn first(self, lane: usize) -> usize {
+        self.start + lane * self.stride
+    }
+
+    /// Some of its words, from the one numbered `first`. Those that it lacks are left out.
+    pub(crate) fn part(self, first: usize, width: usize) -> Slot {
+        let first = first.min(self.width);
+        Slot { start: self.start + first, width: width.min(self.width - first), ..self }
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Frame {
     /// By value.
@@ -63,7 +80,7 @@ pub(crate) struct Frame {
     layouts: Rc<[Option<Rc<Layout>>]>,
     /// What the function returns.
     pub result: Slot,
-    words: Vec<Word>,
+    pub words: Vec<Word>,
 }
 
 impl Frame {
@@ -72,11 +89,11 @@ impl Frame {
     }
 
     pub(crate) fn at(&self, slot: Slot, lane: usize) -> &[Word] {
-        &self.words[slot.start + lane * slot.stride..][..slot.width]
+        &self.words[slot.first(lane)..][..slot.width]
     }
 
     pub(crate) fn at_mut(&mut self, slot: Slot, lane: usize) -> &mut [Word] {
-        &mut self.words[slot.start + lane * slot.stride..][..slot.width]
+        &mut self.words[slot.first(lane)..][..slot.width]
     }
 
     pub(crate) fn get(&self, value: Value, lane: usize) -> &[Word] {
@@ -94,6 +111,17 @@ impl Frame {
         words: impl IntoIterator<Item = impl Into<Word>>,
     ) {
         self.get_mut(value, lane).iter_mut().zip(words).for_each(|(to, word)| *to = word.into());
+    }
+
+    /// Fills `to` with the words of `from`, and with zeros if those are too few.
+    pub(crate) fn copy(&mut self, from: Slot, to: Slot, lanes: &[usize]) {
+        let words = &mut self.words[..];
+        for &lane in lanes {
+            let (source, target) = (from.first(lane), to.first(lane));
+            for n in 0..to.width {
+                words[target + n] = if n < from.width { words[source + n] } else { Word::default() };
+            }
+        }
     }
 
     /// The first word of a value.

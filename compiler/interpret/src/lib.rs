@@ -16,6 +16,7 @@ mod machine;
 mod memory;
 mod observe;
 mod printf;
+mod program;
 mod schedule;
 mod stage;
 mod subgroup;

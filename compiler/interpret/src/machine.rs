@@ -2,74 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
-use cranelift_entity::PrimaryMap;
 use indexmap::{IndexMap, IndexSet};
 use lanescope_ir::layout::Layouts;
-use lanescope_ir::{EntryPoint, Expansions, Function, Hardware, Imm, Inst, InstData, Loc, Module, Op, Scope};
+use lanescope_ir::{EntryPoint, Imm, InstData, Module, Op, Scope};
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::FxBuildHasher;
 
-use crate::flow::OpenRegion;
+use crate::flow::Mask;
 use crate::frame::{Frame, Taint, Word};
 use crate::memory::Memory;
-use crate::observe::{AccessLog, Control, Location, Observer};
+use crate::observe::{AccessLog, Control, Observer};
+use crate::program::{Program, Step};
 use crate::schedule::Workgroup;
 use crate::stage::Grid;
 use crate::subgroup::InactiveRead;
 use crate::variables::Variables;
-
-/// What no step changes, which clones share.
-pub(crate) struct Program {
-    /// The functions that the entry point reaches, with their composite instructions expanded.
-    pub module: Module,
-    expansions: Vec<Expansions>,
-    statements: Vec<PrimaryMap<Inst, Option<Loc>>>,
-    pub entry: EntryPoint,
-    /// The number of the entry point's function.
-    pub main: usize,
-}
-
-impl Program {
-    fn new(original: &Module, entry: &EntryPoint) -> Program {
-        let (mut module, mut expansions) = (Module::default(), Vec::new());
-        for func in original.reachable_from(&entry.function) {
-            let mut func = Function::clone(func);
-            expansions.push(func.expand(Hardware::REFERENCE));
-            module.add_function(Arc::new(func));
-        }
-        let main = module.functions.get_index_of(&entry.function).expect("the module is valid");
-        let statements = module
-            .functions
-            .values()
-            .map(|func| func.insts.values().map(|inst| statement_of(func, inst.loc)).collect());
-        Program { statements: statements.collect(), module, expansions, entry: entry.clone(), main }
-    }
-
-    pub(crate) fn function(&self, index: usize) -> &Function {
-        &self.module.functions[index]
-    }
-
-    /// The instructions of an open region, from the one that it is at.
-    fn rest_of(&self, open: &OpenRegion) -> &[Inst] {
-        let func = self.function(open.function);
-        &open.construct.map_or(&func.body, |construct| &func[construct].regions[open.region]).insts
-            [open.position..]
-    }
-
-    pub(crate) fn location(&self, open: &OpenRegion) -> Location<'_> {
-        Location { function: self.function(open.function), inst: self.rest_of(open)[0] }
-    }
-}
-
-/// Where the function does not list its statements, or the code was inlined, each span counts as one.
-fn statement_of(func: &Function, loc: Loc) -> Option<Loc> {
-    let is_listed = !func.debug.statements.is_empty() && loc.inlined_at.is_none();
-    let span = if is_listed { func.debug.statement_at(loc.span)? } else { loc.span };
-    (!span.is_none()).then_some(Loc { span, ..loc })
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -107,9 +56,11 @@ pub struct Machine {
     /// What each lane has printed since the last barrier.
     pub(crate) printed: BTreeMap<usize, String>,
 
-    /// These three are in use only during a step. This one holds a value on its way from some words to others.
-    pub(crate) scratch: Vec<Word>,
+    /// The last step's active lanes as a list, which most steps share, and their subgroup's base and mask.
     lanes: Vec<usize>,
+    lanes_are_of: (usize, Mask),
+    /// Holds a value on its way from some words to others.
+    pub(crate) scratch: Vec<Word>,
     pub(crate) accesses: AccessLog,
 }
 
@@ -144,6 +95,7 @@ impl Machine {
             printed: BTreeMap::new(),
             scratch: Vec::new(),
             lanes: Vec::new(),
+            lanes_are_of: (0, 0),
             accesses: AccessLog::default(),
         };
         machine.frames = program
@@ -176,9 +128,12 @@ impl Machine {
         if let Some(end) = &self.end {
             return end.clone().map(|()| Status::Finished);
         }
-        let mut lanes = std::mem::take(&mut self.lanes);
-        lanes.clear();
-        lanes.extend(self.workgroup.subgroup().active_lanes());
+        let (mut lanes, subgroup) = (std::mem::take(&mut self.lanes), self.workgroup.subgroup());
+        if self.lanes_are_of != (subgroup.base, subgroup.active) {
+            self.lanes_are_of = (subgroup.base, subgroup.active);
+            lanes.clear();
+            lanes.extend(subgroup.active_lanes());
+        }
         let control = self.run_instruction(&lanes, observer);
         self.lanes = lanes;
         match control {
@@ -194,11 +149,11 @@ impl Machine {
 
     fn run_instruction(&mut self, lanes: &[usize], observer: &mut dyn Observer) -> Result<Control, Stop> {
         let (program, open) = (self.program.clone(), self.workgroup.subgroup().innermost());
-        let (function, rest) = (open.function, program.rest_of(open));
-        let (func, expansions) = (program.function(function), &program.expansions[function]);
-        let (inst, data) = (rest[0], &func[rest[0]]);
+        let (function, func) = (open.function, program.function(open.function));
+        let rest = open.rest(func);
+        let (inst, data, Step { statement, length }) =
+            (rest[0], &func[rest[0]], program.steps[function][rest[0]]);
         self.switch_frame(function);
-        let statement = program.statements[function][inst];
         if self.workgroup.subgroup_mut().enter_statement(statement)
             && observer.statement(self) == Control::Pause
         {
@@ -219,13 +174,12 @@ impl Machine {
                 }
             }
             _ => {
-                // The expansion of a composite instruction is one step, as it was one instruction.
-                let origin = expansions.origin(inst);
-                let count = rest.iter().take_while(|&&next| expansions.origin(next) == origin).count();
                 self.accesses.is_enabled = observer.watches_memory();
-                rest[..count].iter().try_for_each(|&part| self.execute(func, &func[part], lanes))?;
+                for &part in &rest[..length] {
+                    self.execute(func, &func[part], lanes)?;
+                }
                 control = self.report_accesses(observer);
-                self.workgroup.subgroup_mut().advance(count);
+                self.workgroup.subgroup_mut().advance(length);
             }
         }
         self.schedule(observer)?;

@@ -1,0 +1,66 @@
+//! The code that a machine runs, which no step changes and clones share.
+
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
+use lanescope_ir::{EntryPoint, Function, Hardware, Inst, Loc, Module};
+
+use crate::flow::OpenRegion;
+use crate::observe::Location;
+
+/// What a step needs to know of the instruction that it starts at.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub statement: Option<Loc>,
+    /// How many instructions it runs. The expansion of a composite one is one step, as it was one instruction.
+    pub length: usize,
+}
+
+pub(crate) struct Program {
+    /// The functions that the entry point reaches, with their composite instructions expanded.
+    pub module: Module,
+    /// For each function.
+    pub steps: Vec<PrimaryMap<Inst, Step>>,
+    pub entry: EntryPoint,
+    /// The number of the entry point's function.
+    pub main: usize,
+}
+
+impl Program {
+    pub(crate) fn new(original: &Module, entry: &EntryPoint) -> Program {
+        let (mut module, mut steps) = (Module::default(), Vec::new());
+        for func in original.reachable_from(&entry.function) {
+            let mut func = Function::clone(func);
+            let expansions = func.expand(Hardware::REFERENCE);
+            let mut own: PrimaryMap<_, _> = func
+                .insts
+                .values()
+                .map(|inst| Step { statement: statement_of(&func, inst.loc), length: 1 })
+                .collect();
+            let order: Vec<_> = func.walk().collect();
+            for parts in order.chunk_by(|&a, &b| expansions.origin(a) == expansions.origin(b)) {
+                own[parts[0]].length = parts.len();
+            }
+            steps.push(own);
+            module.add_function(Arc::new(func));
+        }
+        let main = module.functions.get_index_of(&entry.function).expect("the module is valid");
+        Program { module, steps, entry: entry.clone(), main }
+    }
+
+    pub(crate) fn function(&self, index: usize) -> &Function {
+        &self.module.functions[index]
+    }
+
+    pub(crate) fn location(&self, open: &OpenRegion) -> Location<'_> {
+        let function = self.function(open.function);
+        Location { function, inst: open.rest(function)[0] }
+    }
+}
+
+/// Where the function does not list its statements, or the code was inlined, each span counts as one.
+fn statement_of(func: &Function, loc: Loc) -> Option<Loc> {
+    let is_listed = !func.debug.statements.is_empty() && loc.inlined_at.is_none();
+    let span = if is_listed { func.debug.statement_at(loc.span)? } else { loc.span };
+    (!span.is_none()).then_some(Loc { span, ..loc })
+}
