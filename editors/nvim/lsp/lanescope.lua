@@ -9,6 +9,9 @@ return {
     ['textDocument/rename'] = function(...)
       return require('lanescope.headers').on_rename(...)
     end,
+    ['window/logMessage'] = function(_, params)
+      require('lanescope.log').append(params.message)
+    end,
     ['lanescope/viewsChanged'] = function(_, params)
       require('lanescope.pane').refresh_all(params.uri)
     end,

@@ -196,6 +196,14 @@ test('saving builds', function(source)
   assert(vim.uv.fs_stat(('build/%d.comp.large.spv'):format(shaders)))
 end)
 
+test('the log has what the server said', function()
+  vim.cmd('Lanescope log')
+  eventually('the entry', function()
+    return text_of(0):find('^[^\n]*lanescope [%d.]+ has started') ~= nil
+  end)
+  vim.cmd('normal q')
+end)
+
 test('the health check finds the binary', function()
   vim.cmd('silent checkhealth lanescope')
   eventually('the report', function()

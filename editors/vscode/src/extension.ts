@@ -34,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
     server,
     status,
     ...registerCommands(server, panes),
+    vscode.commands.registerCommand('lanescope.showLog', () => server.showLog()),
     vscode.commands.registerCommand('lanescope.restart', () => server.restart()),
     vscode.commands.registerCommand('lanescope.showPicture', () => pictures.show(activePane(panes)?.source)),
     vscode.workspace.onDidOpenTextDocument(opened),

@@ -118,6 +118,10 @@ export class Server implements vscode.Disposable {
     }
   }
 
+  showLog(): void {
+    this.output.show();
+  }
+
   dispose(): void {
     void this.client?.dispose();
     this.output.dispose();

@@ -192,6 +192,11 @@ test('rename: it lands on the unsaved text of a C header', async () => {
   await line(0, 'const int unsaved = 1;').waitFor();
 });
 
+test('log: it has what the server said', async () => {
+  await workbench.command('Lanescope: Show Log');
+  await workbench.page.locator('.panel .view-line', { hasText: /lanescope\s[\d.]+\shas\sstarted/ }).waitFor();
+});
+
 test('missing: a binary that is not there is explained', async () => {
   workbench.configure({ 'lanescope.path': join(workbench.home, 'absent') });
   await workbench.page.locator('.notification-list-item', { hasText: 'Lanescope cannot run' }).waitFor();

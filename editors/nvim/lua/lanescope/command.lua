@@ -75,6 +75,7 @@ local subcommands = {
       end
     end,
   },
+  log = { run = require('lanescope.log').show },
   close = {
     run = function()
       local found = pane.of(vim.api.nvim_get_current_buf())
