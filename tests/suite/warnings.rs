@@ -159,6 +159,26 @@ fn vulkan_stages_must_agree_by_binding() {
     );
 }
 
+#[test]
+fn a_structure_in_a_block_may_end_sooner_in_one_stage() {
+    let stage = |members, code: &str| {
+        format!(
+            "#version 450\nstruct All {{ {members} }};\nlayout(binding = 0) uniform Frame {{ All all; }};{code}"
+        )
+    };
+    let vertex = stage("vec4 shift;", "\nvoid main() { gl_Position = all.shift; }");
+    let main = "\nlayout(location = 0) out vec4 colour; void main() { colour = all.tint; }";
+    check("", &[("a.frag", &stage("vec4 shift, tint;", main)), ("a.vert", &vertex)]);
+    let messages = check(
+        "",
+        &[("a.frag", &stage("int shift; vec4 tint;", &format!(" // !{main}"))), ("a.vert", &vertex)],
+    );
+    assert!(
+        messages.contains("has `int shift` at offset 0") && messages.contains("has `vec4 shift`"),
+        "{messages}"
+    );
+}
+
 const VERTEX: &str = "#version 450
     layout(binding = 0) uniform Frame { mat4 view; vec4 tint; } frame;
     layout(location = 0) out vec2 uv;

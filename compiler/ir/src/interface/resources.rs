@@ -227,16 +227,30 @@ fn vulkan_difference(own: &Resource<'_>, other: &Resource<'_>) -> Option<Differe
         let after = theirs.partition_point(|its| its.bytes.end <= one.bytes.start);
         let overlapping = theirs[after..].iter().take_while(|its| its.bytes.start < one.bytes.end);
         let mut rivals = by_name.get(&one.member.name).copied().into_iter().chain(overlapping);
-        let clashes = |its: &&PlacedMember<'_>| {
-            let is_read =
-                |resource: &Resource<'_>, member: &PlacedMember<'_>| resource.is_used(Some(member.index));
-            !is_laid_out_alike(one.member, its.member)
-                && ![one, its].iter().any(|it| is_padding(&it.member.name))
-                && are_used()
-                && (is_read(own, one) || is_read(other, its))
+        let clash = |its: &PlacedMember<'_>| {
+            let is_read = || own.is_used(Some(one.index)) || other.is_used(Some(its.index));
+            let members = differing_members(one.member, its.member).filter(|_| are_used() && is_read())?;
+            Some(members.map(|member| describe_member(member, own.owner.spell)))
         };
-        rivals.find(clashes).map(|its| [one, its].map(|it| describe_member(it.member, own.owner.spell)))
+        rivals.find_map(clash)
     })
+}
+
+/// Two members that are laid out differently, or the first such pair within them. One structure may end before the
+/// other, since HLSL's compilers put all that a block holds in one.
+fn differing_members<'a>(one: &'a Member, other: &'a Member) -> Option<[&'a Member; 2]> {
+    let offset = |member: &Member| member.decorations.get(Decoration::Offset);
+    match one.ty.as_struct().zip(other.ty.as_struct()) {
+        _ if is_padding(&one.name) || is_padding(&other.name) => None,
+        Some((ours, theirs)) if offset(one) == offset(other) => {
+            // After padding, members of the same index need not be at the same place.
+            let pairs = ours.members.iter().zip(&theirs.members);
+            let mut aligned =
+                pairs.take_while(|(one, other)| !is_padding(&one.name) && !is_padding(&other.name));
+            aligned.find_map(|(one, other)| differing_members(one, other))
+        }
+        _ => (!is_laid_out_alike(one, other)).then_some([one, other]),
+    }
 }
 
 struct PlacedMember<'a> {
