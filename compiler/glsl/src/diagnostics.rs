@@ -1,6 +1,7 @@
 //! All that is wrong with a unit, short of linking it.
 
 use lanescope_ir::{Stage, TargetEnv};
+use lanescope_language::Unit;
 use lanescope_source::{Code, Db, Diagnostic, Location, Span};
 
 use crate::check::{check_body, check_header};
@@ -10,7 +11,6 @@ use crate::gate::{ALWAYS, NEVER, since};
 use crate::guess::suggest_opengl;
 use crate::item::{ItemKind, item_index, items, preprocessor_diagnostics, resolve_diagnostic, unit_dialect};
 use crate::survey::survey;
-use crate::unit::Unit;
 
 /// The errors and warnings, in source order.
 pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> {

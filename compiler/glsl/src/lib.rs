@@ -32,8 +32,6 @@ mod token;
 mod types;
 mod usage;
 
-use lanescope_language::unit;
-
 pub use guess::api_evidence;
 pub use language::Glsl;
 pub use preprocess::{ApiEvidence, stage_from_path, stage_from_word};

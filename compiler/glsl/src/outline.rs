@@ -1,7 +1,7 @@
 //! A unit's functions, as the editor and the views pick them: by name or by position.
 
 use lanescope_ir::Name;
-use lanescope_language::FunctionInfo;
+use lanescope_language::{FunctionInfo, Unit};
 use lanescope_source::{Db, File, Span};
 use rustc_hash::FxHashMap;
 
@@ -9,7 +9,6 @@ use crate::builtins::{self, overload};
 use crate::check::check_header;
 use crate::item::{Item, ItemKind, items, tokens_at};
 use crate::token::TokenKind;
-use crate::unit::Unit;
 
 /// The functions that have a body, in source order.
 #[salsa::tracked(returns(deref))]

@@ -3,11 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use lanescope_language::{Unit, UnitOptions};
 use lanescope_source::{Contents, Db, File};
 use rustc_hash::FxHashMap;
 use salsa::{Database, DatabaseKeyIndex, Event, EventKind, Setter};
-
-use crate::unit::{Unit, UnitOptions};
 
 #[salsa::db]
 #[derive(Clone)]

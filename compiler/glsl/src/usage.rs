@@ -1,6 +1,7 @@
 //! Which globals, and which members of blocks, a shader's `main` can reach.
 
 use lanescope_ir::Name;
+use lanescope_language::Unit;
 use lanescope_source::Db;
 use rustc_hash::FxHashSet;
 
@@ -8,7 +9,6 @@ use crate::check::check_body;
 use crate::hir::{Callee, Expr, ExprKind, GlobalPart, Statement, StatementKind};
 use crate::item::Item;
 use crate::outline::definition;
-use crate::unit::Unit;
 
 /// What one function names. An ordinary edit leaves it unchanged.
 #[derive(Default, PartialEq, Eq)]

@@ -6,7 +6,7 @@
 pub mod editor;
 mod language;
 pub mod rename;
-pub mod unit;
+mod unit;
 
 pub use language::{EntryInfo, FunctionInfo, Language, LoadFile, PreprocessedText, Preprocessor};
 pub use unit::{Slots, Unit, UnitOptions};

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Name, Type};
+use lanescope_language::Unit;
 use lanescope_source::{Db, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -18,7 +19,6 @@ use crate::item::{Item, items};
 use crate::syntax::ast::{BaseType, Declaration, DeclarationKind, Qualifier, TypeSpec};
 use crate::syntax::keywords::Words;
 use crate::syntax::parse_header;
-use crate::unit::Unit;
 
 /// What symbols are found by. Some declarations have no name, and yet bear on what follows them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]

@@ -1,5 +1,6 @@
 //! What each identifier of a file is, for colouring, and which of its text is switched off.
 
+use lanescope_language::Unit;
 use lanescope_language::editor::{Classified, Kind};
 use lanescope_source::{Db, File, Location};
 use rustc_hash::FxHashSet;
@@ -11,7 +12,6 @@ use crate::check::symbols::Symbol;
 use crate::item::placed_items;
 use crate::preprocess::{preprocess, written};
 use crate::token::TokenKind;
-use crate::unit::Unit;
 
 /// The text between directives that `#if` leaves out, when the file is first read.
 pub(super) fn inactive_regions(db: &dyn Db, unit: Unit, file: File) -> Vec<Location> {

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use lanescope_ir::{Name, Type};
+use lanescope_language::Unit;
 use lanescope_language::editor::{Completion, Completions, Kind, ListFolder};
 use lanescope_source::{Db, File};
 use rustc_hash::FxHashSet;
@@ -23,7 +24,6 @@ use crate::special;
 use crate::syntax::keywords::{Words, is_generic_type, is_keyword};
 use crate::token::TokenKind;
 use crate::types::{DIM_NAMES, Spelled};
-use crate::unit::Unit;
 
 /// More than a person scrolls through. Typing another letter asks again.
 const MAX_COMPLETIONS: usize = 300;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use lanescope_ir::Type;
+use lanescope_language::Unit;
 use lanescope_source::{Db, File, Span};
 
 use crate::check::check_header;
@@ -11,7 +12,6 @@ use crate::check::symbols::{Key, Symbol, visible_to_editor};
 use crate::item::{Item, PlacedItem, placed_items};
 use crate::preprocess::preprocess;
 use crate::token::TokenKind::{self, *};
-use crate::unit::Unit;
 
 /// A token of an item, or the gap before it.
 #[derive(Clone, Copy)]

@@ -1,6 +1,7 @@
 //! What a hover says of a name.
 
 use lanescope_ir::{Constant, Decoration, Decorations, Global, SpecKind, StructType, Type};
+use lanescope_language::Unit;
 use lanescope_language::editor::{Description, Entity, Indent};
 use lanescope_source::{Db, File, Location};
 
@@ -18,7 +19,6 @@ use crate::survey::adjustments;
 use crate::syntax::keywords::Words;
 use crate::token::TokenKind;
 use crate::types::Spelled;
-use crate::unit::Unit;
 
 /// How much of a constant, a structure or an expansion is shown.
 const MAX_PARTS: usize = 16;

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::path::Path;
 
+use lanescope_language::Unit;
 use lanescope_language::editor::{Kind, ListFolder};
 use lanescope_source::{Db, File};
 
 use super::complete::Candidates;
 use crate::extension::Extension;
-use crate::unit::Unit;
 
 /// For the word in `typed`, before which the unit has `number` tokens. `None` where code may stand.
 pub(super) fn complete(

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lanescope_ir::{Name, StructType};
+use lanescope_language::Unit;
 use lanescope_language::editor::{Entity, Kind};
 use lanescope_source::{Db, Location, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,7 +16,6 @@ use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, items, token_number};
 use crate::preprocess::{preprocess, written_at};
 use crate::token::TokenKind;
-use crate::unit::Unit;
 
 pub(super) fn kind_of_variable(variable: &Variable) -> Kind {
     match (&variable.binding, variable.storage) {

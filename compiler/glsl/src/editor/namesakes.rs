@@ -3,6 +3,7 @@
 
 use indexmap::IndexMap;
 use lanescope_ir::{Decoration, Global, Space, Stage, TargetEnv, Type};
+use lanescope_language::Unit;
 use lanescope_language::editor::Kind;
 use lanescope_language::rename::{Form, Interface, Namesake, Role, WrittenName};
 use lanescope_source::{Db, File};
@@ -17,7 +18,6 @@ use crate::hir::Binding;
 use crate::item::{ItemKind, items, stage, target_env};
 use crate::preprocess::{Written, preprocess, stage_from_path, stage_from_word, written};
 use crate::token::TokenKind::{self, *};
-use crate::unit::Unit;
 
 /// All that a name stands for in a unit.
 pub(super) fn namesakes(db: &dyn Db, unit: Unit, name: &str) -> Vec<Namesake> {

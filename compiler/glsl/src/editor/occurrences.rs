@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use lanescope_language::Unit;
 use lanescope_language::editor::{Entity, Kind, Occurrence};
 use lanescope_language::rename::Fingerprint;
 use lanescope_source::{Db, File, Location};
@@ -13,7 +14,6 @@ use crate::check::index::index;
 use crate::item::{included_files, placed_items, token_number};
 use crate::preprocess::{preprocess, written, written_at};
 use crate::token::TokenKind;
-use crate::unit::Unit;
 
 /// The tokens with this text.
 pub(super) fn tokens_named<'db>(

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use lanescope_ir::{Name, Type};
+use lanescope_language::Unit;
 use lanescope_language::editor::SignatureHelp;
 use lanescope_source::{Db, File, Location};
 
@@ -20,7 +21,6 @@ use crate::syntax::ast::DeclarationKind;
 use crate::syntax::parse_header;
 use crate::token::TokenKind;
 use crate::types::{Spelled, converts};
-use crate::unit::Unit;
 
 fn parameter_names(db: &dyn Db, unit: Unit, signature: &Signature) -> Vec<Name> {
     let header =

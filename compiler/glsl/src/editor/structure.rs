@@ -1,5 +1,6 @@
 //! The shape of a file: what it declares, what can be folded, and what it includes.
 
+use lanescope_language::Unit;
 use lanescope_language::editor::{Fold, Kind, Outline};
 use lanescope_source::{Db, File, Location, Span};
 
@@ -13,7 +14,6 @@ use crate::syntax::ast::{BaseType, DeclarationKind, Ident, MemberGroup, TypeSpec
 use crate::syntax::parse_header;
 use crate::token::TokenKind;
 use crate::types::Spelled;
-use crate::unit::Unit;
 
 /// What a file declares, in order. It goes by the syntax, so a declaration with an error is there too.
 pub(super) fn outline(db: &dyn Db, unit: Unit, file: File) -> Vec<Outline> {

@@ -7,11 +7,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use lanescope_language::Unit;
 use lanescope_source::{Anchor, Db};
 
 use crate::dialect::Dialect;
 use crate::token::Tokens;
-use crate::unit::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(unreachable_pub, reason = "salsa names it in the interface of `Item`")]

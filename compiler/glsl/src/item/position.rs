@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use lanescope_language::Unit;
 use lanescope_source::{Anchor, Db, Diagnostic, File, Label, Location, Span};
 
 use super::model::Item;
 use super::unit::{PlacedItem, item_indices, placed_items};
 use crate::preprocess::{LogicalPosition, Preprocessed, preprocess};
-use crate::unit::Unit;
 
 pub(crate) fn preprocessor_diagnostics(db: &dyn Db, unit: Unit) -> &[Diagnostic<Location>] {
     &preprocess(db, unit).diagnostics

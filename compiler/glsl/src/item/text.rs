@@ -1,12 +1,11 @@
 //! Prints a unit's expanded tokens as readable GLSL, laid out by the tokens alone.
 
-use lanescope_language::PreprocessedText;
+use lanescope_language::{PreprocessedText, Unit};
 use lanescope_source::{Db, Location};
 
 use super::words::is_statement_keyword;
 use crate::preprocess::preprocess;
 use crate::token::{TokenKind, Tokens};
-use crate::unit::Unit;
 
 /// Deeper code is indented no further, which keeps the text linear in size.
 const MAX_INDENT: usize = 32;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use lanescope_ir::{DescriptorIndexing, Stage, TargetEnv};
+use lanescope_language::Unit;
 use lanescope_source::{Anchor, Db, Diagnostic, File};
 use rustc_hash::FxHashMap;
 
@@ -14,7 +15,6 @@ use crate::dialect::{Dialect, Profile};
 use crate::extension::Extension;
 use crate::preprocess::{Piece, RunKey, preprocess};
 use crate::token::Tokens;
-use crate::unit::Unit;
 
 /// An item with the numbers of its tokens in the unit.
 #[derive(Clone, Copy, salsa::SalsaValue)]

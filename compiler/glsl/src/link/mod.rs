@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use lanescope_ir::{
     Builder, Constant, Decoration, EntryPoint, Function, Imm, Mode, Module, Name, Op, Space, Type,
 };
+use lanescope_language::Unit;
 use lanescope_source::{Code, Db, Diagnostic, Span};
 use rspirv::spirv::Op as Spv;
 use rustc_hash::FxHashSet;
@@ -20,7 +21,6 @@ use crate::item::{items, unit_dialect};
 use crate::lower::{function_ir, initializer_ir, spread_through_globals};
 use crate::outline::definition;
 use crate::survey::{adjustments, survey};
-use crate::unit::Unit;
 use modes::{blend_equations, declared_modes, implied_modes};
 
 const MAIN: Name = Name::new_inline("main");

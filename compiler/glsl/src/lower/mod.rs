@@ -15,6 +15,7 @@ use cranelift_entity::SecondaryMap;
 use lanescope_ir::{
     Attributes, Builder, Function, Global, Home, Inst, Length, Name, SourceVariable, Space, Type, Value,
 };
+use lanescope_language::Unit;
 use lanescope_source::{Db, Span};
 use rustc_hash::FxHashMap;
 
@@ -27,7 +28,6 @@ use crate::special;
 use crate::survey::{Adjustments, adjustments};
 use crate::syntax::keywords::Words;
 use crate::types::{contains_handle, is_unsized_array, with_element, with_length};
-use crate::unit::Unit;
 pub(crate) use precise::spread_through_globals;
 
 struct Lowerer<'a> {

@@ -22,6 +22,7 @@ mod written;
 use std::sync::Arc;
 
 use lanescope_ir::{Stage, TargetEnv};
+use lanescope_language::Unit;
 use lanescope_source::Db;
 
 pub use api::ApiEvidence;
@@ -36,7 +37,6 @@ pub(crate) use written::{Written, comments, written, written_at, written_from};
 
 use crate::dialect::Profile;
 use crate::token::TokenKind;
-use crate::unit::Unit;
 
 /// Holds positions, so it changes with every edit: read it only to report, or through a cut-off.
 #[salsa::tracked(no_eq)]

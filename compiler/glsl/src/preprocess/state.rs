@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lanescope_ir::{Stage, TargetEnv};
+use lanescope_language::UnitOptions;
 use lanescope_source::{Code, Db, Diagnostic, File, Location};
 use rustc_hash::FxHashSet;
 
@@ -19,7 +20,6 @@ use super::stage::stage_from_macro;
 use crate::dialect::{Dialect, Profile};
 use crate::extension::ExtensionSet;
 use crate::token::{TokenKind, Tokens};
-use crate::unit::UnitOptions;
 
 /// How many diagnostics a unit may have before preprocessing stops.
 const MAX_DIAGNOSTICS: usize = 10_000;

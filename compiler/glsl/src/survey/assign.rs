@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use lanescope_ir::interface::for_one_vertex;
 use lanescope_ir::{Decoration, Global, Name, Space, Stage, Type};
-use lanescope_language::Slots;
+use lanescope_language::{Slots, Unit};
 use lanescope_source::{Db, Span};
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,6 @@ use crate::builtins::legacy;
 use crate::check;
 use crate::dialect::Dialect;
 use crate::item::stage;
-use crate::unit::Unit;
 
 /// Slots that are numbered apart from all others.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -12,6 +12,7 @@ mod subroutines;
 use std::sync::Arc;
 
 use lanescope_ir::{Capability, Constant, Global, Name, SpecKind, TargetEnv};
+use lanescope_language::Unit;
 use lanescope_source::{Code, Db, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,7 +22,6 @@ use crate::check::symbols::{Key, Symbol};
 use crate::check::{UnitFacts, check_body, check_header};
 use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
-use crate::unit::Unit;
 pub(crate) use adjust::Adjustments;
 pub(crate) use assign::{free_slots, needed_slot};
 pub use assign::{has_assigned_slots, slots_in_program};

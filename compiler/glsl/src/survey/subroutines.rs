@@ -3,13 +3,13 @@
 //! One with no `layout(index = ...)` takes the first free number, in the order of definition.
 
 use lanescope_ir::Name;
+use lanescope_language::Unit;
 use lanescope_source::{Code, Db, Span};
 use rustc_hash::FxHashMap;
 
 use super::Survey;
 use crate::check::Subroutine;
 use crate::check::symbols::{Symbol, declared_anywhere};
-use crate::unit::Unit;
 
 impl Survey {
     /// Gives what a call of each type may reach, in the form of a function's calls.

@@ -2,9 +2,9 @@
 //! contains the text. Any other diagnostic fails the test, so each also checks that nothing cascades.
 
 use lanescope_ir::TargetEnv;
+use lanescope_language::UnitOptions;
 
 use crate::test_db::TestDb;
-use crate::unit::UnitOptions;
 
 #[track_caller]
 fn check_in(env: Option<TargetEnv>, name: &str, source: &str) {

@@ -1,6 +1,7 @@
 //! An edit costs what it changed: these read the log of executed queries.
 
 use lanescope_ir::Name;
+use lanescope_language::Unit;
 use salsa::Database;
 
 use crate::diagnostics::diagnostics;
@@ -8,7 +9,6 @@ use crate::link::link;
 use crate::lower::function_ir;
 use crate::outline::{definition, function_info, functions};
 use crate::test_db::TestDb;
-use crate::unit::Unit;
 
 const PATH: &str = "/a.comp";
 const SOURCE: &str = "#version 450

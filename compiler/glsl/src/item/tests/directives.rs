@@ -2,13 +2,13 @@ use std::path::Path;
 
 use expect_test::expect;
 use lanescope_ir::Stage;
+use lanescope_language::{Unit, UnitOptions};
 use lanescope_source::Db;
 
 use super::{check, diagnostics, outcome, shader};
 use crate::extension::Extension;
 use crate::item::{has_preprocessor_errors, included_files, is_all_invariant, items, stage, unit_dialect};
 use crate::test_db::TestDb;
-use crate::unit::{Unit, UnitOptions};
 
 #[test]
 fn evaluates_conditions() {

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use expect_test::expect;
+use lanescope_language::{Unit, UnitOptions};
 use lanescope_source::{Db, Span};
 
 use super::{diagnostics, outline, shader};
@@ -8,7 +9,6 @@ use crate::item::split::split;
 use crate::item::{Item, items, locate, preprocessed_text, unit_dialect};
 use crate::preprocess::preprocess;
 use crate::test_db::TestDb;
-use crate::unit::{Unit, UnitOptions};
 
 const SHADER: &str = "#define A 1\n#define B(x) (x + C)\n#define C 2\n\
     int f() {\n    return A;\n}\nint g() {\n    return B(3);\n}\nint h() {\n    return 4;\n}\n";

@@ -1,8 +1,8 @@
 use expect_test::expect;
+use lanescope_language::UnitOptions;
 
 use super::{check, diagnostics, outcome, shader};
 use crate::test_db::TestDb;
-use crate::unit::UnitOptions;
 
 #[test]
 fn lexes_numbers_operators_and_strays() {

@@ -9,11 +9,11 @@ mod splitting;
 use std::fmt::Write;
 
 use expect_test::Expect;
+use lanescope_language::Unit;
 use lanescope_source::{Diagnostic, Location};
 
 use super::{ItemKind, items, logical_position, preprocessed_text, preprocessor_diagnostics};
 use crate::test_db::TestDb;
-use crate::unit::Unit;
 
 /// A unit of one compute shader, whose text starts on line 2.
 fn shader(text: &str) -> (TestDb, Unit) {
