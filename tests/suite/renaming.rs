@@ -174,6 +174,10 @@ fn it_reaches_shaders_through_links_and_edits_each_file_once() {
         let texts = renamed(&mut editor, file, "shade").unwrap();
         assert_eq!(Vec::from_iter(texts.keys()), ["a.frag", "lib/light.h", "x/b.vert", "y/c.vert"]);
     }
+    editor.open("lib/light.h");
+    editor.open("y/shared/light.h");
+    editor.replace("y/shared/light.h", "shade", " shade");
+    assert!(ask(&mut editor, "a.frag", "shade", "fresh").unwrap_err().contains("open under two names"));
 }
 
 #[test]

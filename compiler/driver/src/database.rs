@@ -112,7 +112,7 @@ impl Database {
         }
         let stamp = Stamp::of(&path);
         let real = stamp.real_path(&path);
-        let contents = inputs.buffer(&path, &real).unwrap_or_else(|| read_stamped(&path, stamp));
+        let contents = inputs.buffer(&path, &real).unwrap_or_else(|| stamp.read(&path));
         let file = File::new(self, path.clone(), real, contents);
         inputs.files.insert(path, (file, stamp));
         file
@@ -146,20 +146,21 @@ impl Database {
     pub fn set_contents(&mut self, path: &Path, contents: Contents) {
         let file = self.file(path);
         let (path, real) = (file.path(self).to_owned(), file.real_path(self).to_owned());
-        lock(&self.inputs).buffers.entry(real).or_default().insert(path, contents);
-        self.update_all_names(file);
+        lock(&self.inputs).buffers.entry(real.clone()).or_default().insert(path, contents);
+        self.update_all_names(&real);
     }
 
     /// Leaves a file to the disk again. `path` is canonical, or was when the contents were set. Returns whether
     /// that changes the file.
     pub fn release(&mut self, path: &Path) -> bool {
         let Some(&(file, _)) = lock(&self.inputs).files.get(path) else { return false };
-        lock(&self.inputs).buffers.get_mut(file.real_path(self)).and_then(|all| all.remove(path));
-        self.update_all_names(file)
+        let real = file.real_path(self).to_owned();
+        lock(&self.inputs).buffers.get_mut(&real).and_then(|all| all.remove(path));
+        self.update_all_names(&real)
     }
 
-    fn update_all_names(&mut self, file: File) -> bool {
-        let is_a_name = |other: &File| other.is_same(self, file);
+    fn update_all_names(&mut self, real: &Path) -> bool {
+        let is_a_name = |file: &File| file.real_path(self) == real;
         let names: Vec<_> =
             lock(&self.inputs).files.values().map(|known| known.0).filter(is_a_name).collect();
         names.into_iter().fold(false, |changed, name| self.update(name, disk::read) | changed)
@@ -197,6 +198,7 @@ impl Database {
             }
         }
         // Every buffer has to be under its new real path before any file looks for one.
+        let mut rebuffered = Vec::new();
         for ReadFile { file, stamp, real_path, .. } in &found.files {
             let (path, old) = (file.path(self).to_owned(), file.real_path(self).to_owned());
             lock(&self.inputs).files.insert(path.clone(), (*file, *stamp));
@@ -206,11 +208,15 @@ impl Database {
                 let buffers = &mut lock(&self.inputs).buffers;
                 if let Some(buffer) = buffers.get_mut(&old).and_then(|all| all.remove(&path)) {
                     buffers.entry(real_path.clone()).or_default().insert(path, buffer);
+                    rebuffered.extend([old, real_path.clone()]);
                 }
             }
         }
         for ReadFile { file, contents, .. } in found.files {
             self.update(file, |_| contents);
+        }
+        for real in rebuffered {
+            self.update_all_names(&real);
         }
         self.changes != before
     }
@@ -236,10 +242,6 @@ impl Database {
         };
         Database { storage: salsa::Storage::new(Some(Box::new(on_event))), ..Database::default() }
     }
-}
-
-fn read_stamped(path: &Path, stamp: Stamp) -> Contents {
-    if stamp == Stamp::Absent { Contents::Missing } else { disk::read(path) }
 }
 
 /// Looks for what has changed on disk. It is no snapshot, so no edit waits for it.
@@ -278,7 +280,7 @@ impl DiskScanner {
                 file,
                 stamp,
                 real_path: stamp.real_path(&path),
-                contents: read_stamped(&path, stamp),
+                contents: stamp.read(&path),
             })
         };
         let known = files.len();
@@ -289,5 +291,19 @@ impl DiskScanner {
         };
         tracing::debug!(known, read = changes.files.len(), "scanned the disk");
         changes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Database, Path};
+
+    /// The crate's manifest is older than its build, and so has a stamp that can be trusted.
+    #[test]
+    fn a_scan_does_not_read_a_file_whose_stamp_is_the_same() {
+        let (db, folder) = (Database::default(), Path::new(env!("CARGO_MANIFEST_DIR")));
+        assert!(db.file(&folder.join("Cargo.toml")).text(&db).contains("lanescope-driver"));
+        db.file(&folder.join("absent.h"));
+        assert!(db.disk_scanner().scan().files.is_empty());
     }
 }

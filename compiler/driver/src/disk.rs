@@ -13,13 +13,17 @@ use lanescope_source::{Contents, MAX_FILE_BYTES};
 /// The coarsest file times in use, FAT's, are this far apart.
 const TIME_RESOLUTION: Duration = Duration::from_secs(2);
 
+/// So many folders at the end of a path may be missing and the rest still be resolved. An include's name can be
+/// megabytes long, and each attempt copies it.
+const MAX_MISSING_FOLDERS: usize = 32;
+
 /// A folder's path with its links and `..` resolved, as far down as it exists.
 pub fn real_folder(folder: &Path) -> PathBuf {
     let resolved = |above: &Path| {
         let real = Path::new(".").join(above).canonicalize().ok()?;
         Some(real.components().chain(folder.strip_prefix(above).ok()?.components()).collect())
     };
-    folder.ancestors().find_map(resolved).unwrap_or_else(|| folder.to_owned())
+    folder.ancestors().take(MAX_MISSING_FOLDERS).find_map(resolved).unwrap_or_else(|| folder.to_owned())
 }
 
 /// The one spelling of the path of a file or a folder, which need not exist.
@@ -31,15 +35,15 @@ pub fn canonical_path(path: &Path) -> PathBuf {
 }
 
 pub fn read(path: &Path) -> Contents {
-    read_start(path, MAX_FILE_BYTES + 1)
+    Stamp::of(path).read(path)
 }
 
 /// Reads no more than so many bytes.
 pub(crate) fn read_start(path: &Path, limit: usize) -> Contents {
-    // A folder is no candidate for an include, and reading a pipe or a device may never end.
-    if !path.is_file() {
-        return Contents::Missing;
-    }
+    if path.is_file() { read_plain_file(path, limit) } else { Contents::Missing }
+}
+
+fn read_plain_file(path: &Path, limit: usize) -> Contents {
     let read = || -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         std::fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
@@ -62,6 +66,7 @@ pub fn list(folder: &Path) -> Vec<PathBuf> {
 /// What the file system tells of a file without reading it, to see later whether it has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stamp {
+    /// There is no plain file. A folder is no candidate for an include, and reading a pipe or a device may never end.
     Absent,
     Present {
         inode: u64,
@@ -75,7 +80,7 @@ pub(crate) enum Stamp {
 impl Stamp {
     /// Take it before the file is read, so that a change during the read is seen next time.
     pub(crate) fn of(path: &Path) -> Stamp {
-        let Ok(metadata) = path.metadata() else { return Stamp::Absent };
+        let Some(metadata) = path.metadata().ok().filter(Metadata::is_file) else { return Stamp::Absent };
         match last_change(&metadata) {
             Some((inode, changed)) if changed.elapsed().is_ok_and(|age| age > TIME_RESOLUTION) => {
                 Stamp::Present { inode, length: metadata.len(), changed }
@@ -86,6 +91,11 @@ impl Stamp {
 
     pub(crate) fn proves_unchanged_since(self, earlier: Stamp) -> bool {
         self == earlier && self != Stamp::Unsettled
+    }
+
+    /// Reads the file that it was taken of.
+    pub(crate) fn read(self, path: &Path) -> Contents {
+        if self == Stamp::Absent { Contents::Missing } else { read_plain_file(path, MAX_FILE_BYTES + 1) }
     }
 
     /// Where the name that it was taken of leads.

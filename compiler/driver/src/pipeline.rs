@@ -85,6 +85,7 @@ fn cached_module(db: &dyn Db, shader: Shader, options: Options, purpose: Purpose
 }
 
 fn checked(module: Module) -> Result<Module, Diagnostic> {
+    let _span = tracing::debug_span!("validation").entered();
     validate(&module).map(|()| module).map_err(internal_error)
 }
 

@@ -1,7 +1,7 @@
 //! Every edit that the server offers leaves through here, and only if the text that it was made for is the text
 //! that it will land on: an open document's, at a stated version, or that of a closed file as it is on disk now.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use lanescope_driver::{File, Location as Place, disk};
 use lsp_types::*;
@@ -11,25 +11,25 @@ use super::convert;
 use super::state::Snapshot;
 use super::uris::spelled_path;
 
+pub(super) const LOST_CHANGE: &str = "has a text that is not known: close it and open it again";
+pub(super) const OPEN_TWICE: &str = "is open under two names, with different text";
+
 /// What the client holds.
 #[derive(Clone, Default)]
 pub(super) struct Buffers {
     /// The version of each open document.
     pub open: BTreeMap<Url, i32>,
-    /// The documents for which a message was lost, so that their text is not known.
-    pub out_of_step: BTreeSet<Url>,
+    /// The documents whose text the database does not have, each with the reason.
+    pub out_of_step: BTreeMap<Url, &'static str>,
     pub takes_versions: bool,
 }
 
 impl Snapshot<'_> {
     /// Refuses if the text of any of the documents that `is_wanted` picks is not known.
     pub(super) fn check_in_step(&self, is_wanted: impl Fn(&Url) -> bool) -> Result<()> {
-        self.buffers.out_of_step.iter().find(|uri| is_wanted(uri)).map_or(Ok(()), |uri| {
-            let path = spelled_path(uri);
-            Err(convert::refusal(format!(
-                "the text of {} is not known: close it and open it again",
-                path.display()
-            )))
+        let found = self.buffers.out_of_step.iter().find(|(uri, _)| is_wanted(uri));
+        found.map_or(Ok(()), |(uri, reason)| {
+            Err(convert::refusal(format!("{} {reason}", spelled_path(uri).display())))
         })
     }
 
@@ -41,7 +41,7 @@ impl Snapshot<'_> {
         let open: Vec<_> =
             self.buffers.open.iter().filter(|(uri, _)| self.file_of(uri).is_same(db, file)).collect();
         if open.iter().any(|(uri, _)| self.file_of(uri).contents(db) != file.contents(db)) {
-            return refuse("is open under two names, with different text");
+            return refuse(OPEN_TWICE);
         }
         // An editor counts the columns of another encoding otherwise, and loses what it has decoded wrongly.
         let is_undecoded = open.is_empty() || file.text(db).contains(char::REPLACEMENT_CHARACTER);

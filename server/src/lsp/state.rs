@@ -19,7 +19,7 @@ use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::capabilities::Abilities;
 use super::convert;
-use super::edits::Buffers;
+use super::edits::{Buffers, LOST_CHANGE, OPEN_TWICE};
 use super::gpu::Measurement;
 use super::protocol::{Settings, ViewParams, ViewResult};
 use super::uris::{Uris, is_copy, spelled_path};
@@ -210,9 +210,11 @@ impl Shared {
             );
             let figures = document.and_then(|document| document.measurement.figures.clone());
             let (uris, workspace) = (state.uris(), state.workspace());
+            let displaced = state.displaced().map(|uri| (uri.clone(), OPEN_TWICE));
+            let lost = state.out_of_step.iter().map(|uri| (uri.clone(), LOST_CHANGE));
             let buffers = Buffers {
                 open: state.documents.iter().map(|(uri, document)| (uri.clone(), document.version)).collect(),
-                out_of_step: state.out_of_step.iter().chain(state.displaced()).cloned().collect(),
+                out_of_step: displaced.chain(lost).collect(),
                 takes_versions: state.client.takes_versioned_edits,
             };
             tokio::task::spawn_blocking(move || {
