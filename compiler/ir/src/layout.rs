@@ -50,6 +50,17 @@ pub struct Field {
     pub matrix: MatrixLayout,
 }
 
+impl Field {
+    pub fn occupied(&self) -> u64 {
+        self.layout.occupied(self.matrix)
+    }
+
+    /// Where the bytes that it occupies end.
+    fn end(&self) -> u64 {
+        self.offset.saturating_add(self.occupied())
+    }
+}
+
 /// How the matrices within a member lie, which their type does not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MatrixLayout {
@@ -83,6 +94,10 @@ impl Layout {
             Kind::Scalars { bytes, columns, rows } => Some((columns, matrix.steps(bytes, rows).0)),
             Kind::Empty | Kind::Pointer | Kind::Struct(_) => None,
         }
+    }
+
+    pub fn without_arrays(&self) -> &Layout {
+        if let Kind::Array { element, .. } = &self.kind { element.without_arrays() } else { self }
     }
 
     /// Empty unless it is a structure.
@@ -121,6 +136,15 @@ impl Layout {
                 u64::from(matrix.stride) * if matrix.is_row_major { rows } else { columns }
             }
             _ => self.size,
+        }
+    }
+
+    /// The bytes that a block's member keeps from the next: whole strides, but no padding after a vector or a structure.
+    pub fn occupied(&self, matrix: MatrixLayout) -> u64 {
+        match &self.kind {
+            Kind::Scalars { bytes, columns: 1, rows } => bytes * rows,
+            Kind::Struct(fields) => fields.iter().max_by_key(|field| field.offset).map_or(0, Field::end),
+            _ => self.size_as_member(matrix),
         }
     }
 
@@ -238,7 +262,7 @@ impl Layouts {
         bytes
     }
 
-    fn structure(&mut self, structure: &StructType) -> Layout {
+    pub fn structure(&mut self, structure: &StructType) -> Layout {
         let round_up = |size: u64, alignment| size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
         let (mut words, mut end, mut alignment, mut fields) = (0usize, 0, 1, Vec::new());
         for member in &structure.members {

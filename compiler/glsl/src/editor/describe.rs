@@ -1,6 +1,7 @@
 //! What a hover says of a name.
 
-use lanescope_ir::{Constant, Decoration, Decorations, Global, SpecKind, StructType, Type};
+use lanescope_ir::layout::Layouts;
+use lanescope_ir::{Constant, Decoration, Global, SpecKind, StructType, Type};
 use lanescope_language::Unit;
 use lanescope_language::editor::{Description, Entity, Indent};
 use lanescope_source::{Db, File, Location};
@@ -18,7 +19,7 @@ use crate::preprocess::{comments, preprocess, written_at, written_from};
 use crate::survey::adjustments;
 use crate::syntax::keywords::Words;
 use crate::token::TokenKind;
-use crate::types::Spelled;
+use crate::types::{Spelled, is_unsized_array};
 
 /// How much of a constant, a structure or an expansion is shown.
 const MAX_PARTS: usize = 16;
@@ -189,7 +190,8 @@ fn placement(block: &StructType, position: usize) -> Option<String> {
         |position: usize| block.members.get(position)?.decorations.get(Decoration::Offset).map(u64::from);
     let (start, member) = (offset(position)?, &block.members[position]);
     let mut text = format!("Offset {start}");
-    if let Some(size) = size(&member.ty, &member.decorations) {
+    if !member.ty.contains(&is_unsized_array) {
+        let size = Layouts::default().structure(block).fields()[position].occupied();
         text += &format!(", size {size}");
         let padding =
             offset(position + 1).and_then(|next| next.checked_sub(start + size)).filter(|&bytes| bytes > 0);
@@ -199,25 +201,6 @@ fn placement(block: &StructType, position: usize) -> Option<String> {
         member.ty.as_array().and_then(|array| array.stride).map(|stride| format!(", stride {stride}")),
     );
     Some(text)
-}
-
-/// From the first byte of a member to its last. An array with no length has none.
-fn size(ty: &Type, decorations: &Decorations) -> Option<u64> {
-    match ty {
-        &Type::Matrix { columns, rows, .. } => {
-            let count = if decorations.has(Decoration::RowMajor) { rows } else { columns };
-            Some(u64::from(count) * u64::from(decorations.get(Decoration::MatrixStride)?))
-        }
-        Type::Array(array) => Some(u64::from(array.stride?) * u64::from(array.length.default_value()?)),
-        Type::Struct(structure) => {
-            let last = structure.members.last()?;
-            Some(
-                u64::from(last.decorations.get(Decoration::Offset).unwrap_or(0))
-                    + size(&last.ty, &last.decorations)?,
-            )
-        }
-        _ => Some(ty.components() as u64 * u64::from(ty.scalar()?.bits / 8)),
-    }
 }
 
 fn of_macro(db: &dyn Db, unit: Unit, entity: &Entity, used_at: Location) -> Description {

@@ -140,9 +140,7 @@ impl Declarations {
         }
         // The older ray tracing instructions name their data by location, in a version that does not list it.
         let is_located = |global: &Global| matches!(global.space, Space::RayPayload | Space::CallableData);
-        if (Stage::RayGeneration..=Stage::Callable).contains(&stage)
-            && self.capabilities.contains(&Capability::RayTracingNV)
-        {
+        if stage.is_ray_tracing() && self.capabilities.contains(&Capability::RayTracingNV) {
             interface.extend(self.defs.iter().filter_map(|def| match def {
                 Def::Variable(global, _) if is_located(global) => Some(global.clone()),
                 _ => None,

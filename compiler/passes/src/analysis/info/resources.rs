@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use lanescope_ir::layout::{self, Layout, Layouts, MatrixLayout};
 use lanescope_ir::{
-    Constant, Decoration, Decorations, Dim, EntryPoint, Function, ImageFormat, Length, Scalar, Space,
-    SpecConstant, SpecKind, StructType, Type,
+    Constant, Decoration, Dim, EntryPoint, Function, ImageFormat, Length, Scalar, Space, SpecConstant,
+    SpecKind, StructType, Type,
 };
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -143,46 +144,38 @@ fn type_name(ty: &Type) -> String {
 impl Block {
     pub(super) fn of(ty: &Type) -> Option<Block> {
         let block = ty.as_struct()?;
-        let members = fields(block, &mut { MAX_FIELDS });
-        Some(Block { name: public_name(&block.name), size: end_of(&members), members })
+        let layout = Layouts::default().structure(block);
+        let members = fields(block, &layout, &mut { MAX_FIELDS });
+        Some(Block {
+            name: public_name(&block.name),
+            size: layout.occupied(MatrixLayout::default()),
+            members,
+        })
     }
 }
 
-fn end_of(fields: &[Field]) -> u64 {
-    fields.iter().map(|field| u64::from(field.offset) + field.size).max().unwrap_or(0)
-}
-
-fn fields(structure: &StructType, budget: &mut usize) -> Vec<Field> {
+fn fields(structure: &StructType, layout: &Layout, budget: &mut usize) -> Vec<Field> {
     let listed = &structure.members[..structure.members.len().min(*budget)];
     *budget -= listed.len();
-    let field = |member: &lanescope_ir::Member| {
-        let members =
-            member.ty.without_arrays().as_struct().map(|inner| fields(inner, budget)).unwrap_or_default();
+    let field = |(member, placed): (&lanescope_ir::Member, &layout::Field)| {
+        let members = member
+            .ty
+            .without_arrays()
+            .as_struct()
+            .map(|inner| fields(inner, placed.layout.without_arrays(), budget))
+            .unwrap_or_default();
         Field {
             name: member.name.to_string(),
             ty: type_name(&member.ty),
             offset: member.decorations.get(Decoration::Offset).unwrap_or(0),
-            size: laid_out_size(&member.ty, &member.decorations).unwrap_or_else(|| end_of(&members)),
+            size: placed.occupied(),
             array_stride: member.ty.as_array().and_then(|array| array.stride),
             matrix_stride: member.decorations.get(Decoration::MatrixStride),
             row_major: member.decorations.has(Decoration::RowMajor),
             members,
         }
     };
-    listed.iter().map(field).collect()
-}
-
-/// The size of anything but a structure.
-fn laid_out_size(ty: &Type, member: &Decorations) -> Option<u64> {
-    let (count, stride) = match *ty {
-        Type::Array(ref array) => (array.length.default_value().unwrap_or(0), array.stride?),
-        Type::Matrix { columns, rows, .. } => {
-            let vectors = if member.has(Decoration::RowMajor) { rows } else { columns };
-            (vectors.into(), member.get(Decoration::MatrixStride)?)
-        }
-        _ => (ty.components() as u32, u32::from(ty.scalar()?.bits / 8)),
-    };
-    Some(u64::from(count) * u64::from(stride))
+    listed.iter().zip(layout.fields()).map(field).collect()
 }
 
 /// The bytes that variables take in a row, aligned as in `std430`, with a boolean in 32 bits.
@@ -199,7 +192,7 @@ fn packed_row<'t>(types: impl Iterator<Item = &'t Type>) -> (u64, u64) {
 
 fn packed(ty: &Type) -> (u64, u64) {
     if let Some((scalar, count)) = ty.as_vector() {
-        let bytes = if scalar.is_bool() { 4 } else { u64::from(scalar.bits / 8) };
+        let bytes = layout::scalar_size(scalar);
         return (bytes * u64::from(count), bytes * u64::from(count).next_power_of_two());
     }
     let ((size, alignment), count) = match ty {
