@@ -250,7 +250,7 @@ fn subroutine_uniforms_become_plain_ones_with_locations_of_their_own() {
         assert!(text.contains(part), "{part} is not in {text}");
     }
     let bare = Sandbox::with(&[("a.frag", &source.replace("subroutine(Finish)", ""))]);
-    let refusal = bare.run("build a.frag -o a.spv").result().unwrap_err();
+    let refusal = bare.run("build a.frag --target-env opengl -o a.spv").result().unwrap_err();
     assert!(refusal.contains("no function is a `subroutine(Finish)`"), "{refusal}");
 }
 
