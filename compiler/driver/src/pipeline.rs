@@ -5,7 +5,9 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use lanescope_ir::{Constant, Function, Module, Name, Scalar, validate, validate_function};
+use lanescope_ir::{
+    Constant, Function, Module, Name, Scalar, ValidFunction, validate_function, validate_knowing,
+};
 use lanescope_passes::optimise::specialize;
 use lanescope_passes::pipeline::{self, Observer};
 use lanescope_source::{Code, Db, Diagnostic};
@@ -81,12 +83,21 @@ fn cached_module(db: &dyn Db, shader: Shader, options: Options, purpose: Purpose
     let _span =
         tracing::debug_span!("passes", file = %shader.root(db).path(db).display(), ?purpose).entered();
     pipeline::run_observed(&mut module, &passes, &mut |_| unless_cancelled(db))?;
-    Ok(checked(module)?)
+    let _span = tracing::debug_span!("validation").entered();
+    // Without optimisation most functions are still the front end's own.
+    let known = |func: &Arc<Function>| {
+        let original = (!options.optimise).then(|| shader.tracked_function(db, &func.name)).flatten()?;
+        Arc::ptr_eq(original, func)
+            .then(|| valid_as_lowered(db, shader, func.name.clone()).as_ref())
+            .flatten()
+    };
+    validate_knowing(&module, known).map_err(internal_error)?;
+    Ok(module)
 }
 
-fn checked(module: Module) -> Result<Module, Diagnostic> {
-    let _span = tracing::debug_span!("validation").entered();
-    validate(&module).map(|()| module).map_err(internal_error)
+#[salsa::tracked]
+pub(crate) fn valid_as_lowered(db: &dyn Db, shader: Shader, symbol: Name) -> Option<ValidFunction> {
+    ValidFunction::of(shader.tracked_function(db, &symbol)?).ok()
 }
 
 /// One function, optimised and lowered with its calls kept.

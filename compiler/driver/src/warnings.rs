@@ -33,7 +33,7 @@ fn entry_warnings(db: &dyn Db, shader: Shader, index: usize, entry: EntryInfo) -
 
 /// Whether a function's own code has anything that divergence could harm, and the functions that it calls.
 #[salsa::tracked]
-fn hazards_and_callees(db: &dyn Db, shader: Shader, symbol: Name) -> (bool, Vec<Name>) {
+pub(crate) fn hazards_and_callees(db: &dyn Db, shader: Shader, symbol: Name) -> (bool, Vec<Name>) {
     let function = shader.tracked_function(db, &symbol);
     function
         .map(|function| (has_hazards(function), function.callees().cloned().collect()))

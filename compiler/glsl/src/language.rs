@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use lanescope_ir::interface::StageInterface;
-use lanescope_ir::{Constant, DescriptorIndexing, Function, Module, TargetEnv};
+use lanescope_ir::{Constant, DescriptorIndexing, Function, Module, Name, TargetEnv};
 use lanescope_language::editor::Editor;
 use lanescope_language::{EntryInfo, FunctionInfo, Language, LoadFile, PreprocessedText, Preprocessor, Unit};
 use lanescope_source::{Db, Diagnostic, File, Location, Position, Span};
@@ -118,12 +118,13 @@ impl Language for Glsl {
 
     /// All functions are checked before any is lowered. Lowering one may need what checking says of all, which one
     /// thread would otherwise work out alone.
-    fn run_task(&self, db: &dyn Db, index: usize) {
+    fn run_task(&self, db: &dyn Db, index: usize) -> Option<Name> {
         let functions = outline::functions(db, self.0);
-        match index.checked_sub(functions.len()) {
-            None => _ = check_body(db, functions[index]),
-            Some(index) => _ = lower::function_ir(db, functions[index]),
-        }
+        let Some(index) = index.checked_sub(functions.len()) else {
+            check_body(db, functions[index]);
+            return None;
+        };
+        Some(lower::function_ir(db, functions[index]).as_ref()?.name.clone())
     }
 }
 

@@ -49,7 +49,7 @@ pub use types::{
     ArrayType, Dim, ImageType, Length, Member, OpaqueType, PointerType, Scalar, ScalarKind, Space,
     StructType, Type, TypeOperand,
 };
-pub use validate::{MAX_NESTING, validate, validate_function};
+pub use validate::{MAX_NESTING, ValidFunction, validate, validate_function, validate_knowing};
 
 /// The IR names built-in variables, decorations, scopes and the like as SPIR-V does.
 pub use rspirv::spirv::{

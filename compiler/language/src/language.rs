@@ -127,8 +127,11 @@ pub trait Language {
         0
     }
 
-    /// Does one of those tasks. They are best started in the order of their indices.
-    fn run_task(&self, _db: &dyn Db, _index: usize) {}
+    /// Does one of those tasks, and names the function whose IR it finished, if any. They are best started in the
+    /// order of their indices.
+    fn run_task(&self, _db: &dyn Db, _index: usize) -> Option<Name> {
+        None
+    }
 }
 
 /// What a language with `#include` and macros can tell.

@@ -18,7 +18,7 @@ pub fn run_jobs(
 ) -> Database {
     let run = |db: &Database, job: &Job| {
         if let [only] = jobs {
-            share_front_end(db, only.shader(db));
+            share_front_end(db, only);
         }
         let outcome = job.run(db);
         on_done();

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::job::Job;
 use crate::database::Database;
-use crate::shader::Shader;
+use crate::pipeline::valid_as_lowered;
+use crate::warnings::hazards_and_callees;
 
 /// The stack that a thread needs to compile code nested up to the limits. Little of it is ever touched.
 pub const STACK_BYTES: usize = 512 << 20;
@@ -44,7 +45,8 @@ pub(super) fn map_jobs<T: Send>(
 }
 
 /// Does the front end's tasks on every core, which leaves their results in the database.
-pub(super) fn share_front_end(db: &Database, shader: Shader) {
+pub(super) fn share_front_end(db: &Database, job: &Job) {
+    let shader = job.shader(db);
     let tasks = shader.task_count(db);
     let wanted = tasks / TASKS_PER_THREAD;
     if wanted <= 1 {
@@ -53,7 +55,15 @@ pub(super) fn share_front_end(db: &Database, shader: Shader) {
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(wanted);
     let next = AtomicUsize::new(0);
     let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&task| task < tasks);
-    let work = |db: &Database| std::iter::from_fn(claim).for_each(|task| shader.run_task(db, task));
+    let work = |db: &Database| {
+        // What will be asked of each function is cheapest while its IR is in this core's cache.
+        for symbol in std::iter::from_fn(claim).filter_map(|task| shader.run_task(db, task)) {
+            hazards_and_callees(db, shader, symbol.clone());
+            if job.output.is_some() && !job.options.optimise {
+                valid_as_lowered(db, shader, symbol);
+            }
+        }
+    };
     std::thread::scope(|scope| {
         for snapshot in (1..threads).map(|_| db.clone()) {
             // The others do the share of a thread that cannot start.

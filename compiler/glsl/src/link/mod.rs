@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use lanescope_ir::{
-    Builder, Constant, Decoration, EntryPoint, Function, Imm, Mode, Module, Name, Op, Space, Type,
+    Builder, Constant, Decoration, EntryPoint, Function, Imm, Mode, Module, Name, Op, Space, Stage, Type,
 };
 use lanescope_language::Unit;
 use lanescope_source::{Code, Db, Diagnostic, Span};
@@ -55,6 +55,7 @@ pub(crate) fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
     let used: Vec<_> = module
         .functions
         .values()
+        .filter(|_| dialect.stage != Stage::Compute)
         .flat_map(|function| function.used_globals())
         .filter(|global| global.space == Space::Output)
         .cloned()

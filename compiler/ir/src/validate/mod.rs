@@ -7,6 +7,7 @@ mod operands;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use lanescope_source::{Code, Diagnostic, Span};
@@ -14,8 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Name;
 use crate::constant::Constant;
-use crate::function::{Function, Global, InstData};
-use crate::immediate::Imm;
+use crate::function::{Function, Global, InstData, Value};
+use crate::immediate::{Imm, Inst};
 use crate::module::{EntryPoint, Module};
 use crate::op::Op;
 use crate::stage::Stage;
@@ -35,20 +36,56 @@ pub fn validate_function(func: &Function) -> Result<(), Diagnostic> {
     body::check(func)
 }
 
+/// A function that is valid alone, with what remains to be checked against its module.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ValidFunction {
+    /// Each global that it uses, once.
+    globals: Vec<Value>,
+    /// The instructions that name functions.
+    calls: Vec<Inst>,
+    /// The instructions that only one stage may have.
+    stage_bound: Vec<(Inst, Stage)>,
+}
+
+impl ValidFunction {
+    pub fn of(func: &Function) -> Result<ValidFunction, Diagnostic> {
+        validate_function(func)?;
+        let (mut valid, mut seen) = (ValidFunction::default(), FxHashSet::default());
+        for inst in func.walk() {
+            let data = &func[inst];
+            valid
+                .globals
+                .extend(data.args.iter().filter(|&&arg| func.as_global(arg).is_some() && seen.insert(arg)));
+            valid.calls.extend(data.imm.functions().next().map(|_| inst));
+            valid.stage_bound.extend(only_stage(data.op).map(|stage| (inst, stage)));
+        }
+        Ok(valid)
+    }
+}
+
 /// Checks each function, the calls among them, and the entry points. Gives the first fault.
 pub fn validate(module: &Module) -> Result<(), Diagnostic> {
-    let mut globals = FxHashMap::default();
+    validate_knowing(module, |_| None)
+}
+
+/// As [`validate`], for a caller that has checked some of the very same functions before.
+pub fn validate_knowing<'k>(
+    module: &Module,
+    known: impl Fn(&Arc<Function>) -> Option<&'k ValidFunction>,
+) -> Result<(), Diagnostic> {
+    let (mut globals, mut checked) = (FxHashMap::default(), Vec::with_capacity(module.functions.len()));
     for (position, (name, func)) in module.functions.iter().enumerate() {
         let in_function = |rule| Diagnostic::error(Code::InvalidIr, func.span, rule);
         require(*name == func.name, "the function is listed under another name").map_err(in_function)?;
-        validate_function(func)?;
-        func.used_globals()
-            .try_for_each(|global| one_of_its_name(&mut globals, global))
-            .map_err(in_function)?;
-        for inst in func.walk() {
+        let valid = known(func)
+            .map_or_else(|| ValidFunction::of(func).map(Cow::Owned), |it| Ok(Cow::Borrowed(it)))?;
+        let mut used = valid.globals.iter().filter_map(|&global| func.as_global(global));
+        used.try_for_each(|global| one_of_its_name(&mut globals, global)).map_err(in_function)?;
+        for &inst in &valid.calls {
             check_call(module, position, func, &func[inst])
                 .map_err(|rule| Diagnostic::error(Code::InvalidIr, func[inst].loc.span, rule))?;
         }
+        checked.push(valid);
     }
     let mut entry_names = FxHashSet::default();
     for entry in &module.entry_points {
@@ -61,7 +98,7 @@ pub fn validate(module: &Module) -> Result<(), Diagnostic> {
             .map_err(|rule| {
                 Diagnostic::error(Code::InvalidIr, span, format!("entry point `{}`: {rule}", entry.name))
             })?;
-        check_stage(module, entry)?;
+        check_stage(module, entry, &checked)?;
     }
     check_kept(module, &mut globals).map_err(|rule| Diagnostic::error(Code::InvalidIr, Span::NONE, rule))
 }
@@ -144,19 +181,31 @@ fn check_entry(module: &Module, entry: &EntryPoint) -> Check {
     entry.interface.iter().try_for_each(|global| validate_global(global))
 }
 
-fn check_stage(module: &Module, entry: &EntryPoint) -> Result<(), Diagnostic> {
+fn only_stage(op: Op) -> Option<Stage> {
+    match op {
+        Op::Terminate | Op::Demote | Op::IsHelperInvocation => Some(Stage::Fragment),
+        Op::InterpAtCentroid | Op::InterpAtSample | Op::InterpAtOffset => Some(Stage::Fragment),
+        Op::EmitVertex | Op::EndPrimitive => Some(Stage::Geometry),
+        _ => None,
+    }
+}
+
+/// `checked` has an entry for each function of the module.
+fn check_stage(
+    module: &Module,
+    entry: &EntryPoint,
+    checked: &[Cow<'_, ValidFunction>],
+) -> Result<(), Diagnostic> {
+    let stray =
+        |position: usize| checked[position].stage_bound.iter().find(|(_, stage)| *stage != entry.stage);
+    // Most modules have no such instruction anywhere, which spares following the calls.
+    if (0..checked.len()).all(|position| stray(position).is_none()) {
+        return Ok(());
+    }
     for func in module.reachable_from(&entry.function) {
-        for inst in func.walk().map(|inst| &func[inst]) {
-            let stage = match inst.op {
-                Op::Terminate | Op::Demote | Op::IsHelperInvocation => Stage::Fragment,
-                Op::InterpAtCentroid | Op::InterpAtSample | Op::InterpAtOffset => Stage::Fragment,
-                Op::EmitVertex | Op::EndPrimitive => Stage::Geometry,
-                _ => continue,
-            };
-            if stage != entry.stage {
-                let message = format!("`{}` is only for {} shaders", inst.op.name(), stage.describe());
-                return Err(Diagnostic::error(Code::InvalidIr, inst.loc.span, message));
-            }
+        if let Some(&(inst, stage)) = module.functions.get_index_of(&func.name).and_then(stray) {
+            let message = format!("`{}` is only for {} shaders", func[inst].op.name(), stage.describe());
+            return Err(Diagnostic::error(Code::InvalidIr, func[inst].loc.span, message));
         }
     }
     Ok(())
