@@ -83,6 +83,10 @@ fn cached_module(db: &dyn Db, shader: Shader, options: Options, purpose: Purpose
     let _span =
         tracing::debug_span!("passes", file = %shader.root(db).path(db).display(), ?purpose).entered();
     pipeline::run_observed(&mut module, &passes, &mut |_| unless_cancelled(db))?;
+    Ok(checked(db, shader, &options, module)?)
+}
+
+fn checked(db: &dyn Db, shader: Shader, options: &Options, module: Module) -> Result<Module, Diagnostic> {
     let _span = tracing::debug_span!("validation").entered();
     // Without optimisation most functions are still the front end's own.
     let known = |func: &Arc<Function>| {
@@ -258,7 +262,7 @@ mod tests {
         let options = Options { optimise: false, ..Options::default() };
         let mut module = super::optimised_module(&db, shader, &options, Purpose::Spirv).unwrap().clone();
         module.functions.shift_remove("helper").unwrap();
-        let fault = checked(module).unwrap_err();
+        let fault = checked(&db, shader, &options, module).unwrap_err();
         assert!(fault.message.starts_with("internal compiler error"), "{}", fault.message);
     }
 }
