@@ -44,7 +44,7 @@ pub use minifloat::Minifloat;
 pub use module::{EntryPoint, Mode, Module};
 pub use op::{Op, OpClass, Traits};
 pub use rewrite::Rewrite;
-pub use stage::{DescriptorIndexing, Stage, TargetEnv, describes_lane};
+pub use stage::{DescriptorIndexing, Stage, TargetEnv, describes_lane, is_lane_mask};
 pub use types::{
     ArrayType, Dim, ImageType, Length, Member, OpaqueType, PointerType, Scalar, ScalarKind, Space,
     StructType, Type, TypeOperand,

@@ -122,10 +122,15 @@ pub enum DescriptorIndexing {
     Always,
 }
 
+/// Whether a built-in input is one of the five masks that compare the lanes with an invocation's own.
+pub fn is_lane_mask(built_in: BuiltIn) -> bool {
+    (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in)
+}
+
 /// Whether a built-in input tells of the lane or the core that runs an invocation, and so changes when that moves.
 pub fn describes_lane(built_in: BuiltIn) -> bool {
     use BuiltIn::*;
-    (SubgroupEqMask..=SubgroupLtMask).contains(&built_in)
+    is_lane_mask(built_in)
         || matches!(
             built_in,
             SubgroupSize | SubgroupLocalInvocationId | SMIDNV | WarpIDNV | CoreIDARM | WarpIDARM

@@ -169,8 +169,8 @@ impl Recorder {
 
     /// Notes a symbol that is coming into scope, if this item has its name.
     pub(super) fn note_symbol(&mut self, name: &Name, symbol: &Symbol, is_local: bool) {
-        let Some(index) = self.index.as_mut().filter(|_| symbol.span().anchor == self.anchor) else { return };
         let span = symbol.span();
+        let Some(index) = self.index.as_mut().filter(|_| span.anchor == self.anchor) else { return };
         if is_local {
             index.locals.push(Scoped {
                 name: name.clone(),

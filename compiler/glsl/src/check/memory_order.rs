@@ -9,6 +9,18 @@ use crate::emit::builtins::Update;
 use crate::gate::Stages;
 use crate::hir::Expr;
 
+/// The value of an argument that gives a scope or some semantics.
+fn known_word(report: &mut Reporter<'_>, arg: &Expr) -> Option<u32> {
+    let word = arg.as_constant().and_then(Constant::as_uint).map(|word| word as u32);
+    word.or_else(|| {
+        report.fail(
+            Code::Unsupported,
+            arg.span,
+            "lanescope does not support a scope or an ordering that is specialized",
+        )
+    })
+}
+
 fn check_scope(report: &mut Reporter<'_>, arg: &Expr) -> Option<()> {
     let (stages, name) = match Scope::from_u32(integer_value(arg)? as u32) {
         None | Some(Scope::CrossDevice) => {
@@ -35,17 +47,7 @@ pub(super) fn check_memory_order(
     args: &[&Expr],
 ) -> Option<()> {
     use MemorySemantics as S;
-    let mut words = Vec::new();
-    for arg in args {
-        let word = arg.as_constant().and_then(|constant| constant.as_uint());
-        words.push(word.or_else(|| {
-            report.fail(
-                Code::Unsupported,
-                arg.span,
-                "lanescope does not support a scope or an ordering that is specialized",
-            )
-        })? as u32);
-    }
+    let words = args.iter().map(|arg| known_word(report, arg)).collect::<Option<Vec<_>>>()?;
     check_scope(report, args[0])?;
     let orderings = S::ACQUIRE | S::RELEASE | S::ACQUIRE_RELEASE;
     for (pair, spans) in words[1..].chunks(2).zip(args[1..].chunks(2)) {
@@ -84,23 +86,14 @@ pub(super) fn check_memory_order(
 
 pub(super) fn check_barrier(report: &mut Reporter<'_>, args: &[&Expr]) -> Option<()> {
     match args {
-        [execution, _, _, _] if !execution.as_constant().is_some_and(Constant::is_known) => report.fail(
-            Code::Unsupported,
-            execution.span,
-            "lanescope does not support a scope or an ordering that is specialized",
-        ),
-        [execution, _, _, _]
-            if ![Scope::Workgroup, Scope::Subgroup]
-                .map(|scope| scope as i64)
-                .contains(&integer_value(execution)?) =>
-        {
-            report.fail(
+        [execution, _, _, _] => match Scope::from_u32(known_word(report, execution)?) {
+            Some(Scope::Workgroup | Scope::Subgroup) => check_scope(report, execution),
+            _ => report.fail(
                 Code::InvalidCall,
                 execution.span,
                 "invocations can wait only for `gl_ScopeWorkgroup` or `gl_ScopeSubgroup`",
-            )
-        }
-        [execution, _, _, _] => check_scope(report, execution),
+            ),
+        },
         [_, storage, order] if integer_value(order)? == 0 => report.fail(
             Code::InvalidCall,
             storage.span.to(order.span),

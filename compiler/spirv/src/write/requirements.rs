@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use bitflags::bitflags;
-use lanescope_ir::{BuiltIn, Dim, ImageType, Name, Scalar, Space, Stage, Type};
+use lanescope_ir::{BuiltIn, Dim, ImageType, Name, Scalar, Space, Stage, Type, is_lane_mask};
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Op as Spv};
 use rustc_hash::FxHashSet;
@@ -197,7 +197,7 @@ impl Requirements {
             (BuiltIn::Layer, _) if is_before_geometry => Capability::ShaderLayer,
             (BuiltIn::ViewportIndex, _) if is_before_geometry => Capability::ShaderViewportIndex,
             (BuiltIn::ViewportIndex, Stage::Geometry | Stage::Fragment) => Capability::MultiViewport,
-            _ if version::is_lane_mask(built_in) => Capability::GroupNonUniformBallot,
+            _ if is_lane_mask(built_in) => Capability::GroupNonUniformBallot,
             _ => return self.enumerant(built_in),
         };
         self.capability(capability);

@@ -1,6 +1,8 @@
 //! Chooses the SPIR-V version, which has to be known before anything is written.
 
-use lanescope_ir::{BuiltIn, Function, Imm, InstData, Module, Op, Scope, Stage, TargetEnv, Traits};
+use lanescope_ir::{
+    BuiltIn, Function, Imm, InstData, Module, Op, Scope, Stage, TargetEnv, Traits, is_lane_mask,
+};
 use lanescope_source::{Code, Diagnostic, Span};
 use rspirv::spirv::Capability;
 
@@ -125,8 +127,4 @@ fn is_of_subgroups(built_in: BuiltIn) -> bool {
     use BuiltIn::*;
     is_lane_mask(built_in)
         || matches!(built_in, SubgroupSize | SubgroupLocalInvocationId | SubgroupId | NumSubgroups)
-}
-
-pub(super) fn is_lane_mask(built_in: BuiltIn) -> bool {
-    (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in)
 }

@@ -2,7 +2,7 @@
 //!
 //! Rules that work out a lane come before those that split a value, so that the work is done once.
 
-use lanescope_ir::{BuiltIn, Function, Imm, Op, Scalar, Value};
+use lanescope_ir::{BuiltIn, Function, Imm, Op, Scalar, Value, is_lane_mask};
 
 use super::profile::{Machine, Profile};
 use super::rule::Rule;
@@ -23,10 +23,6 @@ impl Operation<'_> {
             _ => None,
         }
     }
-}
-
-pub(super) fn is_lane_mask(built_in: BuiltIn) -> bool {
-    (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in)
 }
 
 /// `None` if the machine has the operation.

@@ -1,9 +1,11 @@
 //! The walk that lowers each operation of a function.
 
-use lanescope_ir::{Attributes, Builder, BuiltIn, Function, Imm, Inst, InstData, Rewrite, Traits, Value};
+use lanescope_ir::{
+    Attributes, Builder, BuiltIn, Function, Imm, Inst, InstData, Rewrite, Traits, Value, is_lane_mask,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::choose::{Operation, choose, is_lane_mask};
+use super::choose::{Operation, choose};
 use super::emitter::Emitter;
 use super::profile::Machine;
 use super::rule::Rule;

@@ -9,7 +9,7 @@ pub(super) mod library;
 mod memory;
 pub(super) mod workgroup;
 
-use lanescope_ir::{BuiltIn, Op, Scalar, Type};
+use lanescope_ir::{BuiltIn, Op, Scalar, Type, is_lane_mask};
 use rspirv::spirv::{Op as Spv, OpenclStd100Op as Cl};
 
 use super::Read;
@@ -43,9 +43,7 @@ pub(super) fn system_value<'e>(e: &'e Emitter, built_in: BuiltIn, ty: &Type) -> 
             let full = scalar(built_in);
             full.with(Op::UMin, workgroup::invocations(e) - scalar(BuiltIn::SubgroupId) * full)
         }
-        _ if (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in) => {
-            e.system_value(built_in, &Type::BALLOT)
-        }
+        _ if is_lane_mask(built_in) => e.system_value(built_in, &Type::BALLOT),
         _ => return Err(format!("the built-in `{built_in:?}` is not supported in a kernel")),
     };
     Ok(value.convert(Op::U2U, ty.scalar().map_or(Scalar::I64, Scalar::signless)))
