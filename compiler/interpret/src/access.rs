@@ -7,12 +7,15 @@ use lanescope_ir::layout::Kind;
 use lanescope_ir::{AtomicOp, Function, Imm, InstData, Op, Scalar, Space, Type};
 use lanescope_resources::Stop;
 use lanescope_source::{Code, Diagnostic};
+use smallvec::SmallVec;
 
 use crate::compute::combine;
 use crate::frame::{Taint, Word};
 use crate::machine::{Machine, unsupported};
 use crate::memory::{Address, Owner, Pointer};
+use crate::naming::Overrun;
 use crate::observe::AccessKind;
+use crate::undefined::Cause;
 
 impl Machine {
     pub(crate) fn access(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
@@ -61,30 +64,48 @@ impl Machine {
     fn load(&mut self, func: &Function, inst: &InstData, lane: usize) {
         let (pointer, taint) =
             (self.frame.pointer(inst.args[0], lane), self.frame.scalar(inst.args[0], lane).taint);
-        let mut is_in_range = true;
+        let (mut beyond, mut is_unwritten) = (None, false);
         self.scratch.clear();
         pointer.each_word(self.frame.layout(inst.args[0]), |address, size| {
             self.accesses.record(&self.memory, lane, AccessKind::Read, address, size);
             let word = self.memory.read(lane, address, size);
-            is_in_range &= word.is_some();
+            beyond = beyond.or(word.is_none().then_some(address));
+            is_unwritten |= word.is_some_and(|word| { word.taint } == Taint::UNWRITTEN);
             self.scratch.push(word.unwrap_or_default().tainted_by(taint));
         });
-        self.frame.get_mut(inst.result(), lane).copy_from_slice(&self.scratch);
-        if !is_in_range && taint == Taint::NONE {
-            self.out_of_range(func, inst, lane);
+        if is_unwritten {
+            for (n, address) in self.addresses(inst, lane).into_iter().enumerate() {
+                self.scratch[n] = self.blame_read(self.scratch[n], (func, inst), lane, address);
+            }
         }
+        self.frame.get_mut(inst.result(), lane).copy_from_slice(&self.scratch);
+        match (self.causes.of(taint), beyond) {
+            (None, Some(address)) => self.out_of_range(func, inst, lane, address),
+            // A lane may well read at what a shuffle gave it, and then discard that.
+            (None | Some(Cause::InactiveRead(_)), _) => {}
+            _ => self.warn_if_tainted(taint, inst, lane),
+        }
+    }
+
+    /// Of each word that a load or a store accesses.
+    fn addresses(&self, inst: &InstData, lane: usize) -> SmallVec<[Address; 4]> {
+        let mut all = SmallVec::new();
+        self.frame
+            .pointer(inst.args[0], lane)
+            .each_word(self.frame.layout(inst.args[0]), |at, _| all.push(at));
+        all
     }
 
     fn store(&mut self, func: &Function, inst: &InstData, lane: usize) {
         let Some(pointer) = self.destination(func, inst, lane) else { return };
-        let (mut words, mut is_in_range) = (self.frame.get(inst.args[1], lane).iter(), true);
+        let (mut words, mut beyond) = (self.frame.get(inst.args[1], lane).iter(), None);
         pointer.each_word(self.frame.layout(inst.args[0]), |address, size| {
             self.accesses.record(&self.memory, lane, AccessKind::Write, address, size);
-            is_in_range &=
-                words.next().and_then(|&word| self.memory.write(lane, address, size, word)).is_some();
+            let written = words.next().and_then(|&word| self.memory.write(lane, address, size, word));
+            beyond = beyond.or(written.is_none().then_some(address));
         });
-        if !is_in_range {
-            self.out_of_range(func, inst, lane);
+        if let Some(address) = beyond {
+            self.out_of_range(func, inst, lane, address);
         }
     }
 
@@ -97,8 +118,16 @@ impl Machine {
             return (!outlives_run).then_some(pointer);
         }
         let is_output = func.ty(inst.args[0]).as_pointer().is_some_and(|to| to.space == Space::Output);
-        for &arg in &inst.args[..if outlives_run || is_output { inst.args.len() } else { 1 }] {
+        for &arg in &inst.args[..if outlives_run { inst.args.len() } else { 1 }] {
             self.warn_if_tainted(Taint::of(self.frame.get(arg, lane)), inst, lane);
+        }
+        if is_output
+            && inst.op == Op::StoreDeref
+            && Taint::of(self.frame.get(inst.args[1], lane)) != Taint::NONE
+        {
+            let words = self.frame.get(inst.args[1], lane).iter().zip(self.addresses(inst, lane));
+            let new = words.filter(|&(&word, to)| !self.puts_back(func, inst, word, to));
+            self.warn_if_tainted(new.map(|(word, _)| word.taint).max().unwrap_or_default(), inst, lane);
         }
         Some(pointer)
     }
@@ -112,11 +141,11 @@ impl Machine {
         let scalar =
             func.ty(inst.args[0]).as_pointer().and_then(|to| to.pointee.scalar()).unwrap_or(Scalar::I32);
         let size = usize::from(scalar.bits / 8);
-        self.accesses.record(&self.memory, lane, AccessKind::Atomic(op, order), address, size);
         let old = self.memory.read(lane, address, size).unwrap_or_else(|| {
-            self.out_of_range(func, inst, lane);
+            self.out_of_range(func, inst, lane, address);
             Word::default()
         });
+        let old = self.blame_read(old, (func, inst), lane, address);
         let operand = |n: usize| self.frame.scalar(inst.args[n], lane);
         let new = match op {
             AtomicOp::Load => old,
@@ -125,6 +154,9 @@ impl Machine {
             AtomicOp::CompareExchange => old,
             AtomicOp::Update(operator) => combine(operator, scalar, old, operand(1)),
         };
+        let has_failed = op == AtomicOp::CompareExchange && { old.bits } != { operand(1).bits };
+        let done = if has_failed { AtomicOp::Load } else { op };
+        self.accesses.record(&self.memory, lane, AccessKind::Atomic(done, order), address, size);
         self.memory.write(lane, address, size, new);
         inst.results.iter().for_each(|&result| self.frame.set(result, lane, [old]));
     }
@@ -139,18 +171,27 @@ impl Machine {
         self.frame.set(inst.result(), lane, [length.unwrap_or(0).min(u32::MAX.into())]);
     }
 
-    /// Buffers and images promise what happens out of range. Variables and addresses do not.
-    fn out_of_range(&mut self, func: &Function, inst: &InstData, lane: usize) {
+    /// Buffers and images may promise what happens out of range, so only a checked run reports those.
+    fn out_of_range(&mut self, func: &Function, inst: &InstData, lane: usize, address: Address) {
         let space = func.ty(inst.args[0]).as_pointer().map(|to| to.space);
-        if !matches!(
+        let may_be_robust = matches!(
             space,
             Some(Space::Uniform | Space::Storage | Space::PushConstant | Space::Handle | Space::Texel)
-        ) {
-            self.warn(inst.loc.span, |this| {
-                Diagnostic::warning(Code::OutOfBounds, inst.loc.span, "this access is out of range")
-                    .with_note(format!("first in {}", this.describe(lane)))
-            });
+        );
+        if may_be_robust && (!self.is_checked || self.is_helper(lane)) {
+            return;
         }
+        self.fault((Code::OutOfBounds, inst.loc.span), lane, |this, blank| {
+            let name = this.name_of_access(func, inst, lane, address);
+            let mut fault = Diagnostic { message: format!("{name} is out of range"), ..blank };
+            let size = this.memory.remaining(address.start());
+            fault.notes.extend(match this.overrun(func, inst.args[0], lane) {
+                Some(Overrun { array, length: 1 }) => Some(format!("`{array}` has 1 element")),
+                Some(Overrun { array, length }) => Some(format!("`{array}` has {length} elements")),
+                None => (size > 0).then(|| format!("the memory that it is in has {size} bytes")),
+            });
+            fault.with_note(this.first_in(lane))
+        });
     }
 }
 

@@ -42,6 +42,16 @@ pub(crate) struct OpenRegion {
 }
 
 impl OpenRegion {
+    /// Whether a lane of the subgroup waits for one of its regions or for its end.
+    pub(crate) fn holds(&self, lane: usize) -> bool {
+        self.entering.iter().chain([&self.leaving]).any(|lanes| lanes >> lane & 1 == 1)
+    }
+
+    /// Whether an instruction of that statement would be its first.
+    pub(crate) fn would_begin(&self, statement: Option<Loc>) -> bool {
+        statement.is_some() && statement != self.statement
+    }
+
     /// The region's instructions, from the one that it is at.
     pub(crate) fn rest<'a>(&self, func: &'a Function) -> &'a [Inst] {
         &self.construct.map_or(&func.body, |construct| &func[construct].regions[self.region]).insts
@@ -164,6 +174,9 @@ impl Machine {
         let depth = subgroup.stack.iter().rposition(|open| open.construct == target);
         let depth = depth.expect("a jump's target encloses it");
         let (active, region) = (subgroup.active, subgroup.stack[depth].region);
+        if let Some(inner) = subgroup.innermost().construct.filter(|_| depth + 1 < subgroup.stack.len()) {
+            lanes.iter().for_each(|&lane| self.workgroup.jumped_from[lane] = func[inner].loc.span);
+        }
         match (data.op, target) {
             (Op::Break, Some(target)) => {
                 self.pass(&data.args, &func[target].results, lanes);

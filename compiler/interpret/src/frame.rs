@@ -13,12 +13,14 @@ use rustc_hash::FxHashMap;
 
 use crate::memory::{Address, Pointer};
 
-/// Marks a word as undefined: it numbers the read of an inactive lane that the word was computed from.
+/// Marks a word as undefined: it numbers the [cause](crate::undefined::Cause) of that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Taint(pub u32);
 
 impl Taint {
     pub(crate) const NONE: Taint = Taint(0);
+    /// What memory says of bytes that were never written. No value has it, as each read gives it a cause.
+    pub(crate) const UNWRITTEN: Taint = Taint(u32::MAX);
 
     pub(crate) fn of(words: &[Word]) -> Taint {
         words.iter().map(|word| word.taint).max().unwrap_or_default()
@@ -181,7 +183,14 @@ impl Plan {
     }
 
     /// `addresses` has one for each fixed value that is not a constant, in order.
-    pub(crate) fn into_frame(self, func: &Function, layouts: &mut Layouts, addresses: &[Address]) -> Frame {
+    /// The IR's undefined constants get the taint `undefined`.
+    pub(crate) fn into_frame(
+        self,
+        func: &Function,
+        layouts: &mut Layouts,
+        addresses: &[Address],
+        undefined: Taint,
+    ) -> Frame {
         let mut frame = Frame {
             slots: func.values.keys().map(|value| self.slots[value]).collect(),
             layouts: func.values.keys().map(|value| self.layouts[value].clone()).collect(),
@@ -191,6 +200,9 @@ impl Plan {
         let mut addresses = addresses.iter();
         for value in self.fixed {
             match func.as_constant(value) {
+                Some(constant) if constant.is_undefined() => {
+                    frame.get_mut(value, 0).fill(Word { bits: 0, taint: undefined })
+                }
                 Some(constant) => frame.set(value, 0, layouts.words_of(constant)),
                 None => {
                     frame.set(value, 0, addresses.next().into_iter().flat_map(|&at| Pointer::to(at).words()))
@@ -213,7 +225,10 @@ fn find_last_users(
     for &inst in &region.insts {
         let data = &func[inst];
         path.push(inst);
-        for &arg in data.args.iter().filter(|&&arg| depths[arg] > 0) {
+        // A report names an access by the indices on its pointer's way.
+        let way =
+            data.args.first().filter(|_| !data.op.is_deref()).into_iter().flat_map(|&it| func.derefs(it));
+        for &arg in way.flat_map(|step| &step.args).chain(&data.args).filter(|&&arg| depths[arg] > 0) {
             last_users[arg] = Some(path[depths[arg] - 1]);
         }
         let params = data.regions.iter().flat_map(|region| &region.params);

@@ -27,7 +27,8 @@ impl Machine {
             (Some(Space::Global | Space::Constant), Some(buffer), _) => buffer,
             (Some(Space::Global | Space::Constant), _, Some(Argument::Null)) => Address::default(),
             (Some(Space::Shared), _, Some(&Argument::Local(size))) => {
-                self.allocate_shared(Origin::LocalArgument(index), size, at)?
+                let address = self.allocate_shared(Origin::LocalArgument(index), size, at)?;
+                self.starts_undefined(address)
             }
             // A structure is passed as a pointer, which the kernel copies from.
             (Some(Space::Function), Some(buffer), _) if holds_one(buffer) => buffer,

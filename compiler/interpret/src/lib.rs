@@ -8,12 +8,16 @@
 //! a run of consecutive lanes. `docs/running.md` says what happens where a device's behaviour is undefined.
 
 mod access;
+mod check;
 mod compute;
+mod fault;
 mod flow;
 mod frame;
+mod inspect;
 mod kernel;
 mod machine;
 mod memory;
+mod naming;
 mod observe;
 mod printf;
 mod program;
@@ -23,15 +27,19 @@ mod subgroup;
 #[cfg(test)]
 mod tests;
 mod texture;
+mod undefined;
 mod variables;
 
 use lanescope_ir::{EntryPoint, Module};
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::Diagnostic;
 
+pub use check::{Checker, ModelOptions, check};
+pub use fault::{Fault, Faults};
+pub use inspect::{Component, LaneState, Location};
 pub use machine::{Machine, Status};
-pub use memory::{Address, Memory, Origin, Owner};
-pub use observe::{AccessKind, Control, Location, MemoryAccess, Observer};
+pub use memory::{Address, Memory, Origin, Owner, Pointer};
+pub use observe::{AccessKind, Control, MemoryAccess, Observer, Printer, Watch};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outcome {
@@ -48,19 +56,11 @@ pub fn interpret(
     resources: &mut Resources,
     print: &mut dyn FnMut(&str),
 ) -> Outcome {
-    struct Printer<'a>(&'a mut dyn FnMut(&str));
-
-    impl Observer for Printer<'_> {
-        fn print(&mut self, text: &str) {
-            self.0(text);
-        }
-    }
-
     match Machine::new(module, entry, dispatch, resources) {
         Ok(mut machine) => {
-            let result = machine.run(&mut Printer(print)).map(drop);
+            let result = machine.run_to_end(&mut Printer(print));
             machine.copy_results_to(resources);
-            Outcome { warnings: machine.warnings().cloned().collect(), result }
+            Outcome { warnings: machine.faults().all().map(Fault::report).collect(), result }
         }
         Err(stop) => Outcome { warnings: Vec::new(), result: Err(stop) },
     }

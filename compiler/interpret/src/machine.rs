@@ -3,21 +3,20 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use indexmap::{IndexMap, IndexSet};
 use lanescope_ir::layout::Layouts;
 use lanescope_ir::{EntryPoint, Imm, InstData, Module, Op, Scope};
 use lanescope_resources::{Dispatch, Resources, Stop};
-use lanescope_source::{Code, Diagnostic, Span};
-use rustc_hash::FxBuildHasher;
+use lanescope_source::{Code, Diagnostic};
 
+use crate::fault::Faults;
 use crate::flow::Mask;
-use crate::frame::{Frame, Taint, Word};
+use crate::frame::{Frame, Word};
 use crate::memory::Memory;
 use crate::observe::{AccessLog, Control, Observer};
 use crate::program::{Program, Step};
 use crate::schedule::Workgroup;
 use crate::stage::Grid;
-use crate::subgroup::InactiveRead;
+use crate::undefined::Causes;
 use crate::variables::Variables;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,9 +49,10 @@ pub struct Machine {
     /// How the run ended, if it has.
     pub(crate) end: Option<Result<(), Stop>>,
 
-    /// A [`Taint`] counts these from 1.
-    pub(crate) inactive_reads: IndexSet<InactiveRead, FxBuildHasher>,
-    pub(crate) warnings: IndexMap<Span, Diagnostic, FxBuildHasher>,
+    /// It looks for all the faults that one lane can have by itself, and they are errors.
+    pub(crate) is_checked: bool,
+    pub(crate) causes: Causes,
+    pub(crate) faults: Faults,
     /// What each lane has printed since the last barrier.
     pub(crate) printed: BTreeMap<usize, String>,
 
@@ -73,6 +73,27 @@ impl Machine {
         dispatch: Dispatch,
         resources: &Resources,
     ) -> Result<Machine, Stop> {
+        Machine::start(module, entry, dispatch, resources, false)
+    }
+
+    /// As [`Machine::new`], for a run whose [faults](Machine::faults) are errors, and include reads of unwritten
+    /// memory and accesses beyond buffers. A [`Checker`](crate::Checker) finds the rest.
+    pub fn checked(
+        module: &Module,
+        entry: &EntryPoint,
+        dispatch: Dispatch,
+        resources: &Resources,
+    ) -> Result<Machine, Stop> {
+        Machine::start(module, entry, dispatch, resources, true)
+    }
+
+    fn start(
+        module: &Module,
+        entry: &EntryPoint,
+        dispatch: Dispatch,
+        resources: &Resources,
+        is_checked: bool,
+    ) -> Result<Machine, Stop> {
         let program = Rc::new(Program::new(module, entry));
         let main = program.function(program.main);
         resources.check_arguments(main.body.params.len()).map_err(Stop::Unbound)?;
@@ -90,8 +111,9 @@ impl Machine {
             workgroup: Workgroup::default(),
             time: 0,
             end: None,
-            inactive_reads: IndexSet::default(),
-            warnings: IndexMap::default(),
+            is_checked,
+            causes: Causes::default(),
+            faults: Faults::default(),
             printed: BTreeMap::new(),
             scratch: Vec::new(),
             lanes: Vec::new(),
@@ -120,6 +142,12 @@ impl Machine {
                 status => return Ok(status),
             }
         }
+    }
+
+    /// Steps through any pauses.
+    pub fn run_to_end(&mut self, observer: &mut dyn Observer) -> Result<(), Stop> {
+        while self.run(observer)? != Status::Finished {}
+        Ok(())
     }
 
     /// Runs one instruction in the active lanes of one subgroup. After a fault the machine stays where that
@@ -151,7 +179,7 @@ impl Machine {
         let (program, open) = (self.program.clone(), self.workgroup.subgroup().innermost());
         let (function, func) = (open.function, program.function(open.function));
         let rest = open.rest(func);
-        let (inst, data, Step { statement, length }) =
+        let (inst, data, Step { statement, length, .. }) =
             (rest[0], &func[rest[0]], program.steps[function][rest[0]]);
         self.switch_frame(function);
         if self.workgroup.subgroup_mut().enter_statement(statement)
@@ -174,11 +202,17 @@ impl Machine {
                 }
             }
             _ => {
-                self.accesses.is_enabled = observer.watches_memory();
-                for &part in &rest[..length] {
+                let (watch, step) = (observer.watch(), &rest[..length]);
+                let finite = watch.numbers.then(|| self.lanes_with_finite_operands(func, step, lanes));
+                for &part in step {
+                    self.accesses.is_enabled = watch.covers(program.steps[function][part].reach);
+                    self.accesses.inst = Some(part);
                     self.execute(func, &func[part], lanes)?;
+                    control = control.or(self.report_accesses(observer));
                 }
-                control = self.report_accesses(observer);
+                if let Some(lane) = finite.and_then(|lanes| self.first_non_finite(func, step, &lanes)) {
+                    control = control.or(observer.non_finite(self, lane));
+                }
                 self.workgroup.subgroup_mut().advance(length);
             }
         }
@@ -189,9 +223,7 @@ impl Machine {
     fn report_accesses(&mut self, observer: &mut dyn Observer) -> Control {
         let mut control = Control::Continue;
         for access in &self.accesses.entries {
-            if observer.access(self, access) == Control::Pause {
-                control = Control::Pause;
-            }
+            control = control.or(observer.access(self, access));
         }
         self.accesses.entries.clear();
         control
@@ -206,35 +238,9 @@ impl Machine {
         }
     }
 
-    pub(crate) fn flush_printed(&mut self, observer: &mut dyn Observer) {
+    /// Hands over what has been printed since the last barrier.
+    pub fn flush_printed(&mut self, observer: &mut dyn Observer) {
         std::mem::take(&mut self.printed).values().for_each(|text| observer.print(text));
-    }
-
-    /// Keeps the first warning for each place.
-    pub(crate) fn warn(&mut self, at: Span, make: impl FnOnce(&Self) -> Diagnostic) {
-        if !self.warnings.contains_key(&at) {
-            let warning = make(self);
-            self.warnings.insert(at, warning);
-        }
-    }
-
-    /// Notes that a value has an effect, which is when it matters that it is undefined.
-    pub(crate) fn warn_if_tainted(&mut self, taint: Taint, user: &InstData, lane: usize) {
-        let Some(index) = taint.0.checked_sub(1) else { return };
-        let read = self.inactive_reads[index as usize];
-        self.warn(read.at, |this| {
-            let warning = Diagnostic::warning(
-                Code::InactiveLane,
-                read.at,
-                "this reads an inactive lane, and the undefined result is used",
-            );
-            let warning = if user.loc.span.is_none() {
-                warning
-            } else {
-                warning.with_label(user.loc.span, "used here")
-            };
-            warning.with_note(read.explain()).with_note(format!("first in {}", this.describe(lane)))
-        });
     }
 }
 

@@ -30,45 +30,50 @@ impl Address {
         self.0 & ((1 << OFFSET_BITS) - 1)
     }
 
+    /// Where its allocation begins.
+    pub fn start(self) -> Address {
+        Address(self.0 - self.offset())
+    }
+
     pub(crate) fn plus(self, bytes: u64) -> Address {
         Address(self.0.wrapping_add(bytes))
     }
 
     /// That many bytes on, unless that would name another allocation.
-    pub(crate) fn within(self, bytes: u64) -> Option<Address> {
+    pub fn within(self, bytes: u64) -> Option<Address> {
         self.0.checked_add(bytes).map(Address).filter(|moved| moved.allocation() == self.allocation())
     }
 }
 
 /// What a pointer holds. As a value it is two words, of which memory and integers keep the address.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Pointer {
+pub struct Pointer {
     pub address: Address,
     pub matrix: MatrixLayout,
 }
 
 impl Pointer {
-    pub(crate) fn to(address: Address) -> Pointer {
+    pub fn to(address: Address) -> Pointer {
         Pointer { address, matrix: MatrixLayout::default() }
     }
 
-    pub(crate) fn from_words([address, matrix]: [u64; 2]) -> Pointer {
+    pub fn from_words([address, matrix]: [u64; 2]) -> Pointer {
         let matrix = MatrixLayout { stride: matrix as u32, is_row_major: matrix >> 32 != 0 };
         Pointer { address: Address(address), matrix }
     }
 
-    pub(crate) fn words(self) -> [u64; 2] {
+    pub fn words(self) -> [u64; 2] {
         [self.address.0, u64::from(self.matrix.stride) | u64::from(self.matrix.is_row_major) << 32]
     }
 
     /// Points to one component, column, element or member of the pointee, if there is such a part.
-    pub(crate) fn part(self, pointee: &Layout, index: u64) -> Option<Pointer> {
+    pub fn part(self, pointee: &Layout, index: u64) -> Option<Pointer> {
         let (offset, matrix) = pointee.part(self.matrix, index)?;
         Some(Pointer { address: self.address.within(offset)?, matrix })
     }
 
     /// Visits the address and the size of each word of the pointee, in order.
-    pub(crate) fn each_word(self, pointee: &Layout, mut visit: impl FnMut(Address, usize)) {
+    pub fn each_word(self, pointee: &Layout, mut visit: impl FnMut(Address, usize)) {
         pointee.each_offset(self.matrix, |offset, size| {
             visit(self.address.within(offset).unwrap_or_default(), size)
         });
@@ -118,12 +123,22 @@ struct Allocation {
     bytes: Rc<Vec<u8>>,
     /// The scalars that hold undefined values, by where they start among the bytes.
     taints: FxHashMap<usize, Taint>,
+    /// For each byte, if anyone asks.
+    is_unwritten: Option<Rc<Vec<bool>>>,
 }
 
 impl Allocation {
     fn copy_of(&self, lane: usize) -> Range<usize> {
         let start = if self.owner == Owner::Invocation { lane * self.size } else { 0 };
         start..start + self.size
+    }
+
+    fn set_unwritten(&mut self, range: Range<usize>, is_unwritten: bool) {
+        if let Some(flags) =
+            self.is_unwritten.as_mut().filter(|flags| flags[range.clone()].contains(&!is_unwritten))
+        {
+            Rc::make_mut(flags)[range].fill(is_unwritten);
+        }
     }
 
     fn range(&self, lane: usize, address: Address, size: usize) -> Option<Range<usize>> {
@@ -169,6 +184,18 @@ impl Memory {
         })
     }
 
+    /// Makes an allocation unwritten after each reset, so that reads from it are undefined.
+    pub(crate) fn track_writes(&mut self, address: Address) {
+        let allocation = &mut self.0[address.allocation()];
+        allocation.is_unwritten = Some(Rc::new(vec![true; allocation.bytes.len()]));
+    }
+
+    /// The bytes that this memory does not share with another.
+    pub fn bytes_apart_from(&self, other: &Memory) -> usize {
+        let own = self.0.iter().zip(&other.0).filter(|(one, other)| !Rc::ptr_eq(&one.bytes, &other.bytes));
+        own.map(|(one, _)| one.bytes.len() + one.is_unwritten.as_ref().map_or(0, |flags| flags.len())).sum()
+    }
+
     pub(crate) fn allocations(&self) -> impl Iterator<Item = (&Origin, &[u8])> {
         self.0.iter().map(|allocation| (&allocation.origin, &allocation.bytes[..]))
     }
@@ -192,6 +219,7 @@ impl Memory {
         let allocation = &mut self.0[address.allocation()];
         let copy = allocation.copy_of(lane);
         allocation.taints.retain(|at, _| !copy.contains(at));
+        allocation.set_unwritten(copy.clone(), true);
         let (start, rest) = Rc::make_mut(&mut allocation.bytes)[copy].split_at_mut(initial.len());
         start.copy_from_slice(initial);
         rest.fill(0);
@@ -206,6 +234,7 @@ impl Memory {
     pub(crate) fn bytes_mut(&mut self, lane: usize, address: Address, size: usize) -> Option<&mut [u8]> {
         let allocation = self.0.get_mut(address.allocation())?;
         let range = allocation.range(lane, address, size)?;
+        allocation.set_unwritten(range.clone(), false);
         Some(&mut Rc::make_mut(&mut allocation.bytes)[range])
     }
 
@@ -213,7 +242,10 @@ impl Memory {
     pub(crate) fn read(&self, lane: usize, address: Address, size: usize) -> Option<Word> {
         let allocation = self.0.get(address.allocation())?;
         let range = allocation.range(lane, address, size)?;
-        let taint = allocation.taints.get(&range.start).copied().unwrap_or_default();
+        let taint = match &allocation.is_unwritten {
+            Some(flags) if flags[range.clone()].contains(&true) => Taint::UNWRITTEN,
+            _ => allocation.taints.get(&range.start).copied().unwrap_or_default(),
+        };
         Some(Word { bits: little_endian(&allocation.bytes[range]), taint })
     }
 
@@ -225,6 +257,7 @@ impl Memory {
         } else if !allocation.taints.is_empty() && size > 0 {
             allocation.taints.remove(&range.start);
         }
+        allocation.set_unwritten(range.clone(), false);
         Rc::make_mut(&mut allocation.bytes)[range].copy_from_slice(&bits.to_le_bytes()[..size]);
         Some(())
     }

@@ -1,19 +1,46 @@
-//! Watching a run: the events that a step reports, and what can be asked of a machine between steps.
+//! Watching a run: the events that a step reports.
 //!
 //! Checks, traces and debuggers are observers. One cannot change the machine, so a run that is watched
 //! gives the same results as one that is not.
 
-use lanescope_ir::{AtomicOp, Function, Inst, Loc, MemoryOrder, Scope, Value};
-use lanescope_source::Diagnostic;
+use lanescope_ir::{AtomicOp, Function, Inst, MemoryOrder, OpClass, Scope, Value, ValueDef};
 
 use crate::machine::Machine;
 use crate::memory::{Address, Memory};
+use crate::program::Reach;
 
 /// What an observer wants of the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Control {
     Continue,
     Pause,
+}
+
+impl Control {
+    /// A pause, if either asks for one.
+    #[must_use]
+    pub fn or(self, other: Control) -> Control {
+        if self == Control::Pause { self } else { other }
+    }
+}
+
+/// The events that are reported only on request, since they slow the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Watch {
+    /// Accesses to local variables and private globals.
+    pub private_memory: bool,
+    /// All other accesses.
+    pub shared_memory: bool,
+    /// NaNs and infinities.
+    pub numbers: bool,
+}
+
+impl Watch {
+    pub const MEMORY: Watch = Watch { private_memory: true, shared_memory: true, numbers: false };
+
+    pub(crate) fn covers(self, reach: Reach) -> bool {
+        if reach == Reach::Private { self.private_memory } else { self.shared_memory }
+    }
 }
 
 /// Each event but the last two concerns the machine's [current subgroup](Machine::subgroup).
@@ -24,9 +51,13 @@ pub trait Observer {
         Control::Continue
     }
 
-    /// Whether to call [`Observer::access`], which slows the run.
-    fn watches_memory(&self) -> bool {
-        false
+    fn watch(&self) -> Watch {
+        Watch::default()
+    }
+
+    /// The instruction that just ran made a NaN or an infinity from finite operands, first in that lane.
+    fn non_finite(&mut self, _: &Machine, _lane: usize) -> Control {
+        Control::Continue
     }
 
     /// The instruction that just ran read or wrote memory. All of its accesses are reported before a pause.
@@ -49,6 +80,59 @@ pub trait Observer {
 
 /// Watches nothing.
 impl Observer for () {}
+
+/// Passes on what the shader prints.
+pub struct Printer<'a>(pub &'a mut dyn FnMut(&str));
+
+impl Observer for Printer<'_> {
+    fn print(&mut self, text: &str) {
+        self.0(text);
+    }
+}
+
+/// Tells both of each event, so one may hear of more than it [watches](Observer::watch).
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn statement(&mut self, machine: &Machine) -> Control {
+        self.0.statement(machine).or(self.1.statement(machine))
+    }
+
+    fn watch(&self) -> Watch {
+        let (one, other) = (self.0.watch(), self.1.watch());
+        Watch {
+            private_memory: one.private_memory || other.private_memory,
+            shared_memory: one.shared_memory || other.shared_memory,
+            numbers: one.numbers || other.numbers,
+        }
+    }
+
+    fn non_finite(&mut self, machine: &Machine, lane: usize) -> Control {
+        self.0.non_finite(machine, lane).or(self.1.non_finite(machine, lane))
+    }
+
+    fn access(&mut self, machine: &Machine, access: &MemoryAccess) -> Control {
+        self.0.access(machine, access).or(self.1.access(machine, access))
+    }
+
+    fn barrier(&mut self, machine: &Machine, execution: Option<Scope>, order: MemoryOrder) {
+        self.0.barrier(machine, execution, order);
+        self.1.barrier(machine, execution, order);
+    }
+
+    fn barrier_released(&mut self, machine: &Machine) {
+        self.0.barrier_released(machine);
+        self.1.barrier_released(machine);
+    }
+
+    fn workgroup_finished(&mut self, machine: &Machine) {
+        self.0.workgroup_finished(machine);
+        self.1.workgroup_finished(machine);
+    }
+
+    fn print(&mut self, text: &str) {
+        self.0.print(text);
+        self.1.print(text);
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AccessKind {
@@ -75,6 +159,8 @@ pub struct MemoryAccess {
 #[derive(Clone, Default)]
 pub(crate) struct AccessLog {
     pub is_enabled: bool,
+    /// The instruction that makes them, which may be one part of a step.
+    pub inst: Option<Inst>,
     pub entries: Vec<MemoryAccess>,
 }
 
@@ -97,67 +183,44 @@ impl AccessLog {
     }
 }
 
-/// An instruction of the machine's own copy of the module, in which composite opcodes are expanded.
-#[derive(Clone, Copy, Debug)]
-pub struct Location<'a> {
-    pub function: &'a Function,
-    pub inst: Inst,
-}
-
-impl Location<'_> {
-    pub fn loc(self) -> Loc {
-        self.function[self.inst].loc
-    }
-}
-
 impl Machine {
-    /// How many steps have been taken. A clone that is stepped to the same count is in the same state.
-    pub fn time(&self) -> u64 {
-        self.time
+    fn is_finite(&self, func: &Function, value: Value, lane: usize) -> bool {
+        let float = func.ty(value).scalar().filter(|scalar| scalar.is_float());
+        float.is_none_or(|it| {
+            self.frame.get(value, lane).iter().all(|word| it.decode_float(word.bits).is_finite())
+        })
     }
 
-    pub fn workgroup(&self) -> [u32; 3] {
-        self.workgroup.id
+    /// The lanes in which the next step computes something, from operands that are all finite.
+    pub(crate) fn lanes_with_finite_operands(
+        &self,
+        func: &Function,
+        step: &[Inst],
+        lanes: &[usize],
+    ) -> Vec<usize> {
+        use OpClass::*;
+        let class = self.program.steps[self.function][step[0]].origin.class();
+        if matches!(class, Memory | Image | Move | Encoding | Shuffle | QuadShuffle | NativeShuffle) {
+            return Vec::new();
+        }
+        // A formula's own constants may be infinite.
+        let is_operand = |&&value: &&Value| match func[value].def {
+            ValueDef::Result(inst) => !step.contains(&inst),
+            ValueDef::Constant(_) => step.len() == 1,
+            _ => true,
+        };
+        let operands: Vec<_> = step.iter().flat_map(|&part| &func[part].args).filter(is_operand).collect();
+        let is_finite = |&lane: &usize| operands.iter().all(|&&operand| self.is_finite(func, operand, lane));
+        // These take their operands from other lanes too.
+        if matches!(class, Reduction | Derivative) && !lanes.iter().all(is_finite) {
+            return Vec::new();
+        }
+        lanes.iter().copied().filter(|lane| !self.is_helper(*lane) && is_finite(lane)).collect()
     }
 
-    /// The subgroup that the next step moves or, during an event, the one that this step does.
-    pub fn subgroup(&self) -> usize {
-        self.workgroup.current
-    }
-
-    /// In ascending order.
-    pub fn active_lanes(&self, subgroup: usize) -> impl Iterator<Item = usize> {
-        self.workgroup.subgroups.get(subgroup).into_iter().flat_map(|subgroup| subgroup.active_lanes())
-    }
-
-    /// The instruction that a subgroup runs next, and then each call that it is within. During an event, the
-    /// first is the instruction that causes it. Empty once the subgroup has finished.
-    pub fn call_stack(&self, subgroup: usize) -> Vec<Location<'_>> {
-        let stack = self.workgroup.subgroups.get(subgroup).map_or(&[][..], |subgroup| &subgroup.stack);
-        let innermost =
-            stack.chunk_by(|outer, inner| outer.function == inner.function).filter_map(<[_]>::last);
-        innermost.rev().map(|scope| self.program.location(scope)).collect()
-    }
-
-    /// The bits of each scalar of a value in one lane. Unless a source variable has its home there,
-    /// they last only until the value's last use.
-    pub fn value(&self, function: &Function, value: Value, lane: usize) -> Vec<u64> {
-        let index = self
-            .program
-            .module
-            .functions
-            .get_index_of(&function.name)
-            .expect("the function is the machine's");
-        let frame = if index == self.function { &self.frame } else { &self.frames[index] };
-        frame.get(value, lane).iter().map(|word| word.bits).collect()
-    }
-
-    pub fn memory(&self) -> &Memory {
-        &self.memory
-    }
-
-    /// Undefined behaviour that the run went on from, once for each place.
-    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.warnings.values()
+    /// The first of some lanes in which the step that just ran gave a NaN or an infinity.
+    pub(crate) fn first_non_finite(&self, func: &Function, step: &[Inst], lanes: &[usize]) -> Option<usize> {
+        let result = *func[*step.last()?].results.first()?;
+        lanes.iter().copied().find(|&lane| !self.is_finite(func, result, lane))
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
-use lanescope_ir::{EntryPoint, Function, Hardware, Inst, Loc, Module};
+use lanescope_ir::{EntryPoint, Function, Hardware, Inst, InstData, Loc, Module, Op, Space, Type};
 
 use crate::flow::OpenRegion;
-use crate::observe::Location;
+use crate::inspect::Location;
 
 /// What a step needs to know of the instruction that it starts at.
 #[derive(Clone, Copy)]
@@ -14,6 +14,27 @@ pub(crate) struct Step {
     pub statement: Option<Loc>,
     /// How many instructions it runs. The expansion of a composite one is one step, as it was one instruction.
     pub length: usize,
+    /// The opcode before expansion.
+    pub origin: Op,
+    pub reach: Reach,
+}
+
+/// Whose memory an instruction may access.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Its own invocation's, or none.
+    Private,
+    Shared,
+}
+
+impl Reach {
+    fn of(func: &Function, inst: &InstData) -> Reach {
+        match inst.args.first().map(|&first| func.ty(first)) {
+            Some(Type::Pointer(to)) if matches!(to.space, Space::Function | Space::Private) => Reach::Private,
+            Some(Type::Pointer(_) | Type::Image(_) | Type::SampledImage(_)) => Reach::Shared,
+            _ => Reach::Private,
+        }
+    }
 }
 
 pub(crate) struct Program {
@@ -29,13 +50,18 @@ pub(crate) struct Program {
 impl Program {
     pub(crate) fn new(original: &Module, entry: &EntryPoint) -> Program {
         let (mut module, mut steps) = (Module::default(), Vec::new());
-        for func in original.reachable_from(&entry.function) {
-            let mut func = Function::clone(func);
+        for written in original.reachable_from(&entry.function) {
+            let mut func = Function::clone(written);
             let expansions = func.expand(Hardware::REFERENCE);
             let mut own: PrimaryMap<_, _> = func
                 .insts
-                .values()
-                .map(|inst| Step { statement: statement_of(&func, inst.loc), length: 1 })
+                .iter()
+                .map(|(inst, data)| Step {
+                    statement: statement_of(&func, data.loc),
+                    length: 1,
+                    origin: written[expansions.origin(inst)].op,
+                    reach: Reach::of(&func, data),
+                })
                 .collect();
             let order: Vec<_> = func.walk().collect();
             for parts in order.chunk_by(|&a, &b| expansions.origin(a) == expansions.origin(b)) {

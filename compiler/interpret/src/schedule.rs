@@ -5,7 +5,7 @@
 
 use lanescope_ir::Op;
 use lanescope_resources::Stop;
-use lanescope_source::{Code, Diagnostic};
+use lanescope_source::{Code, Diagnostic, Span};
 use smallvec::SmallVec;
 
 use crate::flow::{Mask, Subgroup};
@@ -36,6 +36,8 @@ pub(crate) struct Workgroup {
     /// One for each invocation that ran each instruction.
     steps: u64,
     slice_used: u32,
+    /// For each lane, the construct that it last jumped out of, if that was not the jump's target.
+    pub jumped_from: Vec<Span>,
 }
 
 impl Subgroup {
@@ -81,6 +83,8 @@ impl Machine {
         (self.end, workgroup.id, workgroup.current, workgroup.steps, workgroup.slice_used) =
             (None, id, 0, 0, 0);
         workgroup.exits.clear();
+        workgroup.jumped_from.clear();
+        workgroup.jumped_from.resize(self.grid.lanes, Span::NONE);
         workgroup.subgroups.resize_with(self.grid.lanes.div_ceil(width), Subgroup::default);
         for (index, base) in (0..self.grid.lanes).step_by(width).enumerate() {
             let lanes = (0..width).filter(|lane| self.has_invocation(base + lane));
@@ -143,7 +147,10 @@ impl Machine {
                 return Err(Diagnostic::error(Code::DivergentBarrier, at, message).with_note(note).into());
             }
             let message = format!("{message}, as the others have returned");
-            self.warn(at, |_| Diagnostic::warning(Code::DivergentBarrier, at, message).with_note(note));
+            let lane = self.workgroup.subgroup().active_lanes().next().unwrap_or(0);
+            self.fault((Code::DivergentBarrier, at), lane, |_, blank| {
+                Diagnostic { message, ..blank }.with_note(note)
+            });
         }
         for subgroup in self.workgroup.subgroups.iter_mut().filter(|subgroup| subgroup.is_waiting) {
             subgroup.is_waiting = false;

@@ -12,6 +12,7 @@ use crate::frame::Word;
 use crate::machine::{Machine, unsupported};
 use crate::memory::{Address, Memory, Pointer};
 use crate::subgroup::InactiveRead;
+use crate::undefined::Cause;
 use crate::variables::Stream;
 
 const MAX_INVOCATIONS: u64 = 1 << 16;
@@ -92,7 +93,11 @@ impl Machine {
     }
 
     pub(crate) fn pixel(&self, lane: usize) -> [u32; 2] {
-        let (lane, [column, row, _]) = (lane as u32, self.workgroup.id);
+        self.pixel_in(self.workgroup.id, lane)
+    }
+
+    fn pixel_in(&self, [column, row, _]: [u32; 3], lane: usize) -> [u32; 2] {
+        let lane = lane as u32;
         [column * (self.grid.lanes as u32 / 2) + lane / QUAD * 2 + lane % 2, row * 2 + lane / 2 % 2]
     }
 
@@ -103,6 +108,25 @@ impl Machine {
         }
         let ([x, y], [width, height, _]) = (self.pixel(lane), self.dispatch.groups);
         u64::from(y.min(height - 1)) * u64::from(width) + u64::from(x.min(width - 1))
+    }
+
+    /// The workgroup and the lane of a global invocation, a vertex or a pixel, if the dispatch has it.
+    pub fn find_invocation(&self, id: [u32; 3]) -> Option<([u32; 3], usize)> {
+        let ([x, y, z], size, across) = (id, self.grid.workgroup_size, self.grid.lanes as u32 / 2);
+        let (workgroup, lane, extent) = match self.stage() {
+            Stage::Fragment => {
+                let lane = x % across / 2 * QUAD + y % 2 * 2 + x % 2;
+                ([x / across, y / 2, z], lane, [self.dispatch.groups[0], self.dispatch.groups[1], 1])
+            }
+            stage => (
+                std::array::from_fn(|axis| id[axis] / size[axis]),
+                (z % size[2] * size[1] + y % size[1]) * size[0] + x % size[0],
+                if stage == Stage::Vertex { [self.dispatch.groups[0], 1, 1] } else { [u32::MAX; 3] },
+            ),
+        };
+        let is_within = |at: [u32; 3], extent: [u32; 3]| at.into_iter().zip(extent).all(|(at, end)| at < end);
+        (is_within(id, extent) && is_within(workgroup, self.grid.workgroups))
+            .then_some((workgroup, lane as usize))
     }
 
     /// Whether a lane runs at all. The last workgroup of vertices may be short.
@@ -250,7 +274,7 @@ impl Machine {
                         source: Some(inactive),
                         size: self.grid.lanes,
                     };
-                    let taint = read.taint(&mut self.inactive_reads);
+                    let taint = self.causes.taint(Cause::InactiveRead(read));
                     self.scratch.resize(func.ty(value).components(), Word { bits: 0, taint });
                 }
                 None => {
@@ -267,18 +291,21 @@ impl Machine {
 
     /// Such as `invocation (3, 0, 0) of workgroup (1, 0, 0)`, `vertex 5` or `pixel (4, 2)`.
     pub fn describe(&self, lane: usize) -> String {
+        self.describe_in(self.workgroup.id, lane)
+    }
+
+    /// As [`Self::describe`], for a lane of any workgroup.
+    pub(crate) fn describe_in(&self, workgroup: [u32; 3], lane: usize) -> String {
         let triple = |[x, y, z]: [u32; 3]| format!("({x}, {y}, {z})");
         match self.stage() {
-            Stage::Vertex => format!("vertex {}", self.element(lane)),
+            Stage::Vertex => {
+                format!("vertex {}", u64::from(workgroup[0]) * self.grid.lanes as u64 + lane as u64)
+            }
             Stage::Fragment => {
-                let [x, y] = self.pixel(lane);
+                let [x, y] = self.pixel_in(workgroup, lane);
                 format!("pixel ({x}, {y})")
             }
-            _ => format!(
-                "invocation {} of workgroup {}",
-                triple(self.local_id(lane)),
-                triple(self.workgroup.id)
-            ),
+            _ => format!("invocation {} of workgroup {}", triple(self.local_id(lane)), triple(workgroup)),
         }
     }
 }

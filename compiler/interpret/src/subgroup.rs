@@ -1,19 +1,14 @@
 //! Subgroup operations, on the active lanes of a subgroup.
-//!
-//! Reading an inactive lane gives zeros that carry a [`Taint`], as does all that is computed from
-//! them. Correct code often makes such a read and then selects another value, so nothing is
-//! reported until one has an effect.
 
-use indexmap::IndexSet;
 use lanescope_ir::{Function, Imm, InstData, Op, OpClass, Scalar, Traits, Value};
 use lanescope_source::Span;
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::compute::{combine, scalar_of};
 use crate::flow::{Mask, lanes_of};
 use crate::frame::{Frame, Taint, Word};
 use crate::machine::Machine;
+use crate::undefined::Cause;
 
 type Words = SmallVec<[Word; 4]>;
 
@@ -29,11 +24,6 @@ pub(crate) struct InactiveRead {
 }
 
 impl InactiveRead {
-    /// The mark of what is computed from this read, which is added to those that are known.
-    pub(crate) fn taint(self, known: &mut IndexSet<InactiveRead, FxBuildHasher>) -> Taint {
-        Taint(known.insert_full(self).0 as u32 + 1)
-    }
-
     pub(crate) fn explain(self) -> String {
         let size = self.size;
         match self.source {
@@ -64,8 +54,12 @@ impl Machine {
             let results = match inst.op.class() {
                 OpClass::Shuffle | OpClass::QuadShuffle | OpClass::NativeShuffle => {
                     subgroup.moved(|reader, source| {
-                        InactiveRead { at: inst.loc.span, reader, source, size }
-                            .taint(&mut self.inactive_reads)
+                        self.causes.taint(Cause::InactiveRead(InactiveRead {
+                            at: inst.loc.span,
+                            reader,
+                            source,
+                            size,
+                        }))
                     })
                 }
                 OpClass::Reduction => subgroup.combined(scalar_of(func, inst)),

@@ -9,9 +9,10 @@ use lanescope_resources::{Argument, Binding, Image, Resources, Sampler, Stop, st
 use lanescope_source::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use crate::frame::{Frame, Plan, Word};
+use crate::frame::{Frame, Plan, Taint, Word};
 use crate::machine::Machine;
 use crate::memory::{Address, Memory, Origin, Owner};
+use crate::undefined::Cause;
 
 /// For the values and variables of one workgroup.
 const MAX_BYTES: u64 = 2 << 30;
@@ -36,7 +37,7 @@ pub(crate) struct Variables {
     streams: BTreeMap<Name, Address>,
     pub inputs: Vec<Stream>,
     pub outputs: Vec<Stream>,
-    globals: FxHashMap<Name, Address>,
+    pub globals: FxHashMap<Name, Address>,
     shared_blocks: Option<Address>,
     /// What each workgroup starts afresh, with its initial bytes if those are not zeros.
     transient: Vec<(Address, Rc<[u8]>)>,
@@ -91,10 +92,23 @@ impl Machine {
             let origin = || Origin::Variable { function: func.name.clone(), pointer: value };
             addresses.push(match func.as_global(value) {
                 Some(global) => self.global(global, func.span)?,
-                None => self.allocate(origin(), Owner::Invocation, plan.layout(value).size, func.span)?,
+                None => {
+                    let address =
+                        self.allocate(origin(), Owner::Invocation, plan.layout(value).size, func.span)?;
+                    self.starts_undefined(address)
+                }
             });
         }
-        Ok(plan.into_frame(func, &mut self.layouts, &addresses))
+        let undefined = if self.is_checked { self.causes.taint(Cause::Constant) } else { Taint::NONE };
+        Ok(plan.into_frame(func, &mut self.layouts, &addresses, undefined))
+    }
+
+    /// Such memory holds zeros here, and a checked run reports what relies on that.
+    pub(crate) fn starts_undefined(&mut self, address: Address) -> Address {
+        if self.is_checked {
+            self.memory.track_writes(address);
+        }
+        address
     }
 
     fn spend(&mut self, bytes: u64, at: Span) -> Result<(), Diagnostic> {
@@ -171,6 +185,9 @@ impl Machine {
         let size = self.layouts.of(&global.ty).capacity();
         let address = self.allocate(Origin::Global(global.name.clone()), owner, size, at)?;
         let initial = global.initializer.as_ref().map(|initial| self.layouts.bytes_of(&global.ty, initial));
+        if initial.is_none() && matches!(global.space, Space::Shared | Space::Private | Space::Output) {
+            self.starts_undefined(address);
+        }
         match owner {
             Owner::Application => self.memory.reset(0, address, &initial.unwrap_or_default()),
             _ => self.variables.transient.push((address, initial.unwrap_or_default().into())),
@@ -184,9 +201,13 @@ impl Machine {
             return Ok(known);
         }
         let globals = self.program.module.functions.values().flat_map(|func| func.used_globals());
-        let blocks = globals.filter(|global| global.overlays_shared_memory());
-        let bytes = blocks.map(|block| self.layouts.of(&block.ty).capacity()).max().unwrap_or(0);
+        let blocks: Vec<_> = globals.filter(|global| global.overlays_shared_memory()).collect();
+        let is_zeroed = blocks.iter().any(|block| block.initializer.is_some());
+        let bytes = blocks.iter().map(|block| self.layouts.of(&block.ty).capacity()).max().unwrap_or(0);
         let address = self.allocate_shared(Origin::SharedBlocks, bytes, at)?;
+        if !is_zeroed {
+            self.starts_undefined(address);
+        }
         Ok(*self.variables.shared_blocks.insert(address))
     }
 

@@ -28,7 +28,7 @@ impl Binding {
         Binding::new(Binding::ARGUMENT_SET, index)
     }
 
-    pub(crate) fn as_argument(self) -> Option<u32> {
+    pub fn as_argument(self) -> Option<u32> {
         (self.set == Binding::ARGUMENT_SET).then_some(self.binding)
     }
 

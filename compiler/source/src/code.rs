@@ -78,6 +78,7 @@ codes! {
         DivergentDescriptor "divergent-descriptor";
         OutOfBounds "out-of-bounds";
         InactiveLane "inactive-lane";
+        DataRace "data-race";
     }
 }
 

@@ -62,6 +62,23 @@ impl Levels {
         self.0.iter().rfind(is_about_it).map(|&(_, level)| level)
     }
 
+    /// Drops the faults of a checked run whose own code is allowed, here or by a comment at any of their places.
+    /// Those are errors, so allowing `warnings` leaves them.
+    pub fn drop_allowed_faults(&self, db: &dyn Db, faults: &mut Vec<Diagnostic<Location>>) {
+        faults.retain(|fault| {
+            let allows = |levels: &Levels| {
+                let own = levels.0.iter().rfind(|setting| setting.0 == Warnings::With(fault.code));
+                own.is_some_and(|&(_, level)| level == Level::Allow)
+            };
+            let is_allowed_at = |at: Location| {
+                let lines = lines_with_levels(at.file.text(db));
+                lines.iter().any(|(bytes, levels)| bytes.contains(&(at.start as usize)) && allows(levels))
+            };
+            let mut places = fault.labels.iter().map(|label| label.at).chain([fault.at]);
+            !fault.is_error() || !(allows(self) || places.any(is_allowed_at))
+        });
+    }
+
     /// Drops the warnings that are allowed and makes errors of those that are denied, here or by a comment.
     pub fn apply(&self, db: &dyn Db, reports: &mut Vec<Diagnostic<Location>>) {
         let mut comments = HashMap::new();

@@ -199,8 +199,8 @@ fn an_inactive_lane_is_reported_only_if_its_value_has_an_effect() {
         "private @kept: i32",
         &format!("{read}\n{through_memory}"),
         expect![[r#"
-        [1, 1, 2, 3, 1, 5, 6, 7]
-        Warning at `%below: i32 = shuffle_up %id, 1`: this reads an inactive lane, and the undefined result is used; lane 0 read a lane outside its subgroup of 4; first in invocation (0, 0, 0) of workgroup (0, 0, 0)"#]],
+            [1, 1, 2, 3, 1, 5, 6, 7]
+            Warning at `%below: i32 = shuffle_up %id, 1`: this reads an inactive lane, and the undefined result is used; lane 0 read a lane outside its subgroup of 4; first in invocation (0, 0, 0) of workgroup (0, 0, 0); it happens 2 times"#]],
     );
 }
 
@@ -228,8 +228,8 @@ fn an_index_out_of_range_reaches_nothing_else() {
         "private @table: [i32; 3] = (5, 6, 7)",
         body,
         expect![[r#"
-        [0, 0, 5, 6, 7, 0, 0, 0]
-        Warning at `%value: i32 = load_deref %element`: this access is out of range; first in invocation (0, 0, 0) of workgroup (0, 0, 0)"#]],
+            [0, 0, 5, 6, 7, 0, 0, 0]
+            Warning at `%value: i32 = load_deref %element`: `table[-2]` is out of range; `table` has 3 elements; first in invocation (0, 0, 0) of workgroup (0, 0, 0); it happens 5 times"#]],
     );
 }
 

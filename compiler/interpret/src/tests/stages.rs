@@ -61,5 +61,8 @@ fn a_derivative_beside_a_terminated_invocation_is_undefined() {
     let body = format!("%is_second: bool = ieq %given, 11\nif %is_second {{ terminate }}\n{SLOPE}");
     let (_, count, notes) = run("frag", &body, [3, 2, 1], 4);
     assert_eq!(count, 5);
-    assert_eq!(notes, ["lane 0 read lane 1, in a subgroup of 4", "first in pixel (0, 0)"]);
+    assert_eq!(
+        notes,
+        ["lane 0 read lane 1, in a subgroup of 4", "first in pixel (0, 0)", "it happens 2 times"]
+    );
 }

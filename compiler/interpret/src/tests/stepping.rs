@@ -99,7 +99,7 @@ fn a_pause_comes_before_its_statement_and_only_once() {
         let operand = function[inst].args[usize::from(stack.len() == 1)];
         let values: Vec<_> = machine
             .active_lanes(subgroup)
-            .map(|lane| (lane, machine.value(function, operand, lane)[0]))
+            .map(|lane| (lane, machine.value(function, operand, lane)[0].bits))
             .collect();
         stops += &format!("{:?} {values:?} {:?}\n", place(&machine, &text), output(&machine));
     }
@@ -155,8 +155,8 @@ fn a_race_checker_is_told_each_access_between_its_barriers() {
     struct Log(String);
 
     impl Observer for Log {
-        fn watches_memory(&self) -> bool {
-            true
+        fn watch(&self) -> crate::Watch {
+            crate::Watch::MEMORY
         }
 
         fn access(&mut self, machine: &Machine, access: &MemoryAccess) -> Control {
@@ -219,8 +219,8 @@ fn a_data_breakpoint_pauses_after_the_write() {
     struct Watch;
 
     impl Observer for Watch {
-        fn watches_memory(&self) -> bool {
-            true
+        fn watch(&self) -> crate::Watch {
+            crate::Watch::MEMORY
         }
 
         fn access(&mut self, machine: &Machine, access: &MemoryAccess) -> Control {
