@@ -2,6 +2,7 @@
 //! ignored unless asked for; `.ci/run` installs the tools and asks.
 
 mod amber;
+mod checking;
 mod command_line;
 mod conformance;
 mod dialects;
@@ -13,6 +14,7 @@ mod glsl;
 mod gpu;
 mod housekeeping;
 mod includes;
+mod inputs;
 mod kernels;
 mod native;
 mod neovim;

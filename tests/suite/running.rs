@@ -99,6 +99,7 @@ fn faults_are_shown_at_their_lines() {
           |
           = note: lane 1 read lane 0, in a subgroup of 8
           = note: first in invocation (1, 0, 0) of workgroup (0, 0, 0)
+          = note: it happens 7 times
 
         error: the shader was still running in this loop after 5000 steps
          --> a.comp:6:13

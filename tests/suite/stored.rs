@@ -43,3 +43,12 @@ fn a_project_file_of_the_first_format_keeps_its_meaning() {
         "total = 28\n"
     );
 }
+
+#[test]
+fn a_stored_named_run_keeps_its_meaning() {
+    let stored = |name| fs::read_to_string(in_repository("tests/stored/project-2").join(name)).unwrap();
+    let sandbox =
+        Sandbox::with(&[("lanescope.toml", &stored("lanescope.toml")), ("sum.comp", &stored("sum.comp"))]);
+    // Twice each of 1 to 8, and 5 + 1 + 2 more for each.
+    assert_eq!(sandbox.run("run --run small --print 0.1").success(), "total = -136\n");
+}

@@ -121,10 +121,22 @@ impl Executable {
         workers: &Workers,
         print: &mut dyn FnMut(&str),
     ) -> Result<(), Stop> {
+        self.run_first(u64::MAX, dispatch, resources, workers, print)
+    }
+
+    /// As [`Self::run`], for only that many workgroups, counted along x, then y, then z.
+    pub fn run_first(
+        &self,
+        workgroups: u64,
+        dispatch: Dispatch,
+        resources: &mut Resources,
+        workers: &Workers,
+        print: &mut dyn FnMut(&str),
+    ) -> Result<(), Stop> {
         let printed = Log { prints: &self.interface.prints, calls: Mutex::default() };
         let printer = [log as *const () as u64, &raw const printed as u64];
         let bindings = Bindings::new(&self.interface, dispatch, resources, printer)?;
-        let total = self.workgroups(dispatch.groups);
+        let total = self.workgroups(dispatch.groups).min(workgroups);
         let share = total.div_ceil(workers.threads() as u64 * SHARES_PER_THREAD).max(1);
         let (next, outcome) = (AtomicU64::new(0), AtomicU32::new(status::DONE));
         let (function, words) = (self.function, bindings.words());
@@ -135,7 +147,7 @@ impl Executable {
             {
                 // SAFETY: the bindings follow the interface, and the code stays within what they describe.
                 outcome.fetch_max(
-                    unsafe { function(words.as_ptr(), &dispatch.groups, first, share) },
+                    unsafe { function(words.as_ptr(), &dispatch.groups, first, share.min(total - first)) },
                     Ordering::Relaxed,
                 );
             }

@@ -30,7 +30,8 @@ pub(crate) fn insert_in_order(reports: &mut Vec<Report>, report: Report) {
     reports.insert(reports.iter().position(follows).unwrap_or(reports.len()), report);
 }
 
-pub(crate) fn unknown<T: AsRef<str>>(kind: &str, name: &str, known: impl IntoIterator<Item = T>) -> String {
+/// Says that `name` is none of the `known` names for a kind of thing.
+pub fn unknown<T: AsRef<str>>(kind: &str, name: &str, known: impl IntoIterator<Item = T>) -> String {
     const MAX_LISTED: usize = 40;
     let mut known = known.into_iter().map(|name| format!("`{}`", name.as_ref()));
     let mut listed: Vec<_> = known.by_ref().take(MAX_LISTED).collect();

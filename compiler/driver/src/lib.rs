@@ -37,7 +37,7 @@ pub use backend::{Artifact, compile};
 pub use build::STACK_BYTES;
 pub use check::check;
 pub use database::{Database, DiskChanges, DiskScanner};
-pub use error::{Error, Report};
+pub use error::{Error, Report, unknown};
 pub use lanescope_ir::{Stage, TargetEnv};
 pub use lanescope_language::{FunctionInfo, Language, UnitOptions, editor, rename};
 pub use lanescope_source::{

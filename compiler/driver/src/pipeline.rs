@@ -49,6 +49,8 @@ pub enum Purpose {
     Native,
     /// A GPU's printer, which takes neither calls nor open specialization constants.
     Gpu,
+    /// A debugger or a checked run, for which no pass may change what the source does or hide a fault.
+    AsWritten,
 }
 
 pub(crate) fn pipeline_options(options: &Options, purpose: Purpose) -> Result<pipeline::Options, String> {
@@ -76,6 +78,9 @@ pub fn optimised_module<'db>(
 #[salsa::tracked(no_eq, lru = 16)]
 fn cached_module(db: &dyn Db, shader: Shader, options: Options, purpose: Purpose) -> Result<Module, Failure> {
     let mut module = prepared_module(db, shader, &options)?;
+    if purpose == Purpose::AsWritten {
+        return Ok(checked(db, shader, &options, module)?);
+    }
     let passes = pipeline_options(&options, purpose).map_err(Failure::Usage)?;
     if purpose == Purpose::Gpu {
         specialize(&mut module, &|_, default| Some(default.clone()))?;

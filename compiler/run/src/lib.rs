@@ -3,6 +3,8 @@
 pub mod amber;
 mod argument;
 mod images;
+mod inputs;
+mod launch;
 mod picture;
 
 use std::borrow::Cow;
@@ -10,15 +12,17 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use lanescope_cpu::{Executable, SUBGROUP_SIZES};
-use lanescope_driver::{Error, Options, Purpose, Report, Shader, input, optimised_module};
-use lanescope_interpret::{Outcome, interpret};
-use lanescope_ir::{Decoration, Dim, Module, Stage, Type, public_name};
+use lanescope_driver::{Error, Options, Purpose, Report, Shader, optimised_module};
+use lanescope_interpret::{ModelOptions, Outcome, check, interpret};
+use lanescope_ir::{Decoration, Dim, Module, SourceLanguage, Stage, Type, public_name};
 use lanescope_resources::{Stop, counts_rows_upwards, first_difference, print_block};
-use lanescope_source::Db;
+use lanescope_source::{Db, Diagnostic};
 
 pub use argument::parse_argument;
 pub use images::{ImageSource, encode_png};
+pub use inputs::Assignment;
 pub use lanescope_resources::{Binding, Dispatch, Filter, Image, Resources, Sampler, Wrap};
+pub use launch::Launch;
 
 pub use lanescope_cpu::Workers;
 
@@ -27,6 +31,8 @@ pub enum Engine {
     /// Native code, at the subgroup sizes that it has.
     Cpu,
     Interpreter,
+    /// The interpreter on the source as it is written, with errors for all that is undefined on a device.
+    Checked,
 }
 
 /// A shader that is ready to run, at one subgroup size.
@@ -37,6 +43,7 @@ pub struct Program<'db> {
     module: &'db Module,
     /// With none, it is interpreted.
     code: Option<Executable>,
+    is_checked: bool,
     pub subgroup_size: u32,
     is_for_opengl: bool,
     /// The type of each descriptor, even of those that the optimiser found no use for.
@@ -56,12 +63,12 @@ impl<'db> Program<'db> {
         let size = options.machine().map_err(Error::Usage)?.size();
         let subgroup_size = size.unwrap_or(Dispatch::default().subgroup_size);
         let is_native = engine == Engine::Cpu && SUBGROUP_SIZES.contains(&subgroup_size);
-        let module = optimised_module(
-            db,
-            shader,
-            options,
-            if is_native { Purpose::Native } else { Purpose::Reading },
-        )?;
+        let purpose = match engine {
+            Engine::Checked => Purpose::AsWritten,
+            _ if is_native => Purpose::Native,
+            _ => Purpose::Reading,
+        };
+        let module = optimised_module(db, shader, options, purpose)?;
         if module.entry_points.len() != 1 {
             let count = module.entry_points.len();
             return Err(Error::Usage(format!(
@@ -70,13 +77,10 @@ impl<'db> Program<'db> {
         }
         check_bindings_are_distinct(module)?;
         module.entry_points[0].check_default_rounding().map_err(|error| shader.failure(db, [error]))?;
-        let settings = lanescope_cpu::Options {
-            subgroup_size,
-            workgroup_size: local.or(Some([1; 3])),
-            is_for_opengl: shader.is_for_opengl(db),
-        };
-        let code = is_native.then(|| Executable::new(module, &module.entry_points[0], &settings));
-        let code = code.transpose().map_err(|error| shader.failure(db, [error]))?;
+        let is_for_opengl = shader.is_for_opengl(db);
+        let dispatch = Dispatch { subgroup_size, local, is_for_opengl, ..Dispatch::default() };
+        let code = if is_native { native_code(module, dispatch) } else { Ok(None) };
+        let code = code.map_err(|error| shader.failure(db, [error]))?;
         Ok((
             Program {
                 db,
@@ -85,7 +89,8 @@ impl<'db> Program<'db> {
                 module,
                 code,
                 subgroup_size,
-                is_for_opengl: settings.is_for_opengl,
+                is_checked: engine == Engine::Checked,
+                is_for_opengl,
                 declared: OnceCell::new(),
             },
             reports,
@@ -94,6 +99,42 @@ impl<'db> Program<'db> {
 
     pub fn stage(&self) -> Stage {
         self.module.entry_points[0].stage
+    }
+
+    /// The shader before any pass, which has all that it declares.
+    pub fn as_written(&self) -> Result<&'db Module, Error> {
+        optimised_module(self.db, self.shader, &self.options, Purpose::AsWritten)
+    }
+
+    /// Gives stand-ins for what the resources lack, and then makes the assignments. Says what still has a stand-in,
+    /// in lines such as `count = 64`.
+    pub fn complete(
+        &self,
+        dispatch: Dispatch,
+        assignments: &[Assignment],
+        resources: &mut Resources,
+    ) -> Result<Vec<String>, Error> {
+        let (module, groups) = (self.as_written()?, dispatch.groups);
+        let declared = module.entry_points[0].workgroup_size.as_ref();
+        let declared =
+            declared.map(|size| size.each_ref().map(|it| it.default_value().as_uint().unwrap_or(1)));
+        let size = declared.unwrap_or(dispatch.local.unwrap_or([1; 3]).map(u64::from));
+        let extent = match self.stage() {
+            Stage::Fragment => inputs::Extent::Pixels([groups[0], groups[1]]),
+            _ => {
+                inputs::Extent::Invocations(std::array::from_fn(|axis| size[axis] * u64::from(groups[axis])))
+            }
+        };
+        inputs::complete(module, extent, assignments, resources).map_err(Error::Usage)
+    }
+
+    /// The buffer that a source name is in, and what the lines that [`Self::print`] has for it start with.
+    pub fn buffer_named(&self, path: &str) -> Result<(Binding, String), Error> {
+        inputs::binding_of(self.as_written()?, path).map_err(Error::Usage)
+    }
+
+    fn fitted(&self, dispatch: Dispatch) -> Dispatch {
+        Dispatch { subgroup_size: self.subgroup_size, is_for_opengl: self.is_for_opengl, ..dispatch }
     }
 
     /// Runs a compute shader or a kernel, and gives the warnings. The dispatch's subgroup size is ignored.
@@ -118,40 +159,51 @@ impl<'db> Program<'db> {
         workers: &Workers,
         print: &mut dyn FnMut(&str),
     ) -> Result<Vec<Report>, Error> {
-        let dispatch =
-            Dispatch { subgroup_size: self.subgroup_size, is_for_opengl: self.is_for_opengl, ..dispatch };
+        let (dispatch, entry) = (self.fitted(dispatch), &self.module.entry_points[0]);
         self.conclude(match &self.code {
             Some(code) => {
                 Outcome { warnings: Vec::new(), result: code.run(dispatch, resources, workers, print) }
             }
-            None => interpret(self.module, &self.module.entry_points[0], dispatch, resources, print),
+            None if self.is_checked => {
+                check((self.module, entry), model_of(self.module), dispatch, resources, print)
+            }
+            None => interpret(self.module, entry, dispatch, resources, print),
         })
     }
 
     /// Runs a fragment shader for each pixel of a rectangle, whose size is the dispatch's first two groups.
-    /// Gives the warnings too.
+    /// Gives the picture, if the shader writes a colour, and the warnings.
     pub fn draw(
         &self,
         dispatch: Dispatch,
         resources: &mut Resources,
         workers: &Workers,
         print: &mut dyn FnMut(&str),
-    ) -> Result<(Image, Vec<Report>), Error> {
+    ) -> Result<(Option<Image>, Vec<Report>), Error> {
         if self.stage() != Stage::Fragment {
             return Err(Error::Usage("a picture needs a fragment shader".into()));
         }
-        let size = [dispatch.groups[0], dispatch.groups[1]];
-        picture::add_stand_ins(self.module, size, resources).map_err(Error::Usage)?;
-        let colours = picture::colours(self.module);
-        let is_bottom_up = counts_rows_upwards(&self.module.entry_points[0]);
-        resources.streams = picture::streams(self.module, &colours, size, self.is_y_up() != is_bottom_up)
-            .map_err(Error::Usage)?;
+        let (size, colours) = ([dispatch.groups[0], dispatch.groups[1]], picture::colours(self.module));
+        self.cover_picture(dispatch, resources)?;
         let warnings = self.execute(dispatch, resources, workers, print);
         let (streams, warnings) = (std::mem::take(&mut resources.streams), warnings?);
-        // This comes last, since a loop that never ends leaves no colour either, and is the real fault.
-        let picture = picture::picture(&colours, &streams, size)
-            .ok_or_else(|| Error::Usage("the shader writes no colour, so there is no picture".into()))?;
-        Ok((if is_bottom_up { images::upside_down(&picture) } else { picture }, warnings))
+        let picture = picture::picture(&colours, &streams, size);
+        Ok((picture.map(|it| if self.is_bottom_up() { images::upside_down(&it) } else { it }), warnings))
+    }
+
+    /// Adds the streams of a rectangle that covers the picture, and stand-ins.
+    fn cover_picture(&self, dispatch: Dispatch, resources: &mut Resources) -> Result<(), Error> {
+        let (size, colours) = ([dispatch.groups[0], dispatch.groups[1]], picture::colours(self.module));
+        picture::add_stand_ins(self.module, size, resources).map_err(Error::Usage)?;
+        let streams = picture::streams(self.module, &colours, size, self.is_y_up() != self.is_bottom_up());
+        let mut given = std::mem::replace(&mut resources.streams, streams.map_err(Error::Usage)?);
+        resources.streams.append(&mut given);
+        Ok(())
+    }
+
+    /// Whether the first row of its streams is the picture's bottom one.
+    fn is_bottom_up(&self) -> bool {
+        counts_rows_upwards(&self.module.entry_points[0])
     }
 
     /// Whether it draws as OpenGL does, where y and texture coordinates point up.
@@ -168,22 +220,20 @@ impl<'db> Program<'db> {
     }
 
     fn conclude(&self, outcome: Outcome) -> Result<Vec<Report>, Error> {
-        let resolve = |diagnostic| self.shader.resolve(self.db, diagnostic);
-        let warnings = outcome.warnings.into_iter().map(resolve);
-        let fault = match outcome.result {
-            Ok(()) => return self.options.judge(self.db, warnings.collect()),
-            Err(Stop::Unbound(message)) => return Err(Error::Usage(message)),
-            Err(Stop::Fault(fault)) => fault,
-            Err(Stop::OutOfSteps(fault)) => {
-                fault.with_note("if it does end, raise the limit with `--max-steps`")
-            }
-        };
-        self.options.judge(self.db, warnings.chain([resolve(fault)]).collect())
+        let mut reports: Vec<_> =
+            outcome.warnings.into_iter().map(|it| self.shader.resolve(self.db, it)).collect();
+        self.options.levels.drop_allowed_faults(self.db, &mut reports);
+        match outcome.result.map_err(|stop| stop_to_error(self.db, self.shader, stop)) {
+            Ok(()) => {}
+            Err(Error::Input(fault)) => reports.extend(fault),
+            Err(usage) => return Err(usage),
+        }
+        self.options.judge(self.db, reports)
     }
 
     fn declared(&self, binding: Binding) -> Option<&Type> {
         let declared = self.declared.get_or_init(|| {
-            let module = input(self.db, self.shader, &self.options, None).unwrap_or_default();
+            let module = self.as_written().unwrap_or(self.module);
             let globals = module.entry_points.iter().flat_map(|entry| module.globals_of(entry));
             // Of two blocks for one buffer, the first is shown.
             globals
@@ -191,7 +241,7 @@ impl<'db> Program<'db> {
                 .filter_map(|global| {
                     Some((Binding::among_resources(global)?, global.ty.without_arrays().clone()))
                 })
-                .chain(argument::buffer_blocks(&module))
+                .chain(argument::buffer_blocks(module))
                 .collect()
         });
         declared.get(&Binding { element: 0, ..binding })
@@ -240,6 +290,31 @@ impl<'db> Program<'db> {
         };
         in_buffers.or_else(in_images)
     }
+}
+
+/// There is none at a subgroup size that native code lacks.
+fn native_code(module: &Module, dispatch: Dispatch) -> Result<Option<Executable>, Diagnostic> {
+    let Dispatch { subgroup_size, local, is_for_opengl, .. } = dispatch;
+    let settings =
+        lanescope_cpu::Options { subgroup_size, workgroup_size: local.or(Some([1; 3])), is_for_opengl };
+    SUBGROUP_SIZES
+        .contains(&subgroup_size)
+        .then(|| Executable::new(module, &module.entry_points[0], &settings))
+        .transpose()
+}
+
+fn model_of(module: &Module) -> ModelOptions {
+    use SourceLanguage::{HLSL, Slang, WGSL};
+    ModelOptions { is_workgroup_coherent: matches!(module.source, Some((HLSL | Slang | WGSL, _))) }
+}
+
+fn stop_to_error(db: &dyn Db, shader: Shader, stop: Stop) -> Error {
+    let fault = match stop {
+        Stop::Unbound(message) => return Error::Usage(message),
+        Stop::Fault(fault) => fault,
+        Stop::OutOfSteps(fault) => fault.with_note("if it does end, raise the limit with `--max-steps`"),
+    };
+    Error::Input(vec![shader.resolve(db, fault)])
 }
 
 /// OpenGL numbers each kind of resource apart, and a run has one buffer and one image for each binding.

@@ -1,65 +1,28 @@
 //! Drawing a fragment shader over a rectangle, with stand-ins for what is not given.
 
 use lanescope_ir::layout::{Layouts, MatrixLayout, little_endian};
-use lanescope_ir::{Decoration, Dim, Global, ImageFormat, ImageType, Module, Scalar, Space, Type};
+use lanescope_ir::{Decoration, Dim, Global, ImageFormat, ImageType, Module, Space, Type};
 use lanescope_resources::{Binding, Image, Resources, Streams, TexelFormat, stream_name, streamed_globals};
 
 use super::images::{self, ImageSource};
+use super::inputs::{Place, each_scalar, mentions, put};
 
 /// For one input, output or stand-in.
 const MAX_BYTES: u64 = 1 << 30;
 const CHECKERBOARD: u32 = 256;
 const SQUARE: u32 = 32;
 
-fn zeros(bytes: u64, name: &str) -> Result<Vec<u8>, String> {
+pub(super) fn zeros(bytes: u64, name: &str) -> Result<Vec<u8>, String> {
     match bytes {
         ..=MAX_BYTES => Ok(vec![0; bytes as usize]),
         _ => Err(format!("`{name}` would take more than {} GiB", MAX_BYTES >> 30)),
     }
 }
 
-fn mentions(name: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| name.to_ascii_lowercase().contains(word))
-}
-
-fn put(bytes: &mut [u8], at: u64, scalar: Scalar, bits: u64) {
-    let size = usize::from(scalar.bits / 8);
-    if let Some(place) = bytes.get_mut(at as usize..at as usize + size) {
-        place.copy_from_slice(&bits.to_le_bytes()[..size]);
-    }
-}
-
-/// Visits each scalar of a type in memory, with the name and type of what holds it and its place there.
-fn each_scalar(
-    layouts: &mut Layouts,
-    (name, ty): (&str, &Type),
-    (start, matrix): (u64, MatrixLayout),
-    visit: &mut dyn FnMut(&str, &Type, usize, u64),
-) {
-    let layout = layouts.of(ty);
-    match ty {
-        Type::Struct(structure) => {
-            for (member, field) in structure.members.iter().zip(layout.fields()) {
-                each_scalar(layouts, (&member.name, &member.ty), (start + field.offset, field.matrix), visit);
-            }
-        }
-        Type::Array(array) => {
-            let (count, stride) = layout.elements(matrix).filter(|_| layout.size > 0).unwrap_or_default();
-            (0..count).for_each(|n| {
-                each_scalar(layouts, (name, &array.element), (start + n * stride, matrix), visit)
-            });
-        }
-        _ => {
-            let mut components = 0..;
-            layout.each_offset(matrix, |at, _| visit(name, ty, components.next().unwrap_or(0), start + at));
-        }
-    }
-}
-
-fn uniform(name: &str, ty: &Type, [width, height]: [u32; 2]) -> Result<Vec<u8>, String> {
+pub(super) fn uniform(name: &str, ty: &Type, [width, height]: [u32; 2]) -> Result<Vec<u8>, String> {
     let (mut layouts, plain) = (Layouts::default(), MatrixLayout::default());
     let mut bytes = zeros(layouts.of(ty).extent(plain), name)?;
-    each_scalar(&mut layouts, (name, ty), (0, plain), &mut |name, ty, n, at| {
+    each_scalar(&mut layouts, Place::whole(name, ty), 0, &mut |Place { name, ty, .. }, n, at| {
         let Some(scalar) = ty.scalar() else { return };
         let value = match *ty {
             Type::Matrix { rows, .. } => u32::from(n % usize::from(rows) == n / usize::from(rows)),
@@ -82,7 +45,7 @@ fn input(name: &str, ty: &Type, [width, height]: [u32; 2], is_y_reversed: bool) 
     let mut layouts = Layouts::default();
     let stride = layouts.of(ty).size;
     let mut bytes = zeros(stride.saturating_mul(u64::from(width) * u64::from(height)), name)?;
-    each_scalar(&mut layouts, (name, ty), (0, MatrixLayout::default()), &mut |name, ty, n, at| {
+    each_scalar(&mut layouts, Place::whole(name, ty), 0, &mut |Place { name, ty, .. }, n, at| {
         let Some(scalar) = ty.scalar().filter(|scalar| scalar.is_float()) else { return };
         let fixed = match *ty {
             Type::Matrix { rows, .. } => Some(n % usize::from(rows) == n / usize::from(rows)),
@@ -104,7 +67,7 @@ fn input(name: &str, ty: &Type, [width, height]: [u32; 2], is_y_reversed: bool) 
     Ok(bytes)
 }
 
-fn checkerboard(declared: ImageType) -> Result<Image, String> {
+pub(super) fn checkerboard(declared: ImageType) -> Result<Image, String> {
     let rows = if matches!(declared.dim, Dim::D1 | Dim::Buffer) { 1 } else { CHECKERBOARD };
     let extent = [CHECKERBOARD, rows, if declared.dim == Dim::Cube { 6 } else { 1 }];
     let mut image = images::make(ImageSource::Raw(extent, None), Some(declared))?;

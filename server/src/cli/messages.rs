@@ -39,6 +39,8 @@ pub(super) struct Messages {
     printed: HashSet<String>,
     json: Vec<serde_json::Value>,
     has_printed_a_result: bool,
+    /// Otherwise a result has standard output to itself, unless there are errors.
+    prints_json_after_results: bool,
 }
 
 fn severity_name(severity: Severity) -> &'static str {
@@ -61,9 +63,11 @@ impl Messages {
             printed: HashSet::new(),
             json: Vec::new(),
             has_printed_a_result: false,
+            prints_json_after_results: false,
         };
         let (Ok(()) | Err(Stopped)) = command(&mut messages);
-        if format == Format::Json && !messages.has_printed_a_result {
+        let is_wanted = messages.prints_json_after_results || messages.status == Status::BadInput;
+        if format == Format::Json && (is_wanted || !messages.has_printed_a_result) {
             let all = serde_json::Value::Array(std::mem::take(&mut messages.json));
             messages.print(&format!("{all}\n"));
         }
@@ -79,6 +83,21 @@ impl Messages {
             .filter(|error| error.kind() != ErrorKind::BrokenPipe)
         {
             self.usage(format!("cannot write the output: {error}"));
+        }
+    }
+
+    /// For a command whose diagnostics are what it is run for.
+    pub(super) fn print_json_after_results(&mut self) {
+        self.prints_json_after_results = true;
+    }
+
+    /// Tells of the inputs that nobody gave.
+    pub(super) fn note_stand_ins(&self, stand_ins: &[String]) {
+        if !stand_ins.is_empty() && self.format == Format::Human {
+            self.note(&format!(
+                "these inputs are stand-ins, which `--set` replaces:\n{}",
+                stand_ins.join("\n")
+            ));
         }
     }
 

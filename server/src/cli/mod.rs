@@ -4,7 +4,6 @@ mod build;
 mod check;
 mod fmt;
 mod init;
-mod kernel;
 mod messages;
 mod options;
 mod run;
@@ -34,7 +33,7 @@ enum Command {
     Build(build::Arguments),
     /// Print a view of a shader: ir, subgroups, code, info, preprocessed or passes
     Show(show::Arguments),
-    /// Execute a compute shader
+    /// Execute a shader, a kernel or an Amber script
     Run(Box<run::Arguments>),
     /// Build, and then rebuild what each change affects
     Watch(build::Arguments),
@@ -71,7 +70,7 @@ pub(crate) fn run() -> ExitCode {
             Messages::during(arguments.options.message_format, |messages| show::run(&arguments, messages))
         }
         Command::Run(arguments) => {
-            Messages::during(arguments.options.message_format, |messages| run::run(&arguments, messages))
+            Messages::during(arguments.options.message_format, |messages| run::run(*arguments, messages))
         }
         Command::Watch(arguments) => {
             Messages::during(arguments.options.message_format, |messages| watch::run(&arguments, messages))

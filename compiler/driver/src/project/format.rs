@@ -19,6 +19,7 @@ use toml::Spanned;
 
 use super::confine;
 use super::model::{Group, Project, Settings};
+use super::runs::{self, RunTable};
 use crate::error::unknown;
 use crate::target::Target;
 
@@ -73,6 +74,8 @@ table_with_settings!(ProjectTable {
     build: BuildTable,
     #[serde(default)]
     profiles: BTreeMap<String, ProfileSpec>,
+    #[serde(default)]
+    run: IndexMap<Spanned<String>, RunTable>,
 });
 
 table_with_settings!(ShaderTable {
@@ -190,6 +193,11 @@ pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Faul
             .map(|it| it.stages.iter().map(|file| root.join(file)).collect())
             .collect(),
         out_dir,
+        runs: table
+            .run
+            .iter()
+            .map(|(name, run)| Ok((name.get_ref().clone(), runs::parse(root, name, run)?)))
+            .collect::<Result<_, Fault>>()?,
         profiles: table.profiles.into(),
     })
 }

@@ -5,6 +5,7 @@ mod discover;
 mod format;
 mod load;
 mod model;
+mod runs;
 
 pub use discover::{
     glsl_under, has_glsl_suffix, is_glsl, is_shader, is_shader_with_text, may_be_c, names_a_stage,
@@ -12,3 +13,4 @@ pub use discover::{
 };
 pub(crate) use discover::{is_glsl_file, named_for_stages};
 pub use model::{FILE_NAME, Project, Variant, overlay, variants};
+pub use runs::NamedRun;

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use globset::GlobSet;
+use indexmap::IndexMap;
 use lanescope_language::UnitOptions;
 use lanescope_passes::lower::subgroups::ProfileSpec;
 use lanescope_source::{File, Levels};
 
+use super::runs::NamedRun;
 use crate::error::unknown;
 use crate::options::Options;
 use crate::target::Target;
@@ -28,6 +30,7 @@ pub struct Project {
     /// By name, as some may be unsupported.
     pub(super) targets: Vec<String>,
     pub(crate) out_dir: PathBuf,
+    pub runs: IndexMap<String, NamedRun>,
 }
 
 /// One `[[shader]]`.
@@ -70,6 +73,10 @@ impl Project {
     /// The targets that it asks for. One that is not supported is an error that leaves the rest.
     pub fn targets(&self) -> impl Iterator<Item = Result<Target, String>> {
         self.targets.iter().map(|name| name.parse())
+    }
+
+    pub fn named_run(&self, name: &str) -> Result<&NamedRun, String> {
+        self.runs.get(name).ok_or_else(|| unknown("run", name, self.runs.keys()))
     }
 
     pub(super) fn groups_of(&self, path: &Path) -> impl Iterator<Item = &Group> {

@@ -3,7 +3,7 @@
 use clap::Args;
 use lanescope_run::{Binding, Dispatch, Resources, parse_argument};
 
-use super::run::{buffer, triple};
+use super::syntax::{buffer, triple};
 
 #[derive(Args)]
 #[command(next_help_heading = "Kernels")]
