@@ -11,5 +11,10 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    stacker::grow(lanescope_driver::STACK_BYTES, cli::run)
+    stacker::grow(lanescope_driver::STACK_BYTES, || match std::env::args_os().nth(1) {
+        Some(first) if first == lanescope_vulkan::WORKER_COMMAND => {
+            lanescope_vulkan::serve(&std::env::args_os().skip(2).collect::<Vec<_>>())
+        }
+        _ => cli::run(),
+    })
 }

@@ -2,13 +2,13 @@
 //! `docs/benchmarks.md` has the method and the figures. An argument picks the groups whose names hold it.
 
 mod compile;
+mod drivers;
 mod edit;
 mod features;
 mod gpu;
 mod growth;
 mod import;
 mod native;
-mod radv;
 mod shaders;
 
 use std::time::{Duration, Instant};
@@ -21,7 +21,9 @@ const GROUPS: &[(&str, fn())] = &[
     ("compile", compile::run),
     ("native", native::run),
     ("gpu", gpu::run),
-    ("radv", radv::run),
+    ("figures", drivers::edits),
+    ("glslc", drivers::spirv),
+    ("llvm", drivers::llvm),
     ("growth", growth::run),
     ("import", import::run),
 ];

@@ -34,8 +34,11 @@ impl Editor {
         Editor::start(Sandbox::with(files), json!({}))
     }
 
-    /// `parameters` go over the defaults of `initialize`.
-    pub fn start(sandbox: Sandbox, parameters: Value) -> Editor {
+    /// `parameters` go over the defaults of `initialize`. Unless they name a GPU, the machine's drivers play no part.
+    pub fn start(sandbox: Sandbox, mut parameters: Value) -> Editor {
+        if parameters["initializationOptions"]["gpu"].is_null() {
+            parameters["initializationOptions"]["gpu"] = "none".into();
+        }
         Editor::launch(Command::new(crate::binary()).arg("lsp"), sandbox, parameters).unwrap()
     }
 

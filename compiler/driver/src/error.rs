@@ -1,5 +1,7 @@
 //! The two ways in which a request can fail.
 
+use std::fmt;
+
 use lanescope_source::{Diagnostic, Location};
 
 /// A diagnostic that is ready for a person.
@@ -24,6 +26,16 @@ impl Error {
     }
 }
 
+/// The first error alone, with no place.
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Error::Input(reports) => reports.iter().find(|it| it.is_error()).map_or("", |it| &it.message),
+            Error::Usage(message) => message,
+        })
+    }
+}
+
 /// Adds a report to a list that is in source order.
 pub(crate) fn insert_in_order(reports: &mut Vec<Report>, report: Report) {
     let follows = |other: &Report| other.at.file == report.at.file && other.at.start > report.at.start;
@@ -32,7 +44,7 @@ pub(crate) fn insert_in_order(reports: &mut Vec<Report>, report: Report) {
 
 /// Says that `name` is none of the `known` names for a kind of thing.
 pub fn unknown<T: AsRef<str>>(kind: &str, name: &str, known: impl IntoIterator<Item = T>) -> String {
-    const MAX_LISTED: usize = 40;
+    const MAX_LISTED: usize = 50;
     let mut known = known.into_iter().map(|name| format!("`{}`", name.as_ref()));
     let mut listed: Vec<_> = known.by_ref().take(MAX_LISTED).collect();
     listed.extend(known.next().map(|_| "...".into()));

@@ -8,8 +8,9 @@
 //! - `language` has the front ends other than GLSL's, and `shader` is one unit in any language.
 //! - `warnings` and `diagnostics` say what is wrong with a shader.
 //! - `pipeline` runs the passes on its IR, and `backend` turns the result into a target's bytes.
-//! - `view` shows any of those steps to a person.
 //! - `project` reads `lanescope.toml`, and `stages` relates a shader to the others of its pipeline.
+//! - `measure` has a GPU's compiler or driver take it the rest of the way.
+//! - `view` shows any of those steps to a person.
 //! - `check`, `build` and `init` are the commands' work.
 
 mod backend;
@@ -21,6 +22,7 @@ pub mod disk;
 mod error;
 pub mod init;
 mod language;
+mod measure;
 mod options;
 mod output;
 mod pipeline;
@@ -51,10 +53,13 @@ pub use shader::Shader;
 pub use stages::shader_at;
 pub use target::Target;
 
-/// The GPU targets, whose code may take an outside program to finish.
+/// The GPU targets, whose code may take a driver or another program to finish.
 pub mod gpu {
-    pub use lanescope_gpu::{Figure, Gpu};
+    pub use lanescope_gpu::drivers::Detail;
+    pub use lanescope_gpu::{Figure, Gpu, Listing, Measure};
+    pub use lanescope_vulkan::protocol::Statistic;
+    pub use lanescope_vulkan::{Driver, Failure};
 
     pub use crate::backend::gpu::lowered;
-    pub use crate::view::gpu::{Code, Compiled, code};
+    pub use crate::measure::{Work, preferred_targets};
 }

@@ -19,6 +19,8 @@ pub struct Options {
     pub optimise: bool,
     /// Put source lines in the output.
     pub debug_lines: bool,
+    /// A driver is given a SPIR-V binary as it is, and not what lanescope makes of it.
+    pub is_verbatim: bool,
     /// The one entry point to keep.
     pub entry: Option<String>,
     /// Values for specialization constants, by id, as text.
@@ -41,6 +43,7 @@ impl Default for Options {
             target: Target::Spirv,
             optimise: true,
             debug_lines: false,
+            is_verbatim: false,
             entry: None,
             specializations: Vec::new(),
             profile: None,
@@ -64,7 +67,7 @@ impl Options {
         let profile =
             self.profile.as_ref().map(|name| Profile::named(name, &self.own_profiles)).transpose()?;
         match self.target {
-            Target::Spirv | Target::Cpu(_) => Machine::new(profile, self.subgroup_size),
+            Target::Spirv | Target::Cpu(_) | Target::Driver(_) => Machine::new(profile, self.subgroup_size),
             Target::Gpu(gpu) => self.gpu_machine(gpu, profile),
         }
     }

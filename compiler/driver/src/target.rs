@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use lanescope_cpu::Architecture;
 use lanescope_gpu::Gpu;
+use lanescope_vulkan::Driver;
 
 use crate::error::unknown;
 
@@ -14,29 +15,40 @@ pub enum Target {
     Spirv,
     Cpu(Architecture),
     Gpu(Gpu),
+    /// A Vulkan driver, which is given the SPIR-V.
+    Driver(Driver),
 }
 
 impl Target {
     /// Those that messages and pickers list.
-    pub(crate) fn all() -> impl Iterator<Item = Target> {
+    pub fn all() -> impl Iterator<Item = Target> {
         [Target::Spirv]
             .into_iter()
             .chain(Architecture::ALL.map(Target::Cpu))
             .chain(Gpu::all().map(Target::Gpu))
+            .chain(Driver::all().map(Target::Driver))
+    }
+
+    /// Whether it has figures.
+    pub fn is_gpu(self) -> bool {
+        match self {
+            Target::Gpu(_) | Target::Driver(_) => true,
+            Target::Spirv | Target::Cpu(_) => false,
+        }
     }
 
     /// Whether its output is linked into a C program, where the names of all shaders have to differ.
     pub(crate) fn has_c_names(self) -> bool {
         match self {
             Target::Cpu(_) => true,
-            Target::Spirv | Target::Gpu(_) => false,
+            Target::Spirv | Target::Gpu(_) | Target::Driver(_) => false,
         }
     }
 
     /// What follows a shader's name in the name of its output.
     pub(crate) fn suffix(self) -> &'static str {
         match self {
-            Target::Spirv => "spv",
+            Target::Spirv | Target::Driver(_) => "spv",
             Target::Cpu(Architecture::Host) => "o",
             Target::Cpu(Architecture::X86_64) => "x86-64.o",
             Target::Cpu(Architecture::Aarch64) => "aarch64.o",
@@ -49,9 +61,9 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Target, String> {
-        // More GPUs have names than are listed.
+        // More devices have names than are listed.
         let listed = || Target::all().find(|target| target.to_string() == name);
-        let found = Gpu::from_name(name).map(Target::Gpu).or_else(listed);
+        let found = Driver::from_name(name).map(Target::Driver).or_else(listed);
         found.ok_or_else(|| unknown("target", name, Target::all().map(|target| target.to_string())))
     }
 }
@@ -62,6 +74,7 @@ impl fmt::Display for Target {
             Target::Spirv => f.write_str("spirv"),
             Target::Cpu(cpu) => f.write_str(cpu.name()),
             Target::Gpu(gpu) => gpu.fmt(f),
+            Target::Driver(driver) => driver.fmt(f),
         }
     }
 }

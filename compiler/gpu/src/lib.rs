@@ -1,9 +1,12 @@
-//! Code for GPUs: PTX, and LLVM IR for AMD's, with the programs that make machine code of them.
+//! Code for GPUs: that of real Vulkan [`drivers`], and PTX and LLVM IR with the programs that make machine code of them.
 //!
-//! [`lower`] does what the two have in common and leaves valid IR, so the interpreter can test it and
+//! [`lower`] does what the two printers have in common and leaves valid IR, so the interpreter can test it and
 //! each printer is thin. Nothing here needs a GPU. `docs/gpu.md` describes the targets.
 
 mod amd;
+mod cache;
+pub mod drivers;
+pub mod estimate;
 mod listing;
 mod lower;
 pub mod outside;
@@ -11,7 +14,7 @@ mod place;
 pub mod ptx;
 mod target;
 
-pub use listing::{Figure, Line, Listing, Origin};
+pub use listing::{Figure, Line, Listing, Measure, Origin, Provenance, Unit};
 pub use lower::{Lowered, lower};
 pub use target::Gpu;
 

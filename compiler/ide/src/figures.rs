@@ -1,48 +1,72 @@
-//! An entry point's registers and instructions on a GPU, and how they have changed since the last save.
+//! An entry point's registers and instructions on some GPUs, and how they have changed since the last save.
 
 use std::collections::BTreeMap;
 
-use lanescope_driver::gpu::{Figure, Gpu};
+use lanescope_driver::Target;
+use lanescope_driver::gpu::Figure;
+use lanescope_driver::view::table;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Figures {
+    /// The first is the one that the code lens and the hints are for.
+    pub rows: Vec<Row>,
+    /// The instructions of each line of the document, counted from 0, and the version that they are of.
+    pub by_line: BTreeMap<u32, u64>,
+    pub version: Option<i32>,
+    /// Whose those counts are, in a sentence.
+    pub provenance: String,
+}
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Figures {
-    pub gpu: Gpu,
+pub struct Row {
+    pub target: Target,
     /// Of the last text that compiled; or why there are none.
     pub now: Result<Vec<Figure>, String>,
     /// Empty if the saved text has none.
     pub saved: Vec<Figure>,
-    /// The instructions of each line of the document, counted from 0, and the version that they are of.
-    pub by_line: BTreeMap<u32, u32>,
-    pub version: Option<i32>,
 }
 
-impl Figures {
-    /// The change in a figure since the last save, such as ` (+2)`, or nothing.
+impl Row {
     fn change(&self, figure: &Figure) -> String {
-        let saved = self.saved.iter().find(|saved| saved.name == figure.name && saved.value != figure.value);
-        saved.map_or(String::new(), |saved| {
-            format!(" ({:+})", i128::from(figure.value) - i128::from(saved.value))
-        })
+        table::change(figure.value, self.saved.iter().find(|it| it.name == figure.name).map(|it| it.value))
+    }
+
+    fn has_changed(&self) -> bool {
+        self.now.iter().flatten().any(|figure| !self.change(figure).is_empty())
     }
 
     /// One line for a code lens. A figure that is zero, and was so at the last save, is left out.
     pub fn summary(&self) -> String {
-        let Ok(figures) = &self.now else { return format!("{}: no figures", self.gpu) };
+        let Ok(figures) = &self.now else { return format!("{}: no figures", self.target) };
         let telling = figures.iter().filter(|figure| figure.value > 0 || !self.change(figure).is_empty());
         let parts: Vec<_> =
             telling.map(|it| format!("{} {}{}", it.value, it.name, self.change(it))).collect();
-        format!("{}: {}", self.gpu, parts.join(", "))
+        format!("{}: {}", self.target, parts.join(", "))
     }
 
-    /// Every figure on a line of its own, for a hover.
-    pub fn table(&self) -> String {
-        let figures = match &self.now {
-            Ok(figures) => figures,
-            Err(reason) => return format!("{}: {reason}", self.gpu),
-        };
-        let has_changed = figures.iter().any(|figure| !self.change(figure).is_empty());
-        let note = if has_changed { ", with the change since the last save" } else { "" };
-        let rows = figures.iter().map(|it| format!("\n{:>6} {}{}", it.value, it.name, self.change(it)));
-        format!("{}{note}{}", self.gpu, rows.collect::<String>())
+    fn cells(&self) -> Vec<String> {
+        let saved = |measure| self.saved.iter().find(|it| it.measure == measure).map(|it| it.value);
+        let mut cells = vec![self.target.to_string()];
+        match &self.now {
+            Ok(figures) => cells.extend(table::cells(figures, saved)),
+            Err(reason) => cells.push(reason.replace('\n', " ")),
+        }
+        cells
     }
+}
+
+/// Every figure of one GPU, or the main ones of several side by side.
+pub fn describe(rows: &[Row]) -> String {
+    let [row @ Row { target, now: Ok(figures), .. }] = rows else { return side_by_side(rows) };
+    let note = if row.has_changed() { ", with the change since the last save" } else { "" };
+    let lines = figures.iter().map(|it| format!("\n{:>6} {}{}", it.value, it.name, row.change(it)));
+    format!("{target}{note}{}", lines.collect::<String>())
+}
+
+pub fn side_by_side(rows: &[Row]) -> String {
+    let headings = ["target".to_owned()].into_iter().chain(table::headings()).collect();
+    let all: Vec<_> = [headings].into_iter().chain(rows.iter().map(Row::cells)).collect();
+    let note =
+        if rows.iter().any(Row::has_changed) { "\nThe changes are since the last save.\n" } else { "" };
+    table::aligned(&all, usize::MAX) + note
 }

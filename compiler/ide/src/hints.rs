@@ -23,13 +23,13 @@ impl Default for Wanted {
 pub enum Hint {
     Parameter(String),
     /// At the end of a line, with its tooltip.
-    Remark(String, &'static str),
+    Remark(String, String),
 }
 
 const DIVERGENT: &str =
     "The lanes of a subgroup may go different ways here. A function's parameters are taken to differ.";
 
-const COUNTED: &str = "In the code for the chosen GPU, with every inlined or unrolled copy of this line.";
+const COUNTED: &str = "With every inlined or unrolled copy of this line, and all that its calls run.";
 
 /// Each with its offset, in order.
 pub fn hints(db: &Database, context: &Context, range: Location, wanted: Wanted) -> Vec<(u32, Hint)> {
@@ -52,7 +52,7 @@ pub fn hints(db: &Database, context: &Context, range: Location, wanted: Wanted) 
         hints.extend(
             branches
                 .filter(is_within)
-                .map(|at| (end_of_line(db, at), Hint::Remark("divergent".into(), DIVERGENT))),
+                .map(|at| (end_of_line(db, at), Hint::Remark("divergent".into(), DIVERGENT.into()))),
         );
     }
     hints.sort_by_key(|(at, _)| *at);
@@ -64,8 +64,9 @@ pub fn hints(db: &Database, context: &Context, range: Location, wanted: Wanted) 
             };
             let end = end_of_line(db, Location { start, ..range });
             let text = format!("{count} instruction{}", if *count == 1 { "" } else { "s" });
+            let tooltip = format!("{COUNTED} {}", figures.provenance);
             hints.extend(
-                (range.start..=range.end).contains(&end).then_some((end, Hint::Remark(text, COUNTED))),
+                (range.start..=range.end).contains(&end).then_some((end, Hint::Remark(text, tooltip))),
             );
         }
         hints.sort_by_key(|(at, _)| *at);

@@ -4,6 +4,7 @@ use lanescope_driver::view::{self, Explanation, Kind, Request};
 use lanescope_driver::{Database, FunctionInfo, Location, Options, editor};
 
 use super::context::Context;
+use super::figures;
 
 /// The profile that a subgroup call is explained for if the editor's settings name none.
 const DEFAULT_PROFILE: &str = "portable";
@@ -18,7 +19,7 @@ fn fenced(language: &str, text: &str) -> String {
 }
 
 /// A user's text, with nothing in it that Markdown would act on.
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     text.chars()
         .flat_map(|character| character.is_ascii_punctuation().then_some('\\').into_iter().chain([character]))
         .collect()
@@ -86,6 +87,7 @@ fn describe_behaviour(db: &Database, context: &Context, function: &FunctionInfo)
         context.shader.describe_dialect(db).filter(|_| context.shader.is_entry_point(db, &function.symbol));
     let dialect = dialect.map_or(String::new(), |dialect| format!("{dialect}.\n\n"));
     let figures = context.figures.as_ref().filter(|_| context.shader.is_entry_point(db, &function.symbol));
-    let figures = figures.map_or(String::new(), |figures| fenced("text", &figures.table()) + "\n\n");
+    let rows = figures.map(|figures| &figures.rows).filter(|rows| !rows.is_empty());
+    let figures = rows.map_or(String::new(), |rows| fenced("text", &figures::describe(rows)) + "\n\n");
     format!("{dialect}{figures}{info}")
 }

@@ -1,17 +1,20 @@
 //! The views to offer on a function, as code lenses or code actions.
 
-use lanescope_driver::gpu::Gpu;
 use lanescope_driver::view::{self, Kind};
-use lanescope_driver::{Database, FunctionInfo, Location};
+use lanescope_driver::{Database, FunctionInfo, Location, Target};
 
 use super::context::Context;
 
+/// The view that has GPUs side by side, as `lanescope stats` does.
+pub const STATS_VIEW: &str = "stats";
+
 pub struct Offer {
     pub title: String,
-    pub kind: Kind,
+    /// The name of the view.
+    pub view: &'static str,
     /// With none, the view is of the whole shader.
     pub function: Option<String>,
-    pub gpu: Option<Gpu>,
+    pub target: Option<Target>,
 }
 
 fn title(kind: Kind) -> &'static str {
@@ -20,6 +23,7 @@ fn title(kind: Kind) -> &'static str {
         Kind::Subgroups => "subgroups",
         Kind::Code => "SPIR-V",
         Kind::Info => "info",
+        Kind::Cost => "cost",
         Kind::Preprocessed => "preprocessed",
         Kind::Passes => "passes",
     }
@@ -28,15 +32,29 @@ fn title(kind: Kind) -> &'static str {
 fn offer(kind: Kind, function: Option<&FunctionInfo>) -> Offer {
     Offer {
         title: title(kind).into(),
-        kind,
-        gpu: None,
+        view: kind.name(),
+        target: None,
         function: function.map(|function| function.symbol.to_string()),
     }
 }
 
 fn of_whole(context: &Context) -> impl Iterator<Item = Offer> {
     let has = |kind: &Kind| *kind != Kind::Preprocessed || context.shader.preprocessor().is_some();
-    Kind::ALL.into_iter().filter(has).map(|kind| offer(kind, None))
+    let gpu = context.figures.as_ref().and_then(|it| it.rows.first()).filter(|row| row.now.is_ok());
+    let target = move |kind| gpu.filter(|_| kind == Kind::Cost).map(|row| row.target);
+    Kind::ALL.into_iter().filter(has).map(move |kind| Offer { target: target(kind), ..offer(kind, None) })
+}
+
+/// The table of GPUs, and the first one's code under its figures.
+fn of_gpus(context: &Context) -> impl Iterator<Item = Offer> {
+    let rows = context.figures.as_ref().map_or(&[][..], |figures| &figures.rows);
+    let table = Offer { title: "GPUs".into(), view: STATS_VIEW, function: None, target: None };
+    let code = rows.first().map(|row| Offer {
+        title: row.summary(),
+        target: Some(row.target),
+        ..offer(Kind::Code, None)
+    });
+    rows.first().map(|_| table).into_iter().chain(code)
 }
 
 /// Above each function's name. The entry point stands for the whole shader.
@@ -47,18 +65,7 @@ pub fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)> {
             continue;
         };
         if shader.is_entry_point(db, &function.symbol) {
-            lenses.extend(of_whole(context).map(|offer| (at, offer)));
-            lenses.extend(context.figures.iter().map(|figures| {
-                (
-                    at,
-                    Offer {
-                        title: figures.summary(),
-                        kind: Kind::Code,
-                        function: None,
-                        gpu: Some(figures.gpu),
-                    },
-                )
-            }));
+            lenses.extend(of_whole(context).chain(of_gpus(context)).map(|offer| (at, offer)));
         } else {
             let subgroups =
                 view::has_subgroup_operations(db, shader, &function.symbol).then_some(Kind::Subgroups);
@@ -80,5 +87,5 @@ pub fn actions(db: &Database, context: &Context, offset: u32) -> Vec<Offer> {
     let of_function = function.iter().flat_map(|function| {
         [Kind::Ir, Kind::Subgroups, Kind::Code, Kind::Passes].map(|kind| offer(kind, Some(function)))
     });
-    of_function.chain(of_whole(context)).collect()
+    of_function.chain(of_whole(context)).chain(of_gpus(context)).collect()
 }

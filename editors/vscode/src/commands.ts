@@ -10,6 +10,8 @@ const VIEWS = [
   { label: 'subgroups', description: 'How each subgroup operation is lowered, and why' },
   { label: 'code', description: "The target's code" },
   { label: 'info', description: 'What the shader reads and writes' },
+  { label: 'cost', description: 'Which lines are dear, and what fills the registers' },
+  { label: 'stats', description: "Each GPU's figures, side by side" },
   { label: 'passes', description: 'Which passes changed it' },
   { label: 'preprocessed', description: 'The source after the preprocessor' },
 ];
@@ -33,6 +35,8 @@ function commands(server: Server, panes: Panes): Record<string, Command> {
     showSubgroups: showing('subgroups'),
     showCode: showing('code'),
     showInfo: showing('info'),
+    showCost: showing('cost'),
+    showStats: showing('stats'),
     async pickView(pane) {
       const view = await vscode.window.showQuickPick(VIEWS, { placeHolder: 'View' });
       if (view) await panes.show(pane, { view: view.label });
@@ -77,7 +81,7 @@ function commands(server: Server, panes: Panes): Record<string, Command> {
     },
     async pickTarget(pane, choices) {
       const target = await pick('Target', (await choices()).targets);
-      if (target) await panes.show(pane, { view: 'code', target });
+      if (target) await panes.show(pane, { view: pane.options.view === 'cost' ? 'cost' : 'code', target });
     },
     async pickVariant(pane, choices) {
       const { variants } = await choices();

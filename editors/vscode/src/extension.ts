@@ -85,7 +85,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
     vscode.workspace.onDidChangeConfiguration(
       (change) =>
-        ['lanescope.path', 'lanescope.programs'].some((name) => change.affectsConfiguration(name)) &&
+        ['lanescope.path', 'lanescope.programs', 'lanescope.mesa'].some((name) => change.affectsConfiguration(name)) &&
         server.restart(),
     ),
   );

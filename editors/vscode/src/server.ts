@@ -18,6 +18,8 @@ function binary(): { command: string; options: { cwd: string; env: NodeJS.Proces
   for (const program of ['llc', 'ptxas', 'nvdisasm']) {
     env[program.toUpperCase()] = own(`programs.${program}`) ?? env[program.toUpperCase()] ?? '';
   }
+  const mesa = own('mesa');
+  if (mesa) env.LANESCOPE_MESA = mesa;
   // A relative path must not find a program in the workspace.
   return { command: own('path') ?? 'lanescope', options: { cwd: homedir(), env } };
 }

@@ -49,6 +49,7 @@ pub(super) fn jobs(
 ) -> Result<Vec<Job>, Stopped> {
     arguments.options.refuse_several_sizes(messages)?;
     let options = &arguments.options;
+    options.target(messages)?;
     let sources = match &arguments.paths[..] {
         [] => options.with_variants(db, this_project(db, messages)?.shaders(), messages)?,
         paths => options.sources(db, paths, messages)?,
@@ -74,19 +75,18 @@ pub(super) fn jobs(
     plan(db, jobs).map_err(|message| messages.usage(message))
 }
 
-fn this_project<'db>(db: &'db Database, messages: &mut Messages) -> Result<&'db Project, Stopped> {
+pub(super) fn this_project<'db>(db: &'db Database, messages: &mut Messages) -> Result<&'db Project, Stopped> {
     let here = std::env::current_dir()
         .map_err(|error| messages.usage(format!("cannot read this folder: {error}")))?;
     let project = Project::around(db, &here).map_err(|report| messages.configuration(db, report))?;
     project.ok_or_else(|| {
-        messages
-            .usage(format!("there is no `{FILE_NAME}` in or above this folder, so name the shaders to build"))
+        messages.usage(format!("there is no `{FILE_NAME}` in or above this folder, so name the shaders"))
     })
 }
 
 impl Arguments {
     fn targets(&self, source: &Source<'_>, messages: &mut Messages) -> Vec<Target> {
-        match (self.options.target, source.project.filter(|_| self.output.is_none())) {
+        match (self.options.targets.first().copied(), source.project.filter(|_| self.output.is_none())) {
             (None, Some(project)) => project
                 .targets()
                 .filter_map(|target| target.map_err(|message| messages.usage(message)).ok())

@@ -181,7 +181,7 @@ impl Messages {
     }
 
     /// A path as the user gave it, or else relative to this folder if it is below.
-    fn shown(&self, path: &Path) -> PathBuf {
+    pub(super) fn shown(&self, path: &Path) -> PathBuf {
         let respell = |(absolute, given): &(PathBuf, PathBuf)| match path.strip_prefix(absolute).ok()? {
             rest if rest.as_os_str().is_empty() => Some(given.clone()),
             rest => Some(given.join(rest)),

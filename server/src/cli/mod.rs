@@ -8,6 +8,8 @@ mod messages;
 mod options;
 mod run;
 mod show;
+mod stats;
+mod targets;
 mod watch;
 
 use std::ffi::OsString;
@@ -31,8 +33,12 @@ enum Command {
     Check(check::Arguments),
     /// Compile shaders, or the whole project
     Build(build::Arguments),
-    /// Print a view of a shader: ir, subgroups, code, info, preprocessed or passes
+    /// Print a view of a shader: ir, subgroups, code, info, cost, preprocessed or passes
     Show(show::Arguments),
+    /// Print shaders' instructions and registers on GPUs, or compare them with a baseline
+    Stats(stats::Arguments),
+    /// List the targets that work on this machine, and what the others need
+    Targets(targets::Arguments),
     /// Execute a shader, a kernel or an Amber script
     Run(Box<run::Arguments>),
     /// Build, and then rebuild what each change affects
@@ -68,6 +74,12 @@ pub(crate) fn run() -> ExitCode {
         }
         Command::Show(arguments) => {
             Messages::during(arguments.options.message_format, |messages| show::run(&arguments, messages))
+        }
+        Command::Stats(arguments) => {
+            Messages::during(arguments.options.message_format, |messages| stats::run(&arguments, messages))
+        }
+        Command::Targets(arguments) => {
+            Messages::during(Format::Human, |messages| targets::run(&arguments, messages))
         }
         Command::Run(arguments) => {
             Messages::during(arguments.options.message_format, |messages| run::run(*arguments, messages))

@@ -37,9 +37,9 @@ pub(super) struct CompileOptions {
     /// Fix a specialization constant
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = specialization)]
     specializations: Vec<(u32, String)>,
-    /// What to compile to [default: spirv]
-    #[arg(long)]
-    pub target: Option<Target>,
+    /// What to compile to, of those that `lanescope targets` lists; `stats` takes several [default: spirv]
+    #[arg(long = "target", value_name = "TARGET", value_delimiter = ',')]
+    pub targets: Vec<Target>,
     /// Optimise (the default)
     #[arg(short = 'O', overrides_with_all = ["optimise", "no_optimise"])]
     optimise: bool,
@@ -98,6 +98,14 @@ impl CompileOptions {
         }
     }
 
+    /// For the commands that take one.
+    pub(super) fn target(&self, messages: &mut Messages) -> Result<Option<Target>, Stopped> {
+        match self.targets[..] {
+            [] | [_] => Ok(self.targets.first().copied()),
+            _ => Err(messages.usage("only `stats` takes several targets".into())),
+        }
+    }
+
     /// These options over a variant's.
     pub(super) fn over(&self, variant: &Variant, target: Target) -> Options {
         let define = |text: &String| {
@@ -118,6 +126,7 @@ impl CompileOptions {
             target,
             optimise: !self.no_optimise,
             debug_lines: self.debug_lines,
+            is_verbatim: false,
             entry: self.entry.clone(),
             specializations: self.specializations.clone(),
             profile: self.profile.clone().or(variant.options.profile.clone()),

@@ -12,7 +12,7 @@ use super::options::CompileOptions;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// ir, subgroups, code, info, preprocessed or passes
+    /// ir, subgroups, code, info, cost, preprocessed or passes
     view: Kind,
     file: PathBuf,
     /// Show one function alone, with its calls kept; overloads are NAME, NAME.1 and so on
@@ -24,7 +24,7 @@ pub(super) struct Arguments {
     /// Show only what that pass changed
     #[arg(long)]
     diff: bool,
-    /// Print the info view as JSON
+    /// Print the info or the cost view as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -37,17 +37,14 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     if file.is_dir() {
         return Err(messages.usage(format!("`{}` is a folder, and a view is of one shader", file.display())));
     }
-    if *json && *kind != Kind::Info {
-        return Err(messages.usage("only the `info` view has a JSON form".into()));
-    }
     let db = Database::default();
     let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
-    let options = options.over(&source.variants[0], options.target.unwrap_or(Target::Spirv));
+    let options = options.over(&source.variants[0], options.target(messages)?.unwrap_or(Target::Spirv));
     let shader = shader_at(&db, &source.path, &options.source);
     let request =
         Request { kind: *kind, function: function.clone(), after: after.clone(), diff: *diff, options };
     let text = if *json {
-        view::info_json(&db, shader, &request)
+        view::json(&db, shader, &request)
     } else {
         view::view(&db, shader, &request).map(|view| view.text)
     };

@@ -132,11 +132,11 @@ pub(super) fn formatting(
 }
 
 fn command(uri: &Url, title: String, offer: Offer) -> Command {
-    let target = offer.gpu.map(|gpu| gpu.to_string());
+    let target = offer.target.map(|target| target.to_string());
     let choices = ViewChoices { function: offer.function, target, ..ViewChoices::default() };
     let params = ViewParams {
         text_document: TextDocumentIdentifier::new(uri.clone()),
-        view: offer.kind.name().into(),
+        view: offer.view.into(),
         choices,
     };
     Command {

@@ -157,14 +157,14 @@ impl LanguageServer for Backend {
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
         self.shared.update(State::suspect_the_disk);
-        self.shared.measure_again(None, |measurement| measurement.saved = None);
+        self.shared.measure_again(None, |measurement| measurement.saved.clear());
         self.refresh();
         building::build(&self.client, &self.shared, params.text_document.uri).await;
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
         self.shared.update(State::suspect_the_disk);
-        self.shared.measure_again(None, |measurement| measurement.saved = None);
+        self.shared.measure_again(None, |measurement| measurement.saved.clear());
         self.refresh();
     }
 

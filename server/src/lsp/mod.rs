@@ -44,6 +44,7 @@ pub(crate) fn serve() -> ExitCode {
     #[cfg(target_os = "linux")]
     let _unless_refused = rustix::thread::disable_transparent_huge_pages(true);
     let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
         .thread_stack_size(lanescope_driver::STACK_BYTES)
         .build();
     let runtime = match runtime {

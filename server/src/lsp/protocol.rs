@@ -110,7 +110,7 @@ pub(super) struct Settings {
     pub profile: Option<String>,
     pub subgroup_size: Option<u32>,
     pub inlay_hints: Wanted,
-    /// The target that figures are for, until a view picks one.
+    /// The targets that figures are for, with commas between. With none, the drivers that are installed.
     pub gpu: Option<String>,
     log_level: Option<String>,
     /// These four are for shaders that have no project.

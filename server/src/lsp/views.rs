@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lanescope_driver::gpu::{Code, Gpu};
+use lanescope_driver::gpu::Work;
 use lanescope_driver::view::{self, Kind, Request};
-use lanescope_driver::{Contents, Error as ViewError, Report, Target, write_atomically};
+use lanescope_driver::{Contents, Error as ViewError, Target, write_atomically};
+use lanescope_ide::offers::STATS_VIEW;
 use lsp_types::Url;
 use tower_lsp::jsonrpc::{Error, Result};
 
@@ -23,7 +24,9 @@ pub(super) async fn view(shared: &Shared, params: ViewParams) -> Result<ViewResu
     if Contents::is_binary(&spelled_path(&params.text_document.uri)) {
         shared.update(State::suspect_the_disk);
     }
-    if params.view == "code" && params.choices.target.as_deref().and_then(Gpu::from_name).is_some() {
+    let is_for_a_gpu =
+        params.choices.target.as_ref().is_some_and(|name| name.parse().is_ok_and(Target::is_gpu));
+    if is_for_a_gpu && [Kind::Code, Kind::Cost].map(Kind::name).contains(&&*params.view) {
         let viewed =
             ViewChoices { position: None, function: None, fallback_function: None, ..params.choices.clone() };
         let uri = &params.text_document.uri;
@@ -39,9 +42,12 @@ async fn attempt(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
     let uri = params.text_document.uri.clone();
     let (key, result) = loop {
         let params = params.clone();
+        if params.view == STATS_VIEW {
+            break stats(shared, params).await?;
+        }
         match shared.read(&uri, |snapshot| make(snapshot, params)).await? {
             Made::View(made) => break *made,
-            Made::Pending(code, version) => gpu::prepare(shared, &uri, version, code).await?,
+            Made::Pending(work, version) => gpu::prepare(shared, &uri, version, work).await?,
         }
     };
     let mut state = shared.lock();
@@ -58,11 +64,23 @@ async fn attempt(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
     Ok(result)
 }
 
+/// It is of the whole shader, wherever the cursor is.
+async fn stats(shared: &Shared, mut params: ViewParams) -> Result<(ViewParams, ViewResult)> {
+    params.choices =
+        ViewChoices { position: None, function: None, fallback_function: None, ..params.choices };
+    let uri = &params.text_document.uri;
+    let version = shared.lock().documents.get(uri).map(|document| document.version);
+    let table = gpu::table(shared, uri, &params.choices).await?;
+    let stale = table.is_none();
+    let text = table.unwrap_or_else(|| "There are no figures until the shader's errors are fixed.\n".into());
+    Ok((params, ViewResult { text, language: "text", version, stale, lines: Vec::new(), function: None }))
+}
+
 enum Made {
     /// With its parameters, in which any position has become a function's name.
     View(Box<(ViewParams, ViewResult)>),
-    /// An outside program has to run first, for that version of the document.
-    Pending(Code, Option<i32>),
+    /// A driver or another program has to run first, for that version of the document.
+    Pending(Work, Option<i32>),
 }
 
 fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<Made> {
@@ -97,33 +115,16 @@ fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<Made> {
         lines: Vec::new(),
         function: request.function.clone(),
     };
-    let view = match (kind, request.options.target) {
-        (Kind::Code, Target::Gpu(gpu)) => {
-            match lanescope_driver::gpu::code(
-                db,
-                context.shader,
-                &request.options,
-                gpu,
-                request.function.as_deref(),
-            ) {
-                Ok(code) => match code.at_hand() {
-                    Some(compiled) => Ok(compiled.view()),
-                    None => return Ok(Made::Pending(code, snapshot.version)),
-                },
-                Err(error) => Err(error),
-            }
-        }
-        _ => view::view(db, context.shader, &request),
-    };
-    match view {
+    if let Some(work) = view::pending_work(db, context.shader, &request) {
+        return Ok(Made::Pending(work, snapshot.version));
+    }
+    match view::view(db, context.shader, &request) {
         Ok(view) => {
             let tie = |(line, at)| Some(ViewLine { line, location: snapshot.uris.location(db, at)? });
             (result.text, result.language, result.lines) =
                 (view.text, view.language, view.lines.into_iter().filter_map(tie).collect());
         }
-        Err(ViewError::Input(reports)) => {
-            let reason =
-                reports.into_iter().find(Report::is_error).map(|report| report.message).unwrap_or_default();
+        Err(reason @ ViewError::Input(_)) => {
             (result.text, result.stale) = (format!("There is no view until this is fixed: {reason}\n"), true);
         }
         Err(ViewError::Usage(message)) => return Err(Error::invalid_params(message)),

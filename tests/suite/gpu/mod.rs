@@ -1,5 +1,7 @@
-//! PTX, SASS and AMD's machine code.
+//! Real drivers, PTX, SASS and LLVM's code for AMD.
 
 mod cases;
+mod cost;
+mod drivers;
 mod execution;
 mod views;

@@ -30,15 +30,9 @@ pub(crate) fn write_ptx(
     shader: Shader,
     module: &Module,
     options: &Options,
-    gpu: Gpu,
 ) -> Result<String, Error> {
-    if gpu != Gpu::Ptx {
-        return Err(Error::Usage(format!(
-            "the target `{gpu}` can only be shown: `lanescope show code` prints it"
-        )));
-    }
     let (mut files, mut code) = (IndexSet::new(), String::new());
-    for lowered in lowered(db, shader, module, options, gpu)? {
+    for lowered in lowered(db, shader, module, options, Gpu::Ptx)? {
         let listing = ptx::print(&lowered).map_err(|error| shader.failure(db, [error]))?;
         let origins = if options.debug_lines { lowered.origins() } else { Vec::new() };
         code += "\n";

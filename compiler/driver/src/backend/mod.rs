@@ -3,9 +3,11 @@
 //! A back end's file takes a finished module, and asks the shader only for positions.
 
 pub(crate) mod cpu;
+pub(crate) mod drivers;
 pub(crate) mod gpu;
 pub(crate) mod spirv;
 
+use lanescope_gpu::Gpu;
 use lanescope_source::Db;
 
 use crate::error::{Error, Report};
@@ -32,8 +34,13 @@ pub fn compile(db: &dyn Db, shader: Shader, options: &Options, c_name: &str) -> 
             let object = cpu::object(db, shader, module(Purpose::Native)?, options, architecture, c_name)?;
             (object.code, Some(object.header))
         }
-        Target::Gpu(gpu) => {
-            (gpu::write_ptx(db, shader, module(Purpose::Gpu)?, options, gpu)?.into_bytes(), None)
+        Target::Gpu(Gpu::Ptx) => {
+            (gpu::write_ptx(db, shader, module(Purpose::Gpu)?, options)?.into_bytes(), None)
+        }
+        target @ (Target::Gpu(_) | Target::Driver(_)) => {
+            return Err(Error::Usage(format!(
+                "the target `{target}` can only be shown: `lanescope show code` prints it"
+            )));
         }
     };
     Ok(Artifact { bytes, header, warnings })

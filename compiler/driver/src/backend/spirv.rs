@@ -1,7 +1,7 @@
 //! The SPIR-V target.
 
 use lanescope_ir::Module;
-use lanescope_source::{Db, Position};
+use lanescope_source::{Db, Position, Span};
 use lanescope_spirv as spirv;
 
 use crate::error::Error;
@@ -18,10 +18,16 @@ pub(crate) fn write(
         let Position { path, line, column } = shader.debug_position(db, span)?;
         Some(spirv::SourceLine { file: path.to_string_lossy().into_owned(), line, column })
     };
-    let options = spirv::Options {
-        env: shader.target_env(db),
-        input_version: shader.least_spirv_version(db),
-        lines: if options.debug_lines { Some(&line_of) } else { None },
-    };
+    write_with_lines(db, shader, module, if options.debug_lines { Some(&line_of) } else { None })
+}
+
+pub(super) fn write_with_lines(
+    db: &dyn Db,
+    shader: Shader,
+    module: &Module,
+    lines: Option<&dyn Fn(Span) -> Option<spirv::SourceLine>>,
+) -> Result<spirv::Output, Error> {
+    let options =
+        spirv::Options { env: shader.target_env(db), input_version: shader.least_spirv_version(db), lines };
     spirv::write(module, &options).map_err(|error| shader.failure(db, [error]))
 }

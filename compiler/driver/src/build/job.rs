@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::destination::Output;
 use crate::backend::{Artifact, compile};
 use crate::check::check;
@@ -39,6 +41,17 @@ pub struct Outcome {
 impl Outcome {
     pub fn is_ok(&self) -> bool {
         self.usage_error.is_none() && !self.reports.iter().any(Report::is_error)
+    }
+
+    /// Whether it failed for want of a `main`, in a file that is among those that other shaders include.
+    pub(super) fn is_of_a_header<'a>(
+        &self,
+        db: &Database,
+        included: impl FnOnce() -> &'a FxHashSet<PathBuf>,
+    ) -> bool {
+        !self.is_ok()
+            && !self.shader.defines_an_entry_point(db)
+            && included().contains(self.shader.root(db).real_path(db))
     }
 }
 

@@ -5,6 +5,7 @@ mod job;
 mod plan;
 mod run;
 mod spread;
+mod stats;
 mod symbols;
 
 pub use destination::Output;
@@ -12,3 +13,4 @@ pub use job::{Job, Outcome};
 pub use plan::{affected_jobs, plan};
 pub use run::run_jobs;
 pub use spread::STACK_BYTES;
+pub use stats::{Measurement, measure_jobs};

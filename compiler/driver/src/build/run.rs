@@ -26,11 +26,7 @@ pub fn run_jobs(
     };
     let included = LazyCell::new(|| included_files(jobs));
     map_jobs(jobs, run, |db, job, outcome| {
-        let is_header = job.output.is_some()
-            && !outcome.is_ok()
-            && !outcome.shader.defines_an_entry_point(db)
-            && included.contains(outcome.shader.root(db).real_path(db));
-        if !is_header {
+        if job.output.is_none() || !outcome.is_of_a_header(db, || &included) {
             report(db, job, outcome);
         }
     })

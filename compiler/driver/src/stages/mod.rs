@@ -2,12 +2,14 @@
 //! share, and where they disagree.
 
 mod api;
+mod linking;
 mod numbering;
 mod pairing;
 mod partners;
 mod programs;
 
 pub(crate) use api::{Tally, among_neighbours};
+pub(crate) use linking::linked_with;
 pub(crate) use numbering::check_one_numbering;
 pub use numbering::{inputs, is_made_of, shader_at};
 pub(crate) use pairing::mismatches;

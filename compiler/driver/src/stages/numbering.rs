@@ -15,7 +15,7 @@ use super::api::among_neighbours;
 use super::partners::{PIPELINES, Partners};
 use super::programs::{Program, named_program, pipelines_with};
 use crate::database::{Database, Listing};
-use crate::project::{Project, is_glsl_file, named_for_stages, variants};
+use crate::project::{Project, is_glsl_file, named_for_stages};
 use crate::shader::Shader;
 
 /// The shader of a file, with the API that its folder suggests and the numbers that its first program calls for.
@@ -77,6 +77,13 @@ fn named_programs(db: &dyn Db, folder: Listing) -> FxHashMap<Program, Vec<PathBu
     programs
 }
 
+/// The other GLSL files that a shader's name makes stages of its program.
+pub(super) fn namesakes(db: &Database, shader: Shader) -> impl Iterator<Item = &Path> {
+    let (root, path) = (shader.root(db), shader.root(db).path(db));
+    let all = named_programs(db, db.listing_around(root)).get(&named_program(path)).into_iter().flatten();
+    all.map(PathBuf::as_path).filter(move |&other| other != path && is_glsl_file(db, other))
+}
+
 /// Each program that has a say in the numbers of a shader with no slots, as one shader for each stage in order.
 fn programs(db: &Database, shader: Shader) -> Vec<Vec<Shader>> {
     let is_glsl = |shader: &Shader| matches!(shader, Shader::Glsl(_));
@@ -84,21 +91,14 @@ fn programs(db: &Database, shader: Shader) -> Vec<Vec<Shader>> {
     {
         return Vec::new();
     }
-    let (root, defines) = (shader.root(db), &shader.options(db).defines);
-    let path = root.path(db);
+    let path = shader.root(db).path(db);
     let project = Project::of_shader(db, path).ok().flatten();
-    let own_variants = variants(project, path, None).unwrap_or_default();
-    let variant = own_variants
-        .iter()
-        .rfind(|it| it.options.source.defines.iter().all(|define| defines.contains(define)));
-    let partners = Partners { db, shader, path, project, variant: variant.and_then(|it| it.name.as_deref()) };
+    let variant = Partners::variant_of(db, shader, project);
+    let partners = Partners { db, shader, path, project, variant: variant.as_deref() };
     let mut programs: Vec<_> =
         pipelines_with(db, project, path).map(|(_, files)| partners.shaders_of(files)).collect();
     if programs.is_empty() {
-        let namesakes =
-            named_programs(db, db.listing_around(root)).get(&named_program(path)).into_iter().flatten();
-        programs
-            .push(partners.shaders_of(namesakes.filter(|&other| other != path && is_glsl_file(db, other))));
+        programs.push(partners.shaders_of(namesakes(db, shader)));
     }
     let in_order = |others: Vec<Shader>| {
         let all: Vec<_> = [shader].into_iter().chain(others).filter(is_glsl).collect();

@@ -28,6 +28,17 @@ pub(super) struct Partners<'a> {
 }
 
 impl Partners<'_> {
+    /// The name of the variant whose stage and macros a shader has.
+    pub(super) fn variant_of(db: &Database, shader: Shader, project: Option<&Project>) -> Option<String> {
+        let own = shader.options(db);
+        let is_it = |it: &Variant| {
+            let its = &it.options.source;
+            its.stage.is_none_or(|_| its.stage == own.stage)
+                && its.defines.iter().all(|it| own.defines.contains(it))
+        };
+        variants(project, shader.root(db).path(db), None).ok()?.into_iter().rfind(is_it)?.name
+    }
+
     /// The shaders of the files that exist. Of another file's variants, only the one with the name of the
     /// shader's own is taken, if there is one.
     pub(super) fn shaders_of(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<Shader> {

@@ -10,13 +10,14 @@ use lanescope_spirv::{disassemble, disassemble_function};
 use super::gpu;
 use super::model::{Request, View};
 use crate::backend::{cpu, spirv};
+use crate::database::Database;
 use crate::error::Error;
 use crate::options::Options;
 use crate::pipeline::{Purpose, function_alone, optimised_module};
 use crate::shader::Shader;
 use crate::target::Target;
 
-pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
+pub(super) fn view(db: &Database, shader: Shader, request: &Request) -> Result<View, Error> {
     let (options, function) = (&request.options, request.function.as_deref());
     match options.target {
         Target::Spirv => {
@@ -27,9 +28,7 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
             let listing = cpu::listing(db, shader, module, options, architecture, function)?;
             Ok(View::of_listing(db, shader, listing, "asm"))
         }
-        Target::Gpu(gpu) => {
-            Ok(gpu::code(db, shader, options, gpu, function)?.compile().map_err(Error::Usage)?.view())
-        }
+        Target::Gpu(_) | Target::Driver(_) => gpu::view(db, shader, request),
     }
 }
 

@@ -3,24 +3,31 @@
 mod branches;
 mod choices;
 mod code;
-pub(crate) mod gpu;
+mod cost;
+mod gpu;
 mod info;
 mod ir;
 mod model;
 mod passes;
 mod preprocessed;
+mod quote;
 mod subgroups;
+pub mod table;
 
-use lanescope_source::Db;
+use lanescope_gpu::drivers::Detail;
 
+use crate::database::Database;
 use crate::error::Error;
+use crate::measure::Work;
 use crate::shader::Shader;
 pub use branches::divergent_branches;
 pub use choices::{Choices, choices};
+pub use cost::{Cost, cost};
 pub use model::{Kind, Request, View};
 pub use subgroups::{Explanation, explain_subgroup_call, has_subgroup_operations};
 
-pub fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
+/// It waits for any driver or other program that it needs.
+pub fn view(db: &Database, shader: Shader, request: &Request) -> Result<View, Error> {
     if request.kind != Kind::Ir && (request.after.is_some() || request.diff) {
         return Err(Error::Usage("only the `ir` view can stop after a pass, or show a difference".into()));
     }
@@ -33,13 +40,27 @@ pub fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Erro
         Kind::Subgroups => subgroups::view(db, shader, request),
         Kind::Code => code::view(db, shader, request),
         Kind::Info => info::view(db, shader, request),
+        Kind::Cost => cost(db, shader, &request.options, request.function.as_deref()).map(|cost| cost.view()),
         Kind::Passes => passes::view(db, shader, request),
         Kind::Preprocessed => preprocessed::view(db, shader, request),
     }
 }
 
-/// The facts of the `info` view, for programs.
-pub fn info_json(db: &dyn Db, shader: Shader, request: &Request) -> Result<String, Error> {
-    view(db, shader, request)?;
-    info::json(db, shader, request)
+/// What [`view`] would wait for. Once that has run, it does not.
+pub fn pending_work(db: &Database, shader: Shader, request: &Request) -> Option<Work> {
+    let work = match request.kind {
+        Kind::Code => Work::of(db, shader, &request.options, Detail::Code).ok(),
+        Kind::Cost => cost::work(db, shader, &request.options).ok()?,
+        _ => None,
+    };
+    work.filter(|work| !work.is_at_hand())
+}
+
+/// The facts of a view, for programs.
+pub fn json(db: &Database, shader: Shader, request: &Request) -> Result<String, Error> {
+    match request.kind {
+        Kind::Info => view(db, shader, request).and_then(|_| info::json(db, shader, request)),
+        Kind::Cost => Ok(cost(db, shader, &request.options, request.function.as_deref())?.json(db, shader)),
+        _ => Err(Error::Usage("only the `info` and `cost` views have a JSON form".into())),
+    }
 }

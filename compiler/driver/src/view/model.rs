@@ -15,6 +15,7 @@ pub enum Kind {
     Subgroups,
     Code,
     Info,
+    Cost,
     Preprocessed,
     Passes,
 }
@@ -41,8 +42,8 @@ pub struct View {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 6] =
-        [Kind::Ir, Kind::Subgroups, Kind::Code, Kind::Info, Kind::Preprocessed, Kind::Passes];
+    pub const ALL: [Kind; 7] =
+        [Kind::Ir, Kind::Subgroups, Kind::Code, Kind::Info, Kind::Cost, Kind::Preprocessed, Kind::Passes];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -50,6 +51,7 @@ impl Kind {
             Kind::Subgroups => "subgroups",
             Kind::Code => "code",
             Kind::Info => "info",
+            Kind::Cost => "cost",
             Kind::Preprocessed => "preprocessed",
             Kind::Passes => "passes",
         }
@@ -68,6 +70,10 @@ impl FromStr for Kind {
 }
 
 impl View {
+    pub(super) fn empty(language: &'static str) -> View {
+        View { text: String::new(), language, lines: Vec::new() }
+    }
+
     /// `spans` has one for each line of `text`.
     pub(super) fn new(
         db: &dyn Db,

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use super::Job;
 use super::program::Program;
-use crate::{Line, Listing};
+use crate::{Line, Listing, Measure};
 
 /// What `llc` calls each figure in its closing comments. LLVM 22 has renamed the count of SGPRs.
-const FIGURES: [(&str, &[&str]); 5] = [
-    ("VGPRs", &["NumVgprs"]),
-    ("SGPRs", &["TotalNumSgprs", "NumSgprs"]),
-    ("bytes of scratch", &["ScratchSize"]),
-    ("bytes of shared memory", &["LDSByteSize"]),
-    ("waves per SIMD", &["Occupancy"]),
+const FIGURES: [(Measure, &str, &[&str]); 5] = [
+    (Measure::Registers, "VGPRs", &["NumVgprs"]),
+    (Measure::Other, "SGPRs", &["TotalNumSgprs", "NumSgprs"]),
+    (Measure::Other, "bytes of scratch", &["ScratchSize"]),
+    (Measure::Other, "bytes of shared memory", &["LDSByteSize"]),
+    (Measure::Occupancy, "waves per SIMD", &["Occupancy"]),
 ];
 
 pub(super) fn compile(job: &Job, folder: &Path) -> Result<Listing, String> {
@@ -33,7 +33,7 @@ fn parse(assembly: &str) -> Option<Listing> {
                 lines.push(Line::plain(label));
             }
             Some(word) if !word.starts_with('.') => {
-                lines.push(Line { text: format!("    {text}"), origin, is_instruction: true });
+                lines.push(Line::instruction(text, origin));
             }
             _ => {}
         }
@@ -42,6 +42,8 @@ fn parse(assembly: &str) -> Option<Listing> {
         let (_, value) = rest.split_once(&format!("; {key}: "))?;
         value.split_whitespace().next()?.parse().ok()
     };
-    let figures = FIGURES.into_iter().filter_map(|(name, keys)| Some((name, keys.iter().find_map(stated)?)));
+    let figures = FIGURES
+        .into_iter()
+        .filter_map(|(measure, name, keys)| Some((measure, name, keys.iter().find_map(stated)?)));
     Some(Listing::new(lines, figures))
 }

@@ -6,15 +6,14 @@ mod isa;
 mod program;
 mod sass;
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
 use lanescope_source::Diagnostic;
+use lanescope_vulkan::Failure;
 
+use crate::cache::Cache;
 use crate::{Gpu, Listing, Lowered, amd, ptx};
-
-/// How many results are remembered.
-const CACHED: usize = 32;
+use program::Program;
 
 /// What an outside compiler is to be given for one entry point.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,10 +23,19 @@ pub struct Job {
     input: String,
 }
 
-type Answer = Result<Arc<Listing>, String>;
-type Run = (Job, Arc<OnceLock<Answer>>);
+static LISTINGS: Cache<Job, Arc<Listing>> = Cache::new();
 
-static RUNS: Mutex<VecDeque<Run>> = Mutex::new(VecDeque::new());
+impl Gpu {
+    /// Says what to install, unless the programs that make its machine code are there.
+    pub fn find_programs(self) -> Result<(), String> {
+        let needed: &[Program] = match self {
+            Gpu::Ptx => &[],
+            Gpu::Sass(_) => &[Program::Ptxas, Program::Nvdisasm],
+            Gpu::Amd(_) => &[Program::Llc],
+        };
+        needed.iter().try_for_each(|program| program.find().map(drop))
+    }
+}
 
 impl Job {
     pub fn new(lowered: &Lowered) -> Result<Job, Diagnostic> {
@@ -43,27 +51,12 @@ impl Job {
 
     /// The result, if it is at hand.
     pub fn cached(&self) -> Option<Arc<Listing>> {
-        let runs = RUNS.lock().unwrap_or_else(PoisonError::into_inner);
-        runs.iter().find(|run| run.0 == *self)?.1.get()?.clone().ok()
+        LISTINGS.get(self)
     }
 
-    /// Blocks until the programs have ended, or have been stopped. A failure is a message for the user.
-    pub fn run(&self) -> Answer {
-        let lock = || RUNS.lock().unwrap_or_else(PoisonError::into_inner);
-        let cell = {
-            let mut runs = lock();
-            let known = runs.iter().position(|run| run.0 == *self);
-            let run = known.and_then(|index| runs.remove(index));
-            runs.push_front(run.unwrap_or_else(|| (self.clone(), Arc::default())));
-            runs.truncate(CACHED);
-            runs[0].1.clone()
-        };
-        let answer = cell.get_or_init(|| self.compile().map(Arc::new)).clone();
-        // A program that was missing may be installed by the next time.
-        if answer.is_err() {
-            lock().retain(|run| !Arc::ptr_eq(&run.1, &cell));
-        }
-        answer
+    /// Blocks until the programs have ended, or have been stopped.
+    pub fn run(&self) -> Result<Arc<Listing>, Failure> {
+        LISTINGS.get_or_run(self, || self.compile().map(Arc::new).map_err(Failure::Failed))
     }
 
     fn compile(&self) -> Result<Listing, String> {

@@ -6,11 +6,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// The versions that Debian and Ubuntu put after `llc`. Those before 19 lack intrinsics that are used.
 const LLVM_VERSIONS: std::ops::RangeInclusive<u32> = 19..=30;
 
@@ -31,7 +29,7 @@ impl Program {
         ["llc", "ptxas", "nvdisasm"][self as usize]
     }
 
-    fn find(self) -> Result<PathBuf, String> {
+    pub(super) fn find(self) -> Result<PathBuf, String> {
         let (name, variable) = (self.name(), self.name().to_uppercase());
         let given = std::env::var_os(&variable).filter(|path| !path.is_empty()).map(PathBuf::from);
         // A relative entry of PATH would name a folder of the project.
@@ -61,8 +59,7 @@ impl Program {
     pub(super) fn run(self, folder: &Path, arguments: &[&str]) -> Result<Output, String> {
         let path = self.find()?;
         let failure = |what: &str| format!("`{}` {what}", path.display());
-        let limit = std::env::var("LANESCOPE_TIME_LIMIT").ok().and_then(|seconds| seconds.parse().ok());
-        let limit = limit.map_or(DEFAULT_TIME_LIMIT, Duration::from_secs);
+        let limit = lanescope_vulkan::time_limit();
         let [out, err] = ["out", "err"].map(|name| folder.join(name));
         let run = || {
             let mut command = Command::new(&path);

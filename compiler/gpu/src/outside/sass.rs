@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Job;
 use super::program::Program;
-use crate::{Line, Listing};
+use crate::{Line, Listing, Measure};
 
 pub(super) fn compile(job: &Job, folder: &Path) -> Result<Listing, String> {
     let architecture = format!("-arch={}", job.gpu);
@@ -22,8 +22,7 @@ fn parse(assembly: &str, report: &str) -> Option<Listing> {
             origin = number.unwrap_or(0);
         } else if let Some((_, instruction)) = text.strip_prefix("/*").and_then(|rest| rest.split_once("*/"))
         {
-            let text = format!("    {}", instruction.trim().trim_end_matches([' ', ';']));
-            lines.push(Line { text, origin, is_instruction: true });
+            lines.push(Line::instruction(instruction.trim().trim_end_matches([' ', ';']), origin));
         } else if text.ends_with(':') && !text.starts_with(".text") {
             lines.push(Line::plain(text));
         }
@@ -42,12 +41,12 @@ fn parse(assembly: &str, report: &str) -> Option<Listing> {
         start.split_whitespace().next_back()?.parse().ok()
     };
     let figures = [
-        ("registers", " registers"),
-        ("bytes of spill stores", " bytes spill stores"),
-        ("bytes of spill loads", " bytes spill loads"),
-        ("bytes of stack", " bytes stack frame"),
-        ("bytes of shared memory", " bytes smem"),
+        (Measure::Registers, "registers", " registers"),
+        (Measure::Spills, "bytes of spill stores", " bytes spill stores"),
+        (Measure::Other, "bytes of spill loads", " bytes spill loads"),
+        (Measure::Other, "bytes of stack", " bytes stack frame"),
+        (Measure::Other, "bytes of shared memory", " bytes smem"),
     ];
-    let figures = figures.map(|(name, words)| (name, before(words).unwrap_or(0)));
+    let figures = figures.map(|(measure, name, words)| (measure, name, before(words).unwrap_or(0)));
     (!lines.is_empty()).then(|| Listing::new(lines, figures))
 }

@@ -18,7 +18,7 @@ use lanescope_source::Diagnostic;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::listing::{Line, Listing};
+use crate::listing::{Line, Listing, Measure};
 use crate::place::Terms;
 use crate::{Lowered, Outcome};
 
@@ -28,8 +28,8 @@ pub const HEADER: &str = ".version 7.8\n.target sm_75\n.address_size 64\n";
 /// Appends an instruction.
 macro_rules! emit {
     ($printer:expr, $($format:tt)*) => {{
-        let text = format!("    {};", format_args!($($format)*));
-        $printer.lines.push($crate::Line { text, origin: $printer.origin, is_instruction: true });
+        let text = format!("{};", format_args!($($format)*));
+        $printer.lines.push($crate::Line::instruction(&text, $printer.origin));
     }};
 }
 use emit;
@@ -101,7 +101,7 @@ pub fn print(lowered: &Lowered) -> Result<Listing, Diagnostic> {
     }
     head += &declarations.in_entry;
     let lines = head.lines().map(Line::plain).chain(printer.lines).chain([Line::plain("}")]);
-    Ok(Listing::new(lines.collect(), [("bytes of shared memory", declarations.shared_bytes)]))
+    Ok(Listing::new(lines.collect(), [(Measure::Other, "bytes of shared memory", declarations.shared_bytes)]))
 }
 
 /// `ptxas` takes only ASCII, and has no escapes for the rest, so those bytes are written as in a URL.
@@ -196,7 +196,7 @@ impl Printer<'_> {
         let mut text = format!("    {opcode} {result}");
         operands.iter().for_each(|operand| write!(text, ", {operand}").expect("it is a string"));
         text.push(';');
-        self.lines.push(Line { text, origin: self.origin, is_instruction: true });
+        self.lines.push(Line { text, origin: self.origin, is_instruction: true, live_registers: None });
         result
     }
 

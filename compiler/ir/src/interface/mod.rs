@@ -8,4 +8,4 @@ mod varyings;
 
 pub use resources::{binding_clashes, unmatched_resources};
 pub use stage::{Mismatch, StageInterface, for_one_vertex};
-pub use varyings::unmatched_inputs;
+pub use varyings::{located_parts, unmatched_inputs};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use lanescope_source::{Code, Diagnostic, Span};
 
 use super::stage::{Mismatch, StageInterface, for_one_vertex};
-use crate::{Decoration, Decorations, Global, Member, Name, Space, Type};
+use crate::{Decoration, Decorations, Global, Member, Name, Space, Stage, Type};
 
 /// No device has nearly so many locations.
 const LOCATIONS_COMPARED: u32 = 256;
@@ -69,6 +69,14 @@ fn by_location(global: &Global, ty: &Type) -> Vec<(Key, Type)> {
     let mut slots = Vec::new();
     place(ty, &global.decorations, None, &mut slots);
     slots
+}
+
+/// Each scalar or vector that an input or an output has for one vertex, after its location and its component.
+pub fn located_parts(global: &Global, stage: Stage) -> impl Iterator<Item = (u32, u32, Type)> {
+    by_location(global, for_one_vertex(global, stage)).into_iter().filter_map(|(key, ty)| match key {
+        Key::Location(location, component) => Some((location, component, ty)),
+        Key::Name(_) => None,
+    })
 }
 
 /// A wider vector may feed a narrower one.

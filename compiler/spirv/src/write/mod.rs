@@ -30,7 +30,7 @@ use lanescope_source::{Code, Diagnostic, Span};
 use rspirv::spirv::MAGIC_NUMBER;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::words::HEADER_WORDS;
+use crate::words::{HEADER_WORDS, instructions};
 pub use code::SourceLine;
 use code::{Lines, Section};
 use declarations::Declarations;
@@ -69,6 +69,16 @@ impl Output {
     /// The contents of a `.spv` file.
     pub fn bytes(&self) -> Vec<u8> {
         self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+
+    /// Each instruction of a function, by its offset in bytes, with that function and the place that made it.
+    pub fn places(&self) -> impl Iterator<Item = (u32, &Name, Loc)> {
+        let offsets = instructions(&self.words)
+            .scan(HEADER_WORDS, |next, words| Some(4 * std::mem::replace(next, *next + words.len()) as u32));
+        offsets.enumerate().filter_map(|(index, offset)| {
+            let Origin { loc, function } = self.origin(index);
+            Some((offset, function?, loc))
+        })
     }
 
     pub(crate) fn origin(&self, instruction: usize) -> Origin<'_> {

@@ -85,7 +85,7 @@ local subcommands = {
     end,
   },
 }
-for _, view in ipairs({ 'ir', 'subgroups', 'code', 'info', 'passes', 'preprocessed' }) do
+for _, view in ipairs({ 'ir', 'subgroups', 'code', 'info', 'cost', 'stats', 'passes', 'preprocessed' }) do
   subcommands[view] = {
     run = function()
       lanescope.open({ view = view })

@@ -6,7 +6,7 @@ local link = require('lanescope.link')
 local server = require('lanescope.server')
 
 ---@class lanescope.Options
----@field view? 'ir'|'subgroups'|'code'|'info'|'preprocessed'|string
+---@field view? 'ir'|'subgroups'|'code'|'info'|'cost'|'stats'|'preprocessed'|string
 ---@field scope? string A function, `@cursor` for the one at the cursor, or `@shader` for the whole.
 ---@field after? string|false
 ---@field diff? boolean

@@ -1,0 +1,270 @@
+//! The `cost` view: which lines are dear, and what fills the registers.
+//!
+//! The counts are of a GPU's own instructions where its compiler ties those to the source, and are otherwise
+//! lanescope's estimate. The names of what is live are always from the estimate, since no compiler keeps them.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use lanescope_gpu::drivers::Detail;
+use lanescope_gpu::estimate::{Held, estimate};
+use lanescope_gpu::{Measure, Origin, Unit};
+use lanescope_source::{Db, File, Span};
+use serde_json::json;
+
+use super::model::View;
+use super::quote::{Quotation, Quoter};
+use super::table::aligned;
+use crate::database::Database;
+use crate::error::Error;
+use crate::measure::Work;
+use crate::options::Options;
+use crate::pipeline::{Purpose, optimised_module};
+use crate::shader::Shader;
+use crate::target::Target;
+
+pub struct Cost {
+    target: Target,
+    /// Whose the counts of instructions and of live registers are, if they are not the estimate's.
+    counts_are_the_targets: bool,
+    registers_are_the_targets: bool,
+    /// All that the target's code has, with those from no line.
+    target_total: Option<u64>,
+    total: u64,
+    /// The dearest first.
+    pub lines: Vec<LineCost>,
+    peak: Option<Peak>,
+}
+
+pub struct LineCost {
+    pub source: Quotation,
+    /// With all that its calls run, by [`Unit`].
+    by_unit: [u64; 3],
+    /// Without that.
+    own: u64,
+    live_registers: u32,
+}
+
+struct Peak {
+    at: Quotation,
+    registers: u32,
+    /// Each with its name, if it has one, and the place that made it.
+    held: Vec<(Option<String>, Option<Quotation>, u32)>,
+}
+
+/// Some instructions from one origin.
+struct Charge {
+    origin: Origin,
+    unit: Unit,
+    instructions: u32,
+    live_registers: Option<u32>,
+}
+
+impl LineCost {
+    pub fn instructions(&self) -> u64 {
+        self.by_unit.iter().sum()
+    }
+}
+
+/// What the view has to wait for, if anything.
+pub(super) fn work(db: &Database, shader: Shader, options: &Options) -> Result<Option<Work>, Error> {
+    options.target.is_gpu().then(|| Work::of(db, shader, options, Detail::Lines)).transpose()
+}
+
+/// With a helper as its `function`, only what came from that is counted.
+pub fn cost(db: &Database, shader: Shader, options: &Options, function: Option<&str>) -> Result<Cost, Error> {
+    shader.require_no_errors(db)?;
+    function.map(|symbol| shader.require_function(db, symbol)).transpose()?;
+    let helper = function.filter(|symbol| !shader.is_entry_point(db, symbol));
+    let mut quoter = Quoter::new(db, shader);
+    let (estimated, peak) = estimated(db, shader, options, &mut quoter)?;
+    let (mut counted, mut target_total) = (Vec::new(), None);
+    if let Some(work) = work(db, shader, options)? {
+        let listings = work.listings(db, shader)?;
+        target_total = listings.iter().map(|listing| listing.figure(Measure::Instructions)).sum();
+        for (entry, listing) in work.entries.iter().zip(&listings) {
+            counted.extend(listing.tied().iter().filter_map(|line| {
+                let origin = entry.origins.get((line.origin as usize).checked_sub(1)?)?.clone();
+                let (instructions, live_registers) = (line.is_instruction.into(), line.live_registers);
+                Some(Charge { origin, unit: line.unit(), instructions, live_registers })
+            }));
+        }
+    }
+    let counts_are_the_targets = !counted.is_empty();
+    let registers_are_the_targets = counted.iter().any(|charge| charge.live_registers.is_some());
+    let estimated = estimated.into_iter().filter(|_| !registers_are_the_targets).map(|charge| Charge {
+        instructions: if counts_are_the_targets { 0 } else { charge.instructions },
+        ..charge
+    });
+    let (lines, total) = by_line(counted.into_iter().chain(estimated), helper, &mut quoter);
+    let target = options.target;
+    Ok(Cost { target, counts_are_the_targets, registers_are_the_targets, target_total, total, lines, peak })
+}
+
+fn estimated(
+    db: &Database,
+    shader: Shader,
+    options: &Options,
+    quoter: &mut Quoter<'_>,
+) -> Result<(Vec<Charge>, Option<Peak>), Error> {
+    let module = optimised_module(db, shader, options, Purpose::Gpu)?;
+    let (mut charges, mut peaks) = (Vec::new(), Vec::new());
+    for func in module.entry_points.iter().map(|entry| &module.functions[&entry.function]) {
+        let estimate = estimate(func);
+        charges.extend(estimate.steps.iter().map(|step| Charge {
+            origin: Origin::of(func, step.loc),
+            unit: step.unit,
+            instructions: step.instructions,
+            live_registers: Some(step.live_registers),
+        }));
+        peaks.extend(estimate.peak.and_then(|(index, held)| {
+            let step = estimate.steps[index];
+            let mut merged = IndexMap::new();
+            for Held { name, defined_at, registers } in held {
+                let name = name.map(|name| lanescope_ir::public_name(&name).to_owned());
+                let source = quoter.quote(defined_at.span);
+                let key = (name.clone(), source.as_ref().map(|source| (source.at.file, source.line)));
+                merged.entry(key).or_insert((name, source, 0)).2 += registers;
+            }
+            let mut held: Vec<_> = merged.into_values().collect();
+            held.sort_by_key(|held| Reverse(held.2));
+            Some(Peak { held, at: quoter.quote(step.loc.span)?, registers: step.live_registers })
+        }));
+    }
+    Ok((charges, peaks.into_iter().filter(|peak| peak.registers > 0).max_by_key(|peak| peak.registers)))
+}
+
+/// Charges each instruction to its own line, and once to each line with a call that led there.
+fn by_line(
+    charges: impl Iterator<Item = Charge>,
+    helper: Option<&str>,
+    quoter: &mut Quoter<'_>,
+) -> (Vec<LineCost>, u64) {
+    let (mut lines, mut total) = (IndexMap::<(File, u32), LineCost>::new(), 0);
+    for Charge { origin, unit, instructions, live_registers } in charges {
+        let depth =
+            helper.map_or(Some(usize::MAX), |helper| origin.calls.iter().position(|call| call.0 == helper));
+        let Some(depth) = depth.filter(|_| !origin.span.is_none()) else { continue };
+        let spans = [origin.span].into_iter().chain(origin.calls.iter().take(depth).map(|call| call.1));
+        let mut charged = Vec::new();
+        for source in spans.filter_map(|span: Span| quoter.quote(span)) {
+            let key = (source.at.file, source.line);
+            if charged.contains(&key) {
+                continue;
+            }
+            let line =
+                lines.entry(key).or_insert(LineCost { source, by_unit: [0; 3], own: 0, live_registers: 0 });
+            line.by_unit[unit as usize] += u64::from(instructions);
+            line.own += u64::from(instructions) * u64::from(charged.is_empty());
+            line.live_registers = line.live_registers.max(live_registers.unwrap_or(0));
+            charged.push(key);
+        }
+        total += u64::from(instructions);
+    }
+    let mut lines: Vec<_> = lines.into_values().filter(|line| line.instructions() > 0).collect();
+    lines.sort_by_key(|line| (Reverse(line.instructions()), line.own));
+    (lines, total)
+}
+
+impl Cost {
+    /// Says whose figures they are, in sentences.
+    pub fn provenance(&self) -> Vec<String> {
+        let Cost { target, total, .. } = self;
+        let all = self.target_total.unwrap_or(0);
+        let counts = match target {
+            Target::Spirv | Target::Cpu(_) => {
+                "The instructions are lanescope's estimate, for no GPU in particular.".into()
+            }
+            _ if !self.counts_are_the_targets => format!(
+                "The instructions are lanescope's estimate of {total}, since `{target}` ties none of its {all} to a line."
+            ),
+            Target::Driver(_) => format!(
+                "The instructions are the driver's for `{target}`: the {total} that have a line before scheduling, of {all} in the end."
+            ),
+            Target::Gpu(_) => {
+                format!("The instructions are those of `{target}`: the {total} that have a line, of {all}.")
+            }
+        };
+        let registers = match self.registers_are_the_targets {
+            true => "The live registers are the driver's VGPRs, before scheduling.",
+            false => "The live registers are lanescope's estimate, in 32-bit words that differ among lanes.",
+        };
+        vec![counts, registers.into()]
+    }
+
+    pub(super) fn view(&self) -> View {
+        let mut remarks = self.provenance();
+        remarks
+            .push("A line counts every inlined or unrolled copy of it, and all that its calls run.".into());
+        let mut view = View::empty("text");
+        view.text = remarks.join("\n") + "\n\n";
+        let headings = ["instructions", "share", "own", "arithmetic", "texture", "memory", "live", "line"];
+        let row = |line: &LineCost| {
+            let share = format!("{}%", (100 * line.instructions() + self.total / 2) / self.total);
+            let numbers = [line.own].into_iter().chain(line.by_unit).chain([line.live_registers.into()]);
+            let cells =
+                [line.instructions().to_string(), share].into_iter().chain(numbers.map(|it| it.to_string()));
+            (cells.chain([line.source.text.to_string()]).collect(), Some(line.source.clone()))
+        };
+        add_table(&mut view, &headings, self.lines.iter().map(row));
+        if let Some(Peak { at, registers, held }) = &self.peak {
+            view.text += &format!("\nBy lanescope's estimate, the peak is {registers} live registers, at\n");
+            view.lines.push((view.text.lines().count() as u32, at.at));
+            view.text += &format!("{}\n\n", at.text);
+            let row = |(name, source, registers): &(Option<String>, Option<Quotation>, u32)| {
+                let made = source.as_ref().map(|source| source.text.to_string()).unwrap_or_default();
+                let name = name.as_deref().unwrap_or("(temporary)").replace(char::is_control, " ");
+                (vec![registers.to_string(), name, made], source.clone())
+            };
+            add_table(&mut view, &["registers", "variable", "made at"], held.iter().map(row));
+        }
+        view
+    }
+
+    pub(super) fn json(&self, db: &dyn Db, shader: Shader) -> String {
+        let placed = |source: Option<&Quotation>, mut object: serde_json::Value| {
+            if let Some(position) = source.map(|source| shader.position(db, source.at)) {
+                (object["path"], object["line"]) =
+                    (position.path.to_string_lossy().into(), position.line.into());
+            }
+            object
+        };
+        let line = |line: &LineCost| {
+            let [arithmetic, texture, memory] = line.by_unit;
+            let figures = json!({
+                "instructions": line.instructions(), "own": line.own, "live_registers": line.live_registers,
+                "arithmetic": arithmetic, "texture": texture, "memory": memory,
+            });
+            placed(Some(&line.source), figures)
+        };
+        let peak = self.peak.as_ref().map(|Peak { at, registers, held }| {
+            let variables = held.iter().map(|(name, source, registers)| {
+                placed(source.as_ref(), json!({ "name": name, "registers": registers }))
+            });
+            placed(Some(at), json!({ "registers": registers, "variables": variables.collect::<Vec<_>>() }))
+        });
+        let whose = |is_the_targets| if is_the_targets { self.target.to_string() } else { "estimate".into() };
+        let all = json!({
+            "instructions_from": whose(self.counts_are_the_targets),
+            "live_registers_from": whose(self.registers_are_the_targets),
+            "instructions": self.total,
+            "lines": self.lines.iter().map(line).collect::<Vec<_>>(),
+            "peak": peak,
+        });
+        format!("{all:#}\n")
+    }
+}
+
+fn add_table(
+    view: &mut View,
+    headings: &[&str],
+    rows: impl Iterator<Item = (Vec<String>, Option<Quotation>)>,
+) {
+    let (mut cells, first) =
+        (vec![headings.iter().map(|&it| it.to_owned()).collect()], view.text.lines().count());
+    for (row, source) in rows {
+        view.lines.extend(source.map(|source| ((first + cells.len()) as u32, source.at)));
+        cells.push(row);
+    }
+    view.text += &aligned(&cells, 0);
+}
