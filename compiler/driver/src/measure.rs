@@ -134,7 +134,8 @@ fn for_driver(
 ) -> Result<Work, Error> {
     let options = Options { target: Target::Spirv, debug_lines: false, ..options.clone() };
     let own = programs(db, shader, options.clone()).as_ref().map_err(Error::clone)?;
-    let trace = Traced::is_of_use(driver, detail).then(|| traced(db, shader, options.clone()).as_ref());
+    let trace = (Traced::is_of_use(driver, detail) && !options.is_verbatim)
+        .then(|| traced(db, shader, options.clone()).as_ref());
     let trace = trace.transpose().map_err(Error::clone)?;
     // So the job is the same as the one for figures, where it can tell no more.
     let detail = if trace.is_none() && detail == Detail::Lines { Detail::Figures } else { detail };

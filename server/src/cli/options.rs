@@ -46,6 +46,9 @@ pub(super) struct CompileOptions {
     /// Do only what the target needs; also written -O0
     #[arg(long, overrides_with_all = ["optimise", "no_optimise"])]
     no_optimise: bool,
+    /// Give a driver a SPIR-V binary as it is, and not what `build` would make of it
+    #[arg(long, conflicts_with = "specializations", conflicts_with = "profile")]
+    verbatim: bool,
     /// Put source lines in the output
     #[arg(short = 'g')]
     debug_lines: bool,
@@ -126,7 +129,7 @@ impl CompileOptions {
             target,
             optimise: !self.no_optimise,
             debug_lines: self.debug_lines,
-            is_verbatim: false,
+            is_verbatim: self.verbatim,
             entry: self.entry.clone(),
             specializations: self.specializations.clone(),
             profile: self.profile.clone().or(variant.options.profile.clone()),

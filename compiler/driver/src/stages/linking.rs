@@ -21,7 +21,7 @@ pub(crate) fn linked_with(db: &Database, shader: Shader) -> Vec<Shader> {
     let partners = Partners { db, shader, path, project, variant: variant.as_deref() };
     let mut others = match pipelines_with(db, project, path).next() {
         Some((_, files)) => partners.shaders_of(files),
-        None => partners.shaders_of(namesakes(db, shader).chain(variant.as_ref().map(|_| path.as_ref()))),
+        None => partners.shaders_of(namesakes(db, shader).chain(variant.as_ref().map(|_| path))),
     };
     others.retain(|other| other.stage(db) != stage);
     others.into_iter().map(|other| shader_at(db, other.root(db).path(db), other.options(db))).collect()

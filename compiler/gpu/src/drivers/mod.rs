@@ -13,11 +13,13 @@ mod state;
 
 use std::sync::Arc;
 
+use lanescope_ir::Stage;
 use lanescope_vulkan::protocol::{Compiled, Executable};
 use lanescope_vulkan::{Driver, Failure, Family, Verbosity};
 pub use program::Program;
 pub use setting::{Compiler, Setting};
 
+use self::program::stage_flag;
 use crate::cache::Cache;
 use crate::listing::{Listing, Measure, Provenance};
 
@@ -79,13 +81,19 @@ impl Job {
         let Compiled { by, time, .. } = &answer.reply;
         let executable = self.executable(&answer.reply, pipeline.stages[*own].kind)?;
         let (mut notes, mut figures) = (assumptions.clone(), figures::of(&executable.statistics));
-        if executable.stages != pipeline.stages[*own].kind
-            || executable.name.to_lowercase().contains("traversal")
-        {
-            notes.push(format!(
-                "The driver makes one program, \"{}\", of this stage and others.",
-                executable.name
-            ));
+        let kind = pipeline.stages[*own].kind;
+        let is_traversal =
+            by.driver.starts_with("radv") && executable.stages == stage_flag(Stage::Intersection);
+        if executable.stages != kind || is_traversal {
+            notes.push(match is_traversal {
+                true => {
+                    "The driver inlines it into its traversal loop, and this is the whole of that.".into()
+                }
+                false => format!(
+                    "The driver makes one program, \"{}\", of this stage and others.",
+                    executable.name
+                ),
+            });
             let count = figures.iter_mut().find(|figure| figure.measure == Measure::Instructions);
             count.into_iter().for_each(|count| count.name = "instructions in merged stages");
         }

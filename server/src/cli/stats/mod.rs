@@ -9,7 +9,7 @@ use clap::Args;
 use indicatif::ProgressBar;
 use lanescope_driver::build::{Job, Measurement, measure_jobs};
 use lanescope_driver::gpu::{Failure, preferred_targets};
-use lanescope_driver::{Database, Options, Target};
+use lanescope_driver::{Database, Target};
 
 use super::Stopped;
 use super::build::this_project;
@@ -35,9 +35,6 @@ pub(super) struct Arguments {
     /// By how many per cent a figure may grow
     #[arg(long, value_name = "PERCENT", default_value = "2", requires = "baseline", value_parser = percentage)]
     tolerance: f64,
-    /// Give a driver each SPIR-V binary as it is, and not what `build` would make of it
-    #[arg(long, conflicts_with = "specializations", conflicts_with = "profile")]
-    verbatim: bool,
     /// Add to the JSON how long the driver took over each pipeline
     #[arg(long, requires = "json")]
     times: bool,
@@ -104,10 +101,7 @@ fn measure(arguments: &Arguments, targets: &[Target], messages: &mut Messages) -
         paths => options.sources(&db, paths, messages)?,
     };
     for source in &sources {
-        let job = |variant| {
-            let options = Options { is_verbatim: arguments.verbatim, ..options.over(variant, Target::Spirv) };
-            Job::new(&source.path, variant, options, None)
-        };
+        let job = |variant| Job::new(&source.path, variant, options.over(variant, Target::Spirv), None);
         jobs.extend(source.variants.iter().map(job));
     }
     let bar = if jobs.len() > 1 { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
