@@ -1,6 +1,7 @@
-//! The `lanescope` binary: a command line and a language server over one compiler.
+//! The `lanescope` binary: a command line, a language server and a debug adapter over one compiler.
 
 mod cli;
+mod dap;
 mod log;
 mod lsp;
 

@@ -4,6 +4,7 @@
 
 pub mod corpus;
 pub mod cuda;
+mod debuggee;
 pub mod editor;
 pub mod facts;
 pub mod generator;
@@ -15,6 +16,7 @@ pub mod vulkan;
 
 use std::path::{Path, PathBuf};
 
+pub use debuggee::Debuggee;
 pub use sandbox::{Outcome, Sandbox};
 
 /// The binary that Cargo built for this run.

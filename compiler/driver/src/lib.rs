@@ -41,14 +41,14 @@ pub use check::check;
 pub use database::{Database, DiskChanges, DiskScanner};
 pub use error::{Error, Report, unknown};
 pub use lanescope_ir::{Stage, TargetEnv};
-pub use lanescope_language::{FunctionInfo, Language, UnitOptions, editor, rename};
+pub use lanescope_language::{FunctionInfo, Language, TEST_MACRO, UnitOptions, editor, rename};
 pub use lanescope_source::{
     Code, Contents, Db, Diagnostic, File, Levels, Location, Position, Severity, Warnings, has_suffix,
     index_lines, line_index,
 };
 pub use options::Options;
 pub use output::{check_suffix, depfile, write_as_named, write_atomically};
-pub use pipeline::{Purpose, input, optimised_module, parse_scalar};
+pub use pipeline::{Purpose, input, optimised_module, parse_scalar, specialized};
 pub use shader::Shader;
 pub use stages::shader_at;
 pub use target::Target;

@@ -77,10 +77,10 @@ pub fn optimised_module<'db>(
 
 #[salsa::tracked(no_eq, lru = 16)]
 fn cached_module(db: &dyn Db, shader: Shader, options: Options, purpose: Purpose) -> Result<Module, Failure> {
-    let mut module = prepared_module(db, shader, &options)?;
     if purpose == Purpose::AsWritten {
-        return Ok(checked(db, shader, &options, module)?);
+        return Ok(checked(db, shader, &options, as_written(db, shader, &options)?)?);
     }
+    let mut module = prepared_module(db, shader, &options)?;
     let passes = pipeline_options(&options, purpose).map_err(Failure::Usage)?;
     if purpose == Purpose::Gpu {
         specialize(&mut module, &|_, default| Some(default.clone()))?;
@@ -193,6 +193,15 @@ fn module_of(function: Arc<Function>, options: &Options) -> Result<Module, Failu
     with_specializations(module, options)
 }
 
+/// Here `--entry` may name a function that is no entry point, such as a test.
+fn as_written(db: &dyn Db, shader: Shader, options: &Options) -> Result<Module, Failure> {
+    let other = options.entry.as_ref().filter(|name| !shader.is_entry_point(db, name));
+    match other.and_then(|name| shader.module_for_function(db, name)) {
+        Some(module) => with_specializations(module.map_err(Failure::Input)?, options),
+        None => prepared_module(db, shader, options),
+    }
+}
+
 fn prepared_module(db: &dyn Db, shader: Shader, options: &Options) -> Result<Module, Failure> {
     let mut module = shader.module(db).map_err(Failure::Input)?.into_owned();
     if let Some(wanted) = &options.entry {
@@ -206,6 +215,11 @@ fn prepared_module(db: &dyn Db, shader: Shader, options: &Options) -> Result<Mod
         module.entry_points.retain(|entry| entry.name == wanted);
     }
     with_specializations(module, options)
+}
+
+/// Gives a module the values that the options have for specialization constants.
+pub fn specialized(module: Module, options: &Options) -> Option<Module> {
+    with_specializations(module, options).ok()
 }
 
 fn with_specializations(mut module: Module, options: &Options) -> Result<Module, Failure> {

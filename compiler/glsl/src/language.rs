@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use lanescope_ir::interface::StageInterface;
-use lanescope_ir::{Constant, DescriptorIndexing, Function, Module, Name, TargetEnv};
+use lanescope_ir::{Constant, DescriptorIndexing, Function, Global, Module, Name, TargetEnv, Type};
 use lanescope_language::editor::Editor;
 use lanescope_language::{EntryInfo, FunctionInfo, Language, LoadFile, PreprocessedText, Preprocessor, Unit};
 use lanescope_source::{Db, Diagnostic, File, Location, Position, Span};
 
 use crate::check::check_body;
+use crate::check::symbols::{Key, Symbol, declared_anywhere};
 use crate::preprocess::{SourceName, include};
 use crate::survey::survey;
 use crate::types::Spelled;
@@ -33,6 +34,24 @@ impl Language for Glsl {
 
     fn module<'db>(&self, db: &'db dyn Db) -> Result<Cow<'db, Module>, Vec<Diagnostic>> {
         link::link(db, self.0).map(Cow::Owned)
+    }
+
+    fn module_for_function(&self, db: &dyn Db, symbol: &str) -> Option<Result<Module, Vec<Diagnostic>>> {
+        link::link_function(db, self.0, symbol)
+    }
+
+    fn declared_type(&self, db: &dyn Db, global: &Global) -> Option<Type> {
+        let (_, variable) =
+            survey(db, self.0).globals.iter().find(|(declared, _)| declared.name == global.name)?;
+        if !global.is_anonymous {
+            return Some(variable.ty.clone());
+        }
+        let mut block = global.ty.as_struct()?.clone();
+        for member in &mut block.members {
+            let declarations = declared_anywhere(db, self.0, Key::from(&member.name));
+            member.ty = declarations.iter().rev().find_map(Symbol::as_variable)?.ty.clone();
+        }
+        Some(Type::Struct(block.into()))
     }
 
     fn locate(&self, db: &dyn Db, span: Span) -> Option<Location> {

@@ -9,6 +9,7 @@ mod diagnostics;
 mod dialect;
 pub mod editor;
 mod emit;
+mod expression;
 mod extension;
 mod gate;
 mod guess;
@@ -32,7 +33,9 @@ mod token;
 mod types;
 mod usage;
 
+pub use expression::{Expression, Visible};
 pub use guess::api_evidence;
 pub use language::Glsl;
 pub use preprocess::{ApiEvidence, stage_from_path, stage_from_word};
 pub use survey::{has_assigned_slots, slots_in_program};
+pub use types::Spelled;

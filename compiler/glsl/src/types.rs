@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Display};
 
-use lanescope_ir::{ArrayType, Dim, ImageType, Length, Minifloat, Scalar, ScalarKind, Type};
+use lanescope_ir::{ArrayType, Dim, ImageType, Length, NumericName, Scalar, Type};
 
 use crate::dialect::Dialect;
 use crate::extension::Extension::*;
@@ -13,18 +13,13 @@ use crate::gate::{Gate, NEVER, since};
 use crate::special;
 
 /// Shows a type as GLSL spells it.
-pub(crate) struct Spelled<'a>(pub &'a Type);
+pub struct Spelled<'a>(pub &'a Type);
 
 impl Display for Spelled<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             Type::Void => f.write_str("void"),
-            Type::Scalar(scalar) => write_scalar(*scalar, f),
-            Type::Vector(scalar, count) => write!(f, "{}vec{count}", prefix(*scalar)),
-            Type::Matrix { scalar, columns, rows } if columns == rows => {
-                write!(f, "{}mat{columns}", prefix(*scalar))
-            }
-            Type::Matrix { scalar, columns, rows } => write!(f, "{}mat{columns}x{rows}", prefix(*scalar)),
+            Type::Scalar(_) | Type::Vector(..) | Type::Matrix { .. } => NumericName(self.0).fmt(f),
             Type::Array(_) => {
                 Spelled(self.0.without_arrays()).fmt(f)?;
                 let mut arrays = std::iter::successors(self.0.as_array(), |array| array.element.as_array());
@@ -46,36 +41,6 @@ impl Display for Spelled<'_> {
     }
 }
 
-fn write_scalar(scalar: Scalar, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let name = match scalar.kind {
-        ScalarKind::Bool => return f.write_str("bool"),
-        ScalarKind::Address => return f.write_str("buffer reference"),
-        ScalarKind::Minifloat(Minifloat::Bf16) => "bfloat",
-        ScalarKind::Minifloat(format) => return write!(f, "float{}_t", format.name()),
-        ScalarKind::Float if scalar.bits == 64 => return f.write_str("double"),
-        ScalarKind::Float => "float",
-        ScalarKind::SignedInt => "int",
-        ScalarKind::Int => "uint",
-    };
-    if scalar.bits == 32 { f.write_str(name) } else { write!(f, "{name}{}_t", scalar.bits) }
-}
-
-/// What goes before `vec`, `mat` or `sampler`.
-fn prefix(scalar: Scalar) -> String {
-    match (scalar.kind, scalar.bits) {
-        (ScalarKind::Bool, _) => "b".into(),
-        (ScalarKind::Minifloat(Minifloat::Bf16), _) => "bf16".into(),
-        (ScalarKind::Minifloat(format), _) => format!("f{}", format.name()),
-        (ScalarKind::Float, 32) => String::new(),
-        (ScalarKind::Float, 64) => "d".into(),
-        (ScalarKind::Float, bits) => format!("f{bits}"),
-        (ScalarKind::SignedInt, 32) => "i".into(),
-        (ScalarKind::SignedInt, bits) => format!("i{bits}"),
-        (ScalarKind::Int, 32) => "u".into(),
-        (ScalarKind::Int | ScalarKind::Address, bits) => format!("u{bits}"),
-    }
-}
-
 pub(crate) const DIM_NAMES: [(Dim, &str); 7] = [
     (Dim::Rect, "2DRect"),
     (Dim::D1, "1D"),
@@ -88,7 +53,7 @@ pub(crate) const DIM_NAMES: [(Dim, &str); 7] = [
 
 fn write_image(kind: &str, image: &ImageType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let dim = DIM_NAMES.iter().find(|(dim, _)| *dim == image.dim).map_or("", |(_, name)| name);
-    write!(f, "{}{kind}{dim}", prefix(image.scalar))?;
+    write!(f, "{}{kind}{dim}", image.scalar.glsl_prefix())?;
     let suffixes = [(image.multisampled, "MS"), (image.arrayed, "Array"), (image.depth, "Shadow")];
     suffixes.iter().filter(|(present, _)| *present).try_for_each(|(_, suffix)| f.write_str(suffix))
 }

@@ -46,10 +46,7 @@ impl Machine {
         };
         let (whole, layout) = (self.frame.pointer(inst.args[0], lane), self.frame.layout(inst.args[0]));
         let part = if is_array_of_buffers(func.ty(inst.args[0])) {
-            let entry = index.bits.checked_mul(8).and_then(|offset| whole.address.within(offset));
-            entry
-                .and_then(|entry| self.memory.read(lane, entry, 8))
-                .map(|buffer| Pointer::to(Address(buffer.bits)))
+            self.buffer_in(whole, index.bits)
         } else {
             whole.part(layout, index.bits)
         };
@@ -59,6 +56,12 @@ impl Machine {
             lane,
             part.unwrap_or_default().words().map(|bits| Word { bits, taint }),
         );
+    }
+
+    /// One of an [array of buffers](is_array_of_buffers).
+    pub fn buffer_in(&self, array: Pointer, index: u64) -> Option<Pointer> {
+        let entry = array.address.within(index.checked_mul(8)?)?;
+        self.memory.read(0, entry, 8).map(|buffer| Pointer::to(Address(buffer.bits)))
     }
 
     fn load(&mut self, func: &Function, inst: &InstData, lane: usize) {
@@ -157,6 +160,7 @@ impl Machine {
         let has_failed = op == AtomicOp::CompareExchange && { old.bits } != { operand(1).bits };
         let done = if has_failed { AtomicOp::Load } else { op };
         self.accesses.record(&self.memory, lane, AccessKind::Atomic(done, order), address, size);
+        self.accesses.record_result(new.bits);
         self.memory.write(lane, address, size, new);
         inst.results.iter().for_each(|&result| self.frame.set(result, lane, [old]));
     }
@@ -196,7 +200,7 @@ impl Machine {
 }
 
 /// A pointer to one holds the address of a table of the buffers' addresses.
-fn is_array_of_buffers(pointer: &Type) -> bool {
+pub fn is_array_of_buffers(pointer: &Type) -> bool {
     let element =
         pointer.as_pointer().filter(|to| to.space.has_layout()).and_then(|to| to.pointee.as_array());
     element.is_some_and(|array| array.stride.is_none() && array.element.as_struct().is_some())

@@ -187,7 +187,7 @@ impl Machine {
                 self.pass(&data.args, &func[target].regions[next].params, lanes);
                 self.workgroup.subgroup_mut().stack[depth].entering[next] |= active;
             }
-            (Op::Return, _) if depth > 0 => {
+            (Op::Return, _) if depth > 0 || self.is_probe => {
                 for &lane in lanes {
                     self.gather(&data.args, lane);
                     self.frame.at_mut(self.frame.result, lane).copy_from_slice(&self.scratch);
@@ -221,6 +221,9 @@ impl Machine {
             let Some(closed) = subgroup.stack.pop() else { return };
             if closed.leaving != 0 {
                 subgroup.active = closed.leaving;
+                if subgroup.stack.is_empty() {
+                    return;
+                }
                 if closed.construct.is_none() {
                     self.receive_result(closed.function);
                 }

@@ -151,6 +151,11 @@ impl Machine {
         statement.filter(|_| open.would_begin(statement))
     }
 
+    /// The statement that an instruction is a part of.
+    pub fn statement_of(&self, at: Location<'_>) -> Option<Loc> {
+        self.program.steps[self.program.module.functions.get_index_of(&at.function.name)?][at.inst].statement
+    }
+
     /// During [`Observer::access`](crate::Observer::access), the instruction that made the access.
     pub fn accessor(&self) -> Location<'_> {
         Location {

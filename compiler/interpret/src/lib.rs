@@ -10,6 +10,7 @@
 mod access;
 mod check;
 mod compute;
+mod expect;
 mod fault;
 mod flow;
 mod frame;
@@ -20,6 +21,7 @@ mod memory;
 mod naming;
 mod observe;
 mod printf;
+mod probe;
 mod program;
 mod schedule;
 mod stage;
@@ -34,12 +36,14 @@ use lanescope_ir::{EntryPoint, Module};
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::Diagnostic;
 
+pub use access::is_array_of_buffers;
 pub use check::{Checker, ModelOptions, check};
 pub use fault::{Fault, Faults};
 pub use inspect::{Component, LaneState, Location};
 pub use machine::{Machine, Status};
 pub use memory::{Address, Memory, Origin, Owner, Pointer};
-pub use observe::{AccessKind, Control, MemoryAccess, Observer, Printer, Watch};
+pub use observe::{AccessKind, Both, Control, MemoryAccess, Observer, Printer, Watch};
+pub use probe::{Probe, Probed};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outcome {

@@ -51,6 +51,8 @@ pub struct Machine {
 
     /// It looks for all the faults that one lane can have by itself, and they are errors.
     pub(crate) is_checked: bool,
+    /// It runs one subgroup's call for a [`Probe`](crate::Probe), and nothing after that.
+    pub(crate) is_probe: bool,
     pub(crate) causes: Causes,
     pub(crate) faults: Faults,
     /// What each lane has printed since the last barrier.
@@ -112,6 +114,7 @@ impl Machine {
             time: 0,
             end: None,
             is_checked,
+            is_probe: false,
             causes: Causes::default(),
             faults: Faults::default(),
             printed: BTreeMap::new(),
@@ -120,18 +123,20 @@ impl Machine {
             lanes_are_of: (0, 0),
             accesses: AccessLog::default(),
         };
-        machine.frames = program
-            .module
-            .functions
-            .values()
-            .map(|func| machine.new_frame(func))
-            .collect::<Result<_, _>>()?;
-        machine.frame = std::mem::take(&mut machine.frames[program.main]);
+        machine.make_frames()?;
         for (&param, words) in main.body.params.iter().zip(machine.arguments(main)?) {
             (0..machine.grid.lanes).for_each(|lane| machine.frame.set(param, lane, words.iter().copied()));
         }
         machine.start_workgroup([0; 3]);
         Ok(machine)
+    }
+
+    pub(crate) fn make_frames(&mut self) -> Result<(), Stop> {
+        let program = self.program.clone();
+        let frames = program.module.functions.values().map(|func| self.new_frame(func));
+        self.frames = frames.collect::<Result<_, _>>()?;
+        (self.frame, self.function) = (std::mem::take(&mut self.frames[program.main]), program.main);
+        Ok(())
     }
 
     /// Steps until the run ends or the observer pauses it.
@@ -216,7 +221,9 @@ impl Machine {
                 self.workgroup.subgroup_mut().advance(length);
             }
         }
-        self.schedule(observer)?;
+        if !self.is_probe {
+            self.schedule(observer)?;
+        }
         Ok(control)
     }
 

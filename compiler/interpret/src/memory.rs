@@ -196,6 +196,16 @@ impl Memory {
         own.map(|(one, _)| one.bytes.len() + one.is_unwritten.as_ref().map_or(0, |flags| flags.len())).sum()
     }
 
+    /// Shares the contents of each allocation of a memory that this one began as a copy of.
+    pub(crate) fn borrow_all_of(&mut self, other: &Memory) {
+        self.0[..other.0.len()].clone_from_slice(&other.0);
+    }
+
+    /// Empties those allocations, so that the other's next write need not copy one.
+    pub(crate) fn release_all_of(&mut self, other: &Memory) {
+        self.0[..other.0.len()].fill(Allocation::default());
+    }
+
     pub(crate) fn allocations(&self) -> impl Iterator<Item = (&Origin, &[u8])> {
         self.0.iter().map(|allocation| (&allocation.origin, &allocation.bytes[..]))
     }
@@ -225,10 +235,24 @@ impl Memory {
         rest.fill(0);
     }
 
+    /// Whether nothing has written any of the bytes, in a checked run.
+    pub fn is_unwritten(&self, lane: usize, address: Address, size: usize) -> bool {
+        let flags = |it: &Allocation| {
+            Some(!it.is_unwritten.as_ref()?[it.range(lane, address, size)?].contains(&false))
+        };
+        self.0.get(address.allocation()).and_then(flags).unwrap_or(false)
+    }
+
     /// `None` if any of the bytes is out of range.
     pub fn bytes(&self, lane: usize, address: Address, size: usize) -> Option<&[u8]> {
         let allocation = self.0.get(address.allocation())?;
         Some(&allocation.bytes[allocation.range(lane, address, size)?])
+    }
+
+    /// Up to 16, or zero out of range.
+    pub(crate) fn low_bytes(&self, lane: usize, address: Address, size: usize) -> u128 {
+        let bytes = self.bytes(lane, address, size.min(16)).unwrap_or_default();
+        bytes.iter().rev().fold(0, |all, &byte| all << 8 | u128::from(byte))
     }
 
     pub(crate) fn bytes_mut(&mut self, lane: usize, address: Address, size: usize) -> Option<&mut [u8]> {

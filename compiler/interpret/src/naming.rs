@@ -19,13 +19,7 @@ pub(crate) struct Overrun {
 
 impl Machine {
     /// What the running instruction accesses in one lane, with backticks around source text.
-    pub(crate) fn name_of_access(
-        &self,
-        func: &Function,
-        inst: &InstData,
-        lane: usize,
-        at: Address,
-    ) -> String {
+    pub fn name_of_access(&self, func: &Function, inst: &InstData, lane: usize, at: Address) -> String {
         let texel = match func.derefs(inst.args[0]).find(|step| step.op == Op::DerefTexel) {
             _ if inst.op.class() == OpClass::Image => Some(inst),
             found => found,
@@ -132,7 +126,13 @@ impl Machine {
             &Origin::LocalArgument(index) => argument(index),
             Origin::Global(name) => format!("`{}`", public_name(name)),
             Origin::Variable { function, pointer } => {
-                match &self.program.module.functions[function][*pointer].name {
+                match self
+                    .program
+                    .module
+                    .functions
+                    .get(function)
+                    .and_then(|func| func[*pointer].name.as_ref())
+                {
                     Some(name) => format!("`{name}`"),
                     None => "a local variable".into(),
                 }

@@ -91,7 +91,9 @@ impl Observer for Printer<'_> {
 }
 
 /// Tells both of each event, so one may hear of more than it [watches](Observer::watch).
-impl<A: Observer, B: Observer> Observer for (A, B) {
+pub struct Both<'a>(pub &'a mut dyn Observer, pub &'a mut dyn Observer);
+
+impl Observer for Both<'_> {
     fn statement(&mut self, machine: &Machine) -> Control {
         self.0.statement(machine).or(self.1.statement(machine))
     }
@@ -151,8 +153,10 @@ pub struct MemoryAccess {
     pub size: usize,
     /// Otherwise a read gave zero, or a write was dropped.
     pub is_in_range: bool,
-    /// The lowest eight bytes that were there before.
-    pub before: u64,
+    /// The lowest bytes that were there before.
+    pub before: u128,
+    /// What an atomic left there.
+    pub after_atomic: Option<u64>,
 }
 
 /// The accesses of the running instruction, if anyone asked for them.
@@ -177,9 +181,22 @@ impl AccessLog {
     ) {
         if self.is_enabled && size > 0 {
             let is_in_range = memory.bytes(lane, address, size).is_some();
-            let before = memory.read(lane, address, size.min(8)).unwrap_or_default().bits;
-            self.entries.push(MemoryAccess { lane, kind, address, size, is_in_range, before });
+            let before = memory.low_bytes(lane, address, size);
+            self.entries.push(MemoryAccess {
+                lane,
+                kind,
+                address,
+                size,
+                is_in_range,
+                before,
+                after_atomic: None,
+            });
         }
+    }
+
+    /// Completes the last access, which is an atomic's.
+    pub(crate) fn record_result(&mut self, bits: u64) {
+        self.entries.last_mut().into_iter().for_each(|access| access.after_atomic = Some(bits));
     }
 }
 

@@ -1,6 +1,6 @@
-//! `debugPrintfEXT`, the one opaque instruction of a shader that the interpreter runs.
+//! The opaque instructions that the interpreter runs: `debugPrintfEXT`, and the way to the others.
 
-use lanescope_ir::{Function, InstData, Opaque, OpaqueOperand, Scalar};
+use lanescope_ir::{Expectation, Function, InstData, Opaque, OpaqueOperand, Scalar};
 use lanescope_resources::Stop;
 use lanescope_resources::printf::{Argument, expand, steps_to_hold};
 
@@ -15,6 +15,10 @@ impl Machine {
         opaque: &Opaque,
         lanes: &[usize],
     ) -> Result<(), Stop> {
+        if let Some(expectation) = Expectation::of(opaque).filter(|_| !inst.args.is_empty()) {
+            lanes.iter().for_each(|&lane| self.expect((func, inst), opaque, expectation, lane));
+            return Ok(());
+        }
         let format = match (opaque.set.as_deref(), opaque.operands.first()) {
             (Some("NonSemantic.DebugPrintf"), Some(OpaqueOperand::String(format))) => format,
             (Some("OpenCL.std"), Some(OpaqueOperand::String(format))) => {

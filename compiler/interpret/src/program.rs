@@ -57,7 +57,8 @@ impl Program {
                 .insts
                 .iter()
                 .map(|(inst, data)| Step {
-                    statement: statement_of(&func, data.loc),
+                    statement: statement_of(&func, data.loc)
+                        .filter(|&own| !closes_own_statement(&func, data, own)),
                     length: 1,
                     origin: written[expansions.origin(inst)].op,
                     reach: Reach::of(&func, data),
@@ -89,4 +90,9 @@ fn statement_of(func: &Function, loc: Loc) -> Option<Loc> {
     let is_listed = !func.debug.statements.is_empty() && loc.inlined_at.is_none();
     let span = if is_listed { func.debug.statement_at(loc.span)? } else { loc.span };
     (!span.is_none()).then_some(Loc { span, ..loc })
+}
+
+/// The jump at the end of an arm has the place of its `if`, and does not begin that again.
+fn closes_own_statement(func: &Function, inst: &InstData, own: Loc) -> bool {
+    inst.imm.target().is_some_and(|construct| statement_of(func, func[construct].loc) == Some(own))
 }

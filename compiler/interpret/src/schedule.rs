@@ -55,6 +55,15 @@ impl Workgroup {
         &mut self.subgroups[self.current]
     }
 
+    /// Becomes a workgroup like another, in which only some lanes of one subgroup run, from a function's start.
+    pub(crate) fn stand_in_for(&mut self, other: &Workgroup, lanes: &[usize], width: usize, function: usize) {
+        let index = lanes[0] / width;
+        (self.id, self.helpers, self.current, self.steps) = (other.id, other.helpers, index, 0);
+        self.exits.clear();
+        let mask = lanes.iter().fold(0, |mask, lane| mask | 1 << (lane % width));
+        self.subgroups[index].start(index * width, mask, function);
+    }
+
     /// Notes that the active lanes leave the entry point here.
     pub(crate) fn record_exit(&mut self) {
         self.exits.push((progress(self.subgroup()), self.subgroup().active.count_ones() as usize));

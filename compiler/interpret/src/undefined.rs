@@ -116,6 +116,7 @@ fn effect(user: &InstData) -> &'static str {
     match user.op {
         Op::If | Op::Switch => "decides a branch",
         Op::LoadDeref => "decides an address",
+        Op::Opaque => "is printed or tested",
         _ => "is used in a result",
     }
 }

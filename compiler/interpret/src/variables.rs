@@ -67,6 +67,11 @@ impl Variables {
         }
         variables
     }
+
+    /// Leaves the variables that it has so far out of each later reset.
+    pub(crate) fn forget_transient(&mut self) {
+        self.transient.clear();
+    }
 }
 
 impl Machine {

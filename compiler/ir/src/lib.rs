@@ -11,6 +11,7 @@ mod debug;
 mod decoration;
 mod eval;
 mod expand;
+mod expectation;
 mod function;
 mod hint;
 mod immediate;
@@ -20,6 +21,7 @@ mod minifloat;
 mod module;
 mod op;
 mod rewrite;
+mod spelling;
 mod stage;
 pub mod text;
 mod types;
@@ -34,6 +36,7 @@ pub use decoration::Decorations;
 pub use eval::{Number, evaluate, evaluate_with};
 pub use expand::sample::{Filter, Wrap};
 pub use expand::{Expansions, Hardware};
+pub use expectation::Expectation;
 pub use function::{
     Attributes, CallSite, CallSiteId, Function, Global, InstData, InstFlags, Loc, Region, Value, ValueData,
     ValueDef, Values,
@@ -44,6 +47,7 @@ pub use minifloat::Minifloat;
 pub use module::{EntryPoint, Mode, Module};
 pub use op::{Op, OpClass, Traits};
 pub use rewrite::Rewrite;
+pub use spelling::NumericName;
 pub use stage::{DescriptorIndexing, Stage, TargetEnv, describes_lane, is_lane_mask};
 pub use types::{
     ArrayType, Dim, ImageType, Length, Member, OpaqueType, PointerType, Scalar, ScalarKind, Space,

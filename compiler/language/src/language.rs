@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lanescope_ir::interface::StageInterface;
-use lanescope_ir::{Constant, DescriptorIndexing, Function, Module, Name, Stage, TargetEnv};
+use lanescope_ir::{Constant, DescriptorIndexing, Function, Global, Module, Name, Stage, TargetEnv, Type};
 use lanescope_source::{Db, Diagnostic, File, Location, Position, Span};
 
 use crate::editor::{Editor, NoEditor};
@@ -38,6 +38,17 @@ pub trait Language {
     /// Loads each file that a query could ask [`Db::loaded_file`] for. The driver calls this outside any query,
     /// before the first question and again after each change.
     fn load_files(&self, _db: &dyn Db, _load: LoadFile<'_>) {}
+
+    /// As [`module`](Self::module), with a function that is no entry point made the only one, so that it can be run
+    /// alone. There is none unless the function takes and gives nothing.
+    fn module_for_function(&self, _db: &dyn Db, _symbol: &str) -> Option<Result<Module, Vec<Diagnostic>>> {
+        None
+    }
+
+    /// A global's type in the source, where that is not its type in memory.
+    fn declared_type(&self, _db: &dyn Db, _global: &Global) -> Option<Type> {
+        None
+    }
 
     fn preprocessor(&self) -> Option<&dyn Preprocessor> {
         None

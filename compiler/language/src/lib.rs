@@ -9,4 +9,4 @@ pub mod rename;
 mod unit;
 
 pub use language::{EntryInfo, FunctionInfo, Language, LoadFile, PreprocessedText, Preprocessor};
-pub use unit::{Slots, Unit, UnitOptions};
+pub use unit::{Slots, TEST_MACRO, Unit, UnitOptions};

@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use lanescope_ir::{Name, Stage, TargetEnv};
 use lanescope_source::File;
 
+/// Defined while a unit is compiled for its tests.
+pub const TEST_MACRO: &str = "LANESCOPE_TEST";
+
 /// The locations and bindings that a stage is given, by the names of its globals.
 pub type Slots = Vec<(Name, u32)>;
 

@@ -3,7 +3,9 @@
 use std::ops::ControlFlow;
 
 use lanescope_ir::layout::{Kind, Layout, Layouts, MatrixLayout, little_endian};
-use lanescope_ir::{Constant, Scalar, Type};
+use lanescope_ir::{Scalar, ScalarKind, Type};
+
+use crate::show::show_number;
 
 /// The first scalar, vector or matrix that two buffers disagree on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,15 +65,10 @@ impl Leaf<'_> {
 }
 
 fn show_scalar(scalar: Scalar, bits: u64) -> String {
-    if scalar.is_signed() {
-        return scalar.sign_extend(bits).to_string();
+    match scalar.kind {
+        ScalarKind::Float | ScalarKind::SignedInt => show_number(scalar, bits),
+        _ => bits.to_string(),
     }
-    if !scalar.is_float() {
-        return bits.to_string();
-    }
-    // The text form has the fewest digits that give the bits, within the type's name for other widths.
-    let text = Constant::splat(&Type::Scalar(scalar), bits).to_string();
-    text.split(['(', ')']).nth(1).unwrap_or(&text).to_owned()
 }
 
 type Visitor<'a, T> = &'a mut dyn FnMut(Leaf<'_>) -> ControlFlow<T>;

@@ -7,6 +7,7 @@ mod contents;
 mod dispatch;
 mod image;
 pub mod printf;
+mod show;
 mod stream;
 mod texel;
 
@@ -19,6 +20,7 @@ pub use contents::{Difference, first_difference, print_block};
 pub use dispatch::{Dispatch, Stop};
 pub use image::{Image, Sampler};
 pub use lanescope_ir::{Filter, Wrap};
+pub use show::{BRIEF, show_value};
 pub use stream::{Streams, counts_rows_upwards, stream_name, streamed_globals};
 pub use texel::{Encoding, Texel, TexelFormat};
 

@@ -1,12 +1,12 @@
 //! A run that is set up for someone to watch, with the one invocation that they want to see.
 
 use lanescope_driver::{Error, Options, Purpose, Report, Shader, optimised_module};
-use lanescope_interpret::{Checker, Machine, ModelOptions};
+use lanescope_interpret::{Checker, Machine, ModelOptions, check};
 use lanescope_ir::{Module, Space, Stage, Traits};
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::{Db, Diagnostic};
 
-use crate::{Program, Workers, model_of, native_code, stop_to_error};
+use crate::{Program, Workers, conclude, model_of, native_code, resolve_fault, stop_to_error};
 
 /// The shader is as it was written, and its machines are [checked](Machine::checked).
 #[derive(Clone)]
@@ -99,7 +99,7 @@ impl Launch<'_> {
     /// There is none if native code cannot, and the interpreter has to.
     pub fn machine_at_focus(&self, workers: &Workers) -> Option<Machine> {
         let (earlier, mut machine) = (self.workgroups_before(self.workgroup), self.machine());
-        if earlier > 0 && writes_memory(self.module) {
+        if earlier > 0 && self.writes_memory() {
             let module = optimised_module(self.db, self.shader, &self.options, Purpose::Native).ok()?;
             let (code, mut resources) = (native_code(module, self.dispatch).ok()??, self.resources.clone());
             code.run_first(earlier, self.dispatch, &mut resources, workers, &mut |_| {}).ok()?;
@@ -110,9 +110,16 @@ impl Launch<'_> {
         Some(machine)
     }
 
+    /// Runs the whole dispatch as [`Engine::Checked`](crate::Engine::Checked) does.
+    pub fn check(&self, print: &mut dyn FnMut(&str)) -> Result<Vec<Report>, Error> {
+        let (entry, mut resources) = (&self.module.entry_points[0], self.resources.clone());
+        let outcome = check((self.module, entry), self.model, self.dispatch, &mut resources, print);
+        conclude(self.db, self.shader, &self.options, outcome)
+    }
+
     /// Makes a fault ready for a person, unless they have allowed its code.
     pub fn report(&self, fault: Diagnostic) -> Option<Report> {
-        let mut reports = vec![self.shader.resolve(self.db, fault)];
+        let mut reports = vec![resolve_fault(self.db, self.shader, fault)];
         self.options.levels.drop_allowed_faults(self.db, &mut reports);
         self.options.levels.apply(self.db, &mut reports);
         reports.pop()
@@ -121,20 +128,22 @@ impl Launch<'_> {
     pub fn error(&self, stop: Stop) -> Error {
         stop_to_error(self.db, self.shader, stop)
     }
-}
 
-/// Whether one workgroup can leave something for another.
-fn writes_memory(module: &Module) -> bool {
-    module.functions.values().any(|func| {
-        func.walk().map(|inst| &func[inst]).filter(|inst| inst.traits().contains(Traits::WRITES)).any(
-            |inst| {
-                let Some(&first) = inst.args.first().filter(|_| inst.imm.functions().next().is_none()) else {
-                    return false;
-                };
-                let is_own =
-                    |space| matches!(space, Space::Function | Space::Private | Space::Output | Space::Shared);
-                func.ty(first).as_pointer().map_or(func.ty(first).is_handle(), |to| !is_own(to.space))
-            },
-        )
-    })
+    /// Whether one workgroup can leave something for another.
+    pub fn writes_memory(&self) -> bool {
+        self.module.functions.values().any(|func| {
+            func.walk().map(|inst| &func[inst]).filter(|inst| inst.traits().contains(Traits::WRITES)).any(
+                |inst| {
+                    let Some(&first) = inst.args.first().filter(|_| inst.imm.functions().next().is_none())
+                    else {
+                        return false;
+                    };
+                    let is_own = |space| {
+                        matches!(space, Space::Function | Space::Private | Space::Output | Space::Shared)
+                    };
+                    func.ty(first).as_pointer().map_or(func.ty(first).is_handle(), |to| !is_own(to.space))
+                },
+            )
+        })
+    }
 }

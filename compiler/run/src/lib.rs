@@ -160,15 +160,20 @@ impl<'db> Program<'db> {
         print: &mut dyn FnMut(&str),
     ) -> Result<Vec<Report>, Error> {
         let (dispatch, entry) = (self.fitted(dispatch), &self.module.entry_points[0]);
-        self.conclude(match &self.code {
-            Some(code) => {
-                Outcome { warnings: Vec::new(), result: code.run(dispatch, resources, workers, print) }
-            }
-            None if self.is_checked => {
-                check((self.module, entry), model_of(self.module), dispatch, resources, print)
-            }
-            None => interpret(self.module, entry, dispatch, resources, print),
-        })
+        conclude(
+            self.db,
+            self.shader,
+            &self.options,
+            match &self.code {
+                Some(code) => {
+                    Outcome { warnings: Vec::new(), result: code.run(dispatch, resources, workers, print) }
+                }
+                None if self.is_checked => {
+                    check((self.module, entry), model_of(self.module), dispatch, resources, print)
+                }
+                None => interpret(self.module, entry, dispatch, resources, print),
+            },
+        )
     }
 
     /// Runs a fragment shader for each pixel of a rectangle, whose size is the dispatch's first two groups.
@@ -217,18 +222,6 @@ impl<'db> Program<'db> {
         let is_cube =
             || self.declared(binding).and_then(Type::as_image).is_some_and(|it| it.dim == Dim::Cube);
         if self.is_y_up() && !is_cube() { Cow::Owned(images::upside_down(&image)) } else { image }
-    }
-
-    fn conclude(&self, outcome: Outcome) -> Result<Vec<Report>, Error> {
-        let mut reports: Vec<_> =
-            outcome.warnings.into_iter().map(|it| self.shader.resolve(self.db, it)).collect();
-        self.options.levels.drop_allowed_faults(self.db, &mut reports);
-        match outcome.result.map_err(|stop| stop_to_error(self.db, self.shader, stop)) {
-            Ok(()) => {}
-            Err(Error::Input(fault)) => reports.extend(fault),
-            Err(usage) => return Err(usage),
-        }
-        self.options.judge(self.db, reports)
     }
 
     fn declared(&self, binding: Binding) -> Option<&Type> {
@@ -308,13 +301,36 @@ fn model_of(module: &Module) -> ModelOptions {
     ModelOptions { is_workgroup_coherent: matches!(module.source, Some((HLSL | Slang | WGSL, _))) }
 }
 
+/// The warnings of a run, or else its errors.
+fn conclude(db: &dyn Db, shader: Shader, options: &Options, outcome: Outcome) -> Result<Vec<Report>, Error> {
+    let mut reports: Vec<_> = outcome.warnings.into_iter().map(|it| resolve_fault(db, shader, it)).collect();
+    options.levels.drop_allowed_faults(db, &mut reports);
+    match outcome.result.map_err(|stop| stop_to_error(db, shader, stop)) {
+        Ok(()) => {}
+        Err(Error::Input(fault)) => reports.extend(fault),
+        Err(usage) => return Err(usage),
+    }
+    options.judge(db, reports)
+}
+
+/// A fault of a run is about the source. So in a compiled module it is shown there, if the module says where that is.
+fn resolve_fault(db: &dyn Db, shader: Shader, fault: Diagnostic) -> Report {
+    let original = shader
+        .locate(db, fault.at)
+        .filter(|at| shader.preprocessor().is_none() && at.file != shader.root(db));
+    match original {
+        Some(at) => fault.map(|span| shader.locate(db, span).unwrap_or(at)),
+        None => shader.resolve(db, fault),
+    }
+}
+
 fn stop_to_error(db: &dyn Db, shader: Shader, stop: Stop) -> Error {
     let fault = match stop {
         Stop::Unbound(message) => return Error::Usage(message),
         Stop::Fault(fault) => fault,
         Stop::OutOfSteps(fault) => fault.with_note("if it does end, raise the limit with `--max-steps`"),
     };
-    Error::Input(vec![shader.resolve(db, fault)])
+    Error::Input(vec![resolve_fault(db, shader, fault)])
 }
 
 /// OpenGL numbers each kind of resource apart, and a run has one buffer and one image for each binding.

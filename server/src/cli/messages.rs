@@ -66,7 +66,8 @@ impl Messages {
             prints_json_after_results: false,
         };
         let (Ok(()) | Err(Stopped)) = command(&mut messages);
-        let is_wanted = messages.prints_json_after_results || messages.status == Status::BadInput;
+        let has_errors = messages.status == Status::BadInput && !messages.json.is_empty();
+        let is_wanted = messages.prints_json_after_results || has_errors;
         if format == Format::Json && (is_wanted || !messages.has_printed_a_result) {
             let all = serde_json::Value::Array(std::mem::take(&mut messages.json));
             messages.print(&format!("{all}\n"));
@@ -115,6 +116,11 @@ impl Messages {
         self.without_place(Status::BadInput, message)
     }
 
+    /// Makes the exit status say that something failed, which a result has told of.
+    pub(super) fn fail(&mut self) {
+        self.status = self.status.max(Status::BadInput);
+    }
+
     /// Prints a remark that does not bear on the exit status.
     pub(super) fn note(&self, message: &str) {
         print_title(Level::NOTE, message);
@@ -157,11 +163,7 @@ impl Messages {
         if report.is_error() {
             self.status = self.status.max(Status::BadInput);
         }
-        let place = |at| {
-            let position =
-                shader.map_or_else(|| Position::physical(db, at), |shader| shader.position(db, at));
-            Position { path: self.shown(&position.path), ..position }
-        };
+        let place = |at| self.position(db, shader, at);
         let Position { path, line, column } = place(report.at);
         let short = format!(
             "{}:{line}:{column}: {}: {}",
@@ -173,11 +175,20 @@ impl Messages {
             return;
         }
         match self.format {
+            Format::Json => {
+                let object = to_json(&report, &place);
+                self.json.push(object)
+            }
             Format::Short => _ = writeln!(std::io::stderr(), "{short}"),
             Format::Human => _ = writeln!(anstream::stderr(), "{}\n", excerpt(db, &report, &place)),
-            Format::Json => self.json.push(to_json(&report, &place)),
         }
         self.printed.insert(short);
+    }
+
+    /// A place as it is shown.
+    pub(super) fn position(&self, db: &Database, shader: Option<Shader>, at: Location) -> Position {
+        let position = shader.map_or_else(|| Position::physical(db, at), |shader| shader.position(db, at));
+        Position { path: self.shown(&position.path), ..position }
     }
 
     /// A path as the user gave it, or else relative to this folder if it is below.
@@ -196,7 +207,19 @@ fn print_title(level: Level<'_>, message: &str) {
     _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&[group]));
 }
 
-fn to_json(report: &Report, place: &impl Fn(Location) -> Position) -> serde_json::Value {
+/// As the short format, with a line for each label and note.
+pub(crate) fn as_plain_text(report: &Report, place: &impl Fn(Location) -> Position) -> String {
+    let located = |at, message: &str| {
+        let Position { path, line, column } = place(at);
+        format!("{}:{line}:{column}: {message}\n", path.display())
+    };
+    let title = located(report.at, &format!("{}: {}", severity_name(report.severity), report.message));
+    let labels = report.labels.iter().map(|label| located(label.at, &label.message));
+    let details = labels.chain(report.notes.iter().map(|note| format!("note: {note}\n")));
+    details.fold(title, |text, line| text + "  " + &line)
+}
+
+pub(crate) fn to_json(report: &Report, place: &impl Fn(Location) -> Position) -> serde_json::Value {
     let located = |at: Location, message: &str| {
         let (start, end) = (place(at), place(Location { start: at.end, ..at }));
         json!({

@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod eval;
 mod fmt;
 mod init;
 mod messages;
@@ -10,6 +11,7 @@ mod run;
 mod show;
 mod stats;
 mod targets;
+mod test;
 mod watch;
 
 use std::ffi::OsString;
@@ -17,6 +19,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use messages::{Format, Messages};
+pub(crate) use messages::{as_plain_text, to_json};
+pub(crate) use run::Arguments as RunArguments;
 
 /// A shader compiler that lives in the editor.
 #[derive(Parser)]
@@ -41,6 +45,10 @@ enum Command {
     Targets(targets::Arguments),
     /// Execute a shader, a kernel or an Amber script
     Run(Box<run::Arguments>),
+    /// Print the value of a GLSL expression, which may call a file's functions
+    Eval(eval::Arguments),
+    /// Run shaders' tests and Amber scripts
+    Test(test::Arguments),
     /// Build, and then rebuild what each change affects
     Watch(build::Arguments),
     /// Format GLSL
@@ -55,6 +63,8 @@ enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Serve the Debug Adapter Protocol on standard input and output
+    Dap,
 }
 
 /// The failure has been reported to [`Messages`], which knows the exit status.
@@ -84,6 +94,12 @@ pub(crate) fn run() -> ExitCode {
         Command::Run(arguments) => {
             Messages::during(arguments.options.message_format, |messages| run::run(*arguments, messages))
         }
+        Command::Eval(arguments) => {
+            Messages::during(arguments.options.message_format, |messages| eval::run(&arguments, messages))
+        }
+        Command::Test(arguments) => {
+            Messages::during(arguments.options.message_format, |messages| test::run(&arguments, messages))
+        }
         Command::Watch(arguments) => {
             Messages::during(arguments.options.message_format, |messages| watch::run(&arguments, messages))
         }
@@ -96,6 +112,7 @@ pub(crate) fn run() -> ExitCode {
             Ok(())
         }),
         Command::Lsp { .. } => crate::lsp::serve(),
+        Command::Dap => crate::dap::serve(),
     }
 }
 

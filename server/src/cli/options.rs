@@ -1,12 +1,12 @@
 //! The options that every compiling command takes, and the shaders that its paths stand for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lanescope_driver::disk::canonical_path;
 use lanescope_driver::project::{self, Project, Variant};
-use lanescope_driver::{Database, Levels, Options, Stage, Target, TargetEnv, UnitOptions, Warnings};
+use lanescope_driver::{Database, Error, Levels, Options, Stage, Target, TargetEnv, UnitOptions, Warnings};
 
 use super::Stopped;
 use super::messages::{Format, Messages};
@@ -138,6 +138,13 @@ impl CompileOptions {
             own_profiles: variant.options.own_profiles.clone(),
             levels: variant.options.levels.under(&Levels::new(&self.allow, &self.deny)),
         }
+    }
+
+    /// These options over those of a file's first variant, or of the one that is named. `path` is canonical.
+    pub(super) fn for_file(&self, db: &Database, path: &Path) -> Result<Options, Error> {
+        let project = Project::of_shader(db, path).map_err(|report| Error::Input(vec![report]))?;
+        let variants = project::variants(project, path, self.variant.as_deref()).map_err(Error::Usage)?;
+        Ok(self.over(&variants[0], Target::Spirv))
     }
 
     /// The shaders that paths stand for. A folder stands for every shader under it.

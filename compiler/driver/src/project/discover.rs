@@ -103,7 +103,12 @@ pub fn glsl_under(folder: &Path) -> Vec<PathBuf> {
     let may_be_glsl = |path: &PathBuf| {
         may_be_c(path) || has_glsl_suffix(path) || names_a_stage(path) && is_glsl(path, None)
     };
-    files(&mut WalkBuilder::new(folder)).filter(may_be_glsl).collect()
+    files_under(folder).filter(may_be_glsl).collect()
+}
+
+/// Apart from what git ignores, in order.
+pub fn files_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    files(&mut WalkBuilder::new(folder))
 }
 
 /// Every file under a folder that may be the root of a GLSL shader. Links are followed, and what git

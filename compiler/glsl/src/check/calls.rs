@@ -11,6 +11,7 @@ use super::built_in_calls::{
 };
 use super::constructors::check_constructor;
 use super::context::Context;
+use super::expectations::{expectation_call, expectation_named};
 use super::expressions::{check_expression, coerce};
 use super::fold::integer_value;
 use super::functions::same_types;
@@ -59,6 +60,9 @@ pub(super) fn call_expression(
         }
         Syntax::Name(name) if name == "nonuniformEXT" => return non_uniform_call(cx, args, span),
         Syntax::Name(name) if name == "debugPrintfEXT" => return printf_call(cx, args, span),
+        Syntax::Name(name) if let Some(expectation) = expectation_named(cx, name) => {
+            return expectation_call(cx, expectation, args, span);
+        }
         Syntax::Name(name) if name == "ftransform" && args.is_empty() && cx.scopes.lookup(name).is_none() => {
             return fixed_transform(cx, span);
         }

@@ -15,6 +15,7 @@ mod built_in_calls;
 mod calls;
 mod constructors;
 mod context;
+mod expectations;
 mod expressions;
 mod fold;
 mod functions;
@@ -47,11 +48,11 @@ mod variables;
 use std::sync::Arc;
 
 use lanescope_ir::{Capability, Name};
-use lanescope_source::{Db, Diagnostic, Span};
+use lanescope_source::{Code, Db, Diagnostic, Span};
 
-use crate::hir::{Body, GlobalPart, Signature};
+use crate::hir::{Body, Expr, GlobalPart, Signature, Variable};
 use crate::item::Item;
-use crate::syntax::ast::DeclarationKind;
+use crate::syntax::ast::{self, DeclarationKind};
 use crate::syntax::keywords::Words;
 use crate::syntax::{parse_body, parse_header};
 pub(crate) use built_in_calls::DECODER;
@@ -62,7 +63,7 @@ use layout::Setting;
 use packing::Room;
 pub(crate) use qualifiers::decorations;
 pub(crate) use subroutines::Subroutine;
-use symbols::{Key, Symbol, declared_keys, visible_to_query};
+use symbols::{Key, LookUp, Symbol, declared_anywhere, declared_keys, visible_to_query};
 use variables::check_declaration;
 
 /// What checking an item's header or its body gives.
@@ -174,4 +175,29 @@ pub(crate) fn check_body<'db>(db: &'db dyn Db, item: Item<'db>) -> Checked {
     }
     checked.symbols.clear();
     checked
+}
+
+/// An expression that stands after all of the unit, of which `last` is the last item, and sees these variables too.
+/// The body has their locals.
+pub(crate) fn check_detached<'db>(
+    db: &'db dyn Db,
+    last: Item<'db>,
+    body: Body,
+    variables: Vec<Variable>,
+    expression: &ast::Expr,
+) -> Result<(Expr, Body), Diagnostic> {
+    let look_up: LookUp<'db> = |db, item, key| declared_anywhere(db, item.unit(db), key.clone());
+    let mut cx = Context::new(db, last, look_up, Recorder::default());
+    cx.function.body = body;
+    let value = cx.scoped(|cx| {
+        variables.into_iter().for_each(|it| cx.insert(&it.name.clone(), Symbol::Variable(it.into())));
+        expressions::check_expression(cx, expression)
+    });
+    let checked = cx.finish(Vec::new());
+    let broken =
+        || Diagnostic::error(Code::Undeclared, Span::NONE, "this needs a declaration that has an error");
+    match (value, checked.diagnostics.into_iter().find(Diagnostic::is_error)) {
+        (Some(value), None) => Ok((value, checked.body)),
+        (_, error) => Err(error.unwrap_or_else(broken)),
+    }
 }

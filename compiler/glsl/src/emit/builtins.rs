@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use lanescope_ir::{
-    AtomicOp, Builder, BuiltIn, Capability, Constant, ImageOperands, Imm, MemoryOrder, MemorySemantics, Name,
-    Op, Opaque, OpaqueOperand, Scalar, Scope, Traits, Type, Value, Values,
+    AtomicOp, Builder, BuiltIn, Capability, Constant, Expectation, ImageOperands, Imm, MemoryOrder,
+    MemorySemantics, Name, Op, Opaque, OpaqueOperand, Scalar, Scope, Traits, Type, Value, Values,
 };
 use rspirv::spirv::Op as Spv;
 
@@ -36,6 +36,7 @@ pub(crate) enum Lowering {
     Image(ImageAccess),
     /// `debugPrintfEXT`, with its format.
     Printf(Name),
+    Expect(Expectation),
     Expand(Expansion),
     Typed(TypedExpansion),
     Spirv(Instruction),
@@ -140,6 +141,7 @@ pub(crate) fn call(
         }
         Lowering::Image(access) => textures::access(b, access, args, result),
         Lowering::Printf(format) => printf(b, format, args),
+        Lowering::Expect(expectation) => expect(b, *expectation, args),
         Lowering::Spirv(instruction) => instruction.emit(b, args, result),
         Lowering::Declared(template) => spirv::declared(b, template, args, result),
         Lowering::Calling(callback, functions) => matrices::with_functions(b, *callback, functions, args),
@@ -162,6 +164,36 @@ fn printf(b: &mut Builder<'_>, format: &Name, args: &[Operand<'_>]) -> Option<Va
     draft.opaque.operands.push(OpaqueOperand::String(format.clone()));
     args.iter().for_each(|arg| draft.operand(*arg));
     draft.finish(b, &Type::Void)
+}
+
+fn expect(b: &mut Builder<'_>, expectation: Expectation, args: &[Operand<'_>]) -> Option<Value> {
+    let holds = match (expectation, args) {
+        (Expectation::Equal, [got, wanted]) => super::aggregates::equality(b, true, got.value, wanted.value),
+        (Expectation::Near, [got, wanted, tolerance]) => {
+            is_near(b, [got.value, wanted.value], tolerance.value)
+        }
+        _ => args[0].value,
+    };
+    let mut draft = Draft::new(expectation as u32, Traits::WRITES);
+    draft.opaque.set = Some(Expectation::SET.into());
+    draft.value(holds);
+    args.iter().for_each(|arg| draft.operand(*arg));
+    draft.finish(b, &Type::Void)
+}
+
+/// Whether each component is equal, as two infinities are, or within the tolerance. A NaN is neither.
+fn is_near(b: &mut Builder<'_>, values: [Value; 2], tolerance: Value) -> Value {
+    let Some(count) = b.ty(values[0]).part_count() else {
+        let difference = b.op(Op::FSub, &values);
+        let distance = b.op(Op::FAbs, &[difference]);
+        let either = [b.op(Op::FGe, &[tolerance, distance]), b.op(Op::FEq, &values)];
+        return b.op(Op::IOr, &either);
+    };
+    (0..count).fold(b.bool(true), |all, index| {
+        let parts = values.map(|value| b.extract(value, index));
+        let near = is_near(b, parts, tolerance);
+        b.op(Op::IAnd, &[all, near])
+    })
 }
 
 /// The scope and the semantics that three constant arguments give.

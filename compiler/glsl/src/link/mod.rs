@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 use crate::check::layout;
 use crate::check::symbols::{Key, Symbol, declared_anywhere};
 use crate::check::{DECODER, check_header};
-use crate::item::{items, unit_dialect};
+use crate::item::{Item, items, unit_dialect};
 use crate::lower::{function_ir, initializer_ir, spread_through_globals};
 use crate::outline::definition;
 use crate::survey::{adjustments, survey};
@@ -31,6 +31,36 @@ pub(crate) fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
     let main = definition(db, unit, &MAIN).ok_or_else(|| {
         vec![Diagnostic::error(Code::Link, Span::NONE, "there is no `void main()` to compile")]
     })?;
+    link_from(db, unit, main)
+}
+
+/// As [`link`], from a `void NAME()`. In a stage that cannot run alone, it is a compute shader of one invocation.
+pub(crate) fn link_function(
+    db: &dyn Db,
+    unit: Unit,
+    symbol: &str,
+) -> Option<Result<Module, Vec<Diagnostic>>> {
+    let function = definition(db, unit, symbol)?;
+    check_header(db, function).signature().filter(|it| it.params.is_empty() && it.result == Type::Void)?;
+    Some(link_from(db, unit, function).map(|mut module| {
+        let entry = &mut module.entry_points[0];
+        if !matches!(entry.stage, Stage::Compute | Stage::Fragment) {
+            (entry.stage, entry.workgroup_size) = (Stage::Compute, Some([1; 3].map(Constant::i32)));
+            entry.modes.clear();
+            entry.interface.retain(|global| !matches!(global.space, Space::Input | Space::Output));
+        }
+        module
+    }))
+}
+
+/// A function that is not the unit's own, after all that it calls.
+pub(crate) fn with_callees(db: &dyn Db, unit: Unit, function: Function) -> Result<Module, Vec<Diagnostic>> {
+    let mut linker = Linker { db, unit, module: Module::default(), seen: FxHashSet::default() };
+    linker.add(function.into())?;
+    Ok(linker.module)
+}
+
+fn link_from(db: &dyn Db, unit: Unit, main: Item<'_>) -> Result<Module, Vec<Diagnostic>> {
     let (survey, dialect) = (survey(db, unit), unit_dialect(db, unit));
     if let Some(span) = survey.bindless {
         let message =
@@ -46,7 +76,7 @@ pub(crate) fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
     let mut linker = Linker { db, unit, module: Module::default(), seen: FxHashSet::default() };
     let initializers: Vec<_> = items(db, unit).iter().filter_map(|&item| initializer_ir(db, item)).collect();
     initializers.iter().try_for_each(|initializer| linker.add(initializer.clone()))?;
-    let span = main.span;
+    let (span, name) = (main.span, main.name.clone());
     linker.add(with_calls_first(main, &initializers))?;
     let mut module = Module { spec_constants: survey.spec_constants.clone(), ..linker.module };
     spread_through_globals(&mut module);
@@ -72,16 +102,16 @@ pub(crate) fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
     let mut modes = declared_modes(&survey.settings, dialect)
         .map_err(|missing| vec![Diagnostic::error(Code::Link, span, missing)])?;
     let begins = |imm: &Imm| matches!(imm, Imm::Opaque(opaque) if opaque.opcode == Spv::BeginInvocationInterlockEXT as u32);
-    let is_interlocked = module.functions[&MAIN].insts.values().any(|inst| begins(&inst.imm));
+    let is_interlocked = module.functions[&name].insts.values().any(|inst| begins(&inst.imm));
     for kind in implied_modes(&interface, &used, dialect, &modes, is_interlocked) {
         modes.extend(
             modes.iter().all(|mode| mode.kind != kind).then_some(Mode { kind, literals: Vec::new() }),
         );
     }
     module.entry_points.push(EntryPoint {
-        name: MAIN,
+        name: name.clone(),
         stage: dialect.stage,
-        function: MAIN,
+        function: name,
         workgroup_size: workgroup_size(db, unit),
         modes,
         blend_equations: blend_equations(&survey.settings),

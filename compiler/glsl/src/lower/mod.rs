@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use lanescope_ir::{
-    Attributes, Builder, Function, Global, Home, Inst, Length, Name, SourceVariable, Space, Type, Value,
+    Attributes, Builder, Function, Global, Home, Imm, Inst, Length, Name, Op, SourceVariable, Space, Type,
+    Value,
 };
 use lanescope_language::Unit;
 use lanescope_source::{Db, Span};
@@ -22,12 +23,13 @@ use rustc_hash::FxHashMap;
 use crate::builtins::overload::{Param, Passing};
 use crate::check::{check_body, check_header, decorations};
 use crate::extension::Extension;
-use crate::hir::{Binding, Body, Local, LocalId, Variable};
+use crate::hir::{Binding, Body, Expr, Local, LocalId, Variable};
 use crate::item::Item;
 use crate::special;
 use crate::survey::{Adjustments, adjustments};
 use crate::syntax::keywords::Words;
 use crate::types::{contains_handle, is_unsized_array, with_element, with_length};
+use places::Access;
 pub(crate) use precise::spread_through_globals;
 
 struct Lowerer<'a> {
@@ -93,6 +95,36 @@ pub(crate) fn initializer_ir(db: &dyn Db, declaration: Item<'_>) -> Option<Arc<F
     let precise = Lowerer::new(db, declaration.unit(db), &mut func, &checked.body).finish(span);
     precise::mark(&mut func, precise);
     Some(func.into())
+}
+
+/// A function that gives an expression's value, or a pointer to it if it is in memory. It takes some locals, each as
+/// a value of that type, which may be a pointer.
+pub(crate) fn detached_ir(
+    db: &dyn Db,
+    unit: Unit,
+    name: Name,
+    body: &Body,
+    params: &[(LocalId, Type)],
+    expr: &Expr,
+) -> Function {
+    let mut func = Function::new(name, Type::Void);
+    let mut lowerer = Lowerer::new(db, unit, &mut func, body);
+    for (id, ty) in params {
+        let param = lowerer.b.func.add_param(ty.clone());
+        lowerer.b.func[param].name = Some(body.locals[*id].name.clone());
+        lowerer.locals[*id] =
+            Some(if ty.as_pointer().is_some() { Slot::Pointer(param) } else { Slot::Value(param) });
+    }
+    let value = match expr.storage().map(|_| lowerer.access(expr)) {
+        Some(Access::Pointer(pointer)) => Some(pointer),
+        Some(Access::Components(_, picks, _)) if picks.len() == 1 => Some(lowerer.pointer_to(expr)),
+        Some(access) => Some(lowerer.read(&access, expr)),
+        None => lowerer.evaluate(expr),
+    };
+    lowerer.b.func.result = value.map_or(Type::Void, |value| lowerer.b.ty(value).clone());
+    lowerer.b.inst(Op::Return, Imm::None, value.as_slice());
+    lowerer.b.finish();
+    func
 }
 
 /// An array with no size that was never indexed has one element.

@@ -36,7 +36,7 @@ use state::{Assumed, State};
 pub(crate) use written::{Written, comments, written, written_at, written_from};
 
 use crate::dialect::Profile;
-use crate::token::TokenKind;
+use crate::token::{TokenKind, Tokens};
 
 /// Holds positions, so it changes with every edit: read it only to report, or through a cut-off.
 #[salsa::tracked(no_eq)]
@@ -74,7 +74,16 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
     state.output.dialects.iter_mut().for_each(|dialect| Arc::make_mut(dialect).env = env);
     state.output.api_evidence = signs.evidence(state.dialect());
     state.output.reason_for_opengl = reason;
+    state.output.macros = Some(state.macros);
     state.output
+}
+
+/// The tokens of some text that is not in the unit, with the macros that the unit ends with.
+pub(crate) fn expand_text(db: &dyn Db, unit: Unit, text: &str) -> Result<Arc<Tokens>, String> {
+    let tokens = Tokens::concat(lex(text).runs.iter().map(|run| &*run.tokens));
+    let macros = preprocess(db, unit).macros.as_ref().map(macros::MacroTable::all).unwrap_or_default();
+    let expansion = expand::expand(db, &tokens, &macros, expand::Mode::Closed, &|_| 0);
+    expansion.faults.into_iter().next().map_or(Ok(expansion.tokens), |fault| Err(fault.message))
 }
 
 fn reason_for_opengl(signs: &Signs, state: &State<'_>) -> Option<ReasonForOpenGl> {

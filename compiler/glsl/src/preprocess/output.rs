@@ -12,6 +12,7 @@ use super::api::{ApiEvidence, ReasonForOpenGl};
 use super::chunk::lines;
 use super::expand::{Expansion, Origin};
 use super::lexer::Run;
+use super::macros::MacroTable;
 use super::run_key::RunKey;
 use crate::dialect::Dialect;
 use crate::token::Tokens;
@@ -135,6 +136,8 @@ pub(crate) struct Preprocessed<'db> {
     pub includes: Vec<(Location, File)>,
     pub(super) inclusions: Vec<Inclusion>,
     pub(super) definitions: Vec<Definition>,
+    /// As they are at the unit's end.
+    pub(super) macros: Option<MacroTable>,
 }
 
 impl<'db> Preprocessed<'db> {

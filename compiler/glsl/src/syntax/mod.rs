@@ -11,10 +11,11 @@ pub(crate) mod literal;
 mod parser;
 mod statements;
 
-use lanescope_source::{Db, Diagnostic};
+use lanescope_source::{Anchor, Db, Diagnostic};
 
+use crate::dialect::Dialect;
 use crate::item::{Item, ItemKind};
-use crate::token::Tokens;
+use crate::token::{TokenKind, Tokens};
 use parser::Parser;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -42,4 +43,14 @@ pub(crate) fn parse_body(db: &dyn Db, item: Item<'_>) -> Parsed<Vec<ast::Stateme
 /// Some of an item's tokens by themselves, the first of which has this index.
 pub(crate) fn parse_expression(db: &dyn Db, item: Item<'_>, tokens: &Tokens, first_index: u32) -> ast::Expr {
     Parser::new(tokens, item.dialect(db), item.anchor(db), first_index).expression()
+}
+
+/// Tokens that are in no item, which have to be one expression and no more.
+pub(crate) fn parse_whole_expression(tokens: &Tokens, dialect: &Dialect) -> Parsed<ast::Expr> {
+    let mut parser = Parser::new(tokens, dialect, Anchor::NONE, 0);
+    let tree = parser.expression();
+    if !parser.at(TokenKind::End) {
+        parser.expected("the end of the expression");
+    }
+    parser.finish(tree)
 }

@@ -24,7 +24,7 @@ use crate::Outcome;
 use crate::fault::Fault;
 use crate::machine::Machine;
 use crate::memory::{Origin, Owner};
-use crate::observe::{AccessKind, Control, MemoryAccess, Observer, Printer, Watch};
+use crate::observe::{AccessKind, Both, Control, MemoryAccess, Observer, Printer, Watch};
 
 /// What the source language promises beyond its IR.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +57,19 @@ impl Checker {
     /// In the order in which they first happened.
     pub fn faults(&self) -> &[Fault] {
         &self.faults
+    }
+
+    /// Its own faults and the machine's, with their counts.
+    pub fn reports(&self, machine: &Machine) -> Vec<Diagnostic> {
+        // A read that comes before the write that it races with is one mistake, and not two.
+        let follows_from_race = |fault: &&Fault| {
+            let mut races =
+                self.known.keys().filter(|&&(code, is_error, _)| code == Code::DataRace && is_error);
+            fault.first.code == Code::Uninitialised
+                && races.any(|(.., places)| places.contains(&fault.first.at))
+        };
+        let faults = machine.faults().all().filter(|fault| !follows_from_race(fault)).chain(self.faults());
+        faults.map(Fault::report).collect()
     }
 
     /// The bytes that it keeps to remember accesses.
@@ -184,7 +197,7 @@ impl Observer for Checker {
 
         races.into_iter().fold(Control::Continue, |control, race| {
             let [own, other]: [Site; 2] = [race.now, race.earlier].map(|stamp| self.sites[stamp.site]);
-            let after = machine.memory.read(lane, address, access.size.min(8)).unwrap_or_default().bits;
+            let after = machine.memory.low_bytes(lane, address, access.size);
             let is_benign = [own.kind, other.kind] == [Kind::Write; 2] && access.before == after;
             let key = (Code::DataRace, !is_benign, [own.span, other.span]);
             control
@@ -222,15 +235,8 @@ pub fn check(
         Ok(machine) => machine,
         Err(stop) => return Outcome { warnings: Vec::new(), result: Err(stop) },
     };
-    let mut observers = (Checker::new(&machine, options), Printer(print));
-    let result = machine.run_to_end(&mut observers);
+    let mut checker = Checker::new(&machine, options);
+    let result = machine.run_to_end(&mut Both(&mut checker, &mut Printer(print)));
     machine.copy_results_to(resources);
-    // A read that comes before the write that it races with is one mistake, and not two.
-    let follows_from_race = |fault: &&Fault| {
-        let mut races =
-            observers.0.known.keys().filter(|&&(code, is_error, _)| code == Code::DataRace && is_error);
-        fault.first.code == Code::Uninitialised && races.any(|(.., places)| places.contains(&fault.first.at))
-    };
-    let faults = machine.faults().all().filter(|fault| !follows_from_race(fault)).chain(observers.0.faults());
-    Outcome { warnings: faults.map(Fault::report).collect(), result }
+    Outcome { warnings: checker.reports(&machine), result }
 }

@@ -160,7 +160,7 @@ fn a_race_checker_is_told_each_access_between_its_barriers() {
         }
 
         fn access(&mut self, machine: &Machine, access: &MemoryAccess) -> Control {
-            let &MemoryAccess { lane, kind, address, size, is_in_range, before } = access;
+            let &MemoryAccess { lane, kind, address, size, is_in_range, before, .. } = access;
             if lane % 4 == 3 {
                 let kind =
                     if let AccessKind::Atomic(..) = kind { "Atomic".into() } else { format!("{kind:?}") };

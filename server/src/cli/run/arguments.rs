@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use clap::{Args, Command, FromArgMatches, ValueEnum};
 use lanescope_driver::disk::canonical_path;
 use lanescope_driver::project::Project;
-use lanescope_driver::{Database, Error, Stage, check_suffix};
+use lanescope_driver::{Contents, Database, Error, Options, Shader, Stage, check_suffix, shader_at};
 use lanescope_run::{
-    self as running, Assignment, Binding, Dispatch, ImageSource, Program, Resources, Sampler, Workers,
+    self as running, Assignment, Binding, Dispatch, ImageSource, Launch, Program, Resources, Sampler,
+    Workers, amber,
 };
 
 use super::kernel::KernelOptions;
@@ -27,6 +28,9 @@ pub(crate) struct Arguments {
     /// Report races and all else that is undefined on a device, as errors
     #[arg(long, conflicts_with = "engine")]
     pub(super) check: bool,
+    /// Print each assignment that this pixel or global invocation runs
+    #[arg(long, value_name = "X,Y[,Z]", value_parser = |text: &str| triple(text, ',', 0))]
+    pub(super) trace: Option<[u32; 3]>,
     /// What runs the shader
     #[arg(long, default_value = "cpu")]
     engine: Engine,
@@ -84,6 +88,11 @@ enum Engine {
 }
 
 impl Arguments {
+    /// Reads the words that would follow `lanescope run`, with those of the run that they name.
+    pub(crate) fn parse(db: &Database, words: Vec<OsString>) -> Result<Arguments, String> {
+        Arguments::parse_alone(&words)?.with_named_run(db, words)
+    }
+
     fn parse_alone(words: &[OsString]) -> Result<Arguments, String> {
         let command =
             Arguments::augment_args(Command::new("run")).no_binary_name(true).args_override_self(true);
@@ -111,6 +120,42 @@ impl Arguments {
 
     pub(crate) fn file(&self) -> &PathBuf {
         self.file.as_ref().expect("the command line or its named run has a file")
+    }
+
+    /// The shader that the options name, and how it is compiled.
+    pub(crate) fn shader(&self, db: &Database) -> Result<(Shader, Options), Error> {
+        let (given, path) = (self.file().display(), canonical_path(self.file()));
+        match db.file(&path).contents(db) {
+            Contents::Missing => return Err(Error::Usage(format!("there is no file `{given}`"))),
+            _ if amber::Script::is_named(&path) => {
+                return Err(Error::Usage(format!(
+                    "`{given}` is an Amber script, and only a single shader can be looked into"
+                )));
+            }
+            _ => {}
+        }
+        let options = self.options.for_file(db, &path)?;
+        Ok((shader_at(db, &path, &options.source), options))
+    }
+
+    /// Sets the run up to be watched, with that pixel or global invocation as its focus. Lists the stand-ins too.
+    pub(crate) fn launch<'db>(
+        &self,
+        db: &'db Database,
+        (shader, options): (Shader, &Options),
+        focus: [u32; 3],
+    ) -> Result<(Launch<'db>, Vec<String>), Error> {
+        let (program, _) = Program::new(db, shader, options, running::Engine::Checked, self.kernel.local)?;
+        let (resources, stand_ins) = self.resources(&program, true)?;
+        Ok((program.launch(self.dispatch(&program), resources, focus)?, stand_ins))
+    }
+
+    /// Whether it asks for anything that needs the whole dispatch to run.
+    pub(super) fn has_results(&self) -> bool {
+        self.check
+            || self.picture.is_some()
+            || self.repeat.is_some()
+            || !(self.outputs.is_empty() && self.printed.is_empty())
     }
 
     pub(super) fn dispatch(&self, program: &Program<'_>) -> Dispatch {

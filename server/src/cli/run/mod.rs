@@ -30,6 +30,9 @@ pub(super) fn run(arguments: Arguments, messages: &mut Messages) -> Result<(), S
         return Err(messages.usage(format!("`{}` is a folder, and a run is of one shader", file.display())));
     }
     if amber::Script::is_named(file) {
+        if arguments.trace.is_some() {
+            return Err(messages.usage("`--trace` follows one shader, and not an Amber script".into()));
+        }
         return script::run(arguments, file, messages);
     }
     arguments.check_suffixes().map_err(|message| messages.usage(message))?;
@@ -44,5 +47,10 @@ pub(super) fn run(arguments: Arguments, messages: &mut Messages) -> Result<(), S
         );
     }
     let mut session = Session::new(arguments, &db, shader, messages);
-    session.run(&options, started).map_err(|error| messages.failure(&db, shader, error))
+    let outcome = match arguments.trace {
+        Some(focus) if !arguments.has_results() => session.trace(&options, focus),
+        Some(focus) => session.trace(&options, focus).and_then(|()| session.run(&options, started)),
+        None => session.run(&options, started),
+    };
+    outcome.map_err(|error| messages.failure(&db, shader, error))
 }

@@ -4,7 +4,10 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use lanescope_driver::{Database, Error, Options, Shader, Stage, has_suffix, write_as_named};
+use lanescope_debug::Assigned;
+use lanescope_driver::{
+    Database, Error, Options, Report, Severity, Shader, Stage, has_suffix, write_as_named,
+};
 use lanescope_run::{self as running, Binding, Image, Program, Resources, Workers, encode_png};
 
 use super::Arguments;
@@ -39,8 +42,9 @@ impl<'a> Session<'a> {
     pub(super) fn run(&mut self, options: &Options, started: Instant) -> Result<(), Error> {
         let (arguments, program) = (self.arguments, self.compile(options)?);
         let compile_time = started.elapsed();
-        let (inputs, stand_ins) = arguments.resources(&program, arguments.check)?;
-        self.messages.note_stand_ins(&stand_ins);
+        let (inputs, stand_ins) =
+            arguments.resources(&program, arguments.check || arguments.trace.is_some())?;
+        self.messages.note_stand_ins(if arguments.trace.is_some() { &[] } else { &stand_ins });
         self.check_deliveries(&program, &inputs)?;
         let (results, mut best) = self.dispatch(&program, &inputs, true)?;
         for _ in 1..arguments.repeat.unwrap_or(1) {
@@ -66,6 +70,23 @@ impl<'a> Session<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Faults on the way are warnings, as they are only what `--check` asks for.
+    pub(super) fn trace(&mut self, options: &Options, focus: [u32; 3]) -> Result<(), Error> {
+        let Session { arguments, db, shader, .. } = *self;
+        let (launch, stand_ins) = arguments.launch(db, (shader, options), focus)?;
+        self.messages.note_stand_ins(&stand_ins);
+        let workers = self.workers.get_or_init(|| arguments.workers());
+        let traced = lanescope_debug::trace(&launch, workers, &mut |Assigned { span, name, value }| {
+            let place = shader.locate(db, span).map(|at| self.messages.position(db, Some(shader), at));
+            let place = place.map(|at| format!("{}:{}: ", at.path.display(), at.line)).unwrap_or_default();
+            self.messages.print(&format!("{place}{name} = {value}\n"));
+        });
+        for fault in traced.faults.into_iter().filter(|_| !arguments.check) {
+            self.messages.report(db, Some(shader), Report { severity: Severity::Warning, ..fault });
+        }
+        traced.result
     }
 
     fn compile(&mut self, options: &Options) -> Result<Program<'a>, Error> {

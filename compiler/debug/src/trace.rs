@@ -1,0 +1,103 @@
+//! Each assignment that one invocation runs.
+
+use lanescope_driver::{Error, Report};
+use lanescope_interpret::{
+    AccessKind, Both, Component, Control, Machine, MemoryAccess, Observer, Status, Watch,
+};
+use lanescope_ir::{AtomicOp, Function, Home, InstData, Op, Type};
+use lanescope_resources::BRIEF;
+use lanescope_run::{Launch, Workers};
+use lanescope_source::Span;
+
+use crate::datum::Datum;
+
+/// How many steps pass between two looks at whether the database has moved on.
+const STEPS_BETWEEN_POLLS: u64 = 1 << 14;
+
+pub struct Assigned {
+    pub span: Span,
+    /// Such as `lights[2].colour`.
+    pub name: String,
+    pub value: String,
+}
+
+struct Tracer<'a> {
+    workgroup: [u32; 3],
+    lane: usize,
+    /// The last step that was reported, since a store has an access for each scalar.
+    time: u64,
+    is_done: bool,
+    report: &'a mut dyn FnMut(Assigned),
+}
+
+/// Whether a store is to something that the source names, and not to one of the compiler's temporaries.
+fn is_in_source(func: &Function, store: &InstData) -> bool {
+    let root = func.root_pointer(store.args[0]);
+    let is_local = func.producer(root).is_some_and(|made| made.op == Op::Variable);
+    let is_declared = func.debug.variables.iter().any(|variable| variable.home == Home::Memory(root));
+    !is_local || is_declared || func.debug.statements.is_empty() && func[root].name.is_some()
+}
+
+impl Observer for Tracer<'_> {
+    fn watch(&self) -> Watch {
+        Watch::MEMORY
+    }
+
+    fn access(&mut self, machine: &Machine, access: &MemoryAccess) -> Control {
+        let is_write = !matches!(access.kind, AccessKind::Read | AccessKind::Atomic(AtomicOp::Load, _));
+        let is_wanted = is_write && (access.lane, machine.workgroup()) == (self.lane, self.workgroup);
+        if !is_wanted || std::mem::replace(&mut self.time, machine.time()) == machine.time() {
+            return Control::Continue;
+        }
+        let at = machine.accessor();
+        let (func, inst, lane) = (at.function, &at.function[at.inst], self.lane);
+        let scalars = |ty: &Type, operand: usize| {
+            Datum::of_scalars(ty.clone(), machine.value(func, inst.args[operand], lane))
+        };
+        let datum = match func.ty(inst.args[0]).as_pointer() {
+            None => {
+                let texel = func
+                    .ty(inst.args[0])
+                    .as_image()
+                    .map(|image| func.ty(inst.args[2]).with_scalar(image.scalar));
+                texel.map(|ty| scalars(&ty, 2))
+            }
+            Some(_) if !is_in_source(func, inst) => None,
+            Some(to) if inst.op == Op::StoreDeref => Some(scalars(&to.pointee, 1)),
+            Some(to) => access.after_atomic.map(|bits| {
+                Datum::of_scalars(to.pointee.clone(), vec![Component { bits, is_undefined: false }])
+            }),
+        };
+        if let Some(datum) = datum {
+            let name = machine.name_of_access(func, inst, lane, access.address).replace('`', "");
+            (self.report)(Assigned { span: inst.loc.span, name, value: datum.show(machine, BRIEF) });
+        }
+        Control::Continue
+    }
+
+    fn workgroup_finished(&mut self, machine: &Machine) {
+        self.is_done |= machine.workgroup() == self.workgroup;
+    }
+}
+
+pub struct Traced {
+    /// Those that the interpreter went on from, in any lane that it ran.
+    pub faults: Vec<Report>,
+    pub result: Result<(), Error>,
+}
+
+/// Runs up to the end of the focus's workgroup.
+pub fn trace(launch: &Launch<'_>, workers: &Workers, report: &mut dyn FnMut(Assigned)) -> Traced {
+    let mut machine = launch.machine_at_focus(workers).unwrap_or_else(|| launch.machine());
+    let mut tracer =
+        Tracer { workgroup: launch.workgroup, lane: launch.lane, time: 0, is_done: false, report };
+    let (mut checker, mut outcome) = (launch.checker(), Ok(Status::Running));
+    while !tracer.is_done && outcome.as_ref().is_ok_and(|&status| status != Status::Finished) {
+        outcome = machine.step(&mut Both(&mut tracer, &mut checker));
+        if machine.time().is_multiple_of(STEPS_BETWEEN_POLLS) {
+            launch.db.unwind_if_revision_cancelled();
+        }
+    }
+    let faults = checker.reports(&machine).into_iter().filter_map(|fault| launch.report(fault));
+    Traced { faults: faults.collect(), result: outcome.map(drop).map_err(|stop| launch.error(stop)) }
+}
