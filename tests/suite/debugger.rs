@@ -433,7 +433,8 @@ fn spirv_with_debug_information_is_debugged_in_its_source() {
         bool is_large = false
         int y = -26
         int n = 0
-    "#]].assert_eq(&(seen + &debuggee.scopes()["Locals"]));
+    "#]]
+    .assert_eq(&(seen + &debuggee.scopes()["Locals"]));
 }
 
 #[test]

@@ -178,13 +178,51 @@ fn the_views_mark_what_diverges() {
     sandbox.write("a.lir", &ir);
     assert_eq!(sandbox.run("show ir a.lir --after input").success(), ir);
     expect![[r#"
-        // profile: nvk (NVK on NVIDIA GPUs, as in Mesa 25.0)
+        // profile: nvk (NVK on NVIDIA GPUs, as in Mesa 26.1)
         // subgroup size: 32
 
         // a.comp:7: if (id < count) words[id] = subgroupAdd(id) + subgroupMax(count);
-        // reduce<iadd> of i32: native
+        // reduce<iadd> of i32: lowered by reduce to 30 instructions
+        //   reduce: nvk has no such reduction or scan, so shuffles combine the lanes in logarithmic steps, following a chain of active lanes if some are not
         // under divergent control flow
-        %0: i32 = reduce<iadd> %id
+        %lane: i32 = load_system_value<SubgroupLocalInvocationId>
+        %active: i32 = native_ballot true
+        %full: bool = ieq %active, -1
+        %0: i32 = if %full {
+          %1: i32 = shuffle_xor %id, 1
+          %2: i32 = iadd %id, %1
+          %3: i32 = shuffle_xor %2, 2
+          %4: i32 = iadd %2, %3
+          %5: i32 = shuffle_xor %4, 4
+          %6: i32 = iadd %4, %5
+          %7: i32 = shuffle_xor %6, 8
+          %8: i32 = iadd %6, %7
+          %9: i32 = shuffle_xor %8, 16
+          %10: i32 = iadd %8, %9
+          yield %10
+        } else {
+          %11: i32 = ishl 1, %lane
+          %12: i32 = isub %11, 1
+          %13: i32 = iand %active, %12
+          %previous: i32 = ufind_msb %13
+          %14: i32 = loop (%total: i32 = %id, %link: i32 = %previous, %covered: i32 = 1) {
+            %15: bool = ult %covered, 32
+            if %15 {} else {
+              break %total
+            }
+            %16: bool = ige %link, 0
+            %17: i32 = shuffle %total, %link
+            %18: i32 = iadd %17, %total
+            %19: i32 = bcsel %16, %18, %total
+            %20: i32 = shuffle %link, %link
+            %21: i32 = bcsel %16, %20, %link
+            %22: i32 = ishl %covered, 1
+            continue %19, %21, %22
+          }
+          %last: i32 = ufind_msb %active
+          %23: i32 = shuffle %14, %last
+          yield %23
+        }
 
         // a.comp:7: if (id < count) words[id] = subgroupAdd(id) + subgroupMax(count);
         // reduce<umax> of i32: lowered by uniform_operand to 0 instructions
@@ -212,7 +250,7 @@ fn the_views_mark_what_diverges() {
         early-exits  -                      turn inlined early returns into arms of branches
         dce          -                      remove the code, results and variables that nothing needs
         select       -                      turn small branches into selections
-        hoist        -                      move invariant code out of loops
+        hoist        off                    move invariant code out of loops
         simplify     -                      repeat the passes above while they find more
         subgroups    changed            10  rewrite the subgroup operations that the profile lacks, and those on uniform values
         tidy         -                      simplify what subgroup lowering made
@@ -234,8 +272,8 @@ fn a_hover_compares_the_profiles() {
         The sum over the active lanes.
 
         ```text
-        profile       radv-wave32  radv-wave64     nvk   intel  lavapipe  turnip  portable
-        instructions       native       native  native  native    native  native        60
+        profile       radv-wave32  radv-wave64  nvk   intel  lavapipe  turnip   asahi  portable
+        instructions       native       native   30  native    native  native  native        60
         ```
 
         ```lir

@@ -182,6 +182,33 @@ fn an_operation_is_relaxed_when_all_of_its_operands_are() {
 
 #[test]
 #[ignore = "needs SPIRV-Tools"]
+fn a_choice_of_an_inexact_constant_is_relaxed_only_if_all_its_users_are() {
+    for (precision, is_relaxed) in [("mediump", true), ("highp", false)] {
+        let source = format!(
+            "#version 450\nlayout(location = 0) in mediump vec2 a; layout(location = 0) out {precision} float colour;
+            void main() {{ mediump float square = dot(a, a); colour = a.x > 0.0 ? square : 0.01; }}"
+        );
+        let module = disassembled(&Sandbox::with(&[("a.frag", &source)]), "a.frag", "-O");
+        let found = ["OpDot", "OpSelect"].map(|opcode| decorated(&module, opcode, "RelaxedPrecision"));
+        assert_eq!(found, [[true], [is_relaxed]], "{module}");
+    }
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_place_behind_a_reference_has_the_alignment_that_its_offset_leaves() {
+    let source = "#version 450\n#extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Node { mat4 turn; float first, second; };
+        layout(push_constant) uniform Push { Node node; };
+        void main() { node.second = determinant(node.turn) * node.first; }";
+    let module = disassembled(&Sandbox::with(&[("a.comp", source)]), "a.comp", "-O");
+    let alignments: Vec<_> =
+        module.lines().filter_map(|line| Some(line.split_once(" Aligned ")?.1)).collect();
+    assert_eq!(alignments, ["16", "16", "4"], "{module}");
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
 fn a_default_precision_holds_in_its_scope() {
     let source = "#version 310 es
         precision mediump float;

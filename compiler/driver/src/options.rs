@@ -74,8 +74,7 @@ impl Options {
 
     /// The profile is the GPU's own unless another is named, and the size is one that the GPU has.
     fn gpu_machine(&self, gpu: Gpu, named: Option<Profile>) -> Result<Machine, String> {
-        let profile =
-            named.map_or_else(|| Profile::named(gpu.profile(self.subgroup_size), &BTreeMap::new()), Ok)?;
+        let profile = named.map_or_else(|| gpu.usual_profile(self.subgroup_size), Ok)?;
         // A profile may be meant for a project's other targets, so its size holds only where it can.
         let usual = Machine::new(Some(profile.clone()), None)?.size();
         let wanted = self.subgroup_size.or(usual.filter(|_| gpu.subgroup_size(usual).is_ok()));

@@ -15,6 +15,7 @@ use lanescope_source::{Code, Db, Diagnostic};
 use crate::error::{Error, unknown};
 use crate::options::Options;
 use crate::shader::Shader;
+use crate::target::Target;
 
 /// Why there is no module. It holds no positions, so it can be cached.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +59,8 @@ pub(crate) fn pipeline_options(options: &Options, purpose: Purpose) -> Result<pi
         optimise: options.optimise,
         structure_for_spirv: purpose == Purpose::Spirv,
         inline_all: matches!(purpose, Purpose::Native | Purpose::Gpu),
+        is_for_a_driver: purpose != Purpose::Native
+            && matches!(options.target, Target::Spirv | Target::Driver(_)),
         machine: if purpose == Purpose::Spirv { options.promised_machine()? } else { options.machine()? },
         ..pipeline::Options::default()
     })

@@ -1,6 +1,9 @@
 //! The GPUs that there is code for.
 
+use std::collections::BTreeMap;
 use std::fmt;
+
+use lanescope_passes::lower::subgroups::{Filter, Profile, ProfileSpec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Gpu {
@@ -26,8 +29,31 @@ impl Gpu {
         matches!(self, Gpu::Amd(_))
     }
 
-    /// The subgroup profile of its driver in Mesa.
-    pub fn profile(self, subgroup_size: Option<u32>) -> &'static str {
+    /// The subgroup profile of its driver in Mesa. On NVIDIA's, booleans are combined by votes, which NVK does not do.
+    pub fn usual_profile(self, subgroup_size: Option<u32>) -> Result<Profile, String> {
+        match self {
+            Gpu::Amd(_) => Profile::named(self.profile_name(subgroup_size), &BTreeMap::new()),
+            Gpu::Ptx | Gpu::Sass(_) => self.profile(subgroup_size, &["boolean_reduce"], Vec::new()),
+        }
+    }
+
+    /// That of its driver, with more rules and with other exceptions to them.
+    pub(crate) fn profile(
+        self,
+        subgroup_size: Option<u32>,
+        rules: &[&str],
+        native: Vec<Filter>,
+    ) -> Result<Profile, String> {
+        let spec = ProfileSpec {
+            base: Some(self.profile_name(subgroup_size).into()),
+            lower: rules.iter().map(|&rule| (rule.into(), true)).collect(),
+            native: Some(native),
+            ..ProfileSpec::default()
+        };
+        Profile::named(&self.to_string(), &[(self.to_string(), spec)].into())
+    }
+
+    fn profile_name(self, subgroup_size: Option<u32>) -> &'static str {
         match (self, subgroup_size) {
             (Gpu::Amd(_), Some(64..)) => "radv-wave64",
             (Gpu::Amd(_), _) => "radv-wave32",

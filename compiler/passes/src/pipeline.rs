@@ -9,9 +9,10 @@ use lanescope_source::Diagnostic;
 use crate::lower::subgroups::{Machine, lower_subgroups};
 use crate::lower::{integers_to_floats, is_structured_for_spirv, structure_for_spirv};
 use crate::optimise::{
-    Inlining, apply_algebra, branches_to_selects, fold, forward_loads, hoist_invariants, inline,
-    localise_globals, narrow_loads, nest_early_exits, note_constraints, number_values, remove_dead_code,
-    remove_dead_stores, split_aggregates, unroll_loops, variables_to_ssa, widen_loads,
+    Inlining, apply_algebra, branches_to_selects, branches_to_selects_eagerly, fold, forward_loads,
+    hoist_invariants, inline, localise_globals, narrow_loads, nest_early_exits, note_constraints,
+    number_values, remove_dead_code, remove_dead_stores, split_aggregates, unroll_loops, variables_to_ssa,
+    widen_loads,
 };
 
 /// How often the simplifying passes are repeated, at most.
@@ -28,6 +29,8 @@ pub struct Options {
     pub no_integers: bool,
     /// The target is SPIR-V, with its rules for control flow.
     pub structure_for_spirv: bool,
+    /// A driver compiles the result further. It knows its registers, so what lengthens lives is left to it.
+    pub is_for_a_driver: bool,
     /// What its subgroups can do.
     pub machine: Machine,
 }
@@ -39,6 +42,7 @@ impl Default for Options {
             inline_all: false,
             no_integers: false,
             structure_for_spirv: false,
+            is_for_a_driver: false,
             machine: Machine::default(),
         }
     }
@@ -105,8 +109,24 @@ pub static PASSES: &[Pass] = &[
     optimisation("algebra", "apply the algebraic rules", apply_algebra),
     optimisation("early-exits", "turn inlined early returns into arms of branches", nest_early_exits),
     optimisation("dce", "remove the code, results and variables that nothing needs", remove_dead_code),
-    optimisation("select", "turn small branches into selections", branches_to_selects),
-    optimisation("hoist", "move invariant code out of loops", hoist_invariants),
+    Pass {
+        name: "select",
+        description: "turn small branches into selections",
+        is_enabled: |options| options.optimise,
+        action: Action::Lowering(|func, options| {
+            Ok(if options.is_for_a_driver {
+                branches_to_selects(func)
+            } else {
+                branches_to_selects_eagerly(func)
+            })
+        }),
+    },
+    Pass {
+        name: "hoist",
+        description: "move invariant code out of loops",
+        is_enabled: |options| options.optimise && !options.is_for_a_driver,
+        action: Action::EachFunction(hoist_invariants),
+    },
     optimisation("simplify", "repeat the passes above while they find more", simplify),
     Pass {
         name: "subgroups",

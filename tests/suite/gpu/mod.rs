@@ -4,4 +4,5 @@ mod cases;
 mod cost;
 mod drivers;
 mod execution;
+mod profiles;
 mod views;

@@ -230,7 +230,8 @@ function_table! {
     "length" "The length of a vector." { S(T) for FLOAT, => op(Op::FLength); }
     "distance" "The distance between two points." { S(T, T) for FLOAT, => op(Op::FDistance); }
     "dot" "The sum of the products of the components." {
-        S(T, T) for FLOAT, => Expand(Expansion(expand::dot));
+        S(T, T) for FLOAT.scalars(), => op(Op::FMul);
+        S(T, T) for FLOAT.vectors(), => op(Op::FDot);
         S(T, T) for minifloats::BF16.vectors(), if minifloats::HAS_BF16
             => Lowering::Spirv(instruction(Spv::Dot, PURE).needing(&[Capability::BFloat16DotProductKHR]));
     }

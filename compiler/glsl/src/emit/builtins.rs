@@ -316,12 +316,6 @@ pub(crate) fn of_three<const RANK: u8>(b: &mut Builder<'_>, args: &[Operand<'_>]
     Some(b.op(max, &bounds))
 }
 
-pub(crate) fn dot(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Option<Value> {
-    Some(
-        b.op(if args[0].ty.components() == 1 { Op::FMul } else { Op::FDot }, &[args[0].value, args[1].value]),
-    )
-}
-
 /// `mix` with booleans.
 pub(crate) fn select(b: &mut Builder<'_>, args: &[Operand<'_>]) -> Option<Value> {
     Some(b.op(Op::Bcsel, &[args[2].value, args[1].value, args[0].value]))

@@ -250,14 +250,9 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Says how a vector behind a reference is aligned, which lets a device move it in one piece.
+    /// Says how a place behind a reference is aligned, which lets a device move it and its neighbours in one piece.
     fn aligned(&mut self, pointer: Value) -> Value {
-        let is_vector =
-            self.b.ty(pointer).as_pointer().is_some_and(|to| matches!(to.pointee, Type::Vector(..)));
-        let Some(&block) = self.alignments.get(&self.b.func.root_pointer(pointer)).filter(|_| is_vector)
-        else {
-            return pointer;
-        };
+        let Some(&block) = self.alignments.get(&self.b.func.root_pointer(pointer)) else { return pointer };
         let (mut multiples, mut place) = (block, pointer);
         while let Some(step) = self.b.func.producer(place).filter(|step| step.op.is_deref()) {
             place = step.args[0];

@@ -24,7 +24,7 @@ use lanescope_ir::{
     Module, Op, Rewrite, Scalar, Space, Stage, Type, Value, validate,
 };
 use lanescope_passes::analysis::divergence::Divergence;
-use lanescope_passes::lower::subgroups::{Filter, Machine, Profile, ProfileSpec, lower_subgroups};
+use lanescope_passes::lower::subgroups::{Filter, Machine, lower_subgroups};
 use lanescope_passes::optimise::{fold, number_values, remove_dead_code, split_aggregates, variables_to_ssa};
 use lanescope_resources::Binding;
 use lanescope_source::Diagnostic;
@@ -278,15 +278,9 @@ fn remaining_lowering(gpu: Gpu, lanes: u32) -> Machine {
             native.push(Filter { operations: operations.into(), bits: vec![32, 64], ..Filter::default() });
             rules.push("vote");
         }
-        _ => rules.push("quad"),
+        _ => rules.extend(["quad", "vote_ieq"]),
     }
-    let spec = ProfileSpec {
-        base: Some(gpu.profile(Some(lanes)).into()),
-        lower: rules.into_iter().map(|rule| (rule.into(), true)).collect(),
-        native: Some(native),
-        ..ProfileSpec::default()
-    };
-    Profile::named("", &[(String::new(), spec)].into())
+    gpu.profile(Some(lanes), &rules, native)
         .and_then(|profile| Machine::new(Some(profile), Some(lanes)))
         .expect("the rules exist, and the size is the profile's")
 }

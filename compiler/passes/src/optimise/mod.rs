@@ -32,7 +32,7 @@ pub use inline::{Inlining, inline};
 pub use load_width::{narrow_loads, widen_loads};
 pub use localise::localise_globals;
 pub use number::number_values;
-pub use select::branches_to_selects;
+pub use select::{branches_to_selects, branches_to_selects_eagerly};
 pub use specialize::specialize;
 pub use split::split_aggregates;
 pub(crate) use ssa::promote_where;

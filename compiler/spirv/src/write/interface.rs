@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use lanescope_ir::{
     BuiltIn, Constant, Decoration, Decorations, EntryPoint, ExecutionMode, Function, Global, Imm, Length,
     Module, Name, Op, Scalar, Space, Stage, Type, describes_lane,
 };
 use rspirv::spirv::{Capability, Op as Spv};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::code::Section;
 use super::declarations::Declarations;
@@ -59,7 +60,11 @@ pub(super) struct Reach<'a> {
 impl<'a> Reach<'a> {
     pub(super) fn of(module: &'a Module, entry: &'a EntryPoint) -> Self {
         let functions = module.reachable_from(&entry.function);
-        Reach { entry, globals: entry.globals_with(functions.iter().copied()), functions }
+        // Drivers load inputs and store outputs in the order of their declarations, so that is the order of first use.
+        let used = functions.iter().flat_map(|function| function.used_globals());
+        let by_name: IndexMap<_, _, FxBuildHasher> =
+            used.chain(&entry.interface).map(|it| (&it.name, it)).collect();
+        Reach { entry, globals: by_name.into_values().collect(), functions }
     }
 }
 

@@ -2,11 +2,11 @@
 //!
 //! The IR says it of computations, and of what is declared. A load has the precision of its place. What
 //! only moves values, as a phi or a composite does, is relaxed if all that it moves is, since the
-//! passes make such instructions freely.
+//! passes make such instructions freely. If only some of that is, it is still relaxed where all its users are.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use lanescope_ir::{
-    Constant, Decoration, Decorations, Function, InstData, InstFlags, Op, Scalar, Type, Value,
+    Constant, Decoration, Decorations, Function, InstData, InstFlags, Op, OpClass, Scalar, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -100,7 +100,46 @@ pub(super) fn relaxed_values(func: &Function, joins: &Joins, signs: &mut Signs) 
         }
     };
     let full: Vec<_> = edges.iter().filter(needs_every_bit).map(|&(to, _)| to).collect();
+    let before = relaxed.clone();
     full.iter().for_each(|&value| _ = relaxed.remove(value));
     spread(full, &mut |value| relaxed.remove(value));
+    let needed = needed_in_full(func, joins, &edges);
+    let is_float = |value: &Value| func.ty(*value).scalar() == Some(Scalar::F32);
+    relaxed.extend(before.iter().filter(is_float).filter(|&value| !needed.contains(value)));
     relaxed
+}
+
+/// The values that reach anything but relaxed arithmetic or a relaxed place. `edges` are the moves that may be
+/// relaxed, each to a value and from one.
+fn needed_in_full(func: &Function, joins: &Joins, edges: &[(Value, Value)]) -> EntitySet<Value> {
+    use OpClass::*;
+    let mut sources = SecondaryMap::<Value, SmallVec<[Value; 2]>>::new();
+    edges.iter().for_each(|&(to, from)| sources[to].push(from));
+    let rounds_its_operands = |inst: &InstData| match inst.op {
+        Op::StoreDeref => {
+            func.decorations_along(inst.args[0]).any(|all| all.has(Decoration::RelaxedPrecision))
+        }
+        op => {
+            matches!(op.class(), FloatArithmetic | Elementary | Geometry)
+                && inst.flags.contains(InstFlags::RELAXED)
+        }
+    };
+    let only_passes_on = |inst: &InstData| {
+        let is_jump = inst.imm.target().is_some() || inst.op == Op::Loop;
+        is_jump || !moved(inst).is_empty() && !sources[inst.result()].is_empty()
+    };
+    let users = func
+        .walk()
+        .map(|inst| &func[inst])
+        .filter(|inst| !rounds_its_operands(inst) && !only_passes_on(inst));
+    let mut pending: Vec<_> = users.flat_map(|inst| &inst.args).map(|&arg| joins.resolve(arg)).collect();
+    // A phi of a structure has no edges here, and keeps every bit of what it is given.
+    pending.extend(joins.edges().filter(|&(to, _)| sources[to].is_empty()).map(|(_, from)| from));
+    let mut needed = EntitySet::new();
+    while let Some(value) = pending.pop() {
+        if needed.insert(value) {
+            pending.extend(&sources[value]);
+        }
+    }
+    needed
 }

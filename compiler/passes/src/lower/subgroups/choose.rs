@@ -40,10 +40,18 @@ pub(super) fn choose(func: &Function, machine: &Machine, operation: Operation<'_
         return Some(rule);
     }
     let (scalar, count) = operation.args.first().and_then(|&arg| func.ty(arg).as_vector()).unzip();
-    let is_native = profile.native.iter().any(|filter| filter.matches(operation.op, operation.imm, scalar));
+    let is_native = profile.native.iter().any(|filter| {
+        filter.matches(operation.op, operation.imm, scalar, operation.cluster().map_or(Some(0), |_| cluster))
+    });
     let rule = by_options(func, profile, operation, scalar.unwrap_or(Scalar::I32)).filter(|_| !is_native);
     let splits = match rule {
-        Some(Rule::BooleanShuffle | Rule::BooleanReduce | Rule::ShuffleTo32Bit) => true,
+        Some(
+            Rule::BooleanShuffle
+            | Rule::BooleanReduce
+            | Rule::ShuffleTo32Bit
+            | Rule::BroadcastTo32Bit
+            | Rule::ShuffleByQuads,
+        ) => true,
         None => profile.has(Rule::ToScalar) && operation.op != Op::InverseBallot,
         Some(_) => false,
     };
@@ -84,8 +92,15 @@ fn by_options(func: &Function, profile: &Profile, operation: Operation<'_>, scal
         Op::QuadVoteAll | Op::QuadVoteAny => &[(QuadVote, true)],
         Op::InverseBallot => &[(InverseBallot, true)],
         Op::BroadcastFirst => &[(ReadFirstInvocation, true)],
-        Op::Broadcast | Op::ReadInvocation => &[(BooleanShuffle, is_bool), (ReadInvocationToCond, true)],
-        Op::Shuffle => &[(BooleanShuffle, is_bool), (Shuffle, true), (ShuffleTo32Bit, is_wide)],
+        Op::Broadcast | Op::ReadInvocation => {
+            &[(BooleanShuffle, is_bool), (BroadcastTo32Bit, is_wide), (ReadInvocationToCond, true)]
+        }
+        Op::Shuffle => &[
+            (BooleanShuffle, is_bool),
+            (Shuffle, true),
+            (ShuffleTo32Bit, is_wide),
+            (ShuffleByQuads, !profile.has(Quad)),
+        ],
         Op::SwizzleAmd => &[(ShuffleTo32Bit, is_wide)],
         Op::ShuffleXor | Op::ShuffleUp | Op::ShuffleDown => &[
             (BooleanShuffle, is_bool),
@@ -105,9 +120,12 @@ fn by_options(func: &Function, profile: &Profile, operation: Operation<'_>, scal
             (QuadBroadcastDynamic, index.is_none()),
         ],
         Op::QuadSwapHorizontal | Op::QuadSwapVertical | Op::QuadSwapDiagonal => &[(Quad, true)],
-        Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan => {
-            &[(BooleanReduce, is_bool), (Reduce, true), (Fp64, is_wide)]
-        }
+        Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan => &[
+            (BooleanReduce, is_bool),
+            (InclusiveToExclusive, operation.op == Op::InclusiveScan),
+            (Reduce, true),
+            (Fp64, is_wide),
+        ],
         _ => &[],
     };
     rules.iter().find(|&&(rule, applies)| applies && profile.has(rule)).map(|&(rule, _)| rule)

@@ -92,12 +92,14 @@ impl<'a> Emitter<'a> {
             }
             Rule::ShuffleToSwizzleAmd => self.subgroup(Op::SwizzleAmd, args),
             Rule::Shuffle => self.shuffle_by_broadcasts(args[0], args[1]),
-            Rule::ShuffleTo32Bit => self.by_halves(operation),
+            Rule::ShuffleByQuads => self.shuffle_by_quads(args[0], args[1]),
+            Rule::ShuffleTo32Bit | Rule::BroadcastTo32Bit => self.by_halves(operation),
             Rule::QuadBroadcastDynamicToConst => self.select_from_quad(args[0], args[1]),
             Rule::VoteTrivial => self.vote_of_one_lane(op, args[0]),
             Rule::Vote | Rule::QuadVote | Rule::BooleanReduce => self.combine_booleans(operation),
             Rule::VoteFeq | Rule::VoteIeq | Rule::VoteBoolEq => self.compare_with_first(args[0]),
             Rule::Fp64 if op == Op::VoteFEq => self.compare_with_first(args[0]),
+            Rule::InclusiveToExclusive => self.scan_from_exclusive(operation),
             Rule::Reduce | Rule::Fp64 => self.combine_by_shuffles(operation),
         }
     }

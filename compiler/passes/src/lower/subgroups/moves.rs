@@ -65,10 +65,25 @@ impl Emitter<'_> {
         )
     }
 
+    /// The shuffles that are left have the same index throughout each quad.
+    pub(super) fn shuffle_by_quads(&mut self, value: Value, wanted: Value) -> Value {
+        let lane = self.lane();
+        let corner = self.with(Op::IAnd, lane, 3);
+        self.select_by_corner(corner, |this, corner| {
+            let source = this.subgroup(Op::QuadBroadcast, &[wanted, corner]);
+            this.b.op(Op::Shuffle, &[value, source])
+        })
+    }
+
     pub(super) fn select_from_quad(&mut self, value: Value, wanted: Value) -> Value {
+        self.select_by_corner(wanted, |this, corner| this.subgroup(Op::QuadBroadcast, &[value, corner]))
+    }
+
+    /// Reads for each of the four lanes of a quad, and keeps the `wanted` one's.
+    fn select_by_corner(&mut self, wanted: Value, read: impl Fn(&mut Self, Value) -> Value) -> Value {
         let read = |this: &mut Self, index| {
             let index = this.b.i32(index);
-            this.subgroup(Op::QuadBroadcast, &[value, index])
+            read(this, index)
         };
         let first = read(self, 0);
         (1..4).fold(first, |found, index| {

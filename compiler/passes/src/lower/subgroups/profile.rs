@@ -57,6 +57,8 @@ pub struct Filter {
     pub operators: Vec<String>,
     /// The width of the first operand's components: 1 for booleans.
     pub bits: Vec<u8>,
+    /// The lanes in a cluster: 0 for an operation on the whole subgroup.
+    pub clusters: Vec<u64>,
 }
 
 struct BuiltIn {
@@ -88,7 +90,7 @@ const BUILT_IN: &[BuiltIn] = {
     &[
         BuiltIn {
             name: "radv-wave32",
-            description: "RADV with ACO on AMD GPUs, in waves of 32, as in Mesa 25.0",
+            description: "RADV with ACO on AMD GPUs, in waves of 32, as in Mesa 26.1",
             size: Some(32),
             ballot: (32, 1),
             rules: RADV,
@@ -96,7 +98,7 @@ const BUILT_IN: &[BuiltIn] = {
         },
         BuiltIn {
             name: "radv-wave64",
-            description: "RADV with ACO on AMD GPUs, in waves of 64, as in Mesa 25.0",
+            description: "RADV with ACO on AMD GPUs, in waves of 64, as in Mesa 26.1",
             size: Some(64),
             ballot: (64, 1),
             rules: RADV,
@@ -104,13 +106,15 @@ const BUILT_IN: &[BuiltIn] = {
         },
         BuiltIn {
             name: "nvk",
-            description: "NVK on NVIDIA GPUs, as in Mesa 25.0",
+            description: "NVK on NVIDIA GPUs, as in Mesa 26.1",
             size: Some(32),
             ballot: (32, 1),
             rules: &[
                 ToScalar,
                 VoteFeq,
-                VoteIeq,
+                ShuffleTo32Bit,
+                BroadcastTo32Bit,
+                Reduce,
                 FirstInvocationToBallot,
                 ReadFirstInvocation,
                 Elect,
@@ -154,7 +158,7 @@ const BUILT_IN: &[BuiltIn] = {
         },
         BuiltIn {
             name: "turnip",
-            description: "Turnip on Adreno GPUs that have a shuffle instruction, as in Mesa 25.0",
+            description: "Turnip on Adreno GPUs that have a shuffle instruction, as in Mesa 26.1",
             size: None,
             ballot: (32, 4),
             rules: &[
@@ -163,12 +167,41 @@ const BUILT_IN: &[BuiltIn] = {
                 VoteIeq,
                 VoteBoolEq,
                 SubgroupMasks,
-                ReadInvocationToCond,
+                Shuffle,
+                QuadVote,
                 RotateClusteredToShuffle,
                 InverseBallot,
                 Reduce,
             ],
             native: adreno_reductions,
+        },
+        BuiltIn {
+            name: "asahi",
+            description: "Honeykrisp on Apple GPUs, as in Mesa 26.1",
+            size: Some(32),
+            ballot: (32, 1),
+            rules: &[
+                ToScalar,
+                Vote,
+                VoteFeq,
+                VoteIeq,
+                VoteBoolEq,
+                Elect,
+                FirstInvocationToBallot,
+                ReadFirstInvocation,
+                SubgroupMasks,
+                InverseBallot,
+                RelativeShuffle,
+                RotateToShuffle,
+                ShuffleByQuads,
+                ShuffleTo32Bit,
+                BroadcastTo32Bit,
+                QuadVote,
+                Reduce,
+                InclusiveToExclusive,
+                BooleanReduce,
+            ],
+            native: apple_reductions,
         },
         BuiltIn {
             name: "portable",
@@ -196,9 +229,23 @@ const BUILT_IN: &[BuiltIn] = {
     ]
 };
 
+fn names(ops: &[Op]) -> Vec<String> {
+    ops.iter().map(|op| op.name().to_owned()).collect()
+}
+
+/// Over a quad or the whole subgroup, but for products of integers, and minima and maxima of floats.
+fn apple_reductions() -> Vec<Filter> {
+    use Op::*;
+    vec![Filter {
+        operations: names(&[Reduce, ExclusiveScan]),
+        operators: names(&[IAdd, IMin, IMax, UMin, UMax, IAnd, IOr, IXor, FAdd, FMul]),
+        bits: vec![8, 16, 32],
+        clusters: vec![0, 4],
+    }]
+}
+
 /// All but the products, minima and maxima of 64-bit integers.
 fn adreno_reductions() -> Vec<Filter> {
-    let names = |ops: &[Op]| ops.iter().map(|op| op.name().to_owned()).collect::<Vec<_>>();
     let operations = names(&[Op::Reduce, Op::InclusiveScan, Op::ExclusiveScan]);
     let operators = names(&[Op::IAdd, Op::IAnd, Op::IOr, Op::IXor, Op::FAdd, Op::FMul, Op::FMin, Op::FMax]);
     vec![
@@ -326,13 +373,15 @@ impl ProfileSpec {
 }
 
 impl Filter {
-    pub(super) fn matches(&self, op: Op, imm: &Imm, operand: Option<Scalar>) -> bool {
+    /// `cluster` is none if its size is not known.
+    pub(super) fn matches(&self, op: Op, imm: &Imm, operand: Option<Scalar>, cluster: Option<u64>) -> bool {
         let lists = |names: &[String], op: Option<Op>| {
             names.is_empty() || op.is_some_and(|op| names.iter().any(|name| name == op.name()))
         };
         let operator = if let &Imm::Reduction(operator) = imm { Some(operator) } else { None };
         lists(&self.operations, Some(op))
             && lists(&self.operators, operator)
+            && (self.clusters.is_empty() || cluster.is_some_and(|lanes| self.clusters.contains(&lanes)))
             && (self.bits.is_empty() || operand.is_some_and(|scalar| self.bits.contains(&scalar.bits)))
     }
 

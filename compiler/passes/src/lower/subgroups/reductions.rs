@@ -35,6 +35,12 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn scan_from_exclusive(&mut self, operation: Operation<'_>) -> Value {
+        let Combination { operator, value, .. } = self.combination(operation);
+        let before = self.lower(Operation { op: Op::ExclusiveScan, ..operation });
+        self.b.op(operator, &[before, value])
+    }
+
     pub(super) fn compare_with_first(&mut self, value: Value) -> Value {
         let first = self.subgroup(Op::BroadcastFirst, &[value]);
         let agrees = self.are_equal(value, first);

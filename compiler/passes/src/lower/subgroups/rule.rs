@@ -35,6 +35,9 @@ rules! {
     RelativeShuffle "relative_shuffle" "shuffles only by an absolute index" "each lane works out which to read";
     ShuffleToSwizzleAmd "shuffle_to_swizzle_amd" "has a cheap swizzle within 32 lanes" "a constant xor uses it";
     Shuffle "shuffle" "has no shuffle" "a loop broadcasts each active lane in turn";
+    ShuffleByQuads "shuffle_by_quads" "shuffles only by one index for each quad"
+        "each lane of a quad has its turn at giving the index";
+    BroadcastTo32Bit "broadcast_to_32bit" "broadcasts 32 bits at a time" "the two halves go apart";
     ShuffleTo32Bit "shuffle_to_32bit" "moves 32 bits at a time" "the two halves go apart";
     BooleanShuffle "boolean_shuffle" "keeps booleans as masks" "each lane tests a bit of a ballot";
     RotateToShuffle "rotate_to_shuffle" "has no rotation" "each lane works out which to read";
@@ -49,6 +52,7 @@ rules! {
     QuadVote "quad_vote" "has no quad votes" "each lane tests its quad's bits of a ballot";
     Reduce "reduce" "has no such reduction or scan"
         "shuffles combine the lanes in logarithmic steps, following a chain of active lanes if some are not";
+    InclusiveToExclusive "inclusive_to_exclusive" "has only exclusive scans" "each lane adds its own value to one";
     BooleanReduce "boolean_reduce" "does better on booleans with a ballot or a vote" "one of those gives the result";
     Fp64 "fp64" "cannot combine or compare 64-bit values across lanes" "they are moved and then computed with";
 }

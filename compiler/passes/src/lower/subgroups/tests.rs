@@ -78,7 +78,7 @@ fn amd_has_instructions_of_its_own() {
         %all: bool = reduce<iand> %c, 4
         %sum: f32 = reduce<fadd> %x",
         expect![[r#"
-            // profile: radv-wave64 (RADV with ACO on AMD GPUs, in waves of 64, as in Mesa 25.0)
+            // profile: radv-wave64 (RADV with ACO on AMD GPUs, in waves of 64, as in Mesa 26.1)
             // subgroup size: 64
 
             // ballot of bool: lowered by ballot_words to 3 instructions
@@ -186,8 +186,8 @@ fn a_project_defines_profiles() {
         "native = [{ operators = ['isub'] }]",
     ];
     expect![[r#"
-        in the profile `own`: there is no profile `nvidia`; the profiles are radv-wave32, radv-wave64, nvk, intel, lavapipe, turnip, portable
-        in the profile `own`: there is no option `quads`; the options are to_scalar, vote_trivial, vote, vote_feq, vote_ieq, vote_bool_eq, elect, first_invocation_to_ballot, read_first_invocation, read_invocation_to_cond, subgroup_masks, inverse_ballot, ballot_bit_count_to_mbcnt_amd, relative_shuffle, shuffle_to_swizzle_amd, shuffle, shuffle_to_32bit, boolean_shuffle, rotate_to_shuffle, rotate_clustered_to_shuffle, quad, quad_broadcast_dynamic, quad_broadcast_dynamic_to_const, quad_vote, reduce, boolean_reduce, fp64
+        in the profile `own`: there is no profile `nvidia`; the profiles are radv-wave32, radv-wave64, nvk, intel, lavapipe, turnip, asahi, portable
+        in the profile `own`: there is no option `quads`; the options are to_scalar, vote_trivial, vote, vote_feq, vote_ieq, vote_bool_eq, elect, first_invocation_to_ballot, read_first_invocation, read_invocation_to_cond, subgroup_masks, inverse_ballot, ballot_bit_count_to_mbcnt_amd, relative_shuffle, shuffle_to_swizzle_amd, shuffle, shuffle_by_quads, broadcast_to_32bit, shuffle_to_32bit, boolean_shuffle, rotate_to_shuffle, rotate_clustered_to_shuffle, quad, quad_broadcast_dynamic, quad_broadcast_dynamic_to_const, quad_vote, reduce, inclusive_to_exclusive, boolean_reduce, fp64
         in the profile `own`: `shuffle_to_swizzle_amd` needs `relative_shuffle`
         `own` has `vote_trivial`, which needs a subgroup size of 1
         in the profile `own`: a ballot is 1, 2 or 4 words of 32 bits, or 1 or 2 of 64

@@ -127,7 +127,6 @@ pub(super) const INEXACT: &[&str] = &[
     "fscale(a, -1) => fneg(a)",
     "fdiv(a, 1) => a",
     "fdiv(1, fsqrt(a)) => frsq(a)",
-    "fneg(fsub(a, b)) => fsub(b, a)",
     "fmin(a, a) => a",
     "fmax(a, a) => a",
     "ffma(a, b, 0) => fmul(a, b)",
