@@ -101,7 +101,7 @@ fn a_name_never_promises_another_format() {
         ("a.frag", "#version 120\nvoid main() { gl_FragColor = vec4(1); }"),
     ]);
     for (command, name) in [
-        ("run a.frag -o ", "x.exr"),
+        ("run a.frag -o ", "x.tiff"),
         ("run a.comp --image 0.0=2x2 --out 0.0=", "x.JPG"),
         ("run a.comp --buffer 0.0=zero:4 --out 0.0=", "x.png"),
         ("build a.comp -o ", "x.spvasm"),

@@ -2,7 +2,7 @@
 
 use lanescope_ir::layout::{Layouts, MatrixLayout};
 use lanescope_ir::{Space, Stage, Type, public_name};
-use lanescope_resources::{Argument, Binding, Dispatch, Image, Resources, Stop, TexelFormat};
+use lanescope_resources::{Argument, Binding, Dispatch, Image, Resources, Stop};
 
 use crate::interface::{Interface, MAX_BUFFER_BYTES, Slot, Source, texel_format};
 
@@ -24,14 +24,6 @@ fn pair(low: u32, high: u32) -> u64 {
     u64::from(low) | u64::from(high) << 32
 }
 
-fn convert(from: &Image, format: TexelFormat) -> Image {
-    let mut bytes = vec![0; from.bytes.len() / from.format.size() * format.size()];
-    for (old, new) in from.bytes.chunks(from.format.size()).zip(bytes.chunks_mut(format.size())) {
-        format.pack(from.format.unpack(old), new);
-    }
-    Image { format, extent: from.extent, bytes }
-}
-
 /// As the interpreter names it.
 fn name_of(slot: &Slot) -> &str {
     public_name(slot.ty.as_struct().map_or(&slot.name, |block| &block.name))
@@ -49,6 +41,8 @@ impl<'a> Bindings<'a> {
             Bindings { resources, words: Vec::new(), owned: Vec::new(), converted: Vec::new() };
         for slot in &interface.slots {
             let words = match slot.source {
+                // Each dispatch has its own.
+                Source::Buffer(own) if own.is_of_pipeline() && !slot.is_array => Ok(vec![0; 2]),
                 Source::Buffer(first) | Source::Image(first) | Source::Sampler(first) => {
                     bindings.descriptors(slot, first)
                 }
@@ -88,7 +82,7 @@ impl<'a> Bindings<'a> {
     /// Gives the images what was written to their copies.
     pub(crate) fn finish(self) {
         for (binding, copy, _) in self.converted.iter().filter(|converted| converted.2) {
-            self.resources.images.entry(*binding).and_modify(|image| *image = convert(copy, image.format));
+            self.resources.images.entry(*binding).and_modify(|image| *image = copy.converted(image.format));
         }
     }
 
@@ -134,8 +128,8 @@ impl<'a> Bindings<'a> {
 
     /// Empty for an element of an array that is not given.
     fn descriptor(&mut self, slot: &Slot, binding: Binding) -> Result<Vec<u64>, String> {
-        let sampler = self.resources.samplers.get(&binding).copied().unwrap_or_default();
-        let sampler = pair(sampler.filter as u32, sampler.wrap as u32);
+        let [filter, wrap] = self.resources.samplers.get(&binding).copied().unwrap_or_default().words();
+        let sampler = pair(filter, wrap);
         let Some(declared) = slot.ty.as_image() else {
             return match (slot.source, self.resources.buffers.get_mut(&binding)) {
                 (Source::Sampler(_), _) => Ok(vec![sampler]),
@@ -151,11 +145,12 @@ impl<'a> Bindings<'a> {
             return Err(fault(format!("takes more than {MAX_BUFFER_BYTES} bytes")));
         }
         if image.format != format {
-            self.converted.push((binding, convert(image, format), declared.storage));
+            self.converted.push((binding, image.converted(format), declared.storage));
             image = &mut self.converted.last_mut().expect("it was just added").1;
         }
         let [width, height, depth] = image.extent;
-        Ok([buffer(&mut image.bytes), vec![pair(width, height), depth.into(), sampler]].concat())
+        let levels = if declared.multisampled { image.samples } else { image.levels };
+        Ok([buffer(&mut image.bytes), vec![pair(width, height), pair(depth, levels), sampler]].concat())
     }
 
     fn argument(&mut self, index: u32, ty: &Type) -> Result<Vec<u64>, String> {

@@ -19,7 +19,8 @@ enum { LANESCOPE_NEAREST, LANESCOPE_LINEAR };
 enum { LANESCOPE_REPEAT, LANESCOPE_MIRROR, LANESCOPE_CLAMP, LANESCOPE_BORDER };
 typedef struct { uint32_t filter, wrap; } lanescope_sampler;
 
-/* Texels with no padding, x fastest. An axis that is not used is 1 long, and a cube is six layers. */
+/* Texels with no padding, x fastest. An axis that is not used is 1 long, and a cube is six layers.
+   `reserved` counts the levels, which follow each other, or the samples of each texel. 0 counts as 1. */
 typedef struct {
     void *data;
     uint64_t bytes;

@@ -26,8 +26,10 @@ pub(crate) mod field {
     pub(crate) const SIZE: i32 = 8;
     /// Three 32-bit words.
     pub(crate) const EXTENT: i32 = 16;
+    /// Or the samples of a multisampled image. 0 counts as 1.
+    pub(crate) const LEVELS: i32 = 28;
     pub(crate) const SAMPLER: i32 = 32;
-    /// Of a sampler, as `Filter` and `Wrap` number them.
+    /// Of a sampler: its two words.
     pub(crate) const FILTER: i32 = 0;
     pub(crate) const WRAP: i32 = 4;
     /// Of a launch, after three words of global offset.

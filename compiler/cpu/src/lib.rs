@@ -17,7 +17,7 @@ pub use header::identifier;
 pub use listing::listing;
 pub use machine::Architecture;
 pub use object::{Object, object};
-pub use runtime::{Executable, Workers};
+pub use runtime::{Bound, Executable, Workers};
 
 /// The subgroup sizes that a gang of lanes can have.
 pub const SUBGROUP_SIZES: std::ops::RangeInclusive<u32> = 4..=64;

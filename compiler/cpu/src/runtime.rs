@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use cranelift_jit::{JITBuilder, JITModule};
 use lanescope_ir::{EntryPoint, Module, Scalar, Stage};
 use lanescope_resources::printf::{self, Argument};
-use lanescope_resources::{Dispatch, Resources, Stop};
+use lanescope_resources::{Binding, Dispatch, Image, Resources, Stop};
 use lanescope_source::{Code, Diagnostic, Span};
+use smallvec::SmallVec;
 
 use crate::Options;
 use crate::bind::Bindings;
-use crate::interface::{Interface, Print, Printed, status};
+use crate::interface::{Interface, MAX_BUFFER_BYTES, Print, Printed, Source, status, texel_format};
 use crate::machine::{Architecture, define, failure, lower_for};
 use crate::simd::LIBM;
 
@@ -46,6 +47,11 @@ impl Workers {
         1 + self.0.as_ref().map_or(0, rayon::ThreadPool::current_num_threads)
     }
 
+    /// Calls `work` once on each thread, and waits for them all.
+    pub fn on_each(&self, work: impl Fn() + Sync) {
+        self.run(self.threads() - 1, work);
+    }
+
     fn run(&self, helpers: usize, work: impl Fn() + Sync) {
         let Some(pool) = &self.0 else { return work() };
         pool.in_place_scope(|scope| {
@@ -75,6 +81,11 @@ extern "C" fn log(context: *const c_void, index: u32, words: *const u64) {
 }
 
 impl Log<'_> {
+    /// The words of the printer's slot.
+    fn as_printer(&self) -> [u64; 2] {
+        [log as *const () as u64, std::ptr::from_ref(self) as u64]
+    }
+
     /// In the interpreter's order.
     fn replay(self, is_kernel: bool, print: &mut dyn FnMut(&str)) {
         let (all, mut starts) = self.calls.into_inner().unwrap_or_default();
@@ -134,9 +145,8 @@ impl Executable {
         print: &mut dyn FnMut(&str),
     ) -> Result<(), Stop> {
         let printed = Log { prints: &self.interface.prints, calls: Mutex::default() };
-        let printer = [log as *const () as u64, &raw const printed as u64];
-        let bindings = Bindings::new(&self.interface, dispatch, resources, printer)?;
-        let total = self.workgroups(dispatch.groups).min(workgroups);
+        let bindings = Bindings::new(&self.interface, dispatch, resources, printed.as_printer())?;
+        let total = self.interface.workgroups(dispatch.groups).min(workgroups);
         let share = total.div_ceil(workers.threads() as u64 * SHARES_PER_THREAD).max(1);
         let (next, outcome) = (AtomicU64::new(0), AtomicU32::new(status::DONE));
         let (function, words) = (self.function, bindings.words());
@@ -154,19 +164,102 @@ impl Executable {
         });
         bindings.finish();
         printed.replay(self.interface.stage == Stage::Kernel, print);
-        match outcome.into_inner() {
+        self.interface.outcome(outcome.into_inner(), self.span, dispatch.max_steps)
+    }
+
+    /// Binds the application's resources for the many small dispatches of a pipeline's stage.
+    pub fn bind<T>(
+        &self,
+        dispatch: Dispatch,
+        resources: &mut Resources,
+        work: impl FnOnce(&Bound<'_>) -> T,
+    ) -> Result<T, Stop> {
+        let bindings = Bindings::new(&self.interface, dispatch, resources, [0; 2])?;
+        let (function, words) = (self.function, bindings.words());
+        let result = work(&Bound {
+            function,
+            words,
+            code: (&self.interface, self.span),
+            max_steps: dispatch.max_steps,
+        });
+        bindings.finish();
+        Ok(result)
+    }
+
+    /// Gives each sampled image the format that the code takes, which each dispatch would otherwise convert it to.
+    pub fn convert_textures(&self, resources: &mut Resources) {
+        for slot in &self.interface.slots {
+            let (Source::Image(first), Some(declared)) = (slot.source, slot.ty.as_image()) else { continue };
+            let (format, all) =
+                (texel_format(declared), first..=Binding { element: Binding::ANY_ELEMENT, ..first });
+            let images = resources.images.range_mut(all).map(|(_, image)| image);
+            let fits = |image: &Image| {
+                image.bytes.len() / image.format.size() * format.size() <= MAX_BUFFER_BYTES as usize
+            };
+            for image in images.filter(|it| {
+                !declared.storage && it.format != format && it.check(declared).is_ok() && fits(it)
+            }) {
+                *image = image.converted(format);
+            }
+        }
+    }
+}
+
+/// Code with its resources. Any number of threads may run it at once.
+pub struct Bound<'a> {
+    function: DispatchFunction,
+    words: &'a [u64],
+    code: (&'a Interface, Span),
+    max_steps: u64,
+}
+
+impl Bound<'_> {
+    pub fn prints(&self) -> bool {
+        !self.code.0.prints.is_empty()
+    }
+
+    /// Runs a dispatch on this thread, with the [pipeline's own](Binding::of_pipeline) buffers.
+    pub fn run(
+        &self,
+        groups: [u32; 3],
+        read: &[(Binding, &[u8])],
+        written: &mut [(Binding, &mut [u8])],
+        print: &mut dyn FnMut(&str),
+    ) -> Result<(), Stop> {
+        let ((interface, span), mut words) = (self.code, SmallVec::<[u64; 64]>::from_slice(self.words));
+        let printed = Log { prints: &interface.prints, calls: Mutex::default() };
+        let read = read
+            .iter()
+            .map(|(binding, bytes)| (Source::Buffer(*binding), [bytes.as_ptr() as u64, bytes.len() as u64]));
+        let written = written.iter_mut().map(|(binding, bytes)| {
+            (Source::Buffer(*binding), [bytes.as_mut_ptr() as u64, bytes.len() as u64])
+        });
+        for (source, own) in read.chain(written).chain([(Source::Printer, printed.as_printer())]) {
+            for slot in interface.slots.iter().filter(|slot| slot.source == source && !slot.is_array) {
+                words[slot.offset as usize / 8..][..2].copy_from_slice(&own);
+            }
+        }
+        // SAFETY: the words follow the interface, and a lowered stage writes only the buffers that are lent for that.
+        let status = unsafe { (self.function)(words.as_ptr(), &groups, 0, interface.workgroups(groups)) };
+        printed.replay(false, print);
+        interface.outcome(status, span, self.max_steps)
+    }
+}
+
+impl Interface {
+    /// What a dispatch function's status means. `span` is the entry point's.
+    fn outcome(&self, status: u32, span: Span, max_steps: u64) -> Result<(), Stop> {
+        match status {
             status::DONE => Ok(()),
             status::OUT_OF_MEMORY => {
-                Err(Diagnostic::error(Code::RunFailed, self.span, "there is no memory for a workgroup")
-                    .into())
+                Err(Diagnostic::error(Code::RunFailed, span, "there is no memory for a workgroup").into())
             }
             other => {
-                let at = self.interface.loops[(other - status::OUT_OF_STEPS) as usize];
-                let message =
-                    format!("the shader was still running in this loop after {} steps", dispatch.max_steps);
+                let at = self.loops[(other - status::OUT_OF_STEPS) as usize];
+                let message = format!("the shader was still running in this loop after {max_steps} steps");
                 Err(Stop::OutOfSteps(Diagnostic::error(
                     Code::StepLimit,
-                    if at.is_none() { self.span } else { at },
+                    if at.is_none() { span } else { at },
                     message,
                 )))
             }
@@ -174,8 +267,8 @@ impl Executable {
     }
 
     fn workgroups(&self, groups: [u32; 3]) -> u64 {
-        let ([x, y, z], width) = (groups.map(u64::from), u64::from(self.interface.workgroup_size[0]));
-        match self.interface.stage {
+        let ([x, y, z], width) = (groups.map(u64::from), u64::from(self.workgroup_size[0]));
+        match self.stage {
             Stage::Vertex => x.div_ceil(width),
             Stage::Fragment => x.div_ceil(width / 2) * y.div_ceil(2),
             _ => (x * y).saturating_mul(z).min(1 << 62),

@@ -51,6 +51,10 @@ impl Observer for Tracer<'_> {
         }
         let at = machine.accessor();
         let (func, inst, lane) = (at.function, &at.function[at.inst], self.lane);
+        // A pipeline's own code has no place in the source.
+        if inst.loc.span.is_none() {
+            return Control::Continue;
+        }
         let scalars = |ty: &Type, operand: usize| {
             Datum::of_scalars(ty.clone(), machine.value(func, inst.args[operand], lane))
         };

@@ -86,7 +86,9 @@ impl Db for Database {
 impl Inputs {
     /// A path's own buffer goes before one of the same file under another name.
     fn buffer(&self, path: &Path, real: &Path) -> Option<Contents> {
-        self.buffers.get(real).and_then(|all| all.get(path).or(all.values().next())).cloned()
+        let given = self.buffers.get(real).and_then(|all| all.get(path).or(all.values().next())).cloned();
+        let is_built_in = path.ends_with(lanescope_glsl::SHADERTOY_PREAMBLE);
+        given.or_else(|| is_built_in.then(|| Contents::from_text(include_str!("stages/shadertoy.glsl"))))
     }
 }
 

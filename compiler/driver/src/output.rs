@@ -16,13 +16,13 @@ const OTHER_SUFFIXES: &[&str] = &[
     "spv", "spvasm", "webm", "wgsl",
 ];
 
-/// Refuses a name that promises another format than the contents have. `own` is their suffix, if they have one.
-pub fn check_suffix(path: &Path, contents: &str, own: Option<&str>) -> Result<(), String> {
+/// Refuses a name that promises another format than the contents have. `own` has their suffixes, if any.
+pub fn check_suffix(path: &Path, contents: &str, own: &[&str]) -> Result<(), String> {
     let is_known = has_suffix(path, PICTURE_SUFFIXES) || has_suffix(path, OTHER_SUFFIXES);
-    if !is_known || has_suffix(path, own.as_slice()) {
+    if !is_known || has_suffix(path, own) {
         return Ok(());
     }
-    let (given, advice) = (path.extension().unwrap_or_default().display(), own.unwrap_or("bin"));
+    let (given, advice) = (path.extension().unwrap_or_default().display(), own.first().unwrap_or(&"bin"));
     Err(format!(
         "`{}` would hold {contents}, and not the `.{given}` format: end its name in `.{advice}`",
         path.display()

@@ -216,6 +216,10 @@ fn prepared_module(db: &dyn Db, shader: Shader, options: &Options) -> Result<Mod
             )));
         }
         module.entry_points.retain(|entry| entry.name == wanted);
+        // Several stages may share one name.
+        if module.entry_points.iter().any(|entry| Some(entry.stage) == options.source.stage) {
+            module.entry_points.retain(|entry| Some(entry.stage) == options.source.stage);
+        }
     }
     with_specializations(module, options)
 }

@@ -12,7 +12,7 @@ use crate::inspect::Location;
 #[derive(Clone, Copy)]
 pub(crate) struct Step {
     pub statement: Option<Loc>,
-    /// How many instructions it runs. The expansion of a composite one is one step, as it was one instruction.
+    /// How many instructions it runs. The expansion of a composite one is one step between its branches.
     pub length: usize,
     /// The opcode before expansion.
     pub origin: Op,
@@ -65,7 +65,9 @@ impl Program {
                 })
                 .collect();
             let order: Vec<_> = func.walk().collect();
-            for parts in order.chunk_by(|&a, &b| expansions.origin(a) == expansions.origin(b)) {
+            let is_plain = |inst: Inst| !func[inst].op.is_construct() && !func[inst].op.is_terminator();
+            let are_one = |a, b| expansions.origin(a) == expansions.origin(b) && is_plain(a) && is_plain(b);
+            for parts in order.chunk_by(|&a, &b| are_one(a, b)) {
                 own[parts[0]].length = parts.len();
             }
             steps.push(own);

@@ -4,7 +4,7 @@
 //! code fills it: with consecutive vertices, or with a row of quads.
 
 use lanescope_ir::{BuiltIn, Constant, EntryPoint, ExecutionMode, Function, InstData, Op, Scalar, Stage};
-use lanescope_resources::{Dispatch, Stop, counts_rows_upwards};
+use lanescope_resources::{Binding, Dispatch, Stop, reverses_ddy, system_value_name};
 use lanescope_source::{Code, Diagnostic, Span};
 
 use crate::compute::{combine, scalar_of};
@@ -178,6 +178,10 @@ impl Machine {
     pub(crate) fn system_value(&self, built_in: BuiltIn, lane: usize) -> Option<[u64; 4]> {
         let vector = |[x, y, z]: [u32; 3]| [x.into(), y.into(), z.into(), 0];
         let scalar = |value: usize| [value as u64, 0, 0, 0];
+        // In a stage of a pipeline, a debugger's expression finds the value where the stage's own code does.
+        if self.is_probe && let Some(held) = self.variables.address_of(&system_value_name(built_in)) {
+            return Some([0, 4, 8, 12].map(|at| self.memory.read(lane, held.plus(at), 4).map_or(0, |word| word.bits)));
+        }
         let size = self.dispatch.subgroup_size as usize;
         let (own, all) = (1u128 << (lane % size), u128::MAX >> (128 - size));
         let mask = |lanes: u128| [0, 32, 64, 96].map(|shift| u64::from(((lanes & all) >> shift) as u32));
@@ -247,8 +251,11 @@ impl Machine {
         inst: &InstData,
         lanes: &[usize],
     ) -> Result<(), Stop> {
-        if self.stage() != Stage::Fragment {
-            return Err(unsupported(inst, "derivatives outside fragment shaders"));
+        if !self.program.entry.has_consecutive_quads() {
+            return Err(unsupported(
+                inst,
+                "derivatives outside fragment shaders and linear derivative groups",
+            ));
         }
         // From a lane to its neighbour, and the bits of a lane's number that the first of the two lacks.
         let (distance, cleared) = match inst.op {
@@ -258,9 +265,7 @@ impl Machine {
             Op::DdyCoarse => (2, 3),
             op => return Err(unsupported(inst, format_args!("`{}`", op.name()))),
         };
-        // OpenGL's `origin_upper_left` turns the rows over, and not the direction of derivatives.
-        let is_reversed =
-            distance == 2 && self.dispatch.is_for_opengl && !counts_rows_upwards(&self.program.entry);
+        let is_reversed = distance == 2 && reverses_ddy(&self.program.entry, self.dispatch.is_for_opengl);
         let (value, scalar) = (inst.args[0], scalar_of(func, inst));
         let sign = u64::from(is_reversed) << (scalar.bits - 1);
         for &lane in lanes {
@@ -297,12 +302,16 @@ impl Machine {
     /// As [`Self::describe`], for a lane of any workgroup.
     pub(crate) fn describe_in(&self, workgroup: [u32; 3], lane: usize) -> String {
         let triple = |[x, y, z]: [u32; 3]| format!("({x}, {y}, {z})");
+        let number = u64::from(workgroup[0]) * self.grid.lanes as u64 + lane as u64;
+        // A stage of a pipeline is told which vertex or pixel each invocation is for.
+        let own =
+            self.variables.buffers.get(&Binding::of_pipeline(0)).and_then(|all| all.within(16 * number));
+        let told = own.and_then(|own| self.memory.read(lane, own, 4)).map(|word| word.bits);
         match self.stage() {
-            Stage::Vertex => {
-                format!("vertex {}", u64::from(workgroup[0]) * self.grid.lanes as u64 + lane as u64)
-            }
+            Stage::Vertex => format!("vertex {}", told.unwrap_or(number)),
             Stage::Fragment => {
-                let [x, y] = self.pixel_in(workgroup, lane);
+                let [x, y] = told
+                    .map_or(self.pixel_in(workgroup, lane), |both| [both as u16 as u32, (both >> 16) as u32]);
                 format!("pixel ({x}, {y})")
             }
             _ => format!("invocation {} of workgroup {}", triple(self.local_id(lane)), triple(workgroup)),

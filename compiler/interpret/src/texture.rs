@@ -32,11 +32,8 @@ impl Machine {
         lanes: &[usize],
     ) -> Result<(), Stop> {
         let ty = func.ty(inst.args[0]).as_image().expect("the module is valid");
-        if ty.multisampled || optional.contains(Optional::SPARSE) {
-            return Err(unsupported(
-                inst,
-                if ty.multisampled { "multisampled images" } else { "sparse images" },
-            ));
+        if optional.contains(Optional::SPARSE) {
+            return Err(unsupported(inst, "sparse images"));
         }
         for &lane in lanes {
             self.gather(&inst.args, lane);
@@ -46,8 +43,8 @@ impl Machine {
                 |lookup: &Lookup<'_>| (lookup.image.format, lookup.addressed_texel().unwrap_or_default());
             let words = match inst.op {
                 Op::ImageSize => lookup.map(|lookup| lookup.size()).unwrap_or_default(),
-                Op::ImageLevels | Op::ImageSamples => [lookup.is_some().into(); 4],
-                Op::TexQueryLod => [0; 4],
+                Op::ImageLevels => [lookup.map_or(0, |lookup| lookup.image.levels.into()); 4],
+                Op::ImageSamples => [lookup.map_or(0, |lookup| lookup.image.samples.into()); 4],
                 Op::TexFetch | Op::SamplerTexel | Op::ImageLoad => {
                     let texel = lookup.as_ref().map(place).and_then(|place| self.read_texel(lane, place));
                     texel.unwrap_or_default().map(|channel| to_scalar(channel, scalar_of(func, inst)))
@@ -85,7 +82,7 @@ impl Machine {
             let given =
                 (handle.bits as usize).checked_sub(1).and_then(|index| self.variables.samplers.get(index));
             let sampler = given.map(|given| given.1).unwrap_or_default();
-            let bits = if inst.op == Op::SamplerWrap { sampler.wrap as u64 } else { sampler.filter as u64 };
+            let bits = sampler.words()[usize::from(inst.op == Op::SamplerWrap)].into();
             self.frame.set(inst.result(), lane, [Word { bits, ..handle }]);
         }
     }
@@ -144,6 +141,9 @@ impl Lookup<'_> {
             self.integers::<3>(Some(self.inst.args[1])),
             self.integers::<3>(self.optional(Optional::OFFSET)),
         );
+        if self.inst.op == Op::SamplerTexel && self.func.ty(self.inst.args[1]).components() == 1 {
+            return self.address.within(u64::try_from(at[0]).ok()? * self.image.format.size() as u64);
+        }
         let offset = if self.ty.dim == Dim::Subpass {
             [self.pixel[0].into(), self.pixel[1].into(), 0]
         } else {
@@ -152,9 +152,12 @@ impl Lookup<'_> {
         let used = usize::from(self.ty.dim.coordinates() + u8::from(self.ty.arrayed));
         let at =
             std::array::from_fn(|axis| if axis < used { at[axis].saturating_add(offset[axis]) } else { 0 });
-        self.address
-            .within(self.image.offset(at)?)
-            .filter(|_| self.integers(self.optional(Optional::LOD)) == [0])
+        let sample = match self.inst.op {
+            Op::DerefTexel => self.inst.args.get(2).copied().filter(|_| self.ty.multisampled),
+            _ => self.optional(Optional::SAMPLE),
+        };
+        let ([level], [sample]) = (self.integers(self.optional(Optional::LOD)), self.integers(sample));
+        self.address.within(self.image.offset(self.ty.dim, at, level, sample)?)
     }
 
     fn stored_texel(&self) -> Texel {
@@ -167,7 +170,8 @@ impl Lookup<'_> {
     }
 
     fn size(&self) -> [u64; 4] {
-        let [width, height, depth] = self.image.extent.map(u64::from);
+        let [level] = self.integers(self.optional(Optional::LOD));
+        let [width, height, depth] = self.image.level_extent(level as u32, self.ty.dim).map(u64::from);
         [width, height, if self.ty.dim == Dim::Cube { depth / 6 } else { depth }, 1]
     }
 }

@@ -45,6 +45,10 @@ pub(crate) struct Variables {
 }
 
 impl Variables {
+    pub(crate) fn address_of(&self, global: &Name) -> Option<Address> {
+        self.globals.get(global).copied()
+    }
+
     pub(crate) fn new(resources: &Resources, memory: &mut Memory) -> Variables {
         let mut variables = Variables {
             arguments: resources.arguments.clone(),

@@ -21,6 +21,7 @@ mod minifloat;
 mod module;
 mod op;
 mod rewrite;
+mod sampler;
 mod spelling;
 mod stage;
 pub mod text;
@@ -34,7 +35,6 @@ pub use constant::{Constant, ConstantData, SpecConstant, SpecKind};
 pub use debug::{DebugInfo, Home, SourceVariable};
 pub use decoration::Decorations;
 pub use eval::{Number, evaluate, evaluate_with};
-pub use expand::sample::{Filter, Wrap};
 pub use expand::{Expansions, Hardware};
 pub use expectation::Expectation;
 pub use function::{
@@ -47,6 +47,7 @@ pub use minifloat::Minifloat;
 pub use module::{EntryPoint, Mode, Module};
 pub use op::{Op, OpClass, Traits};
 pub use rewrite::Rewrite;
+pub use sampler::{Border, Compare, Filter, Sampler, Wrap};
 pub use spelling::NumericName;
 pub use stage::{DescriptorIndexing, Stage, TargetEnv, describes_lane, is_lane_mask};
 pub use types::{

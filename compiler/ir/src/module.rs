@@ -63,6 +63,11 @@ impl EntryPoint {
         self.modes.iter().find(|mode| mode.kind == kind)
     }
 
+    /// Whether each four invocations in a row are a quad, which derivatives are taken across.
+    pub fn has_consecutive_quads(&self) -> bool {
+        self.stage == Stage::Fragment || self.mode(ExecutionMode::DerivativeGroupLinearKHR).is_some()
+    }
+
     /// Whether its floats do not behave as folding and algebra take them to.
     pub fn has_float_controls(&self) -> bool {
         use ExecutionMode::*;

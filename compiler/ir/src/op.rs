@@ -350,7 +350,7 @@ opcodes! {
     /// `sampled image, coordinate`
     TexGather "tex_gather" Image Texture { sampled: true, fixed: 2 }, [] ExpandSample(sample::gather);
     /// `sampled image, coordinate`: the level that would be read, and the one computed.
-    TexQueryLod "tex_query_lod" Image Texture { sampled: true, fixed: 2 }, [CONVERGENT DERIVATIVE];
+    TexQueryLod "tex_query_lod" Image Texture { sampled: true, fixed: 2 }, [CONVERGENT DERIVATIVE] ExpandSample(sample::level_of_detail);
     /// `image, coordinate`, of an image that is made for sampling.
     TexFetch "tex_fetch" Image Texture { sampled: false, fixed: 2 }, [];
     /// `image, coordinate`, of a storage image or a subpass input.
@@ -362,11 +362,12 @@ opcodes! {
     ImageSamples "image_samples" Image Texture { sampled: false, fixed: 1 }, [];
 
     // What sampling in software is expanded into. Each takes a sampled image first.
-    /// The number of the sampler's [`Filter`](crate::Filter).
+    /// The first of the sampler's [words](crate::Sampler::words).
     SamplerFilter "sampler_filter" Image SamplerState, [];
-    /// The number of the sampler's [`Wrap`](crate::Wrap).
+    /// The second of them.
     SamplerWrap "sampler_wrap" Image SamplerState, [];
-    /// `sampled image, integer coordinate`: one texel, or zeros out of range. A cube's faces count as layers.
+    /// `sampled image, integer coordinate`: one texel, or zeros out of range. A cube's faces count as layers, and
+    /// a scalar counts texels through all rows, layers and levels.
     SamplerTexel "sampler_texel" Image Tap, [];
 
     // Fragment and geometry shaders.

@@ -246,7 +246,9 @@ impl Op {
             (Shape::Tap, [Type::SampledImage(image), coordinate]) => {
                 let axes = if image.dim == Dim::Cube { 3 } else { image.size_components() };
                 let scalar = if image.scalar.is_float() { Scalar::F32 } else { image.scalar.signless() };
-                (coordinate.as_vector() == Some((Scalar::I32, axes))).then_some(Type::Vector(scalar, 4))
+                let fits =
+                    [1, axes].iter().any(|&count| coordinate.as_vector() == Some((Scalar::I32, count)));
+                fits.then_some(Type::Vector(scalar, 4))
             }
             (Shape::Action { operands }, _) => {
                 (args.len() <= operands && args.iter().all(|ty| **ty == Type::I32)).then_some(Type::Void)

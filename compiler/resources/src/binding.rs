@@ -17,6 +17,8 @@ impl Binding {
     /// No pipeline has this many.
     const ARGUMENT_SET: u32 = u32::MAX;
 
+    const PIPELINE_SET: u32 = u32::MAX - 1;
+
     /// The descriptor with this `element` stands in for each of its array that is not given.
     pub const ANY_ELEMENT: u32 = u32::MAX;
 
@@ -26,6 +28,16 @@ impl Binding {
     /// Names the buffer that is a kernel's argument.
     pub fn argument(index: u32) -> Binding {
         Binding::new(Binding::ARGUMENT_SET, index)
+    }
+
+    /// Names a buffer that a graphics pipeline gives its own stages. The first has 16 bytes for each invocation,
+    /// which start with its vertex or with the two halves of its pixel.
+    pub fn of_pipeline(index: u32) -> Binding {
+        Binding::new(Binding::PIPELINE_SET, index)
+    }
+
+    pub fn is_of_pipeline(self) -> bool {
+        self.set == Binding::PIPELINE_SET
     }
 
     pub fn as_argument(self) -> Option<u32> {

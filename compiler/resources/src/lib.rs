@@ -18,10 +18,12 @@ use lanescope_ir::{Constant, Space, Type};
 pub use binding::Binding;
 pub use contents::{Difference, first_difference, print_block};
 pub use dispatch::{Dispatch, Stop};
-pub use image::{Image, Sampler};
-pub use lanescope_ir::{Filter, Wrap};
+pub use image::{Image, filtered_axes};
+pub use lanescope_ir::{Border, Compare, Filter, Sampler, Wrap};
 pub use show::{BRIEF, show_value};
-pub use stream::{Streams, counts_rows_upwards, stream_name, streamed_globals};
+pub use stream::{
+    Streams, counts_rows_upwards, reverses_ddy, stream_name, streamed_globals, system_value_name,
+};
 pub use texel::{Encoding, Texel, TexelFormat};
 
 /// What the application provides. A run changes the buffers, images and outputs in place.

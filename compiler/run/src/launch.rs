@@ -2,7 +2,7 @@
 
 use lanescope_driver::{Error, Options, Purpose, Report, Shader, optimised_module};
 use lanescope_interpret::{Checker, Machine, ModelOptions, check};
-use lanescope_ir::{Module, Space, Stage, Traits};
+use lanescope_ir::{Module, Space, Traits};
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::{Db, Diagnostic};
 
@@ -14,9 +14,12 @@ pub struct Launch<'db> {
     pub db: &'db dyn Db,
     pub shader: Shader,
     pub options: Options,
+    /// For a stage of a pipeline, its inputs and outputs have become plain variables of the same names.
     pub module: &'db Module,
+    /// As it was before that.
+    pub written: &'db Module,
     pub dispatch: Dispatch,
-    /// As they are before the first workgroup, with the stage's streams.
+    /// As they are before the first workgroup, with a pipeline's own buffers.
     pub resources: Resources,
     /// The *focus* is this lane of this workgroup.
     pub workgroup: [u32; 3],
@@ -27,48 +30,41 @@ pub struct Launch<'db> {
 }
 
 impl<'db> Program<'db> {
-    /// Sets up what [`Program::run`] or [`Program::draw`] would do. The focus is a global invocation, or a pixel
-    /// counted from the picture's top left.
+    /// Sets up what [`Program::run`] would do. The focus is a global invocation. A pixel's is from [`Picture::launch`].
+    ///
+    /// [`Picture::launch`]: crate::Picture::launch
     pub fn launch(
-        &self,
-        dispatch: Dispatch,
-        mut resources: Resources,
-        focus: [u32; 3],
-    ) -> Result<Launch<'db>, Error> {
-        let [x, y, z] = focus;
-        let row = match self.stage() {
-            Stage::Fragment => {
-                self.cover_picture(dispatch, &mut resources)?;
-                if self.is_bottom_up() { dispatch.groups[1].wrapping_sub(y).wrapping_sub(1) } else { y }
-            }
-            _ => y,
-        };
-        self.launch_stage(dispatch, resources, [x, row, z])?.ok_or_else(|| {
-            let [across, down, deep] = dispatch.groups;
-            Error::Usage(match self.stage() {
-                Stage::Fragment => format!("the picture is {across}x{down}, and has no pixel ({x}, {y})"),
-                _ => format!("with `--groups {across},{down},{deep}` there is no invocation ({x}, {y}, {z})"),
-            })
-        })
-    }
-
-    /// For resources that have the stage's streams. There is none if the dispatch lacks that invocation.
-    pub(crate) fn launch_stage(
         &self,
         dispatch: Dispatch,
         resources: Resources,
         focus: [u32; 3],
+    ) -> Result<Launch<'db>, Error> {
+        let ([x, y, z], [across, down, deep]) = (focus, dispatch.groups);
+        self.launch_module(self.as_written()?, dispatch, resources, focus)?.ok_or_else(|| {
+            Error::Usage(format!(
+                "with `--groups {across},{down},{deep}` there is no invocation ({x}, {y}, {z})"
+            ))
+        })
+    }
+
+    /// There is none if the dispatch lacks that invocation.
+    pub(crate) fn launch_module(
+        &self,
+        module: &'db Module,
+        dispatch: Dispatch,
+        resources: Resources,
+        focus: [u32; 3],
     ) -> Result<Option<Launch<'db>>, Error> {
-        let (db, shader, module, dispatch) =
-            (self.db, self.shader, self.as_written()?, self.fitted(dispatch));
+        let (db, shader, dispatch) = (self.db, self.shader, self.fitted(dispatch));
         let start = Machine::checked(module, &module.entry_points[0], dispatch, &resources);
         let start = start.map_err(|stop| stop_to_error(db, shader, stop))?;
-        let (options, model) = (self.options.clone(), model_of(module));
+        let (options, model, written) = (self.options.clone(), model_of(module), self.as_written()?);
         Ok(start.find_invocation(focus).map(|(workgroup, lane)| Launch {
             db,
             shader,
             options,
             module,
+            written,
             dispatch,
             resources,
             workgroup,

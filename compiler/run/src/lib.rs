@@ -2,6 +2,7 @@
 
 pub mod amber;
 mod argument;
+mod graphics;
 mod images;
 mod inputs;
 mod launch;
@@ -10,19 +11,22 @@ mod picture;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use lanescope_cpu::{Executable, SUBGROUP_SIZES};
 use lanescope_driver::{Error, Options, Purpose, Report, Shader, optimised_module};
 use lanescope_interpret::{ModelOptions, Outcome, check, interpret};
 use lanescope_ir::{Decoration, Dim, Module, SourceLanguage, Stage, Type, public_name};
-use lanescope_resources::{Stop, counts_rows_upwards, first_difference, print_block};
+use lanescope_resources::{Stop, first_difference, print_block};
 use lanescope_source::{Db, Diagnostic};
 
 pub use argument::parse_argument;
-pub use images::{ImageSource, encode_png};
+pub use graphics::{Context, Failure, Host};
+pub use images::{ImageSource, PICTURE_SUFFIXES, encode, first_level};
 pub use inputs::Assignment;
-pub use lanescope_resources::{Binding, Dispatch, Filter, Image, Resources, Sampler, Wrap};
+pub use lanescope_resources::{Binding, Border, Compare, Dispatch, Filter, Image, Resources, Sampler, Wrap};
 pub use launch::Launch;
+pub use picture::{Camera, Focus, History, Mesh, Picture, Scene};
 
 pub use lanescope_cpu::Workers;
 
@@ -38,7 +42,7 @@ pub enum Engine {
 /// A shader that is ready to run, at one subgroup size.
 pub struct Program<'db> {
     db: &'db dyn Db,
-    shader: Shader,
+    pub shader: Shader,
     options: Options,
     module: &'db Module,
     /// With none, it is interpreted.
@@ -46,6 +50,10 @@ pub struct Program<'db> {
     is_checked: bool,
     pub subgroup_size: u32,
     is_for_opengl: bool,
+    /// It draws as OpenGL does, where y and texture coordinates point up.
+    is_y_up: bool,
+    /// Of the pipeline that it ends, as they were written. Their resources are its own too.
+    earlier_stages: Vec<&'db Module>,
     /// The type of each descriptor, even of those that the optimiser found no use for.
     declared: OnceCell<BTreeMap<Binding, Type>>,
 }
@@ -58,6 +66,17 @@ impl<'db> Program<'db> {
         options: &Options,
         engine: Engine,
         local: Option<[u32; 3]>,
+    ) -> Result<(Program<'db>, Vec<Report>), Error> {
+        Program::compile(db, shader, options, (engine, local), None)
+    }
+
+    /// For a stage of a pipeline, `lower` gives the module to run in place of the shader's own.
+    fn compile(
+        db: &'db dyn Db,
+        shader: Shader,
+        options: &Options,
+        (engine, local): (Engine, Option<[u32; 3]>),
+        lower: Option<&mut dyn FnMut(Purpose) -> Result<&'db Module, Error>>,
     ) -> Result<(Program<'db>, Vec<Report>), Error> {
         let reports = options.judge(db, shader.diagnostics(db))?;
         let size = options.machine().map_err(Error::Usage)?.size();
@@ -77,6 +96,7 @@ impl<'db> Program<'db> {
         }
         check_bindings_are_distinct(module)?;
         module.entry_points[0].check_default_rounding().map_err(|error| shader.failure(db, [error]))?;
+        let module = lower.map_or(Ok(module), |lower| lower(purpose))?;
         let is_for_opengl = shader.is_for_opengl(db);
         let dispatch = Dispatch { subgroup_size, local, is_for_opengl, ..Dispatch::default() };
         let code = if is_native { native_code(module, dispatch) } else { Ok(None) };
@@ -91,6 +111,8 @@ impl<'db> Program<'db> {
                 subgroup_size,
                 is_checked: engine == Engine::Checked,
                 is_for_opengl,
+                is_y_up: false,
+                earlier_stages: Vec::new(),
                 declared: OnceCell::new(),
             },
             reports,
@@ -119,18 +141,24 @@ impl<'db> Program<'db> {
         let declared =
             declared.map(|size| size.each_ref().map(|it| it.default_value().as_uint().unwrap_or(1)));
         let size = declared.unwrap_or(dispatch.local.unwrap_or([1; 3]).map(u64::from));
-        let extent = match self.stage() {
-            Stage::Fragment => inputs::Extent::Pixels([groups[0], groups[1]]),
-            _ => {
-                inputs::Extent::Invocations(std::array::from_fn(|axis| size[axis] * u64::from(groups[axis])))
-            }
-        };
-        inputs::complete(module, extent, assignments, resources).map_err(Error::Usage)
+        let extent =
+            inputs::Extent::Invocations(std::array::from_fn(|axis| size[axis] * u64::from(groups[axis])));
+        inputs::complete(&[module], extent, assignments, resources).map_err(Error::Usage)
+    }
+
+    /// Each stage whose resources it has, as it was written.
+    fn stages(&self) -> Result<Vec<&'db Module>, Error> {
+        Ok([&self.earlier_stages[..], &[self.as_written()?]].concat())
+    }
+
+    /// The image or the sampler of a source name.
+    pub fn descriptor_named(&self, name: &str) -> Result<Binding, Error> {
+        inputs::descriptor_named(&self.stages()?, name).map_err(Error::Usage)
     }
 
     /// The buffer that a source name is in, and what the lines that [`Self::print`] has for it start with.
     pub fn buffer_named(&self, path: &str) -> Result<(Binding, String), Error> {
-        inputs::binding_of(self.as_written()?, path).map_err(Error::Usage)
+        inputs::binding_of(&self.stages()?, path).map_err(Error::Usage)
     }
 
     fn fitted(&self, dispatch: Dispatch) -> Dispatch {
@@ -145,89 +173,33 @@ impl<'db> Program<'db> {
         workers: &Workers,
         print: &mut dyn FnMut(&str),
     ) -> Result<Vec<Report>, Error> {
-        match self.stage() {
-            Stage::Fragment => Err(Error::Usage("a fragment shader is drawn with `-o FILE.png`".into())),
-            Stage::Vertex => Err(Error::Usage("a vertex shader runs only from an object file".into())),
-            _ => self.execute(dispatch, resources, workers, print),
+        if !matches!(self.stage(), Stage::Compute | Stage::Kernel) {
+            return Err(Error::Usage(format!("a {} shader is no compute shader", self.stage().describe())));
         }
+        let dispatch = self.fitted(dispatch);
+        conclude(self.db, self.shader, &self.options, match &self.code {
+            Some(code) => {
+                Outcome { warnings: Vec::new(), result: code.run(dispatch, resources, workers, print) }
+            }
+            None => interpreted(self.module, self.is_checked, dispatch, resources, print),
+        })
     }
 
-    fn execute(
-        &self,
-        dispatch: Dispatch,
-        resources: &mut Resources,
-        workers: &Workers,
-        print: &mut dyn FnMut(&str),
-    ) -> Result<Vec<Report>, Error> {
-        let (dispatch, entry) = (self.fitted(dispatch), &self.module.entry_points[0]);
-        conclude(
-            self.db,
-            self.shader,
-            &self.options,
-            match &self.code {
-                Some(code) => {
-                    Outcome { warnings: Vec::new(), result: code.run(dispatch, resources, workers, print) }
-                }
-                None if self.is_checked => {
-                    check((self.module, entry), model_of(self.module), dispatch, resources, print)
-                }
-                None => interpret(self.module, entry, dispatch, resources, print),
-            },
-        )
-    }
-
-    /// Runs a fragment shader for each pixel of a rectangle, whose size is the dispatch's first two groups.
-    /// Gives the picture, if the shader writes a colour, and the warnings.
-    pub fn draw(
-        &self,
-        dispatch: Dispatch,
-        resources: &mut Resources,
-        workers: &Workers,
-        print: &mut dyn FnMut(&str),
-    ) -> Result<(Option<Image>, Vec<Report>), Error> {
-        if self.stage() != Stage::Fragment {
-            return Err(Error::Usage("a picture needs a fragment shader".into()));
-        }
-        let (size, colours) = ([dispatch.groups[0], dispatch.groups[1]], picture::colours(self.module));
-        self.cover_picture(dispatch, resources)?;
-        let warnings = self.execute(dispatch, resources, workers, print);
-        let (streams, warnings) = (std::mem::take(&mut resources.streams), warnings?);
-        let picture = picture::picture(&colours, &streams, size);
-        Ok((picture.map(|it| if self.is_bottom_up() { images::upside_down(&it) } else { it }), warnings))
-    }
-
-    /// Adds the streams of a rectangle that covers the picture, and stand-ins.
-    fn cover_picture(&self, dispatch: Dispatch, resources: &mut Resources) -> Result<(), Error> {
-        let (size, colours) = ([dispatch.groups[0], dispatch.groups[1]], picture::colours(self.module));
-        picture::add_stand_ins(self.module, size, resources).map_err(Error::Usage)?;
-        let streams = picture::streams(self.module, &colours, size, self.is_y_up() != self.is_bottom_up());
-        let mut given = std::mem::replace(&mut resources.streams, streams.map_err(Error::Usage)?);
-        resources.streams.append(&mut given);
-        Ok(())
-    }
-
-    /// Whether the first row of its streams is the picture's bottom one.
-    fn is_bottom_up(&self) -> bool {
-        counts_rows_upwards(&self.module.entry_points[0])
-    }
-
-    /// Whether it draws as OpenGL does, where y and texture coordinates point up.
-    fn is_y_up(&self) -> bool {
-        counts_rows_upwards(&self.module.entry_points[0])
-            || (self.stage() == Stage::Fragment && self.is_for_opengl)
-    }
-
-    /// Between the rows of a PNG file and those of the image at a binding. A cube's faces are top-down everywhere.
+    /// Between the rows of a file and those of the image at a binding. A cube's faces are top-down everywhere.
     fn reoriented<'a>(&self, binding: Binding, image: Cow<'a, Image>) -> Cow<'a, Image> {
-        let is_cube =
-            || self.declared(binding).and_then(Type::as_image).is_some_and(|it| it.dim == Dim::Cube);
-        if self.is_y_up() && !is_cube() { Cow::Owned(images::upside_down(&image)) } else { image }
+        match self.declared(binding).and_then(Type::as_image).map_or(Dim::D2, |image| image.dim) {
+            dim if self.is_y_up && !matches!(dim, Dim::Cube | Dim::D1) => {
+                Cow::Owned(images::upside_down(&image, dim))
+            }
+            _ => image,
+        }
     }
 
     fn declared(&self, binding: Binding) -> Option<&Type> {
         let declared = self.declared.get_or_init(|| {
             let module = self.as_written().unwrap_or(self.module);
-            let globals = module.entry_points.iter().flat_map(|entry| module.globals_of(entry));
+            let stages = self.earlier_stages.iter().chain([&module]);
+            let globals = stages.flat_map(|stage| stage.globals_of(&stage.entry_points[0]));
             // Of two blocks for one buffer, the first is shown.
             globals
                 .rev()
@@ -240,18 +212,21 @@ impl<'db> Program<'db> {
         declared.get(&Binding { element: 0, ..binding })
     }
 
-    /// Makes an image in the format that the shader declares for it.
+    /// Makes an image in the format that the shader declares for it. A texture from a file gets every level.
     pub fn image(&self, binding: Binding, source: ImageSource<'_>) -> Result<Image, String> {
-        let image = images::make(source, self.declared(binding).and_then(Type::as_image))?;
+        let declared = self.declared(binding).and_then(Type::as_image);
+        let image = images::make(source, declared)?;
         Ok(match source {
-            ImageSource::Png(_) => self.reoriented(binding, Cow::Owned(image)).into_owned(),
+            ImageSource::File(..) => declared
+                .into_iter()
+                .fold(self.reoriented(binding, Cow::Owned(image)).into_owned(), images::with_levels),
             ImageSource::Raw(..) => image,
         })
     }
 
-    /// The image at a binding as a PNG file.
-    pub fn png(&self, binding: Binding, image: &Image) -> Result<Vec<u8>, String> {
-        encode_png(&self.reoriented(binding, Cow::Borrowed(image)))
+    /// The image at a binding, as a file of that name holds it.
+    pub fn encode(&self, binding: Binding, image: &Image, name: &Path) -> Result<Vec<u8>, String> {
+        encode(&self.reoriented(binding, Cow::Borrowed(image)), name)
     }
 
     /// A line for each member of a buffer.
@@ -294,6 +269,19 @@ fn native_code(module: &Module, dispatch: Dispatch) -> Result<Option<Executable>
         .contains(&subgroup_size)
         .then(|| Executable::new(module, &module.entry_points[0], &settings))
         .transpose()
+}
+
+fn interpreted(
+    module: &Module,
+    is_checked: bool,
+    dispatch: Dispatch,
+    resources: &mut Resources,
+    print: &mut dyn FnMut(&str),
+) -> Outcome {
+    match is_checked {
+        true => check((module, &module.entry_points[0]), model_of(module), dispatch, resources, print),
+        false => interpret(module, &module.entry_points[0], dispatch, resources, print),
+    }
 }
 
 fn model_of(module: &Module) -> ModelOptions {

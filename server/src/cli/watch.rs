@@ -11,7 +11,7 @@ use std::time::Duration;
 use lanescope_driver::build::Job;
 use lanescope_driver::project::Project;
 use lanescope_driver::{Contents, Database, stages};
-use notify::{RecursiveMode, Watcher};
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::Stopped;
 use super::build::{self, Arguments};
@@ -22,16 +22,46 @@ const QUIET: Duration = Duration::from_millis(30);
 
 type Inputs = (Job, Vec<(PathBuf, Contents)>);
 
-pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
-    let (sender, events) = mpsc::channel();
-    let on_event = move |event: notify::Result<notify::Event>| {
-        if !event.is_ok_and(|event| event.kind.is_access()) {
-            _ = sender.send(());
+/// Says when something may have changed in some folders.
+pub(super) struct Changes {
+    watcher: RecommendedWatcher,
+    events: mpsc::Receiver<()>,
+    watched: BTreeSet<PathBuf>,
+}
+
+impl Changes {
+    pub(super) fn new() -> Result<Changes, String> {
+        let (sender, events) = mpsc::channel();
+        let on_event = move |event: notify::Result<notify::Event>| {
+            if !event.is_ok_and(|event| event.kind.is_access()) {
+                _ = sender.send(());
+            }
+        };
+        let watcher =
+            notify::recommended_watcher(on_event).map_err(|error| format!("cannot watch files: {error}"))?;
+        Ok(Changes { watcher, events, watched: BTreeSet::new() })
+    }
+
+    /// A header may be anywhere. A folder that has gone has nothing to watch.
+    pub(super) fn watch_folders_of(&mut self, files: impl Iterator<Item = PathBuf>) {
+        let paths = files.flat_map(|path| path.canonicalize().into_iter().chain([path]));
+        for folder in paths.filter_map(|path| Some(path.parent()?.to_owned())) {
+            if self.watched.insert(folder.clone()) {
+                _ = self.watcher.watch(&folder, RecursiveMode::Recursive);
+            }
         }
-    };
-    let mut watcher = notify::recommended_watcher(on_event)
-        .map_err(|error| messages.usage(format!("cannot watch files: {error}")))?;
-    let (mut db, mut built, mut watched) = (Database::default(), HashMap::new(), BTreeSet::new());
+    }
+
+    pub(super) fn wait(&self) -> Result<(), String> {
+        self.events.recv().map_err(|_| "the files can no longer be watched")?;
+        while self.events.recv_timeout(QUIET).is_ok() {}
+        Ok(())
+    }
+}
+
+pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
+    let mut changes = Changes::new().map_err(|fault| messages.usage(fault))?;
+    let (mut db, mut built) = (Database::default(), HashMap::new());
     let here = std::env::current_dir().unwrap_or_default();
     let project = Project::around(&db, &here).ok().flatten().map(|project| project.root.clone());
     for folder in arguments
@@ -40,7 +70,8 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
         .filter(|path| path.is_dir())
         .chain(project.as_ref().filter(|_| arguments.paths.is_empty()))
     {
-        watcher
+        changes
+            .watcher
             .watch(folder, RecursiveMode::Recursive)
             .map_err(|error| messages.usage(format!("cannot watch files: {error}")))?;
     }
@@ -48,14 +79,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
     loop {
         jobs.retain(|job| {
             let now = inputs(&db, job);
-            // A header may be anywhere. A folder that has gone has nothing to watch.
-            let paths =
-                now.1.iter().flat_map(|(path, _)| path.canonicalize().into_iter().chain([path.clone()]));
-            for folder in paths.filter_map(|path| Some(path.parent()?.to_owned())) {
-                if watched.insert(folder.clone()) {
-                    _ = watcher.watch(&folder, RecursiveMode::Recursive);
-                }
-            }
+            changes.watch_folders_of(now.1.iter().map(|(path, _)| path.clone()));
             built.insert(job.output.as_ref().map(|output| output.path.clone()), now.clone()) != Some(now)
         });
         if !jobs.is_empty() {
@@ -66,8 +90,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
                 Ok(())
             });
         }
-        events.recv().map_err(|_| messages.usage("the files can no longer be watched".into()))?;
-        while events.recv_timeout(QUIET).is_ok() {}
+        changes.wait().map_err(|fault| messages.usage(fault))?;
         db.apply(db.disk_scanner().scan());
         jobs = build::jobs(&db, arguments, messages).unwrap_or_default();
     }

@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use connection::{Connection, Request};
 use lanescope_debug::Debugger;
 use lanescope_driver::{Database, Error, Position};
+use lanescope_run::Focus;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use session::Session;
@@ -36,6 +37,8 @@ struct Configuration {
     no_debug: bool,
     invocation: Option<Vec<u32>>,
     pixel: Option<Vec<u32>>,
+    /// With a pixel: this vertex of its primitive, and not its fragment.
+    vertex: Option<u32>,
 }
 
 fn capabilities() -> Value {
@@ -100,16 +103,15 @@ fn launch(connection: &mut Connection, request: &Request) -> Result<(), String> 
             .map_err(|error| format!("cannot work in `{}`: {error}", folder.display()))?;
     }
     let given = configuration.pixel.as_ref().or(configuration.invocation.as_ref());
-    let focus = std::array::from_fn(|axis| given.and_then(|it| it.get(axis)).copied().unwrap_or(0));
+    let at = std::array::from_fn(|axis| given.and_then(|it| it.get(axis)).copied().unwrap_or(0));
+    let focus = Focus { at, corner: configuration.vertex };
     let words =
         configuration.program.iter().map(OsString::from).chain(configuration.args.iter().map(OsString::from));
 
     let db = Database::default();
     let arguments = RunArguments::parse(&db, words.collect())?;
     let launched = connection::unless_panicking(|| {
-        let launched = arguments
-            .shader(&db)
-            .and_then(|(shader, options)| arguments.launch(&db, (shader, &options), focus));
+        let launched = arguments.stages(&db).and_then(|stages| arguments.launch(&db, &stages, focus).map_err(|it| it.error));
         let (launch, stand_ins) = launched.map_err(|error| describe(&db, error))?;
         Ok((Debugger::new(launch, &arguments.workers()), stand_ins))
     });

@@ -49,7 +49,8 @@ impl<'g> Lowering<'g> {
             (Op::DerefAccess, _) => Ok(whole),
             (Op::DerefTexel, _) => {
                 let (image, at) = (ty.as_image().expect("it points to an image"), self.words(inst.args[1])?);
-                self.texel_pointer(image, whole.base, &at)
+                let sample = if image.multisampled { self.word(inst.args[2])? } else { self.g.i32(0) };
+                Ok(self.texel_pointer(image, whole.base, &at, sample.to(Scalar::I32)))
             }
             (Op::DerefMember, _) => {
                 let field = &layout.fields()[inst.imm.indices()[0] as usize];

@@ -1,20 +1,23 @@
 //! Texels: finding, decoding and encoding them. An image is a buffer in a format that the code knows.
 
 use lanescope_ir::{Dim, ImageOperands as Optional, ImageType, InstData, Op, Scalar, Space};
-use lanescope_resources::{Encoding, TexelFormat};
+use lanescope_resources::{Encoding, TexelFormat, filtered_axes};
 
 use super::pointer::{Pointer, Root, Step};
 use super::{Lowered, Lowering, Words};
 use crate::interface::{field, texel_format};
 use crate::simd::{Val, Word};
 
+/// No image has more, whatever its descriptor says.
+const MAX_LEVELS: i64 = 32;
+
 /// The integers that a texel is read in, each with the shift and the width of its channels.
 fn units(format: TexelFormat) -> Vec<(Word, Vec<(i64, u8)>)> {
-    let bits = if format.channels[0] == 64 { 64 } else { (8 * format.size()).min(32) };
+    let bits = if format.widths()[0] == 64 { 64 } else { (8 * format.size()).min(32) };
     let word = |n: usize| Word { ty: Scalar::int(bits as u8), offset: (n * bits / 8) as i32 };
     let (mut units, mut at): (Vec<_>, _) =
         ((0..8 * format.size() / bits).map(|n| (word(n), Vec::new())).collect(), 0);
-    for &width in format.channels {
+    for &width in format.widths() {
         units[at / bits].1.push(((at % bits) as i64, width));
         at += usize::from(width);
     }
@@ -47,9 +50,7 @@ fn decode(encoding: Encoding, unit: Val<'_>, (shift, width): (i64, u8)) -> Val<'
         Encoding::Uint | Encoding::Sint => bits,
         Encoding::Unorm | Encoding::Snorm => fraction(bits, width, is_signed),
         Encoding::Float if width == 32 => bits.cast(Scalar::F32),
-        Encoding::Float => {
-            (bits << i64::from(15 - width.min(15))).cast(Scalar::F16).convert(Op::F2F, Scalar::F32)
-        }
+        _ => (bits << i64::from(15 - width.min(15))).cast(Scalar::F16).convert(Op::F2F, Scalar::F32),
     }
 }
 
@@ -63,7 +64,7 @@ fn encode(encoding: Encoding, value: Val<'_>, width: u8) -> Val<'_> {
         Encoding::Sint => value.clamp(!(largest >> 1), largest >> 1),
         Encoding::Unorm | Encoding::Snorm => normalised(value, width, encoding == Encoding::Snorm),
         Encoding::Float if width == 16 => half(),
-        Encoding::Float => (half() >> i64::from(15 - width)).unless(value.below(0.0), 0),
+        _ => (half() >> i64::from(15 - width)).unless(value.below(0.0), 0),
     };
     bits & largest
 }
@@ -73,23 +74,61 @@ impl<'g> Lowering<'g> {
         [0, 4, 8].map(|axis| self.field(descriptor, Scalar::I32, field::EXTENT + axis))
     }
 
+    /// The levels, or in a multisampled image the samples of each texel.
+    fn level_or_sample_count(&self, descriptor: Val<'g>) -> Val<'g> {
+        self.field(descriptor, Scalar::I32, field::LEVELS).clamp(1, 2 * MAX_LEVELS)
+    }
+
+    /// The number of a level's first texel, and its extent.
+    fn level(&self, image: ImageType, descriptor: Val<'g>, level: Val<'g>) -> (Val<'g>, [Val<'g>; 3]) {
+        let (g, [width, height, depth]) = (self.g, self.image_extent(descriptor));
+        if level.as_constant() == Some(0) {
+            return (g.i32(0), [width, height, depth]);
+        }
+        let found =
+            g.for_lanes(self.mask, &[level.with(Op::UMin, MAX_LEVELS), width, height, depth], |own| {
+                let mut found = Vec::new();
+                g.repeat(
+                    [own[0], g.i32(0), own[1], own[2], own[3]],
+                    |[left, start, width, height, depth]| {
+                        found = vec![start, width, height, depth];
+                        let halved = |axis: usize| match axis < filtered_axes(image.dim) {
+                            true => (found[1 + axis] >> 1).with(Op::UMax, 1),
+                            false => found[1 + axis],
+                        };
+                        (
+                            left.differs(0),
+                            [left - 1, start + width * height * depth, halved(0), halved(1), halved(2)],
+                        )
+                    },
+                );
+                found
+            });
+        (found[0], [found[1], found[2], found[3]])
+    }
+
+    /// `level` is the sample, in a multisampled image.
     pub(super) fn texel_pointer(
         &self,
         image: ImageType,
         descriptor: Val<'g>,
         at: &[Val<'g>],
-    ) -> Lowered<Pointer<'g>> {
-        if image.multisampled {
-            return self.unsupported("multisampled images");
-        }
+        level: Val<'g>,
+    ) -> Pointer<'g> {
         let used = if image.dim == Dim::Cube { 3 } else { image.size_components().into() };
         let (mut pointer, mut index) = (Pointer::new(Root::Buffer, descriptor), self.g.i32(0));
-        for (&along, count) in at.iter().zip(self.image_extent(descriptor)).take(used).rev() {
+        let (start, extent) = self.level(image, descriptor, if image.multisampled { index } else { level });
+        for (&along, count) in at.iter().zip(extent).take(used).rev() {
             let along = along.convert(Op::I2I, Scalar::I32);
             pointer.steps.push(Step { index: along, stride: 0, count });
             index = index * count + along;
         }
-        Ok(pointer.element(index, texel_format(image).size() as u64, u64::MAX))
+        if image.multisampled || level.as_constant() != Some(0) {
+            let count = self.level_or_sample_count(descriptor);
+            pointer.steps.push(Step { index: level, stride: 0, count });
+            index = if image.multisampled { index * count + level } else { start + index };
+        }
+        pointer.element(index, texel_format(image).size() as u64, u64::MAX)
     }
 
     /// Four channels of 32 or 64 bits, which are all zero out of range.
@@ -112,7 +151,7 @@ impl<'g> Lowering<'g> {
 
     fn write_texel(&self, image: ImageType, pointer: &Pointer<'g>, texel: &[Val<'g>]) {
         let format = texel_format(image);
-        let wide = if format.is_integer() { Scalar::int(format.channels[0].max(32)) } else { Scalar::F32 };
+        let wide = if format.is_integer() { Scalar::int(format.widths()[0].max(32)) } else { Scalar::F32 };
         let mut channels = texel.iter().map(|&channel| resized(channel, wide, image));
         let mut pack = |(word, own): (Word, Vec<(i64, u8)>)| {
             let place = |(shift, width)| {
@@ -144,21 +183,26 @@ impl<'g> Lowering<'g> {
 
     pub(super) fn texture(&mut self, inst: &InstData, present: Optional) -> Lowered<Words<'g>> {
         let (g, image) = (self.g, self.func.ty(inst.args[0]).as_image().expect("it takes an image"));
-        if image.multisampled || present.contains(Optional::SPARSE) {
-            return self.unsupported(if image.multisampled {
-                "multisampled images"
-            } else {
-                "sparse images"
-            });
+        if present.contains(Optional::SPARSE) {
+            return self.unsupported("sparse images");
         }
         let descriptor = self.word(inst.args[0])?;
+        let level =
+            self.optional(inst, present, if image.multisampled { Optional::SAMPLE } else { Optional::LOD })?;
+        let level = level.first().map_or(g.i32(0), |level| level.convert(Op::I2I, Scalar::I32));
         let words = match inst.op {
             Op::ImageSize => {
-                let [width, height, depth] = self.image_extent(descriptor);
+                let (_, [width, height, depth]) = self.level(image, descriptor, level);
                 vec![width, height, if image.dim == Dim::Cube { depth / 6 } else { depth }, g.i32(1)]
             }
-            Op::ImageLevels | Op::ImageSamples => vec![g.i32(1)],
-            Op::TexQueryLod => vec![g.constant(Scalar::F32, 0); 2],
+            Op::ImageLevels | Op::ImageSamples => vec![self.level_or_sample_count(descriptor)],
+            Op::SamplerTexel if self.func.ty(inst.args[1]).components() == 1 => {
+                let (number, size) = (self.word(inst.args[1])?, texel_format(image).size() as u64);
+                self.read_texel(
+                    image,
+                    &Pointer::new(Root::Buffer, descriptor).element(number, size, u64::MAX),
+                )
+            }
             Op::TexFetch | Op::SamplerTexel | Op::ImageLoad | Op::ImageStore => {
                 let mut at: Words<'g> =
                     self.words(inst.args[1])?.iter().map(|at| at.convert(Op::I2I, Scalar::I32)).collect();
@@ -169,10 +213,7 @@ impl<'g> Lowering<'g> {
                 at.iter_mut()
                     .zip(offset)
                     .for_each(|(at, offset)| *at = *at + offset.convert(Op::I2I, Scalar::I32));
-                if let Some(level) = self.optional(inst, present, Optional::LOD)?.first() {
-                    at[0] = at[0].when(level.equals(0), -1);
-                }
-                let pointer = self.texel_pointer(image, descriptor, &at)?;
+                let pointer = self.texel_pointer(image, descriptor, &at, level);
                 if inst.op == Op::ImageStore {
                     let texel = self.words(inst.args[2])?;
                     self.write_texel(image, &pointer, &texel);

@@ -190,11 +190,7 @@ impl<'g> Pointer<'g> {
             Some(Place { is_valid, address, lanes }) => {
                 // Nothing vouches for the address of a lane that is not active.
                 let is_valid = if self.root == Root::Raw { mask.all() } else { is_valid };
-                g.usually(
-                    is_valid,
-                    || words.iter().map(|&word| address.load_lanes(word, &lanes)).collect(),
-                    by_lane,
-                )
+                g.usually(is_valid, || address.load_rows(words, &lanes), by_lane)
             }
             None if self.base.is_uniform() && matches!(self.root, Root::Buffer | Root::Own) => {
                 self.gather(words, zeros)
@@ -252,10 +248,15 @@ impl<'g> Pointer<'g> {
                 let is_apart = lanes.windows(2).all(|pair| pair[0] < pair[1]);
                 let blends = self.root == Root::Own && is_apart && mask.as_constant().is_none();
                 let store = || {
-                    for (&word, &value) in words.iter().zip(values) {
-                        let value =
-                            if blends { mask.select(value, address.load_lanes(word, &lanes)) } else { value };
-                        address.store_lanes(word.offset, &lanes, value);
+                    if !blends {
+                        address.store_rows(words, &lanes, values);
+                    }
+                    for (&word, &value) in words.iter().zip(values).filter(|_| blends) {
+                        address.store_lanes(
+                            word.offset,
+                            &lanes,
+                            mask.select(value, address.load_lanes(word, &lanes)),
+                        );
                     }
                     Vec::new()
                 };

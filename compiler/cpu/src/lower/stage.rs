@@ -9,7 +9,7 @@ use lanescope_ir::{
     Traits, Type,
 };
 use lanescope_resources::printf::steps_to_hold;
-use lanescope_resources::{counts_rows_upwards, stream_name};
+use lanescope_resources::{reverses_ddy, stream_name};
 
 use super::pointer::{Pointer, Root};
 use super::{Lowered, Lowering, Words};
@@ -126,9 +126,9 @@ impl<'g> Lowering<'g> {
                 Ok(self.pointer(inst.args[0])?.load(self.mask, &words))
             }
             Op::Ddx | Op::DdxFine | Op::DdxCoarse | Op::Ddy | Op::DdyFine | Op::DdyCoarse
-                if self.interface.stage == Stage::Fragment =>
+                if self.entry.has_consecutive_quads() =>
             {
-                let is_y_reversed = self.options.is_for_opengl && !counts_rows_upwards(self.entry);
+                let is_y_reversed = reverses_ddy(self.entry, self.options.is_for_opengl);
                 Ok(self
                     .words(inst.args[0])?
                     .iter()
@@ -136,7 +136,7 @@ impl<'g> Lowering<'g> {
                     .collect())
             }
             op if op.traits().contains(Traits::DERIVATIVE) && self.interface.stage != Stage::Fragment => {
-                self.unsupported("derivatives outside fragment shaders")
+                self.unsupported("derivatives outside fragment shaders and linear derivative groups")
             }
             op => self.unsupported(format_args!("`{}`", op.name())),
         }
@@ -186,8 +186,7 @@ impl<'g> Lowering<'g> {
     }
 }
 
-/// Those that may be either are fine. OpenGL's `origin_upper_left` turns the rows over, and not the
-/// direction of derivatives, which `is_y_reversed` makes up for.
+/// Those that may be either are fine.
 fn derivative(op: Op, value: Val<'_>, is_y_reversed: bool) -> Val<'_> {
     let is_coarse = matches!(op, Op::DdxCoarse | Op::DdyCoarse);
     let along = |step: usize| {

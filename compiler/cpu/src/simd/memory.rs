@@ -37,6 +37,15 @@ fn is_packed(ty: Scalar, offsets: &[i32]) -> bool {
     bytes_of(ty) >= 4 && offsets.windows(2).all(|pair| pair[1] - pair[0] == bytes_of(ty))
 }
 
+/// The first of four words, if they lie as they would in one vector.
+fn as_row(words: &[Word]) -> Option<Word> {
+    let first = *words.first().filter(|first| words.len() == 4 && first.ty.bits == 32)?;
+    (0..)
+        .zip(words)
+        .all(|(n, word)| word.ty == first.ty && word.offset == first.offset + 4 * n)
+        .then_some(first)
+}
+
 impl Gang {
     fn load_scalar(&self, ty: Scalar, address: ir::Value, offset: i32) -> ir::Value {
         match ty.bits {
@@ -52,6 +61,14 @@ impl Gang {
             16 => emit!(self, istore16(FLAGS, value, address, offset)),
             _ => emit!(self, store(FLAGS, value, address, offset)),
         };
+    }
+
+    fn transposed(&self, ty: ir::Type, [a, b, c, d]: [ir::Value; 4]) -> [ir::Value; 4] {
+        let [low, high] = [[0, 4, 1, 5], [2, 6, 3, 7]]
+            .map(|words| [[a, b], [c, d]].map(|pair| self.shuffle(ty, pair, words)));
+        let [first, second] = [[0, 1, 4, 5], [2, 3, 6, 7]];
+        [(low, first), (low, second), (high, first), (high, second)]
+            .map(|(pair, words)| self.shuffle(ty, pair, words))
     }
 
     pub(crate) fn fence(&self) {
@@ -97,6 +114,48 @@ impl<'g> Val<'g> {
         }
     }
 
+    /// As [`Val::load_lanes`] for each word. Four that lie together are loaded at once.
+    pub(crate) fn load_rows(self, words: &[Word], lanes: &[i32]) -> Vec<Val<'g>> {
+        let (g, address) = (self.gang, self.scalar());
+        let load = |words: &[Word]| -> Vec<_> {
+            let Some(Word { ty, offset }) = as_row(words).filter(|_| lanes[0] != lanes[1]) else {
+                return words.iter().map(|&word| self.load_lanes(word, lanes)).collect();
+            };
+            let rows = |lanes: &[i32; 4]| {
+                lanes.map(|at| emit!(g, load(vector_type(ty), FLAGS, address, offset + at)))
+            };
+            let chunks: Vec<_> =
+                lanes.as_chunks().0.iter().map(|it| g.transposed(vector_type(ty), rows(it))).collect();
+            (0..4).map(|word| g.varying(ty, chunks.iter().map(|columns| columns[word]))).collect()
+        };
+        words.chunks(4).flat_map(load).collect()
+    }
+
+    /// As [`Val::store_lanes`] for each word. Four that lie together are stored at once, if no two lanes overlap.
+    pub(crate) fn store_rows(self, words: &[Word], lanes: &[i32], values: &[Val<'g>]) {
+        let (g, address, is_apart) =
+            (self.gang, self.scalar(), lanes.windows(2).all(|pair| pair[1] - pair[0] >= 16));
+        for (words, values) in words.chunks(4).zip(values.chunks(4)) {
+            let Some(Word { ty, offset }) = as_row(words).filter(|_| is_apart) else {
+                words
+                    .iter()
+                    .zip(values)
+                    .for_each(|(word, &value)| self.store_lanes(word.offset, lanes, value));
+                continue;
+            };
+            let columns = [0, 1, 2, 3].map(|word| values[word].cast(ty).chunks());
+            for (chunk, lanes) in lanes.chunks(4).enumerate() {
+                for (row, at) in g
+                    .transposed(vector_type(ty), columns.each_ref().map(|it| it[chunk]))
+                    .into_iter()
+                    .zip(lanes)
+                {
+                    emit!(g, store(FLAGS, row, address, offset + at));
+                }
+            }
+        }
+    }
+
     /// Loads some words in each lane, at that lane's unsigned 32-bit offset.
     pub(crate) fn gather(self, words: &[Word], offsets: Val<'g>) -> Vec<Val<'g>> {
         let (g, base) = (self.gang, self.scalar());
@@ -105,10 +164,19 @@ impl<'g> Val<'g> {
             let addresses = [0u8, 1, 2, 3].map(|n| {
                 emit!(g, iadd(base, emit!(g, uextend(types::I64, emit!(g, extractlane(chunk, n))))))
             });
-            for (&Word { ty, offset }, result) in words.iter().zip(&mut results) {
-                let vector =
-                    |lanes: &[ir::Value]| g.vector_of(held(ty), |n| g.load_scalar(ty, lanes[n], offset));
-                result.extend(addresses.chunks(lanes_per_chunk(ty)).map(vector));
+            for (words, results) in words.chunks(4).zip(results.chunks_mut(4)) {
+                if let Some(Word { ty, offset }) = as_row(words) {
+                    let rows =
+                        addresses.map(|address| emit!(g, load(vector_type(ty), FLAGS, address, offset)));
+                    let columns = g.transposed(vector_type(ty), rows);
+                    results.iter_mut().zip(columns).for_each(|(result, column)| result.push(column));
+                    continue;
+                }
+                for (&Word { ty, offset }, result) in words.iter().zip(results) {
+                    let vector =
+                        |lanes: &[ir::Value]| g.vector_of(held(ty), |n| g.load_scalar(ty, lanes[n], offset));
+                    result.extend(addresses.chunks(lanes_per_chunk(ty)).map(vector));
+                }
             }
         }
         words

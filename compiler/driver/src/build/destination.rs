@@ -30,7 +30,11 @@ enum Origin {
 impl Output {
     /// At a path that the user has spelt out.
     pub fn named(path: &Path, target: Target) -> Result<Output, String> {
-        check_suffix(path, &format!("code for the target `{target}`"), target.suffix().rsplit('.').next())?;
+        check_suffix(
+            path,
+            &format!("code for the target `{target}`"),
+            target.suffix().rsplit('.').next().as_slice(),
+        )?;
         Ok(Output { path: path.to_owned(), has_depfile: false, origin: Origin::User })
     }
 

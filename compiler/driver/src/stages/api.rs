@@ -4,6 +4,7 @@ use lanescope_glsl::{ApiEvidence, api_evidence};
 use lanescope_language::UnitOptions;
 use lanescope_source::File;
 
+use super::shadertoy::as_shadertoy;
 use crate::database::Database;
 use crate::project::{is_glsl_file, named_for_stages};
 use crate::shader::Shader;
@@ -55,6 +56,9 @@ impl Tally {
 pub(crate) fn among_neighbours(db: &Database, root: File, options: &UnitOptions) -> Shader {
     let (shader, evidence) =
         (Shader::load(db, root, options), |shader: Shader| api_evidence(db, shader.unit()));
+    if let Some(shadertoy) = as_shadertoy(db, shader) {
+        return shadertoy;
+    }
     let is_open_to_guess =
         matches!(shader, Shader::Glsl(_)) && options.env.is_none() && !options.never_guesses_opengl;
     if !is_open_to_guess || !matches!(evidence(shader), ApiEvidence::LikelyOpenGl | ApiEvidence::OpenGl) {

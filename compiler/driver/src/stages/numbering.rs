@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 use lanescope_glsl as glsl;
-use lanescope_ir::Stage;
+use lanescope_ir::{Stage, TargetEnv};
 use lanescope_language::{Slots, UnitOptions};
 use lanescope_source::{Db, File};
 use rustc_hash::FxHashMap;
@@ -26,6 +26,25 @@ pub fn shader_at(db: &Database, path: &Path, options: &UnitOptions) -> Shader {
         Some(program) => with_slots(db, shader, slots_in(db, shader, program)),
         None => shader,
     }
+}
+
+/// Some stages, with the numbers that they need as one program.
+pub fn linked(db: &Database, stages: &[Shader]) -> Vec<Shader> {
+    if stages.len() == 1 || !stages.iter().any(|stage| stage.is_for_opengl(db)) {
+        return stages.into();
+    }
+    // One stage that needs OpenGL decides for all.
+    let alone = |stage: &Shader| {
+        let options =
+            UnitOptions { env: Some(TargetEnv::OpenGl), slots: Slots::new(), ..stage.options(db).clone() };
+        Shader::load(db, stage.root(db), &options)
+    };
+    let program: Vec<_> = stages.iter().map(alone).collect();
+    let numbered = |&stage: &Shader| match program.iter().all(|stage| matches!(stage, Shader::Glsl(_))) {
+        true => with_slots(db, stage, slots_in(db, stage, &program)),
+        false => stage,
+    };
+    program.iter().map(numbered).collect()
 }
 
 /// The files that a shader's output depends on: its own, and those of the stages that decide its numbers.

@@ -33,10 +33,14 @@ pub(crate) use output::{LogicalPosition, Piece, Preprocessed, SourceName};
 pub(crate) use run_key::RunKey;
 pub use stage::{stage_from_path, stage_from_word};
 use state::{Assumed, State};
+pub use written::declares_procedure;
 pub(crate) use written::{Written, comments, written, written_at, written_from};
 
 use crate::dialect::Profile;
 use crate::token::{TokenKind, Tokens};
+
+/// How the path of the built-in file with Shadertoy's declarations ends.
+pub const SHADERTOY_PREAMBLE: &str = "(lanescope)/shadertoy.glsl";
 
 /// Holds positions, so it changes with every edit: read it only to report, or through a cut-off.
 #[salsa::tracked(no_eq)]

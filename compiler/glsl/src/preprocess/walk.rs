@@ -182,6 +182,16 @@ impl State<'_> {
                 whole_line,
                 format!("#{}", directive.run.text_from(1)),
             )),
+            // It gives a picture's channel its source, and means nothing to the compiler.
+            name if name.starts_with("iChannel")
+                && self
+                    .options
+                    .preamble
+                    .as_ref()
+                    .is_some_and(|path| path.ends_with(crate::SHADERTOY_PREAMBLE)) =>
+            {
+                Ok(())
+            }
             name => {
                 Err(Diagnostic::error(Code::Preprocessor, 0..2, format!("there is no directive `#{name}`")))
             }

@@ -110,3 +110,9 @@ pub(crate) fn comments(gap: &str) -> impl Iterator<Item = Range<usize>> {
         Some(start..end)
     })
 }
+
+/// Whether a file has `void NAME`, in any branch.
+pub fn declares_procedure(db: &dyn Db, file: File, name: &str) -> bool {
+    written(db, file)
+        .any(|run| run.identifiers(1).any(|(at, word)| word == name && run.tokens().text(at - 1) == "void"))
+}

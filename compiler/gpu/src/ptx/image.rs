@@ -37,7 +37,7 @@ fn padded(mut components: Operands) -> String {
 
 /// Where each channel is among the words of a texel: the word, the lowest bit and the width.
 fn fields(format: TexelFormat) -> impl Iterator<Item = (usize, u32, u8)> {
-    format.channels.iter().scan(0, |start, &width| {
+    format.widths().to_vec().into_iter().scan(0, |start, width| {
         *start += u32::from(width);
         let at = *start - u32::from(width);
         Some((at as usize / 32, at % 32, width))
@@ -269,7 +269,8 @@ impl Printer<'_> {
                     let half = self.compute(Class::Half, "cvt.u16.u32", &[bits]);
                     self.compute(Class::Word, "cvt.f32.f16", &[half])
                 }
-                Encoding::Unorm | Encoding::Snorm => {
+                // No shader can declare the other encodings.
+                _ => {
                     let largest = (Scalar::int(width).mask() >> u8::from(is_signed)) as f32;
                     let whole = self.compute(Class::Word, "cvt.rn.f32.s32", &[bits]);
                     let scaled = self.compute(Class::Word, "mul.f32", &[whole, float(1.0 / largest)]);
@@ -309,7 +310,7 @@ impl Printer<'_> {
                     let scaled = step("mul.f32", &[bounded, float((largest >> u8::from(is_signed)) as f32)]);
                     step("cvt.rni.s32.f32", &[scaled])
                 }
-                Encoding::Float => {
+                _ => {
                     let value = if width < 16 { step("max.f32", &[channel, float(0.0)]) } else { channel };
                     let half = step("cvt.rn.f16.f32", &[value]);
                     let bits = step("cvt.u32.u16", &[half]);

@@ -5,6 +5,7 @@
 //! evaluator folds it. So a back end implements only the primitive opcodes, and a constant has the bits
 //! that a run would give. SPIR-V output keeps composite opcodes, which are far shorter.
 
+mod cube;
 pub(crate) mod float;
 pub(crate) mod geometry;
 pub(crate) mod integer;

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Emitter;
 use crate::constant::Constant;
 use crate::function::{InstFlags, Value, Values};
-use crate::immediate::Imm;
+use crate::immediate::{Imm, Inst};
 use crate::op::Op;
 use crate::types::{Scalar, Type};
 
@@ -112,6 +112,58 @@ impl<'a> Term<'a> {
             Some(_) => yes,
             None => Term::op(Op::Bcsel, Imm::None, &[self, yes, no]),
         }
+    }
+
+    /// Of a condition: as [`Term::select`], for values that are computed only where they are chosen.
+    pub(super) fn branch<const N: usize>(
+        self,
+        yes: impl FnOnce() -> [Term<'a>; N],
+        no: impl FnOnce() -> [Term<'a>; N],
+    ) -> [Term<'a>; N] {
+        let builder = &self.emitter.builder;
+        let known = builder.borrow().func.as_uint(self.value);
+        if let Some(known) = known {
+            return if known == 0 { no() } else { yes() };
+        }
+        let branch = builder.borrow_mut().inst(Op::If, Imm::None, &[self.value]);
+        let end_arm = |values: [Term<'a>; N]| {
+            builder.borrow_mut().jump(Op::Break, branch, &values.map(|term| term.value));
+            builder.borrow_mut().leave();
+            values
+        };
+        builder.borrow_mut().enter(branch, &[]);
+        end_arm(yes());
+        builder.borrow_mut().enter(branch, &[]);
+        end_arm(no()).map(|term| term.result_of(branch))
+    }
+
+    /// A loop, whose `turn` gives whether to go round again and the next values. The first of those is the result.
+    pub(super) fn repeat(
+        initial: &[Term<'a>],
+        turn: impl FnOnce(&[Term<'a>]) -> (Term<'a>, Terms<'a>),
+    ) -> Term<'a> {
+        let (emitter, types) = (initial[0].emitter, initial.iter().map(|term| term.ty()).collect::<Vec<_>>());
+        let values = |terms: &[Term<'a>]| terms.iter().map(|term| term.value).collect::<Values>();
+        let repetition = emitter.builder.borrow_mut().inst(Op::Loop, Imm::None, &values(initial));
+        let params = emitter.builder.borrow_mut().enter(repetition, &types);
+        let (goes_on, next) =
+            turn(&params.into_iter().map(|param| emitter.term(param)).collect::<Terms<'a>>());
+        {
+            let mut builder = emitter.builder.borrow_mut();
+            builder.jump_if(goes_on.value, false, Op::Break, repetition, &[next[0].value]);
+            builder.jump(Op::Continue, repetition, &values(&next));
+            builder.leave();
+            let params = builder.enter(repetition, &types);
+            builder.jump(Op::Repeat, repetition, &params);
+            builder.leave();
+        }
+        next[0].result_of(repetition)
+    }
+
+    /// A new result of a construct, of this one's type.
+    fn result_of(self, construct: Inst) -> Term<'a> {
+        let ty = self.ty();
+        self.emitter.term(self.emitter.builder.borrow_mut().func.add_result(construct, ty))
     }
 
     /// This value where a condition holds, and another elsewhere.

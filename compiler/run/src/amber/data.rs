@@ -1,6 +1,9 @@
 //! The types of a script's data, and its numbers.
 
-use lanescope_ir::{ImageFormat, Scalar};
+use std::sync::Arc;
+
+use lanescope_ir::Scalar;
+use lanescope_ir::layout::little_endian;
 use lanescope_resources::{Encoding, TexelFormat};
 
 use super::Fault;
@@ -9,15 +12,82 @@ use super::tokens::Tokens;
 /// The most that a buffer holds.
 pub(super) const MAX_BYTES: usize = 1 << 30;
 
-/// The elements of a buffer: scalars, vectors or matrices.
-#[derive(Clone, Copy, PartialEq)]
+/// The elements of a buffer: scalars, vectors, matrices, structures or texels.
+#[derive(Clone)]
 pub(super) struct Format {
-    pub scalar: Scalar,
+    /// The offset and the type of each number in one element.
+    components: Arc<[(usize, Scalar)]>,
+    /// From one element to the next.
+    pub bytes: usize,
+    alignment: usize,
+    /// Of a vector or a matrix's column.
     pub rows: usize,
-    columns: usize,
-    column_bytes: usize,
-    /// As texels, its integers stand for fractions.
-    is_normalised: bool,
+    pub texel: Option<TexelFormat>,
+    /// The byte of an element that is a stencil value.
+    pub stencil: Option<usize>,
+}
+
+/// A `STRUCT`, whose layout depends on the buffer that it is used in.
+#[derive(Clone, Default)]
+pub(super) struct Structure {
+    pub stride: Option<usize>,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone)]
+pub(super) struct Member {
+    pub ty: DataType,
+    pub offset: Option<usize>,
+}
+
+#[derive(Clone)]
+pub(super) enum DataType {
+    /// With whether it was named as an array.
+    Plain(Format, bool),
+    /// In `std430` and in `std140`.
+    Structure(Arc<[Format; 2]>),
+}
+
+impl DataType {
+    /// The most numbers in a structure.
+    const MAX_COMPONENTS: usize = 1 << 16;
+
+    pub(super) fn of_structure(structure: Structure) -> Option<DataType> {
+        let formats = [structure.laid_out(false)?, structure.laid_out(true)?];
+        Some(DataType::Structure(formats.into()))
+    }
+
+    pub(super) fn format(&self, is_std140: bool) -> Format {
+        match self {
+            DataType::Plain(format, is_array) if is_std140 => format.in_std140(*is_array),
+            DataType::Plain(format, _) => format.clone(),
+            DataType::Structure(formats) => formats[usize::from(is_std140)].clone(),
+        }
+    }
+}
+
+impl Structure {
+    fn laid_out(&self, is_std140: bool) -> Option<Format> {
+        let (mut components, mut end, mut alignment) = (Vec::new(), 0usize, if is_std140 { 16 } else { 1 });
+        for member in &self.members {
+            let own = member.ty.format(is_std140);
+            let start = member.offset.unwrap_or(end.next_multiple_of(own.alignment));
+            components.extend(own.components.iter().map(|&(offset, scalar)| (start + offset, scalar)));
+            let is_vector = matches!(member.ty, DataType::Plain(..)) && own.components() == own.rows;
+            let size = if is_vector { own.end_of(own.rows - 1) } else { own.bytes };
+            (end, alignment) = (end.max(start + size), alignment.max(own.alignment));
+            if components.len() > DataType::MAX_COMPONENTS || end > MAX_BYTES {
+                return None;
+            }
+        }
+        let bytes = self.stride.unwrap_or(end.next_multiple_of(alignment));
+        (end > 0 && bytes >= end).then(|| Format {
+            components: components.into(),
+            bytes,
+            alignment,
+            ..Format::bytes()
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -32,6 +102,10 @@ impl Tolerance {
             amount: word.trim_end_matches('%').parse().ok()?,
             is_percentage: word.ends_with('%'),
         })
+    }
+
+    pub(super) fn absolute(amount: f64) -> Tolerance {
+        Tolerance { amount, is_percentage: false }
     }
 
     /// Those that come next on the line.
@@ -75,19 +149,38 @@ fn scalar_named(name: &str) -> Option<Scalar> {
 }
 
 impl Format {
-    pub(super) const BYTES: Format =
-        Format { scalar: Scalar::int(8), rows: 1, columns: 1, column_bytes: 1, is_normalised: false };
+    pub(super) fn bytes() -> Format {
+        Format::new(Scalar::int(8), (1, 1))
+    }
 
-    fn new(scalar: Scalar, (columns, rows): (usize, usize)) -> Format {
-        let column_bytes = usize::from(scalar.bits / 8) * rows.next_power_of_two();
-        Format { scalar, rows, columns, column_bytes, is_normalised: false }
+    pub(super) fn new(scalar: Scalar, shape @ (_, rows): (usize, usize)) -> Format {
+        Format::with_columns_apart(scalar, shape, usize::from(scalar.bits / 8) * rows.next_power_of_two())
+    }
+
+    fn with_columns_apart(scalar: Scalar, (columns, rows): (usize, usize), stride: usize) -> Format {
+        let offset = |n: usize| n / rows * stride + n % rows * usize::from(scalar.bits / 8);
+        let encoding = match scalar.is_float() {
+            true => Encoding::Float,
+            false if scalar.is_signed() => Encoding::Sint,
+            false => Encoding::Uint,
+        };
+        Format {
+            components: (0..columns * rows).map(|n| (offset(n), scalar)).collect(),
+            bytes: columns * stride,
+            alignment: stride,
+            rows,
+            texel: (columns == 1).then(|| TexelFormat::plain(encoding, scalar.bits, rows)),
+            stencil: None,
+        }
     }
 
     /// In `std140`, the columns of a matrix and the elements of an array take at least 16 bytes.
-    pub(super) fn in_std140(self, is_array: bool) -> Format {
-        Format {
-            column_bytes: self.column_bytes.max(if is_array || self.columns > 1 { 16 } else { 0 }),
-            ..self
+    pub(super) fn in_std140(&self, is_array: bool) -> Format {
+        match (self.components() / self.rows, is_array) {
+            (1, false) => self.clone(),
+            (columns, _) => {
+                Format::with_columns_apart(self.scalar(0), (columns, self.rows), self.alignment.max(16))
+            }
         }
     }
 
@@ -122,115 +215,113 @@ impl Format {
         Some(Format::new(scalar_named(&scalar)?, shape))
     }
 
-    /// Channels of one width, from red on.
-    fn of_vulkan(name: &str) -> Option<Format> {
-        let (channels, encoding) = name.split_once('_')?;
-        let bits: u8 = channels.strip_prefix('R')?.split('G').next()?.parse().ok()?;
-        let spelling = |count: usize| {
-            "RGBA".chars().take(count).map(|letter| format!("{letter}{bits}")).collect::<String>()
+    /// A packed format has one number for each texel.
+    pub(super) fn of_vulkan(name: &str) -> Option<Format> {
+        let texel = TexelFormat::of_vulkan(name)?;
+        let scalar = |bits: u8| match texel.encoding {
+            Encoding::Float if bits > 8 => Scalar::float(bits),
+            Encoding::Sint | Encoding::Snorm | Encoding::Sscaled => Scalar::signed(bits),
+            _ => Scalar::int(bits),
         };
-        let rows =
-            (1..=4).find(|&count| spelling(count) == channels).filter(|_| [8, 16, 32, 64].contains(&bits))?;
-        let scalar = match encoding {
-            "SFLOAT" if bits > 8 => Scalar::float(bits),
-            "UINT" | "UNORM" => Scalar::int(bits),
-            "SINT" | "SNORM" => Scalar::signed(bits),
-            _ => return None,
-        };
-        let (column_bytes, is_normalised) = (rows * usize::from(bits / 8), encoding.ends_with("NORM"));
-        Some(Format { scalar, rows, columns: 1, column_bytes, is_normalised })
-    }
-
-    pub(super) fn as_texels(self) -> Option<TexelFormat> {
-        let encoding = match (self.is_normalised, self.scalar.is_signed()) {
-            _ if self.scalar.is_float() => Encoding::Float,
-            (true, true) => Encoding::Snorm,
-            (true, false) => Encoding::Unorm,
-            (false, true) => Encoding::Sint,
-            (false, false) => Encoding::Uint,
-        };
-        let mut all = (1..).map_while(ImageFormat::from_u32).filter_map(TexelFormat::new);
-        all.find(|format| {
-            format.encoding == encoding
-                && self.columns == 1
-                && format.channels == vec![self.scalar.bits; self.rows]
+        let mut components = Vec::new();
+        match name.contains("_PACK") {
+            true => components.push((0, Scalar::int(8 * texel.size() as u8))),
+            false => components.extend(texel.widths().iter().scan(0, |end, &bits| {
+                Some((std::mem::replace(end, *end + usize::from(bits / 8)), scalar(bits)))
+            })),
+        }
+        let (bytes, rows, stencil) =
+            (texel.size(), components.len(), name.ends_with("S8_UINT").then(|| texel.size() - 1));
+        Some(Format {
+            components: components.into(),
+            bytes,
+            alignment: bytes,
+            rows,
+            texel: Some(texel),
+            stencil,
         })
     }
 
     /// Of one element.
-    pub(super) fn components(self) -> usize {
-        self.rows * self.columns
+    pub(super) fn components(&self) -> usize {
+        self.components.len()
     }
 
-    pub(super) fn bytes(self) -> usize {
-        self.column_bytes * self.columns
+    /// This and what follows take the number of a component, counted through all elements.
+    pub(super) fn scalar(&self, component: usize) -> Scalar {
+        self.components[component % self.components()].1
     }
 
-    /// Of a component, counted through all elements.
-    pub(super) fn offset(self, component: usize) -> usize {
-        component / self.rows * self.column_bytes + component % self.rows * usize::from(self.scalar.bits / 8)
+    pub(super) fn offset(&self, component: usize) -> usize {
+        component / self.components() * self.bytes + self.components[component % self.components()].0
     }
 
-    pub(super) fn read(self, bytes: &[u8], component: usize) -> Option<u64> {
-        let own = bytes.get(self.offset(component)..)?.get(..(self.scalar.bits / 8).into())?;
-        Some(own.iter().rev().fold(0, |high, &low| high << 8 | u64::from(low)))
+    pub(super) fn end_of(&self, component: usize) -> usize {
+        self.offset(component) + usize::from(self.scalar(component).bits / 8)
+    }
+
+    pub(super) fn read(&self, bytes: &[u8], component: usize) -> Option<Number> {
+        let bits = little_endian(bytes.get(self.offset(component)..self.end_of(component))?);
+        Some(Number(self.scalar(component), bits))
     }
 
     /// Whole elements.
-    pub(super) fn pack(self, components: impl ExactSizeIterator<Item = u64>) -> Vec<u8> {
-        let (mut bytes, size) = (
-            vec![0; components.len().div_ceil(self.components()) * self.bytes()],
-            usize::from(self.scalar.bits / 8),
-        );
+    pub(super) fn pack(&self, components: impl ExactSizeIterator<Item = u64>) -> Vec<u8> {
+        let mut bytes = vec![0; components.len().div_ceil(self.components()) * self.bytes];
         for (n, bits) in components.enumerate() {
-            bytes[self.offset(n)..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+            let own = &mut bytes[self.offset(n)..self.end_of(n)];
+            own.copy_from_slice(&bits.to_le_bytes()[..own.len()]);
         }
         bytes
     }
 
-    /// The bits of a number. An integer wraps around, and may be written as a whole float.
-    pub(super) fn parse(self, word: &str) -> Option<u64> {
-        let integer = word
-            .strip_prefix("0x")
-            .map_or_else(|| word.parse(), |digits| i128::from_str_radix(digits, 16))
-            .ok();
-        let number = word.parse().ok().or(integer.map(|integer| integer as f64))?;
-        match self.scalar.is_float() {
-            true => Some(self.scalar.encode_float(number)),
-            false => Some(
-                integer.or((number.fract() == 0.0).then_some(number as i128))? as u64 & self.scalar.mask(),
-            ),
-        }
-    }
-
-    /// The word last taken.
-    pub(super) fn value(self, tokens: &Tokens<'_>, word: &str) -> Result<u64, Fault> {
-        self.parse(word)
-            .map_or_else(|| tokens.fault(format!("`{word}` is not a number of this data's type")), Ok)
+    /// The bits of the word last taken. An integer wraps around, and may be written as a whole float.
+    pub(super) fn value(&self, tokens: &Tokens<'_>, word: &str, component: usize) -> Result<u64, Fault> {
+        let integer =
+            word.strip_prefix("0x").map_or_else(|| word.parse(), |it| i128::from_str_radix(it, 16)).ok();
+        let (scalar, number) = (self.scalar(component), word.parse().ok().or(integer.map(|it| it as f64)));
+        let bits = number.and_then(|number: f64| match scalar.is_float() {
+            true => Some(scalar.encode_float(number)),
+            false => {
+                Some(integer.or((number.fract() == 0.0).then_some(number as i128))? as u64 & scalar.mask())
+            }
+        });
+        bits.map_or_else(|| tokens.fault(format!("`{word}` is not a number of this data's type")), Ok)
     }
 
     /// The rest of the line, with where each number is. There is at least one.
-    pub(super) fn values(self, tokens: &mut Tokens<'_>) -> Result<Vec<(u64, std::ops::Range<usize>)>, Fault> {
+    pub(super) fn values(
+        &self,
+        tokens: &mut Tokens<'_>,
+    ) -> Result<Vec<(u64, std::ops::Range<usize>)>, Fault> {
         let mut values = Vec::new();
         while let Some(word) = tokens.on_line() {
-            values.push((self.value(tokens, word)?, tokens.last.clone()));
+            values.push((self.value(tokens, word, values.len())?, tokens.last.clone()));
         }
         if values.is_empty() { tokens.fault("expected numbers after this") } else { Ok(values) }
     }
+}
 
-    pub(super) fn as_integer(self, bits: u64) -> i128 {
-        if self.scalar.is_signed() { self.scalar.sign_extend(bits).into() } else { bits.into() }
+/// The bits of one component.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Number(pub Scalar, pub u64);
+
+impl Number {
+    pub(super) fn as_integer(self) -> i128 {
+        if self.0.is_signed() { self.0.sign_extend(self.1).into() } else { self.1.into() }
     }
 
-    pub(super) fn as_float(self, bits: u64) -> f64 {
-        if self.scalar.is_float() { self.scalar.decode_float(bits) } else { self.as_integer(bits) as f64 }
+    pub(super) fn as_float(self) -> f64 {
+        if self.0.is_float() { self.0.decode_float(self.1) } else { self.as_integer() as f64 }
     }
+}
 
-    pub(super) fn show(self, bits: u64) -> String {
-        match self.scalar {
-            Scalar::F64 => format!("{:?}", self.as_float(bits)),
-            Scalar::F32 | Scalar::F16 => format!("{:?}", self.as_float(bits) as f32),
-            _ => self.as_integer(bits).to_string(),
+impl std::fmt::Display for Number {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.0 {
+            Scalar::F64 => write!(f, "{:?}", self.as_float()),
+            Scalar::F32 | Scalar::F16 => write!(f, "{:?}", self.as_float() as f32),
+            _ => write!(f, "{}", self.as_integer()),
         }
     }
 }

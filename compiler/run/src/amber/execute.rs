@@ -1,21 +1,17 @@
-//! Runs a script's commands, and checks its expectations.
+//! Runs a script's commands.
 
-use std::cmp::Ordering;
-use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use lanescope_driver::{Database, Error, Options, Report, Shader, shader_at};
-use lanescope_ir::Stage;
+use lanescope_driver::{Database, Error, Options, Shader, shader_at};
+use lanescope_ir::{Dim, Stage};
+use lanescope_raster::Setting;
 use lanescope_resources::{Dispatch, Image, Resources};
 use lanescope_source::{Code, Diagnostic};
-use rustc_hash::FxHashMap;
 
-use super::data::Tolerance;
-use super::{Bound, Buffer, Command, Expectation, Fault, Role, Script};
+use super::expect::{difference, unmet, wrong_colour};
+use super::{Attached, Bound, Buffer, Command, Pipeline, Role, Script};
+use crate::graphics::{Failure, Graphics, Host};
 use crate::{Engine, Program, Workers};
-
-/// The share by which equal floats may differ, as in Amber.
-const ROUNDING: f64 = 1e-8;
 
 pub struct Settings<'a> {
     /// What a pipeline says of its entry point, constants and subgroup size comes first.
@@ -25,259 +21,203 @@ pub struct Settings<'a> {
     pub max_steps: u64,
 }
 
-/// Takes what a script has to say. It has passed if no report is an error.
-pub trait Host {
-    fn print(&mut self, text: &str);
-    /// `shader` is the one that it is about, if it is not about the script.
-    fn report(&mut self, shader: Option<Shader>, report: Report);
-}
-
-struct Run<'a> {
-    db: &'a Database,
-    script: &'a Script,
-    settings: &'a Settings<'a>,
-    host: &'a mut dyn Host,
-    buffers: Vec<Buffer>,
-    /// By pipeline.
-    programs: FxHashMap<usize, Program<'a>>,
+pub(super) struct Run<'a> {
+    pub db: &'a Database,
+    pub script: &'a Script,
+    pub settings: &'a Settings<'a>,
+    pub host: &'a mut dyn Host,
+    pub buffers: Vec<Buffer>,
+    /// What has been compiled so far.
+    programs: Vec<(&'a Attached, Program<'a>)>,
+    pub pipelines: Vec<((&'a [Attached], Setting), Graphics<'a>)>,
 }
 
 /// Its reason has been reported.
 struct Stopped;
 
 impl Script {
-    /// Goes on past an expectation that fails, but not past a shader that cannot run.
+    /// Goes on past an expectation that fails, but not past a shader that cannot run. It has passed if no report
+    /// is an error.
     pub fn run(&self, db: &Database, settings: &Settings<'_>, host: &mut dyn Host) {
-        let mut run = Run {
-            db,
-            script: self,
-            settings,
-            host,
-            buffers: self.buffers.clone(),
-            programs: FxHashMap::default(),
-        };
-        _ = run.commands(&self.commands);
+        let (buffers, programs, pipelines) = (self.buffers.clone(), Vec::new(), Vec::new());
+        _ = Run { db, script: self, settings, host, buffers, programs, pipelines }.commands(&self.commands);
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     fn commands(&mut self, mut commands: &[(Range<usize>, Command)]) -> Result<(), Stopped> {
+        let pipelines = &self.script.pipelines;
         while let Some((at, command)) = commands.split_off_first() {
-            let whole = |message: Option<String>| {
-                message.map(|message| Diagnostic::error(Code::RunFailed, at.clone(), message))
-            };
-            let fault = match *command {
+            let whole = |message: String| Diagnostic::error(Code::RunFailed, at.clone(), message);
+            let outcome = match *command {
                 Command::Repeat { times, commands: count } => {
                     let body = commands.split_off(..count).unwrap_or_default();
-                    (0..times).try_for_each(|_| self.commands(body)).map(|()| None)?
+                    (0..times).try_for_each(|_| self.commands(body)).map(|()| Ok(None))?
                 }
-                Command::Run { pipeline, groups } => self.run(at, pipeline, groups).map(|()| None)?,
+                Command::Run { pipeline, groups } => {
+                    self.dispatch(&pipelines[pipeline], groups).map(|()| None)
+                }
+                Command::Draw { pipeline, ref shape } => {
+                    self.draw(&pipelines[pipeline], shape).map(|()| None)
+                }
+                Command::Clear { pipeline, values } => {
+                    self.clear(&pipelines[pipeline], values).map(|()| None)
+                }
                 Command::Copy { from, to } => {
                     (self.buffers[to].extent, self.buffers[to].bytes) =
                         (self.buffers[from].extent, self.buffers[from].bytes.clone());
-                    None
+                    Ok(None)
                 }
                 Command::Write { buffer, offset, ref bytes } => {
                     let (all, end) = (&mut self.buffers[buffer].bytes, offset + bytes.len());
                     all.resize(all.len().max(end), 0);
                     all[offset..end].copy_from_slice(bytes);
-                    None
+                    Ok(None)
                 }
-                Command::Expect(ref expectation) => unmet(&self.buffers[expectation.buffer], expectation),
-                Command::ExpectAlike { buffers, limit } => {
-                    whole(difference(buffers.map(|n| &self.buffers[n]), limit))
+                Command::Expect(ref expectation) => Ok(unmet(&self.buffers[expectation.buffer], expectation)),
+                Command::ExpectAlike { buffers, likeness } => {
+                    Ok(difference(buffers.map(|n| &self.buffers[n]), likeness).map(whole))
                 }
-                Command::ExpectColour { buffer, corner, size, ref colour, ref tolerances } => {
-                    whole(wrong_colour(&self.buffers[buffer], [corner, size], colour, tolerances))
+                Command::ExpectColour(ref probe) => {
+                    Ok(wrong_colour(&self.buffers[probe.buffer], probe).map(whole))
                 }
             };
-            if let Some(fault) = fault {
-                self.host.report(None, self.script.resolve(self.db, fault));
+            match outcome {
+                Ok(fault) => {
+                    fault.into_iter().for_each(|it| self.host.report(None, self.script.resolve(self.db, it)))
+                }
+                Err(Failure { shader, error: Error::Input(reports) }) => {
+                    reports.into_iter().for_each(|report| self.host.report(shader, report));
+                    return Err(Stopped);
+                }
+                Err(Failure { error: Error::Usage(message), .. }) => {
+                    self.host.report(None, self.script.resolve(self.db, whole(message)));
+                    return Err(Stopped);
+                }
             }
         }
         Ok(())
     }
 
-    fn run(&mut self, at: &Range<usize>, pipeline: usize, groups: [u32; 3]) -> Result<(), Stopped> {
+    pub(super) fn shader(&self, attached: &Attached) -> (Shader, Options) {
         let mut options = self.settings.options.clone();
-        (options.source.stage, options.source.never_guesses_opengl) = (Some(Stage::Compute), true);
-        let source = self.script.pipelines[pipeline].shader.map(|shader| &self.script.shaders[shader]);
-        let shader = source.map(|source| shader_at(self.db, &self.script.path_of(source), &options.source));
-        let outcome = match shader {
-            Some(shader) => self.dispatch(shader, options, pipeline, groups),
-            None => Err(Error::Usage("the pipeline has no shader".into())),
-        };
-        outcome.map_err(|error| {
-            match error {
-                Error::Input(reports) => {
-                    reports.into_iter().for_each(|report| self.host.report(shader, report))
-                }
-                Error::Usage(message) => self.host.report(
-                    None,
-                    self.script.resolve(self.db, Diagnostic::error(Code::RunFailed, at.clone(), message)),
-                ),
-            }
-            Stopped
-        })
+        (options.source.stage, options.source.never_guesses_opengl) = (Some(attached.stage), true);
+        options.entry = attached.entry.clone().or(options.entry).or(Some("main".into()));
+        options.specializations.extend(attached.specializations.iter().cloned());
+        options.subgroup_size = attached.subgroup_size.or(options.subgroup_size);
+        let path = self.script.path_of(&self.script.shaders[attached.shader]);
+        (shader_at(self.db, &path, &options.source), options)
     }
 
-    fn dispatch(
-        &mut self,
-        shader: Shader,
-        mut options: Options,
-        index: usize,
-        groups: [u32; 3],
-    ) -> Result<(), Error> {
-        let (pipeline, settings) = (&self.script.pipelines[index], self.settings);
-        let program = match self.programs.entry(index) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => {
-                options.entry = pipeline.entry.clone().or(options.entry).or(Some("main".into()));
-                options.specializations.extend(pipeline.specializations.iter().cloned());
-                options.subgroup_size = pipeline.subgroup_size.or(options.subgroup_size);
-                place.insert(Program::new(self.db, shader, &options, settings.engine, None)?.0)
-            }
+    fn dispatch(&mut self, pipeline: &'a Pipeline, groups: [u32; 3]) -> Result<(), Failure> {
+        let [attached @ Attached { stage: Stage::Compute, .. }] = &pipeline.shaders[..] else {
+            return Err(String::from("the pipeline needs a compute shader, and no other").into());
         };
+        let ((shader, options), settings) = (self.shader(attached), self.settings);
+        let failure = |error| Failure { shader: Some(shader), error };
+        let known = self.programs.iter().position(|known| known.0 == attached).unwrap_or(self.programs.len());
+        if known == self.programs.len() {
+            self.programs.push((
+                attached,
+                Program::new(self.db, shader, &options, settings.engine, None).map_err(failure)?.0,
+            ));
+        }
+        let given = self.resources(pipeline)?;
+        let (mut left, dispatch) =
+            (given.clone(), Dispatch { groups, max_steps: settings.max_steps, ..Dispatch::default() });
+        let warnings = self.programs[known]
+            .1
+            .run(dispatch, &mut left, settings.workers, &mut |text| self.host.print(text));
+        warnings.map_err(failure)?.into_iter().for_each(|warning| self.host.report(Some(shader), warning));
+        self.take_back(pipeline, [&given, &left]);
+        Ok(())
+    }
+
+    /// A copy of what the pipeline's shaders see.
+    pub(super) fn resources(&mut self, pipeline: &Pipeline) -> Result<Resources, String> {
         let mut given =
             Resources { samplers: pipeline.samplers.iter().copied().collect(), ..Resources::default() };
         for bound in &pipeline.bound {
-            let buffer = &self.buffers[bound.buffer];
-            let bytes = buffer.bytes[bound.range(buffer)].to_vec();
+            let buffer = &mut self.buffers[bound.buffer];
             match bound.role {
-                Role::Buffer(binding) => _ = given.buffers.insert(binding, bytes),
-                Role::Image(binding) => {
-                    _ = given.images.insert(binding, image(buffer, bytes).map_err(Error::Usage)?)
+                Role::Buffer(binding) => {
+                    _ = given.buffers.insert(binding, buffer.bytes[bound.range(buffer)].to_vec())
                 }
-                Role::PushConstants => given.push_constants = Some(bytes),
+                Role::PushConstants => {
+                    given.push_constants = Some(buffer.bytes[bound.range(buffer)].to_vec())
+                }
+                Role::Image(binding) => {
+                    let image = buffer.image(bound)?;
+                    let is_normalised = image.format.range().is_some();
+                    given
+                        .samplers
+                        .entry(binding)
+                        .and_modify(|sampler| sampler.clamps_reference = is_normalised);
+                    given.images.insert(binding, image);
+                }
+                _ => {}
             }
         }
-        let (mut left, dispatch) =
-            (given.clone(), Dispatch { groups, max_steps: settings.max_steps, ..Dispatch::default() });
-        let warnings =
-            program.run(dispatch, &mut left, settings.workers, &mut |text| self.host.print(text))?;
-        warnings.into_iter().for_each(|warning| self.host.report(Some(shader), warning));
-        // One buffer may be bound twice, so only what has changed goes back.
+        Ok(given)
+    }
+
+    /// One buffer may be bound twice, so only what has changed goes back.
+    pub(super) fn take_back(&mut self, pipeline: &Pipeline, before_and_after: [&Resources; 2]) {
         for bound in &pipeline.bound {
             let [before, after] = match bound.role {
-                Role::Buffer(binding) => [&given, &left].map(|resources| &resources.buffers[&binding]),
-                Role::Image(binding) => [&given, &left].map(|resources| &resources.images[&binding].bytes),
-                Role::PushConstants => continue,
+                Role::Buffer(binding) => before_and_after.map(|resources| &resources.buffers[&binding]),
+                Role::Image(binding) => before_and_after.map(|resources| &resources.images[&binding].bytes),
+                _ => continue,
             };
+            if before == after {
+                continue;
+            }
             let range = bound.range(&self.buffers[bound.buffer]);
             let places = self.buffers[bound.buffer].bytes[range].iter_mut().zip(before.iter().zip(after));
             places
                 .filter(|(_, (before, after))| before != after)
                 .for_each(|(place, (_, &after))| *place = after);
         }
-        Ok(())
     }
 }
 
 impl Bound {
-    fn range(&self, buffer: &Buffer) -> Range<usize> {
-        let end =
-            self.size.map_or(usize::MAX, |size| self.offset.saturating_add(size)).min(buffer.bytes.len());
-        self.offset.min(end)..end
+    pub(super) fn range(&self, buffer: &Buffer) -> Range<usize> {
+        let start = self.offset.saturating_add(buffer.level_bytes(self.level).start);
+        let end = self.size.map_or(usize::MAX, |size| start.saturating_add(size)).min(buffer.bytes.len());
+        start.min(end)..end
     }
 }
 
-fn image(buffer: &Buffer, bytes: Vec<u8>) -> Result<Image, String> {
-    let format =
-        buffer.format.as_texels().ok_or_else(|| format!("`{}` has no format of an image", buffer.name))?;
-    let extent = buffer.extent.unwrap_or([(bytes.len() / format.size()) as u32, 1, 1]);
-    match extent.iter().map(|&axis| axis as usize).product::<usize>() * format.size() == bytes.len() {
-        true => Ok(Image { format, extent, bytes }),
-        false => Err(format!("the data of `{}` does not fit its size", buffer.name)),
+impl Buffer {
+    /// Its texels' format and extent, with no bytes.
+    fn shape(&self) -> Option<Image> {
+        Some(Image {
+            levels: self.levels,
+            samples: self.samples,
+            ..Image::new(self.format.texel?, self.extent?, Vec::new())
+        })
     }
-}
 
-fn unmet(buffer: &Buffer, expectation: &Expectation) -> Option<Fault> {
-    let Expectation { format, offset, passes, ref tolerances, ref values, .. } = *expectation;
-    let mut faults = values.iter().enumerate().filter_map(|(n, (expected, at))| {
-        let place = format!("`{}` at byte {}", buffer.name, offset + format.offset(n));
-        let Some(found) = buffer.bytes.get(offset..).and_then(|bytes| format.read(bytes, n)) else {
-            return Some(Diagnostic::error(
-                Code::FailedExpectation,
-                at.clone(),
-                format!("there is no {place}, as it has {} bytes", buffer.bytes.len()),
-            ));
-        };
-        let [a, b] = [found, *expected].map(|bits| format.as_float(bits));
-        let order = match format.scalar.is_float() {
-            _ if Tolerance::allows(tolerances, n % format.rows, a, b) => Some(Ordering::Equal),
-            true if passes == [Ordering::Equal] && (a - b).abs() < ROUNDING * b.abs() => {
-                Some(Ordering::Equal)
-            }
-            true => a.partial_cmp(&b).or((a.is_nan() && b.is_nan()).then_some(Ordering::Equal)),
-            false => Some(format.as_integer(found).cmp(&format.as_integer(*expected))),
-        };
-        let relation = match passes {
-            [Ordering::Equal] => "",
-            [Ordering::Less] => "less than ",
-            [Ordering::Greater] => "more than ",
-            [Ordering::Less, Ordering::Equal] => "at most ",
-            [Ordering::Greater, Ordering::Equal] => "at least ",
-            _ => "anything but ",
-        };
-        let holds = order.map_or(relation == "anything but ", |order| passes.contains(&order));
-        let message = || {
-            format!("{place} is {}, and {relation}{} is expected", format.show(found), format.show(*expected))
-        };
-        (!holds).then(|| Diagnostic::error(Code::FailedExpectation, at.clone(), message()))
-    });
-    let first = faults.next()?;
-    Some(match faults.count() {
-        0 => first,
-        more => first.with_note(format!("{} of the {} values are wrong", more + 1, values.len())),
-    })
-}
-
-fn difference([one, other]: [&Buffer; 2], limit: Option<f64>) -> Option<String> {
-    let (format, a, b) = (one.format, &one.name, &other.name);
-    if one.bytes.len() != other.bytes.len() {
-        return Some(format!("`{a}` has {} bytes, and `{b}` has {}", one.bytes.len(), other.bytes.len()));
+    fn level_bytes(&self, level: u32) -> Range<usize> {
+        self.shape().map_or(0..0, |shape| shape.level_bytes(level, Dim::D3))
     }
-    let mut pairs =
-        (0..).map_while(|n| Some((n, format.read(&one.bytes, n)?, format.read(&other.bytes, n)?)));
-    let Some(limit) = limit else {
-        let (n, found, expected) = pairs.find(|(_, found, expected)| found != expected)?;
-        let [found, expected] = [found, expected].map(|bits| format.show(bits));
-        return Some(format!("`{a}` at byte {} is {found}, and `{b}` has {expected}", format.offset(n)));
-    };
-    let squares: Vec<_> = pairs.map(|(_, a, b)| (format.as_float(a) - format.as_float(b)).powi(2)).collect();
-    let error = (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt();
-    (error > limit || error.is_nan())
-        .then(|| format!("`{a}` differs from `{b}` by {error}, as a root mean square"))
-}
 
-fn wrong_colour(
-    buffer: &Buffer,
-    [corner, size]: [[u32; 2]; 2],
-    colour: &[f64],
-    tolerances: &[Tolerance],
-) -> Option<String> {
-    let Image { format, extent, bytes } = match image(buffer, buffer.bytes.clone()) {
-        Ok(image) => image,
-        Err(fault) => return Some(fault),
-    };
-    if (0..2).any(|axis| corner[axis].saturating_add(size[axis]) > extent[axis]) {
-        return Some(format!("`{}` is only {}x{}", buffer.name, extent[0], extent[1]));
-    }
-    let mut places =
-        (corner[1]..corner[1] + size[1]).flat_map(|y| (corner[0]..corner[0] + size[0]).map(move |x| (x, y)));
-    places.find_map(|(x, y)| {
-        let texel = &bytes[(y as usize * extent[0] as usize + x as usize) * format.size()..][..format.size()];
-        let found = format
-            .unpack(texel)
-            .map(|channel| if format.is_integer() { channel } else { (channel * 255.0).round() });
-        let holds = |n: usize| found[n] == colour[n] || Tolerance::allows(tolerances, n, found[n], colour[n]);
-        let message = || {
-            format!(
-                "`{}` at ({x}, {y}) is {:?}, and {colour:?} is expected",
-                buffer.name,
-                &found[..colour.len()]
-            )
+    /// A copy of its levels from the bound one on. It gets room for those that it lacks.
+    pub(super) fn image(&mut self, bound: &Bound) -> Result<Image, String> {
+        let format = self.format.texel.filter(|texel| texel.size() == self.format.bytes);
+        let format = format.ok_or_else(|| format!("`{}` has no format of an image", self.name))?;
+        let Some(shape) = self.shape().filter(|_| !bound.is_texel_buffer) else {
+            let bytes = self.bytes[bound.range(self)].to_vec();
+            return Ok(Image::new(format, [(bytes.len() / format.size()) as u32, 1, 1], bytes));
         };
-        (!(0..colour.len()).all(holds)).then(message)
-    })
+        self.bytes.resize(self.level_bytes(self.levels).start, 0);
+        let (extent, levels) = (shape.level_extent(bound.level, Dim::D3), self.levels - bound.level);
+        Ok(Image {
+            extent,
+            levels,
+            bytes: self.bytes[self.level_bytes(bound.level).start..].to_vec(),
+            ..shape
+        })
+    }
 }

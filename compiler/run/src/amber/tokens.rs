@@ -7,6 +7,9 @@ use lanescope_source::{Code, Diagnostic};
 
 use super::Fault;
 
+/// Besides spaces.
+const SEPARATORS: [char; 4] = [',', '(', ')', '|'];
+
 #[derive(Clone)]
 pub(super) struct Tokens<'a> {
     text: &'a str,
@@ -32,7 +35,8 @@ impl<'a> Tokens<'a> {
     pub(super) fn on_line(&mut self) -> Option<&'a str> {
         let mut rest = self.rest();
         loop {
-            rest = rest.trim_start_matches(|c: char| c != '\n' && (c.is_whitespace() || c == ','));
+            rest = rest
+                .trim_start_matches(|c: char| c != '\n' && (c.is_whitespace() || SEPARATORS.contains(&c)));
             match rest
                 .strip_prefix('\\')
                 .and_then(|after| after.trim_start_matches([' ', '\t', '\r']).strip_prefix('\n'))
@@ -42,7 +46,7 @@ impl<'a> Tokens<'a> {
             }
         }
         let word = rest
-            .split(|c: char| c.is_whitespace() || c == '#' || c == ',')
+            .split(|c: char| c.is_whitespace() || c == '#' || SEPARATORS.contains(&c))
             .next()
             .filter(|word| !word.is_empty())?;
         let start = self.text.len() - rest.len();
@@ -93,6 +97,31 @@ impl<'a> Tokens<'a> {
         self.number()
     }
 
+    /// The value of the next word in a table. Case and a prefix such as `VK_COMPARE_OP_` do not count.
+    pub(super) fn one_of<T: Copy>(&mut self, table: &[(&str, T)]) -> Result<T, Fault> {
+        let word = self.word("a value")?;
+        let lower = word.to_ascii_lowercase();
+        let is_named = |name: &str| {
+            lower.strip_suffix(name).is_some_and(|prefix| {
+                prefix.is_empty() || (prefix.starts_with("vk_") && prefix.ends_with('_'))
+            })
+        };
+        let longest = table.iter().filter(|row| is_named(row.0)).max_by_key(|row| row.0.len());
+        longest.map_or_else(|| self.unsupported(word), |row| Ok(row.1))
+    }
+
+    pub(super) fn pair<T: FromStr>(&mut self) -> Result<[T; 2], Fault> {
+        Ok([self.number()?, self.number()?])
+    }
+
+    /// The next keyword of a block, or `None` at its end.
+    pub(super) fn within_block(&mut self) -> Result<Option<&'a str>, Fault> {
+        self.anywhere().map_or_else(
+            || self.fault("expected `END` after this"),
+            |word| Ok((word != "END").then_some(word)),
+        )
+    }
+
     pub(super) fn end_line(&mut self) -> Result<(), Fault> {
         self.on_line().map_or(Ok(()), |word| self.fault(format!("`{word}` is not expected here")))
     }
@@ -107,6 +136,6 @@ impl<'a> Tokens<'a> {
     }
 
     pub(super) fn unsupported<T>(&self, word: &str) -> Result<T, Fault> {
-        self.fault(format!("lanescope runs compute scripts, and does not support `{word}` here"))
+        self.fault(format!("lanescope does not support `{word}` here"))
     }
 }

@@ -9,8 +9,7 @@ use lanescope_resources::Binding;
 
 use super::values::Values;
 use super::walk::{Place, each_scalar, put};
-use super::{Input, Slot};
-use crate::picture::zeros;
+use super::{Input, Slot, zeros};
 
 /// Values for a uniform, a buffer or a part of one.
 #[derive(Clone, Debug)]
@@ -54,8 +53,14 @@ fn member_index(ty: &Type, name: &str) -> Option<usize> {
 pub(super) fn find<'a>(inputs: &'a [Input], path: &str) -> Result<Target<'a>, String> {
     let mut steps = path.split(['.', '[']).map(|step| step.trim_end_matches(']').trim()).peekable();
     let first = steps.peek().copied().unwrap_or_default();
-    let named = inputs.iter().find(|input| input.names.iter().any(|name| name == first));
-    let holders: Vec<_> = inputs.iter().filter(|input| member_index(&input.ty, first).is_some()).collect();
+    let second = steps.clone().nth(1).unwrap_or_default();
+    let mut named = inputs.iter().filter(|input| input.names.iter().any(|name| name == first));
+    let named = named.clone().find(|input| member_index(&input.ty, second).is_some()).or(named.next());
+    let mut holders: Vec<_> =
+        inputs.iter().filter(|input| member_index(&input.ty, first).is_some()).collect();
+    if holders.iter().all(|input| input.slot == holders[0].slot) {
+        holders.truncate(1);
+    }
     let input = match (named, &holders[..]) {
         (Some(input), _) => steps.next().map_or(input, |_| input),
         (None, &[input]) => input,
@@ -100,8 +105,8 @@ pub(super) fn find<'a>(inputs: &'a [Input], path: &str) -> Result<Target<'a>, St
 }
 
 /// The buffer that a path is in, and the path from that buffer's members on.
-pub(crate) fn binding_of(module: &Module, path: &str) -> Result<(Binding, String), String> {
-    let inputs = Input::all(module);
+pub(crate) fn binding_of(stages: &[&Module], path: &str) -> Result<(Binding, String), String> {
+    let inputs = Input::all(stages);
     let input = find(&inputs, path)?.input;
     let Slot::Buffer(binding) = input.slot else { return Err(format!("`{path}` is not in a buffer")) };
     let within = path.split_once('.').unwrap_or((path, ""));

@@ -5,13 +5,15 @@ mod stand_in;
 mod values;
 mod walk;
 
+use lanescope_driver::unknown;
+use lanescope_ir::layout::Layouts;
 use lanescope_ir::{Decoration, Decorations, Global, Module, Name, Space, Type, public_name};
 use lanescope_resources::{Binding, Resources, stream_name};
 
 pub use assign::Assignment;
 pub(crate) use assign::binding_of;
 pub(crate) use stand_in::{Extent, complete};
-pub(crate) use walk::{Place, each_scalar, mentions, put};
+pub(crate) use walk::{Place, mentions};
 
 use crate::argument::buffer_blocks;
 
@@ -80,8 +82,13 @@ impl Input {
         Some(Input { names, ty: ty.clone(), slot, is_writable })
     }
 
+    /// Those of each stage. Two stages may declare one slot, each with the members that it needs.
+    fn all(stages: &[&Module]) -> Vec<Input> {
+        stages.iter().flat_map(|module| Input::of_stage(module)).collect()
+    }
+
     /// Those of a module's first entry point.
-    fn all(module: &Module) -> Vec<Input> {
+    fn of_stage(module: &Module) -> Vec<Input> {
         let entry = &module.entry_points[0];
         let mut inputs: Vec<_> =
             module.globals_of(entry).into_iter().filter_map(|it| Input::of_global(it)).collect();
@@ -103,4 +110,48 @@ impl Input {
         }
         inputs
     }
+}
+
+/// For the bytes of one input.
+const MAX_BYTES: u64 = 1 << 30;
+
+fn zeros(bytes: u64, name: &str) -> Result<Vec<u8>, String> {
+    match bytes {
+        ..=MAX_BYTES => Ok(vec![0; bytes as usize]),
+        _ => Err(format!("`{name}` would take more than {} GiB", MAX_BYTES >> 30)),
+    }
+}
+
+/// Visits each scalar, vector and matrix among the stages' inputs, and of an array only those of its first element.
+pub(crate) fn each_uniform(stages: &[&Module], visit: &mut dyn FnMut(Place<'_>)) {
+    let mut layouts = Layouts::default();
+    for input in
+        Input::all(stages).iter().filter(|input| layouts.of(&input.ty).size <= MAX_BYTES).collect::<Vec<_>>()
+    {
+        walk::each_scalar(
+            &mut layouts,
+            Place::whole(&input.names[0], &input.ty),
+            0,
+            &mut |place, number, _| {
+                if number == 0 && place.element.unwrap_or(0) == 0 {
+                    visit(place);
+                }
+            },
+        );
+    }
+}
+
+/// The stages' images and samplers, with the binding that serves for all of each.
+pub(crate) fn descriptors<'a>(stages: &[&'a Module]) -> Vec<(&'a Global, Binding)> {
+    let globals = stages.iter().flat_map(|module| module.globals_of(&module.entry_points[0]));
+    let handles = globals.filter(|global| global.ty.without_arrays().is_handle());
+    handles.filter_map(|global| Some((&**global, binding_for_any(global)?))).collect()
+}
+
+pub(crate) fn descriptor_named(stages: &[&Module], name: &str) -> Result<Binding, String> {
+    let all = descriptors(stages);
+    let found = all.iter().find(|(global, _)| public_name(&global.name) == name);
+    found
+        .map(|found| found.1)
+        .ok_or_else(|| unknown("image or sampler", name, all.iter().map(|it| &it.0.name)))
 }

@@ -6,8 +6,8 @@ use lanescope_resources::{Argument, Binding, Resources};
 
 use super::assign::{Assignment, find, open_end};
 use super::walk::{Place, each_scalar, encode, mentions, put};
-use super::{Input, Slot, binding_for_any};
-use crate::picture::{checkerboard, uniform, zeros};
+use super::{Input, Slot, descriptors, zeros};
+use crate::picture::uniforms::{StandIns, texture};
 
 /// A run-time array has at least this many elements, as an invocation often takes several.
 const MIN_ELEMENTS: u64 = 1024;
@@ -15,26 +15,25 @@ const LOCAL_BYTES: u64 = 32 << 10;
 
 /// How much there is to run, which sizes and counts are made to fit.
 #[derive(Clone, Copy)]
-pub(crate) enum Extent {
+pub(crate) enum Extent<'a> {
     Invocations([u64; 3]),
-    Pixels([u32; 2]),
+    Picture(&'a StandIns<'a>),
 }
 
 /// Makes the assignments, over stand-ins for all that the resources lack. Says what still has a stand-in.
 pub(crate) fn complete(
-    module: &Module,
-    extent: Extent,
+    stages: &[&Module],
+    extent: Extent<'_>,
     assignments: &[Assignment],
     resources: &mut Resources,
 ) -> Result<Vec<String>, String> {
-    let (inputs, mut notes) = (Input::all(module), Vec::new());
+    let (inputs, mut notes) = (Input::all(stages), Vec::new());
     let targets: Vec<_> = assignments.iter().map(|it| find(&inputs, &it.path)).collect::<Result<_, _>>()?;
-    for input in &inputs {
-        if is_given(input, resources) {
-            continue;
-        }
+    for input in inputs.iter().filter(|input| !is_given(input, resources)).collect::<Vec<_>>() {
         let bytes = match extent {
-            Extent::Pixels(size) => uniform(&input.names[0], &input.ty, size)?,
+            Extent::Picture(stand_ins) => {
+                for_picture(input, stand_ins, input.slot.bytes(resources).map(std::mem::take))?
+            }
             Extent::Invocations(counts) => for_compute(input, counts)?,
         };
         let own = || targets.iter().filter(|target| target.input.slot == input.slot);
@@ -47,7 +46,7 @@ pub(crate) fn complete(
     for (assignment, target) in assignments.iter().zip(&targets) {
         target.input.slot.bytes(resources).map_or(Ok(()), |bytes| assignment.apply(target, bytes))?;
     }
-    add_images_and_local_memory(module, resources, &mut notes)?;
+    add_images_and_local_memory(stages, resources, &mut notes)?;
     Ok(notes)
 }
 
@@ -58,21 +57,17 @@ fn is_given(input: &Input, resources: &mut Resources) -> bool {
 }
 
 fn add_images_and_local_memory(
-    module: &Module,
+    stages: &[&Module],
     resources: &mut Resources,
     notes: &mut Vec<String>,
 ) -> Result<(), String> {
-    let entry = &module.entry_points[0];
-    for global in module.globals_of(entry) {
-        let Some((binding, declared)) = binding_for_any(global).zip(global.ty.without_arrays().as_image())
-        else {
-            continue;
-        };
+    for (global, binding) in descriptors(stages) {
+        let Some(declared) = global.ty.without_arrays().as_image() else { continue };
         if !resources.images.contains_key(&binding) {
-            let image = checkerboard(declared)?;
+            let (image, description) = texture(&global.name, declared)?;
             if !resources.images.contains_key(&Binding { element: 0, ..binding }) {
                 notes.push(format!(
-                    "{} = a checkerboard, {}x{}",
+                    "{} = {description}, {}x{}",
                     public_name(&global.name),
                     image.extent[0],
                     image.extent[1]
@@ -81,7 +76,7 @@ fn add_images_and_local_memory(
             resources.images.insert(binding, image);
         }
     }
-    let main = &module.functions[&entry.function];
+    let main = &stages[0].functions[&stages[0].entry_points[0].function];
     for (index, &param) in (0..).zip(&main.body.params) {
         if main.ty(param).as_pointer().is_some_and(|to| to.space == Space::Shared) {
             resources.arguments.entry(index).or_insert_with(|| {
@@ -91,6 +86,23 @@ fn add_images_and_local_memory(
         }
     }
     Ok(())
+}
+
+/// It goes over what another stage's declaration has put there. A run-time array has one element.
+fn for_picture(input: &Input, stand_ins: &StandIns<'_>, earlier: Option<Vec<u8>>) -> Result<Vec<u8>, String> {
+    let (mut layouts, name, earlier) = (Layouts::default(), &input.names[0], earlier.unwrap_or_default());
+    let open = open_end(&mut layouts, &input.ty).map(|(start, stride, _)| start.saturating_add(stride));
+    let size = open.unwrap_or(layouts.of(&input.ty).capacity());
+    let mut bytes = zeros(size.max(earlier.len() as u64), name)?;
+    bytes[..earlier.len()].copy_from_slice(&earlier);
+    each_scalar(&mut layouts, Place::whole(name, &input.ty), size, &mut |place, n, at| {
+        place
+            .ty
+            .scalar()
+            .into_iter()
+            .for_each(|it| put(&mut bytes, at, it, encode(it, stand_ins.component(place, n))));
+    });
+    Ok(bytes)
 }
 
 /// Each element of an array holds its own index, which is then a valid index into any other.
@@ -154,9 +166,22 @@ fn summary(layouts: &mut Layouts, place: Place<'_>, bytes: &[u8]) -> String {
     match length {
         Some((u64::MAX, stride)) => {
             let count = (bytes.len() as u64).saturating_sub(place.start) / stride.max(1);
-            return format!("{count} elements, each holding its index");
+            return if count == 1 {
+                "1 element".into()
+            } else {
+                format!("{count} elements, each holding its index")
+            };
         }
-        _ if matches!(place.ty.without_arrays(), Type::Matrix { .. }) => return "the identity".into(),
+        _ if matches!(place.ty.without_arrays(), Type::Matrix { .. }) => {
+            let mut is_identity = true;
+            each_scalar(layouts, place, 0, &mut |place, n, at| {
+                let Type::Matrix { scalar, rows, .. } = *place.ty else { return };
+                let expected =
+                    encode(scalar, f64::from(n % usize::from(rows) == n / usize::from(rows))).to_le_bytes();
+                is_identity &= bytes[at as usize..].starts_with(&expected[..scalar_size(scalar) as usize]);
+            });
+            return if is_identity { "the identity" } else { "the camera's" }.into();
+        }
         _ => {}
     }
     let mut numbers = Vec::new();

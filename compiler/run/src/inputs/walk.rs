@@ -8,6 +8,8 @@ use lanescope_ir::{Scalar, Type};
 pub(crate) struct Place<'a> {
     /// Of the variable or the member that it is, or is an element of.
     pub name: &'a str,
+    /// Of the structure or the block that it is a member of.
+    pub within: &'a str,
     pub ty: &'a Type,
     pub start: u64,
     pub matrix: MatrixLayout,
@@ -17,7 +19,7 @@ pub(crate) struct Place<'a> {
 
 impl<'a> Place<'a> {
     pub(crate) fn whole(name: &'a str, ty: &'a Type) -> Place<'a> {
-        Place { name, ty, start: 0, matrix: MatrixLayout::default(), element: None }
+        Place { name, within: "", ty, start: 0, matrix: MatrixLayout::default(), element: None }
     }
 }
 
@@ -34,7 +36,14 @@ pub(crate) fn each_scalar(
         Type::Struct(structure) => {
             for (member, field) in structure.members.iter().zip(layout.fields()) {
                 let start = place.start + field.offset;
-                let part = Place { name: &member.name, ty: &member.ty, start, matrix: field.matrix, ..place };
+                let part = Place {
+                    name: &member.name,
+                    within: place.name,
+                    ty: &member.ty,
+                    start,
+                    matrix: field.matrix,
+                    ..place
+                };
                 each_scalar(layouts, part, size, visit);
             }
         }

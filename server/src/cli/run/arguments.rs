@@ -6,14 +6,16 @@ use std::path::PathBuf;
 use clap::{Args, Command, FromArgMatches, ValueEnum};
 use lanescope_driver::disk::canonical_path;
 use lanescope_driver::project::Project;
-use lanescope_driver::{Contents, Database, Error, Options, Shader, Stage, check_suffix, shader_at};
+use lanescope_driver::{Contents, Database, Error, Options, Shader, check_suffix, shader_at};
 use lanescope_run::{
-    self as running, Assignment, Binding, Dispatch, ImageSource, Launch, Program, Resources, Sampler,
-    Workers, amber,
+    self as running, Assignment, Binding, Dispatch, ImageSource, PICTURE_SUFFIXES, Program, Resources,
+    Sampler, Workers, amber,
 };
 
 use super::kernel::KernelOptions;
-use super::syntax::{Named, assignment, buffer, named, read, sampler, size, triple};
+use super::picture::PictureOptions;
+use super::subject::Subject;
+use super::syntax::{Named, assignment, buffer, named, named_assignment, read, sampler, triple};
 use crate::cli::options::CompileOptions;
 use crate::cli::with_long_options;
 
@@ -22,6 +24,9 @@ use crate::cli::with_long_options;
 pub(crate) struct Arguments {
     #[arg(required_unless_present = "named_run")]
     file: Option<PathBuf>,
+    /// The other stages of a graphics pipeline
+    #[arg(value_name = "STAGE_FILE")]
+    other_stages: Vec<PathBuf>,
     /// Start from the options of a [run.NAME] in lanescope.toml
     #[arg(long = "run", value_name = "NAME")]
     named_run: Option<String>,
@@ -31,6 +36,9 @@ pub(crate) struct Arguments {
     /// Print each assignment that this pixel or global invocation runs
     #[arg(long, value_name = "X,Y[,Z]", value_parser = |text: &str| triple(text, ',', 0))]
     pub(super) trace: Option<[u32; 3]>,
+    /// Trace this vertex of the pixel's primitive, and not its fragment
+    #[arg(long, value_name = "0|1|2", requires = "trace")]
+    pub(super) vertex: Option<u32>,
     /// What runs the shader
     #[arg(long, default_value = "cpu")]
     engine: Engine,
@@ -39,31 +47,25 @@ pub(crate) struct Arguments {
     pub(super) groups: [u32; 3],
     /// A uniform, a buffer or a member by its name: numbers, series:START,STEP, random:SEED or FILE.npy, then :LENGTH
     #[arg(long = "set", value_name = "NAME=VALUE")]
-    assignments: Vec<Assignment>,
+    pub(super) assignments: Vec<Assignment>,
     /// A storage or uniform buffer: a file of raw bytes, or zero:BYTES
     #[arg(long = "buffer", value_name = "SET.BINDING=FILE", value_parser = assignment)]
     buffers: Vec<(Binding, String)>,
     /// The push constants, as raw bytes
     #[arg(long, value_name = "FILE")]
     push: Option<PathBuf>,
-    /// An image: a PNG file, WxH[xD] for zeros, or WxH[xD]:FILE for raw texels
-    #[arg(long = "image", value_name = "SET.BINDING=FILE", value_parser = assignment)]
-    images: Vec<(Binding, String)>,
-    /// A sampler: linear or nearest, and repeat, mirror, clamp or border [default: linear,repeat]
-    #[arg(long = "sampler", value_name = "SET.BINDING=FILTER,WRAP", value_parser = sampler)]
-    samplers: Vec<(Binding, Sampler)>,
-    /// Write a buffer or an image afterwards; an image is raw texels unless FILE ends in .png
+    /// An image: a PNG, JPEG, HDR, EXR or KTX2 file, srgb:FILE, WxH[xD] for zeros, or WxH[xD]:FILE for raw texels
+    #[arg(long = "image", value_name = "SET.BINDING|NAME=FILE", value_parser = named_assignment)]
+    images: Vec<(Named, String)>,
+    /// A sampler: filters, ways to wrap, a border colour, a comparison and a range of levels [default: linear,repeat]
+    #[arg(long = "sampler", value_name = "SET.BINDING|NAME=FILTER,WRAP", value_parser = sampler)]
+    samplers: Vec<(Named, Sampler)>,
+    /// Write a buffer or an image afterwards; an image is raw texels unless FILE ends in .png or .exr
     #[arg(long = "out", value_name = "SET.BINDING=FILE", value_parser = assignment)]
     pub(super) outputs: Vec<(Binding, String)>,
     /// Print a buffer afterwards, by its declared members
     #[arg(long = "print", value_name = "SET.BINDING|NAME", value_parser = named)]
     pub(super) printed: Vec<Named>,
-    /// The size of a fragment shader's picture
-    #[arg(long, value_name = "WxH", default_value = "512x512", value_parser = size, conflicts_with = "groups")]
-    pub(super) size: [u32; 3],
-    /// Draw a fragment shader, as a PNG file
-    #[arg(short = 'o', long = "output", value_name = "FILE", conflicts_with = "groups")]
-    pub(super) picture: Option<PathBuf>,
     /// The most steps of one workgroup: turns of loops in native code, instructions in the interpreter
     #[arg(long, value_name = "N", default_value_t = Dispatch::default().max_steps)]
     pub(super) max_steps: u64,
@@ -77,6 +79,8 @@ pub(crate) struct Arguments {
     pub(in crate::cli) options: CompileOptions,
     #[command(flatten)]
     pub(super) kernel: KernelOptions,
+    #[command(flatten)]
+    pub(super) picture: PictureOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -122,48 +126,46 @@ impl Arguments {
         self.file.as_ref().expect("the command line or its named run has a file")
     }
 
-    /// The shader that the options name, and how it is compiled.
-    pub(crate) fn shader(&self, db: &Database) -> Result<(Shader, Options), Error> {
-        let (given, path) = (self.file().display(), canonical_path(self.file()));
-        match db.file(&path).contents(db) {
-            Contents::Missing => return Err(Error::Usage(format!("there is no file `{given}`"))),
-            _ if amber::Script::is_named(&path) => {
-                return Err(Error::Usage(format!(
-                    "`{given}` is an Amber script, and only a single shader can be looked into"
-                )));
-            }
-            _ => {}
-        }
-        let options = self.options.for_file(db, &path)?;
-        Ok((shader_at(db, &path, &options.source), options))
+    /// The shader, or each stage of the pipeline.
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        [std::slice::from_ref(self.file()), &self.other_stages].concat()
     }
 
-    /// Sets the run up to be watched, with that pixel or global invocation as its focus. Lists the stand-ins too.
-    pub(crate) fn launch<'db>(
-        &self,
-        db: &'db Database,
-        (shader, options): (Shader, &Options),
-        focus: [u32; 3],
-    ) -> Result<(Launch<'db>, Vec<String>), Error> {
-        let (program, _) = Program::new(db, shader, options, running::Engine::Checked, self.kernel.local)?;
-        let (resources, stand_ins) = self.resources(&program, true)?;
-        Ok((program.launch(self.dispatch(&program), resources, focus)?, stand_ins))
+    /// The shaders that the options name, and how each is compiled.
+    pub(crate) fn stages(&self, db: &Database) -> Result<Vec<(Shader, Options)>, Error> {
+        let stage = |file: PathBuf| {
+            let (given, path) = (file.display(), canonical_path(&file));
+            match db.file(&path).contents(db) {
+                Contents::Missing => return Err(Error::Usage(format!("there is no file `{given}`"))),
+                _ if amber::Script::is_named(&path) => {
+                    return Err(Error::Usage(format!("`{given}` is an Amber script, and only shaders can be looked into")));
+                }
+                _ => {}
+            }
+            let options = self.options.for_file(db, &path)?;
+            Ok((shader_at(db, &path, &options.source), options))
+        };
+        self.files().into_iter().map(stage).collect()
     }
 
     /// Whether it asks for anything that needs the whole dispatch to run.
     pub(super) fn has_results(&self) -> bool {
         self.check
-            || self.picture.is_some()
+            || self.picture.output.is_some()
             || self.repeat.is_some()
             || !(self.outputs.is_empty() && self.printed.is_empty())
     }
 
-    pub(super) fn dispatch(&self, program: &Program<'_>) -> Dispatch {
-        Dispatch {
-            groups: if program.stage() == Stage::Fragment { self.size } else { self.groups },
-            max_steps: self.max_steps,
-            ..self.kernel.launch(Dispatch::default())
-        }
+    /// The files that it reads besides the shaders.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = PathBuf> {
+        let images =
+            self.images.iter().map(|(_, source)| source.rsplit_once(':').map_or(&source[..], |it| it.1));
+        let buffers = self.buffers.iter().map(|(_, source)| &source[..]);
+        images.chain(buffers).map(PathBuf::from).chain(self.push.clone()).chain(self.picture.mesh.clone())
+    }
+
+    pub(super) fn dispatch(&self) -> Dispatch {
+        Dispatch { groups: self.groups, max_steps: self.max_steps, ..self.kernel.launch(Dispatch::default()) }
     }
 
     pub(super) fn engine(&self) -> running::Engine {
@@ -183,52 +185,73 @@ impl Arguments {
         })
     }
 
-    pub(super) fn check_suffixes(&self) -> Result<(), String> {
-        self.picture.iter().try_for_each(|path| check_suffix(path, "a PNG picture", Some("png")))?;
-        self.outputs.iter().try_for_each(|(binding, path)| {
-            match self.images.iter().any(|image| image.0 == *binding) {
-                true => check_suffix(path.as_ref(), "raw texels", Some("png")),
-                false => check_suffix(path.as_ref(), "a buffer's raw bytes", None),
+    /// What the options give. If any is by name, or on request, the rest has stand-ins, which are listed too.
+    /// A picture always has them.
+    pub(super) fn resources(
+        &self,
+        subject: &Subject<'_>,
+        wants_stand_ins: bool,
+    ) -> Result<(Resources, Vec<String>), Error> {
+        let mut resources = self.given(subject.program())?;
+        let is_wanted = wants_stand_ins || !self.assignments.is_empty() || self.named_run.is_some();
+        let stand_ins = match subject {
+            Subject::Drawn(picture, scene) => picture.complete(scene, &self.assignments, &mut resources)?,
+            Subject::Dispatched(program) if is_wanted => {
+                program.complete(self.dispatch(), &self.assignments, &mut resources)?
             }
+            Subject::Dispatched(_) => Vec::new(),
+        };
+        Ok((resources, if is_wanted { stand_ins } else { Vec::new() }))
+    }
+
+    /// Refuses the name of an output that promises another format than it would have.
+    pub(super) fn check_suffixes(&self, inputs: &Resources) -> Result<(), String> {
+        self.picture
+            .output
+            .iter()
+            .try_for_each(|path| check_suffix(path, "a PNG picture", &PICTURE_SUFFIXES))?;
+        self.outputs.iter().try_for_each(|(binding, path)| match inputs.images.contains_key(binding) {
+            true => check_suffix(path.as_ref(), "raw texels", &PICTURE_SUFFIXES),
+            false => check_suffix(path.as_ref(), "a buffer's raw bytes", &[]),
         })
     }
 
-    /// What the options give. If any is by name, or on request, the rest has stand-ins, which are listed too.
-    pub(super) fn resources(
-        &self,
-        program: &Program<'_>,
-        wants_stand_ins: bool,
-    ) -> Result<(Resources, Vec<String>), Error> {
-        let mut resources = self.given(program).map_err(Error::Usage)?;
-        let stand_ins = match wants_stand_ins || !self.assignments.is_empty() || self.named_run.is_some() {
-            true => program.complete(self.dispatch(program), &self.assignments, &mut resources)?,
-            false => Vec::new(),
+    pub(super) fn given(&self, program: &Program<'_>) -> Result<Resources, Error> {
+        let mut resources = self.buffers().map_err(Error::Usage)?;
+        let binding_of = |named: &Named| match named {
+            Named::Binding(binding) => Ok(*binding),
+            Named::Path(name) => program.descriptor_named(name),
         };
-        Ok((resources, stand_ins))
+        for (named, sampler) in &self.samplers {
+            resources.samplers.insert(binding_of(named)?, *sampler);
+        }
+        for (named, source) in &self.images {
+            let binding = binding_of(named)?;
+            resources.images.insert(binding, image(program, binding, source).map_err(Error::Usage)?);
+        }
+        Ok(resources)
     }
 
-    fn given(&self, program: &Program<'_>) -> Result<Resources, String> {
+    fn buffers(&self) -> Result<Resources, String> {
         let mut resources =
-            Resources { samplers: self.samplers.iter().copied().collect(), ..Resources::default() };
-        resources.push_constants = self.push.as_ref().map(read).transpose()?;
+            Resources { push_constants: self.push.as_ref().map(read).transpose()?, ..Resources::default() };
         for (binding, source) in &self.buffers {
             resources.buffers.insert(*binding, buffer(source)?);
         }
         self.kernel.bind(&mut resources)?;
-        for (binding, source) in &self.images {
-            let (extent, path) =
-                source.split_once(':').map_or((&source[..], None), |(extent, path)| (extent, Some(path)));
-            let image = match triple(extent, 'x', 1) {
-                Ok(extent) => {
-                    program.image(*binding, ImageSource::Raw(extent, path.map(read).transpose()?.as_deref()))
-                }
-                Err(_) => program.image(*binding, ImageSource::Png(&read(source)?)),
-            };
-            resources.images.insert(
-                *binding,
-                image.map_err(|fault| format!("`{source}` is no image for {binding}: {fault}"))?,
-            );
-        }
         Ok(resources)
     }
+}
+
+fn image(program: &Program<'_>, binding: Binding, source: &str) -> Result<running::Image, String> {
+    let (prefix, path) = source.split_once(':').map_or((source, None), |(prefix, path)| (prefix, Some(path)));
+    let image = match (triple(prefix, 'x', 1), path) {
+        (Ok(extent), _) => {
+            program.image(binding, ImageSource::Raw(extent, path.map(read).transpose()?.as_deref()))
+        }
+        (_, Some(path)) if prefix == "srgb" => program.image(binding, ImageSource::File(&read(path)?, true)),
+        _ => program.image(binding, ImageSource::File(&read(source)?, false)),
+    };
+    let binding = Binding { element: binding.element % Binding::ANY_ELEMENT, ..binding };
+    image.map_err(|fault| format!("`{source}` is no image for {binding}: {fault}"))
 }

@@ -2,16 +2,19 @@
 
 mod arguments;
 mod kernel;
+mod picture;
 mod script;
 mod session;
+mod subject;
 mod syntax;
+mod watch;
 
 use std::path::Path;
 use std::time::Instant;
 
 pub(crate) use arguments::Arguments;
 use lanescope_driver::stages::is_made_of;
-use lanescope_driver::{Database, Target, shader_at};
+use lanescope_driver::{Database, Options, Shader, Target, shader_at};
 use lanescope_run::amber;
 use session::Session;
 
@@ -22,35 +25,56 @@ pub(super) fn run(arguments: Arguments, messages: &mut Messages) -> Result<(), S
     let (db, started) = (Database::default(), Instant::now());
     let words = std::env::args_os().skip(2).collect();
     let arguments = &arguments.with_named_run(&db, words).map_err(|message| messages.usage(message))?;
-    let (file, options) = (arguments.file(), &arguments.options);
+    let file = arguments.file();
     if arguments.check {
         messages.print_json_after_results();
     }
-    if file.is_dir() {
-        return Err(messages.usage(format!("`{}` is a folder, and a run is of one shader", file.display())));
+    if let Some(folder) = arguments.files().iter().find(|file| file.is_dir()) {
+        return Err(messages.usage(format!("`{}` is a folder, and a run is of one shader", folder.display())));
     }
-    if amber::Script::is_named(file) {
-        if arguments.trace.is_some() {
-            return Err(messages.usage("`--trace` follows one shader, and not an Amber script".into()));
+    match () {
+        _ if amber::Script::is_named(file) && arguments.trace.is_some() => {
+            Err(messages.usage("`--trace` follows one shader, and not an Amber script".into()))
         }
-        return script::run(arguments, file, messages);
+        _ if amber::Script::is_named(file) => script::run(arguments, file, messages),
+        _ if arguments.picture.watch => watch::run(arguments, db, messages),
+        _ => run_once(arguments, &db, messages, started),
     }
-    arguments.check_suffixes().map_err(|message| messages.usage(message))?;
-    let source = options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
-    let options = options.over(&source.variants[0], Target::Spirv);
-    let shader = shader_at(&db, &source.path, &options.source);
-    let outputs = arguments.outputs.iter().map(|(_, path)| Path::new(path));
-    if let Some(path) = outputs.chain(arguments.picture.as_deref()).find(|path| is_made_of(&db, shader, path))
-    {
+}
+
+/// Each shader that is named, with the options of its first variant or of the one that is asked for.
+fn stages(
+    arguments: &Arguments,
+    db: &Database,
+    messages: &mut Messages,
+) -> Result<Vec<(Shader, Options)>, Stopped> {
+    let stage = |file| {
+        let source = arguments.options.sources(db, &[file], messages)?.swap_remove(0);
+        let options = arguments.options.over(&source.variants[0], Target::Spirv);
+        Ok((shader_at(db, &source.path, &options.source), options))
+    };
+    arguments.files().into_iter().map(stage).collect()
+}
+
+fn run_once(
+    arguments: &Arguments,
+    db: &Database,
+    messages: &mut Messages,
+    started: Instant,
+) -> Result<(), Stopped> {
+    let stages = stages(arguments, db, messages)?;
+    let mut outputs =
+        arguments.outputs.iter().map(|(_, path)| Path::new(path)).chain(arguments.picture.output.as_deref());
+    if let Some(path) = outputs.find(|path| stages.iter().any(|stage| is_made_of(db, stage.0, path))) {
         return Err(
             messages.usage(format!("cannot write `{}`: it is one of the shader's own files", path.display()))
         );
     }
-    let mut session = Session::new(arguments, &db, shader, messages);
+    let mut session = Session::new(arguments, db, messages);
     let outcome = match arguments.trace {
-        Some(focus) if !arguments.has_results() => session.trace(&options, focus),
-        Some(focus) => session.trace(&options, focus).and_then(|()| session.run(&options, started)),
-        None => session.run(&options, started),
+        Some(focus) if !arguments.has_results() => session.trace(&stages, focus),
+        Some(focus) => session.trace(&stages, focus).and_then(|()| session.run(&stages, started)),
+        None => session.run(&stages, started),
     };
-    outcome.map_err(|error| messages.failure(&db, shader, error))
+    outcome.map_err(|failure| messages.failure(db, failure.shader.unwrap_or(stages[0].0), failure.error))
 }

@@ -2,26 +2,15 @@
 
 use std::path::PathBuf;
 
-use lanescope_driver::{Database, Report, Shader, Target, shader_at};
+use lanescope_driver::{Database, Target, shader_at};
 use lanescope_run::amber;
 
 use super::Arguments;
+use super::session::Terminal;
 use crate::cli::Stopped;
 use crate::cli::messages::Messages;
 
 pub(super) fn run(arguments: &Arguments, file: &PathBuf, messages: &mut Messages) -> Result<(), Stopped> {
-    struct Host<'a>(&'a Database, &'a mut Messages);
-
-    impl amber::Host for Host<'_> {
-        fn print(&mut self, text: &str) {
-            self.1.print(text);
-        }
-
-        fn report(&mut self, shader: Option<Shader>, report: Report) {
-            self.1.report(self.0, shader, report);
-        }
-    }
-
     let mut db = Database::default();
     let source = arguments.options.sources(&db, std::slice::from_ref(file), messages)?.swap_remove(0);
     let (path, mut options) =
@@ -34,7 +23,7 @@ pub(super) fn run(arguments: &Arguments, file: &PathBuf, messages: &mut Messages
         script.run(
             &db,
             &amber::Settings { options: &options, engine, workers, max_steps },
-            &mut Host(&db, messages),
+            &mut Terminal { db: &db, messages, prints: true },
         );
     }
     Ok(())

@@ -1,63 +1,85 @@
-//! Running one shader: at each subgroup size, as often as is asked, and then delivering the results.
+//! Running a shader or a pipeline: at each subgroup size, as often as is asked, and then delivering the results.
 
 use std::cell::OnceCell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use lanescope_debug::Assigned;
-use lanescope_driver::{
-    Database, Error, Options, Report, Severity, Shader, Stage, has_suffix, write_as_named,
+use lanescope_driver::{Database, Error, Options, Report, Severity, Shader, has_suffix, write_as_named};
+use lanescope_run::{
+    self as running, Binding, Context, Failure, Focus, Host, Image, PICTURE_SUFFIXES, Program, Resources, Workers,
+    encode, first_level,
 };
-use lanescope_run::{self as running, Binding, Image, Program, Resources, Workers, encode_png};
 
 use super::Arguments;
+use super::subject::Subject;
 use super::syntax::Named;
 use crate::cli::messages::Messages;
 
 pub(super) struct Session<'a> {
     arguments: &'a Arguments,
     db: &'a Database,
-    shader: Shader,
     messages: &'a mut Messages,
     workers: OnceCell<Workers>,
 }
 
-/// What a dispatch leaves.
+/// Passes on what a run says, with or without what its shaders print.
+pub(super) struct Terminal<'a> {
+    pub db: &'a Database,
+    pub messages: &'a mut Messages,
+    pub prints: bool,
+}
+
+impl Host for Terminal<'_> {
+    fn print(&mut self, text: &str) {
+        if self.prints {
+            self.messages.print(text);
+        }
+    }
+
+    fn report(&mut self, shader: Option<Shader>, report: Report) {
+        self.messages.report(self.db, shader, report);
+    }
+}
+
+/// What a run leaves.
 struct Results {
     resources: Resources,
     picture: Option<Image>,
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(
-        arguments: &'a Arguments,
-        db: &'a Database,
-        shader: Shader,
-        messages: &'a mut Messages,
-    ) -> Self {
-        Session { arguments, db, shader, messages, workers: OnceCell::new() }
+    pub(super) fn new(arguments: &'a Arguments, db: &'a Database, messages: &'a mut Messages) -> Self {
+        Session { arguments, db, messages, workers: OnceCell::new() }
     }
 
     /// What is printed and written is from the first run at the first subgroup size.
-    pub(super) fn run(&mut self, options: &Options, started: Instant) -> Result<(), Error> {
-        let (arguments, program) = (self.arguments, self.compile(options)?);
-        let compile_time = started.elapsed();
-        let (inputs, stand_ins) =
-            arguments.resources(&program, arguments.check || arguments.trace.is_some())?;
+    pub(super) fn run(&mut self, stages: &[(Shader, Options)], started: Instant) -> Result<(), Failure> {
+        let (arguments, subject) = (self.arguments, self.compile(stages)?);
+        let (compile_time, program) = (started.elapsed(), subject.program());
+        let (mut inputs, stand_ins) = arguments.resources(&subject, arguments.check || arguments.trace.is_some())?;
         self.messages.note_stand_ins(if arguments.trace.is_some() { &[] } else { &stand_ins });
-        self.check_deliveries(&program, &inputs)?;
-        let (results, mut best) = self.dispatch(&program, &inputs, true)?;
-        for _ in 1..arguments.repeat.unwrap_or(1) {
-            best = best.min(self.dispatch(&program, &inputs, false)?.1);
+        self.check_deliveries(&subject, &inputs)?;
+        if let Subject::Drawn(picture, _) = &subject
+            && arguments.outputs.is_empty()
+        {
+            picture.convert_textures(&mut inputs);
         }
-        self.deliver(&program, &results)?;
+        let (results, mut best) = self.once(&subject, &inputs, true)?;
+        for _ in 1..arguments.repeat.unwrap_or(1) {
+            best = best.min(self.once(&subject, &inputs, false)?.1);
+        }
+        self.deliver(program, &results)?;
         if arguments.repeat.is_some() {
             let [compile, best] = [compile_time, best].map(|time| time.as_secs_f64() * 1e3);
             self.messages.print(&format!("compile_ms={compile:.3} best_dispatch_ms={best:.3}\n"));
         }
         for &size in arguments.options.subgroup_sizes.iter().skip(1) {
-            let other = self.compile(&Options { subgroup_size: Some(size), ..options.clone() })?;
-            let (others, _) = self.dispatch(&other, &inputs, false)?;
+            let resized = |(shader, options): &(Shader, Options)| {
+                (*shader, Options { subgroup_size: Some(size), ..options.clone() })
+            };
+            let other = self.compile(&stages.iter().map(resized).collect::<Vec<_>>())?;
+            let (others, _) = self.once(&other, &inputs, false)?;
             if let Some((what, [first, second])) =
                 program.first_difference([&results.resources, &others.resources]).or_else(|| {
                     running::picture_difference([results.picture.as_ref()?, others.picture.as_ref()?])
@@ -73,11 +95,11 @@ impl<'a> Session<'a> {
     }
 
     /// Faults on the way are warnings, as they are only what `--check` asks for.
-    pub(super) fn trace(&mut self, options: &Options, focus: [u32; 3]) -> Result<(), Error> {
-        let Session { arguments, db, shader, .. } = *self;
-        let (launch, stand_ins) = arguments.launch(db, (shader, options), focus)?;
+    pub(super) fn trace(&mut self, stages: &[(Shader, Options)], at: [u32; 3]) -> Result<(), Failure> {
+        let Session { arguments, db, .. } = *self;
+        let (launch, stand_ins) = arguments.launch(db, stages, Focus { at, corner: arguments.vertex })?;
         self.messages.note_stand_ins(&stand_ins);
-        let workers = self.workers.get_or_init(|| arguments.workers());
+        let (shader, workers) = (launch.shader, self.workers.get_or_init(|| arguments.workers()));
         let traced = lanescope_debug::trace(&launch, workers, &mut |Assigned { span, name, value }| {
             let place = shader.locate(db, span).map(|at| self.messages.position(db, Some(shader), at));
             let place = place.map(|at| format!("{}:{}: ", at.path.display(), at.line)).unwrap_or_default();
@@ -86,51 +108,48 @@ impl<'a> Session<'a> {
         for fault in traced.faults.into_iter().filter(|_| !arguments.check) {
             self.messages.report(db, Some(shader), Report { severity: Severity::Warning, ..fault });
         }
-        traced.result
+        traced.result.map_err(|error| Failure { shader: Some(shader), error })
     }
 
-    fn compile(&mut self, options: &Options) -> Result<Program<'a>, Error> {
-        let (program, warnings) = Program::new(
-            self.db,
-            self.shader,
-            options,
-            self.arguments.engine(),
-            self.arguments.kernel.local,
-        )?;
-        warnings.into_iter().for_each(|report| self.messages.report(self.db, Some(self.shader), report));
-        Ok(program)
+    fn compile(&mut self, stages: &[(Shader, Options)]) -> Result<Subject<'a>, Failure> {
+        let (subject, warnings) = Subject::compile(self.db, self.arguments, stages, self.arguments.engine())?;
+        warnings.into_iter().for_each(|(shader, report)| self.messages.report(self.db, Some(shader), report));
+        Ok(subject)
     }
 
-    fn dispatch(
+    fn once(
         &mut self,
-        program: &Program<'_>,
+        subject: &Subject<'_>,
         inputs: &Resources,
         prints: bool,
-    ) -> Result<(Results, Duration), Error> {
-        let dispatch = self.arguments.dispatch(program);
-        let workers = self.workers.get_or_init(|| self.arguments.workers());
-        let mut print = |text: &str| {
-            if prints {
-                self.messages.print(text);
-            }
-        };
+    ) -> Result<(Results, Duration), Failure> {
+        let (arguments, host) =
+            (self.arguments, &mut Terminal { db: self.db, messages: self.messages, prints });
+        let (workers, max_steps) = (self.workers.get_or_init(|| arguments.workers()), arguments.max_steps);
         let (mut resources, started) = (inputs.clone(), Instant::now());
-        let draws =
-            self.arguments.picture.is_some() || self.arguments.check && program.stage() == Stage::Fragment;
-        let (picture, warnings) = match draws {
-            true => program.draw(dispatch, &mut resources, workers, &mut print)?,
-            false => (None, program.run(dispatch, &mut resources, workers, &mut print)?),
-        };
-        if picture.is_none() && self.arguments.picture.is_some() {
-            return Err(Error::Usage("the shader writes no colour, so there is no picture".into()));
+        let context =
+            &mut Context { resources: &mut resources, workers, max_steps, host, is_cancelled: &|| false };
+        let picture = subject.run(arguments, context)?;
+        if picture.is_none() && arguments.picture.output.is_some() {
+            return Err(String::from("the shader writes no colour, so there is no picture").into());
         }
-        let time = started.elapsed();
-        warnings.into_iter().for_each(|report| self.messages.report(self.db, Some(self.shader), report));
-        Ok((Results { resources, picture }, time))
+        Ok((Results { resources, picture }, started.elapsed()))
     }
 
     /// Before the run, which may be long.
-    fn check_deliveries(&self, program: &Program<'_>, inputs: &Resources) -> Result<(), Error> {
+    fn check_deliveries(&self, subject: &Subject<'_>, inputs: &Resources) -> Result<(), Error> {
+        let (Arguments { picture, .. }, program) =
+            (self.arguments, subject.program());
+        match (subject, &picture.output) {
+            (Subject::Dispatched(_), Some(_)) => {
+                return Err(Error::Usage("a picture needs a fragment shader".into()));
+            }
+            (Subject::Drawn(..), None) if !self.arguments.has_results() => {
+                let stage = program.stage().describe();
+                return Err(Error::Usage(format!("a {stage} shader is drawn with `-o FILE.png`")));
+            }
+            _ => self.arguments.check_suffixes(inputs).map_err(Error::Usage)?,
+        }
         let written =
             self.arguments.outputs.iter().map(|output| output.0).filter(|it| !inputs.images.contains_key(it));
         let printed = self.arguments.printed.iter().map(|named| Ok(resolve(program, named)?.0));
@@ -161,15 +180,15 @@ impl<'a> Session<'a> {
         program: &Program<'_>,
         Results { resources: results, picture }: &Results,
     ) -> Result<(), String> {
-        if let Some((path, picture)) = self.arguments.picture.as_ref().zip(picture.as_ref()) {
-            write_as_named(path, &encode_png(picture)?)
+        if let Some((path, picture)) = self.arguments.picture.output.as_ref().zip(picture.as_ref()) {
+            write_as_named(path, &encode(picture, path)?)
                 .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
         }
         for (binding, path) in &self.arguments.outputs {
-            let is_png = has_suffix(Path::new(path), &["png"]);
+            let is_picture = has_suffix(Path::new(path), &PICTURE_SUFFIXES);
             let bytes = match results.images.get(binding) {
-                Some(image) if is_png => &program.png(*binding, image)?,
-                Some(image) => &image.bytes,
+                Some(image) if is_picture => &program.encode(*binding, image, path.as_ref())?,
+                Some(image) => &first_level(image).bytes,
                 None => &results.buffers[binding],
             };
             write_as_named(path.as_ref(), bytes)

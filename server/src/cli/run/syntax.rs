@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use lanescope_run::{Binding, Filter, Sampler, Wrap};
+use lanescope_run::{Binding, Border, Compare, Filter, Sampler, Wrap};
 
 /// The most that `--buffer` makes of zeros.
 const MAX_ZEROS: usize = 1 << 31;
 /// Along each side of a picture.
 const MAX_PIXELS: u32 = 8192;
 
-/// A buffer, by its binding or by a name in the source.
+/// A resource, by its binding or by a name in the source.
 #[derive(Clone)]
 pub(super) enum Named {
     Binding(Binding),
@@ -33,9 +33,14 @@ pub(super) fn triple(text: &str, separator: char, rest: u32) -> Result<[u32; 3],
     Ok(std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(rest)))
 }
 
-pub(super) fn size(text: &str) -> Result<[u32; 3], String> {
+pub(super) fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
+    let all = text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<f32>>>();
+    all.and_then(|all| all.try_into().ok()).ok_or(format!("expected {N} numbers with `,` between them"))
+}
+
+pub(super) fn size(text: &str) -> Result<[u32; 2], String> {
     match triple(text, 'x', 0)? {
-        [width @ 1..=MAX_PIXELS, height @ 1..=MAX_PIXELS, 0] => Ok([width, height, 1]),
+        [width @ 1..=MAX_PIXELS, height @ 1..=MAX_PIXELS, 0] => Ok([width, height]),
         _ => Err(format!("expected a width and a height, of 1 to {MAX_PIXELS}")),
     }
 }
@@ -57,22 +62,60 @@ pub(super) fn assignment(text: &str) -> Result<(Binding, String), String> {
     Ok((binding(name)?, value.to_owned()))
 }
 
-pub(super) fn sampler(text: &str) -> Result<(Binding, Sampler), String> {
-    let ((binding, words), mut sampler) = (assignment(text)?, Sampler::default());
+pub(super) fn named_assignment(text: &str) -> Result<(Named, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected SET.BINDING or a name, `=` and a value")?;
+    Ok((named(name)?, value.to_owned()))
+}
+
+/// A filter or a way to wrap holds for all that comes after it too.
+pub(super) fn sampler(text: &str) -> Result<(Named, Sampler), String> {
+    const FILTERS: [(&str, Filter); 2] = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
+    const WRAPS: [(&str, Wrap); 5] = [
+        ("repeat", Wrap::Repeat),
+        ("mirror", Wrap::Mirror),
+        ("clamp", Wrap::Clamp),
+        ("border", Wrap::Border),
+        ("mirror-once", Wrap::MirrorOnce),
+    ];
+    const BORDERS: [(&str, Border); 2] = [("black", Border::OpaqueBlack), ("white", Border::OpaqueWhite)];
+    const COMPARISONS: [(&str, Compare); 8] = [
+        ("never", Compare::Never),
+        ("less", Compare::Less),
+        ("equal", Compare::Equal),
+        ("less-or-equal", Compare::LessOrEqual),
+        ("greater", Compare::Greater),
+        ("not-equal", Compare::NotEqual),
+        ("greater-or-equal", Compare::GreaterOrEqual),
+        ("always", Compare::Always),
+    ];
+    fn find<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
+        table.iter().find(|row| row.0 == word).map(|row| row.1)
+    }
+
+    let ((name, words), mut sampler) = (named_assignment(text)?, Sampler::default());
+    let (mut filters, mut given) = ([Filter::default(); 3], [0; 2]);
     for word in words.split(',') {
-        match word {
-            "linear" => sampler.filter = Filter::Linear,
-            "nearest" => sampler.filter = Filter::Nearest,
-            "repeat" => sampler.wrap = Wrap::Repeat,
-            "mirror" => sampler.wrap = Wrap::Mirror,
-            "clamp" => sampler.wrap = Wrap::Clamp,
-            "border" => sampler.wrap = Wrap::Border,
-            _ => {
-                return Err(format!("`{word}` is none of linear, nearest, repeat, mirror, clamp and border"));
-            }
+        if let Some(filter) = find(&FILTERS, word) {
+            filters.iter_mut().skip(given[0]).for_each(|own| *own = filter);
+            given[0] += 1;
+        } else if let Some(wrap) = find(&WRAPS, word) {
+            sampler.wrap.iter_mut().skip(given[1]).for_each(|own| *own = wrap);
+            given[1] += 1;
+        } else if let Some(border) = find(&BORDERS, word) {
+            sampler.border = border;
+        } else if let Some(compare) = find(&COMPARISONS, word) {
+            sampler.compare = compare;
+        } else if let Some((least, greatest)) = word.split_once("..") {
+            sampler.lod_range =
+                numbers::<2>(&format!("{least},{greatest}"))?.map(|lod| (lod * Sampler::LOD_STEPS) as u16);
+        } else {
+            return Err(format!(
+                "`{word}` is no filter, way to wrap, border colour, comparison or range of levels"
+            ));
         }
     }
-    Ok((binding, sampler))
+    [sampler.magnify, sampler.minify, sampler.mipmap] = filters;
+    Ok((name, sampler))
 }
 
 pub(super) fn read(path: impl AsRef<Path>) -> Result<Vec<u8>, String> {
