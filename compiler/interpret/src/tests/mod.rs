@@ -284,8 +284,8 @@ fn a_sampler_filters_and_wraps() {
         store_deref %out, %whole";
     let sample = |filter, wrap| {
         let (binding, format) = (Binding::new(0, 1), TexelFormat::new(ImageFormat::R32f).unwrap());
-        let image = Image { format, extent: [2, 1, 1], bytes: [10f32, 30.0].map(f32::to_le_bytes).concat() };
-        let (images, samplers) = ([(binding, image)].into(), [(binding, Sampler { filter, wrap })].into());
+        let image = Image::new(format, [2, 1, 1], [10f32, 30.0].map(f32::to_le_bytes).concat());
+        let (images, samplers) = ([(binding, image)].into(), [(binding, Sampler::new(filter, wrap))].into());
         outcome(
             "handle @ramp: sampled<f32, 1d> [Binding(1), DescriptorSet(0)]",
             body,

@@ -281,6 +281,10 @@ impl Format {
             word.strip_prefix("0x").map_or_else(|| word.parse(), |it| i128::from_str_radix(it, 16)).ok();
         let (scalar, number) = (self.scalar(component), word.parse().ok().or(integer.map(|it| it as f64)));
         let bits = number.and_then(|number: f64| match scalar.is_float() {
+            // Amber cuts a half's digits off, and does not round it.
+            true if scalar == Scalar::F16 => {
+                Some(scalar.encode_float(f32::from_bits((number as f32).to_bits() & !0x1fff).into()))
+            }
             true => Some(scalar.encode_float(number)),
             false => {
                 Some(integer.or((number.fract() == 0.0).then_some(number as i128))? as u64 & scalar.mask())

@@ -73,7 +73,7 @@ fn refusal(stop: Stop) -> Diagnostic {
 fn resources(case: &Case) -> Resources {
     let image = |binding, format| {
         let format = TexelFormat::new(format).unwrap();
-        (Binding::new(0, binding), Image { format, extent: [1; 3], bytes: vec![0; format.size()] })
+        (Binding::new(0, binding), Image::new(format, [1; 3], vec![0; format.size()]))
     };
     Resources {
         buffers: [(Binding::new(0, 0), case.buffer.clone())].into(),
