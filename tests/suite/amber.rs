@@ -84,3 +84,41 @@ probe ssbo int 1:2 4 == 0 -3 -6
     assert_eq!(run(script, "cpu").success(), "");
     assert!(run(&script.replace("-6", "6"), "interp").failure(1).contains("is -6, and 6 is expected"));
 }
+
+#[test]
+fn a_graphics_script_blends_and_tests_depths_on_both_engines() {
+    let script = "#!amber
+SHADER vertex place GLSL
+#version 450
+layout(location = 0) in vec2 corner;
+void main() { gl_Position = vec4(corner, gl_InstanceIndex == 1 ? 0.75 : 0.25, 1); }
+END
+SHADER fragment paint GLSL
+#version 450
+layout(location = 0) out vec4 colour;
+void main() { colour = vec4(0.2, gl_FragCoord.z, 0, 1); }
+END
+BUFFER corners DATA_TYPE R8G8_SNORM DATA -127 -127  0 -127  -127 127  0 127 END
+BUFFER depths FORMAT D32_SFLOAT
+PIPELINE graphics pipeline
+  ATTACH place
+  ATTACH paint
+  VERTEX_DATA corners LOCATION 0
+  FRAMEBUFFER_SIZE 4 2
+  BIND BUFFER depths AS depth_stencil
+  DEPTH TEST on WRITE on COMPARE_OP less_or_equal END
+  BLEND DST_COLOR_FACTOR one END
+END
+CLEAR_COLOR pipeline 0 0 9 0
+CLEAR pipeline
+RUN pipeline DRAW_ARRAY AS TRIANGLE_STRIP INSTANCE_COUNT 3
+EXPECT framebuffer IDX 0 0 SIZE 2 2 EQ_RGBA 102 128 9 255
+EXPECT framebuffer IDX 2 0 SIZE 2 2 EQ_RGBA 0 0 9 0
+EXPECT depths IDX 4 EQ 0.25 1
+";
+    assert_eq!([run(script, "cpu").success(), run(script, "interp").success()], ["", ""]);
+    expect![[r#"
+        a.amber:26:1: error: `framebuffer` at (0, 0) is [153.0, 255.0, 9.0, 255.0], and [102.0, 128.0, 9.0, 255.0] is expected
+    "#]]
+    .assert_eq(&run(&script.replace("less_or_equal", "always"), "cpu").failure(1));
+}

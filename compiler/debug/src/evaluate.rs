@@ -75,7 +75,8 @@ impl Expressions {
             return Ok(known.clone());
         }
         let is_glsl = matches!(launch.shader, Shader::Glsl(_));
-        let globals = launch.written.globals_of(&launch.written.entry_points[0]).into_iter().filter(|_| !is_glsl);
+        let globals =
+            launch.written.globals_of(&launch.written.entry_points[0]).into_iter().filter(|_| !is_glsl);
         let mut names: Vec<_> = globals.map(|global| (Visible::Global(global.clone()), None)).collect();
         names.extend(locals_at(func, at.loc().span).into_iter().map(|local| {
             let (name, ty) = (local.name, local.ty);

@@ -132,12 +132,15 @@ impl Debugger<'_> {
                 .filter_map(|it| Some((it.name.clone(), local_datum(machine, at.function, &it, lane)?)))
                 .collect();
         }
-        let built_ins =
-            identifying_built_ins(self.launch.written.entry_points[0].stage).iter().filter(|_| scope == Scope::Inputs);
+        let built_ins = identifying_built_ins(self.launch.written.entry_points[0].stage)
+            .iter()
+            .filter(|_| scope == Scope::Inputs);
         let mut all: Vec<_> =
             built_ins.filter_map(|&name| Some((name.into(), self.evaluate(frame, name).ok()?))).collect();
         let written = self.launch.written;
-        for global in written.globals_of(&written.entry_points[0]).into_iter().filter(|it| Scope::of(it) == Some(scope)) {
+        for global in
+            written.globals_of(&written.entry_points[0]).into_iter().filter(|it| Scope::of(it) == Some(scope))
+        {
             let Some(pointer) = machine.pointer_to_global(global) else { continue };
             let ty =
                 self.launch.shader.declared_type(self.launch.db, global).unwrap_or_else(|| global.ty.clone());

@@ -179,8 +179,12 @@ impl Machine {
         let vector = |[x, y, z]: [u32; 3]| [x.into(), y.into(), z.into(), 0];
         let scalar = |value: usize| [value as u64, 0, 0, 0];
         // In a stage of a pipeline, a debugger's expression finds the value where the stage's own code does.
-        if self.is_probe && let Some(held) = self.variables.address_of(&system_value_name(built_in)) {
-            return Some([0, 4, 8, 12].map(|at| self.memory.read(lane, held.plus(at), 4).map_or(0, |word| word.bits)));
+        if self.is_probe
+            && let Some(held) = self.variables.address_of(&system_value_name(built_in))
+        {
+            return Some(
+                [0, 4, 8, 12].map(|at| self.memory.read(lane, held.plus(at), 4).map_or(0, |word| word.bits)),
+            );
         }
         let size = self.dispatch.subgroup_size as usize;
         let (own, all) = (1u128 << (lane % size), u128::MAX >> (128 - size));

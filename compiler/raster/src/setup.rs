@@ -8,7 +8,7 @@ use crate::assemble::Primitives;
 use crate::clip::{Clipper, Corner};
 use crate::framebuffer::{Band, Framebuffer};
 use crate::record::{Key, Layout, Slot};
-use crate::state::{PolygonMode, State, Viewport};
+use crate::state::{PolygonMode, State, Viewport, bounded};
 
 /// In one pixel.
 pub(crate) const SUBPIXELS: i64 = 256;
@@ -139,9 +139,9 @@ impl<'a> Setup<'a> {
         let whole =
             Viewport { origin: [0.0; 2], size: target.size.map(|side| side as f32), depths: [0.0, 1.0] };
         let Viewport { origin, size, depths } = state.viewport.unwrap_or(whole);
-        let bounded = |pixels: f32| f64::from(pixels.max(-32768.0).min(32768.0));
-        let ([near, far], half) = (depths.map(f64::from), size.map(|side| bounded(side) / 2.0));
-        let centre = [0, 1].map(|axis| bounded(origin[axis]) + half[axis]);
+        let within = |pixels: f32| f64::from(bounded(pixels, -32768.0, 32768.0));
+        let ([near, far], half) = (depths.map(f64::from), size.map(|side| within(side) / 2.0));
+        let centre = [0, 1].map(|axis| within(origin[axis]) + half[axis]);
         let scissor = [0, 1].map(|axis| {
             let [low, high] =
                 only.map_or([0, target.size[axis]], |at| [at[axis], target.size[axis].min(at[axis] + 2)]);
@@ -271,7 +271,7 @@ impl<'a> Setup<'a> {
 
     fn point(&self, centre: Projected, record: &[Slot], source: Source, bins: &mut Bins) {
         let size =
-            self.point_size.map_or(1.0, |slot| f32::from_bits(record[slot][0]).max(1.0).min(MAX_POINT_SIZE));
+            self.point_size.map_or(1.0, |slot| bounded(f32::from_bits(record[slot][0]), 1.0, MAX_POINT_SIZE));
         let half = snapped(f64::from(size) / 2.0);
         let corners = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
             .map(|[x, y]| Projected { at: [centre.at[0] + x * half, centre.at[1] + y * half], ..centre });
@@ -283,7 +283,7 @@ impl<'a> Setup<'a> {
         if across == 0.0 && down == 0.0 {
             return;
         }
-        let scale = f64::from(self.state.line_width.max(1.0).min(MAX_POINT_SIZE)) / 2.0 / across.hypot(down);
+        let scale = f64::from(bounded(self.state.line_width, 1.0, MAX_POINT_SIZE)) / 2.0 / across.hypot(down);
         let [x, y] = [-down * scale, across * scale].map(snapped);
         let beside =
             |end: Projected, side: i32| Projected { at: [end.at[0] + side * x, end.at[1] + side * y], ..end };

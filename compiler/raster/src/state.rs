@@ -148,3 +148,8 @@ impl StencilOp {
         }
     }
 }
+
+/// As `clamp`, but NaN gives the least.
+pub(crate) fn bounded(value: f32, least: f32, greatest: f32) -> f32 {
+    if value > least { value.min(greatest) } else { least }
+}

@@ -2,6 +2,8 @@
 
 use lanescope_ir::ExecutionMode as Mode;
 
+use crate::state::bounded;
+
 /// The greatest level.
 const MAX_LEVEL: f32 = 64.0;
 /// Coordinates are multiples of this, so that `1 - x` is exact and neighbouring patches meet.
@@ -77,7 +79,7 @@ impl Tessellator {
 
 /// Where an edge is cut, from 0 to 1 and the same from either end.
 fn cuts(spacing: Mode, level: f32) -> Vec<f32> {
-    let level = level.max(1.0).min(MAX_LEVEL);
+    let level = bounded(level, 1.0, MAX_LEVEL);
     let (level, segments) = match spacing {
         Mode::SpacingFractionalEven => (level.max(2.0), (level / 2.0).ceil() * 2.0),
         Mode::SpacingFractionalOdd => {

@@ -136,7 +136,8 @@ impl<'db> Graphics<'db> {
             Stages { programs: &self.programs, warnings: vec![Vec::new(); self.programs.len()], context };
         let outcome = self.pipeline(state).draw(draw, target, &mut stages);
         for (program, warnings) in self.programs.iter().zip(stages.warnings) {
-            let reports = conclude(program.db, program.shader, &program.options, Outcome { warnings, result: Ok(()) });
+            let reports =
+                conclude(program.db, program.shader, &program.options, Outcome { warnings, result: Ok(()) });
             let reports = reports.map_err(|error| Failure { shader: Some(program.shader), error })?;
             reports.into_iter().for_each(|report| context.host.report(Some(program.shader), report));
         }

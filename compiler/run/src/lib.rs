@@ -177,12 +177,17 @@ impl<'db> Program<'db> {
             return Err(Error::Usage(format!("a {} shader is no compute shader", self.stage().describe())));
         }
         let dispatch = self.fitted(dispatch);
-        conclude(self.db, self.shader, &self.options, match &self.code {
-            Some(code) => {
-                Outcome { warnings: Vec::new(), result: code.run(dispatch, resources, workers, print) }
-            }
-            None => interpreted(self.module, self.is_checked, dispatch, resources, print),
-        })
+        conclude(
+            self.db,
+            self.shader,
+            &self.options,
+            match &self.code {
+                Some(code) => {
+                    Outcome { warnings: Vec::new(), result: code.run(dispatch, resources, workers, print) }
+                }
+                None => interpreted(self.module, self.is_checked, dispatch, resources, print),
+            },
+        )
     }
 
     /// Between the rows of a file and those of the image at a binding. A cube's faces are top-down everywhere.

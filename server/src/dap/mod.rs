@@ -111,7 +111,9 @@ fn launch(connection: &mut Connection, request: &Request) -> Result<(), String> 
     let db = Database::default();
     let arguments = RunArguments::parse(&db, words.collect())?;
     let launched = connection::unless_panicking(|| {
-        let launched = arguments.stages(&db).and_then(|stages| arguments.launch(&db, &stages, focus).map_err(|it| it.error));
+        let launched = arguments
+            .stages(&db)
+            .and_then(|stages| arguments.launch(&db, &stages, focus).map_err(|it| it.error));
         let (launch, stand_ins) = launched.map_err(|error| describe(&db, error))?;
         Ok((Debugger::new(launch, &arguments.workers()), stand_ins))
     });

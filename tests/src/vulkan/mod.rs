@@ -6,8 +6,8 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
-use ash::vk;
-pub use draw::draw;
+pub use ash::vk;
+pub use draw::{Drawing, Texture};
 
 struct Gpu {
     device: ash::Device,
@@ -78,9 +78,11 @@ impl Gpu {
     }
 
     unsafe fn upload(&self, bytes: &[u8]) -> VkResult<(vk::Buffer, vk::DeviceMemory, *mut u8)> {
-        let info = vk::BufferCreateInfo::default()
-            .size(bytes.len() as u64)
-            .usage(vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::TRANSFER_DST);
+        let info = vk::BufferCreateInfo::default().size(bytes.len() as u64).usage(
+            vk::BufferUsageFlags::STORAGE_BUFFER
+                | vk::BufferUsageFlags::TRANSFER_SRC
+                | vk::BufferUsageFlags::TRANSFER_DST,
+        );
         let buffer = self.device.create_buffer(&info, None)?;
         let size = self.device.get_buffer_memory_requirements(buffer).size;
         let info =

@@ -344,7 +344,12 @@ impl Lowering<'_> {
             global.decorations.insert(Decoration::BuiltIn, Some(built_in as u32));
             let (leaves, global) = (leaves(&global, &global.ty, None), Arc::new(global));
             if inputs.iter().all(|known| known.global.name != global.name) {
-                inputs.push(Variable { global: global.clone(), copies: None, is_per_primitive: false, leaves });
+                inputs.push(Variable {
+                    global: global.clone(),
+                    copies: None,
+                    is_per_primitive: false,
+                    leaves,
+                });
             }
             global
         };
@@ -359,8 +364,14 @@ impl Lowering<'_> {
         if self.setting.keeps_inputs {
             use BuiltIn::*;
             let identifying = match self.interface.entry.stage {
-                Stage::Fragment => vec![(FragCoord, Type::Vector(Scalar::F32, 4)), (FrontFacing, Type::BOOL), (PrimitiveId, Type::I32)],
-                Stage::Vertex => [VertexIndex, VertexId, InstanceIndex, InstanceId].map(|it| (it, Type::I32)).into(),
+                Stage::Fragment => vec![
+                    (FragCoord, Type::Vector(Scalar::F32, 4)),
+                    (FrontFacing, Type::BOOL),
+                    (PrimitiveId, Type::I32),
+                ],
+                Stage::Vertex => {
+                    [VertexIndex, VertexId, InstanceIndex, InstanceId].map(|it| (it, Type::I32)).into()
+                }
                 _ => Vec::new(),
             };
             identifying.into_iter().for_each(|(built_in, ty)| _ = variable_for(built_in, ty));

@@ -368,7 +368,13 @@ impl<'db> Picture<'db> {
     }
 
     /// Sets up one invocation to be watched. The picture has to be for the [checked engine](Engine::Checked).
-    pub fn launch(&self, scene: &Scene, history: &History, context: &mut Context<'_>, focus: Focus) -> Result<Launch<'db>, Failure> {
+    pub fn launch(
+        &self,
+        scene: &Scene,
+        history: &History,
+        context: &mut Context<'_>,
+        focus: Focus,
+    ) -> Result<Launch<'db>, Failure> {
         self.bind_passes(scene, history, context.resources)?;
         let ((mut target, state, _), mut resources) = (self.target(scene)?, context.resources.clone());
         let (geometry, [width, height], [x, y, _]) = (self.geometry(scene), scene.size, focus.at);

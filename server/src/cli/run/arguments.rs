@@ -138,7 +138,9 @@ impl Arguments {
             match db.file(&path).contents(db) {
                 Contents::Missing => return Err(Error::Usage(format!("there is no file `{given}`"))),
                 _ if amber::Script::is_named(&path) => {
-                    return Err(Error::Usage(format!("`{given}` is an Amber script, and only shaders can be looked into")));
+                    return Err(Error::Usage(format!(
+                        "`{given}` is an Amber script, and only shaders can be looked into"
+                    )));
                 }
                 _ => {}
             }

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use lanescope_debug::Assigned;
 use lanescope_driver::{Database, Error, Options, Report, Severity, Shader, has_suffix, write_as_named};
 use lanescope_run::{
-    self as running, Binding, Context, Failure, Focus, Host, Image, PICTURE_SUFFIXES, Program, Resources, Workers,
-    encode, first_level,
+    self as running, Binding, Context, Failure, Focus, Host, Image, PICTURE_SUFFIXES, Program, Resources,
+    Workers, encode, first_level,
 };
 
 use super::Arguments;
@@ -57,7 +57,8 @@ impl<'a> Session<'a> {
     pub(super) fn run(&mut self, stages: &[(Shader, Options)], started: Instant) -> Result<(), Failure> {
         let (arguments, subject) = (self.arguments, self.compile(stages)?);
         let (compile_time, program) = (started.elapsed(), subject.program());
-        let (mut inputs, stand_ins) = arguments.resources(&subject, arguments.check || arguments.trace.is_some())?;
+        let (mut inputs, stand_ins) =
+            arguments.resources(&subject, arguments.check || arguments.trace.is_some())?;
         self.messages.note_stand_ins(if arguments.trace.is_some() { &[] } else { &stand_ins });
         self.check_deliveries(&subject, &inputs)?;
         if let Subject::Drawn(picture, _) = &subject
@@ -138,9 +139,8 @@ impl<'a> Session<'a> {
 
     /// Before the run, which may be long.
     fn check_deliveries(&self, subject: &Subject<'_>, inputs: &Resources) -> Result<(), Error> {
-        let (Arguments { picture, .. }, program) =
-            (self.arguments, subject.program());
-        match (subject, &picture.output) {
+        let program = subject.program();
+        match (subject, &self.arguments.picture.output) {
             (Subject::Dispatched(_), Some(_)) => {
                 return Err(Error::Usage("a picture needs a fragment shader".into()));
             }

@@ -112,11 +112,19 @@ impl Arguments {
         let (subject, _) = Subject::compile(db, self, stages, Engine::Checked)?;
         let (mut resources, stand_ins) = self.resources(&subject, true)?;
         let (picture, scene) = match subject {
-            Subject::Dispatched(program) => return Ok((program.launch(self.dispatch(), resources, focus.at)?, stand_ins)),
+            Subject::Dispatched(program) => {
+                return Ok((program.launch(self.dispatch(), resources, focus.at)?, stand_ins));
+            }
             Subject::Drawn(picture, scene) => (picture, scene),
         };
         let (workers, max_steps, mut earlier) = (&self.workers(), self.max_steps, History::default());
-        let context = &mut Context { resources: &mut resources, workers, max_steps, host: &mut Silence, is_cancelled: &|| false };
+        let context = &mut Context {
+            resources: &mut resources,
+            workers,
+            max_steps,
+            host: &mut Silence,
+            is_cancelled: &|| false,
+        };
         if picture.has_history() {
             let (native, _) = Picture::new(db, stages, Engine::Cpu, scene.samples)?;
             earlier = history(&native, &scene, self, context)?;

@@ -51,7 +51,7 @@ struct Collected {
     printed: String,
 }
 
-impl amber::Host for Collected {
+impl lanescope_run::Host for Collected {
     fn print(&mut self, text: &str) {
         self.printed.push_str(text);
     }

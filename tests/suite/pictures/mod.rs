@@ -1,21 +1,41 @@
-//! Fragment shaders, drawn by `lanescope run`.
+//! Shaders that `lanescope run` draws. Here they are fragment shaders alone.
+
+mod driver;
+mod files;
+mod pipelines;
 
 use lanescope_testing::{Sandbox, tools, vulkan};
 
 /// The pixels by rows, which both engines have to agree on.
 fn draw(shader: &str, size: &str) -> Vec<[u8; 4]> {
-    let [native, interpreted] = ["cpu", "interp"].map(|engine| draw_on(engine, shader, size));
-    assert_eq!(native, interpreted);
-    native
+    on_both_engines(&Sandbox::with(&[("a.frag", shader)]), &format!("a.frag --size {size}"))
 }
 
-/// The pixels are read back by a compute shader.
 fn draw_on(engine: &str, shader: &str, size: &str) -> Vec<[u8; 4]> {
-    let reader = "#version 450\nlayout(binding = 0, rgba8) uniform image2D picture;\nvoid main() {}";
-    let sandbox = Sandbox::with(&[("a.frag", shader), ("read.comp", reader)]);
-    sandbox.run(&format!("run a.frag --engine {engine} --size {size} -o a.png")).success();
-    sandbox.run("run read.comp --image 0.0=a.png --out 0.0=raw").success();
+    pixels(&Sandbox::with(&[("a.frag", shader)]), &format!("a.frag --engine {engine} --size {size}"))
+}
+
+/// What `run` draws with those arguments, which a compute shader reads back.
+fn pixels(sandbox: &Sandbox, arguments: &str) -> Vec<[u8; 4]> {
+    sandbox.run(&format!("run {arguments} -o a.png")).success();
+    read_back(sandbox, "a.png")
+}
+
+fn read_back(sandbox: &Sandbox, file: &str) -> Vec<[u8; 4]> {
+    sandbox.write(
+        "read.comp",
+        "#version 450\nlayout(binding = 0, rgba8) uniform image2D picture;\nvoid main() {}",
+    );
+    sandbox.run(&format!("run read.comp --image 0.0={file} --out 0.0=raw")).success();
     sandbox.read("raw").as_chunks().0.to_vec()
+}
+
+/// As [`pixels`], which both engines have to agree on.
+fn on_both_engines(sandbox: &Sandbox, arguments: &str) -> Vec<[u8; 4]> {
+    let [native, interpreted] =
+        ["cpu", "interp"].map(|engine| pixels(sandbox, &format!("{arguments} --engine {engine}")));
+    assert_eq!(native, interpreted, "{arguments}");
+    native
 }
 
 #[test]
@@ -146,7 +166,7 @@ fn a_picture_is_as_a_driver_draws_it() {
     let [vertex_module, fragment_module] = ["a.vert", "a.frag"].map(|name| tools::glslang(&sandbox, name));
     let (ours, theirs) = (
         ["cpu", "interp"].map(|engine| draw_on(engine, fragment, "64x48")).concat(),
-        vulkan::draw([&vertex_module, &fragment_module], [64, 48]).repeat(2),
+        vulkan::Drawing::new(vertex_module, fragment_module, [64, 48]).pixels().repeat(2),
     );
     assert_eq!(4 * ours.len(), theirs.len());
     for (n, (ours, theirs)) in ours.iter().zip(theirs.chunks(4)).enumerate() {
