@@ -11,10 +11,11 @@ use crate::framebuffer::Framebuffer;
 use crate::lower::{INDICES, Interface, Setting};
 use crate::merge::Merger;
 use crate::record::{Key, Slot};
-use crate::scan::{Rasteriser, Watch};
+use crate::scan::Rasteriser;
 use crate::setup::{Bins, Setup};
 use crate::state::State;
 use crate::tessellate::Tessellator;
+use crate::watch::{Probe, Watch};
 
 /// Instances are shaded together until they have this many vertices.
 const VERTICES_AT_ONCE: usize = 1 << 14;
@@ -33,20 +34,11 @@ pub struct Pipeline<'a> {
     pub state: &'a State,
 }
 
-/// The invocations behind one pixel.
-pub struct Probe {
-    /// The quad of the last fragment that was written there, or else of the last that was shaded.
-    pub fragment: Batch,
-    /// The vertices of its primitive, if those are the vertex shader's.
-    pub vertices: Option<Batch>,
-}
-
 struct Run<'a> {
     pipeline: Pipeline<'a>,
     engine: &'a mut dyn Engine,
     target: &'a mut Framebuffer,
-    watch: Option<Watch>,
-    probe: Option<Probe>,
+    watch: Option<Mutex<Watch>>,
     bins: Vec<Bins>,
 }
 
@@ -58,10 +50,10 @@ impl Pipeline<'_> {
         target: &mut Framebuffer,
         engine: &mut dyn Engine,
     ) -> Result<(), Halt> {
-        Run { pipeline: self, engine, target, watch: None, probe: None, bins: Vec::new() }.draw(draw)
+        Run { pipeline: self, engine, target, watch: None, bins: Vec::new() }.draw(draw)
     }
 
-    /// Draws only the quad of one pixel. A fragment shader that stops there is the one that is found.
+    /// Shades only the fragments over one pixel. If one of those stops, it is the one that is found.
     pub fn probe(
         self,
         draw: &Draw<'_>,
@@ -69,9 +61,12 @@ impl Pipeline<'_> {
         target: &mut Framebuffer,
         engine: &mut dyn Engine,
     ) -> Result<Option<Probe>, Halt> {
-        let watch = Some(Watch { pixel, found: Mutex::default() });
-        let mut run = Run { pipeline: self, engine, target, watch, probe: None, bins: Vec::new() };
-        match (run.draw(draw), run.probe) {
+        let mut run =
+            Run { pipeline: self, engine, target, watch: Some(Watch::new(pixel).into()), bins: Vec::new() };
+        let (outcome, stride) = (run.draw(draw), self.stages[self.stages.len() - 1].outputs.stride());
+        let probe =
+            run.watch.and_then(|watch| watch.into_inner().ok()?.finish(&run.target.constants(), stride));
+        match (outcome, probe) {
             (Err(halt), None) => Err(halt),
             (_, probe) => Ok(probe),
         }
@@ -361,19 +356,17 @@ impl<'a> Run<'a> {
         if state.discards_primitives || primitives.ids.is_empty() {
             return Ok(());
         }
-        let (fragment, only) = (
-            self.pipeline.find(Stage::Fragment).map(|stage| &stages[stage]),
-            self.watch.as_ref().map(|watch| watch.pixel.map(|along| along & !1)),
-        );
+        let fragment = self.pipeline.find(Stage::Fragment).map(|stage| &stages[stage]);
         let layout = match stages[last].entry.stage {
             Stage::Fragment => stages[last].attributes.clone(),
             _ => stages[last].passed_on(),
         };
-        let setup = Setup::new(state, setting.is_for_opengl, &layout, self.target, only);
+        let setup = Setup::new(state, setting.is_for_opengl, &layout, self.target);
         let merger = Merger::new(state, fragment, self.target);
-        let height = self.target.size[1] as f32;
-        let constants: Vec<_> =
-            merger.offsets.iter().map(|&[x, y]| [x, y, height, 0.0].map(f32::to_bits)).collect();
+        let constants = self.target.constants();
+        if let Some(Ok(watch)) = self.watch.as_mut().map(Mutex::get_mut) {
+            watch.start_primitives(&primitives.records, layout.stride());
+        }
         let (target, bins, watch, count) =
             (&mut *self.target, &mut self.bins, self.watch.as_ref(), primitives.ids.len());
         // With no fragment shader, the stage before lends its threads.
@@ -407,11 +400,10 @@ impl<'a> Run<'a> {
             }
             Ok(())
         });
-        if let Some(watch) = &mut self.watch
-            && let Ok(Some(found)) = watch.found.get_mut()
-            && let Some(fragment) = found.batch.take()
+        if let Some(Ok(watch)) = self.watch.as_mut().map(Mutex::get_mut)
+            && let Some(records) = watch.new_vertices.take()
         {
-            self.probe = Some(Probe { fragment, vertices: vertices_of(found.vertices) });
+            watch.vertices = vertices_of(records);
         }
         outcome.map_err(|stop| Halt(stage, stop))
     }

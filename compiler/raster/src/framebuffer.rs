@@ -2,6 +2,8 @@
 
 use lanescope_resources::{Image, TexelFormat};
 
+use crate::record::Slot;
+
 #[derive(Clone, Debug, Default)]
 pub struct Framebuffer {
     pub size: [u32; 2],
@@ -69,7 +71,7 @@ impl Framebuffer {
 }
 
 /// Vulkan's standard sample locations, in sixteenths of a pixel. Empty for a count that has none.
-pub(crate) fn sample_positions(samples: u32) -> &'static [[u8; 2]] {
+fn sample_positions(samples: u32) -> &'static [[u8; 2]] {
     #[rustfmt::skip]
     let positions: &[_] = match samples {
         1 => &[[8, 8]],
@@ -100,6 +102,16 @@ impl Band<'_> {
 }
 
 impl Framebuffer {
+    /// For each sample, its offset from the pixel's corner.
+    pub(crate) fn offsets(&self) -> impl Iterator<Item = [f32; 2]> + use<> {
+        sample_positions(self.samples).iter().map(|at| at.map(|sixteenths| f32::from(sixteenths) / 16.0))
+    }
+
+    /// What a fragment shader is told: those offsets, each with the height.
+    pub(crate) fn constants(&self) -> Vec<Slot> {
+        self.offsets().map(|[x, y]| [x, y, self.size[1] as f32, 0.0].map(f32::to_bits)).collect()
+    }
+
     pub(crate) fn bands(&mut self) -> Vec<Band<'_>> {
         let samples = (self.size[0] * Band::ROWS * self.samples) as usize;
         let colours =

@@ -17,11 +17,13 @@ mod scan;
 mod setup;
 mod state;
 mod tessellate;
+mod watch;
 
 pub use assemble::{Attribute, Draw, Topology};
 pub use blend::{Blend, BlendFactor, BlendOp, Equation};
-pub use draw::{Pipeline, Probe};
+pub use draw::Pipeline;
 pub use engine::{Batch, Buffers, Engine, Halt, Invoke};
 pub use framebuffer::{DepthBuffer, Framebuffer};
 pub use lower::{Interface, Setting, lower};
 pub use state::{DepthBias, DepthState, PolygonMode, State, Stencil, StencilOp, Viewport};
+pub use watch::Probe;

@@ -3,7 +3,7 @@
 use lanescope_ir::ExecutionMode;
 
 use crate::blend::ColourWriter;
-use crate::framebuffer::{Band, Framebuffer, quantised, sample_positions};
+use crate::framebuffer::{Band, Framebuffer, quantised};
 use crate::lower::{Fate, Interface};
 use crate::record::{Key, Layout};
 use crate::scan::{Fragment, Quads};
@@ -60,10 +60,7 @@ impl<'a> Merger<'a> {
         Merger {
             state,
             width: target.size[0] as usize,
-            offsets: sample_positions(target.samples)
-                .iter()
-                .map(|at| at.map(|it| f32::from(it) / 16.0))
-                .collect(),
+            offsets: target.offsets().collect(),
             depth_bits: target.depth.as_ref().and_then(|depth| depth.bits),
             depth_ranges: [
                 if depth.clamps { [near.min(far), near.max(far)] } else { any },

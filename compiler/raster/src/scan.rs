@@ -7,11 +7,12 @@ use std::sync::Mutex;
 
 use lanescope_resources::Stop;
 
-use crate::engine::{Batch, Buffers, Invoke};
+use crate::engine::{Buffers, Invoke};
 use crate::framebuffer::Band;
 use crate::merge::Merger;
 use crate::record::Slot;
-use crate::setup::{DepthPlane, Planes, SUBPIXELS, Triangle};
+use crate::setup::{DepthPlane, SUBPIXELS, Triangle};
+use crate::watch::Watch;
 
 /// The words of a fragment invocation's slot.
 pub(crate) struct Fragment;
@@ -38,21 +39,7 @@ pub(crate) struct Rasteriser<'a> {
     pub constants: &'a [Slot],
     pub runs_for_each_sample: bool,
     pub sees_tested_coverage: bool,
-    pub watch: Option<&'a Watch>,
-}
-
-/// Looks for the fragment that gives one pixel its colour.
-pub(crate) struct Watch {
-    pub pixel: [u32; 2],
-    pub found: Mutex<Option<Found>>,
-}
-
-pub(crate) struct Found {
-    /// Until it is taken.
-    pub batch: Option<Batch>,
-    /// The records of its primitive's vertices.
-    pub vertices: [u32; 3],
-    pub was_written: bool,
+    pub watch: Option<&'a Mutex<Watch>>,
 }
 
 /// Quads that wait to be shaded.
@@ -61,7 +48,7 @@ pub(crate) struct Quads {
     pub invocations: Vec<Slot>,
     /// For each invocation, the samples that it may still write.
     pub live: Vec<u16>,
-    planes: Vec<Slot>,
+    pub planes: Vec<Slot>,
     /// For each triangle: its depths, and whether it faces the front.
     pub triangles: Vec<(DepthPlane, bool)>,
     pub outputs: Vec<Slot>,
@@ -162,27 +149,24 @@ impl Rasteriser<'_> {
                             self.merger.test(band, pixel, *live, (&triangle.depth, is_front), (None, None));
                     }
                 }
-                if live == [0; 4] {
-                    continue;
-                }
-                if !std::mem::replace(&mut is_listed, true) {
-                    quads.planes.extend_from_slice(&triangle.planes.0);
-                    quads.triangles.push((triangle.depth, is_front));
-                }
                 let seen = if self.sees_tested_coverage { live } else { covered };
-                if N > 1 && self.runs_for_each_sample {
-                    for (sample, &offset) in (0..).zip(offsets) {
-                        let only = |masks: [u16; 4]| masks.map(|mask| mask & 1 << sample);
-                        if only(live) != [0; 4] {
-                            quads.push(pixels, [only(seen), only(live)], sample, offset);
-                        }
+                let for_each_sample = N > 1 && self.runs_for_each_sample;
+                for sample in 0..if for_each_sample { offsets.len() } else { 1 } {
+                    let (own, offset) =
+                        if for_each_sample { (1 << sample, offsets[sample]) } else { (!0, [0.5; 2]) };
+                    let [seen, live] = [seen, live].map(|masks| masks.map(|mask| mask & own));
+                    if live == [0; 4] {
+                        continue;
                     }
-                } else {
-                    quads.push(pixels, [seen, live], 0, [0.5; 2]);
-                }
-                if quads.live.len() >= limit {
-                    self.shade(band, quads)?;
-                    is_listed = false;
+                    if !std::mem::replace(&mut is_listed, true) {
+                        quads.planes.extend_from_slice(&triangle.planes.0);
+                        quads.triangles.push((triangle.depth, is_front));
+                    }
+                    quads.push(pixels, [seen, live], sample as u32, offset);
+                    if quads.live.len() >= limit {
+                        self.shade(band, quads)?;
+                        is_listed = false;
+                    }
                 }
             }
         }
@@ -194,28 +178,14 @@ impl Rasteriser<'_> {
         if quads.live.is_empty() {
             return Ok(());
         }
-        let groups = [quads.live.len() as u32 / 2, 2, 1];
-        quads.outputs.clear();
-        quads.outputs.resize(quads.live.len() * self.merger.stride, [0; 4]);
-        let outcome = self.shader.map_or(Ok(()), |shader| shader.invoke(groups, self.buffers(quads)));
-        let watched = self.watch.map(|watch| (watch, (watch.pixel[0] % 2 + watch.pixel[1] % 2 * 2) as usize));
-        let watched = watched.filter(|&(_, lane)| quads.live[lane] != 0);
-        if outcome.is_ok() {
-            self.merger.merge(band, quads);
-        }
-        if let Some((watch, lane)) = watched {
-            let (mut found, was_written) =
-                (watch.found.lock().expect("no thread has panicked"), quads.live[lane] != 0);
-            if was_written || found.as_ref().is_none_or(|earlier| !earlier.was_written) {
-                let [a, b, c, _] = quads.planes[Planes::VERTICES];
-                quads.outputs.fill([0; 4]);
-                *found = Some(Found {
-                    batch: Some(Batch::new(groups, self.buffers(quads))),
-                    vertices: [a, b, c],
-                    was_written,
-                });
-            }
-        }
+        let outcome = match self.watch.map(|watch| watch.lock().expect("no thread has panicked")) {
+            None => self.shade_and_merge(band, quads),
+            Some(mut watch) => watch.add(quads).map_or(Ok(()), |lane| {
+                let outcome = self.shade_and_merge(band, quads);
+                watch.shaded(quads, lane);
+                outcome
+            }),
+        };
         quads.invocations.clear();
         quads.live.clear();
         quads.planes.clear();
@@ -223,14 +193,21 @@ impl Rasteriser<'_> {
         outcome
     }
 
-    fn buffers<'b>(&'b self, quads: &'b mut Quads) -> Buffers<'b> {
-        Buffers {
-            invocations: &quads.invocations,
-            vertices: self.vertices,
-            primitives: &quads.planes,
-            constants: self.constants,
-            ..Buffers::writing(&mut quads.outputs, &mut [])
+    fn shade_and_merge(&self, band: &mut Band<'_>, quads: &mut Quads) -> Result<(), Stop> {
+        quads.outputs.clear();
+        quads.outputs.resize(quads.live.len() * self.merger.stride, [0; 4]);
+        if let Some(shader) = self.shader {
+            let buffers = Buffers {
+                invocations: &quads.invocations,
+                vertices: self.vertices,
+                primitives: &quads.planes,
+                constants: self.constants,
+                ..Buffers::writing(&mut quads.outputs, &mut [])
+            };
+            shader.invoke([quads.live.len() as u32 / 2, 2, 1], buffers)?;
         }
+        self.merger.merge(band, quads);
+        Ok(())
     }
 }
 

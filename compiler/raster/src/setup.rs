@@ -128,13 +128,11 @@ fn planes([a, b, c]: [&Projected; 3]) -> [[f64; 3]; 4] {
 }
 
 impl<'a> Setup<'a> {
-    /// `only` is the corner of the one quad to draw.
     pub(crate) fn new(
         state: &'a State,
         is_for_opengl: bool,
         layout: &Layout,
         target: &Framebuffer,
-        only: Option<[u32; 2]>,
     ) -> Setup<'a> {
         let whole =
             Viewport { origin: [0.0; 2], size: target.size.map(|side| side as f32), depths: [0.0, 1.0] };
@@ -143,10 +141,8 @@ impl<'a> Setup<'a> {
         let ([near, far], half) = (depths.map(f64::from), size.map(|side| within(side) / 2.0));
         let centre = [0, 1].map(|axis| within(origin[axis]) + half[axis]);
         let scissor = [0, 1].map(|axis| {
-            let [low, high] =
-                only.map_or([0, target.size[axis]], |at| [at[axis], target.size[axis].min(at[axis] + 2)]);
             let sides = [centre[axis] - half[axis].abs(), centre[axis] + half[axis].abs()];
-            sides.map(|side| ((side - 0.5).ceil() as i32).clamp(low as i32, high as i32))
+            sides.map(|side| ((side - 0.5).ceil() as i32).clamp(0, target.size[axis] as i32))
         });
         let least_depth = if is_for_opengl { -1.0 } else { 0.0 };
         let depth_scale = (far - near) / (1.0 - least_depth);
@@ -216,19 +212,14 @@ impl<'a> Setup<'a> {
                 || self.clipper.clip(records).into_iter().map(|it| self.project(it)).collect::<Vec<_>>();
             let corner = |vertex: usize| self.project(Corner::of(all[vertex], vertex));
             match count {
-                // A point goes with its centre.
-                1 if is_whole && self.is_in_view(all[0]) => self.point(corner(0), all[0], source, bins),
+                // A point goes with its centre, except at the viewport's sides.
+                1 if is_whole => self.point(corner(0), all[0], source, bins),
                 1 => {}
                 2 => clipped().as_chunks().0.iter().for_each(|&ends| self.line(ends, source, bins)),
                 _ if is_whole => self.polygon(&[0, 1, 2].map(corner), &all, source, bins),
                 _ => self.polygon(&clipped(), &all, source, bins),
             }
         }
-    }
-
-    fn is_in_view(&self, record: &[Slot]) -> bool {
-        let [x, y, _, w] = record[0].map(f32::from_bits);
-        x.abs() <= w && y.abs() <= w
     }
 
     #[inline]

@@ -96,6 +96,9 @@ impl Launch<'_> {
     pub fn machine_at_focus(&self, workers: &Workers) -> Option<Machine> {
         let (earlier, mut machine) = (self.workgroups_before(self.workgroup), self.machine());
         if earlier > 0 && self.writes_memory() {
+            if !std::ptr::eq(self.module, self.written) {
+                return None;
+            }
             let module = optimised_module(self.db, self.shader, &self.options, Purpose::Native).ok()?;
             let (code, mut resources) = (native_code(module, self.dispatch).ok()??, self.resources.clone());
             code.run_first(earlier, self.dispatch, &mut resources, workers, &mut |_| {}).ok()?;
@@ -127,7 +130,7 @@ impl Launch<'_> {
 
     /// Whether one workgroup can leave something for another.
     pub fn writes_memory(&self) -> bool {
-        self.module.functions.values().any(|func| {
+        self.written.functions.values().any(|func| {
             func.walk().map(|inst| &func[inst]).filter(|inst| inst.traits().contains(Traits::WRITES)).any(
                 |inst| {
                     let Some(&first) = inst.args.first().filter(|_| inst.imm.functions().next().is_none())

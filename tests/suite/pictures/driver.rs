@@ -57,14 +57,16 @@ fn compare(ours: &[[u8; 4]], theirs: &[u8], tolerance: u8, allowed: usize) -> Re
 
 /// Vertices of which some are beyond each plane of the view, and a fragment shader that shows what it is given.
 fn random_shaders(random: &mut Rng, vertices: u32) -> [String; 2] {
+    let qualifier = pick(random, &["", "", "flat", "noperspective"]);
     let mut vertex = |_| {
-        let w = if random.u8(..12) == 0 { between(random, -1.0, -0.2) } else { between(random, 0.5, 3.0) };
+        // Behind the eye, nothing says what is linear in the window.
+        let is_behind = random.u8(..12) == 0 && qualifier != "noperspective";
+        let w = if is_behind { between(random, -1.0, -0.2) } else { between(random, 0.5, 3.0) };
         let [x, y, z] = [(-1.3, 1.3), (-1.3, 1.3), (-0.1, 1.1)]
             .map(|(least, most)| between(random, least, most) * w.abs());
         format!("vec4({x:?}, {y:?}, {z:?}, {w:?})")
     };
     let positions = (0..vertices).map(&mut vertex).collect::<Vec<_>>().join(", ");
-    let qualifier = pick(random, &["", "", "flat", "noperspective"]);
     let clipping =
         pick(random, &["", "", "gl_ClipDistance[0] = shade.x - 0.3;", "gl_CullDistance[0] = shade.y - 0.5;"]);
     let statement = pick(
@@ -214,7 +216,7 @@ fn samples_are_shaded_and_resolved_as_the_driver_does() {
             &format!("a.vert a.frag --vertices 9 --samples 4 --size {SIZE}x{SIZE} --engine {engine}"),
         );
         compare(&ours, &theirs, if qualifier == "centroid" { 24 } else { 3 }, 12)
-            .map_err(|fault| format!("{qualifier} {statement}: {fault}"))
+            .map_err(|fault| format!("{fault}, with {fragment}"))
     });
 }
 
@@ -230,7 +232,7 @@ fn tessellation_and_geometry_shaders_draw_as_the_driver_does() {
         ];
         // Where the short segments of a fractional level lie is the implementation's to choose.
         let parity = u8::from(layout[1].contains("odd"));
-        let [a, b, c, d, e, f] = [(); 6].map(|()| random.u8(1..4) * 2 - parity);
+        let [a, b, c, d, e, f] = [(); 6].map(|()| random.u8(1..4) * 2 + parity);
         let control = format!(
             "#version 450
             layout(vertices = 3) out;

@@ -75,7 +75,7 @@ fn a_check_names_the_pixel_in_a_pipeline() {
         void main() { float table[2] = {1, 2}; colour = vec4(table[gl_FragCoord.xy == vec2(9.5, 6.5) ? 2 : 0]); }";
     let sandbox = Sandbox::with(&[("a.vert", LIT_VERTEX), ("a.frag", fragment)]);
     let message = sandbox.run("run a.vert a.frag --mesh cube --size 16x16 --check").failure(1);
-    assert!(message.contains("out-of-bounds") && message.contains("pixel (9, 6)"), "{message}");
+    assert!(message.contains("`table[2]` is out of range") && message.contains("pixel (9, 6)"), "{message}");
     lit().run("run a.vert a.frag --mesh cube --size 8x8 --check").success();
 }
 

@@ -389,7 +389,7 @@ impl<'db> Picture<'db> {
             let probe = probe.filter(|_| self.interface(Stage::Fragment).is_some());
             let probe = probe.ok_or_else(|| format!("no fragment is drawn at pixel ({x}, {y})"))?;
             match (focus.corner, probe.vertices.filter(|_| has_vertices)) {
-                (None, _) => (self.program(), probe.fragment, [pixel[0] % 2, pixel[1] % 2, 0]),
+                (None, _) => (self.program(), probe.fragments, [probe.focus[0], probe.focus[1], 0]),
                 (Some(corner), Some(vertices)) => (first, vertices, [corner, 0, 0]),
                 _ => return Err(format!("the vertices at pixel ({x}, {y}) are not a vertex shader's").into()),
             }
