@@ -151,9 +151,9 @@ impl Rasteriser<'_> {
                 }
                 let seen = if self.sees_tested_coverage { live } else { covered };
                 let for_each_sample = N > 1 && self.runs_for_each_sample;
-                for sample in 0..if for_each_sample { offsets.len() } else { 1 } {
-                    let (own, offset) =
-                        if for_each_sample { (1 << sample, offsets[sample]) } else { (!0, [0.5; 2]) };
+                for (sample, &offset) in offsets.iter().enumerate().take(if for_each_sample { N } else { 1 })
+                {
+                    let (own, offset) = if for_each_sample { (1 << sample, offset) } else { (!0, [0.5; 2]) };
                     let [seen, live] = [seen, live].map(|masks| masks.map(|mask| mask & own));
                     if live == [0; 4] {
                         continue;

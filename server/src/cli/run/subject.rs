@@ -6,8 +6,8 @@ use lanescope_run::{Context, Engine, Failure, Focus, History, Host, Image, Launc
 use super::Arguments;
 
 pub(crate) enum Subject<'db> {
-    Dispatched(Program<'db>),
-    Drawn(Picture<'db>, Scene),
+    Dispatched(Box<Program<'db>>),
+    Drawn(Box<Picture<'db>>, Scene),
 }
 
 impl<'db> Subject<'db> {
@@ -23,11 +23,14 @@ impl<'db> Subject<'db> {
                 let compiled = Program::new(db, shader, options, engine, arguments.kernel.local);
                 let (program, warnings) =
                     compiled.map_err(|error| Failure { shader: Some(shader), error })?;
-                Ok((Subject::Dispatched(program), warnings.into_iter().map(|it| (shader, it)).collect()))
+                Ok((
+                    Subject::Dispatched(program.into()),
+                    warnings.into_iter().map(|it| (shader, it)).collect(),
+                ))
             }
             _ => {
                 let (picture, warnings) = Picture::new(db, stages, engine, arguments.picture.samples)?;
-                Ok((Subject::Drawn(picture, arguments.picture.scene(arguments.groups)?), warnings))
+                Ok((Subject::Drawn(picture.into(), arguments.picture.scene(arguments.groups)?), warnings))
             }
         }
     }
