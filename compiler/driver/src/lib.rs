@@ -60,6 +60,7 @@ pub mod gpu {
     pub use lanescope_vulkan::protocol::Statistic;
     pub use lanescope_vulkan::{Driver, Failure};
 
+    pub use crate::backend::drivers::pipeline;
     pub use crate::backend::gpu::lowered;
     pub use crate::measure::{Work, preferred_targets};
 }

@@ -41,7 +41,7 @@ pub struct Entry {
 enum Job {
     Done(Arc<Listing>),
     Outside(outside::Job),
-    Driver(Result<drivers::Job, Failure>),
+    Driver(Result<Arc<drivers::Job>, Failure>),
 }
 
 /// The targets to compare where the user names none: a chip for each of Mesa's drivers, or else the machine's own
@@ -154,7 +154,7 @@ fn for_driver(
     let entry = |program: &Program| {
         let setting = Setting::new(program, &partners, subgroup_size, compile_stand_in);
         let traced = trace.map(|(traced, _)| traced.clone());
-        let job = Job::Driver(setting.map(|setting| drivers::Job { driver, detail, setting, traced }));
+        let job = Job::Driver(setting.map(|setting| drivers::Job { driver, detail, setting, traced }.into()));
         Entry {
             name: program.name().into(),
             stage: program.stage,

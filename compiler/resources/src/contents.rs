@@ -25,9 +25,21 @@ pub fn print_block(block: &Type, bytes: &[u8]) -> String {
     text
 }
 
-/// Padding is not compared.
-pub fn first_difference(block: &Type, buffers: [&[u8]; 2]) -> Option<Difference> {
-    let compare = &mut |leaf: Leaf<'_>| match leaf.words(buffers[0]) == leaf.words(buffers[1]) {
+/// Whether two floats differ by at most `tolerance`, which beyond 1 is relative. Any two NaNs do.
+pub fn are_near([a, b]: [f64; 2], tolerance: f64) -> bool {
+    a == b || a.is_nan() && b.is_nan() || (a - b).abs() <= tolerance * a.abs().min(b.abs()).max(1.0)
+}
+
+/// Padding is not compared. With a `tolerance` above 0, floats only have to be [near](are_near).
+pub fn first_difference(block: &Type, buffers: [&[u8]; 2], tolerance: f64) -> Option<Difference> {
+    let agree = |leaf: &Leaf<'_>| {
+        let [one, other] = buffers.map(|bytes| leaf.words(bytes));
+        let float = leaf.ty.scalar().filter(|scalar| scalar.is_float() && tolerance > 0.0);
+        let is_near =
+            |a, b| float.is_some_and(|it| are_near([a, b].map(|bits| it.decode_float(bits)), tolerance));
+        one.into_iter().zip(other).all(|(a, b)| a == b || is_near(a, b))
+    };
+    let compare = &mut |leaf: Leaf<'_>| match agree(&leaf) {
         true => ControlFlow::Continue(()),
         false => ControlFlow::Break(Difference {
             member: leaf.path.into(),

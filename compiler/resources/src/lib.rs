@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use lanescope_ir::{Constant, Space, Type};
 
 pub use binding::Binding;
-pub use contents::{Difference, first_difference, print_block};
+pub use contents::{Difference, are_near, first_difference, print_block};
 pub use dispatch::{Dispatch, Stop};
 pub use image::{Image, filtered_axes};
 pub use lanescope_ir::{Border, Compare, Filter, Sampler, Wrap};

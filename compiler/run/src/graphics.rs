@@ -12,7 +12,7 @@ use lanescope_raster::{
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::{Db, Diagnostic};
 
-use crate::{Engine, Program, conclude, interpreted, stop_to_error};
+use crate::{Engine, Program, conclude, device, interpreted, stop_to_error};
 
 /// Native code takes batches that stay in the nearest cache. The interpreter copies every resource for each.
 const NATIVE_BATCH: usize = 512;
@@ -117,7 +117,10 @@ impl<'db> Graphics<'db> {
                 graphics.interfaces.push(interface.clone());
                 Ok(module)
             };
-            let compiled = Program::compile(db, shader, options, (engine, None), Some(&mut lower));
+            // A device has its own fixed functions.
+            let lower =
+                (!matches!(engine, Engine::Device(_))).then_some(&mut lower as &mut dyn FnMut(_) -> _);
+            let compiled = Program::compile(db, shader, options, (engine, None), lower);
             let (program, reports) = compiled.map_err(|error| Failure { shader: Some(shader), error })?;
             graphics.programs.push(program);
             warnings.extend(reports.into_iter().map(|report| (shader, report)));
@@ -132,6 +135,15 @@ impl<'db> Graphics<'db> {
         target: &mut Framebuffer,
         context: &mut Context<'_>,
     ) -> Result<(), Failure> {
+        if let Program { device: Some(on), shader, .. } = self.programs[0] {
+            let outcome = device::draw(
+                (on, &self.programs, self.setting.patch_vertices),
+                (state, draw),
+                target,
+                context,
+            );
+            return outcome.map_err(|error| Failure { shader: Some(shader), error });
+        }
         let mut stages =
             Stages { programs: &self.programs, warnings: vec![Vec::new(); self.programs.len()], context };
         let outcome = self.pipeline(state).draw(draw, target, &mut stages);

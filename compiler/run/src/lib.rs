@@ -2,6 +2,8 @@
 
 pub mod amber;
 mod argument;
+mod device;
+mod frequency;
 mod graphics;
 mod images;
 mod inputs;
@@ -9,9 +11,10 @@ mod launch;
 mod picture;
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 
 use lanescope_cpu::{Executable, SUBGROUP_SIZES};
 use lanescope_driver::{Error, Options, Purpose, Report, Shader, optimised_module};
@@ -21,6 +24,7 @@ use lanescope_resources::{Stop, first_difference, print_block};
 use lanescope_source::{Db, Diagnostic};
 
 pub use argument::parse_argument;
+pub use device::Device;
 pub use graphics::{Context, Failure, Host};
 pub use images::{ImageSource, PICTURE_SUFFIXES, encode, first_level};
 pub use inputs::Assignment;
@@ -37,6 +41,8 @@ pub enum Engine {
     Interpreter,
     /// The interpreter on the source as it is written, with errors for all that is undefined on a device.
     Checked,
+    /// Compute shaders and the draws of Amber scripts, through Vulkan.
+    Device(Device),
 }
 
 /// A shader that is ready to run, at one subgroup size.
@@ -45,8 +51,10 @@ pub struct Program<'db> {
     pub shader: Shader,
     options: Options,
     module: &'db Module,
-    /// With none, it is interpreted.
+    /// With neither, it is interpreted.
     code: Option<Executable>,
+    device: Option<Device>,
+    device_time: Cell<Option<Duration>>,
     is_checked: bool,
     pub subgroup_size: u32,
     is_for_opengl: bool,
@@ -80,7 +88,9 @@ impl<'db> Program<'db> {
     ) -> Result<(Program<'db>, Vec<Report>), Error> {
         let reports = options.judge(db, shader.diagnostics(db))?;
         let size = options.machine().map_err(Error::Usage)?.size();
-        let subgroup_size = size.unwrap_or(Dispatch::default().subgroup_size);
+        let device = if let Engine::Device(device) = engine { Some(device) } else { None };
+        let usual_size = || device.map_or(Ok(Dispatch::default().subgroup_size), Device::subgroup_size);
+        let subgroup_size = size.map_or_else(usual_size, Ok)?;
         let is_native = engine == Engine::Cpu && SUBGROUP_SIZES.contains(&subgroup_size);
         let purpose = match engine {
             Engine::Checked => Purpose::AsWritten,
@@ -108,6 +118,8 @@ impl<'db> Program<'db> {
                 options: options.clone(),
                 module,
                 code,
+                device,
+                device_time: Cell::default(),
                 subgroup_size,
                 is_checked: engine == Engine::Checked,
                 is_for_opengl,
@@ -177,6 +189,9 @@ impl<'db> Program<'db> {
             return Err(Error::Usage(format!("a {} shader is no compute shader", self.stage().describe())));
         }
         let dispatch = self.fitted(dispatch);
+        if let Some(device) = self.device {
+            return self.run_on(device, dispatch, resources, print).map(|()| Vec::new());
+        }
         conclude(
             self.db,
             self.shader,
@@ -241,23 +256,30 @@ impl<'db> Program<'db> {
     }
 
     /// The first thing that two runs from the same resources disagree on, and what each left there.
-    pub fn first_difference(&self, [one, other]: [&Resources; 2]) -> Option<(String, [String; 2])> {
+    /// Floats agree if they differ by at most `tolerance`, which beyond 1 is relative.
+    pub fn first_difference(
+        &self,
+        [one, other]: [&Resources; 2],
+        tolerance: f64,
+    ) -> Option<(String, [String; 2])> {
         let in_buffers =
             one.buffers.iter().zip(other.buffers.values()).find_map(|((&binding, one), other)| {
                 let at = one.iter().zip(other).position(|(a, b)| a != b)?;
-                Some(match self.declared(binding).and_then(|block| first_difference(block, [one, other])) {
-                    Some(difference) => {
-                        (format!("`{}` of the buffer at {binding}", difference.member), difference.values)
-                    }
-                    None => (
+                match self.declared(binding).map(|block| first_difference(block, [one, other], tolerance)) {
+                    Some(Some(difference)) => Some((
+                        format!("`{}` of the buffer at {binding}", difference.member),
+                        difference.values,
+                    )),
+                    Some(None) if tolerance > 0.0 => None,
+                    _ => Some((
                         format!("byte {at} of the buffer at {binding}"),
                         [one, other].map(|bytes| bytes[at].to_string()),
-                    ),
-                })
+                    )),
+                }
             });
         let in_images = || {
             one.images.iter().zip(other.images.values()).find_map(|((binding, one), other)| {
-                let (at, values) = images::first_difference([one, other])?;
+                let (at, values) = images::first_difference([one, other], tolerance)?;
                 Some((format!("texel {at:?} of the image at {binding}"), values))
             })
         };
@@ -348,5 +370,5 @@ fn check_bindings_are_distinct(module: &Module) -> Result<(), Error> {
 
 /// As [`Program::first_difference`], for two pictures.
 pub fn picture_difference(pictures: [&Image; 2]) -> Option<(String, [String; 2])> {
-    images::first_difference(pictures).map(|([x, y, _], values)| (format!("pixel ({x}, {y})"), values))
+    images::first_difference(pictures, 0.0).map(|([x, y, _], values)| (format!("pixel ({x}, {y})"), values))
 }

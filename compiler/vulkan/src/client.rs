@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use crate::WORKER_COMMAND;
 use crate::driver::{Driver, Family};
 use crate::mesa::Installation;
-use crate::protocol::{self, Compiled, Description, Failure, Pipeline, Request};
+use crate::protocol::{self, Compiled, Description, Failure, Pipeline, Ran, Request, Run};
+use crate::{RUNS_VARIABLE, WORKER_COMMAND};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// How many workers wait for a request, besides one for each core. The longest idle go first.
@@ -67,16 +67,28 @@ static IDLE: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
 
 impl Driver {
     pub fn describe(self) -> Result<Description, Failure> {
-        Ok(self.ask(Verbosity::Statistics, Request::Describe)?.reply)
+        Ok(self.ask(&[], Request::Describe)?.reply)
     }
 
     /// Blocks until the driver has made the pipeline, or has been stopped.
     pub fn compile(self, pipeline: Pipeline, verbosity: Verbosity) -> Result<Answer<Compiled>, Failure> {
-        self.ask(verbosity, Request::Compile { pipeline, wants_code: verbosity == Verbosity::Code })
+        self.ask(
+            debug_variables(self, verbosity),
+            Request::Compile { pipeline, wants_code: verbosity == Verbosity::Code },
+        )
     }
 
-    fn ask<T: DeserializeOwned>(self, verbosity: Verbosity, request: Request) -> Result<Answer<T>, Failure> {
-        let kind = (self, debug_variables(self, verbosity));
+    /// Accesses are robust, where the device allows that.
+    pub fn run(self, run: Run) -> Result<Ran, Failure> {
+        Ok(self.ask(&[(RUNS_VARIABLE, "1")], Request::Run(run))?.reply)
+    }
+
+    fn ask<T: DeserializeOwned>(
+        self,
+        variables: Environment,
+        request: Request,
+    ) -> Result<Answer<T>, Failure> {
+        let kind = (self, variables);
         let mut worker = Worker::take_idle(kind).map_or_else(|| Worker::start(kind), Ok)?;
         let Answer { reply, printed } = worker.ask::<Result<T, Failure>>(request)?;
         let reply = match reply {

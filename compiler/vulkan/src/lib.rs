@@ -15,3 +15,5 @@ pub use protocol::Failure;
 pub use worker::serve;
 
 pub const WORKER_COMMAND: &str = "vulkan-worker";
+/// It is set for a worker that is to run shaders, and so needs other features than one that measures them.
+const RUNS_VARIABLE: &str = "LANESCOPE_WORKER_RUNS";

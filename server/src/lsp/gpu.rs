@@ -164,7 +164,7 @@ fn with_lines(snapshot: &Snapshot<'_>, choices: &ViewChoices, figures: Figures) 
     if !Work::of(db, context.shader, &options, Detail::Lines).is_ok_and(|work| work.is_at_hand()) {
         options.target = Target::Spirv;
     }
-    let Ok(cost) = view::cost(db, context.shader, &options, None) else { return Ok(figures) };
+    let Ok(cost) = view::cost(db, context.shader, &options, None, None) else { return Ok(figures) };
     let own = cost.lines.iter().filter(|line| line.source.at.file == context.file);
     let by_line = own.map(|line| (line.source.line, line.instructions())).collect();
     Ok(Figures {

@@ -61,3 +61,40 @@ fn a_helper_has_only_its_own_lines_and_a_target_its_own_counts() {
     assert_eq!([&ptx["instructions_from"], &ptx["live_registers_from"]], ["ptx", "estimate"]);
     assert_eq!(ptx["lines"][0]["line"], 9);
 }
+
+#[test]
+fn a_run_weighs_each_line_by_its_turns_and_its_active_lanes() {
+    let source = "#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0) buffer Data { int turns; float values[]; };
+float root(float x) { return sqrt(x); }
+void main() {
+    float x = values[gl_GlobalInvocationID.x];
+    for (int n = 0; n < turns; n++)
+        x = root(x);
+    for (int n = 0; n < 3; n++)
+        x = exp2(x);
+    if (gl_LocalInvocationIndex < 2)
+        values[gl_GlobalInvocationID.x] = atan(x);
+}";
+    let project = "[run.long]\nshader = \"a.comp\"\ngroups = [2]\nset = { turns = 100 }\n";
+    let sandbox = Sandbox::with(&[("a.comp", source), ("lanescope.toml", project)]);
+    let cost: Value =
+        serde_json::from_str(&sandbox.run("show cost a.comp --run long --json").success()).unwrap();
+    let of =
+        |line: u32| cost["lines"].as_array().unwrap().iter().find(|it| it["line"] == line).unwrap().clone();
+    assert_eq!(
+        [&of(8)["executed"], &of(4)["executed"], &of(10)["executed"], &of(10)["instructions"]],
+        [200, 200, 6, 3]
+    );
+    assert_eq!([&of(8)["active_lanes"], &of(12)["active_lanes"]], [8.0, 2.0]);
+    assert_eq!(
+        sandbox.run("run --run long --cost").success(),
+        sandbox.run("show cost a.comp --run long").success()
+    );
+    let sampled = sandbox.run("run a.comp --set turns=1 --groups 4096 --cost").success();
+    assert!(
+        sampled.lines().any(|line| line.trim().starts_with("4096 ") && line.ends_with("root(x);")),
+        "{sampled}"
+    );
+}

@@ -168,7 +168,7 @@ fn stages_are_linked_by_name_or_by_the_project_unless_they_disagree() {
     let sandbox =
         Sandbox::with(&[("named.frag", FRAGMENT), ("odd.frag", &misfit), ("lanescope.toml", project)]);
     for (name, has_sine, assumption) in [
-        ("alone", true, "Stand-ins"),
+        ("alone", true, "it has stand-ins"),
         ("named", false, "linked with `named.frag`"),
         ("listed", false, "linked with `named.frag`"),
         ("odd", true, "does not write all that the fragment stage reads"),

@@ -2,6 +2,7 @@
 
 mod cases;
 mod cost;
+mod device;
 mod drivers;
 mod execution;
 mod profiles;

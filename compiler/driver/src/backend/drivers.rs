@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use lanescope_gpu::Origin;
-use lanescope_gpu::drivers::{Program, Traced};
+use lanescope_gpu::drivers::{Program, Traced, bare_pipeline};
 use lanescope_ir::interface::StageInterface;
 use lanescope_ir::{Capability, Module, Stage, TargetEnv};
 use lanescope_language::UnitOptions;
@@ -14,6 +14,7 @@ use lanescope_source::{Code, Contents, Db, Diagnostic, Span};
 use lanescope_spirv::SourceLine;
 use lanescope_spirv::read::words;
 use lanescope_vulkan::Failure;
+use lanescope_vulkan::protocol::Pipeline;
 
 use super::spirv;
 use crate::database::Database;
@@ -21,6 +22,7 @@ use crate::error::Error;
 use crate::options::Options;
 use crate::pipeline::{Purpose, optimised_module};
 use crate::shader::Shader;
+use crate::target::Target;
 
 /// One for each entry point. The options are for the SPIR-V target, so that every driver shares the result.
 #[salsa::tracked(no_eq, lru = 16)]
@@ -41,6 +43,15 @@ pub(crate) fn programs(db: &dyn Db, shader: Shader, options: Options) -> Result<
         Program::new(module, entry, info.expect("each entry point has its info").clone(), words.clone())
     };
     Ok(module.entry_points.iter().map(program).collect())
+}
+
+/// The pipeline that runs these stages, with no state. The options of each leave it one entry point.
+pub fn pipeline(db: &dyn Db, stages: &[(Shader, &Options)]) -> Result<Pipeline, Error> {
+    let program = |&(shader, options): &(Shader, &Options)| {
+        let options = Options { target: Target::Spirv, ..options.clone() };
+        programs(db, shader, options).as_ref().map(|all| &all[0]).map_err(Error::clone)
+    };
+    Ok(bare_pipeline(stages.iter().map(program).collect::<Result<Vec<_>, _>>()?.into_iter()))
 }
 
 fn other_api(module: &Module, env: Option<TargetEnv>) -> Option<&'static str> {

@@ -10,8 +10,10 @@ use lanescope_gpu::drivers::Detail;
 use lanescope_gpu::estimate::{Held, estimate};
 use lanescope_gpu::{Measure, Origin, Unit};
 use lanescope_source::{Db, File, Span};
+use rustc_hash::FxHashMap;
 use serde_json::json;
 
+use super::frequencies::{Frequencies, Weight};
 use super::model::View;
 use super::quote::{Quotation, Quoter};
 use super::table::aligned;
@@ -31,6 +33,8 @@ pub struct Cost {
     /// All that the target's code has, with those from no line.
     target_total: Option<u64>,
     total: u64,
+    /// With a run: the lanes of its subgroups, and the instructions that those ran in all.
+    run: Option<(usize, f64)>,
     /// The dearest first.
     pub lines: Vec<LineCost>,
     peak: Option<Peak>,
@@ -43,6 +47,8 @@ pub struct LineCost {
     /// Without that.
     own: u64,
     live_registers: u32,
+    /// The instructions that a run's subgroups ran for it, and the sum of their active lanes.
+    executed: Weight,
 }
 
 struct Peak {
@@ -58,6 +64,7 @@ struct Charge {
     unit: Unit,
     instructions: u32,
     live_registers: Option<u32>,
+    weight: Weight,
 }
 
 impl LineCost {
@@ -71,22 +78,29 @@ pub(super) fn work(db: &Database, shader: Shader, options: &Options) -> Result<O
     options.target.is_gpu().then(|| Work::of(db, shader, options, Detail::Lines)).transpose()
 }
 
-/// With a helper as its `function`, only what came from that is counted.
-pub fn cost(db: &Database, shader: Shader, options: &Options, function: Option<&str>) -> Result<Cost, Error> {
+/// With a helper as its `function`, only what came from that is counted. With the `frequencies` of a run, the counts
+/// are the estimate's, since only those are known to belong to one turn of a loop.
+pub fn cost(
+    db: &Database,
+    shader: Shader,
+    options: &Options,
+    function: Option<&str>,
+    frequencies: Option<&Frequencies>,
+) -> Result<Cost, Error> {
     shader.require_no_errors(db)?;
     function.map(|symbol| shader.require_function(db, symbol)).transpose()?;
     let helper = function.filter(|symbol| !shader.is_entry_point(db, symbol));
     let mut quoter = Quoter::new(db, shader);
-    let (estimated, peak) = estimated(db, shader, options, &mut quoter)?;
+    let (estimated, peak) = estimated(db, shader, options, frequencies, &mut quoter)?;
     let (mut counted, mut target_total) = (Vec::new(), None);
-    if let Some(work) = work(db, shader, options)? {
+    if let Some(work) = work(db, shader, options)?.filter(|_| frequencies.is_none()) {
         let listings = work.listings(db, shader)?;
         target_total = listings.iter().map(|listing| listing.figure(Measure::Instructions)).sum();
         for (entry, listing) in work.entries.iter().zip(&listings) {
             counted.extend(listing.tied().iter().filter_map(|line| {
                 let origin = entry.origins.get((line.origin as usize).checked_sub(1)?)?.clone();
                 let (instructions, live_registers) = (line.is_instruction.into(), line.live_registers);
-                Some(Charge { origin, unit: line.unit(), instructions, live_registers })
+                Some(Charge { origin, unit: line.unit(), instructions, live_registers, weight: (0.0, 0.0) })
             }));
         }
     }
@@ -96,26 +110,41 @@ pub fn cost(db: &Database, shader: Shader, options: &Options, function: Option<&
         instructions: if counts_are_the_targets { 0 } else { charge.instructions },
         ..charge
     });
-    let (lines, total) = by_line(counted.into_iter().chain(estimated), helper, &mut quoter);
-    let target = options.target;
-    Ok(Cost { target, counts_are_the_targets, registers_are_the_targets, target_total, total, lines, peak })
+    let (lines, total, executed) = by_line(counted.into_iter().chain(estimated), helper, &mut quoter);
+    let target = if frequencies.is_some() { Target::Spirv } else { options.target };
+    let run = frequencies.map(|frequencies| (frequencies.width, executed));
+    Ok(Cost {
+        target,
+        counts_are_the_targets,
+        registers_are_the_targets,
+        target_total,
+        total,
+        run,
+        lines,
+        peak,
+    })
 }
 
 fn estimated(
     db: &Database,
     shader: Shader,
     options: &Options,
+    frequencies: Option<&Frequencies>,
     quoter: &mut Quoter<'_>,
 ) -> Result<(Vec<Charge>, Option<Peak>), Error> {
     let module = optimised_module(db, shader, options, Purpose::Gpu)?;
     let (mut charges, mut peaks) = (Vec::new(), Vec::new());
     for func in module.entry_points.iter().map(|entry| &module.functions[&entry.function]) {
-        let estimate = estimate(func);
+        let (estimate, mut weights) = (estimate(func), FxHashMap::default());
+        if let Some(frequencies) = frequencies {
+            weights = frequencies.weights(optimised_module(db, shader, options, Purpose::AsWritten)?, func);
+        }
         charges.extend(estimate.steps.iter().map(|step| Charge {
             origin: Origin::of(func, step.loc),
             unit: step.unit,
             instructions: step.instructions,
             live_registers: Some(step.live_registers),
+            weight: weights.get(&step.loc).copied().unwrap_or_default(),
         }));
         peaks.extend(estimate.peak.and_then(|(index, held)| {
             let step = estimate.steps[index];
@@ -139,9 +168,10 @@ fn by_line(
     charges: impl Iterator<Item = Charge>,
     helper: Option<&str>,
     quoter: &mut Quoter<'_>,
-) -> (Vec<LineCost>, u64) {
-    let (mut lines, mut total) = (IndexMap::<(File, u32), LineCost>::new(), 0);
-    for Charge { origin, unit, instructions, live_registers } in charges {
+) -> (Vec<LineCost>, u64, f64) {
+    let (mut lines, mut total, mut executed) = (IndexMap::<(File, u32), LineCost>::new(), 0, 0.0);
+    for Charge { origin, unit, instructions, live_registers, weight } in charges {
+        let (runs, lanes) = (weight.0 * f64::from(instructions), weight.1 * f64::from(instructions));
         let depth =
             helper.map_or(Some(usize::MAX), |helper| origin.calls.iter().position(|call| call.0 == helper));
         let Some(depth) = depth.filter(|_| !origin.span.is_none()) else { continue };
@@ -152,18 +182,24 @@ fn by_line(
             if charged.contains(&key) {
                 continue;
             }
-            let line =
-                lines.entry(key).or_insert(LineCost { source, by_unit: [0; 3], own: 0, live_registers: 0 });
+            let line = lines.entry(key).or_insert(LineCost {
+                source,
+                by_unit: [0; 3],
+                own: 0,
+                live_registers: 0,
+                executed: (0.0, 0.0),
+            });
             line.by_unit[unit as usize] += u64::from(instructions);
             line.own += u64::from(instructions) * u64::from(charged.is_empty());
             line.live_registers = line.live_registers.max(live_registers.unwrap_or(0));
+            line.executed = (line.executed.0 + runs, line.executed.1 + lanes);
             charged.push(key);
         }
-        total += u64::from(instructions);
+        (total, executed) = (total + u64::from(instructions), executed + runs);
     }
     let mut lines: Vec<_> = lines.into_values().filter(|line| line.instructions() > 0).collect();
-    lines.sort_by_key(|line| (Reverse(line.instructions()), line.own));
-    (lines, total)
+    lines.sort_by_key(|line| (Reverse((line.executed.0.round() as u64, line.instructions())), line.own));
+    (lines, total, executed)
 }
 
 impl Cost {
@@ -192,19 +228,39 @@ impl Cost {
         vec![counts, registers.into()]
     }
 
-    pub(super) fn view(&self) -> View {
+    pub fn view(&self) -> View {
         let mut remarks = self.provenance();
         remarks
             .push("A line counts every inlined or unrolled copy of it, and all that its calls run.".into());
+        remarks.extend(self.run.map(|(width, executed)| {
+            format!("The run's subgroups of {width} would execute {executed:.0} of them. `lanes` is the share that was active.")
+        }));
         let mut view = View::empty("text");
         view.text = remarks.join("\n") + "\n\n";
-        let headings = ["instructions", "share", "own", "arithmetic", "texture", "memory", "live", "line"];
+        let first: &[&str] = match self.run {
+            Some(_) => &["executed", "share", "lanes", "instructions"],
+            None => &["instructions", "share"],
+        };
+        let headings = [first, &["own", "arithmetic", "texture", "memory", "live", "line"]].concat();
+        let percent = |part: f64, whole: f64| {
+            if whole > 0.0 { format!("{:.0}%", 100.0 * part / whole) } else { "-".into() }
+        };
         let row = |line: &LineCost| {
-            let share = format!("{}%", (100 * line.instructions() + self.total / 2) / self.total);
+            let ((runs, lanes), instructions) = (line.executed, line.instructions());
+            let mut cells = match self.run {
+                Some((width, all)) => {
+                    vec![
+                        format!("{runs:.0}"),
+                        percent(runs, all),
+                        percent(lanes, runs * width as f64),
+                        instructions.to_string(),
+                    ]
+                }
+                None => vec![instructions.to_string(), percent(instructions as f64, self.total as f64)],
+            };
             let numbers = [line.own].into_iter().chain(line.by_unit).chain([line.live_registers.into()]);
-            let cells =
-                [line.instructions().to_string(), share].into_iter().chain(numbers.map(|it| it.to_string()));
-            (cells.chain([line.source.text.to_string()]).collect(), Some(line.source.clone()))
+            cells.extend(numbers.map(|it| it.to_string()).chain([line.source.text.to_string()]));
+            (cells, Some(line.source.clone()))
         };
         add_table(&mut view, &headings, self.lines.iter().map(row));
         if let Some(Peak { at, registers, held }) = &self.peak {
@@ -221,7 +277,7 @@ impl Cost {
         view
     }
 
-    pub(super) fn json(&self, db: &dyn Db, shader: Shader) -> String {
+    pub fn json(&self, db: &dyn Db, shader: Shader) -> String {
         let placed = |source: Option<&Quotation>, mut object: serde_json::Value| {
             if let Some(position) = source.map(|source| shader.position(db, source.at)) {
                 (object["path"], object["line"]) =
@@ -231,10 +287,15 @@ impl Cost {
         };
         let line = |line: &LineCost| {
             let [arithmetic, texture, memory] = line.by_unit;
-            let figures = json!({
+            let mut figures = json!({
                 "instructions": line.instructions(), "own": line.own, "live_registers": line.live_registers,
                 "arithmetic": arithmetic, "texture": texture, "memory": memory,
             });
+            if self.run.is_some() {
+                let (runs, lanes) = line.executed;
+                (figures["executed"], figures["active_lanes"]) =
+                    ((runs.round() as u64).into(), (lanes / runs).into());
+            }
             placed(Some(&line.source), figures)
         };
         let peak = self.peak.as_ref().map(|Peak { at, registers, held }| {

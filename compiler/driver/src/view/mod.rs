@@ -4,6 +4,7 @@ mod branches;
 mod choices;
 mod code;
 mod cost;
+mod frequencies;
 mod gpu;
 mod info;
 mod ir;
@@ -23,6 +24,7 @@ use crate::shader::Shader;
 pub use branches::divergent_branches;
 pub use choices::{Choices, choices};
 pub use cost::{Cost, cost};
+pub use frequencies::Frequencies;
 pub use model::{Kind, Request, View};
 pub use subgroups::{Explanation, explain_subgroup_call, has_subgroup_operations};
 
@@ -40,7 +42,9 @@ pub fn view(db: &Database, shader: Shader, request: &Request) -> Result<View, Er
         Kind::Subgroups => subgroups::view(db, shader, request),
         Kind::Code => code::view(db, shader, request),
         Kind::Info => info::view(db, shader, request),
-        Kind::Cost => cost(db, shader, &request.options, request.function.as_deref()).map(|cost| cost.view()),
+        Kind::Cost => {
+            cost(db, shader, &request.options, request.function.as_deref(), None).map(|cost| cost.view())
+        }
         Kind::Passes => passes::view(db, shader, request),
         Kind::Preprocessed => preprocessed::view(db, shader, request),
     }
@@ -60,7 +64,9 @@ pub fn pending_work(db: &Database, shader: Shader, request: &Request) -> Option<
 pub fn json(db: &Database, shader: Shader, request: &Request) -> Result<String, Error> {
     match request.kind {
         Kind::Info => view(db, shader, request).and_then(|_| info::json(db, shader, request)),
-        Kind::Cost => Ok(cost(db, shader, &request.options, request.function.as_deref())?.json(db, shader)),
+        Kind::Cost => {
+            Ok(cost(db, shader, &request.options, request.function.as_deref(), None)?.json(db, shader))
+        }
         _ => Err(Error::Usage("only the `info` and `cost` views have a JSON form".into())),
     }
 }

@@ -17,7 +17,7 @@ use lanescope_ir::Stage;
 use lanescope_vulkan::protocol::{Compiled, Executable};
 use lanescope_vulkan::{Driver, Failure, Family, Verbosity};
 pub use program::Program;
-pub use setting::{Compiler, Setting};
+pub use setting::{Compiler, Setting, bare_pipeline};
 
 use self::program::stage_flag;
 use crate::cache::Cache;

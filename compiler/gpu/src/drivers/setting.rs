@@ -73,19 +73,13 @@ impl Setting {
         assumptions.extend(list(absent).map(|names| match own.stage.is_ray_tracing() {
             true => format!("It is in a pipeline with stand-ins for the {names} stages, and no other."),
             false => format!(
-                "Stand-ins that write all it reads, and read all it writes, are the other stages: {names}."
+                "For {names} shaders it has stand-ins, which write all that it reads and read all that it writes."
             ),
         }));
         if !own.inputs.is_empty() && own.stage != Vertex {
             assumptions.push("The driver may move arithmetic on its inputs into the stage before it.".into());
         }
-        let programs = || real.values().map(|&(_, program)| program);
-        let mut pipeline = Pipeline {
-            stages,
-            descriptors: descriptors(programs()).unwrap_or_else(|(found, _)| found),
-            push_constant_bytes: programs().map(push_constant_bytes).max().unwrap_or(0),
-            ..Pipeline::default()
-        };
+        let mut pipeline = Pipeline { stages, ..bare_pipeline(real.values().map(|&(_, program)| program)) };
         if order.contains(&Fragment) {
             pipeline.state = state::of(&|stage| program(Some(&stage)), &order);
             assumptions.extend(state::assumptions(&pipeline.state, own.stage));
@@ -102,6 +96,16 @@ impl Setting {
         }
         let alone = (real.len() > 1).then(|| Setting::new(own, &[], subgroup_size, compile).ok()).flatten();
         Ok(Setting { pipeline, own: own_index, assumptions, alone: alone.map(Box::new) })
+    }
+}
+
+/// One of just these stages, with a layout for what they use and with no state.
+pub fn bare_pipeline<'a>(programs: impl Iterator<Item = &'a Program> + Clone) -> Pipeline {
+    Pipeline {
+        stages: programs.clone().map(describe).collect(),
+        descriptors: descriptors(programs.clone()).unwrap_or_else(|(found, _)| found),
+        push_constant_bytes: programs.map(push_constant_bytes).max().unwrap_or(0),
+        ..Pipeline::default()
     }
 }
 

@@ -1,9 +1,9 @@
 //! The fixed-function state that a graphics pipeline's shaders call for.
 
-use ash::vk::{Format, PrimitiveTopology as Topology};
+use ash::vk::{BlendFactor, BlendOp, CompareOp, Format, PrimitiveTopology as Topology, StencilOp};
 use lanescope_ir::Stage::{self, *};
 use lanescope_ir::{ExecutionMode, Scalar};
-use lanescope_vulkan::protocol::{Attribute, GraphicsState};
+use lanescope_vulkan::protocol::{Attribute, FixedFunctions, GraphicsState, Stencil};
 
 use super::program::Program;
 use super::stand_in;
@@ -16,20 +16,24 @@ const MAX_ATTACHMENTS: u32 = 256;
 pub(super) fn of<'a>(real: &dyn Fn(Stage) -> Option<&'a Program>, stages: &[Stage]) -> GraphicsState {
     let mut state =
         GraphicsState { samples: 1, topology: topology(real, stages).as_raw(), ..Default::default() };
+    state.fixed = FixedFunctions::plain();
+    let mut stride = 0u32;
     let inputs = real(Vertex).map_or(&[][..], |vertex| &vertex.inputs);
     for sharing in inputs.chunk_by(|a, b| a.location == b.location) {
         let last = sharing[sharing.len() - 1];
         let count =
             (last.component * 32 / u32::from(last.scalar.bits).max(32) + u32::from(last.count)).min(4);
         let bytes = u32::from(last.scalar.bits / 8);
-        let offset = state.stride.next_multiple_of(bytes.max(4));
+        let offset = stride.next_multiple_of(bytes.max(4));
         state.attributes.push(Attribute {
             location: last.location,
             format: format(last.scalar, count),
+            buffer: 0,
             offset,
         });
-        state.stride = (offset + bytes * count).next_multiple_of(4);
+        stride = (offset + bytes * count).next_multiple_of(4);
     }
+    state.vertex_buffers.extend((stride > 0).then_some((stride, false)));
     if stages.contains(&TessControl) {
         state.patch_points = stand_in::patch_points(real(TessControl), real(TessEvaluation));
     }
@@ -44,9 +48,20 @@ pub(super) fn of<'a>(real: &dyn Fn(Stage) -> Option<&'a Program>, stages: &[Stag
     let interface = &fragment.info.interface;
     state.colours = attachments(fragment.outputs.iter().map(|output| (output.location, output.scalar)));
     state.inputs = attachments(fragment.input_attachments.iter().copied());
-    state.writes_depth = interface.built_ins_written.contains("FragDepth");
-    state.writes_stencil = interface.built_ins_written.contains("FragStencilRefEXT");
-    state.blends_two_sources = interface.uses_dual_source_blend;
+    let fixed = &mut state.fixed;
+    if interface.built_ins_written.contains("FragDepth") {
+        fixed.depth_stencil_format = Some(Format::D32_SFLOAT.as_raw());
+        (fixed.depth_compare_op, fixed.depth_write) = (Some(CompareOp::LESS.as_raw()), true);
+    }
+    if interface.built_ins_written.contains("FragStencilRefEXT") {
+        let (pass_op, compare_op) = (StencilOp::REPLACE.as_raw(), CompareOp::ALWAYS.as_raw());
+        fixed.depth_stencil_format = Some(Format::D32_SFLOAT_S8_UINT.as_raw());
+        fixed.stencil = Some([Stencil { pass_op, compare_op, write_mask: 0xff, ..Stencil::default() }; 2]);
+    }
+    if interface.uses_dual_source_blend {
+        let over = |second: BlendFactor| [BlendFactor::ONE.as_raw(), second.as_raw(), BlendOp::ADD.as_raw()];
+        fixed.blend = Some([BlendFactor::SRC1_COLOR, BlendFactor::SRC1_ALPHA].map(over));
+    }
     if fragment.info.uses_sample_shading || fragment.reads_multisampled_attachment {
         state.samples = SAMPLES;
     }
@@ -113,7 +128,7 @@ pub(super) fn assumptions(state: &GraphicsState, stage: Stage) -> Vec<String> {
         all.push(format!(
             "A float attachment is RGBA8, with {} and {}.",
             if state.samples > 1 { format!("{} samples", state.samples) } else { "one sample".into() },
-            if state.blends_two_sources { "dual-source blending" } else { "no blending" }
+            if state.fixed.blend.is_some() { "dual-source blending" } else { "no blending" }
         ));
     }
     all.extend((state.view_mask != 0).then(|| "There are two views.".into()));

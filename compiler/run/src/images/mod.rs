@@ -11,7 +11,7 @@ use std::path::Path;
 
 use image::{ColorType, DynamicImage, ImageBuffer, ImageFormat as FileFormat, ImageReader};
 use lanescope_ir::{Dim, ImageFormat, ImageType, ScalarKind};
-use lanescope_resources::{Encoding, Image, TexelFormat, filtered_axes};
+use lanescope_resources::{Encoding, Image, TexelFormat, are_near, filtered_axes};
 use lanescope_source::has_suffix;
 
 #[derive(Clone, Copy)]
@@ -208,10 +208,22 @@ pub(crate) fn upside_down(image: &Image, dim: Dim) -> Image {
 }
 
 /// The coordinate of the first texel that differs, and its channels in each.
-pub(crate) fn first_difference(images: [&Image; 2]) -> Option<([usize; 3], [String; 2])> {
+pub(crate) fn first_difference(images: [&Image; 2], tolerance: f64) -> Option<([usize; 3], [String; 2])> {
     let (format, [width, height, _]) = (images[0].format, images[0].extent.map(|extent| extent as usize));
     let [one, other] = images.map(|image| image.bytes.chunks(format.size()));
-    let (index, texels) = one.zip(other).enumerate().find(|(_, (a, b))| a != b)?;
+    let agree = |a, b| {
+        // Floats that are that near may still be rounded to two neighbours in the format.
+        let step = |channel| {
+            format.range().map_or(0.0, |[low, high]| {
+                f64::from(high - low) / (2f64.powi(format.bits_of(channel).into()) - 2.0).max(1.0)
+            })
+        };
+        let (a, b) = (format.unpack(a), format.unpack(b));
+        tolerance > 0.0
+            && !format.is_integer()
+            && (0..4).all(|it| are_near([a[it], b[it]], tolerance + step(it)))
+    };
+    let (index, texels) = one.zip(other).enumerate().find(|&(_, (a, b))| a != b && !agree(a, b))?;
     let show = |texel| format!("{:?}", format.unpack(texel).map(|channel| channel as f32));
     Some(([index % width, index / width % height, index / width / height], [texels.0, texels.1].map(show)))
 }

@@ -12,7 +12,11 @@ use crate::protocol::{Description, Failure, Pipeline, Stage};
 
 pub(super) struct Device {
     pub instance: ash::Instance,
+    pub physical: vk::PhysicalDevice,
     pub handle: ash::Device,
+    pub queue_family: u32,
+    /// 0 if its queue has no timestamps.
+    pub timestamp_bits: u32,
     pub description: Description,
     pub limits: vk::PhysicalDeviceLimits,
     pub features: Features,
@@ -80,9 +84,9 @@ impl Device {
 
         let mut features = Features::of(&instance, physical, version)?;
         let families = instance.get_physical_device_queue_family_properties(physical);
-        let computes =
-            |family: &vk::QueueFamilyProperties| family.queue_flags.contains(vk::QueueFlags::COMPUTE);
-        let queue_family = families.iter().position(computes).unwrap_or(0);
+        let with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
+        let both = vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS;
+        let queue_family = with(both).or(with(vk::QueueFlags::COMPUTE)).unwrap_or(0);
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(queue_family as u32)
             .queue_priorities(&[1.0])];
@@ -105,7 +109,10 @@ impl Device {
         };
         Ok(Device {
             instance,
+            physical,
             handle,
+            queue_family: queue_family as u32,
+            timestamp_bits: families[queue_family].timestamp_valid_bits,
             description,
             limits: properties.limits,
             features,
@@ -119,7 +126,19 @@ impl Device {
     /// A driver need not notice that a pipeline is beyond it, and may crash or make nonsense of one.
     pub(super) fn check(&self, pipeline: &Pipeline) -> Result<(), Failure> {
         pipeline.stages.iter().try_for_each(|stage| self.check_stage(stage))?;
-        let (limits, state) = (&self.limits, &pipeline.state);
+        let (limits, state, fixed) = (&self.limits, &pipeline.state, &pipeline.state.fixed);
+        let needs = [
+            (
+                "task_shader",
+                pipeline.stages.iter().any(|it| it.kind == vk::ShaderStageFlags::TASK_EXT.as_raw()),
+            ),
+            ("depth_clamp", fixed.depth_clamp),
+            ("depth_bounds", fixed.depth_bounds.is_some()),
+            ("fill_mode_non_solid", fixed.polygon_mode != 0),
+            ("wide_lines", fixed.line_width > 1.0),
+            ("logic_op", fixed.logic_op.is_some()),
+        ];
+        needs.iter().filter(|need| need.1).try_for_each(|need| self.features.require(need.0))?;
         let sets = pipeline.descriptors.iter().map(|it| u64::from(it.set) + 1).max().unwrap_or(0);
         let attributes = state.attributes.iter().map(|it| u64::from(it.location) + 1).max().unwrap_or(0);
         within(sets, limits.max_bound_descriptor_sets, "descriptor sets")?;
@@ -165,6 +184,11 @@ impl Device {
         }
     }
 
+    pub(super) fn format(&self, format: vk::Format) -> vk::FormatProperties {
+        // SAFETY: the physical device is the instance's.
+        unsafe { self.instance.get_physical_device_format_properties(self.physical, format) }
+    }
+
     pub(super) fn can_require(&self, stage: vk::ShaderStageFlags, subgroup_size: u32) -> bool {
         let sizes = &self.subgroup_sizes;
         sizes.required_subgroup_size_stages.contains(stage)
@@ -172,10 +196,10 @@ impl Device {
     }
 }
 
-fn within(needed: u64, limit: u32, what: &str) -> Result<(), Failure> {
+pub(super) fn within(needed: u64, limit: u32, what: &str) -> Result<(), Failure> {
     match needed <= limit.into() {
         true => Ok(()),
-        false => unsupported(format!("allows {limit} {what}, and the shader needs {needed}")),
+        false => unsupported(format!("allows {limit} {what}, and this needs {needed}")),
     }
 }
 

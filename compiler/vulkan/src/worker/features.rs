@@ -1,11 +1,12 @@
 //! Which feature or extension of Vulkan each capability of SPIR-V needs.
 //!
 //! Only what is in the table is switched on. That leaves out robust access, queries and the like, which add code to
-//! every shader.
+//! every shader. Only a worker that runs shaders has robust access.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::mem::offset_of;
+use std::sync::LazyLock;
 
 use ash::vk::{self, TaggedStructure};
 use rspirv::spirv::Capability::{self, *};
@@ -217,6 +218,24 @@ const FLAGS: &[Row] = rows! {
     "VK_NV_shader_sm_builtins" PhysicalDeviceShaderSMBuiltinsFeaturesNV { shader_sm_builtins: [ShaderSMBuiltinsNV] }
 };
 
+/// For a worker that runs shaders.
+const FOR_RUNS: &[Row] = rows! {
+    "" PhysicalDeviceFeatures2 {
+        features.robust_buffer_access: [],
+        features.full_draw_index_uint32: [],
+        features.logic_op: [],
+        features.depth_clamp: [],
+        features.depth_bias_clamp: [],
+        features.depth_bounds: [],
+        features.fill_mode_non_solid: [],
+        features.wide_lines: [],
+        features.large_points: [],
+    }
+    "" PhysicalDeviceVulkan12Features { sampler_mirror_clamp_to_edge: [] }
+    "" PhysicalDeviceVulkan13Features { robust_image_access: [] }
+    "VK_EXT_robustness2" PhysicalDeviceRobustness2FeaturesEXT { robust_buffer_access2: [], robust_image_access2: [] }
+};
+
 const fn extension(extension: &'static str, capabilities: &'static [Capability]) -> Row {
     Row { extension, flag: None, capabilities }
 }
@@ -313,7 +332,7 @@ impl Features {
         let extensions =
             names.filter(|name| rows().any(|row| row.extension == *name)).map(Into::into).collect();
         let mut features = Features { extensions, structures: BTreeMap::new() };
-        for (row, flag) in FLAGS.iter().filter_map(|row| Some((row, row.flag?))) {
+        for (row, flag) in rows().filter_map(|row| Some((row, row.flag?))) {
             let is_too_new = flag.structure == vk::StructureType::PHYSICAL_DEVICE_VULKAN_1_3_FEATURES
                 && version < vk::API_VERSION_1_3;
             if features.has_extension(row) && !is_too_new {
@@ -324,7 +343,7 @@ impl Features {
         instance.get_physical_device_features2(physical, &mut *features.chain());
         for (&kind, structure) in &mut features.structures {
             let offered = std::mem::replace(&mut structure.flags, [0; 64]);
-            for flag in FLAGS.iter().filter_map(|row| row.flag).filter(|flag| flag.structure == kind) {
+            for flag in rows().filter_map(|row| row.flag).filter(|flag| flag.structure == kind) {
                 structure.flags[flag.index()] = offered[flag.index()];
             }
         }
@@ -348,7 +367,11 @@ impl Features {
 
     /// By the name of its field.
     pub(super) fn has(&self, name: &str) -> bool {
-        FLAGS.iter().any(|row| row.flag.is_some_and(|flag| flag.short_name() == name) && self.has_row(row))
+        rows().any(|row| row.flag.is_some_and(|flag| flag.short_name() == name) && self.has_row(row))
+    }
+
+    pub(super) fn require(&self, name: &str) -> Result<(), Failure> {
+        if self.has(name) { Ok(()) } else { unsupported(format!("lacks the feature `{}`", camel_case(name))) }
     }
 
     fn has_extension(&self, row: &Row) -> bool {
@@ -380,7 +403,8 @@ impl Features {
 }
 
 fn rows() -> impl Iterator<Item = &'static Row> {
-    FLAGS.iter().chain(EXTENSIONS)
+    static RUNS: LazyLock<bool> = LazyLock::new(|| std::env::var_os(crate::RUNS_VARIABLE).is_some());
+    FLAGS.iter().chain(EXTENSIONS).chain(if *RUNS { FOR_RUNS } else { &[] })
 }
 
 fn camel_case(snake: &str) -> String {

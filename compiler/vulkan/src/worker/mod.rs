@@ -3,7 +3,9 @@
 #![allow(unsafe_op_in_unsafe_fn, reason = "every Vulkan call is unsafe")]
 
 mod device;
+mod execute;
 mod features;
+mod memory;
 mod objects;
 mod pipeline;
 mod report;
@@ -38,6 +40,7 @@ pub fn serve(arguments: &[OsString]) -> ExitCode {
     });
     // SAFETY: the user has installed the driver, and all that a fault in it can end is this process.
     let device = unsafe { Device::open(index, arguments.get(1).map(Path::new)) };
+    let mut kept = None;
     for request in requests {
         let device = device.as_ref().map_err(Failure::clone);
         match request {
@@ -45,6 +48,10 @@ pub fn serve(arguments: &[OsString]) -> ExitCode {
             Request::Compile { pipeline, wants_code } => {
                 // SAFETY: the modules are valid, and each object outlives the calls that use it.
                 reply(device.and_then(|device| unsafe { report::compile(device, &pipeline, wants_code) }))
+            }
+            // SAFETY: as above, and the bytes of each image are as many as its shape has.
+            Request::Run(run) => {
+                reply(device.and_then(|device| unsafe { execute::run(device, &run, &mut kept) }))
             }
         }
     }

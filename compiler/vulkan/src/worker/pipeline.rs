@@ -7,11 +7,14 @@ use ash::prelude::VkResult;
 use ash::vk::{self, ShaderStageFlags as Stages};
 
 use super::objects::Objects;
-use super::unsupported;
-use crate::protocol::{Failure, GraphicsState, Pipeline};
+use crate::protocol::{Failure, FixedFunctions, GraphicsState, Pipeline, Stencil};
 
 pub(super) struct Made {
     pub pipeline: vk::Pipeline,
+    pub layout: vk::PipelineLayout,
+    pub sets: Vec<vk::DescriptorSetLayout>,
+    /// Null unless it is for graphics.
+    pub pass: vk::RenderPass,
     pub time: Duration,
 }
 
@@ -33,10 +36,9 @@ pub(super) unsafe fn make(
     let device = objects.device;
     device.check(pipeline)?;
     let all = Stages::from_raw(pipeline.stages.iter().fold(0, |all, stage| all | stage.kind));
-    if all.contains(Stages::TASK_EXT) && !device.features.has("task_shader") {
-        return unsupported("lacks the feature `taskShader`");
-    }
-    let layout = layout(objects, pipeline)?;
+    let (layout, sets) = layout(objects, pipeline)?;
+    let is_graphics = all != Stages::COMPUTE && !all.contains(Stages::RAYGEN_KHR);
+    let pass = is_graphics.then(|| render_pass(objects, &pipeline.state)).transpose()?.unwrap_or_default();
     let names: Vec<_> =
         pipeline.stages.iter().map(|it| CString::new(&*it.entry).unwrap_or_default()).collect();
     let mut sizes = vec![vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default(); names.len()];
@@ -60,18 +62,21 @@ pub(super) unsafe fn make(
             let info = vk::ComputePipelineCreateInfo::default().flags(flags).stage(stages[0]).layout(layout);
             only(device.handle.create_compute_pipelines(vk::PipelineCache::null(), &[info], None))
         }
-        _ if all.contains(Stages::RAYGEN_KHR) => ray_tracing(objects, common),
-        _ => graphics(objects, common, &pipeline.state),
+        _ if is_graphics => graphics(&device.handle, common, pass, &pipeline.state),
+        _ => ray_tracing(objects, common),
     };
     let time = started.elapsed();
-    Ok(Made { pipeline: objects.own(made, ash::Device::destroy_pipeline)?, time })
+    Ok(Made { pipeline: objects.own(made, ash::Device::destroy_pipeline)?, layout, sets, pass, time })
 }
 
 fn only(made: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>) -> VkResult<vk::Pipeline> {
     made.map(|pipelines| pipelines[0]).map_err(|(_, error)| error)
 }
 
-unsafe fn layout(objects: &mut Objects<'_>, pipeline: &Pipeline) -> VkResult<vk::PipelineLayout> {
+unsafe fn layout(
+    objects: &mut Objects<'_>,
+    pipeline: &Pipeline,
+) -> VkResult<(vk::PipelineLayout, Vec<vk::DescriptorSetLayout>)> {
     let device = &objects.device.handle;
     let mut sets = Vec::new();
     for set in 0..pipeline.descriptors.iter().map(|it| it.set + 1).max().unwrap_or(0) {
@@ -90,7 +95,7 @@ unsafe fn layout(objects: &mut Objects<'_>, pipeline: &Pipeline) -> VkResult<vk:
     let range = vk::PushConstantRange::default().stage_flags(Stages::ALL).size(pipeline.push_constant_bytes);
     let ranges = Vec::from_iter((range.size > 0).then_some(range));
     let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&ranges);
-    objects.own(device.create_pipeline_layout(&info, None), ash::Device::destroy_pipeline_layout)
+    Ok((objects.own(device.create_pipeline_layout(&info, None), ash::Device::destroy_pipeline_layout)?, sets))
 }
 
 /// Each stage is a group of its own.
@@ -123,58 +128,50 @@ unsafe fn ray_tracing(objects: &Objects<'_>, common: Common<'_>) -> VkResult<vk:
 }
 
 unsafe fn graphics(
-    objects: &mut Objects<'_>,
+    device: &ash::Device,
     common: Common<'_>,
+    pass: vk::RenderPass,
     state: &GraphicsState,
 ) -> VkResult<vk::Pipeline> {
     let attributes = state.attributes.iter().map(|it| vk::VertexInputAttributeDescription {
         location: it.location,
-        binding: 0,
+        binding: it.buffer,
         format: vk::Format::from_raw(it.format),
         offset: it.offset,
     });
-    let attributes: Vec<_> = attributes.collect();
-    let buffer = vk::VertexInputBindingDescription::default().stride(state.stride);
-    let buffers = Vec::from_iter((!attributes.is_empty()).then_some(buffer));
+    let buffers = (0..).zip(&state.vertex_buffers).map(|(binding, &(stride, is_per_instance))| {
+        let input_rate =
+            if is_per_instance { vk::VertexInputRate::INSTANCE } else { vk::VertexInputRate::VERTEX };
+        vk::VertexInputBindingDescription { binding, stride, input_rate }
+    });
+    let (attributes, buffers, fixed): (Vec<_>, Vec<_>, _) =
+        (attributes.collect(), buffers.collect(), &state.fixed);
     let input = vk::PipelineVertexInputStateCreateInfo::default()
         .vertex_attribute_descriptions(&attributes)
         .vertex_binding_descriptions(&buffers);
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
-        .topology(vk::PrimitiveTopology::from_raw(state.topology));
+        .topology(vk::PrimitiveTopology::from_raw(state.topology))
+        .primitive_restart_enable(fixed.primitive_restart);
     let tessellation =
         vk::PipelineTessellationStateCreateInfo::default().patch_control_points(state.patch_points);
     let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
     let dynamic = vk::PipelineDynamicStateCreateInfo::default()
         .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
-    let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-    let samples = vk::SampleCountFlags::from_raw(state.samples);
-    let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(samples);
-    let replace = vk::StencilOpState::default().pass_op(vk::StencilOp::REPLACE).write_mask(0xff);
-    let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-        .depth_test_enable(state.writes_depth)
-        .depth_write_enable(state.writes_depth)
-        .depth_compare_op(vk::CompareOp::LESS)
-        .stencil_test_enable(state.writes_stencil)
-        .front(replace.compare_op(vk::CompareOp::ALWAYS))
-        .back(replace.compare_op(vk::CompareOp::ALWAYS));
-    let attachment = vk::PipelineColorBlendAttachmentState::default()
-        .color_write_mask(vk::ColorComponentFlags::RGBA)
-        .blend_enable(state.blends_two_sources)
-        .src_color_blend_factor(vk::BlendFactor::ONE)
-        .src_alpha_blend_factor(vk::BlendFactor::ONE);
-    let attachment = match state.blends_two_sources {
-        true => attachment
-            .dst_color_blend_factor(vk::BlendFactor::SRC1_COLOR)
-            .dst_alpha_blend_factor(vk::BlendFactor::SRC1_ALPHA),
-        false => attachment,
-    };
-    let attachments = vec![attachment; state.colours.len()];
-    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
+    let rasterization = rasterization(fixed);
+    let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+        .rasterization_samples(vk::SampleCountFlags::from_raw(state.samples))
+        .alpha_to_coverage_enable(fixed.alpha_to_coverage);
+    let (depth, attachments) = (depth_and_stencil(fixed), vec![blending(fixed); state.colours.len()]);
+    let blend = vk::PipelineColorBlendStateCreateInfo::default()
+        .attachments(&attachments)
+        .blend_constants(fixed.blend_constants)
+        .logic_op_enable(fixed.logic_op.is_some())
+        .logic_op(vk::LogicOp::from_raw(fixed.logic_op.unwrap_or(0)));
     let mut info = vk::GraphicsPipelineCreateInfo::default()
         .flags(common.flags)
         .stages(common.stages)
         .layout(common.layout)
-        .render_pass(render_pass(objects, state)?)
+        .render_pass(pass)
         .viewport_state(&viewport)
         .dynamic_state(&dynamic)
         .rasterization_state(&rasterization)
@@ -187,9 +184,62 @@ unsafe fn graphics(
     if state.patch_points > 0 {
         info = info.tessellation_state(&tessellation);
     }
-    only(objects.device.handle.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None))
+    only(device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None))
 }
 
+fn rasterization(fixed: &FixedFunctions) -> vk::PipelineRasterizationStateCreateInfo<'static> {
+    let [constant, clamp, slope] = fixed.depth_bias.unwrap_or_default();
+    vk::PipelineRasterizationStateCreateInfo::default()
+        .depth_clamp_enable(fixed.depth_clamp)
+        .rasterizer_discard_enable(fixed.rasterizer_discard)
+        .polygon_mode(vk::PolygonMode::from_raw(fixed.polygon_mode))
+        .cull_mode(vk::CullModeFlags::from_raw(fixed.cull_mode))
+        .front_face(vk::FrontFace::from_raw(fixed.front_face))
+        .depth_bias_enable(fixed.depth_bias.is_some())
+        .depth_bias_constant_factor(constant)
+        .depth_bias_clamp(clamp)
+        .depth_bias_slope_factor(slope)
+        .line_width(fixed.line_width)
+}
+
+fn depth_and_stencil(fixed: &FixedFunctions) -> vk::PipelineDepthStencilStateCreateInfo<'static> {
+    let [front, back] = fixed.stencil.unwrap_or_default().map(|face: Stencil| vk::StencilOpState {
+        fail_op: vk::StencilOp::from_raw(face.fail_op),
+        pass_op: vk::StencilOp::from_raw(face.pass_op),
+        depth_fail_op: vk::StencilOp::from_raw(face.depth_fail_op),
+        compare_op: vk::CompareOp::from_raw(face.compare_op),
+        compare_mask: face.compare_mask,
+        write_mask: face.write_mask,
+        reference: face.reference,
+    });
+    let [least, greatest] = fixed.depth_bounds.unwrap_or_default();
+    vk::PipelineDepthStencilStateCreateInfo::default()
+        .depth_test_enable(fixed.depth_compare_op.is_some())
+        .depth_write_enable(fixed.depth_write)
+        .depth_compare_op(vk::CompareOp::from_raw(fixed.depth_compare_op.unwrap_or(0)))
+        .depth_bounds_test_enable(fixed.depth_bounds.is_some())
+        .min_depth_bounds(least)
+        .max_depth_bounds(greatest)
+        .stencil_test_enable(fixed.stencil.is_some())
+        .front(front)
+        .back(back)
+}
+
+fn blending(fixed: &FixedFunctions) -> vk::PipelineColorBlendAttachmentState {
+    let [colour, alpha] = fixed.blend.unwrap_or_default();
+    vk::PipelineColorBlendAttachmentState {
+        blend_enable: fixed.blend.is_some().into(),
+        src_color_blend_factor: vk::BlendFactor::from_raw(colour[0]),
+        dst_color_blend_factor: vk::BlendFactor::from_raw(colour[1]),
+        color_blend_op: vk::BlendOp::from_raw(colour[2]),
+        src_alpha_blend_factor: vk::BlendFactor::from_raw(alpha[0]),
+        dst_alpha_blend_factor: vk::BlendFactor::from_raw(alpha[1]),
+        alpha_blend_op: vk::BlendOp::from_raw(alpha[2]),
+        color_write_mask: vk::ColorComponentFlags::from_raw(fixed.color_write_mask),
+    }
+}
+
+/// Each attachment is loaded and stored, which are the defaults.
 unsafe fn render_pass(objects: &mut Objects<'_>, state: &GraphicsState) -> VkResult<vk::RenderPass> {
     let mut attachments = Vec::new();
     let mut attach = |format: &Option<i32>| {
@@ -204,11 +254,7 @@ unsafe fn render_pass(objects: &mut Objects<'_>, state: &GraphicsState) -> VkRes
     };
     let colours: Vec<_> = state.colours.iter().map(&mut attach).collect();
     let inputs: Vec<_> = state.inputs.iter().map(&mut attach).collect();
-    let depth = attach(&match (state.writes_depth, state.writes_stencil) {
-        (_, true) => Some(vk::Format::D32_SFLOAT_S8_UINT.as_raw()),
-        (true, false) => Some(vk::Format::D32_SFLOAT.as_raw()),
-        (false, false) => None,
-    });
+    let depth = attach(&state.fixed.depth_stencil_format);
     let subpasses = [vk::SubpassDescription::default()
         .color_attachments(&colours)
         .input_attachments(&inputs)

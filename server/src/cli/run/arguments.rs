@@ -42,6 +42,18 @@ pub(crate) struct Arguments {
     /// What runs the shader
     #[arg(long, default_value = "cpu")]
     engine: Engine,
+    /// Which of the machine's Vulkan devices runs it, as `lanescope targets` numbers them
+    #[arg(long, value_name = "N")]
+    device: Option<u8>,
+    /// Run each dispatch of a device in the interpreter too; floats have to agree to this many digits
+    #[arg(long, value_name = "DIGITS", num_args = 0..=1, require_equals = true, default_missing_value = "4")]
+    compare: Option<u8>,
+    /// Print the time of each dispatch and draw on a device, from its timestamps
+    #[arg(long)]
+    times: bool,
+    /// Print the cost view, weighted by how often each line runs
+    #[arg(long)]
+    pub(super) cost: bool,
     /// The workgroups to run
     #[arg(long, value_name = "X,Y,Z", default_value = "1", value_parser = |text: &str| triple(text, ',', 1))]
     pub(super) groups: [u32; 3],
@@ -89,6 +101,8 @@ enum Engine {
     Cpu,
     /// The reference interpreter
     Interp,
+    /// The machine's own Vulkan device
+    Vulkan,
 }
 
 impl Arguments {
@@ -175,6 +189,19 @@ impl Arguments {
             _ if self.check => running::Engine::Checked,
             Engine::Cpu => running::Engine::Cpu,
             Engine::Interp => running::Engine::Interpreter,
+            Engine::Vulkan => running::Engine::Device(running::Device {
+                index: self.device.unwrap_or(0),
+                compared_digits: self.compare,
+                prints_times: self.times,
+            }),
+        }
+    }
+
+    pub(super) fn check_engine(&self) -> Result<(), String> {
+        match self.engine != Engine::Vulkan && (self.device.is_some() || self.compare.is_some() || self.times)
+        {
+            true => Err("`--device`, `--compare` and `--times` are for `--engine vulkan`".into()),
+            false => Ok(()),
         }
     }
 

@@ -1,6 +1,7 @@
 //! `lanescope run`
 
 mod arguments;
+mod cost;
 mod kernel;
 mod picture;
 mod script;
@@ -13,6 +14,7 @@ use std::path::Path;
 use std::time::Instant;
 
 pub(crate) use arguments::Arguments;
+pub(super) use cost::weighted_cost;
 use lanescope_driver::stages::is_made_of;
 use lanescope_driver::{Database, Options, Shader, Target, shader_at};
 use lanescope_run::amber;
@@ -25,6 +27,7 @@ pub(super) fn run(arguments: Arguments, messages: &mut Messages) -> Result<(), S
     let (db, started) = (Database::default(), Instant::now());
     let words = std::env::args_os().skip(2).collect();
     let arguments = &arguments.with_named_run(&db, words).map_err(|message| messages.usage(message))?;
+    arguments.check_engine().map_err(|message| messages.usage(message))?;
     let file = arguments.file();
     if arguments.check {
         messages.print_json_after_results();
@@ -33,8 +36,8 @@ pub(super) fn run(arguments: Arguments, messages: &mut Messages) -> Result<(), S
         return Err(messages.usage(format!("`{}` is a folder, and a run is of one shader", folder.display())));
     }
     match () {
-        _ if amber::Script::is_named(file) && arguments.trace.is_some() => {
-            Err(messages.usage("`--trace` follows one shader, and not an Amber script".into()))
+        _ if amber::Script::is_named(file) && (arguments.trace.is_some() || arguments.cost) => {
+            Err(messages.usage("`--trace` and `--cost` follow one shader, and not an Amber script".into()))
         }
         _ if amber::Script::is_named(file) => script::run(arguments, file, messages),
         _ if arguments.picture.watch => watch::run(arguments, db, messages),
@@ -69,6 +72,14 @@ fn run_once(
         return Err(
             messages.usage(format!("cannot write `{}`: it is one of the shader's own files", path.display()))
         );
+    }
+    if arguments.cost {
+        let (_, cost) = weighted_cost(arguments, db, &stages, None)
+            .map_err(|failure| messages.failure(db, failure.shader.unwrap_or(stages[0].0), failure.error))?;
+        messages.print(&cost.view().text);
+        if !arguments.has_results() {
+            return Ok(());
+        }
     }
     let mut session = Session::new(arguments, db, messages);
     let outcome = match arguments.trace {

@@ -15,7 +15,7 @@ pub(crate) struct PictureOptions {
     pub(super) output: Option<PathBuf>,
     /// The size of the picture
     #[arg(long, value_name = "WxH", default_value = "512x512", value_parser = size)]
-    size: [u32; 2],
+    pub(super) size: [u32; 2],
     /// What to draw: sphere, cube, plane, or a glTF or OBJ file
     #[arg(long, value_name = "NAME|FILE")]
     pub(super) mesh: Option<PathBuf>,

@@ -82,7 +82,7 @@ impl<'a> Session<'a> {
             let other = self.compile(&stages.iter().map(resized).collect::<Vec<_>>())?;
             let (others, _) = self.once(&other, &inputs, false)?;
             if let Some((what, [first, second])) =
-                program.first_difference([&results.resources, &others.resources]).or_else(|| {
+                program.first_difference([&results.resources, &others.resources], 0.0).or_else(|| {
                     running::picture_difference([results.picture.as_ref()?, others.picture.as_ref()?])
                 })
             {
@@ -134,7 +134,7 @@ impl<'a> Session<'a> {
         if picture.is_none() && arguments.picture.output.is_some() {
             return Err(String::from("the shader writes no colour, so there is no picture").into());
         }
-        Ok((Results { resources, picture }, started.elapsed()))
+        Ok((Results { resources, picture }, subject.program().device_time().unwrap_or(started.elapsed())))
     }
 
     /// Before the run, which may be long.

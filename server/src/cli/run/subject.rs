@@ -28,6 +28,10 @@ impl<'db> Subject<'db> {
                     warnings.into_iter().map(|it| (shader, it)).collect(),
                 ))
             }
+            _ if matches!(engine, Engine::Device(_)) => Err(String::from(
+                "a Vulkan device runs compute shaders and Amber scripts, and draws no picture",
+            )
+            .into()),
             _ => {
                 let (picture, warnings) = Picture::new(db, stages, engine, arguments.picture.samples)?;
                 Ok((Subject::Drawn(picture.into(), arguments.picture.scene(arguments.groups)?), warnings))

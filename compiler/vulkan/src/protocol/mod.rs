@@ -3,11 +3,14 @@
 //! Each message is a line with [`MARK`] and a length, and then that many bytes. Drivers print to the same stream, so
 //! what comes before a mark is theirs.
 
+mod run;
+
 use std::fmt;
 use std::io::{self, BufRead, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use run::{Bound, Command, Draw, FixedFunctions, ImageShape, Memory, Ran, Run, Sampler, Shape, Stencil};
 use serde::{Deserialize, Serialize};
 
 const MARK: &[u8] = b"\0lanescope ";
@@ -34,6 +37,7 @@ impl fmt::Display for Failure {
 pub(crate) enum Request {
     Describe,
     Compile { pipeline: Pipeline, wants_code: bool },
+    Run(Run),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,9 +86,9 @@ pub struct Descriptor {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GraphicsState {
-    /// All are in one vertex buffer.
     pub attributes: Vec<Attribute>,
-    pub stride: u32,
+    /// The stride of each, and whether it steps by instances.
+    pub vertex_buffers: Vec<(u32, bool)>,
     /// A `VkPrimitiveTopology`.
     pub topology: i32,
     pub patch_points: u32,
@@ -92,9 +96,7 @@ pub struct GraphicsState {
     pub colours: Vec<Option<i32>>,
     /// The same for each index of an input attachment.
     pub inputs: Vec<Option<i32>>,
-    pub writes_depth: bool,
-    pub writes_stencil: bool,
-    pub blends_two_sources: bool,
+    pub fixed: FixedFunctions,
     pub samples: u32,
     /// A bit for each view, or 0 without multiview.
     pub view_mask: u32,
@@ -105,6 +107,7 @@ pub struct Attribute {
     pub location: u32,
     /// A `VkFormat`.
     pub format: i32,
+    pub buffer: u32,
     pub offset: u32,
 }
 
