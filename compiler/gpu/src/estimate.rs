@@ -13,7 +13,6 @@ use lanescope_ir::{
 };
 use lanescope_passes::analysis::divergence::Divergence;
 use lanescope_passes::optimise::{number_values, remove_dead_code};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::listing::Unit;
@@ -21,8 +20,8 @@ use crate::listing::Unit;
 pub struct Estimate {
     /// In the order of the code.
     pub steps: Vec<Step>,
-    /// The index of the step at which most registers are live, and what is in them, the largest first.
-    pub peak: Option<(usize, Vec<Held>)>,
+    /// Those that are needed and take registers.
+    cells: Vec<Cell>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +35,7 @@ pub struct Step {
     pub live_registers: u32,
 }
 
-/// A variable, or the nameless results of one place in the source.
+/// A part of a variable, or of a nameless result.
 pub struct Held {
     pub name: Option<Name>,
     pub defined_at: Loc,
@@ -322,20 +321,19 @@ impl Walk<'_> {
             live += change;
             step.live_registers = live.try_into().unwrap_or(u32::MAX);
         }
-        let placed = self.steps.iter().enumerate().filter(|(_, step)| !step.loc.span.is_none());
-        let peak = placed.rev().max_by_key(|(_, step)| step.live_registers).map(|(index, _)| {
-            let mut all = FxHashMap::default();
-            for cell in needed().filter(|cell| cell.words > 0 && cell.life.contains(&index)) {
-                let defined_at = self.steps[cell.life.start].loc;
-                let key =
-                    (cell.name.clone(), cell.name.is_none().then_some(defined_at), defined_at.inlined_at);
-                let first = (cell.life.start, Held { name: cell.name.clone(), defined_at, registers: 0 });
-                all.entry(key).or_insert(first).1.registers += cell.words;
-            }
-            let mut all: Vec<_> = all.into_values().collect();
-            all.sort_by_key(|(start, held)| (std::cmp::Reverse(held.registers), *start, held.name.clone()));
-            (index, all.into_iter().map(|(_, held)| held).collect())
-        });
-        Estimate { steps: self.steps, peak }
+        let cells =
+            self.cells.into_iter().zip(is_needed).filter(|(cell, is_needed)| *is_needed && cell.words > 0);
+        Estimate { steps: self.steps, cells: cells.map(|(cell, _)| cell).collect() }
+    }
+}
+
+impl Estimate {
+    /// What is in the registers at a step, a scalar at a time, in the order in which it was made.
+    pub fn held_at(&self, step: usize) -> impl Iterator<Item = Held> {
+        self.cells.iter().filter(move |cell| cell.life.contains(&step)).map(|cell| Held {
+            name: cell.name.clone(),
+            defined_at: self.steps[cell.life.start].loc,
+            registers: cell.words,
+        })
     }
 }

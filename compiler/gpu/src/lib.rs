@@ -1,7 +1,7 @@
 //! Code for GPUs: that of real Vulkan [`drivers`], and PTX and LLVM IR with the programs that make machine code of them.
 //!
 //! [`lower`] does what the two printers have in common and leaves valid IR, so the interpreter can test it and
-//! each printer is thin. Nothing here needs a GPU. `docs/gpu.md` describes the targets.
+//! each printer is thin. Nothing here needs a GPU. `docs/gpu.md` and `docs/ptx.md` describe the targets.
 
 mod amd;
 mod cache;

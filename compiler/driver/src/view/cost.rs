@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use lanescope_gpu::drivers::Detail;
-use lanescope_gpu::estimate::{Held, estimate};
+use lanescope_gpu::estimate::{Held, Step, estimate};
 use lanescope_gpu::{Measure, Origin, Unit};
 use lanescope_source::{Db, File, Span};
 use rustc_hash::FxHashMap;
@@ -33,6 +33,8 @@ pub struct Cost {
     /// All that the target's code has, with those from no line.
     target_total: Option<u64>,
     total: u64,
+    /// The instructions that a target adds of its own, or whose line it has lost.
+    unplaced: u64,
     /// With a run: the lanes of its subgroups, and the instructions that those ran in all.
     run: Option<(usize, f64)>,
     /// The dearest first.
@@ -54,6 +56,8 @@ pub struct LineCost {
 struct Peak {
     at: Quotation,
     registers: u32,
+    /// If it is the place of the target's own peak, the registers that are live there.
+    of_target: Option<u32>,
     /// Each with its name, if it has one, and the place that made it.
     held: Vec<(Option<String>, Option<Quotation>, u32)>,
 }
@@ -91,19 +95,32 @@ pub fn cost(
     function.map(|symbol| shader.require_function(db, symbol)).transpose()?;
     let helper = function.filter(|symbol| !shader.is_entry_point(db, symbol));
     let mut quoter = Quoter::new(db, shader);
-    let (estimated, peak) = estimated(db, shader, options, frequencies, &mut quoter)?;
-    let (mut counted, mut target_total) = (Vec::new(), None);
+    let (mut counted, mut target_total, mut unplaced) = (Vec::new(), None, 0);
     if let Some(work) = work(db, shader, options)?.filter(|_| frequencies.is_none()) {
         let listings = work.listings(db, shader)?;
         target_total = listings.iter().map(|listing| listing.figure(Measure::Instructions)).sum();
-        for (entry, listing) in work.entries.iter().zip(&listings) {
-            counted.extend(listing.tied().iter().filter_map(|line| {
-                let origin = entry.origins.get((line.origin as usize).checked_sub(1)?)?.clone();
-                let (instructions, live_registers) = (line.is_instruction.into(), line.live_registers);
-                Some(Charge { origin, unit: line.unit(), instructions, live_registers, weight: (0.0, 0.0) })
-            }));
+        for (entry, line) in work
+            .entries
+            .iter()
+            .zip(&listings)
+            .flat_map(|(entry, it)| it.tied().iter().map(move |line| (entry, line)))
+        {
+            let (instructions, live_registers) = (u32::from(line.is_instruction), line.live_registers);
+            match (line.origin as usize).checked_sub(1).and_then(|index| entry.origins.get(index)).cloned() {
+                Some(origin) => counted.push(Charge {
+                    origin,
+                    unit: line.unit(),
+                    instructions,
+                    live_registers,
+                    weight: (0.0, 0.0),
+                }),
+                None => unplaced += u64::from(instructions),
+            }
         }
     }
+    let fullest =
+        counted.iter().rev().filter(|it| it.live_registers.is_some()).max_by_key(|it| it.live_registers);
+    let (estimated, peak) = estimated(db, shader, options, (frequencies, fullest), &mut quoter)?;
     let counts_are_the_targets = !counted.is_empty();
     let registers_are_the_targets = counted.iter().any(|charge| charge.live_registers.is_some());
     let estimated = estimated.into_iter().filter(|_| !registers_are_the_targets).map(|charge| Charge {
@@ -111,6 +128,7 @@ pub fn cost(
         ..charge
     });
     let (lines, total, executed) = by_line(counted.into_iter().chain(estimated), helper, &mut quoter);
+    let unplaced = if counts_are_the_targets && helper.is_none() { unplaced } else { 0 };
     let target = if frequencies.is_some() { Target::Spirv } else { options.target };
     let run = frequencies.map(|frequencies| (frequencies.width, executed));
     Ok(Cost {
@@ -119,17 +137,19 @@ pub fn cost(
         registers_are_the_targets,
         target_total,
         total,
+        unplaced,
         run,
         lines,
         peak,
     })
 }
 
+/// The peak is where the target has its `fullest` registers, if the estimate has that place too.
 fn estimated(
     db: &Database,
     shader: Shader,
     options: &Options,
-    frequencies: Option<&Frequencies>,
+    (frequencies, fullest): (Option<&Frequencies>, Option<&Charge>),
     quoter: &mut Quoter<'_>,
 ) -> Result<(Vec<Charge>, Option<Peak>), Error> {
     let module = optimised_module(db, shader, options, Purpose::Gpu)?;
@@ -146,21 +166,33 @@ fn estimated(
             live_registers: Some(step.live_registers),
             weight: weights.get(&step.loc).copied().unwrap_or_default(),
         }));
-        peaks.extend(estimate.peak.and_then(|(index, held)| {
-            let step = estimate.steps[index];
+        let rank = |step: &Step| {
+            let is_fullest = fullest
+                .is_some_and(|it| it.origin.span == step.loc.span && it.origin == Origin::of(func, step.loc));
+            (is_fullest, step.live_registers)
+        };
+        let placed = estimate.steps.iter().enumerate().filter(|(_, step)| !step.loc.span.is_none());
+        peaks.extend(placed.rev().max_by_key(|(_, step)| rank(step)).and_then(|(index, step)| {
             let mut merged = IndexMap::new();
-            for Held { name, defined_at, registers } in held {
+            for Held { name, defined_at, registers } in estimate.held_at(index) {
                 let name = name.map(|name| lanescope_ir::public_name(&name).to_owned());
                 let source = quoter.quote(defined_at.span);
                 let key = (name.clone(), source.as_ref().map(|source| (source.at.file, source.line)));
                 merged.entry(key).or_insert((name, source, 0)).2 += registers;
             }
+            let of_target = fullest.filter(|_| rank(step).0).and_then(|it| it.live_registers);
             let mut held: Vec<_> = merged.into_values().collect();
             held.sort_by_key(|held| Reverse(held.2));
-            Some(Peak { held, at: quoter.quote(step.loc.span)?, registers: step.live_registers })
+            Some(Peak { held, at: quoter.quote(step.loc.span)?, registers: step.live_registers, of_target })
         }));
     }
-    Ok((charges, peaks.into_iter().filter(|peak| peak.registers > 0).max_by_key(|peak| peak.registers)))
+    Ok((
+        charges,
+        peaks
+            .into_iter()
+            .filter(|peak| peak.registers > 0)
+            .max_by_key(|peak| (peak.of_target, peak.registers)),
+    ))
 }
 
 /// Charges each instruction to its own line, and once to each line with a call that led there.
@@ -245,6 +277,7 @@ impl Cost {
         let percent = |part: f64, whole: f64| {
             if whole > 0.0 { format!("{:.0}%", 100.0 * part / whole) } else { "-".into() }
         };
+        let all = (self.total + self.unplaced) as f64;
         let row = |line: &LineCost| {
             let ((runs, lanes), instructions) = (line.executed, line.instructions());
             let mut cells = match self.run {
@@ -256,15 +289,22 @@ impl Cost {
                         instructions.to_string(),
                     ]
                 }
-                None => vec![instructions.to_string(), percent(instructions as f64, self.total as f64)],
+                None => vec![instructions.to_string(), percent(instructions as f64, all)],
             };
             let numbers = [line.own].into_iter().chain(line.by_unit).chain([line.live_registers.into()]);
             cells.extend(numbers.map(|it| it.to_string()).chain([line.source.text.to_string()]));
             (cells, Some(line.source.clone()))
         };
-        add_table(&mut view, &headings, self.lines.iter().map(row));
-        if let Some(Peak { at, registers, held }) = &self.peak {
-            view.text += &format!("\nBy lanescope's estimate, the peak is {registers} live registers, at\n");
+        let rest = vec![self.unplaced.to_string(), percent(self.unplaced as f64, all), "with no line".into()];
+        let rest = (self.unplaced > 0).then_some((rest, None));
+        add_table(&mut view, &headings, self.lines.iter().map(row).chain(rest));
+        if let Some(Peak { at, registers, of_target, held }) = &self.peak {
+            view.text += &match of_target {
+                Some(real) => format!(
+                    "\nThe driver's peak is {real} live registers. Lanescope's estimate names {registers} there, at\n"
+                ),
+                None => format!("\nBy lanescope's estimate, the peak is {registers} live registers, at\n"),
+            };
             view.lines.push((view.text.lines().count() as u32, at.at));
             view.text += &format!("{}\n\n", at.text);
             let row = |(name, source, registers): &(Option<String>, Option<Quotation>, u32)| {
@@ -298,17 +338,17 @@ impl Cost {
             }
             placed(Some(&line.source), figures)
         };
-        let peak = self.peak.as_ref().map(|Peak { at, registers, held }| {
+        let peak = self.peak.as_ref().map(|Peak { at, registers, of_target, held }| {
             let variables = held.iter().map(|(name, source, registers)| {
                 placed(source.as_ref(), json!({ "name": name, "registers": registers }))
             });
-            placed(Some(at), json!({ "registers": registers, "variables": variables.collect::<Vec<_>>() }))
+            placed(Some(at), json!({ "registers": of_target.unwrap_or(*registers), "variables": variables.collect::<Vec<_>>() }))
         });
         let whose = |is_the_targets| if is_the_targets { self.target.to_string() } else { "estimate".into() };
         let all = json!({
             "instructions_from": whose(self.counts_are_the_targets),
             "live_registers_from": whose(self.registers_are_the_targets),
-            "instructions": self.total,
+            "instructions": self.total + self.unplaced,
             "lines": self.lines.iter().map(line).collect::<Vec<_>>(),
             "peak": peak,
         });

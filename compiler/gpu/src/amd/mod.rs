@@ -1,7 +1,7 @@
 //! The printer of LLVM IR for AMD's GPUs.
 //!
 //! It calls the intrinsics that a driver's LLVM back end would. What a driver knows only from the
-//! pipeline, such as where descriptors lie, follows a fixed convention that `docs/gpu.md` describes.
+//! pipeline, such as where descriptors lie, follows a fixed convention that `docs/ptx.md` describes.
 
 mod arithmetic;
 mod flow;

@@ -1,9 +1,9 @@
 //! Gives each descriptor of a pipeline its part of a run's resources.
 
 use ash::vk::{self, DescriptorType as Kind, ImageViewType as View};
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use lanescope_ir::{Border, Dim, Filter, ImageType, Type, Wrap};
-use lanescope_resources::{Binding, Image, Resources, Sampler, TexelFormat};
+use lanescope_resources::{Binding, Encoding, Image, Resources, Sampler, TexelFormat};
 use lanescope_vulkan::protocol::{self, Bound, Command, ImageShape, Memory, Pipeline, Run, Shape};
 
 use crate::Program;
@@ -16,13 +16,16 @@ pub(super) struct Copies {
     push_constants: Vec<u8>,
 }
 
-/// Where the first memories came from, in order: each binding, and whether it is among the images.
+/// Where the first memories came from, in order: each binding, and whether it is among the images; and then
+/// whether a shader can write it.
 #[derive(Default)]
-pub(super) struct Places(IndexSet<(Binding, bool)>);
+pub(super) struct Places(IndexMap<(Binding, bool), bool>);
 
 impl Places {
     pub(super) fn take_back(&self, memory: &mut [Vec<u8>], resources: &mut Resources) {
-        for (&(binding, is_image), bytes) in self.0.iter().zip(memory) {
+        for ((&(binding, is_image), _), bytes) in
+            self.0.iter().zip(memory).filter(|((_, is_writable), _)| **is_writable)
+        {
             let place = match is_image {
                 true => resources.images.get_mut(&binding).map(|image| &mut image.bytes),
                 false => resources.buffers.get_mut(&binding),
@@ -65,8 +68,12 @@ impl Copies {
                     let what = if is_image { "image" } else { "buffer" };
                     let given = candidates.into_iter().find(is_given);
                     let given = given.ok_or_else(|| format!("no {what} is given for {}", candidates[0]))?;
-                    let (place, is_new) = places.0.insert_full((given, is_image));
-                    if is_new {
+                    let is_writable = matches!(
+                        kind,
+                        Kind::STORAGE_BUFFER | Kind::STORAGE_IMAGE | Kind::STORAGE_TEXEL_BUFFER
+                    );
+                    let (place, known) = places.0.insert_full((given, is_image), is_writable);
+                    if known.is_none() {
                         memory.push(match image_type.filter(|_| is_image) {
                             Some(declared) => image(&resources.images[&given], declared)
                                 .map_err(|fault| format!("the image at {given} {fault}"))?,
@@ -124,6 +131,10 @@ fn image(image: &Image, declared: ImageType) -> Result<Memory, String> {
     if declared.multisampled {
         return Err("has several samples, and those cannot be copied to a device".into());
     }
+    // A depth beside a stencil is sampled as a float.
+    let has_format = vulkan_format(image.format).is_some() || declared.storage || image.format.is_integer();
+    let floats = TexelFormat::plain(Encoding::Float, 32, if image.format.bits_of(1) == 0 { 1 } else { 4 });
+    let image = if has_format { image } else { &image.converted(floats) };
     let format = match vulkan_format(image.format).map(vk::Format::from_raw) {
         // Only a format of depths can be compared with a reference.
         Some(vk::Format::R32_SFLOAT) if declared.depth => vk::Format::D32_SFLOAT,
