@@ -85,8 +85,9 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
     vscode.workspace.onDidChangeConfiguration(
       (change) =>
-        ['lanescope.path', 'lanescope.programs', 'lanescope.mesa'].some((name) => change.affectsConfiguration(name)) &&
-        server.restart(),
+        ['lanescope.path', 'lanescope.programs', 'lanescope.mesa'].some((name) =>
+          change.affectsConfiguration(name),
+        ) && server.restart(),
     ),
   );
   vscode.workspace.textDocuments.forEach(opened);

@@ -81,6 +81,21 @@ test('hover: the entry point has its shader info', async () => {
   await workbench.page.locator('.monaco-hover:visible', { hasText: 'workgroup' }).waitFor();
 });
 
+test('driver: its figures are above the entry point, and open its code', async () => {
+  await workbench.page.locator('.codelens-decoration a', { hasText: /radv:navi31:.*VGPRs/ }).click();
+  await line(1, 'from the driver').waitFor();
+});
+
+test('cost: the dearest lines come first', async () => {
+  await workbench.command('Lanescope: Show Cost by Line');
+  await line(1, 'arithmetic').waitFor();
+});
+
+test('gpus: each has a row of the table', async () => {
+  await workbench.command('Lanescope: Compare GPUs');
+  await line(1, 'asahi:m1').waitFor();
+});
+
 test('ptx: the pane shows it, tied to the source', async () => {
   await workbench.command('Lanescope: Choose Target');
   await workbench.pick('ptx');

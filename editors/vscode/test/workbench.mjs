@@ -30,6 +30,7 @@ export class Workbench {
         // The server gets a login shell's PATH, and not this one.
         'lanescope.programs.ptxas': onPath('ptxas'),
         'lanescope.programs.nvdisasm': onPath('nvdisasm'),
+        'lanescope.mesa': process.env.LANESCOPE_TEST_MESA,
         ...settings,
       }),
     );
