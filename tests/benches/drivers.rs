@@ -31,9 +31,10 @@ fn stats<'a>(
     rows.into_iter().map(|row| ((text(&row, "target"), text(&row, "path")), row)).collect()
 }
 
-/// From a keystroke to the server's notice of a new lens, beside the call that makes the same pipeline.
+/// From a keystroke until the client has the new figures, beside the call that makes the same pipeline. Each is the best
+/// of its runs.
 pub(crate) fn edits() {
-    for functions in [2, 12] {
+    for functions in [2, 12, 40] {
         let source = shaders::chain(functions);
         let text = |n: usize| source.replacen("7.5", &format!("7.5{n}1"), 1);
         let copies = Sandbox::with(&[]);
@@ -42,7 +43,7 @@ pub(crate) fn edits() {
             let rows = stats(&copies, [".", "--times", "--target", target]);
             let theirs =
                 rows.values().map(|row| Duration::from_secs_f64(row["compile_ms"].as_f64().unwrap() / 1e3));
-            let Some(theirs) = median(theirs.collect()) else {
+            let Some(theirs) = theirs.min() else {
                 println!("{target} is not installed");
                 continue;
             };
@@ -58,7 +59,7 @@ pub(crate) fn edits() {
                 assert!(view["text"].as_str().unwrap().contains(target));
                 start.elapsed()
             };
-            let ours = median((0..EDITS).map(edit).collect()).unwrap();
+            let ours = (0..EDITS).map(edit).min().unwrap();
             println!(
                 "{target}, {} lines: {:.2} times the driver's compile ({ours:.2?} against {theirs:.2?})",
                 source.lines().count(),
@@ -66,11 +67,6 @@ pub(crate) fn edits() {
             );
         }
     }
-}
-
-fn median<T: PartialOrd + Copy>(mut all: Vec<T>) -> Option<T> {
-    all.sort_by(|a, b| a.partial_cmp(b).unwrap());
-    all.get(all.len() / 2).copied()
 }
 
 fn shaders_under(path: &Path) -> Vec<PathBuf> {
