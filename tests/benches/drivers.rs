@@ -16,7 +16,7 @@ use crate::shaders;
 
 const TARGETS: [&str; 4] = ["radv:navi31", "nvk:ga104", "turnip:a740", "asahi:m1"];
 const STAGES: &str = "vert tesc tese geom frag comp task mesh rgen rint rahit rchit rmiss rcall";
-const EDITS: usize = 40;
+const EDITS: usize = 60;
 /// How many of the shaders that fare worst are named.
 const WORST: usize = 3;
 
@@ -32,9 +32,9 @@ fn stats<'a>(
 }
 
 /// From a keystroke until the client has the new figures, beside the call that makes the same pipeline. Each is the best
-/// of its runs.
+/// of its runs. The ratio of processor times, the server's and the driver's over the driver's, holds on a busy machine too.
 pub(crate) fn edits() {
-    for functions in [2, 12, 40] {
+    for functions in [2, 12] {
         let source = shaders::chain(functions);
         let text = |n: usize| source.replacen("7.5", &format!("7.5{n}1"), 1);
         let copies = Sandbox::with(&[]);
@@ -50,6 +50,8 @@ pub(crate) fn edits() {
             let settings = json!({ "initializationOptions": { "gpu": target } });
             let mut editor = Editor::start(Sandbox::with(&[("a.comp", &source)]), settings);
             editor.open("a.comp");
+            editor.ask("lanescope/view", "a.comp", json!({ "view": "stats" })).unwrap();
+            let before = editor.ticks();
             let mut factor = "7.5".to_owned();
             let edit = |n| {
                 let old = std::mem::replace(&mut factor, format!("7.5{n}1"));
@@ -60,10 +62,13 @@ pub(crate) fn edits() {
                 start.elapsed()
             };
             let ours = (0..EDITS).map(edit).min().unwrap();
+            let after = editor.ticks();
+            let [server, driver] = [0, 1].map(|it| (after[it] - before[it]) as f64);
             println!(
-                "{target}, {} lines: {:.2} times the driver's compile ({ours:.2?} against {theirs:.2?})",
+                "{target}, {} lines: {:.2} times the driver's compile ({ours:.2?} against {theirs:.2?}); {:.2} in processor time",
                 source.lines().count(),
-                ours.div_duration_f64(theirs)
+                ours.div_duration_f64(theirs),
+                (server + driver) / driver
             );
         }
     }

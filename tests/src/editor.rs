@@ -42,6 +42,20 @@ impl Editor {
         Editor::launch(Command::new(crate::binary()).arg("lsp"), sandbox, parameters).unwrap()
     }
 
+    /// The processor time so far of the server, and of its child processes, in Linux's clock ticks.
+    pub fn ticks(&self) -> [u64; 2] {
+        let read = |path: String| std::fs::read_to_string(path).unwrap_or_default();
+        let ticks = |process: &str| -> u64 {
+            let status = read(format!("/proc/{process}/stat"));
+            let fields = status.rsplit(')').next().unwrap().split_whitespace();
+            fields.skip(11).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
+        };
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.server.id())).unwrap().flatten();
+        let children: String =
+            threads.map(|thread| read(format!("{}/children", thread.path().display()))).collect();
+        [ticks(&self.server.id().to_string()), children.split_whitespace().map(ticks).sum()]
+    }
+
     /// Another language server, unless it is not installed.
     pub fn start_peer(program: &str, sandbox: Sandbox) -> Option<Editor> {
         Editor::launch(&mut Command::new(program), sandbox, json!({}))
