@@ -427,7 +427,7 @@ fn spirv_with_debug_information_is_debugged_in_its_source() {
         y + values[3] => -96
         scene.turn[1] => vec2(3.0, 4.0)
         values.length() => 64
-        gl_WorkGroupID => uvec3(0, 0, 0)
+        gl_WorkGroupID => uvec3(2, 0, 0)
         uint i = 5
         int x = 37
         bool is_large = false

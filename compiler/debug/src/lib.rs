@@ -22,5 +22,5 @@ pub use evaluate::{EVAL_ENTRY, eval};
 pub use frame::{Frame, FrameId, Scope};
 pub use lanes::{Lane, LaneTable};
 pub use lanescope_resources::BRIEF;
-pub use source::Place;
-pub use trace::{Assigned, Traced, trace};
+pub use source::{Place, at_each_place};
+pub use trace::{Assigned, Coverage, Traced, trace};

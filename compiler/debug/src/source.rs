@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use lanescope_driver::Shader;
+use lanescope_driver::{Report, Shader};
 use lanescope_source::{Db, File, Location, Span, line_index};
 use rustc_hash::FxHashMap;
 
@@ -24,6 +24,16 @@ impl Place {
     pub(crate) fn is_on_line_of(self, other: Place) -> bool {
         (self.file, self.line) == (other.file, other.line)
     }
+}
+
+/// A fault, and then a copy of it at each of its other places, for an editor to draw on all of their lines.
+pub fn at_each_place(fault: Report) -> Vec<Report> {
+    let others = fault.labels.iter().filter(|label| label.at != fault.at).map(|label| {
+        let message = format!("{}: {}", fault.message, label.message);
+        let copy = Report { at: label.at, message, labels: Vec::new(), notes: Vec::new(), ..fault };
+        copy.with_label(fault.at, &fault.message)
+    });
+    std::iter::once(fault.clone()).chain(others).collect()
 }
 
 pub(crate) struct Sources<'db> {

@@ -32,6 +32,11 @@ pub fn tests_of(db: &dyn Db, shader: Shader) -> Vec<FunctionInfo> {
     shader.functions(db).into_iter().filter(is_test).collect()
 }
 
+/// The options of `lanescope run` that run a test.
+pub fn options_for(test: &FunctionInfo) -> [String; 3] {
+    [format!("-D{TEST_MACRO}"), format!("--entry={}", test.symbol), "--size=1x1".into()]
+}
+
 /// Runs one workgroup, or one pixel, with stand-ins for all inputs. Gives the warnings of the run.
 pub fn run_test(
     db: &dyn Db,

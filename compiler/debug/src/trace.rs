@@ -1,5 +1,7 @@
 //! Each assignment that one invocation runs.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use lanescope_driver::{Error, Report};
 use lanescope_interpret::{
     AccessKind, Both, Component, Control, Machine, MemoryAccess, Observer, Status, Watch,
@@ -11,9 +13,6 @@ use lanescope_source::Span;
 
 use crate::datum::Datum;
 
-/// How many steps pass between two looks at whether the database has moved on.
-const STEPS_BETWEEN_POLLS: u64 = 1 << 14;
-
 pub struct Assigned {
     pub span: Span,
     /// Such as `lights[2].colour`.
@@ -21,8 +20,8 @@ pub struct Assigned {
     pub value: String,
 }
 
+/// Watches the focus's workgroup.
 struct Tracer<'a> {
-    workgroup: [u32; 3],
     lane: usize,
     /// The last step that was reported, since a store has an access for each scalar.
     time: u64,
@@ -45,7 +44,7 @@ impl Observer for Tracer<'_> {
 
     fn access(&mut self, machine: &Machine, access: &MemoryAccess) -> Control {
         let is_write = !matches!(access.kind, AccessKind::Read | AccessKind::Atomic(AtomicOp::Load, _));
-        let is_wanted = is_write && (access.lane, machine.workgroup()) == (self.lane, self.workgroup);
+        let is_wanted = is_write && access.lane == self.lane;
         if !is_wanted || std::mem::replace(&mut self.time, machine.time()) == machine.time() {
             return Control::Continue;
         }
@@ -79,8 +78,8 @@ impl Observer for Tracer<'_> {
         Control::Continue
     }
 
-    fn workgroup_finished(&mut self, machine: &Machine) {
-        self.is_done |= machine.workgroup() == self.workgroup;
+    fn workgroup_finished(&mut self, _: &Machine) {
+        self.is_done = true;
     }
 }
 
@@ -90,17 +89,37 @@ pub struct Traced {
     pub result: Result<(), Error>,
 }
 
-/// Runs up to the end of the focus's workgroup.
-pub fn trace(launch: &Launch<'_>, workers: &Workers, report: &mut dyn FnMut(Assigned)) -> Traced {
-    let mut machine = launch.machine_at_focus(workers).unwrap_or_else(|| launch.machine());
-    let mut tracer =
-        Tracer { workgroup: launch.workgroup, lane: launch.lane, time: 0, is_done: false, report };
+/// How much of a dispatch a trace runs in the interpreter.
+#[derive(Clone, Copy)]
+pub enum Coverage<'a> {
+    /// These run the workgroups before that one as native code.
+    FocusWorkgroup(&'a Workers),
+    Everything,
+}
+
+/// Once `interrupt` is set it stops short, with what it has so far.
+pub fn trace(
+    launch: &Launch<'_>,
+    coverage: Coverage<'_>,
+    interrupt: &AtomicBool,
+    report: &mut dyn FnMut(Assigned),
+) -> Traced {
+    let at_focus = if let Coverage::FocusWorkgroup(workers) = coverage {
+        launch.machine_at_focus(workers)
+    } else {
+        None
+    };
+    let mut machine = at_focus.unwrap_or_else(|| launch.machine());
+    let mut tracer = Tracer { lane: launch.lane, time: 0, is_done: false, report };
     let (mut checker, mut outcome) = (launch.checker(), Ok(Status::Running));
-    while !tracer.is_done && outcome.as_ref().is_ok_and(|&status| status != Status::Finished) {
-        outcome = machine.step(&mut Both(&mut tracer, &mut checker));
-        if machine.time().is_multiple_of(STEPS_BETWEEN_POLLS) {
-            launch.db.unwind_if_revision_cancelled();
-        }
+    while outcome.is_ok() && !machine.has_ended() && !interrupt.load(Ordering::Relaxed) {
+        outcome = match coverage {
+            Coverage::FocusWorkgroup(_) if tracer.is_done => break,
+            _ if machine.workgroup() == launch.workgroup => {
+                machine.step(&mut Both(&mut tracer, &mut checker))
+            }
+            _ => machine.step(&mut checker),
+        };
     }
     let faults = checker.reports(&machine).into_iter().filter_map(|fault| launch.report(fault));
     Traced { faults: faults.collect(), result: outcome.map(drop).map_err(|stop| launch.error(stop)) }

@@ -194,7 +194,11 @@ impl Machine {
         let size = self.layouts.of(&global.ty).capacity();
         let address = self.allocate(Origin::Global(global.name.clone()), owner, size, at)?;
         let initial = global.initializer.as_ref().map(|initial| self.layouts.bytes_of(&global.ty, initial));
-        if initial.is_none() && matches!(global.space, Space::Shared | Space::Private | Space::Output) {
+        // A probe's own input is one that the run does not use, and so was not given.
+        let is_missing = self.is_probe && global.space == Space::Input;
+        if is_missing
+            || initial.is_none() && matches!(global.space, Space::Shared | Space::Private | Space::Output)
+        {
             self.starts_undefined(address);
         }
         match owner {

@@ -30,7 +30,7 @@ for suffix in ('vert tesc tese geom frag comp rgen rint rahit rchit rmiss rcall 
 end
 vim.filetype.add({ extension = suffixes, pattern = patterns })
 
-for name, link in pairs({ LanescopeLink = 'Visual', LanescopeStale = 'DiagnosticWarn' }) do
+for name, link in pairs({ LanescopeLink = 'Visual', LanescopeStale = 'DiagnosticWarn', LanescopeValue = 'Comment' }) do
   vim.api.nvim_set_hl(0, name, { link = link, default = true })
 end
 

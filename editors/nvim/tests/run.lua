@@ -188,6 +188,47 @@ test('a shared suffix is GLSL only if its text is, and its pane opens at once', 
   shows('6.25')
 end)
 
+test('a trace puts values on their lines, and they follow edits', function(source)
+  local function has_value(line, text)
+    eventually(text, function()
+      local marks = vim.api.nvim_buf_get_extmarks(source, -1, { line - 1, 0 }, { line - 1, -1 }, { details = true })
+      return vim.inspect(marks):find(text, 1, true) ~= nil
+    end)
+  end
+  replace_line(13, '    float sum = total(scale(values[gl_LocalInvocationIndex]));')
+  vim.cmd('Lanescope trace 9 --set values=2:32')
+  has_value(13, 'sum = 40.0')
+  replace_line(6, '    return x + gl_LocalInvocationIndex;')
+  vim.api.nvim_exec_autocmds('TextChanged', { buffer = 0 })
+  has_value(13, 'sum = 108.0')
+  vim.cmd('Lanescope hide')
+end)
+
+test('a check marks both lines of a race', function(source)
+  replace_line(6, '    return values[0];')
+  vim.cmd('Lanescope check')
+  eventually('both diagnostics', function()
+    local lines = vim.tbl_map(function(diagnostic)
+      return diagnostic.code == 'data-race' and diagnostic.lnum + 1
+    end, vim.diagnostic.get(source))
+    return vim.list_contains(lines, 6) and vim.list_contains(lines, 13)
+  end)
+  vim.cmd('Lanescope hide')
+  assert(#vim.diagnostic.get(source, { severity = vim.diagnostic.severity.ERROR }) == 0)
+end)
+
+test('the configuration for nvim-dap launches the shader as the editor has it', function(source)
+  local dap = require('lanescope.dap')
+  local adapter, launch = dap.adapter(), dap.configuration(require('lanescope.run').choose(source, { '3' }))
+  local body = vim.json.encode({ seq = 1, type = 'request', command = 'launch', arguments = launch })
+  local message = ('Content-Length: %d\r\n\r\n%s'):format(#body, body)
+  local answer = vim.system({ adapter.command, unpack(adapter.args) }, { stdin = message }):wait().stdout
+  assert(answer:find('"success":true') and launch.args[1] == '--variant=small', answer)
+  local lanes =
+    { lanes = { { isSelected = true }, { absence = 'parked' } }, rows = { { name = 'x', values = { '1.5' } } } }
+  assert(table.concat(dap.format_lanes(lanes), '|') == 'lane    x|>  0  1.5|   1       parked')
+end)
+
 test('saving builds', function(source)
   vim.cmd('silent write')
   eventually('the build', function()

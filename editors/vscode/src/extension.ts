@@ -2,13 +2,16 @@
 
 import * as vscode from 'vscode';
 import { activePane, registerCommands } from './commands';
+import { registerDebugging } from './debugging';
 import { link, sourceOf } from './link';
 import { type Pane, Panes, SCHEME } from './panes';
 import { Pictures } from './picture';
 import { LANGUAGES } from './protocol';
 import { forget, recognise } from './recognise';
+import { registerRunning } from './running';
 import { Server } from './server';
 import { Status } from './status';
+import { registerTests } from './testing';
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = new Server();
@@ -34,6 +37,9 @@ export function activate(context: vscode.ExtensionContext): void {
     server,
     status,
     ...registerCommands(server, panes),
+    ...registerDebugging(server),
+    ...registerRunning(server),
+    ...registerTests(),
     vscode.commands.registerCommand('lanescope.showLog', () => server.showLog()),
     vscode.commands.registerCommand('lanescope.restart', () => server.restart()),
     vscode.commands.registerCommand('lanescope.showPicture', () => pictures.show(activePane(panes)?.source)),

@@ -1,9 +1,11 @@
 // Lanescope's additions to LSP, as `docs/editors.md` describes them.
 
 import {
+  type Diagnostic,
   type Location,
   NotificationType,
   type Position,
+  type Range,
   RequestType,
   type TextDocumentIdentifier,
 } from 'vscode-languageclient/node';
@@ -56,12 +58,38 @@ export interface Built {
   failures: string[];
 }
 
+/** What to run, and which invocation of it to show. */
+export interface Launch {
+  args: string[];
+  invocation?: number[];
+  pixel?: number[];
+}
+
+export interface Runnable extends Launch {
+  range: Range;
+  kind: 'shader' | 'run' | 'test';
+  name: string;
+  stage: string;
+  program: string;
+}
+
+export interface RunResult {
+  focus: string;
+  values: { location: Location; name: string; value: string; count: number }[];
+  faults: { uri: string; diagnostic: Diagnostic }[];
+  standIns: string[];
+}
+
 interface AboutDocument {
   textDocument: TextDocumentIdentifier;
 }
 
 export const viewRequest = new RequestType<ViewParams, View, void>('lanescope/view');
 export const choicesRequest = new RequestType<AboutDocument, Choices, void>('lanescope/choices');
+export const runnablesRequest = new RequestType<AboutDocument, Runnable[], void>('lanescope/runnables');
+export const runRequest = new RequestType<AboutDocument & Launch & { check: boolean }, RunResult, void>(
+  'lanescope/run',
+);
 export const selectVariant = new NotificationType<AboutDocument & { variant: string }>(
   'lanescope/selectVariant',
 );

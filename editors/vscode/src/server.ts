@@ -13,7 +13,7 @@ function own(name: string): string | undefined {
   return vscode.workspace.getConfiguration('lanescope').inspect<string>(name)?.globalValue || undefined;
 }
 
-function binary(): { command: string; options: { cwd: string; env: NodeJS.ProcessEnv } } {
+export function binary(): { command: string; options: { cwd: string; env: NodeJS.ProcessEnv } } {
   const env = { ...process.env };
   for (const program of ['llc', 'ptxas', 'nvdisasm']) {
     env[program.toUpperCase()] = own(`programs.${program}`) ?? env[program.toUpperCase()] ?? '';
@@ -108,6 +108,25 @@ export class Server implements vscode.Disposable {
 
   async choices(source: vscode.Uri): Promise<protocol.Choices> {
     return (await this.running()).sendRequest(protocol.choicesRequest, about(source));
+  }
+
+  async runnables(source: vscode.Uri): Promise<protocol.Runnable[]> {
+    return (await this.running()).sendRequest(protocol.runnablesRequest, about(source));
+  }
+
+  /** Gives the faults as the editor's own diagnostics too, by their files. */
+  async run(
+    source: vscode.Uri,
+    launch: protocol.Launch & { check: boolean },
+    token: vscode.CancellationToken,
+  ): Promise<[protocol.RunResult, [vscode.Uri, vscode.Diagnostic[]][]]> {
+    const client = await this.running();
+    const result = await client.sendRequest(protocol.runRequest, { ...launch, ...about(source) }, token);
+    const convert = client.protocol2CodeConverter;
+    return [
+      result,
+      result.faults.map(({ uri, diagnostic }) => [convert.asUri(uri), [convert.asDiagnostic(diagnostic)]]),
+    ];
   }
 
   async selectVariant(source: vscode.Uri, variant: string): Promise<void> {

@@ -15,8 +15,7 @@ use std::process::ExitCode;
 use connection::{Connection, Request};
 use lanescope_debug::Debugger;
 use lanescope_driver::{Database, Error, Position};
-use lanescope_run::Focus;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use session::Session;
 
@@ -35,10 +34,33 @@ struct Configuration {
     stop_on_entry: bool,
     #[serde(default)]
     no_debug: bool,
+    #[serde(flatten)]
+    focus: Focus,
+}
+
+/// The invocation that a client wants to see.
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub(crate) struct Focus {
+    #[serde(skip_serializing_if = "Option::is_none")]
     invocation: Option<Vec<u32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pixel: Option<Vec<u32>>,
     /// With a pixel: this vertex of its primitive, and not its fragment.
+    #[serde(skip_serializing_if = "Option::is_none")]
     vertex: Option<u32>,
+}
+
+impl Focus {
+    pub(crate) fn on_pixel(pixel: [u32; 2]) -> Focus {
+        Focus { pixel: Some(pixel.into()), ..Focus::default() }
+    }
+
+    /// What is left out is 0.
+    pub(crate) fn of_launch(&self) -> lanescope_run::Focus {
+        let given = self.pixel.as_ref().or(self.invocation.as_ref());
+        let at = std::array::from_fn(|axis| given.and_then(|it| it.get(axis)).copied().unwrap_or(0));
+        lanescope_run::Focus { at, corner: self.vertex }
+    }
 }
 
 fn capabilities() -> Value {
@@ -102,9 +124,7 @@ fn launch(connection: &mut Connection, request: &Request) -> Result<(), String> 
         std::env::set_current_dir(folder)
             .map_err(|error| format!("cannot work in `{}`: {error}", folder.display()))?;
     }
-    let given = configuration.pixel.as_ref().or(configuration.invocation.as_ref());
-    let at = std::array::from_fn(|axis| given.and_then(|it| it.get(axis)).copied().unwrap_or(0));
-    let focus = Focus { at, corner: configuration.vertex };
+    let focus = configuration.focus.of_launch();
     let words =
         configuration.program.iter().map(OsString::from).chain(configuration.args.iter().map(OsString::from));
 
@@ -120,6 +140,7 @@ fn launch(connection: &mut Connection, request: &Request) -> Result<(), String> 
     let (debugger, stand_ins) = launched?;
     connection.respond(request, Ok(Value::Null));
     if !stand_ins.is_empty() {
+        connection.send_event("lanescope/standIns", json!({ "standIns": stand_ins }));
         let list: String = stand_ins.iter().map(|line| format!("  {line}\n")).collect();
         connection.print(
             "console",
@@ -130,7 +151,8 @@ fn launch(connection: &mut Connection, request: &Request) -> Result<(), String> 
     Ok(())
 }
 
-fn describe(db: &Database, error: Error) -> String {
+/// Why there is no run.
+pub(crate) fn describe(db: &Database, error: Error) -> String {
     /// A dialog has room for few.
     const MAX_SHOWN: usize = 3;
     match error {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::TryRecvError;
 
-use lanescope_debug::{Debugger, Motion, Place, Stop};
+use lanescope_debug::{Debugger, Motion, Place, Stop, at_each_place};
 use lanescope_driver::disk::canonical_path;
 use lanescope_driver::{Database, Position};
 use serde::Deserialize;
@@ -197,7 +197,9 @@ impl<'a> Session<'a> {
             (output["category"], output["output"]) =
                 ("stderr".into(), as_plain_text(&report, &physical).into());
             self.connection.send_event("output", output);
-            self.connection.send_event("lanescope/fault", to_json(&report, &physical));
+            for fault in at_each_place(report) {
+                self.connection.send_event("lanescope/fault", to_json(&fault, &physical));
+            }
         }
     }
 

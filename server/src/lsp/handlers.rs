@@ -18,7 +18,7 @@ use super::protocol::{
 };
 use super::state::{Shared, Snapshot, State, until_not_overtaken};
 use super::uris::spelled_path;
-use super::{building, convert, editing, navigation, quick_fixes, rename, tokens, views};
+use super::{building, convert, editing, navigation, quick_fixes, rename, running, tokens, views};
 
 pub(super) struct Backend {
     pub client: Client,
@@ -92,6 +92,14 @@ impl Backend {
             Ok(ChoicesResult { choices, variants, variant, dialect })
         };
         self.shared.read(&params.text_document.uri, work).await
+    }
+
+    pub(super) async fn runnables(&self, params: ChoicesParams) -> Result<Vec<running::Runnable>> {
+        self.shared.read(&params.text_document.uri, running::runnables).await
+    }
+
+    pub(super) async fn run(&self, params: running::RunParams) -> Result<running::RunResult> {
+        running::run(&self.shared, params).await
     }
 
     pub(super) async fn select_variant(&self, params: SelectVariantParams) {

@@ -17,6 +17,7 @@ mod protocol;
 mod publish;
 mod quick_fixes;
 mod rename;
+mod running;
 mod state;
 mod tokens;
 mod uris;
@@ -72,6 +73,8 @@ async fn run() -> bool {
     })
     .custom_method("lanescope/view", Backend::view)
     .custom_method("lanescope/choices", Backend::choices)
+    .custom_method("lanescope/runnables", Backend::runnables)
+    .custom_method("lanescope/run", Backend::run)
     .custom_method("lanescope/selectVariant", Backend::select_variant)
     .custom_method(input::MALFORMED, Backend::malformed)
     .finish();

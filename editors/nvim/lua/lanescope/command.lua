@@ -10,7 +10,7 @@ local M = {}
 local DEFAULT = '@default'
 
 ---@class lanescope.Subcommand
----@field run fun(value: string?)
+---@field run fun(value: string?, words: string[]) The first word after its name, and all of them.
 ---@field values? fun(): string[] If it takes one. With none given, a picker offers these.
 
 ---@return integer
@@ -75,6 +75,36 @@ local subcommands = {
       end
     end,
   },
+  trace = {
+    run = function(_, words)
+      require('lanescope.run').show(source(), words, false)
+    end,
+  },
+  check = {
+    run = function(_, words)
+      require('lanescope.run').show(source(), words, true)
+    end,
+  },
+  hide = {
+    run = function()
+      require('lanescope.run').hide()
+    end,
+  },
+  debug = {
+    run = function(_, words)
+      require('lanescope.dap').start(source(), words)
+    end,
+  },
+  lanes = {
+    run = function(_, words)
+      require('lanescope.dap').show_lanes(table.concat(words, ' '))
+    end,
+  },
+  origin = {
+    run = function(_, words)
+      require('lanescope.dap').go_to_origin(table.concat(words, ' '))
+    end,
+  },
   log = { run = require('lanescope.log').show },
   close = {
     run = function()
@@ -107,11 +137,11 @@ function M.run(arguments)
   if not subcommand then
     vim.notify(':Lanescope takes one of ' .. table.concat(names(), ', '), vim.log.levels.ERROR)
   elseif value or not subcommand.values then
-    subcommand.run(value)
+    subcommand.run(value, vim.list_slice(arguments, 2))
   else
     vim.ui.select(subcommand.values(), { prompt = 'Lanescope ' .. name }, function(picked)
       if picked then
-        subcommand.run(picked)
+        subcommand.run(picked, { picked })
       end
     end)
   end

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Command, FromArgMatches, ValueEnum};
 use lanescope_driver::disk::canonical_path;
-use lanescope_driver::project::Project;
-use lanescope_driver::{Contents, Database, Error, Options, Shader, check_suffix, shader_at};
+use lanescope_driver::project::{Project, Variant};
+use lanescope_driver::{Contents, Database, Error, Options, Shader, Target, check_suffix, shader_at};
 use lanescope_run::{
     self as running, Assignment, Binding, Dispatch, ImageSource, PICTURE_SUFFIXES, Program, Resources,
     Sampler, Workers, amber,
@@ -162,6 +162,20 @@ impl Arguments {
             Ok((shader_at(db, &path, &options.source), options))
         };
         self.files().into_iter().map(stage).collect()
+    }
+
+    /// These options over those that an editor has for the shader.
+    pub(crate) fn options_over(&self, options: Options) -> Options {
+        self.options.over(&Variant { name: None, options }, Target::Spirv)
+    }
+
+    pub(crate) fn variant(&self) -> Option<&str> {
+        self.options.variant.as_deref()
+    }
+
+    /// The middle of the picture.
+    pub(crate) fn central_pixel(&self) -> [u32; 2] {
+        self.picture.size.map(|side| side / 2)
     }
 
     /// Whether it asks for anything that needs the whole dispatch to run.

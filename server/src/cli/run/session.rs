@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use lanescope_debug::Assigned;
+use lanescope_debug::{Assigned, Coverage};
 use lanescope_driver::{Database, Error, Options, Report, Severity, Shader, has_suffix, write_as_named};
 use lanescope_run::{
     self as running, Binding, Context, Failure, Focus, Host, Image, PICTURE_SUFFIXES, Program, Resources,
@@ -101,7 +101,7 @@ impl<'a> Session<'a> {
         let (launch, stand_ins) = arguments.launch(db, stages, Focus { at, corner: arguments.vertex })?;
         self.messages.note_stand_ins(&stand_ins);
         let (shader, workers) = (launch.shader, self.workers.get_or_init(|| arguments.workers()));
-        let traced = lanescope_debug::trace(&launch, workers, &mut |Assigned { span, name, value }| {
+        let traced = lanescope_debug::trace(&launch, Coverage::FocusWorkgroup(workers), &Default::default(), &mut |Assigned { span, name, value }| {
             let place = shader.locate(db, span).map(|at| self.messages.position(db, Some(shader), at));
             let place = place.map(|at| format!("{}:{}: ", at.path.display(), at.line)).unwrap_or_default();
             self.messages.print(&format!("{place}{name} = {value}\n"));

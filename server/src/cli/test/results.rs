@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use lanescope_driver::{Database, Position, TEST_MACRO};
+use lanescope_debug::testing::options_for;
+use lanescope_driver::{Database, Position};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value, json};
 
@@ -72,15 +73,8 @@ impl Outcome {
     /// The words after `lanescope run` that run it, and that the debugger takes.
     fn run_arguments(&self) -> Option<Vec<String>> {
         let Kind::Function { root, test } = &self.case.kind else { return None };
-        let own = [
-            root.to_string_lossy().into(),
-            format!("-D{TEST_MACRO}"),
-            format!("--entry={}", test.symbol),
-            "--size=1x1".into(),
-        ];
-        Some(
-            own.into_iter().chain(self.case.variant.iter().map(|name| format!("--variant={name}"))).collect(),
-        )
+        let variant = self.case.variant.iter().map(|name| format!("--variant={name}"));
+        Some([root.to_string_lossy().into()].into_iter().chain(options_for(test)).chain(variant).collect())
     }
 }
 
