@@ -1,7 +1,9 @@
 //! Lanescope beside its peers, as ratios from one run. A peer that is not installed is left out.
 //! `docs/benchmarks.md` has the method and the figures. An argument picks the groups whose names hold it.
 
+mod checking;
 mod compile;
+mod debugging;
 mod drivers;
 mod edit;
 mod features;
@@ -20,6 +22,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("features", features::run),
     ("compile", compile::run),
     ("native", native::run),
+    ("checking", checking::run),
+    ("debugging", debugging::run),
     ("gpu", gpu::run),
     ("figures", drivers::edits),
     ("glslc", drivers::spirv),

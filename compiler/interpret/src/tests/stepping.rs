@@ -280,3 +280,37 @@ fn a_subgroup_that_polls_for_a_later_one_lets_it_run() {
     assert_eq!(machine.run(&mut ()), Ok(Status::Finished));
     assert_eq!(output(&machine), [5; 8]);
 }
+
+#[test]
+fn shadow_memory_is_within_eight_times_what_is_touched() {
+    const WORDS: u32 = 1 << 14;
+    // Each word is written once, and then read by two other lanes.
+    let text = "block Data { words: [i32, stride 4] [Offset(0)] }
+        storage @data: Data [Binding(0), DescriptorSet(0), Coherent]
+        entry comp main = main { workgroup_size 64, 1, 1 }
+        fn main() {
+          %ids: i32x3 = load_system_value<GlobalInvocationId>
+          %id: i32 = extract %ids, .0
+          %words: &storage [i32, stride 4] = deref_member @data, .words
+          %own: &storage i32 = deref_index %words, %id
+          store_deref %own, %id
+          barrier<wait Workgroup, Workgroup, acquire_release, uniform_memory>
+          %one: i32 = ixor %id, 1
+          %near: &storage i32 = deref_index %words, %one
+          %0: i32 = load_deref %near
+          %other: i32 = ixor %id, 32
+          %far: &storage i32 = deref_index %words, %other
+          %1: i32 = load_deref %far
+          return
+        }";
+    let module = lanescope_ir::text::parse(text).unwrap();
+    let mut resources = Resources::default();
+    resources.buffers.insert(OUT, vec![0; 4 * WORDS as usize]);
+    let dispatch = Dispatch { groups: [WORDS / 64, 1, 1], ..Dispatch::default() };
+    let mut machine = Machine::checked(&module, &module.entry_points[0], dispatch, &resources).unwrap();
+    let mut checker = crate::Checker::new(&machine, Default::default());
+    machine.run_to_end(&mut checker).unwrap();
+    assert_eq!(checker.reports(&machine), []);
+    let ratio = checker.shadow_bytes() as f64 / f64::from(4 * WORDS);
+    assert!((6.0..=8.0).contains(&ratio), "{ratio}");
+}
