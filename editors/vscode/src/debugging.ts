@@ -71,8 +71,8 @@ const inlineValues: vscode.InlineValuesProvider = {
     const values: vscode.InlineValue[] = [];
     for (let line = stoppedLocation.end.line; line >= 0; line--) {
       const code = document.lineAt(line).text.replace(/\/\/.*/, '');
-      // Neither a member nor a function that is called.
-      for (const { 0: name, index } of code.matchAll(/(?<![.\w])[A-Za-z_]\w*\b(?!\s*\()/g)) {
+      // Not a member, a function that is called, or a whole array.
+      for (const { 0: name, index } of code.matchAll(/(?<![.\w])[A-Za-z_]\w*\b(?!\s*[([])/g)) {
         values.push(
           new vscode.InlineValueVariableLookup(
             new vscode.Range(line, index, line, index + name.length),

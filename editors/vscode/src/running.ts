@@ -21,6 +21,8 @@ interface Run {
 
 class Values implements vscode.Disposable {
   current?: Run;
+  /** The last that was shown, with the invocation that was chosen for it. */
+  last?: Runnable;
   private cancellation?: vscode.CancellationTokenSource;
   private timer?: NodeJS.Timeout;
   private readonly faults = vscode.languages.createDiagnosticCollection('lanescope run');
@@ -46,6 +48,7 @@ class Values implements vscode.Disposable {
     this.cancellation?.cancel();
     const { token } = (this.cancellation = new vscode.CancellationTokenSource());
     this.current = run;
+    this.last = run?.runnable ?? this.last;
     let faults: [vscode.Uri, vscode.Diagnostic[]][] = [];
     if (run) {
       this.status.text = '$(sync~spin) Running the shader';
@@ -155,6 +158,8 @@ async function askForFocus({
 
 export function registerRunning(server: Server): vscode.Disposable[] {
   const values = new Values(server);
+  server.firstLenses = async (source) =>
+    (await server.runnables(source).catch(() => [])).flatMap((it) => lenses(source, it));
   // From the palette, a command is for the first thing that the active shader can run.
   const command = (name: string, act: (source: vscode.Uri, runnable: Runnable) => unknown) =>
     vscode.commands.registerCommand(`lanescope.${name}`, async (given?: vscode.Uri, chosen?: Runnable) => {
@@ -165,8 +170,7 @@ export function registerRunning(server: Server): vscode.Disposable[] {
           'Open a compute, vertex or fragment shader that has a `main`.',
         );
       }
-      // The invocation that was chosen for it stays.
-      const last = values.current?.runnable;
+      const { last } = values;
       const isSame = last?.program === runnable.program && last.name === runnable.name;
       return act(source, isSame ? { ...runnable, invocation: last.invocation, pixel: last.pixel } : runnable);
     });
@@ -185,13 +189,8 @@ export function registerRunning(server: Server): vscode.Disposable[] {
       if (run && focus !== undefined)
         await values.show(focus ? { ...run, runnable: { ...run.runnable, ...focus } } : undefined);
     }),
-    vscode.languages.registerCodeLensProvider(
-      LANGUAGES.map((language) => ({ language, scheme: 'file' })),
-      {
-        provideCodeLenses: async ({ uri }) =>
-          (await server.runnables(uri).catch(() => [])).flatMap((it) => lenses(uri, it)),
-      },
-    ),
+    // The debugger shows values of its own.
+    vscode.debug.onDidStartDebugSession(({ type }) => type === 'lanescope' && values.show(undefined)),
     vscode.window.onDidChangeVisibleTextEditors(() => values.draw()),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (

@@ -39,6 +39,9 @@ export class Server implements vscode.Disposable {
   /** A code lens or a code action asks for a view. */
   readonly viewChosen = new vscode.EventEmitter<protocol.ViewParams>();
 
+  /** The extension's own lenses, which go before the server's on their lines. */
+  firstLenses?: (source: vscode.Uri) => Promise<vscode.CodeLens[]>;
+
   restart(): Promise<void> {
     this.starting = (this.starting ?? Promise.resolve())
       .then(() => this.start())
@@ -76,6 +79,10 @@ export class Server implements vscode.Disposable {
         middleware: {
           provideRenameEdits: (document, position, name, token, next) =>
             withEveryText(client, () => next(document, position, name, token)),
+          provideCodeLenses: async (document, token, next) => {
+            const own = document.uri.scheme === 'file' ? this.firstLenses?.(document.uri) : [];
+            return (await Promise.all([own, next(document, token)])).flatMap((lenses) => lenses ?? []);
+          },
           // The commands offer the views, so a light bulb can mean a fix.
           provideCodeActions: async (document, range, context, token, next) =>
             (await next(document, range, context, token))?.filter(

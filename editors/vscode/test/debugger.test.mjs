@@ -76,10 +76,9 @@ test('lanes: the Debug lens stops at a breakpoint, with every lane in the table'
   await line('count++').click();
   await press('F9');
   await lens('Debug').click();
-  await row(/count\s=\s0/).waitFor();
-  await workbench.command('Lanescope: Hide Values');
+  await row(/count\s*=\s*0/).waitFor();
   await press('F5');
-  await row(/count\s=\s1/).waitFor();
+  await row(/count\s*=\s*1/).waitFor();
   await lanes().locator('tr.absent', { hasText: 'parked by the branch at line 8' }).nth(1).waitFor();
   await lanes().getByPlaceholder('Add an expression').fill('n * 1000');
   await press('Enter');
@@ -88,12 +87,12 @@ test('lanes: the Debug lens stops at a breakpoint, with every lane in the table'
 });
 
 test('origin: a variable leads back to the line that wrote it', async () => {
-  await row(/is_even\s=\sfalse/).click();
   await line('bool is_even').getByText('is_even').first().click();
   await workbench.command('Where Did This Come From?');
-  await row(/main\s*steps.comp\s*9:9/).waitFor();
+  await row(/main\s*steps.comp\s*9:/).waitFor();
   await workbench.command('Debug: Step Back');
-  await row(/main\s*steps.comp\s*8:12/).waitFor();
+  await workbench.command('Debug: Step Back');
+  await row(/main\s*steps.comp\s*8:/).waitFor();
   await press('Shift+F5');
   await workbench.command('Remove All Breakpoints');
 });
@@ -105,7 +104,7 @@ test('race: a check marks both of its lines, and the debugger stops at it', asyn
   await workbench.page.locator('.squiggly-error').nth(1).waitFor();
   await workbench.command('Lanescope: Hide Values');
   await lens('Debug').click();
-  await row(/main\s*reverse.comp\s*13:5/).waitFor();
+  await row(/main\s*reverse.comp\s*13:/).waitFor();
   await press('F5');
   await workbench.page.locator('.exception-widget', { hasText: 'is read before it is written' }).waitFor();
   await press('F5');

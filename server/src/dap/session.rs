@@ -218,13 +218,13 @@ impl<'a> Session<'a> {
             Stop::Breakpoint(id) => json!({ "reason": "breakpoint", "hitBreakpointIds": [id] }),
             Stop::Data(message) => {
                 self.connection.print("console", &format!("{message}\n"));
-                json!({ "reason": "data breakpoint", "description": message })
+                json!({ "reason": "data breakpoint" })
             }
             Stop::Fault(report) => {
-                json!({ "reason": "exception", "description": report.message, "text": report.code.name() })
+                json!({ "reason": "exception", "text": report.message })
             }
             Stop::NonFinite(message) => {
-                json!({ "reason": "exception", "description": message, "text": "nan" })
+                json!({ "reason": "exception", "text": message })
             }
         };
         (body["threadId"], body["allThreadsStopped"]) =
