@@ -78,7 +78,8 @@ impl Expressions {
         let globals = launch.written.globals_of(&launch.written.entry_points[0]).into_iter();
         // The code has a system value for a built-in input, and so has an expression.
         let globals = globals.filter(|global| {
-            !is_glsl && (global.decorations.built_in().is_none() || global.space() != Space::Input)
+            !is_glsl
+                && (global.decorations.built_in().is_none() || machine.pointer_to_global(global).is_some())
         });
         let mut names: Vec<_> = globals.map(|global| (Visible::Global(global.clone()), None)).collect();
         names.extend(locals_at(func, at.loc().span).into_iter().map(|local| {

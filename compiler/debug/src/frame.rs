@@ -81,7 +81,9 @@ pub(crate) fn locals_at(func: &Function, at: Span) -> Vec<SourceVariable> {
     let is_being_declared = |variable: &&SourceVariable| {
         let Home::Memory(pointer) = variable.home else { return false };
         let declaration = func.producer(pointer).map(|made| made.loc.span);
-        declaration.is_some_and(|span| span.start == variable.scope.start && Some(span) == func.debug.statement_at(at))
+        declaration.is_some_and(|span| {
+            span.start == variable.scope.start && Some(span) == func.debug.statement_at(at)
+        })
     };
     let all: Vec<_> = func.debug.variables_at(at).filter(|variable| !is_being_declared(variable)).collect();
     let is_visible = |&(index, variable): &(usize, &&SourceVariable)| {

@@ -101,11 +101,17 @@ impl<'a> Session<'a> {
         let (launch, stand_ins) = arguments.launch(db, stages, Focus { at, corner: arguments.vertex })?;
         self.messages.note_stand_ins(&stand_ins);
         let (shader, workers) = (launch.shader, self.workers.get_or_init(|| arguments.workers()));
-        let traced = lanescope_debug::trace(&launch, Coverage::FocusWorkgroup(workers), &Default::default(), &mut |Assigned { span, name, value }| {
-            let place = shader.locate(db, span).map(|at| self.messages.position(db, Some(shader), at));
-            let place = place.map(|at| format!("{}:{}: ", at.path.display(), at.line)).unwrap_or_default();
-            self.messages.print(&format!("{place}{name} = {value}\n"));
-        });
+        let traced = lanescope_debug::trace(
+            &launch,
+            Coverage::FocusWorkgroup(workers),
+            &Default::default(),
+            &mut |Assigned { span, name, value }| {
+                let place = shader.locate(db, span).map(|at| self.messages.position(db, Some(shader), at));
+                let place =
+                    place.map(|at| format!("{}:{}: ", at.path.display(), at.line)).unwrap_or_default();
+                self.messages.print(&format!("{place}{name} = {value}\n"));
+            },
+        );
         for fault in traced.faults.into_iter().filter(|_| !arguments.check) {
             self.messages.report(db, Some(shader), Report { severity: Severity::Warning, ..fault });
         }
