@@ -11,6 +11,7 @@ mod gpu;
 mod growth;
 mod import;
 mod native;
+mod pictures;
 mod shaders;
 
 use std::time::{Duration, Instant};
@@ -22,6 +23,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("features", features::run),
     ("compile", compile::run),
     ("native", native::run),
+    ("pictures", pictures::run),
     ("checking", checking::run),
     ("debugging", debugging::run),
     ("gpu", gpu::run),

@@ -47,24 +47,34 @@ pub(crate) fn run() {
         let (sandbox, groups) = (Sandbox::with(&[("a.comp", &source)]), WORDS as u32 / 128);
         sandbox.write("values", &values);
         let buffers = format!("--buffer 0.0=values --buffer 0.1=zero:{}", values.len());
-        let [our_compile, our_run] = best_of(|| {
-            let printed =
-                sandbox.run(&format!("run a.comp --groups {groups} {buffers} --repeat {RUNS}")).success();
-            let mut milliseconds = printed.split_whitespace().map(|field| field.split_once('=').unwrap().1);
-            std::array::from_fn(|_| {
-                Duration::from_secs_f64(milliseconds.next().unwrap().parse::<f64>().unwrap() / 1e3)
-            })
-        });
+        let [our_compile, our_run] = our_times(&sandbox, &format!("a.comp --groups {groups} {buffers}"));
         let module = tools::glslang(&sandbox, "a.comp");
-        let [their_compile, their_run] = best_of(|| {
-            let times = vulkan::time(&module, [groups, 1, 1], &mut [values.clone(), values.clone()], RUNS);
-            let best = *times.iter().min().unwrap();
-            // The driver generates code in its first dispatch.
-            [times[0] - best, best]
+        let [their_compile, their_run] = their_times(|runs| {
+            vulkan::time(&module, [groups, 1, 1], &mut [values.clone(), values.clone()], runs)
         });
         compare(&format!("{name}, running"), our_run, "the driver", Some(their_run));
         compare(&format!("{name}, compiling"), our_compile, "the driver", Some(their_compile));
     }
+}
+
+/// For compiling, and for one run.
+pub(crate) fn our_times(sandbox: &Sandbox, arguments: &str) -> [Duration; 2] {
+    best_of(|| {
+        let printed = sandbox.run(&format!("run {arguments} --repeat {RUNS}")).success();
+        let mut milliseconds = printed.split_whitespace().map(|field| field.split_once('=').unwrap().1);
+        std::array::from_fn(|_| {
+            Duration::from_secs_f64(milliseconds.next().unwrap().parse::<f64>().unwrap() / 1e3)
+        })
+    })
+}
+
+/// The same for the driver, which generates code in its first run.
+pub(crate) fn their_times(mut time: impl FnMut(usize) -> Vec<Duration>) -> [Duration; 2] {
+    best_of(|| {
+        let times = time(RUNS);
+        let best = *times.iter().min().unwrap();
+        [times[0] - best, best]
+    })
 }
 
 fn best_of(mut measure: impl FnMut() -> [Duration; 2]) -> [Duration; 2] {

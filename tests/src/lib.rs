@@ -9,6 +9,7 @@ pub mod editor;
 pub mod facts;
 pub mod generator;
 pub mod piglit;
+pub mod preview;
 pub mod ptx;
 mod sandbox;
 pub mod tools;

@@ -48,7 +48,7 @@ pub use lanescope_source::{
 };
 pub use options::Options;
 pub use output::{check_suffix, depfile, write_as_named, write_atomically};
-pub use pipeline::{Purpose, input, optimised_module, parse_scalar, specialized};
+pub use pipeline::{Purpose, input, optimise, optimised_module, parse_scalar, specialized};
 pub use shader::Shader;
 pub use stages::shader_at;
 pub use target::Target;

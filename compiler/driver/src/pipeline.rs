@@ -83,15 +83,40 @@ fn cached_module(db: &dyn Db, shader: Shader, options: Options, purpose: Purpose
     if purpose == Purpose::AsWritten {
         return Ok(checked(db, shader, &options, as_written(db, shader, &options)?)?);
     }
-    let mut module = prepared_module(db, shader, &options)?;
-    let passes = pipeline_options(&options, purpose).map_err(Failure::Usage)?;
+    through_passes(db, shader, &options, purpose, prepared_module(db, shader, &options)?)
+}
+
+/// As [`optimised_module`], for a module that a tool has made from the shader's.
+pub fn optimise(
+    db: &dyn Db,
+    shader: Shader,
+    options: &Options,
+    purpose: Purpose,
+    module: Module,
+) -> Result<Module, Error> {
+    let outcome =
+        checked(db, shader, options, module).map_err(Failure::from).and_then(|module| match purpose {
+            Purpose::AsWritten => Ok(module),
+            _ => through_passes(db, shader, options, purpose, module),
+        });
+    outcome.map_err(|failure| failure.into_error(db, shader))
+}
+
+fn through_passes(
+    db: &dyn Db,
+    shader: Shader,
+    options: &Options,
+    purpose: Purpose,
+    mut module: Module,
+) -> Result<Module, Failure> {
+    let passes = pipeline_options(options, purpose).map_err(Failure::Usage)?;
     if purpose == Purpose::Gpu {
         specialize(&mut module, &|_, default| Some(default.clone()))?;
     }
     let _span =
         tracing::debug_span!("passes", file = %shader.root(db).path(db).display(), ?purpose).entered();
     pipeline::run_observed(&mut module, &passes, &mut |_| unless_cancelled(db))?;
-    Ok(checked(db, shader, &options, module)?)
+    Ok(checked(db, shader, options, module)?)
 }
 
 fn checked(db: &dyn Db, shader: Shader, options: &Options, module: Module) -> Result<Module, Diagnostic> {

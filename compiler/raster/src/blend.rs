@@ -1,6 +1,6 @@
 //! Putting a fragment's colour into an attachment: blending, logical operations and the write mask.
 
-use lanescope_resources::{Encoding, TexelFormat};
+use lanescope_resources::{Encoding, TexelFormat, to_unorm8};
 
 use crate::record::Slot;
 
@@ -132,11 +132,8 @@ pub(crate) struct ColourWriter {
     is_plain: bool,
 }
 
-fn unorm8(colour: Colour) -> [u8; 4] {
-    // Adding 2^23 rounds to the nearest even integer, which is left in the lowest bits.
-    colour.map(|channel| {
-        (if channel > 0.0 { channel.min(1.0) } else { 0.0 } * 255.0 + 8388608.0).to_bits() as u8
-    })
+fn unorm8(colour: Slot) -> [u8; 4] {
+    colour.map(|bits| to_unorm8(f32::from_bits(bits)))
 }
 
 impl ColourWriter {
@@ -157,12 +154,11 @@ impl ColourWriter {
         match self.format {
             TexelFormat::RGBA8 if self.is_plain => {
                 let texels = texels.as_chunks_mut().0;
-                writes.for_each(|(at, colour, _)| texels[at] = unorm8(colour.map(f32::from_bits)));
+                writes.for_each(|(at, colour, _)| texels[at] = unorm8(colour));
             }
             TexelFormat::BGRA8 if self.is_plain => {
                 let texels = texels.as_chunks_mut().0;
-                writes
-                    .for_each(|(at, [r, g, b, a], _)| texels[at] = unorm8([b, g, r, a].map(f32::from_bits)));
+                writes.for_each(|(at, [r, g, b, a], _)| texels[at] = unorm8([b, g, r, a]));
             }
             TexelFormat::RGBA32F if self.is_plain => {
                 let texels = texels.as_chunks_mut::<16>().0;

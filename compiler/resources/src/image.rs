@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use lanescope_ir::{Dim, ImageType};
 
-use crate::texel::TexelFormat;
+use crate::texel::{TexelFormat, to_unorm8};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Image {
@@ -131,6 +131,10 @@ impl Image {
                     *new = table[usize::from(old[fields[channel]])][channel].to_le_bytes();
                 }
             }
+        } else if (self.format, format) == (TexelFormat::RGBA32F, TexelFormat::RGBA8) {
+            // Most pictures go this way.
+            let floats = self.bytes.as_chunks().0.iter().map(|&old| f32::from_le_bytes(old));
+            bytes.iter_mut().zip(floats).for_each(|(new, old)| *new = to_unorm8(old));
         } else {
             for (old, new) in self.bytes.chunks_exact(self.format.size()).zip(bytes.chunks_mut(format.size()))
             {

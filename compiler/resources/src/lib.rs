@@ -24,7 +24,7 @@ pub use show::{BRIEF, show_value};
 pub use stream::{
     Streams, counts_rows_upwards, reverses_ddy, stream_name, streamed_globals, system_value_name,
 };
-pub use texel::{Encoding, Texel, TexelFormat};
+pub use texel::{Encoding, Texel, TexelFormat, to_unorm8};
 
 /// What the application provides. A run changes the buffers, images and outputs in place.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -250,6 +250,14 @@ impl TexelFormat {
     }
 }
 
+/// One channel of [`TexelFormat::RGBA8`], quickly.
+#[inline]
+pub fn to_unorm8(value: f32) -> u8 {
+    let above_zero = if value > 0.0 { value } else { 0.0 };
+    // Adding 2^23 rounds to the nearest even integer, which is left in the lowest bits.
+    (if above_zero < 1.0 { above_zero } else { 1.0 } * 255.0 + 8388608.0).to_bits() as u8
+}
+
 fn from_srgb(value: f64) -> f64 {
     if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }

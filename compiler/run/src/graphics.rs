@@ -12,7 +12,7 @@ use lanescope_raster::{
 use lanescope_resources::{Dispatch, Resources, Stop};
 use lanescope_source::{Db, Diagnostic};
 
-use crate::{Engine, Program, conclude, device, interpreted, stop_to_error};
+use crate::{Engine, Program, View, conclude, device, interpreted, stop_to_error};
 
 /// Native code takes batches that stay in the nearest cache. The interpreter copies every resource for each.
 const NATIVE_BATCH: usize = 512;
@@ -69,13 +69,22 @@ fn lowered(
     db: &dyn Db,
     stages: Vec<Compiled>,
     setting: Setting,
-) -> Option<Result<(Module, Interface), Diagnostic>> {
+    view: View,
+) -> Option<Result<(Module, Interface), Stop>> {
     let ((shader, options, purpose), earlier) = stages.split_last()?;
     let before = match earlier {
         [] => None,
-        _ => Some(&lowered(db, earlier.to_vec(), setting).as_ref()?.as_ref().ok()?.1),
+        _ => Some(&lowered(db, earlier.to_vec(), setting, view.clone()).as_ref()?.as_ref().ok()?.1),
     };
-    Some(raster::lower(optimised_module(db, *shader, options, *purpose).ok()?, before, setting))
+    let (module, lower) = (optimised_module(db, *shader, options, *purpose).ok()?, |module: &Module| {
+        Ok(raster::lower(module, before, setting)?)
+    });
+    Some(match view != View::Colour && module.entry_points[0].stage == Stage::Fragment {
+        true => {
+            view.module(db, *shader, options, *purpose).map_err(Stop::Unbound).and_then(|shown| lower(&shown))
+        }
+        false => lower(module),
+    })
 }
 
 /// The stage of the entry point that the options pick.
@@ -94,7 +103,7 @@ impl<'db> Graphics<'db> {
         db: &'db dyn Db,
         stages: &[(Shader, Options)],
         engine: Engine,
-        setting: Setting,
+        (setting, view): (Setting, &View),
     ) -> Result<(Graphics<'db>, Vec<(Shader, Report)>), Failure> {
         let mut stages: Vec<_> = stages
             .iter()
@@ -110,10 +119,11 @@ impl<'db> Graphics<'db> {
         for (_, shader, options) in stages {
             let mut lower = |purpose| {
                 chain.push((shader, options.clone(), purpose));
-                let outcome =
-                    lowered(db, chain.clone(), setting).as_ref().expect("each stage so far has compiled");
+                let outcome = lowered(db, chain.clone(), setting, view.clone())
+                    .as_ref()
+                    .expect("each stage so far has compiled");
                 let (module, interface) =
-                    outcome.as_ref().map_err(|error| shader.failure(db, [error.clone()]))?;
+                    outcome.as_ref().map_err(|stop| stop_to_error(db, shader, stop.clone()))?;
                 graphics.interfaces.push(interface.clone());
                 Ok(module)
             };

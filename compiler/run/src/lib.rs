@@ -27,10 +27,10 @@ pub use argument::parse_argument;
 pub use device::Device;
 pub use graphics::{Context, Failure, Host};
 pub use images::{ImageSource, PICTURE_SUFFIXES, encode, first_level};
-pub use inputs::Assignment;
+pub use inputs::{Assignment, Control};
 pub use lanescope_resources::{Binding, Border, Compare, Dispatch, Filter, Image, Resources, Sampler, Wrap};
 pub use launch::Launch;
-pub use picture::{Camera, Focus, History, Mesh, Picture, Scene};
+pub use picture::{Camera, Focus, History, Mesh, Picture, Scene, View};
 
 pub use lanescope_cpu::Workers;
 

@@ -5,7 +5,7 @@ import { activePane, registerCommands } from './commands';
 import { registerDebugging } from './debugging';
 import { link, sourceOf } from './link';
 import { type Pane, Panes, SCHEME } from './panes';
-import { Pictures } from './picture';
+import { registerPreview } from './preview/panel';
 import { LANGUAGES } from './protocol';
 import { forget, recognise } from './recognise';
 import { registerRunning } from './running';
@@ -24,7 +24,6 @@ export function activate(context: vscode.ExtensionContext): void {
     await Promise.all(some.map((pane) => panes.update(pane)));
     link(panes, reveals);
   };
-  const pictures = new Pictures(server);
   const opened = (document: vscode.TextDocument) => {
     recognise(document);
     if (LANGUAGES.includes(document.languageId)) {
@@ -42,12 +41,12 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerTests(),
     vscode.commands.registerCommand('lanescope.showLog', () => server.showLog()),
     vscode.commands.registerCommand('lanescope.restart', () => server.restart()),
-    vscode.commands.registerCommand('lanescope.showPicture', () => pictures.show(activePane(panes)?.source)),
+    ...registerPreview(context.extensionUri, server, () => activePane(panes)?.source),
     vscode.workspace.onDidOpenTextDocument(opened),
     vscode.workspace.onDidCloseTextDocument(forget),
     vscode.workspace.onDidSaveTextDocument((document) => {
       recognise(document);
-      return Promise.all([server.saved(document), pictures.redraw()]);
+      return server.saved(document);
     }),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, panes),
     vscode.languages.registerDefinitionProvider(

@@ -49,6 +49,7 @@ export interface Choices {
   functions: string[];
   variant: string | null;
   dialect: string | null;
+  args: string[];
 }
 
 export interface Built {

@@ -161,21 +161,6 @@ test('variant: views follow the one that is picked', async () => {
   await line(1, 'discard').waitFor();
 });
 
-test('picture: it is drawn again on save', async () => {
-  await workbench.command('View: Close All Editor Groups');
-  await workbench.open('lit.frag');
-  await line(0, 'colour = vec4').click();
-  await workbench.command('Lanescope: Show Picture');
-  const view = workbench.page.frameLocator('iframe.webview').frameLocator('#active-frame');
-  const before = await view.locator('img').getAttribute('src');
-  await line(0, 'colour = vec4').click();
-  await press('End');
-  await type(' colour.rg = uv;');
-  await press('Control+s');
-  await view.locator(`img:not([src="${before}"])`).waitFor();
-  assert.equal(await view.locator('img').evaluate((image) => image.naturalWidth), 512);
-});
-
 test('binary: a .spv opens as its code', async () => {
   await workbench.command('View: Close All Editor Groups');
   await workbench.open('prefix_sum.comp.spv');

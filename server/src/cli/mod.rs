@@ -65,6 +65,8 @@ enum Command {
     },
     /// Serve the Debug Adapter Protocol on standard input and output
     Dap,
+    /// Draw frames for an editor's live preview, on standard input and output
+    Preview,
 }
 
 /// The failure has been reported to [`Messages`], which knows the exit status.
@@ -112,6 +114,7 @@ pub(crate) fn run() -> ExitCode {
             Ok(())
         }),
         Command::Lsp { .. } => crate::lsp::serve(),
+        Command::Preview => run::preview::serve(),
         Command::Dap => crate::dap::serve(),
     }
 }

@@ -86,10 +86,12 @@ impl Backend {
 
     pub(super) async fn choices(&self, params: ChoicesParams) -> Result<ChoicesResult> {
         let work = |snapshot: &mut Snapshot<'_>| {
-            let Context { shader, options, variants, variant, .. } = snapshot.context(None)?;
+            let context = snapshot.context(None)?;
+            let args = snapshot.editor_options(&context);
+            let Context { shader, options, variants, variant, .. } = context;
             let (choices, dialect) =
                 (choices(snapshot.db, shader, &options), shader.describe_dialect(snapshot.db));
-            Ok(ChoicesResult { choices, variants, variant, dialect })
+            Ok(ChoicesResult { choices, variants, variant, dialect, args })
         };
         self.shared.read(&params.text_document.uri, work).await
     }

@@ -101,6 +101,8 @@ pub(super) struct ChoicesResult {
     /// The one that is selected.
     pub variant: Option<String>,
     pub dialect: Option<String>,
+    /// The options that make a command compile the shader in the same way.
+    pub args: Vec<String>,
 }
 
 /// The editor's settings, alone or under a `lanescope` key.

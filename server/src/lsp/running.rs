@@ -9,8 +9,7 @@ use indexmap::IndexMap;
 use lanescope_debug::testing::{for_tests, may_have_tests, options_for, tests_of};
 use lanescope_debug::{Assigned, Coverage, at_each_place, trace};
 use lanescope_driver::project::Project;
-use lanescope_driver::{Database, Error, FunctionInfo, Shader, Stage, UnitOptions, line_index, shader_at};
-use lanescope_ide::context::Context;
+use lanescope_driver::{Database, Error, FunctionInfo, Shader, Stage, line_index, shader_at};
 use lsp_types::{Diagnostic, Location, Range, TextDocumentIdentifier, Url};
 use serde::{Deserialize, Serialize};
 use tower_lsp::jsonrpc::Result;
@@ -79,29 +78,13 @@ struct PlacedFault {
     diagnostic: Diagnostic,
 }
 
-/// What makes the command line compile a shader as the editor does.
-fn editor_options(snapshot: &Snapshot<'_>, context: &Context) -> Vec<String> {
-    let (UnitOptions { env, defines, include_dirs, preamble, .. }, settings) =
-        (&context.options.source, &snapshot.settings);
-    let mut words: Vec<_> = context.variant.iter().map(|name| format!("--variant={name}")).collect();
-    words.extend(settings.subgroup_size.map(|size| format!("--subgroup-size={size}")));
-    words.extend(settings.profile.iter().map(|name| format!("--profile={name}")));
-    if Project::last_good(snapshot.db, &snapshot.root).0.is_none() {
-        words.extend(env.map(|env| format!("--target-env={env}")));
-        words.extend(defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-        words.extend(include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
-        words.extend(preamble.iter().map(|file| format!("--preamble={}", file.display())));
-    }
-    words
-}
-
 fn parse(db: &Database, root: &Path, args: &[String]) -> std::result::Result<RunArguments, String> {
     RunArguments::parse(db, [root.into()].into_iter().chain(args.iter().map(OsString::from)).collect())
 }
 
 pub(super) fn runnables(snapshot: &mut Snapshot<'_>) -> Result<Vec<Runnable>> {
     let (db, root, context) = (snapshot.db, &snapshot.root, snapshot.context(None)?);
-    let (common, mut all) = (editor_options(snapshot, &context), Vec::new());
+    let (common, mut all) = (snapshot.editor_options(&context), Vec::new());
     let mut add = |shader: Shader,
                    function: &FunctionInfo,
                    (kind, name): (&'static str, &str),

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use lanescope_driver::project::Project;
 use lanescope_driver::{Contents, Database, DiskChanges, UnitOptions, disk};
 use lanescope_ide::context::{Context, Workspace};
 use lanescope_ide::figures::Figures;
@@ -118,6 +119,21 @@ impl Snapshot<'_> {
             false => Figures { by_line: BTreeMap::new(), ..Figures::clone(&figures) }.into(),
         });
         Ok(context)
+    }
+
+    /// What makes the command line compile a shader as the editor does.
+    pub(super) fn editor_options(&self, context: &Context) -> Vec<String> {
+        let UnitOptions { env, defines, include_dirs, preamble, .. } = &context.options.source;
+        let mut words: Vec<_> = context.variant.iter().map(|name| format!("--variant={name}")).collect();
+        words.extend(self.settings.subgroup_size.map(|size| format!("--subgroup-size={size}")));
+        words.extend(self.settings.profile.iter().map(|name| format!("--profile={name}")));
+        if Project::last_good(self.db, &self.root).0.is_none() {
+            words.extend(env.map(|env| format!("--target-env={env}")));
+            words.extend(defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+            words.extend(include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
+            words.extend(preamble.iter().map(|file| format!("--preamble={}", file.display())));
+        }
+        words
     }
 }
 

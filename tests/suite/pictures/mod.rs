@@ -3,6 +3,7 @@
 mod driver;
 mod files;
 mod pipelines;
+mod preview;
 
 use lanescope_testing::{Sandbox, tools, vulkan};
 

@@ -12,7 +12,7 @@ mod shadertoy;
 pub(crate) use api::{Tally, among_neighbours};
 pub(crate) use linking::linked_with;
 pub(crate) use numbering::check_one_numbering;
-pub use numbering::{inputs, is_made_of, linked, shader_at};
+pub use numbering::{inputs, is_made_of, linked, other_stages, shader_at};
 pub(crate) use pairing::mismatches;
 pub use programs::{Program, programs_of};
 pub use shadertoy::is_shadertoy;

@@ -47,6 +47,29 @@ pub fn linked(db: &Database, stages: &[Shader]) -> Vec<Shader> {
     program.iter().map(numbered).collect()
 }
 
+/// The files of the other stages of a graphics pipeline: the first that the project lists it in, or else those of
+/// its name. There are none if they are no whole pipeline.
+pub fn other_stages(db: &Database, shader: Shader) -> Vec<PathBuf> {
+    let path = shader.root(db).path(db);
+    let project = Project::of_shader(db, path).ok().flatten();
+    let partners = Partners { db, shader, path, project, variant: None };
+    let others = match pipelines_with(db, project, path).next() {
+        Some((_, files)) => partners.shaders_of(files),
+        None => partners.shaders_of(namesakes(db, shader)),
+    };
+    let is_whole = |stages: &&Vec<Shader>| {
+        stages.iter().any(|it| matches!(it.stage(db), Stage::Vertex | Stage::Mesh))
+            && stages.contains(&shader)
+    };
+    let all: Vec<_> = [shader].into_iter().chain(others).collect();
+    let of_kind = |kind: &&[Stage]| {
+        kind.iter().filter_map(|&stage| all.iter().copied().find(|it| it.stage(db) == stage)).collect()
+    };
+    let candidates: Vec<Vec<Shader>> = PIPELINES.iter().map(of_kind).collect();
+    let stages = candidates.iter().find(is_whole).into_iter().flatten();
+    stages.filter(|&&stage| stage != shader).map(|stage| stage.root(db).path(db).to_owned()).collect()
+}
+
 /// The files that a shader's output depends on: its own, and those of the stages that decide its numbers.
 pub fn inputs(db: &Database, shader: Shader) -> IndexSet<File> {
     let partners = programs(db, with_slots(db, shader, Slots::new())).concat();

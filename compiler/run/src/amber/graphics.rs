@@ -8,6 +8,7 @@ use lanescope_resources::{Encoding, Image, TexelFormat};
 use super::data::MAX_BYTES;
 use super::execute::Run;
 use super::{Bound, Buffer, ClearValues, Pipeline, Role, Shape};
+use crate::View;
 use crate::graphics::{Context, Failure, Graphics};
 
 impl Pipeline {
@@ -165,7 +166,10 @@ impl<'a> Run<'a> {
             let known = run.pipelines.iter().position(|known| known.0 == key).unwrap_or(run.pipelines.len());
             if known == run.pipelines.len() {
                 let stages: Vec<_> = pipeline.shaders.iter().map(|attached| run.shader(attached)).collect();
-                run.pipelines.push((key, Graphics::new(run.db, &stages, run.settings.engine, key.1)?.0));
+                run.pipelines.push((
+                    key,
+                    Graphics::new(run.db, &stages, run.settings.engine, (key.1, &View::Colour))?.0,
+                ));
             }
             let given = run.resources(pipeline)?;
             let (mut left, positions) = (

@@ -34,6 +34,13 @@ impl FromStr for Assignment {
     }
 }
 
+impl Assignment {
+    /// Whether one of the stages has what it names.
+    pub(crate) fn has_target(&self, stages: &[&Module]) -> bool {
+        find(&Input::all(stages), &self.path).is_ok()
+    }
+}
+
 /// What a path names.
 pub(super) struct Target<'a> {
     pub input: &'a Input,

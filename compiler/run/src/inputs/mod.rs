@@ -1,6 +1,7 @@
 //! A shader's inputs by their source names: the values that `--set` gives, and stand-ins for what nobody gives.
 
 mod assign;
+mod controls;
 mod stand_in;
 mod values;
 mod walk;
@@ -12,6 +13,8 @@ use lanescope_resources::{Binding, Resources, stream_name};
 
 pub use assign::Assignment;
 pub(crate) use assign::binding_of;
+pub use controls::Control;
+pub(crate) use controls::controls;
 pub(crate) use stand_in::{Extent, complete};
 pub(crate) use walk::{Place, mentions};
 

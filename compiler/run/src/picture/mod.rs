@@ -4,9 +4,11 @@
 
 mod attributes;
 mod mesh;
+mod queries;
 mod scene;
 mod shadertoy;
 pub(crate) mod uniforms;
+mod view;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -24,6 +26,7 @@ pub use self::mesh::Mesh;
 pub use self::scene::{Camera, Scene};
 use self::shadertoy::Channel;
 use self::uniforms::{CameraMatrices, StandIns};
+pub use self::view::View;
 use crate::graphics::{Context, Failure, Graphics, stage_of};
 use crate::{Assignment, Engine, ImageSource, Launch, Program, images, inputs};
 
@@ -83,18 +86,19 @@ impl<'db> Picture<'db> {
         db: &'db Database,
         stages: &[(Shader, Options)],
         engine: Engine,
-        samples: u32,
+        (samples, view): (u32, View),
     ) -> Result<(Picture<'db>, Warnings), Failure> {
         let shaders = linked(db, &stages.iter().map(|stage| stage.0).collect::<Vec<_>>());
         let stages: Vec<_> =
             shaders.into_iter().zip(stages).map(|(shader, (_, options))| (shader, options.clone())).collect();
-        let (mut picture, mut warnings) = Picture::of_stages(db, &stages, engine, samples)?;
+        let (mut picture, mut warnings) = Picture::of_stages(db, &stages, engine, (samples, &view))?;
         if let [(shader, options)] = &stages[..]
             && is_shadertoy(db, *shader)
         {
             (picture.is_shadertoy, picture.channels) = (true, shadertoy::channels(db, *shader));
             for shader in shadertoy::passes(db, *shader, options)? {
-                let (pass, own) = Picture::of_stages(db, &[(shader, options.clone())], engine, 1)?;
+                let (pass, own) =
+                    Picture::of_stages(db, &[(shader, options.clone())], engine, (1, &View::Colour))?;
                 picture.passes.push(Picture { channels: shadertoy::channels(db, shader), ..pass });
                 warnings.extend(own);
             }
@@ -102,11 +106,11 @@ impl<'db> Picture<'db> {
         Ok((picture, warnings))
     }
 
-    pub(crate) fn of_stages(
+    fn of_stages(
         db: &'db dyn Db,
         stages: &[(Shader, Options)],
         engine: Engine,
-        samples: u32,
+        (samples, view): (u32, &View),
     ) -> Result<(Picture<'db>, Warnings), Failure> {
         let mut written = Vec::new();
         for (shader, options) in stages {
@@ -126,7 +130,7 @@ impl<'db> Picture<'db> {
                 .and_then(|it| it.mode(ExecutionMode::OutputVertices)?.literals.first().copied())
                 .unwrap_or(3),
         };
-        let (mut graphics, warnings) = Graphics::new(db, stages, engine, setting)?;
+        let (mut graphics, warnings) = Graphics::new(db, stages, engine, (setting, view))?;
         written = graphics.programs.iter().map(Program::as_written).collect::<Result<_, _>>()?;
         let is_early = |module: &&Module| module.entry_points[0].stage != Stage::Fragment;
         let camera = CameraMatrices::of(&written.iter().copied().filter(is_early).collect::<Vec<_>>());
@@ -170,16 +174,6 @@ impl<'db> Picture<'db> {
 
     fn interface(&self, stage: Stage) -> Option<&Interface> {
         self.graphics.interfaces.iter().find(|interface| interface.entry.stage == stage)
-    }
-
-    /// Whether the scene's camera makes a difference.
-    pub fn has_camera(&self, scene: &Scene) -> bool {
-        self.camera.is_some() || (self.written.len() == 1 && scene.mesh.is_some())
-    }
-
-    /// Whether a frame depends on the one before.
-    pub fn has_history(&self) -> bool {
-        self.channels.iter().any(Channel::is_pass)
     }
 
     /// Gives stand-ins for what the resources lack, and then makes the assignments. Says what still has a stand-in.
@@ -267,12 +261,12 @@ impl<'db> Picture<'db> {
         let outputs = self.interface(Stage::Fragment).into_iter().flat_map(|it| &it.output_leaves);
         let located = outputs
             .filter_map(|leaf| if let Key::Location(at) = leaf.key { Some((at, leaf.scalar)) } else { None });
-        let colour = located.min();
+        let colour = located.min_by_key(|&(location, _)| (location != view::LOCATION, location));
         let format = match colour.map(|colour| colour.1) {
             Some(scalar) if scalar.is_int() => {
                 TexelFormat::plain(if scalar.is_signed() { Encoding::Sint } else { Encoding::Uint }, 32, 4)
             }
-            _ if scene.is_float => TexelFormat::RGBA32F,
+            _ if scene.is_float || colour.is_some_and(|it| it.0 == view::LOCATION) => TexelFormat::RGBA32F,
             _ => TexelFormat::RGBA8,
         };
         let (mut state, has_depth) = (State::default(), self.written.len() > 1 || scene.mesh.is_some());
@@ -349,14 +343,14 @@ impl<'db> Picture<'db> {
         self.draw_passes(scene, history, context)?;
         let scene = &Scene { is_float: scene.is_float || self.has_history(), ..scene.clone() };
         let Some(mut image) = self.draw_alone(scene, history, context)? else { return Ok(None) };
-        if self.has_history() {
+        if self.has_history() && !self.shows_view() {
             history.results.insert(self.path().into(), image.clone());
         }
         if self.is_y_up() {
             image = images::upside_down(&image, Dim::D2);
         }
         // Shadertoy shows no transparency.
-        if self.is_shadertoy {
+        if self.is_shadertoy && !self.shows_view() {
             let (size, mut white) = (image.format.size(), vec![0; image.format.size()]);
             image.format.pack([1.0; 4], &mut white);
             image

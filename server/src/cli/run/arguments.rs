@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use clap::{Args, Command, FromArgMatches, ValueEnum};
 use lanescope_driver::disk::canonical_path;
 use lanescope_driver::project::{Project, Variant};
+use lanescope_driver::stages::other_stages;
 use lanescope_driver::{Contents, Database, Error, Options, Shader, Target, check_suffix, shader_at};
 use lanescope_run::{
-    self as running, Assignment, Binding, Dispatch, ImageSource, PICTURE_SUFFIXES, Program, Resources,
-    Sampler, Workers, amber,
+    self as running, Assignment, Binding, Dispatch, ImageSource, PICTURE_SUFFIXES, Picture, Program,
+    Resources, Sampler, View, Workers, amber,
 };
 
 use super::kernel::KernelOptions;
@@ -124,7 +125,7 @@ impl Arguments {
 
     /// `words` are those that it was read from, which go over the named run's.
     pub(super) fn with_named_run(self, db: &Database, words: Vec<OsString>) -> Result<Arguments, String> {
-        let Some(name) = &self.named_run else { return Ok(self) };
+        let Some(name) = &self.named_run else { return Ok(self.with_other_stages(db)) };
         let beside = canonical_path(self.file.as_deref().unwrap_or("lanescope.toml".as_ref()));
         let project = Project::of_shader(db, &beside)
             .map_err(|fault| format!("in `lanescope.toml`: {}", fault.message))?;
@@ -133,7 +134,39 @@ impl Arguments {
             .named_run(name)?;
         let shaders = run.shaders.iter().filter(|_| self.file.is_none()).map(OsString::from);
         let all: Vec<_> = shaders.chain(run.options.iter().map(OsString::from)).chain(words).collect();
-        Arguments::parse_alone(&all).map_err(|fault| format!("in the run `{name}`: {fault}"))
+        let arguments =
+            Arguments::parse_alone(&all).map_err(|fault| format!("in the run `{name}`: {fault}"))?;
+        Ok(arguments.with_other_stages(db))
+    }
+
+    /// If the first has a fault, that is reported later.
+    fn with_other_stages(mut self, db: &Database) -> Arguments {
+        if self.picture.pipeline
+            && let Ok([(shader, _)]) = self.stages(db).as_deref()
+        {
+            self.other_stages = other_stages(db, *shader);
+        }
+        self
+    }
+
+    /// An expression with no file is in the last shader that is named.
+    pub(super) fn view(&self) -> View {
+        let mut view = self.picture.show.clone().unwrap_or_default();
+        if let View::Expression { file, .. } = &mut view {
+            let last = self.other_stages.last().filter(|_| !self.picture.pipeline).unwrap_or(self.file());
+            *file = canonical_path(if file.as_os_str().is_empty() { last } else { file });
+        }
+        view
+    }
+
+    /// Drops the values and images that are for names which the shaders lack.
+    pub(super) fn forget_unknown_names(&mut self, picture: &Picture<'_>) {
+        self.assignments.retain(|assignment| picture.has_target_of(assignment));
+        self.images.retain(|(named, _)| descriptor(picture.program(), named).is_ok());
+    }
+
+    pub(super) fn image_sources(&self) -> &[(Named, String)] {
+        &self.images
     }
 
     pub(crate) fn file(&self) -> &PathBuf {
@@ -260,17 +293,18 @@ impl Arguments {
     }
 
     pub(super) fn given(&self, program: &Program<'_>) -> Result<Resources, Error> {
-        let mut resources = self.buffers().map_err(Error::Usage)?;
-        let binding_of = |named: &Named| match named {
-            Named::Binding(binding) => Ok(*binding),
-            Named::Path(name) => program.descriptor_named(name),
-        };
-        for (named, sampler) in &self.samplers {
-            resources.samplers.insert(binding_of(named)?, *sampler);
-        }
+        let mut resources = self.given_but_images(program)?;
         for (named, source) in &self.images {
-            let binding = binding_of(named)?;
+            let binding = descriptor(program, named)?;
             resources.images.insert(binding, image(program, binding, source).map_err(Error::Usage)?);
+        }
+        Ok(resources)
+    }
+
+    pub(super) fn given_but_images(&self, program: &Program<'_>) -> Result<Resources, Error> {
+        let mut resources = self.buffers().map_err(Error::Usage)?;
+        for (named, sampler) in &self.samplers {
+            resources.samplers.insert(descriptor(program, named)?, *sampler);
         }
         Ok(resources)
     }
@@ -283,6 +317,13 @@ impl Arguments {
         }
         self.kernel.bind(&mut resources)?;
         Ok(resources)
+    }
+}
+
+fn descriptor(program: &Program<'_>, named: &Named) -> Result<Binding, Error> {
+    match named {
+        Named::Binding(binding) => Ok(*binding),
+        Named::Path(name) => program.descriptor_named(name),
     }
 }
 

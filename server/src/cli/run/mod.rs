@@ -4,6 +4,7 @@ mod arguments;
 mod cost;
 mod kernel;
 mod picture;
+pub(super) mod preview;
 mod script;
 mod session;
 mod subject;

@@ -1,9 +1,10 @@
 //! The options of `lanescope run` that set up a picture.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
-use lanescope_run::{Camera, Mesh, Scene};
+use lanescope_run::{Camera, Mesh, Scene, View};
 
 use super::syntax::{numbers, size};
 
@@ -40,14 +41,39 @@ pub(crate) struct PictureOptions {
     /// The number of the frame; Shadertoy's buffer passes run for each one before it too
     #[arg(long, value_name = "N", default_value_t = 0)]
     frame: u32,
+    /// Draw something other than the colour: cost, divergence, or a GLSL expression as it is after a line
+    #[arg(long, value_name = "WHAT[@[FILE:]LINE]", value_parser = view, allow_hyphen_values = true)]
+    pub(super) show: Option<View>,
+    /// Add the other stages that the project or the file's name gives it
+    #[arg(long)]
+    pub(super) pipeline: bool,
     /// Draw again whenever a shader or another input changes
     #[arg(long, requires = "output")]
     pub(super) watch: bool,
 }
 
+/// An expression's file is empty if none is named.
+fn view(text: &str) -> Result<View, String> {
+    let expression = || {
+        let (text, place) = text.split_once('@')?;
+        let (file, line) = place.rsplit_once(':').unwrap_or(("", place));
+        Some(View::Expression { text: text.into(), file: file.into(), line: line.parse().ok()? })
+    };
+    match text {
+        "cost" => Ok(View::Cost),
+        "divergence" => Ok(View::Divergence),
+        _ => expression().ok_or("expected cost, divergence, or an expression with `@` and its line".into()),
+    }
+}
+
 impl PictureOptions {
-    pub(super) fn scene(&self, workgroups: [u32; 3]) -> Result<Scene, String> {
-        Ok(Scene {
+    pub(super) fn load_mesh(&self) -> Result<Option<Arc<Mesh>>, String> {
+        Ok(self.mesh.as_deref().map(Mesh::named).transpose()?.map(Arc::new))
+    }
+
+    /// With no mesh.
+    pub(super) fn scene(&self, workgroups: [u32; 3]) -> Scene {
+        Scene {
             samples: self.samples,
             is_float: self.output.as_ref().is_some_and(|path| lanescope_driver::has_suffix(path, &["exr"])),
             time: self.time,
@@ -59,11 +85,10 @@ impl PictureOptions {
                 pitch,
                 distance,
             }),
-            mesh: self.mesh.as_deref().map(Mesh::named).transpose()?.map(Into::into),
             vertices: self.vertices,
             instances: self.instances,
             workgroups,
             ..Scene::new(self.size)
-        })
+        }
     }
 }

@@ -8,7 +8,7 @@ use lanescope_debug::{Assigned, Coverage};
 use lanescope_driver::{Database, Error, Options, Report, Severity, Shader, has_suffix, write_as_named};
 use lanescope_run::{
     self as running, Binding, Context, Failure, Focus, Host, Image, PICTURE_SUFFIXES, Program, Resources,
-    Workers, encode, first_level,
+    View, Workers, encode, first_level,
 };
 
 use super::Arguments;
@@ -187,7 +187,9 @@ impl<'a> Session<'a> {
         Results { resources: results, picture }: &Results,
     ) -> Result<(), String> {
         if let Some((path, picture)) = self.arguments.picture.output.as_ref().zip(picture.as_ref()) {
-            write_as_named(path, &encode(picture, path)?)
+            let view = self.arguments.view();
+            let shown = (view != View::Colour && !has_suffix(path, &["exr"])).then(|| view.shown(picture));
+            write_as_named(path, &encode(shown.as_ref().unwrap_or(picture), path)?)
                 .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
         }
         for (binding, path) in &self.arguments.outputs {

@@ -1,7 +1,9 @@
 //! What a run is of: one shader that is dispatched, or stages that are drawn.
 
 use lanescope_driver::{Database, Options, Report, Shader};
-use lanescope_run::{Context, Engine, Failure, Focus, History, Host, Image, Launch, Picture, Program, Scene};
+use lanescope_run::{
+    Context, Engine, Failure, Focus, History, Host, Image, Launch, Picture, Program, Scene, View,
+};
 
 use super::Arguments;
 
@@ -33,8 +35,13 @@ impl<'db> Subject<'db> {
             )
             .into()),
             _ => {
-                let (picture, warnings) = Picture::new(db, stages, engine, arguments.picture.samples)?;
-                Ok((Subject::Drawn(picture.into(), arguments.picture.scene(arguments.groups)?), warnings))
+                let (picture, warnings) =
+                    Picture::new(db, stages, engine, (arguments.picture.samples, arguments.view()))?;
+                let scene = Scene {
+                    mesh: arguments.picture.load_mesh()?,
+                    ..arguments.picture.scene(arguments.groups)
+                };
+                Ok((Subject::Drawn(picture.into(), scene), warnings))
             }
         }
     }
@@ -133,7 +140,7 @@ impl Arguments {
             is_cancelled: &|| false,
         };
         if picture.has_history() {
-            let (native, _) = Picture::new(db, stages, Engine::Cpu, scene.samples)?;
+            let (native, _) = Picture::new(db, stages, Engine::Cpu, (scene.samples, View::Colour))?;
             earlier = history(&native, &scene, self, context)?;
             native.draw_passes(&scene, &mut earlier, context)?;
         }

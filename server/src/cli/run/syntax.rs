@@ -10,7 +10,7 @@ const MAX_ZEROS: usize = 1 << 31;
 const MAX_PIXELS: u32 = 8192;
 
 /// A resource, by its binding or by a name in the source.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) enum Named {
     Binding(Binding),
     Path(String),
