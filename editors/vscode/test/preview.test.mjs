@@ -36,7 +36,7 @@ async function show(file, text) {
   await workbench.open(file);
   await workbench.line(0, text).click();
   await workbench.command('Lanescope: Show Picture');
-  await says('#figures', /ms$/);
+  await says('#figures', 'ms');
 }
 
 async function middleReads(values) {
