@@ -6,6 +6,7 @@
 mod bind;
 mod header;
 mod interface;
+mod line_table;
 mod listing;
 mod lower;
 mod machine;

@@ -75,13 +75,18 @@ pub(crate) fn lower_for(
     lower(&module.functions[&entry.function], entry, options, (features, isa.default_call_conv()), checks)
 }
 
-/// Compiles a function into a module, with what it imports.
-pub(crate) fn define(output: &mut impl Output, symbol: &str, code: Code) -> Result<FuncId, Box<ModuleError>> {
+/// Compiles a function into a module, with what it imports. The context has the compiled code.
+pub(crate) fn define(
+    output: &mut impl Output,
+    symbol: &str,
+    code: Code,
+) -> Result<(FuncId, Context), Box<ModuleError>> {
     let Code { mut func, imports } = code;
     let id = output.declare_function(symbol, Linkage::Export, &func.signature)?;
     link_imports(output, &mut func, imports)?;
-    output.define_function(id, &mut Context::for_function(func))?;
-    Ok(id)
+    let mut context = Context::for_function(func);
+    output.define_function(id, &mut context)?;
+    Ok((id, context))
 }
 
 fn link_imports(

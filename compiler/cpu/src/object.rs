@@ -2,10 +2,11 @@
 
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use lanescope_ir::Module;
-use lanescope_source::{Diagnostic, Span};
+use lanescope_source::{Diagnostic, Position, Span};
 
 use crate::Options;
 use crate::header::{Header, identifier};
+use crate::line_table::{Subprogram, add_line_table};
 use crate::machine::{Architecture, define, failure, lower_for};
 
 pub struct Object {
@@ -19,12 +20,14 @@ impl Object {
     pub const HEADER_START: &str = "/* Made by lanescope. */";
 }
 
-/// Each entry point's names in C start with `name`, and then its own if there are several.
+/// Each entry point's names in C start with `name`, and then its own if there are several. With `locate`, the object
+/// has a line table.
 pub fn object(
     module: &Module,
     architecture: Architecture,
     options: &Options,
     name: &str,
+    locate: Option<&dyn Fn(Span) -> Option<Position>>,
 ) -> Result<Object, Diagnostic> {
     let at = module.entry_points.first().map_or(Span::NONE, |entry| module.functions[&entry.function].span);
     let isa = architecture.isa(true).map_err(|error| failure(at, error))?;
@@ -32,12 +35,18 @@ pub fn object(
     let builder = ObjectBuilder::new(isa.clone(), name.clone(), cranelift_module::default_libcall_names());
     let (mut output, mut header) =
         (ObjectModule::new(builder.map_err(|error| failure(at, error))?), Header::new(&name));
+    let mut described = Vec::new();
     for entry in &module.entry_points {
         let (code, interface) = lower_for(&*isa, (module, entry), options, false)?;
         let prefix =
             if module.entry_points.len() == 1 { name.clone() } else { format!("{name}_{}", entry.name) };
         let symbol = header.add(&prefix, &interface, options.subgroup_size);
-        define(&mut output, &symbol, code).map_err(|error| failure(at, error))?;
+        let (id, context) = define(&mut output, &symbol, code).map_err(|error| failure(at, error))?;
+        if let Some((locate, code)) = locate.zip(context.compiled_code()) {
+            described.push(Subprogram::new((id, symbol), code, &module.functions[&entry.function], locate));
+        }
     }
-    Ok(Object { code: output.finish().emit().map_err(|error| failure(at, error))?, header: header.finish() })
+    let mut product = output.finish();
+    add_line_table(&mut product, &described).map_err(|error| failure(at, error))?;
+    Ok(Object { code: product.emit().map_err(|error| failure(at, error))?, header: header.finish() })
 }

@@ -114,7 +114,7 @@ impl Executable {
         let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
         builder.symbols(LIBM.iter().map(|&(_, name, routine)| (name, routine as *const u8)));
         let mut module = JITModule::new(builder);
-        let id =
+        let (id, _) =
             define(&mut module, "dispatch", code).map_err(|error| failure(span, format!("{error:?}")))?;
         module.finalize_definitions().map_err(|error| failure(span, error))?;
         // SAFETY: that is the signature it was compiled with.

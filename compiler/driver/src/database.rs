@@ -88,7 +88,9 @@ impl Inputs {
     fn buffer(&self, path: &Path, real: &Path) -> Option<Contents> {
         let given = self.buffers.get(real).and_then(|all| all.get(path).or(all.values().next())).cloned();
         let is_built_in = path.ends_with(lanescope_glsl::SHADERTOY_PREAMBLE);
-        given.or_else(|| is_built_in.then(|| Contents::from_text(include_str!("stages/shadertoy.glsl"))))
+        given
+            .or_else(|| disk::standard_input_at(path))
+            .or_else(|| is_built_in.then(|| Contents::from_text(include_str!("stages/shadertoy.glsl"))))
     }
 }
 

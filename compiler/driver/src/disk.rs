@@ -6,6 +6,7 @@
 use std::fs::Metadata;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use lanescope_source::{Contents, MAX_FILE_BYTES};
@@ -32,6 +33,33 @@ pub fn canonical_path(path: &Path) -> PathBuf {
         Some((folder, name)) if !path.is_dir() => real_folder(folder).join(name),
         _ => real_folder(path),
     }
+}
+
+/// What standard input held, and the path that stands for it.
+static STANDARD_INPUT: OnceLock<(PathBuf, Contents)> = OnceLock::new();
+
+/// Reads standard input, which every database then has as a file in this folder. Gives that file's path.
+pub fn take_standard_input() -> &'static Path {
+    const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
+    let read = || {
+        let mut bytes = Vec::new();
+        let outcome = io::stdin().take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
+        let path = canonical_path(Path::new(if bytes.starts_with(&SPIRV_MAGIC) {
+            "<stdin>.spv"
+        } else {
+            "<stdin>"
+        }));
+        let contents = outcome.map_or_else(
+            |error| Contents::Unreadable(error.to_string()),
+            |_| Contents::from_bytes(&path, bytes),
+        );
+        (path, contents)
+    };
+    &STANDARD_INPUT.get_or_init(read).0
+}
+
+pub(crate) fn standard_input_at(path: &Path) -> Option<Contents> {
+    STANDARD_INPUT.get().filter(|(own, _)| own == path).map(|(_, contents)| contents.clone())
 }
 
 pub fn read(path: &Path) -> Contents {

@@ -3,8 +3,9 @@
 //! They ask the same questions here, so they cannot disagree. Each module imports only from those above it
 //! in this list:
 //!
-//! - `error`, `output`, `target` and `options` say what is asked for, and how it can fail.
-//! - `disk` reads files, and `database` holds them as inputs.
+//! - `disk` reads files, and `spellings` names them as the user did.
+//! - `error`, `output`, `encoding`, `target` and `options` say what is asked for, and how it can fail.
+//! - `database` holds files as inputs.
 //! - `language` has the front ends other than GLSL's, and `shader` is one unit in any language.
 //! - `warnings` and `diagnostics` say what is wrong with a shader.
 //! - `pipeline` runs the passes on its IR, and `backend` turns the result into a target's bytes.
@@ -19,6 +20,7 @@ mod check;
 mod database;
 mod diagnostics;
 pub mod disk;
+mod encoding;
 mod error;
 pub mod init;
 mod language;
@@ -28,6 +30,7 @@ mod output;
 mod pipeline;
 pub mod project;
 mod shader;
+mod spellings;
 pub mod stages;
 mod target;
 #[cfg(test)]
@@ -39,17 +42,23 @@ pub use backend::{Artifact, compile};
 pub use build::STACK_BYTES;
 pub use check::check;
 pub use database::{Database, DiskChanges, DiskScanner};
+pub use encoding::{Encoding, word_list};
 pub use error::{Error, Report, unknown};
+pub use lanescope_glsl::check_version;
 pub use lanescope_ir::{Stage, TargetEnv};
-pub use lanescope_language::{FunctionInfo, Language, TEST_MACRO, UnitOptions, editor, rename};
+pub use lanescope_language::{
+    FunctionInfo, Language, OpenSlots, TEST_MACRO, UnitOptions, VersionRule, editor, rename,
+};
+pub use lanescope_passes::lower::numbering;
 pub use lanescope_source::{
     Code, Contents, Db, Diagnostic, File, Levels, Location, Position, Severity, Warnings, has_suffix,
     index_lines, line_index,
 };
-pub use options::Options;
-pub use output::{check_suffix, depfile, write_as_named, write_atomically};
+pub use options::{Conventions, DebugOptions, Options, SpirvOptions};
+pub use output::{STANDARD_STREAM, check_suffix, depfile, write_as_named, write_atomically};
 pub use pipeline::{Purpose, input, optimise, optimised_module, parse_scalar, specialized};
 pub use shader::Shader;
+pub use spellings::Spellings;
 pub use stages::shader_at;
 pub use target::Target;
 

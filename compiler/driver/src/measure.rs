@@ -132,7 +132,7 @@ fn for_driver(
     driver: Driver,
     detail: Detail,
 ) -> Result<Work, Error> {
-    let options = Options { target: Target::Spirv, debug_lines: false, ..options.clone() };
+    let options = Options { target: Target::Spirv, debug: Default::default(), ..options.clone() };
     let own = programs(db, shader, options.clone()).as_ref().map_err(Error::clone)?;
     let trace = (Traced::is_of_use(driver, detail) && !options.is_verbatim)
         .then(|| traced(db, shader, options.clone()).as_ref());

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use lanescope_gpu::Gpu;
 use lanescope_language::UnitOptions;
+use lanescope_passes::lower::numbering::Numbering;
 use lanescope_passes::lower::subgroups::{Machine, Profile, ProfileSpec};
 use lanescope_source::{Db, Levels};
 
+use crate::encoding::Encoding;
 use crate::error::{Error, Report};
+use crate::spellings::Spellings;
 use crate::target::Target;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,8 +20,9 @@ pub struct Options {
     pub target: Target,
     /// Without it, only what the target needs is done.
     pub optimise: bool,
-    /// Put source lines in the output.
-    pub debug_lines: bool,
+    pub debug: DebugOptions,
+    pub spirv: SpirvOptions,
+    pub conventions: Conventions,
     /// A driver is given a SPIR-V binary as it is, and not what lanescope makes of it.
     pub is_verbatim: bool,
     /// The one entry point to keep.
@@ -36,13 +40,47 @@ pub struct Options {
     pub levels: Levels,
 }
 
+/// What an output tells a debugger.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct DebugOptions {
+    pub has_lines: bool,
+    /// SPIR-V has the text of each file too.
+    pub has_source: bool,
+    /// SPIR-V has functions, scopes and types too, and without optimisation the variables.
+    pub is_full: bool,
+    pub spellings: Spellings,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SpirvOptions {
+    /// The minor version, in place of the environment's.
+    pub version: Option<u8>,
+    pub strips_names: bool,
+    pub encoding: Encoding,
+}
+
+/// What other compilers' command lines can change about a module.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Conventions {
+    pub numbering: Option<Numbering>,
+    pub inverts_y: bool,
+    /// `min`, `max` and `clamp` prefer a number to a NaN.
+    pub prefers_numbers: bool,
+    /// The resources and inputs that the optimised code does not use are not declared.
+    pub drops_unused_resources: bool,
+    /// What the application calls the entry point.
+    pub entry_name: Option<String>,
+}
+
 impl Default for Options {
     fn default() -> Self {
         Options {
             source: UnitOptions::default(),
             target: Target::Spirv,
             optimise: true,
-            debug_lines: false,
+            debug: DebugOptions::default(),
+            spirv: SpirvOptions::default(),
+            conventions: Conventions::default(),
             is_verbatim: false,
             entry: None,
             specializations: Vec::new(),
@@ -60,6 +98,16 @@ impl Options {
     pub fn judge(&self, db: &dyn Db, mut reports: Vec<Report>) -> Result<Vec<Report>, Error> {
         self.levels.apply(db, &mut reports);
         if reports.iter().any(Report::is_error) { Err(Error::Input(reports)) } else { Ok(reports) }
+    }
+
+    /// What follows a shader's name in the name of its output.
+    pub(crate) fn suffix(&self) -> &'static str {
+        if self.target == Target::Spirv { self.spirv.encoding.suffix() } else { self.target.suffix() }
+    }
+
+    /// Whether the output is linked into a program, where the names of all shaders have to differ.
+    pub(crate) fn has_c_names(&self) -> bool {
+        self.target.has_c_names() || matches!(self.spirv.encoding, Encoding::C | Encoding::Rust)
     }
 
     /// What the subgroups of the target can do.

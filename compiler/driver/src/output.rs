@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use lanescope_source::has_suffix;
 
+/// The path that stands for standard input or output.
+pub const STANDARD_STREAM: &str = "-";
+
 /// The suffixes of formats that hold a picture.
 const PICTURE_SUFFIXES: &[&str] = &[
     "apng", "avif", "bmp", "dds", "exr", "gif", "hdr", "heic", "ico", "jpeg", "jpg", "jxl", "ktx", "ktx2",
@@ -35,15 +38,17 @@ pub(crate) fn is_stream(path: &Path) -> bool {
     let is_the_systems = |folder: PathBuf| {
         folder == Path::new("/dev") || folder.starts_with("/proc") || folder == Path::new("/dev/fd")
     };
-    path.symlink_metadata().is_ok_and(|own| match own.is_symlink() {
-        true => path.parent().and_then(|folder| folder.canonicalize().ok()).is_some_and(is_the_systems),
-        false => !own.is_file() && !own.is_dir(),
-    })
+    path == STANDARD_STREAM
+        || path.symlink_metadata().is_ok_and(|own| match own.is_symlink() {
+            true => path.parent().and_then(|folder| folder.canonicalize().ok()).is_some_and(is_the_systems),
+            false => !own.is_file() && !own.is_dir(),
+        })
 }
 
 /// Writes to a path that the user has spelt out, which may be a device or a pipe.
 pub fn write_as_named(path: &Path, bytes: &[u8]) -> io::Result<()> {
     match is_stream(path) {
+        true if path == STANDARD_STREAM => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
         true => std::fs::File::options().append(true).open(path)?.write_all(bytes),
         false => write_atomically(path, bytes),
     }

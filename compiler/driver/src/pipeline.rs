@@ -6,14 +6,16 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use lanescope_ir::{
-    Constant, Function, Module, Name, Scalar, ValidFunction, validate_function, validate_knowing,
+    Constant, Decoration, Function, Global, Module, Name, Scalar, Space, ValidFunction, validate_function,
+    validate_knowing,
 };
+use lanescope_passes::lower::{invert_y, prefer_numbers};
 use lanescope_passes::optimise::specialize;
 use lanescope_passes::pipeline::{self, Observer};
 use lanescope_source::{Code, Db, Diagnostic};
 
 use crate::error::{Error, unknown};
-use crate::options::Options;
+use crate::options::{Conventions, Options};
 use crate::shader::Shader;
 use crate::target::Target;
 
@@ -116,6 +118,12 @@ fn through_passes(
     let _span =
         tracing::debug_span!("passes", file = %shader.root(db).path(db).display(), ?purpose).entered();
     pipeline::run_observed(&mut module, &passes, &mut |_| unless_cancelled(db))?;
+    if options.conventions.drops_unused_resources {
+        module
+            .entry_points
+            .iter_mut()
+            .for_each(|entry| entry.interface.retain(|it| it.space == Space::Output));
+    }
     Ok(checked(db, shader, options, module)?)
 }
 
@@ -246,7 +254,39 @@ fn prepared_module(db: &dyn Db, shader: Shader, options: &Options) -> Result<Mod
             module.entry_points.retain(|entry| Some(entry.stage) == options.source.stage);
         }
     }
+    follow_conventions(db, shader, &mut module, &options.conventions)?;
     with_specializations(module, options)
+}
+
+fn follow_conventions(
+    db: &dyn Db,
+    shader: Shader,
+    module: &mut Module,
+    conventions: &Conventions,
+) -> Result<(), Failure> {
+    if let Some(numbering) = &conventions.numbering {
+        let lack = |(global, span): (Arc<Global>, _)| {
+            let word = if numbering.lack(&global)? == Decoration::Binding { "binding" } else { "location" };
+            let message = format!("in SPIR-V, `{}` needs `layout({word} = ...)`", global.name);
+            Some(Diagnostic::error(Code::MissingLayout, span, message))
+        };
+        let errors: Vec<_> =
+            shader.interface(db, 0).into_iter().flat_map(|it| it.globals).filter_map(lack).collect();
+        if !errors.is_empty() {
+            return Err(Failure::Input(errors));
+        }
+        numbering.apply(module);
+    }
+    if conventions.inverts_y {
+        invert_y(module);
+    }
+    if conventions.prefers_numbers {
+        module.functions.values_mut().for_each(|func| prefer_numbers(Arc::make_mut(func)));
+    }
+    if let Some(name) = &conventions.entry_name {
+        module.entry_points.iter_mut().for_each(|entry| entry.name = name.into());
+    }
+    Ok(())
 }
 
 /// Gives a module the values that the options have for specialization constants.

@@ -63,7 +63,7 @@ fn unoptimised_function(db: &dyn Db, shader: Shader, symbol: Name) -> Option<Arc
 
 impl Shader {
     /// The shader of exactly these options, with no regard to the files beside it.
-    pub(crate) fn load(db: &Database, root: File, options: &UnitOptions) -> Shader {
+    pub fn load(db: &Database, root: File, options: &UnitOptions) -> Shader {
         let in_language = named_language(root.path(db)).unwrap_or(|unit| Shader::Glsl(Glsl(unit)));
         in_language(db.unit(root, options, |unit| in_language(unit).load_files(db, &|path| db.file(path))))
     }

@@ -1,6 +1,7 @@
 //! Which GLSL a piece of code is written in.
 
 use lanescope_ir::{Stage, TargetEnv};
+use lanescope_language::OpenSlots;
 use smol_str::SmolStr;
 
 use crate::extension::{Extension, ExtensionSet};
@@ -25,6 +26,7 @@ pub struct Dialect {
     pub(crate) extensions: ExtensionSet,
     /// It has `#pragma use_vulkan_memory_model`.
     pub(crate) asks_for_memory_model: bool,
+    pub(crate) open_slots: OpenSlots,
     /// The first extension switched on that lanescope lacks, which may explain an error.
     pub(crate) unsupported_extension: Option<SmolStr>,
 }
@@ -36,6 +38,10 @@ impl Dialect {
 
     pub(crate) fn is_vulkan(&self) -> bool {
         self.env != Some(TargetEnv::OpenGl)
+    }
+
+    pub(crate) fn needs_locations(&self) -> bool {
+        self.is_vulkan() && !self.open_slots.locations
     }
 
     pub(crate) fn has_vulkan_extension(&self) -> bool {

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use lanescope_ir::Decoration;
+use lanescope_ir::interface::needed_slot;
 use lanescope_language::Unit;
 use lanescope_source::{Code, Db, Diagnostic, Location, Span};
 
 use crate::item::{locate, tokens_at, unit_dialect};
 use crate::preprocess::{ApiEvidence, preprocess};
-use crate::survey::{free_slots, needed_slot, survey};
+use crate::survey::{free_slots, survey};
 use crate::token::TokenKind;
 
 const REMEDY: &str = "if the shader is for OpenGL, give `--target-env opengl`";

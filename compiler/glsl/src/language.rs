@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use lanescope_ir::interface::StageInterface;
-use lanescope_ir::{Constant, DescriptorIndexing, Function, Global, Module, Name, TargetEnv, Type};
+use lanescope_ir::{
+    Constant, DescriptorIndexing, Function, Global, Module, Name, SourceLanguage, TargetEnv, Type,
+};
 use lanescope_language::editor::Editor;
 use lanescope_language::{EntryInfo, FunctionInfo, Language, LoadFile, PreprocessedText, Preprocessor, Unit};
 use lanescope_source::{Db, Diagnostic, File, Location, Position, Span};
@@ -81,6 +83,14 @@ impl Language for Glsl {
             Some(SourceName::Number(_)) | None => physical.path,
         };
         Position { path, line: logical.line, column: physical.column }
+    }
+
+    fn source_language(&self, db: &dyn Db) -> Option<(SourceLanguage, u32)> {
+        let dialect = item::unit_dialect(db, self.0);
+        Some((
+            if dialect.is_es() { SourceLanguage::ESSL } else { SourceLanguage::GLSL },
+            dialect.version.into(),
+        ))
     }
 
     fn functions(&self, db: &dyn Db) -> Vec<FunctionInfo> {

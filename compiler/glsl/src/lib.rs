@@ -36,6 +36,8 @@ mod usage;
 pub use expression::{Expression, Visible};
 pub use guess::api_evidence;
 pub use language::Glsl;
-pub use preprocess::{ApiEvidence, SHADERTOY_PREAMBLE, declares_procedure, stage_from_path, stage_from_word};
+pub use preprocess::{
+    ApiEvidence, SHADERTOY_PREAMBLE, check_version, declares_procedure, stage_from_path, stage_from_word,
+};
 pub use survey::{has_assigned_slots, slots_in_program};
 pub use types::Spelled;

@@ -62,7 +62,7 @@ fn jobs_of(db: &Database, project: &Project, saved: &Path) -> Result<Vec<Job>, S
         for variant in project::variants(Some(project), &source, None)? {
             for target in project.targets() {
                 let options = Options { target: target?, ..variant.options.clone() };
-                let output = Output::in_project(project, &source, &variant, options.target)?;
+                let output = Output::in_project(project, &source, &variant, &options)?;
                 jobs.push(Job::new(&source, &variant, options, Some(output)));
             }
         }

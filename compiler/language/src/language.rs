@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lanescope_ir::interface::StageInterface;
-use lanescope_ir::{Constant, DescriptorIndexing, Function, Global, Module, Name, Stage, TargetEnv, Type};
+use lanescope_ir::{
+    Constant, DescriptorIndexing, Function, Global, Module, Name, SourceLanguage, Stage, TargetEnv, Type,
+};
 use lanescope_source::{Db, Diagnostic, File, Location, Position, Span};
 
 use crate::editor::{Editor, NoEditor};
@@ -72,6 +74,11 @@ pub trait Language {
     /// The place that an output's debug information gives for a span.
     fn debug_position(&self, db: &dyn Db, span: Span) -> Option<Position> {
         Some(self.position(db, self.locate(db, span)?))
+    }
+
+    /// What debug information calls the language of the unit's files, with its version.
+    fn source_language(&self, db: &dyn Db) -> Option<(SourceLanguage, u32)> {
+        self.module(db).ok()?.source
     }
 
     /// The functions that have bodies, in source order.

@@ -13,4 +13,4 @@ mod write;
 
 pub use assemble::{Assembly, Role, Statement, Symbol, assemble};
 pub use disassemble::{disassemble, disassemble_function, quote};
-pub use write::{Options, Output, SourceLine, write};
+pub use write::{DebugOptions, Options, Output, SourceLine, write};

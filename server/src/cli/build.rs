@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 use lanescope_driver::build::{Job, Output, plan, run_jobs};
 use lanescope_driver::disk::real_folder;
 use lanescope_driver::project::{FILE_NAME, Project, Variant};
-use lanescope_driver::{Database, Target};
+use lanescope_driver::{Database, Encoding, Options, STANDARD_STREAM, Spellings, Target, has_suffix};
 
 use super::Stopped;
 use super::messages::Messages;
@@ -21,8 +21,24 @@ pub(super) struct Arguments {
     /// The output file, or a folder for several [default: the project's out-dir, or else beside each shader]
     #[arg(short = 'o', value_name = "OUT")]
     output: Option<PathBuf>,
+    /// How SPIR-V is saved [default: what the suffix of OUT suggests, or else binary]
+    #[arg(long, value_name = "FORM")]
+    emit: Option<Form>,
+    /// Write the shader's resources, inputs and outputs to OUT.json, as `show info --json` prints them
+    #[arg(long)]
+    reflect: bool,
     #[command(flatten)]
     pub options: CompileOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Form {
+    Binary,
+    Assembly,
+    /// A header with an array of words
+    C,
+    /// A module with an array of words
+    Rust,
 }
 
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
@@ -56,19 +72,37 @@ pub(super) fn jobs(
     };
     let is_folder = |path: &Path| path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
     let is_one_file = matches!((&arguments.paths[..], &arguments.output), ([path], Some(output)) if !path.is_dir() && !is_folder(output));
-    let mut jobs = Vec::new();
+    match &arguments.output {
+        // Standard output is the result's.
+        Some(output) if output == STANDARD_STREAM && is_one_file => messages.print(""),
+        Some(output) if output == STANDARD_STREAM => {
+            return Err(messages.usage("standard output has room for one shader".into()));
+        }
+        _ if !is_one_file && arguments.paths.iter().any(|path| path == STANDARD_STREAM) => {
+            return Err(messages.usage("standard input has no name, so give its output one with `-o`".into()));
+        }
+        _ => {}
+    }
+    let (mut jobs, spellings) = (Vec::new(), options.spellings(&arguments.paths));
     for source in &sources {
         // One file has room for one variant, and the first is the one that the editor shows.
         let variants = if is_one_file { &source.variants[..1] } else { &source.variants[..] };
         for target in arguments.targets(source, messages) {
             for variant in variants {
+                let mut options = options.over(variant, target);
+                options.spirv.encoding =
+                    arguments.encoding(target).map_err(|message| messages.usage(message))?;
+                options.debug.spellings = match source.project.filter(|_| arguments.paths.is_empty()) {
+                    Some(project) => Spellings::relative_to(&project.root),
+                    None => spellings.clone(),
+                };
                 let output = match &arguments.output {
-                    Some(output) if is_one_file => Output::named(output, target),
-                    _ => arguments.output_of(source, variant, target),
+                    Some(output) if is_one_file => Output::named(output, &options),
+                    _ => arguments.output_of(source, variant, &options),
                 };
                 let mut output = output.map_err(|message| messages.usage(message))?;
-                output.has_depfile = options.depfile;
-                jobs.push(Job::new(&source.path, variant, options.over(variant, target), Some(output)));
+                (output.has_depfile, output.has_reflection) = (arguments.options.depfile, arguments.reflect);
+                jobs.push(Job::new(&source.path, variant, options, Some(output)));
             }
         }
     }
@@ -95,11 +129,29 @@ impl Arguments {
         }
     }
 
-    fn output_of(&self, source: &Source<'_>, variant: &Variant, target: Target) -> Result<Output, String> {
+    fn encoding(&self, target: Target) -> Result<Encoding, String> {
+        let is_named =
+            |suffixes| self.output.as_ref().is_some_and(|path| !path.is_dir() && has_suffix(path, suffixes));
+        Ok(match self.emit {
+            Some(_) if target != Target::Spirv => {
+                return Err(format!("`--emit` is for SPIR-V, and not for `{target}`"));
+            }
+            None if target != Target::Spirv => Encoding::Binary,
+            Some(Form::Assembly) => Encoding::Assembly,
+            Some(Form::C) => Encoding::C,
+            Some(Form::Rust) => Encoding::Rust,
+            None if is_named(&["spvasm"]) => Encoding::Assembly,
+            None if is_named(&["h", "hpp"]) => Encoding::C,
+            None if is_named(&["rs"]) => Encoding::Rust,
+            Some(Form::Binary) | None => Encoding::Binary,
+        })
+    }
+
+    fn output_of(&self, source: &Source<'_>, variant: &Variant, options: &Options) -> Result<Output, String> {
         let Some(folder) = &self.output else {
             return source.project.map_or_else(
-                || Ok(Output::derived(&source.path, variant, target)),
-                |project| Output::in_project(project, &source.path, variant, target),
+                || Ok(Output::derived(&source.path, variant, options)),
+                |project| Output::in_project(project, &source.path, variant, options),
             );
         };
         // Shaders from a folder keep their places below it.
@@ -109,6 +161,6 @@ impl Arguments {
         let relative = bases
             .find_map(|base| source.path.strip_prefix(base).ok())
             .or(source.path.file_name().map(Path::new));
-        Ok(Output::derived(&folder.join(relative.unwrap_or(&source.path)), variant, target))
+        Ok(Output::derived(&folder.join(relative.unwrap_or(&source.path)), variant, options))
     }
 }

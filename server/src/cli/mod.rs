@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod drop_in;
 mod eval;
 mod fmt;
 mod init;
@@ -51,6 +52,10 @@ enum Command {
     Test(test::Arguments),
     /// Build, and then rebuild what each change affects
     Watch(build::Arguments),
+    /// Take glslc's command line, as the binary does under that name
+    Glslc,
+    /// Take glslang's command line, as the binary does under that name
+    Glslang,
     /// Format GLSL
     Fmt(fmt::Arguments),
     /// Write a lanescope.toml for the shaders under this folder
@@ -73,6 +78,9 @@ enum Command {
 struct Stopped;
 
 pub(crate) fn run() -> ExitCode {
+    if let Some(status) = drop_in::run_if_named(std::env::args_os().collect()) {
+        return status;
+    }
     let command = CommandLine::parse_from(with_long_options(std::env::args_os())).command;
     if !matches!(command, Command::Lsp { .. }) {
         crate::log::start_on_stderr();
@@ -105,6 +113,9 @@ pub(crate) fn run() -> ExitCode {
         Command::Watch(arguments) => {
             Messages::during(arguments.options.message_format, |messages| watch::run(&arguments, messages))
         }
+        Command::Glslc | Command::Glslang => {
+            unreachable!("those programs' words never go through this parser")
+        }
         Command::Fmt(arguments) => Messages::during(Format::Human, |messages| fmt::run(&arguments, messages)),
         Command::Init => Messages::during(Format::Human, init::run),
         Command::Completions { shell } => Messages::during(Format::Human, |messages| {
@@ -125,6 +136,8 @@ fn with_long_options(arguments: impl Iterator<Item = OsString>) -> impl Iterator
         *are_paths |= argument == "--";
         Some(match argument.to_str().filter(|_| !*are_paths) {
             Some("-O0") => "--no-optimise".into(),
+            Some("-gV" | "-gVS") => "--debug-variables".into(),
+            Some("-Werror") => "--deny=warnings".into(),
             Some("-MD") => "--depfile".into(),
             _ => argument,
         })

@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lanescope_driver::disk::canonical_path;
+use lanescope_driver::disk::{canonical_path, take_standard_input};
 use lanescope_driver::project::{self, Project, Variant};
-use lanescope_driver::{Database, Error, Levels, Options, Stage, Target, TargetEnv, UnitOptions, Warnings};
+use lanescope_driver::{
+    Conventions, Database, DebugOptions, Error, Levels, Options, STANDARD_STREAM, Spellings, SpirvOptions,
+    Stage, Target, TargetEnv, UnitOptions, VersionRule, Warnings, check_version,
+};
 
 use super::Stopped;
 use super::messages::{Format, Messages};
@@ -22,6 +25,12 @@ pub(super) struct CompileOptions {
     /// Define a macro, as 1 unless a value is given
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
+    /// Undefine a macro, even one that the project or the language defines
+    #[arg(short = 'U', value_name = "NAME")]
+    undefines: Vec<String>,
+    /// Read GLSL as this version, such as 450 or 310es, whatever its #version says
+    #[arg(long, value_name = "VERSION", value_parser = |text: &str| check_version(text).map(|()| text.to_owned()))]
+    glsl_version: Option<String>,
     /// Look for included files in this folder too
     #[arg(short = 'I', value_name = "DIR")]
     include_dirs: Vec<PathBuf>,
@@ -49,9 +58,15 @@ pub(super) struct CompileOptions {
     /// Give a driver a SPIR-V binary as it is, and not what `build` would make of it
     #[arg(long, conflicts_with = "specializations", conflicts_with = "profile")]
     verbatim: bool,
-    /// Put source lines in the output
+    /// Put source lines in the output, and in SPIR-V the source too
     #[arg(short = 'g')]
     debug_lines: bool,
+    /// As -g, with functions, scopes, types and variables, and unoptimised unless -O is given; also written -gVS
+    #[arg(long)]
+    debug_variables: bool,
+    /// Leave the names out of SPIR-V
+    #[arg(long, conflicts_with_all = ["debug_lines", "debug_variables"])]
+    strip: bool,
     /// Write a Make rule to OUT.d; also written -MD
     #[arg(long)]
     pub depfile: bool,
@@ -120,15 +135,26 @@ impl CompileOptions {
             stage: self.stage,
             env: self.target_env,
             defines: self.defines.iter().map(define).collect(),
+            undefines: self.undefines.clone(),
+            version: self.glsl_version.clone().map(VersionRule::Forced).unwrap_or_default(),
             include_dirs: self.include_dirs.iter().map(resolve).collect(),
             preamble: self.preamble.as_ref().map(resolve),
             ..UnitOptions::default()
         };
+        let has_lines = self.debug_lines || self.debug_variables;
+        let spellings = self.spellings(&[]);
         Options {
             source: project::overlay(&variant.options.source, &given),
             target,
-            optimise: !self.no_optimise,
-            debug_lines: self.debug_lines,
+            optimise: self.optimise || !(self.no_optimise || self.debug_variables),
+            debug: DebugOptions {
+                has_lines,
+                has_source: has_lines,
+                is_full: self.debug_variables,
+                spellings,
+            },
+            spirv: SpirvOptions { strips_names: self.strip, ..SpirvOptions::default() },
+            conventions: Conventions::default(),
             is_verbatim: self.verbatim,
             entry: self.entry.clone(),
             specializations: self.specializations.clone(),
@@ -138,6 +164,14 @@ impl CompileOptions {
             own_profiles: variant.options.own_profiles.clone(),
             levels: variant.options.levels.under(&Levels::new(&self.allow, &self.deny)),
         }
+    }
+
+    /// How debug information names files, where these paths were given too.
+    pub(super) fn spellings(&self, paths: &[PathBuf]) -> Spellings {
+        let folders =
+            paths.iter().filter_map(|path| if path.is_dir() { Some(&**path) } else { path.parent() });
+        let all = folders.chain(self.include_dirs.iter().map(PathBuf::as_path)).chain([Path::new("")]);
+        Spellings::of_folders(all.filter(|_| self.debug_lines || self.debug_variables))
     }
 
     /// These options over those of a file's first variant, or of the one that is named. `path` is canonical.
@@ -156,6 +190,10 @@ impl CompileOptions {
     ) -> Result<Vec<Source<'db>>, Stopped> {
         let mut files = Vec::new();
         for given in paths {
+            if given == STANDARD_STREAM {
+                files.push(take_standard_input().to_owned());
+                continue;
+            }
             let path = given
                 .metadata()
                 .map(|_| canonical_path(given))

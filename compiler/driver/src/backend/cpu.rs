@@ -6,6 +6,7 @@ use lanescope_ir::text::{Line, Listing};
 use lanescope_resources::Dispatch;
 use lanescope_source::Db;
 
+use super::debug_position;
 use crate::error::Error;
 use crate::options::Options;
 use crate::shader::Shader;
@@ -33,7 +34,9 @@ pub(crate) fn object(
     name: &str,
 ) -> Result<Object, Error> {
     let settings = settings(db, shader, options)?;
-    lanescope_cpu::object(module, architecture, &settings, name).map_err(|error| shader.failure(db, [error]))
+    let locate = |span| debug_position(db, shader, options, span);
+    lanescope_cpu::object(module, architecture, &settings, name, options.debug.has_lines.then_some(&locate))
+        .map_err(|error| shader.failure(db, [error]))
 }
 
 /// The machine code as text. With a `function`, it has only the instructions that came from that.

@@ -11,8 +11,8 @@ use lanescope_ir::{Capability, Module, Stage, TargetEnv};
 use lanescope_language::UnitOptions;
 use lanescope_passes::analysis::info::shader_info;
 use lanescope_source::{Code, Contents, Db, Diagnostic, Span};
-use lanescope_spirv::SourceLine;
 use lanescope_spirv::read::words;
+use lanescope_spirv::{DebugOptions, SourceLine};
 use lanescope_vulkan::Failure;
 use lanescope_vulkan::protocol::Pipeline;
 
@@ -75,7 +75,7 @@ pub(crate) fn traced(
     let module = optimised_module(db, shader, &options, Purpose::Spirv)?;
     // No real position is in it, so it stays the same when the source only moves.
     let same_line = |_| Some(SourceLine { file: Traced::FILE.into(), line: 1, column: 0 });
-    let output = spirv::write_with_lines(db, shader, module, Some(&same_line))?;
+    let output = spirv::write_with(db, shader, module, &options, Some(DebugOptions::lines(&same_line)))?;
     let mut places = IndexSet::new();
     let placed = output.places().filter(|(.., loc)| !loc.span.is_none());
     let origins =

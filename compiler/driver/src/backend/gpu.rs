@@ -5,6 +5,7 @@ use lanescope_gpu::{Gpu, Lowered, lower, ptx};
 use lanescope_ir::Module;
 use lanescope_source::{Db, Position};
 
+use super::debug_position;
 use crate::error::Error;
 use crate::options::Options;
 use crate::shader::Shader;
@@ -34,11 +35,11 @@ pub(crate) fn write_ptx(
     let (mut files, mut code) = (IndexSet::new(), String::new());
     for lowered in lowered(db, shader, module, options, Gpu::Ptx)? {
         let listing = ptx::print(&lowered).map_err(|error| shader.failure(db, [error]))?;
-        let origins = if options.debug_lines { lowered.origins() } else { Vec::new() };
+        let origins = if options.debug.has_lines { lowered.origins() } else { Vec::new() };
         code += "\n";
         code += &ptx::text(&listing, |origin| {
             let span = origins.get((origin as usize).checked_sub(1)?)?.span;
-            let Position { path, line, column } = shader.debug_position(db, span)?;
+            let Position { path, line, column } = debug_position(db, shader, options, span)?;
             Some(format!("{} {line} {column}", files.insert_full(path.to_string_lossy().into_owned()).0 + 1))
         });
     }

@@ -8,7 +8,7 @@ pub(crate) mod gpu;
 pub(crate) mod spirv;
 
 use lanescope_gpu::Gpu;
-use lanescope_source::Db;
+use lanescope_source::{Db, Position, Span};
 
 use crate::error::{Error, Report};
 use crate::options::Options;
@@ -29,7 +29,10 @@ pub fn compile(db: &dyn Db, shader: Shader, options: &Options, c_name: &str) -> 
     let warnings = options.judge(db, shader.diagnostics(db))?;
     let module = |purpose| optimised_module(db, shader, options, purpose);
     let (bytes, header) = match options.target {
-        Target::Spirv => (spirv::write(db, shader, module(Purpose::Spirv)?, options)?.bytes(), None),
+        Target::Spirv => {
+            let written = spirv::write(db, shader, module(Purpose::Spirv)?, options)?;
+            (options.spirv.encoding.encode(&written, c_name), None)
+        }
         Target::Cpu(architecture) => {
             let object = cpu::object(db, shader, module(Purpose::Native)?, options, architecture, c_name)?;
             (object.code, Some(object.header))
@@ -44,4 +47,10 @@ pub fn compile(db: &dyn Db, shader: Shader, options: &Options, c_name: &str) -> 
         }
     };
     Ok(Artifact { bytes, header, warnings })
+}
+
+/// The place that an output's debug information gives for a span.
+fn debug_position(db: &dyn Db, shader: Shader, options: &Options, span: Span) -> Option<Position> {
+    let position = shader.debug_position(db, span)?;
+    Some(Position { path: options.debug.spellings.spell(&position.path), ..position })
 }

@@ -1,11 +1,13 @@
 //! The SPIR-V target.
 
+use indexmap::IndexMap;
 use lanescope_ir::Module;
-use lanescope_source::{Db, Position, Span};
+use lanescope_source::{Db, File, Position};
 use lanescope_spirv as spirv;
 
+use super::debug_position;
 use crate::error::Error;
-use crate::options::Options;
+use crate::options::{Options, SpirvOptions};
 use crate::shader::Shader;
 
 pub(crate) fn write(
@@ -14,20 +16,42 @@ pub(crate) fn write(
     module: &Module,
     options: &Options,
 ) -> Result<spirv::Output, Error> {
-    let line_of = |span| {
-        let Position { path, line, column } = shader.debug_position(db, span)?;
+    if !options.debug.has_lines {
+        return write_with(db, shader, module, options, None);
+    }
+    let locate = |span| {
+        let Position { path, line, column } = debug_position(db, shader, options, span)?;
         Some(spirv::SourceLine { file: path.to_string_lossy().into_owned(), line, column })
     };
-    write_with_lines(db, shader, module, if options.debug_lines { Some(&line_of) } else { None })
+    let describe = |file: File| {
+        let name = options.debug.spellings.spell(file.path(db)).to_string_lossy().into_owned();
+        (name, Some(file.text(db)).filter(|text| options.debug.has_source && !text.is_empty()))
+    };
+    let files: Vec<_> = shader.files(db).map(describe).collect();
+    let interfaces = (0..shader.entry_points(db).len())
+        .filter(|_| options.debug.is_full)
+        .filter_map(|it| shader.interface(db, it));
+    let globals: IndexMap<_, _> =
+        interfaces.flat_map(|it| it.globals).map(|it| (it.0.name.clone(), it)).collect();
+    let globals = Vec::from_iter(globals.into_values());
+    let debug = spirv::DebugOptions {
+        locate: &locate,
+        language: shader.source_language(db),
+        files: &files,
+        globals: options.debug.is_full.then_some(&globals),
+    };
+    write_with(db, shader, module, options, Some(debug))
 }
 
-pub(super) fn write_with_lines(
+pub(super) fn write_with(
     db: &dyn Db,
     shader: Shader,
     module: &Module,
-    lines: Option<&dyn Fn(Span) -> Option<spirv::SourceLine>>,
+    options: &Options,
+    debug: Option<spirv::DebugOptions<'_>>,
 ) -> Result<spirv::Output, Error> {
-    let options =
-        spirv::Options { env: shader.target_env(db), input_version: shader.least_spirv_version(db), lines };
-    spirv::write(module, &options).map_err(|error| shader.failure(db, [error]))
+    let SpirvOptions { version, strips_names, .. } = options.spirv;
+    let (env, input_version) = (shader.target_env(db), shader.least_spirv_version(db));
+    spirv::write(module, &spirv::Options { env, input_version, version, strips_names, debug })
+        .map_err(|error| shader.failure(db, [error]))
 }

@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 
 use lanescope_cpu::Object;
 
+use crate::options::Options;
 use crate::output::{check_replaceable, check_suffix, is_stream};
 use crate::project::{Project, Variant, confine};
-use crate::target::Target;
 
-/// Where a job's result goes. Its header and its depfile go beside it.
+/// Where a job's result goes. Its header, its depfile and its reflection go beside it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Output {
     pub path: PathBuf,
     /// Also write `PATH.d`.
     pub has_depfile: bool,
+    /// Also write `PATH.json`.
+    pub has_reflection: bool,
     origin: Origin,
 }
 
@@ -29,21 +31,21 @@ enum Origin {
 
 impl Output {
     /// At a path that the user has spelt out.
-    pub fn named(path: &Path, target: Target) -> Result<Output, String> {
+    pub fn named(path: &Path, options: &Options) -> Result<Output, String> {
         check_suffix(
             path,
-            &format!("code for the target `{target}`"),
-            target.suffix().rsplit('.').next().as_slice(),
+            &format!("code for the target `{}`", options.target),
+            options.suffix().rsplit('.').next().as_slice(),
         )?;
-        Ok(Output { path: path.to_owned(), has_depfile: false, origin: Origin::User })
+        Ok(Output { path: path.to_owned(), has_depfile: false, has_reflection: false, origin: Origin::User })
     }
 
     /// At `stem`, followed by the suffixes of a variant and a target.
-    pub fn derived(stem: &Path, variant: &Variant, target: Target) -> Output {
+    pub fn derived(stem: &Path, variant: &Variant, options: &Options) -> Output {
         let mut name = stem.to_owned().into_os_string();
-        let suffixes = variant.name.iter().map(String::as_str).chain([target.suffix()]);
+        let suffixes = variant.name.iter().map(String::as_str).chain([options.suffix()]);
         suffixes.for_each(|suffix| name.push(format!(".{suffix}")));
-        Output { path: name.into(), has_depfile: false, origin: Origin::ShaderName }
+        Output { path: name.into(), has_depfile: false, has_reflection: false, origin: Origin::ShaderName }
     }
 
     /// In the `out-dir` of the project that a shader is in.
@@ -51,12 +53,12 @@ impl Output {
         project: &Project,
         source: &Path,
         variant: &Variant,
-        target: Target,
+        options: &Options,
     ) -> Result<Output, String> {
         let relative = source
             .strip_prefix(&project.root)
             .map_err(|_| format!("`{}` is not in the project", source.display()))?;
-        let output = Output::derived(&project.root.join(&project.out_dir).join(relative), variant, target);
+        let output = Output::derived(&project.root.join(&project.out_dir).join(relative), variant, options);
         Ok(Output { origin: Origin::Project(project.root.clone()), ..output })
     }
 

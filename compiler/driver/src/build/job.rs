@@ -15,6 +15,7 @@ use crate::output::{depfile, write_as_named, write_atomically};
 use crate::project::Variant;
 use crate::shader::Shader;
 use crate::stages::{among_neighbours, check_one_numbering, inputs, is_made_of, shader_at};
+use crate::view::{self, Kind, Request};
 
 type Files = Vec<(PathBuf, Vec<u8>)>;
 
@@ -101,6 +102,19 @@ impl Job {
         let mut files = vec![(output.path.clone(), bytes)];
         if let Some(header) = header.filter(|_| !output.is_stream()) {
             files.insert(0, (output.header_path().map_err(Error::Usage)?, header.into()));
+        }
+        if output.has_reflection && !output.is_stream() {
+            let request = Request {
+                kind: Kind::Info,
+                function: None,
+                after: None,
+                diff: false,
+                options: self.options.clone(),
+            };
+            files.insert(
+                0,
+                (output.path.with_added_extension("json"), view::json(db, shader, &request)?.into()),
+            );
         }
         Ok((files, warnings))
     }

@@ -17,10 +17,10 @@ use crate::project::{Project, is_shader, variants};
 /// A shader, with the name of a variant.
 type Build = (PathBuf, Option<String>);
 
-/// Gives each job for a CPU a name that no other shader or variant has.
+/// Gives each job that needs one a name that no other shader or variant has.
 pub(super) fn assign(db: &Database, jobs: &mut [Job]) {
     let mut by_project = BTreeMap::<_, (_, Vec<_>)>::new();
-    for job in jobs.iter_mut().filter(|job| job.options.target.has_c_names()) {
+    for job in jobs.iter_mut().filter(|job| job.options.has_c_names()) {
         let project = Project::of_shader(db, &job.source).ok().flatten();
         by_project.entry(project.map(|it| &it.root)).or_insert((project, Vec::new())).1.push(job);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use globset::GlobSet;
 use indexmap::IndexMap;
-use lanescope_language::UnitOptions;
+use lanescope_language::{UnitOptions, VersionRule};
 use lanescope_passes::lower::subgroups::ProfileSpec;
 use lanescope_source::{File, Levels};
 
@@ -128,8 +128,10 @@ pub fn overlay(base: &UnitOptions, given: &UnitOptions) -> UnitOptions {
         env: given.env.or(base.env),
         never_guesses_opengl: given.never_guesses_opengl || base.never_guesses_opengl,
         defines: kept.chain(&given.defines).cloned().collect(),
+        undefines: [&base.undefines[..], &given.undefines].concat(),
+        version: if given.version == VersionRule::Own { base } else { given }.version.clone(),
         include_dirs: given.include_dirs.iter().chain(&base.include_dirs).cloned().collect(),
         preamble: given.preamble.clone().or_else(|| base.preamble.clone()),
-        slots: Vec::new(),
+        ..UnitOptions::default()
     }
 }

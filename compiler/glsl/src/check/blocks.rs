@@ -460,7 +460,7 @@ fn interface_members(
 ) {
     let mut next = shared.layout.value(LOCATION);
     let located = members.iter().filter(|member| member.layout.get(LOCATION).is_some()).count();
-    if next.is_none() && located != members.len() && (located > 0 || cx.dialect.is_vulkan()) {
+    if next.is_none() && located != members.len() && (located > 0 || cx.dialect.needs_locations()) {
         cx.report.error(
             Code::MissingLayout,
             block.span,

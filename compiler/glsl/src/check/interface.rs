@@ -162,7 +162,7 @@ pub(super) fn interface_variable(
             format!("a {} shader has no `{word}` variables outside blocks", cx.dialect.stage.describe()),
         );
     }
-    if cx.dialect.is_vulkan() && !decorations.has(Decoration::Location) {
+    if cx.dialect.needs_locations() && !decorations.has(Decoration::Location) {
         cx.report.error(
             Code::MissingLayout,
             name.span,

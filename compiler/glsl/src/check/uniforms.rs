@@ -113,6 +113,9 @@ pub(super) fn check_binding(
         }
         return decorations.insert(Decoration::BuiltIn, Some(heap as u32));
     }
+    if report.dialect.open_slots.bindings {
+        return;
+    }
     if !decorations.has(Decoration::Binding) {
         report.error(
             Code::MissingLayout,

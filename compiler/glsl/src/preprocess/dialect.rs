@@ -3,6 +3,7 @@
 use lanescope_ir::TargetEnv;
 use lanescope_source::{Code, Diagnostic};
 
+use super::lexer::lex;
 use super::macros::{Fault, expected, fault};
 use crate::dialect::{Dialect, Profile};
 use crate::extension::Extension;
@@ -17,8 +18,28 @@ pub(super) fn end_of_line(line: &Tokens, at: usize) -> Result<(), Fault> {
     if at < line.len() { Err(expected("the end of the line", line, at)) } else { Ok(()) }
 }
 
+/// The version that an option spells as `450`, `310es` or `330 core`.
+pub(super) fn parse_version(text: &str) -> Result<(u16, Profile), String> {
+    let (number, profile) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let mut version = (0, Profile::Core);
+    let line = lex(&format!("#version {number} {profile}"));
+    read_version(&mut version, &line.runs[0].tokens).map(|()| version).map_err(|fault| fault.message)
+}
+
+/// Why some text cannot be in a [`VersionRule`](lanescope_language::VersionRule).
+pub fn check_version(text: &str) -> Result<(), String> {
+    parse_version(text).map(drop)
+}
+
 /// Applies a `#version` line, as far as it makes sense.
 pub(super) fn version(dialect: &mut Dialect, line: &Tokens) -> Result<(), Fault> {
+    let mut version = (dialect.version, dialect.profile);
+    let result = read_version(&mut version, line);
+    (dialect.version, dialect.profile) = version;
+    result
+}
+
+fn read_version(read: &mut (u16, Profile), line: &Tokens) -> Result<(), Fault> {
     if line.kind(2) != TokenKind::Number {
         return Err(expected("a version number", line, 2));
     }
@@ -28,19 +49,20 @@ pub(super) fn version(dialect: &mut Dialect, line: &Tokens) -> Result<(), Fault>
             "the versions are 110 to 150, 330 and 400 to 460, and for ES 100, 300 es, 310 es and 320 es",
         ));
     };
-    dialect.version = version;
-    dialect.profile = if ES_VERSIONS.contains(&version) {
+    let is_es = ES_VERSIONS.contains(&version);
+    let profile = if is_es {
         Profile::Es
     } else if version < FIRST_WITH_PROFILES || line.text(3) == "compatibility" {
         Profile::Compatibility
     } else {
         Profile::Core
     };
+    *read = (version, profile);
     match line.text(3) {
-        "" if version < FIRST_WITH_PROFILES || !dialect.is_es() => Ok(()),
+        "" if version < FIRST_WITH_PROFILES || !is_es => Ok(()),
         _ if version < FIRST_WITH_PROFILES => Err(fault(3, format!("version {version} takes no profile"))),
-        "es" if dialect.is_es() => end_of_line(line, 4),
-        _ if dialect.is_es() => Err(expected(&format!("`es` after version {version}"), line, 3)),
+        "es" if is_es => end_of_line(line, 4),
+        _ if is_es => Err(expected(&format!("`es` after version {version}"), line, 3)),
         "core" | "compatibility" => end_of_line(line, 4),
         _ => Err(expected("`core` or `compatibility`", line, 3)),
     }

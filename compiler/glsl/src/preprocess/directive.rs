@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use lanescope_language::VersionRule;
 use lanescope_source::{Code, Diagnostic, Location};
 
 use super::chunk::lines;
@@ -60,6 +61,7 @@ impl State<'_> {
                 }
             }
         }
+        self.options.undefines.iter().for_each(|name| _ = self.macros.set(name, None));
     }
 
     pub(super) fn define(&mut self, directive: Directive, definition: &Arc<Macro>) -> Result<(), Fault> {
@@ -130,6 +132,10 @@ impl State<'_> {
             return Ok(());
         }
         self.version = Some(at);
+        if matches!(self.options.version, VersionRule::Forced(_)) {
+            self.keep(directive);
+            return Ok(());
+        }
         self.change_dialect(directive, dialect::version)?;
         let on_first_line = || lines(self.db, at.file).line_of(at.start) == 0;
         if !is_first {

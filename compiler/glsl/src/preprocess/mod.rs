@@ -22,12 +22,13 @@ mod written;
 use std::sync::Arc;
 
 use lanescope_ir::{Stage, TargetEnv};
-use lanescope_language::Unit;
+use lanescope_language::{Unit, VersionRule};
 use lanescope_source::Db;
 
 pub use api::ApiEvidence;
 pub(crate) use api::ReasonForOpenGl;
 use api::Signs;
+pub use dialect::check_version;
 pub(crate) use lexer::{Run, first_token, lex};
 pub(crate) use output::{LogicalPosition, Piece, Preprocessed, SourceName};
 pub(crate) use run_key::RunKey;
@@ -52,13 +53,18 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
         state
     };
     let stage = options.stage.or_else(|| stage_from_path(unit.root(db).path(db)));
-    let first = Assumed { stage, env: options.env, version: (450, Profile::Core) };
+    let given = match &options.version {
+        VersionRule::Default(text) | VersionRule::Forced(text) => dialect::parse_version(text).ok(),
+        VersionRule::Own => None,
+    };
+    let first = Assumed { stage, env: options.env, version: given.unwrap_or((450, Profile::Core)) };
     let mut state = read(first);
 
     let stage = options.stage.or(state.pragma_stage).or(stage);
     let stage = stage.unwrap_or_else(|| stage_from_code(db, &state.output.pieces));
     state.output.dialects.iter_mut().for_each(|dialect| Arc::make_mut(dialect).stage = stage);
-    let is_settled = options.env.is_some_and(|env| env != TargetEnv::OpenGl || state.version.is_some());
+    let has_version = state.version.is_some() || given.is_some();
+    let is_settled = options.env.is_some_and(|env| env != TargetEnv::OpenGl || has_version);
     let signs = if is_settled { Signs::default() } else { signs(db, &state.output.pieces) };
     let reason = reason_for_opengl(&signs, &state).filter(|_| options.env.is_none());
     let decides = |reason: &ReasonForOpenGl| reason.place.is_none() || !options.never_guesses_opengl;
@@ -66,7 +72,7 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
     // The specifications give a shader with no `#version` their first. One that is newer than that
     // is likely to be a header, or to get its version from an engine.
     let version = match env {
-        Some(TargetEnv::OpenGl) if state.version.is_none() && (signs.is_old || reason.is_none()) => {
+        Some(TargetEnv::OpenGl) if !has_version && (signs.is_old || reason.is_none()) => {
             if signs.has_precisions { (100, Profile::Es) } else { (110, Profile::Compatibility) }
         }
         _ => first.version,

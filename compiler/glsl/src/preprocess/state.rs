@@ -94,6 +94,7 @@ impl<'db> State<'db> {
             env,
             extensions: ExtensionSet::default(),
             asks_for_memory_model: false,
+            open_slots: options.open_slots,
             unsupported_extension: None,
         };
         State {

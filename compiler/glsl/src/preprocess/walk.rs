@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use lanescope_language::VersionRule;
 use lanescope_source::{Code, Contents, Diagnostic, File, Location};
 
 use super::chunk::{Segment, chunks, lex_chunk};
@@ -51,7 +52,8 @@ impl State<'_> {
             self.read_file(preamble);
         }
         self.read_file(site);
-        if self.version.is_none() && matches!(root.contents(self.db), Contents::Text(_)) {
+        let has_version = self.version.is_some() || self.options.version != VersionRule::Own;
+        if !has_version && matches!(root.contents(self.db), Contents::Text(_)) {
             let message =
                 format!("there is no `#version`, so this is read as `#version {}`", self.dialect().version);
             self.output.diagnostics.insert(0, Diagnostic::warning(Code::MissingVersion, start, message));

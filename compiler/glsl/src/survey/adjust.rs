@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use lanescope_ir::interface::needed_slot;
 use lanescope_ir::{ArrayType, Decoration, Global, Length, Name, Space, StructType, Type};
 use rustc_hash::FxHashMap;
 
-use super::assign::needed_slot;
 use crate::check::packing::Room;
 use crate::hir::GlobalPart;
 use crate::syntax::keywords::Words;

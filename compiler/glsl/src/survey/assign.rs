@@ -8,9 +8,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use lanescope_ir::interface::for_one_vertex;
-use lanescope_ir::{Decoration, Global, Name, Space, Stage, Type};
-use lanescope_language::{Slots, Unit};
+use lanescope_ir::interface::{needed_slot, slot_count};
+use lanescope_ir::{Decoration, Global, Name, Space, Stage};
+use lanescope_language::{OpenSlots, Slots, Unit};
 use lanescope_source::{Db, Span};
 use rustc_hash::FxHashMap;
 
@@ -62,36 +62,6 @@ impl Taken {
     }
 }
 
-/// A uniform takes a location for each scalar, vector, matrix or sampler in it.
-fn leaves(ty: &Type) -> u32 {
-    match ty {
-        Type::Array(array) => {
-            leaves(&array.element).saturating_mul(array.length.default_value().unwrap_or(1))
-        }
-        Type::Struct(structure) if !structure.is_block => {
-            structure.members.iter().map(|member| leaves(&member.ty)).fold(0, u32::saturating_add)
-        }
-        _ => 1,
-    }
-}
-
-/// The decoration that a global needs, unless it is built in or its members have them.
-pub(crate) fn needed_slot(global: &Global) -> Option<Decoration> {
-    let members = || global.ty.without_arrays().as_struct().into_iter().flat_map(|block| &block.members);
-    match global.space {
-        Space::Input | Space::Output => {
-            let is_placed = |kind| members().any(|member| member.decorations.has(kind));
-            let needs_none = global.decorations.has(Decoration::BuiltIn)
-                || is_placed(Decoration::BuiltIn)
-                || is_placed(Decoration::Location);
-            (!needs_none).then_some(Decoration::Location)
-        }
-        Space::Handle if !global.ty.without_arrays().is_handle() => Some(Decoration::Location),
-        Space::Handle | Space::Uniform | Space::Storage => Some(Decoration::Binding),
-        _ => None,
-    }
-}
-
 /// What OpenGL links a global by. An input has the key of the output that feeds it.
 fn link_key(global: &Global, family: Family) -> (Family, Space, &str) {
     let block = global.ty.without_arrays().as_struct().filter(|block| block.is_block);
@@ -99,13 +69,6 @@ fn link_key(global: &Global, family: Family) -> (Family, Space, &str) {
     match family {
         Family::Inputs(position @ 1..) => (Family::Outputs(position - 1), Space::Output, name),
         _ => (family, global.space, name),
-    }
-}
-
-fn slot_count(global: &Global, stage: Stage) -> u32 {
-    match global.space {
-        Space::Input | Space::Output => for_one_vertex(global, stage).locations(),
-        _ => leaves(&global.ty),
     }
 }
 
@@ -123,7 +86,7 @@ impl Survey {
         let built_in = used.map(|row| Arc::new(check::legacy::global(row.name, row.ty(), row.role)));
         let declared = self.globals.iter().map(|(global, _)| global.clone());
         self.unnumbered = declared.chain(built_in).map(|global| self.adjustments.apply(&global)).collect();
-        if !dialect.is_vulkan() {
+        if !dialect.is_vulkan() && dialect.open_slots == OpenSlots::default() {
             let own = free_slots(&[(dialect.stage, &self.unnumbered)], 0);
             self.adjustments.slots.extend(own.into_iter().chain(agreed.iter().cloned()));
         }

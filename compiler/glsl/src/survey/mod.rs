@@ -23,7 +23,7 @@ use crate::check::{UnitFacts, check_body, check_header};
 use crate::hir::{Binding, Storage, Variable};
 use crate::item::{Item, ItemKind, is_all_invariant, items, unit_dialect};
 pub(crate) use adjust::Adjustments;
-pub(crate) use assign::{free_slots, needed_slot};
+pub(crate) use assign::free_slots;
 pub use assign::{has_assigned_slots, slots_in_program};
 
 #[derive(Default, PartialEq, Eq)]

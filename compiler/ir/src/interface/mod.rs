@@ -3,9 +3,11 @@
 //! All of it goes by the IR's globals, so the stages of one pipeline can be in different languages.
 
 mod resources;
+mod slots;
 mod stage;
 mod varyings;
 
 pub use resources::{binding_clashes, unmatched_resources};
+pub use slots::{needed_slot, slot_count};
 pub use stage::{Mismatch, StageInterface, for_one_vertex};
 pub use varyings::{located_parts, unmatched_inputs};

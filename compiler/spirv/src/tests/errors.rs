@@ -5,7 +5,7 @@ use super::{compute, written};
 use crate::{Options, write};
 
 fn error(module: &Module, env: Option<TargetEnv>) -> String {
-    let error = write(module, &Options { env, lines: None, input_version: 0 }).unwrap_err();
+    let error = write(module, &Options { env, ..Options::default() }).unwrap_err();
     [error.message].into_iter().chain(error.notes).collect::<Vec<_>>().join("\n")
 }
 

@@ -228,7 +228,9 @@ fn images_need_their_capabilities() {
 fn lines_follow_the_spans() {
     let locate = |span: Span| Some(SourceLine { file: "a.comp".into(), line: span.start, column: 1 });
     let module = compute("store_deref %s, 1");
-    let output = write(&module, &Options { env: None, lines: Some(&locate), input_version: 0 }).unwrap();
+    let output =
+        write(&module, &Options { debug: Some(crate::DebugOptions::lines(&locate)), ..Options::default() })
+            .unwrap();
     let listing = disassemble(&output);
     let store = listing.text.lines().position(|line| line.contains("OpStore")).unwrap();
     let before = listing.text.lines().nth(store - 1).unwrap();

@@ -47,7 +47,7 @@ fn compute(body: &str) -> Module {
 }
 
 fn written(module: &Module, env: Option<TargetEnv>) -> Output {
-    write(module, &Options { env, lines: None, input_version: 0 })
+    write(module, &Options { env, ..Options::default() })
         .unwrap_or_else(|error| panic!("{}\n{module}", error.message))
 }
 

@@ -22,9 +22,15 @@ fn check_from(oldest: u8, module: &Module) {
         |span: lanescope_source::Span| Some(SourceLine { file: "a\\b".into(), line: span.start, column: 1 });
     let envs = (oldest..=4).map(|minor| Some(TargetEnv::Vulkan(minor)));
     for env in envs.chain([None]) {
-        let output =
-            write(module, &Options { env, lines: env.is_none().then_some(&locate), input_version: 0 })
-                .unwrap();
+        let output = write(
+            module,
+            &Options {
+                env,
+                debug: env.is_none().then(|| crate::DebugOptions::lines(&locate)),
+                ..Options::default()
+            },
+        )
+        .unwrap();
         let (env, text) = (env.unwrap_or(TargetEnv::Vulkan(oldest)), disassemble(&output).text);
         run("spirv-val", env, &output.bytes(), &text);
         let assembled = run("spirv-as", env, text.as_bytes(), &text);

@@ -5,7 +5,7 @@ use lanescope_source::{Code, Diagnostic, Span};
 use rspirv::spirv::Op as Spv;
 use smallvec::SmallVec;
 
-use crate::words::{Id, MAX_INSTRUCTION_WORDS};
+use crate::words::MAX_INSTRUCTION_WORDS;
 
 pub(super) type Operands = SmallVec<[u32; 8]>;
 
@@ -54,21 +54,16 @@ impl Section {
         self.too_long = self.too_long.or(other.too_long);
     }
 
-    /// Appends the instructions of one block, with an `OpLine` wherever `position` changes.
-    pub(super) fn append_with_lines(
-        &mut self,
-        block: Section,
-        mut position: impl FnMut(Span) -> Option<[Id; 3]>,
-    ) {
-        let (mut rest, mut current, mut follows_merge) = (&block.words[..], None, false);
+    /// Appends the instructions of one block, each after what `mark` adds for its place.
+    pub(super) fn append_marked(&mut self, block: Section, mut mark: impl FnMut(&mut Section, Loc)) {
+        let (mut rest, mut follows_merge) = (&block.words[..], false);
         for &loc in &block.locs {
             let (words, opcode);
             (words, rest) = rest.split_at((rest[0] >> 16) as usize);
             opcode = words[0] & 0xffff;
             // Nothing may part a merge instruction from its branch.
-            if let Some(at) = position(loc.span).filter(|&at| !follows_merge && current != Some(at)) {
-                self.push(Spv::Line as u32, loc, &[&at]);
-                current = Some(at);
+            if !follows_merge {
+                mark(self, loc);
             }
             follows_merge = opcode == Spv::SelectionMerge as u32 || opcode == Spv::LoopMerge as u32;
             self.push(opcode, loc, &[&words[1..]]);
@@ -87,29 +82,12 @@ impl Section {
     }
 }
 
-/// A place in the source, counted from 1.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourceLine {
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-}
-
-/// Finds the places of spans, asking once for a run of instructions that share one.
-pub(super) struct Lines<'a> {
-    locate: &'a dyn Fn(Span) -> Option<SourceLine>,
-    last: (Span, Option<SourceLine>),
-}
-
-impl<'a> Lines<'a> {
-    pub(super) fn new(locate: &'a dyn Fn(Span) -> Option<SourceLine>) -> Self {
-        Lines { locate, last: (Span::NONE, None) }
-    }
-
-    pub(super) fn locate(&mut self, span: Span) -> Option<&SourceLine> {
-        if span != self.last.0 {
-            self.last = (span, if span.is_none() { None } else { (self.locate)(span) });
-        }
-        self.last.1.as_ref()
-    }
+/// A text in parts that each fit in one instruction. A NUL would end its string, so it becomes a space.
+pub(super) fn literals(mut text: &str) -> impl Iterator<Item = String> {
+    const MAX_BYTES: usize = 4 * (MAX_INSTRUCTION_WORDS - 8);
+    std::iter::from_fn(move || {
+        let part;
+        (part, text) = text.split_at(text.floor_char_boundary(MAX_BYTES));
+        (!part.is_empty()).then(|| part.replace('\0', " "))
+    })
 }

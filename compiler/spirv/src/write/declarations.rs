@@ -7,7 +7,7 @@ use lanescope_source::{Code, Diagnostic, Span};
 use rspirv::spirv::{AddressingModel, Capability, LinkageType, MemoryModel, Op as Spv};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Operands, Section};
+use super::code::{Operands, Section, literals};
 use super::requirements::{Narrow, Requirements};
 use super::version::Version;
 use crate::words::{Id, encode_string};
@@ -15,6 +15,7 @@ use crate::words::{Id, encode_string};
 pub(super) struct Declarations {
     pub version: Version,
     pub is_kernel: bool,
+    pub strips_names: bool,
     /// The functions that are kernels' entry points.
     pub kernels: FxHashSet<Name>,
     pub stages: Vec<Stage>,
@@ -48,6 +49,7 @@ impl Declarations {
         Declarations {
             version,
             is_kernel,
+            strips_names: false,
             kernels: FxHashSet::default(),
             stages: Vec::new(),
             requires: Requirements::new(version, is_kernel),
@@ -126,6 +128,9 @@ impl Declarations {
 
     /// Names an id, or one of its members.
     pub(super) fn name(&mut self, id: Id, member: Option<u32>, name: &str) {
+        if self.strips_names {
+            return;
+        }
         let op = if member.is_some() { Spv::MemberName } else { Spv::Name };
         self.names.declare(op, &[&[id], member.as_slice(), &encode_string(public_name(name))]);
     }
@@ -184,8 +189,19 @@ impl Declarations {
         }
     }
 
-    pub(super) fn source(&mut self, language: SourceLanguage, version: u32) {
-        self.strings.declare(Spv::Source, &[&[language as u32, version]]);
+    /// `file` has a name, and may have its text.
+    pub(super) fn source(
+        &mut self,
+        language: SourceLanguage,
+        version: u32,
+        file: Option<(&str, Option<&str>)>,
+    ) {
+        let name = file.map(|(name, _)| self.string(name));
+        let mut parts =
+            file.and_then(|(_, text)| text).into_iter().flat_map(literals).map(|it| encode_string(&it));
+        let first = parts.next().unwrap_or_default();
+        self.strings.declare(Spv::Source, &[&[language as u32, version], name.as_slice(), &first]);
+        parts.for_each(|part| self.strings.declare(Spv::SourceContinued, &[&part]));
     }
 
     pub(super) fn has_memory_model(&self) -> bool {

@@ -11,8 +11,9 @@ use lanescope_source::Diagnostic;
 use rspirv::spirv::{FunctionControl, FunctionParameterAttribute, Op as Spv};
 use smallvec::{SmallVec, smallvec};
 
-use super::code::{Lines, Operands, Section};
+use super::code::{Operands, Section};
 use super::constants::literal;
+use super::debug::{DebugWriter, Scopes};
 use super::declarations::Declarations;
 use super::function::{Block, Cursor, FunctionWriter, Role};
 use super::joins::{bare_jump, is_bare_if};
@@ -29,12 +30,15 @@ pub(super) fn write_function(
     module: &mut Declarations,
     func: &Function,
     is_fragment: bool,
-    mut lines: Option<&mut Lines<'_>>,
+    mut debug: Option<&mut DebugWriter<'_>>,
 ) -> Result<Written, Diagnostic> {
-    let mut flow = Flow { writer: FunctionWriter::new(module, func, is_fragment)?, func, frames: Vec::new() };
+    let scopes = debug.as_mut().map(|debug| debug.open_function(module, func)).unwrap_or_default();
+    let writer = FunctionWriter::new(module, func, is_fragment)?;
+    let mut flow = Flow { writer, func, frames: Vec::new(), scopes };
     let heading = flow.heading();
+    flow.scopes.begin(&mut flow.writer);
     flow.insts(&func.body.insts);
-    let FunctionWriter { blocks, variables, system_values, .. } = flow.writer;
+    let Flow { writer: FunctionWriter { blocks, variables, system_values, .. }, scopes, .. } = flow;
     // A block also has a label and an exit, and may have a merge.
     let in_blocks: usize = blocks.iter().map(|block| block.phis.len() + block.body.len() + 3).sum();
     let mut code = Section::with_capacity(heading.len() + variables.len() + in_blocks);
@@ -46,10 +50,8 @@ pub(super) fn write_function(
         for (op, operands) in merge.into_iter().chain([exit]) {
             body.push(op as u32, exit_loc, &[&operands]);
         }
-        match &mut lines {
-            Some(lines) => code.append_with_lines(body, |span| {
-                lines.locate(span).map(|at| [module.string(&at.file), at.line, at.column])
-            }),
+        match &mut debug {
+            Some(debug) => debug.append_block(module, (func, &scopes), body, &mut code),
             None => code.append(body),
         }
     }
@@ -62,6 +64,7 @@ struct Flow<'a> {
     func: &'a Function,
     /// The enclosing constructs that have a merge block.
     frames: Vec<Frame<'a>>,
+    scopes: Scopes,
 }
 
 struct Frame<'a> {
@@ -121,6 +124,9 @@ impl<'a> Flow<'a> {
         for (position, &inst) in insts.iter().enumerate() {
             let data = &self.func[inst];
             self.writer.loc = data.loc;
+            if !data.op.is_terminator() || data.op == Op::Return {
+                self.scopes.declare_constants(&mut self.writer);
+            }
             match data.op {
                 Op::If => self.branch(inst, insts.get(position + 1).map(|&next| self.func[next].op)),
                 Op::Loop => self.looping(inst),
@@ -130,7 +136,10 @@ impl<'a> Flow<'a> {
                 Op::Unreachable if self.follows_bare_exit(&insts[..position]) => return,
                 Op::OpaqueExit => self.opaque_exit(data),
                 Op::Return | Op::Terminate | Op::Unreachable => self.leave_function(data),
-                _ => self.writer.instruction(data),
+                _ => {
+                    self.writer.instruction(data);
+                    self.scopes.declare_at(&mut self.writer, &data.results);
+                }
             }
         }
     }

@@ -94,7 +94,6 @@ pub(super) fn declare(declarations: &mut Declarations, module: &Module, entries:
     }
     declarations.decorate_counters();
     module.spec_constants.iter().for_each(|constant| _ = declarations.constant_of_any_sign(constant, false));
-    module.source.into_iter().for_each(|(language, version)| declarations.source(language, version));
 }
 
 impl Declarations {

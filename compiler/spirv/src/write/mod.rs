@@ -5,6 +5,8 @@
 
 mod code;
 mod constants;
+mod debug;
+mod debug_types;
 mod declarations;
 mod expand;
 mod flow;
@@ -31,8 +33,9 @@ use rspirv::spirv::MAGIC_NUMBER;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::words::{HEADER_WORDS, instructions};
-pub use code::SourceLine;
-use code::{Lines, Section};
+use code::Section;
+use debug::DebugWriter;
+pub use debug::{DebugOptions, SourceLine};
 use declarations::Declarations;
 use interface::Reach;
 
@@ -45,8 +48,10 @@ pub struct Options<'a> {
     pub env: Option<TargetEnv>,
     /// The minor version of the SPIR-V that was read, which is then the lowest.
     pub input_version: u8,
-    /// Where spans start in the source, if the module is to say so.
-    pub lines: Option<&'a dyn Fn(Span) -> Option<SourceLine>>,
+    /// The minor version to write, in place of the newest that `env` takes.
+    pub version: Option<u8>,
+    pub strips_names: bool,
+    pub debug: Option<DebugOptions<'a>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -138,19 +143,26 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
     }
     let version = version::choose(module, reached.values().map(AsRef::as_ref), options)?;
     let mut declarations = Declarations::new(version, is_kernel);
+    declarations.strips_names = options.strips_names;
     if is_kernel && reached.values().any(|func| kernel::uses_generic_pointers(func)) {
         declarations.requires.capability(Capability::GenericPointer);
     }
     interface::declare(&mut declarations, module, &entries);
     exported.for_each(|func| declarations.export(&func.name));
 
-    let mut lines = options.lines.map(Lines::new);
+    let mut debug = options.debug.map(|debug| DebugWriter::new(&mut declarations, debug));
+    if debug.as_ref().is_none_or(|debug| !debug.states_language()) {
+        module
+            .source
+            .into_iter()
+            .for_each(|(language, version)| declarations.source(language, version, None));
+    }
     let mut parts = Vec::new();
     let mut system_values = FxHashMap::default();
     for (name, func) in reached {
         let func = expand::expand_for(func, version);
         let is_fragment = in_fragment_shader.contains(name);
-        let written = flow::write_function(&mut declarations, &func, is_fragment, lines.as_mut())?;
+        let written = flow::write_function(&mut declarations, &func, is_fragment, debug.as_mut())?;
         parts.push((Some(name), written.code));
         let mut variables = written.system_values;
         // A kernel's strings became variables only just now.
@@ -158,6 +170,9 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
             variables.extend(func.used_globals().map(|global| declarations.global(global)));
         }
         system_values.insert(name, variables);
+    }
+    if let Some(debug) = &mut debug {
+        debug.entry_points(&mut declarations, module);
     }
     let entry_points = interface::entry_points(&mut declarations, module, &entries, &system_values);
 

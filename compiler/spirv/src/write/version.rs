@@ -26,6 +26,8 @@ pub(super) const VOLATILE_HELPER: Version = 6;
 /// SPIR-V has had it since 1.2, but Vulkan only since the version that takes 1.6.
 pub(super) const LOCAL_SIZE_ID: Version = 6;
 
+const RAY_QUERY: &str = "a ray query";
+
 struct Need {
     version: Version,
     what: &'static str,
@@ -39,6 +41,17 @@ pub(super) fn choose<'a>(
 ) -> Result<Version, Diagnostic> {
     let of_code = functions.flat_map(|func| func.walk().filter_map(move |inst| of_inst(func, &func[inst])));
     let mut needs = of_entry_points(module).chain(of_code);
+    if let Some(version) = options.version {
+        // Only Vulkan asks more of a ray query, and a build that names its version has chosen otherwise.
+        return match needs.find(|need| need.version > version && need.what != RAY_QUERY) {
+            Some(Need { version: needed, what, span }) => Err(Diagnostic::error(
+                Code::Unavailable,
+                span,
+                format!("{what} needs SPIR-V 1.{needed}, and the target is SPIR-V 1.{version}"),
+            )),
+            None => Ok(version),
+        };
+    }
     // OpenGL takes the later versions through the extensions that need them.
     let Some(env) = options.env.filter(|&env| env != TargetEnv::OpenGl) else {
         return Ok(needs.map(|need| need.version).fold(options.input_version, Version::max));
@@ -89,7 +102,7 @@ fn of_entry_points(module: &Module) -> impl Iterator<Item = Need> {
             SPIRV_1_4,
             "a shared block",
         ),
-        (module.capabilities.contains(&Capability::RayQueryKHR), SPIRV_1_4, "a ray query"),
+        (module.capabilities.contains(&Capability::RayQueryKHR), SPIRV_1_4, RAY_QUERY),
         (module.capabilities.contains(&Capability::MeshShadingEXT), SPIRV_1_4, "an input for each primitive"),
         (declared().any(|global| global.heap().is_some()), SPIRV_1_4, "a descriptor heap"),
         (has_new_stage, SPIRV_1_4, "a task, mesh or ray tracing shader"),

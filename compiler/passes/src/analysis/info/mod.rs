@@ -21,7 +21,7 @@ use serde::Serialize;
 pub use effects::Effects;
 pub use interface::Interface;
 pub(crate) use interface::is_per_vertex;
-pub use resources::{Block, Field, Resource, SpecializationConstant};
+pub use resources::{Block, Field, Resource, SpecializationConstant, Varying};
 pub use summary::{Summary, instruction_count};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -49,6 +49,8 @@ pub struct EntryInfo {
     pub pointer_bits: Option<u8>,
     #[serde(flatten)]
     pub interface: Interface,
+    pub inputs: Vec<Varying>,
+    pub outputs: Vec<Varying>,
     pub resources: Vec<Resource>,
     pub push_constants: Option<Block>,
     pub specialization_constants: Vec<SpecializationConstant>,
@@ -134,6 +136,8 @@ fn entry_info(module: &Module, entry: &EntryPoint, summaries: &FxHashMap<&Name, 
             .any(|resource| resource.kind == "input_attachment" && resource.read),
         instructions: functions.iter().map(|func| summaries[&func.name].instructions).sum(),
         interface,
+        inputs: resources::varyings(module, entry, Space::Input),
+        outputs: resources::varyings(module, entry, Space::Output),
         resources,
         effects,
     }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use lanescope_ir::interface::located_parts;
 use lanescope_ir::layout::{self, Layout, Layouts, MatrixLayout};
 use lanescope_ir::{
-    Constant, Decoration, Dim, EntryPoint, Function, ImageFormat, Length, Scalar, Space, SpecConstant,
-    SpecKind, StructType, Type,
+    Constant, Decoration, Dim, EntryPoint, Function, Global, ImageFormat, Length, Module, Scalar, Space,
+    SpecConstant, SpecKind, StructType, Type,
 };
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -130,6 +131,28 @@ pub(super) fn public_name(name: &str) -> String {
 }
 
 /// As in the text form, but without strides.
+/// An input or an output that is not built in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Varying {
+    pub location: u32,
+    pub component: u32,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub ty: String,
+}
+
+/// Those that an entry point declares, used or not, by location.
+pub(super) fn varyings(module: &Module, entry: &EntryPoint, space: Space) -> Vec<Varying> {
+    let globals = module.globals_of(entry).into_iter().filter(|global| global.space == space);
+    let describe = |global: &Arc<Global>| {
+        let (location, component, _) = located_parts(global, entry.stage).next()?;
+        Some(Varying { location, component, name: public_name(&global.name), ty: type_name(&global.ty) })
+    };
+    let mut all: Vec<_> = globals.filter_map(describe).collect();
+    all.sort_by_key(|it| (it.location, it.component));
+    all
+}
+
 fn type_name(ty: &Type) -> String {
     match ty {
         Type::Struct(structure) => public_name(&structure.name),
