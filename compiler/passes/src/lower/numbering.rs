@@ -85,7 +85,7 @@ impl Numbering {
     pub fn lack(&self, global: &Global) -> Option<Decoration> {
         needed_slot(global).filter(|&kind| !global.decorations.has(kind)).filter(|&kind| match kind {
             Decoration::Location => !self.assigns_locations,
-            _ => !self.assigns_bindings && global.space != Space::Handle,
+            _ => !(self.assigns_bindings || self.is_for_opengl && global.space == Space::Handle),
         })
     }
 
@@ -95,6 +95,9 @@ impl Numbering {
         let functions = module.reachable_from(&entry.function);
         let live = functions.iter().flat_map(|func| func.used_globals()).map(|global| &global.name).collect();
         let mut globals: Vec<Global> = entry.interface.iter().map(|global| Global::clone(global)).collect();
+        globals.sort_by_key(|global| {
+            [Decoration::Binding, Decoration::DescriptorSet].map(|kind| !global.decorations.has(kind))
+        });
         self.bind(&mut globals, entry, &live);
         if self.assigns_locations {
             self.locate(&mut globals, entry);
@@ -117,12 +120,13 @@ impl Numbering {
     }
 
     fn bind(&self, globals: &mut [Global], entry: &EntryPoint, live: &FxHashSet<&Name>) {
-        let mut resources: Vec<_> = globals.iter_mut().filter_map(|it| Some((Class::of(it)?, it))).collect();
-        resources.sort_by_key(|(_, global)| {
-            [Decoration::Binding, Decoration::DescriptorSet].map(|kind| !global.decorations.has(kind))
-        });
         let mut sets = FxHashMap::<u32, Taken>::default();
-        for (class, global) in resources {
+        for global in globals {
+            let Some(class) = Class::of(global) else {
+                let is_loose = global.space == Space::Handle && global.heap().is_none();
+                global.decorations.extend(is_loose.then_some((Decoration::DescriptorSet, Some(0))));
+                continue;
+            };
             let set = global.decorations.get(Decoration::DescriptorSet).unwrap_or(self.set);
             let (taken, base) = (sets.entry(set).or_default(), self.shift(class, set));
             let count = if self.is_for_opengl { slot_count(global, entry.stage) } else { 1 };

@@ -64,7 +64,7 @@ impl Settings {
         source.include_dirs = self.include_dirs.iter().map(|folder| canonical_path(folder)).collect();
         source.preamble = (!self.preamble.is_empty()).then(|| canonical_path(Path::new(PREAMBLE)));
         source.open_slots = OpenSlots {
-            bindings: numbering.assigns_bindings || is_for_opengl,
+            bindings: numbering.assigns_bindings || numbering.set != 0 || is_for_opengl,
             locations: numbering.assigns_locations || is_for_opengl,
         };
         if is_for_opengl && self.is_for_spirv {
@@ -145,10 +145,11 @@ impl Compilation {
 
     fn failure<T>(&self, error: Error) -> (Option<T>, Vec<Message>) {
         let at = Location { file: self.shader.root(&self.db), start: 0, end: 0 };
-        let reports = match error {
+        let mut reports = match error {
             Error::Input(reports) => reports,
             Error::Usage(message) => vec![Report::error(Code::Unsupported, at, message)],
         };
+        self.options.levels.apply(&self.db, &mut reports);
         (None, self.messages(reports))
     }
 
@@ -156,6 +157,14 @@ impl Compilation {
         let mut reports = self.shader.check(&self.db);
         self.options.levels.apply(&self.db, &mut reports);
         self.messages(reports)
+    }
+
+    /// As [`Self::check`], with the errors that only a whole stage can have.
+    pub(super) fn link(&self) -> Vec<Message> {
+        match self.shader.module(&self.db) {
+            Ok(_) => self.check(),
+            Err(errors) => self.failure::<()>(self.shader.failure(&self.db, errors)).1,
+        }
     }
 
     pub(super) fn preprocess(&self) -> (Option<Vec<u8>>, Vec<Message>) {

@@ -39,6 +39,7 @@ struct Command {
     output: Option<PathBuf>,
     depfile: Option<PathBuf>,
     only_preprocesses: bool,
+    links: bool,
     writes_numbers: bool,
     array_name: Option<String>,
     prints_assembly: bool,
@@ -109,7 +110,7 @@ impl Command {
             }
             "-gV" | "-gVS" => {
                 (options.debug.has_lines, options.debug.is_full) = (true, true);
-                options.debug.has_source |= flag == "-gVS";
+                options.debug.has_source = flag == "-gVS";
             }
             "-g0" => (options.debug, options.spirv.strips_names) = (Default::default(), true),
             "-d" if matches!(options.source.version, VersionRule::Forced(_)) => {}
@@ -120,8 +121,9 @@ impl Command {
             "-h" => self.answer = Some(USAGE.into()),
             "-v" => return self.take_long("--version", words),
             "-dumpversion" | "-dumpfullversion" => self.answer = Some(format!("{FOLLOWED_VERSION}\n")),
-            // Each stage is one file, every error is reported anyway, and the last is for HLSL.
-            "-l" | "-C" | "-t" | "-fhlsl_functionality1" => {}
+            "-l" => self.links = true,
+            // Every error is reported anyway, and the last is for HLSL.
+            "-C" | "-t" | "-fhlsl_functionality1" => {}
             _ if flag.len() > 2 && flag.starts_with("-D") => settings.define(&flag[2..]),
             _ if flag.len() > 2 && flag.starts_with("-U") => options.source.undefines.push(flag[2..].into()),
             _ if flag.len() > 2 && flag.starts_with("-I") => settings.include_dirs.push(flag[2..].into()),
@@ -232,6 +234,7 @@ impl Command {
         [
             (self.inputs.is_empty(), "there is no input file"),
             (self.output.is_some() && !is_for_spirv, "`-o` needs a binary, which `-V` or `-G` asks for"),
+            (self.settings.options.spirv.version.is_some() && !is_for_spirv, "a version of SPIR-V needs `-V` or `-G`"),
             (self.only_preprocesses && is_for_spirv, "`-E` cannot be used with `-V` or `-G`"),
             (
                 has_several && self.settings.numbering.assigns_bindings,
@@ -267,6 +270,7 @@ impl Command {
             let (result, messages) = match self.settings.is_for_spirv {
                 _ if self.only_preprocesses => compilation.preprocess(),
                 true => compilation.compile(),
+                false if self.links => (None, compilation.link()),
                 false => (None, compilation.check()),
             };
             has_failed |= messages.iter().any(|message| message.is_error);

@@ -267,10 +267,14 @@ impl Command {
             Mode::Assemble | Mode::Compile => self.derived_name(input),
         });
         if let Some(rules) = self.rules {
-            let module = self.output.clone().unwrap_or_else(|| self.derived_name(input));
+            let module = self.output.clone().filter(|_| rules == Rules::BesideOutput);
+            let module = module.unwrap_or_else(|| self.derived_name(input));
             let rule = make_rule(self.rule_target.as_ref().unwrap_or(&module), &compilation.dependencies())?;
-            let usual = if rules == Rules::Alone { output.clone() } else { module.with_added_extension("d") };
-            compilation.write(self.rule_file.as_ref().unwrap_or(&usual), rule.as_bytes())?;
+            let path = match rules {
+                Rules::Alone => output.clone(),
+                Rules::BesideOutput => self.rule_file.clone().unwrap_or_else(|| module.with_added_extension("d")),
+            };
+            compilation.write(&path, rule.as_bytes())?;
         }
         match self.format {
             _ if self.rules == Some(Rules::Alone) => Ok(()),
