@@ -402,7 +402,8 @@ fn our_own_debug_information_reads_back() {
     let sandbox = project();
     sandbox.run("build -gVS a.comp -o a.spv").success();
     let [from_source, from_module] = ["a.comp", "a.spv"].map(|program| {
-        let mut debuggee = Debuggee::launch(&sandbox, &RUN.replace("a.comp", program), json!({ "invocation": [37, 0, 0] }));
+        let mut debuggee =
+            Debuggee::launch(&sandbox, &RUN.replace("a.comp", program), json!({ "invocation": [37, 0, 0] }));
         debuggee.break_at("a.comp", json!([{ "at": "int y = weigh" }]));
         let motions = "configurationDone stepIn next stepOut next next next next next stepBack".split(' ');
         motions.map(|motion| (debuggee.go(motion), debuggee.scopes().remove("Locals"))).collect::<Vec<_>>()

@@ -17,7 +17,10 @@ fn project() -> Sandbox {
         ("src/lit.frag", LIT),
         ("plain.glsl", LIT),
         ("inc/tint.glsl", "vec4 tint(vec4 c) { return min(c, 0.5); }\n"),
-        ("bad.frag", "#version 450\n#extension GL_EXT_none : warn\n#define A__B\nvoid main() { int unused; }\nint i = ;\n"),
+        (
+            "bad.frag",
+            "#version 450\n#extension GL_EXT_none : warn\n#define A__B\nvoid main() { int unused; }\nint i = ;\n",
+        ),
         ("warns.frag", "#version 450\n#define A__B\nvoid main() { int unused; }\n"),
         ("a.vert", "#version 450\nlayout(location = 0) in vec4 p;\nvoid main() { gl_Position = p; }\n"),
         // It has no say.
@@ -33,14 +36,18 @@ fn shell(sandbox: &Sandbox, command: &str) -> Outcome {
 fn outputs_have_the_real_programs_names() {
     for (command, outputs) in [
         ("glslc -Iinc src/lit.frag", "a.spv"),
-        ("glslc -Iinc -c -MD src/lit.frag -fshader-stage=fragment plain.glsl", "lit.frag.spv lit.frag.spv.d plain.spv plain.spv.d"),
+        (
+            "glslc -Iinc -c -MD src/lit.frag -fshader-stage=fragment plain.glsl",
+            "lit.frag.spv lit.frag.spv.d plain.spv plain.spv.d",
+        ),
         ("glslc -I inc -S src/lit.frag", "lit.frag.spvasm"),
         ("glslang -V -Iinc src/lit.frag a.vert --depfile all.d", "all.d frag.spv vert.spv"),
         ("glslang -Iinc src/lit.frag", ""),
     ] {
         let sandbox = project();
         sandbox.run(command).success();
-        let names = sandbox.root().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let names =
+            sandbox.root().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
         let mut made: Vec<_> = names.filter(|name| name.contains("spv") || name.ends_with(".d")).collect();
         made.sort();
         assert_eq!(made.join(" "), outputs, "{command}");
@@ -54,7 +61,10 @@ fn a_link_under_a_programs_name_reads_and_writes_the_standard_streams() {
     shell(&sandbox, "./glslc -Iinc -fshader-stage=frag - -o - <src/lit.frag >piped.spv").success();
     sandbox.run("glslc -Iinc src/lit.frag").success();
     assert_eq!(sandbox.read("piped.spv"), sandbox.read("a.spv"));
-    assert_eq!(sandbox.run("glslc -I./inc -M src/lit.frag").success(), "lit.frag.spv: src/lit.frag ./inc/tint.glsl\n");
+    assert_eq!(
+        sandbox.run("glslc -I./inc -M src/lit.frag").success(),
+        "lit.frag.spv: src/lit.frag ./inc/tint.glsl\n"
+    );
 }
 
 #[test]
@@ -74,9 +84,44 @@ fn messages_and_statuses_have_the_real_programs_form() {
         "glslang -V --flatten-uniform-arrays a.vert",
     ] {
         let Outcome { code, out, err } = sandbox.run(command);
-        seen += &format!("$ {command}: {}\n{out}{}", code.unwrap(), err.lines().map(|it| format!("! {it}\n")).collect::<String>());
+        seen += &format!(
+            "$ {command}: {}\n{out}{}",
+            code.unwrap(),
+            err.lines().map(|it| format!("! {it}\n")).collect::<String>()
+        );
     }
-    expect![[""]].assert_eq(&seen);
+    expect![[r#"
+        $ glslc bad.frag: 1
+        ! bad.frag:2: warning: lanescope does not support the extension `GL_EXT_none`
+        ! bad.frag:3: warning: macro names that contain `__` are reserved
+        ! bad.frag:5: error: expected an expression, found `;`; it may need `GL_EXT_none`, which lanescope does not support
+        ! 2 warnings and 1 error generated.
+        $ glslc warns.frag: 0
+        ! warns.frag:2: warning: macro names that contain `__` are reserved
+        ! 1 warning generated.
+        $ glslc -Werror warns.frag: 1
+        ! warns.frag:2: error: macro names that contain `__` are reserved
+        ! 1 error generated.
+        $ glslc -Werror -w warns.frag: 0
+        $ glslc plain.glsl -Iinc: 1
+        ! glslc: error: 'plain.glsl': its name gives no stage, so it needs `-fshader-stage`
+        $ glslc none.frag: 1
+        ! glslc: error: cannot open input file: 'none.frag': No such file or directory
+        $ glslc -flimit=MaxLights a.vert: 1
+        ! glslc: error: lanescope does not support `-flimit`
+        $ glslc a.vert -o a.vert: 1
+        ! glslc: error: cannot write 'a.vert': it is one of the shader's own files
+        $ glslang -V --error-column bad.frag: 2
+        bad.frag
+        WARNING: bad.frag:2:12: lanescope does not support the extension `GL_EXT_none`
+        WARNING: bad.frag:3:9: macro names that contain `__` are reserved
+        ERROR: bad.frag:5:9: expected an expression, found `;`; it may need `GL_EXT_none`, which lanescope does not support
+        ERROR: 1 compilation errors.  No code generated.
+
+        $ glslang -V --quiet a.vert: 0
+        $ glslang -V --flatten-uniform-arrays a.vert: 1
+        ! glslang: Error: lanescope does not support `--flatten-uniform-arrays` (use -h for usage)
+    "#]].assert_eq(&seen);
 }
 
 #[test]
@@ -118,7 +163,9 @@ fn unnumbered(random: &mut fastrand::Rng, is_for_opengl: bool) -> String {
         match random.u8(..6) {
             0 if *slot == "location" => declarations += &format!("layout(location = {}) ", 4 * n),
             0 | 1 if *slot == "binding" => declarations += &format!("layout(binding = {}) ", random.u8(..6)),
-            2 if *slot == "binding" && !is_for_opengl => declarations += &format!("layout(set = {}) ", random.u8(..2)),
+            2 if *slot == "binding" && !is_for_opengl => {
+                declarations += &format!("layout(set = {}) ", random.u8(..2))
+            }
             _ => {}
         }
         let (length, index) = if is_array { ("[3]", "[0]") } else { ("", "") };
@@ -146,7 +193,8 @@ fn automatic_and_shifted_numbers_are_glslangs() {
         let numbers = |outcome: Outcome| {
             outcome.success();
             let text = sandbox.run_program("spirv-dis", ["a.spv"]).success();
-            let is_number = |line: &&str| ["Binding", "DescriptorSet", "Location"].iter().any(|it| line.contains(it));
+            let is_number =
+                |line: &&str| ["Binding", "DescriptorSet", "Location"].iter().any(|it| line.contains(it));
             text.lines().filter(is_number).map(str::to_owned).collect::<std::collections::BTreeSet<_>>()
         };
         let theirs = numbers(sandbox.run_program("glslang", flags.split(' ')));
@@ -158,7 +206,11 @@ fn automatic_and_shifted_numbers_are_glslangs() {
 fn build_reads_and_writes_the_standard_streams() {
     let sandbox = project();
     sandbox.run("build a.vert -o a.spv").success();
-    shell(&sandbox, r#""$0" build - -S vert -o - --message-format json <a.vert | tee piped.spv | "$0" check -"#).success();
+    shell(
+        &sandbox,
+        r#""$0" build - -S vert -o - --message-format json <a.vert | tee piped.spv | "$0" check -"#,
+    )
+    .success();
     assert_eq!(sandbox.read("piped.spv"), sandbox.read("a.spv"));
     let errors = shell(&sandbox, r#""$0" check - --message-format short <bad.frag"#).failure(1);
     assert!(errors.contains("<stdin>:5:9: error"), "{errors}");
@@ -170,13 +222,22 @@ fn build_writes_arrays_that_compile() {
     let sandbox = project();
     sandbox.run("build a.vert -o a.spv").success();
     sandbox.run("build a.vert -o a.h").success();
-    sandbox.write("a.c", "#include \"a.h\"\n#include <stdio.h>\nint main(void) { fwrite(a_vert, sizeof a_vert, 1, stdout); }");
+    sandbox.write(
+        "a.c",
+        "#include \"a.h\"\n#include <stdio.h>\nint main(void) { fwrite(a_vert, sizeof a_vert, 1, stdout); }",
+    );
     shell(&sandbox, "cc -Wall -Werror a.c -o c && ./c >c.spv").success();
     assert_eq!(sandbox.read("c.spv"), sandbox.read("a.spv"));
 
     sandbox.run("build a.vert --emit rust -o out/").success();
-    sandbox.write("a.rs", r#"include!("out/a.vert.spv.rs"); fn main() { print!("{:x} {}", A_VERT[0], 4 * A_VERT.len()); }"#);
-    assert_eq!(shell(&sandbox, "rustc a.rs -o r && ./r").success(), format!("7230203 {}", sandbox.read("a.spv").len()));
+    sandbox.write(
+        "a.rs",
+        r#"include!("out/a.vert.spv.rs"); fn main() { print!("{:x} {}", A_VERT[0], 4 * A_VERT.len()); }"#,
+    );
+    assert_eq!(
+        shell(&sandbox, "rustc a.rs -o r && ./r").success(),
+        format!("7230203 {}", sandbox.read("a.spv").len())
+    );
 }
 
 #[test]
@@ -188,7 +249,10 @@ fn build_undefines_strips_overrides_the_version_and_reflects() {
     assert!(text.contains("OpEntryPoint") && !text.contains("OpName"), "{text}");
     let reflection: serde_json::Value = serde_json::from_slice(&sandbox.read("a.spvasm.json")).unwrap();
     let entry = &reflection["entry_points"][0];
-    assert_eq!(entry["outputs"], serde_json::json!([{ "location": 0, "component": 0, "name": "result", "type": "f32x4" }]));
+    assert_eq!(
+        entry["outputs"],
+        serde_json::json!([{ "location": 0, "component": 0, "name": "result", "type": "f32x4" }])
+    );
     assert_eq!(entry["resources"][0]["binding"], 1);
 
     assert!(sandbox.run("check a.vert --glsl-version 120").failure(1).contains("layout"));

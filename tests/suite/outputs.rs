@@ -104,7 +104,7 @@ fn a_name_never_promises_another_format() {
         ("run a.frag -o ", "x.tiff"),
         ("run a.comp --image 0.0=2x2 --out 0.0=", "x.JPG"),
         ("run a.comp --buffer 0.0=zero:4 --out 0.0=", "x.png"),
-        ("build a.comp -o ", "x.spvasm"),
+        ("build a.comp -o ", "x.ptx"),
         ("build a.comp --target ptx -o ", "x.spv"),
     ] {
         assert!(sandbox.run(&format!("{command}{name}")).failure(2).contains(name));

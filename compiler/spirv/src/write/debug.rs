@@ -90,6 +90,8 @@ pub(super) struct Scopes {
     calls: FxHashMap<CallSiteId, [Id; 2]>,
     /// The variables that each value is the home of.
     homes: FxHashMap<Value, Vec<(Debug, Id)>>,
+    /// Variables with their pointers. Each is declared once its statement is over, so that it hides nothing in there.
+    pending: Vec<(Option<Span>, [Id; 2])>,
     /// The variables that are constants and have yet to be given their values, the last first.
     constants: Vec<(Span, Id, Constant)>,
     /// An empty `DebugExpression`.
@@ -334,24 +336,37 @@ impl Scopes {
         if let Some(function) = self.function {
             let (func, own) = (writer.func, writer.module.function(&writer.func.name));
             Scopes::emit(writer, Debug::DebugFunctionDefinition, &[function, own]);
-            self.declare_at(writer, &func.body.params);
+            self.note_definitions(writer, &func.body.params);
+            self.declare_pending(writer, |_| true);
         }
     }
 
-    /// Declares the variables that live in some values, which have just been defined.
-    pub(super) fn declare_at(&mut self, writer: &mut FunctionWriter<'_>, values: &[Value]) {
+    /// Takes note of the variables that live in some values, which have just been defined.
+    pub(super) fn note_definitions(&mut self, writer: &mut FunctionWriter<'_>, values: &[Value]) {
         for &value in values.iter().filter(|_| self.function.is_some()) {
             // A value that is made anew at each use has no id.
             let Some(id) = Some(writer.value(value)).filter(|&id| id != 0) else { continue };
+            let statement = writer.func.debug.statement_at(writer.loc.span);
             for (op, variable) in self.homes.remove(&value).into_iter().flatten() {
-                Scopes::emit(writer, op, &[variable, id, self.expression]);
+                match op {
+                    Debug::DebugDeclare => self.pending.push((statement, [variable, id])),
+                    // Only here is the value sure to be defined.
+                    _ => Scopes::emit(writer, op, &[variable, id, self.expression]),
+                }
             }
         }
     }
 
-    /// Gives their values to the constants whose scopes the writer has come to.
-    pub(super) fn declare_constants(&mut self, writer: &mut FunctionWriter<'_>) {
-        let at = writer.loc.span;
+    fn declare_pending(&mut self, writer: &mut FunctionWriter<'_>, is_over: impl Fn(Option<Span>) -> bool) {
+        for (_, [variable, id]) in self.pending.extract_if(.., |(statement, ..)| is_over(*statement)) {
+            Scopes::emit(writer, Debug::DebugDeclare, &[variable, id, self.expression]);
+        }
+    }
+
+    /// Declares the variables whose scopes the writer has come to.
+    pub(super) fn catch_up(&mut self, writer: &mut FunctionWriter<'_>) {
+        let (at, func) = (writer.loc.span, writer.func);
+        self.declare_pending(writer, |own| own.is_none() || own != func.debug.statement_at(at));
         while let Some((_, variable, constant)) =
             self.constants.pop_if(|(scope, ..)| scope.anchor == at.anchor && scope.start <= at.start)
         {

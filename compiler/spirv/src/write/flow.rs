@@ -124,8 +124,8 @@ impl<'a> Flow<'a> {
         for (position, &inst) in insts.iter().enumerate() {
             let data = &self.func[inst];
             self.writer.loc = data.loc;
-            if !data.op.is_terminator() || data.op == Op::Return {
-                self.scopes.declare_constants(&mut self.writer);
+            if data.op != Op::Unreachable {
+                self.scopes.catch_up(&mut self.writer);
             }
             match data.op {
                 Op::If => self.branch(inst, insts.get(position + 1).map(|&next| self.func[next].op)),
@@ -138,7 +138,7 @@ impl<'a> Flow<'a> {
                 Op::Return | Op::Terminate | Op::Unreachable => self.leave_function(data),
                 _ => {
                     self.writer.instruction(data);
-                    self.scopes.declare_at(&mut self.writer, &data.results);
+                    self.scopes.note_definitions(&mut self.writer, &data.results);
                 }
             }
         }

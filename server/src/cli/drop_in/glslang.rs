@@ -234,7 +234,10 @@ impl Command {
         [
             (self.inputs.is_empty(), "there is no input file"),
             (self.output.is_some() && !is_for_spirv, "`-o` needs a binary, which `-V` or `-G` asks for"),
-            (self.settings.options.spirv.version.is_some() && !is_for_spirv, "a version of SPIR-V needs `-V` or `-G`"),
+            (
+                self.settings.options.spirv.version.is_some() && !is_for_spirv,
+                "a version of SPIR-V needs `-V` or `-G`",
+            ),
             (self.only_preprocesses && is_for_spirv, "`-E` cannot be used with `-V` or `-G`"),
             (
                 has_several && self.settings.numbering.assigns_bindings,

@@ -272,7 +272,9 @@ impl Command {
             let rule = make_rule(self.rule_target.as_ref().unwrap_or(&module), &compilation.dependencies())?;
             let path = match rules {
                 Rules::Alone => output.clone(),
-                Rules::BesideOutput => self.rule_file.clone().unwrap_or_else(|| module.with_added_extension("d")),
+                Rules::BesideOutput => {
+                    self.rule_file.clone().unwrap_or_else(|| module.with_added_extension("d"))
+                }
             };
             compilation.write(&path, rule.as_bytes())?;
         }
