@@ -4,7 +4,6 @@ use std::io::{self, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
@@ -12,16 +11,10 @@ use crate::driver::{Driver, Family};
 use crate::mesa::Installation;
 use crate::protocol::{self, Compiled, Description, Failure, Pipeline, Ran, Request, Run};
 use crate::{RUNS_VARIABLE, WORKER_COMMAND};
+use lanescope_program::time_limit;
 
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// How many workers wait for a request, besides one for each core. The longest idle go first.
 const SPARE_WORKERS: usize = 12;
-
-/// How long an outside compiler may take.
-pub fn time_limit() -> Duration {
-    let seconds = std::env::var("LANESCOPE_TIME_LIMIT").ok().and_then(|seconds| seconds.parse::<u32>().ok());
-    seconds.map_or(DEFAULT_TIME_LIMIT, |seconds| Duration::from_secs(seconds.into()))
-}
 
 /// How much a driver is asked to tell. Each step takes longer than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

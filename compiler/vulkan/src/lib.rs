@@ -9,7 +9,7 @@ mod mesa;
 pub mod protocol;
 mod worker;
 
-pub use client::{Answer, Verbosity, time_limit};
+pub use client::{Answer, Verbosity};
 pub use driver::{Chip, Driver, Family};
 pub use protocol::Failure;
 pub use worker::serve;

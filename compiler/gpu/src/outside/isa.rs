@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Job;
-use super::program::Program;
+use super::program::{LLC, run};
 use crate::{Line, Listing, Measure};
 
 /// What `llc` calls each figure in its closing comments. LLVM 22 has renamed the count of SGPRs.
@@ -18,7 +18,7 @@ const FIGURES: [(Measure, &str, &[&str]); 5] = [
 pub(super) fn compile(job: &Job, folder: &Path) -> Result<Listing, String> {
     let (processor, waves) = (format!("-mcpu={}", job.gpu), format!("-mattr=+wavefrontsize{}", job.lanes));
     let arguments = ["-O2", "-mtriple=amdgcn--amdpal", &processor, &waves, "-o", "-", "input"];
-    let output = Program::Llc.run(folder, &arguments)?;
+    let output = run(&LLC, folder, &arguments)?;
     parse(&output.out).ok_or_else(|| "`llc` printed no code".into())
 }
 

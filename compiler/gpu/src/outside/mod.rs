@@ -8,12 +8,13 @@ mod sass;
 
 use std::sync::Arc;
 
+use lanescope_program::Program;
 use lanescope_source::Diagnostic;
 use lanescope_vulkan::Failure;
 
 use crate::cache::Cache;
 use crate::{Gpu, Listing, Lowered, amd, ptx};
-use program::Program;
+use program::{LLC, NVDISASM, PTXAS};
 
 /// What an outside compiler is to be given for one entry point.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,8 +31,8 @@ impl Gpu {
     pub fn find_programs(self) -> Result<(), String> {
         let needed: &[Program] = match self {
             Gpu::Ptx => &[],
-            Gpu::Sass(_) => &[Program::Ptxas, Program::Nvdisasm],
-            Gpu::Amd(_) => &[Program::Llc],
+            Gpu::Sass(_) => &[PTXAS, NVDISASM],
+            Gpu::Amd(_) => &[LLC],
         };
         needed.iter().try_for_each(|program| program.find().map(drop))
     }

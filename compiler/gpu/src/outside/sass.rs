@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::Job;
-use super::program::Program;
+use super::program::{NVDISASM, PTXAS, run};
 use crate::{Line, Listing, Measure};
 
 pub(super) fn compile(job: &Job, folder: &Path) -> Result<Listing, String> {
     let architecture = format!("-arch={}", job.gpu);
-    let report = Program::Ptxas.run(folder, &[&architecture, "-lineinfo", "-v", "input", "-o", "cubin"])?;
-    let assembly = Program::Nvdisasm.run(folder, &["-c", "-g", "cubin"])?;
+    let report = run(&PTXAS, folder, &[&architecture, "-lineinfo", "-v", "input", "-o", "cubin"])?;
+    let assembly = run(&NVDISASM, folder, &["-c", "-g", "cubin"])?;
     parse(&assembly.out, &(report.out + &report.err)).ok_or_else(|| "`nvdisasm` printed no code".into())
 }
 
