@@ -10,6 +10,7 @@ mod features;
 mod gpu;
 mod growth;
 mod import;
+mod languages;
 mod native;
 mod pictures;
 mod shaders;
@@ -31,6 +32,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("glslc", drivers::spirv),
     ("llvm", drivers::llvm),
     ("growth", growth::run),
+    ("languages", languages::run),
     ("import", import::run),
 ];
 

@@ -19,6 +19,7 @@ mod housekeeping;
 mod includes;
 mod inputs;
 mod kernels;
+mod languages;
 mod native;
 mod neovim;
 mod objects;

@@ -123,7 +123,7 @@ pub(crate) fn compare_buffers(
 }
 
 /// Says how a program failed, and where it is kept.
-fn failure(seed: u64, program: &Program, how: &str) -> String {
+pub(crate) fn failure(seed: u64, program: &Program, how: &str) -> String {
     let path = format!("{}/random-{seed}", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(format!("{path}.comp"), &program.source).unwrap();
     std::fs::write(format!("{path}.inputs"), &program.buffers[0]).unwrap();

@@ -63,7 +63,7 @@ impl Work {
         match options.target {
             Target::Gpu(gpu) => printed(db, shader, options.clone(), gpu).clone(),
             Target::Driver(driver) => for_driver(db, shader, options, driver, detail),
-            target @ (Target::Spirv | Target::Cpu(_)) => {
+            target @ (Target::Spirv | Target::Text(_) | Target::Cpu(_)) => {
                 Err(Error::Usage(format!("the target `{target}` is no GPU; `lanescope targets` lists those")))
             }
         }

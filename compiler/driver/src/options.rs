@@ -116,6 +116,9 @@ impl Options {
             self.profile.as_ref().map(|name| Profile::named(name, &self.own_profiles)).transpose()?;
         match self.target {
             Target::Spirv | Target::Cpu(_) | Target::Driver(_) => Machine::new(profile, self.subgroup_size),
+            Target::Text(text) => {
+                Machine::new(profile.or_else(|| text.language.profile()), self.subgroup_size)
+            }
             Target::Gpu(gpu) => self.gpu_machine(gpu, profile),
         }
     }

@@ -62,7 +62,7 @@ pub(crate) fn pipeline_options(options: &Options, purpose: Purpose) -> Result<pi
         structure_for_spirv: purpose == Purpose::Spirv,
         inline_all: matches!(purpose, Purpose::Native | Purpose::Gpu),
         is_for_a_driver: purpose != Purpose::Native
-            && matches!(options.target, Target::Spirv | Target::Driver(_)),
+            && matches!(options.target, Target::Spirv | Target::Text(_) | Target::Driver(_)),
         machine: if purpose == Purpose::Spirv { options.promised_machine()? } else { options.machine()? },
         ..pipeline::Options::default()
     })

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use lanescope_cpu::Architecture;
 use lanescope_gpu::Gpu;
+use lanescope_translate::{Language, TextTarget};
 use lanescope_vulkan::Driver;
 
 use crate::error::unknown;
@@ -13,6 +14,8 @@ use crate::error::unknown;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Spirv,
+    /// Another shading language.
+    Text(TextTarget),
     Cpu(Architecture),
     Gpu(Gpu),
     /// A Vulkan driver, which is given the SPIR-V.
@@ -24,6 +27,7 @@ impl Target {
     pub fn all() -> impl Iterator<Item = Target> {
         [Target::Spirv]
             .into_iter()
+            .chain(Language::ALL.map(|language| Target::Text(language.into())))
             .chain(Architecture::ALL.map(Target::Cpu))
             .chain(Gpu::all().map(Target::Gpu))
             .chain(Driver::all().map(Target::Driver))
@@ -33,7 +37,7 @@ impl Target {
     pub fn is_gpu(self) -> bool {
         match self {
             Target::Gpu(_) | Target::Driver(_) => true,
-            Target::Spirv | Target::Cpu(_) => false,
+            Target::Spirv | Target::Text(_) | Target::Cpu(_) => false,
         }
     }
 
@@ -41,7 +45,7 @@ impl Target {
     pub(crate) fn has_c_names(self) -> bool {
         match self {
             Target::Cpu(_) => true,
-            Target::Spirv | Target::Gpu(_) | Target::Driver(_) => false,
+            Target::Spirv | Target::Text(_) | Target::Gpu(_) | Target::Driver(_) => false,
         }
     }
 
@@ -49,6 +53,7 @@ impl Target {
     pub(crate) fn suffix(self) -> &'static str {
         match self {
             Target::Spirv | Target::Driver(_) => "spv",
+            Target::Text(text) => text.language.suffixes()[0],
             Target::Cpu(Architecture::Host) => "o",
             Target::Cpu(Architecture::X86_64) => "x86-64.o",
             Target::Cpu(Architecture::Aarch64) => "aarch64.o",
@@ -61,10 +66,17 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Target, String> {
-        // More devices have names than are listed.
-        let listed = || Target::all().find(|target| target.to_string() == name);
+        // More devices have names than are listed, and so have the versions of a language.
+        let listed = || {
+            Target::all().chain(TextTarget::all().map(Target::Text)).find(|target| target.to_string() == name)
+        };
         let found = Driver::from_name(name).map(Target::Driver).or_else(listed);
-        found.ok_or_else(|| unknown("target", name, Target::all().map(|target| target.to_string())))
+        let is_meant = |it: &TextTarget| {
+            name.split_once(':').is_some_and(|(language, _)| language == it.language.name())
+        };
+        let versions = Vec::from_iter(TextTarget::all().filter(is_meant).map(Target::Text));
+        let choices = if versions.is_empty() { Target::all().collect() } else { versions };
+        found.ok_or_else(|| unknown("target", name, choices.iter().map(Target::to_string)))
     }
 }
 
@@ -72,6 +84,7 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Target::Spirv => f.write_str("spirv"),
+            Target::Text(text) => text.fmt(f),
             Target::Cpu(cpu) => f.write_str(cpu.name()),
             Target::Gpu(gpu) => gpu.fmt(f),
             Target::Driver(driver) => driver.fmt(f),

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lanescope_driver::project::{self, Project};
-use lanescope_driver::{Contents, Database, File, Options, Report, Shader, UnitOptions, disk, shader_at};
+use lanescope_driver::{
+    Contents, Database, File, Options, Report, Shader, UnitOptions, disk, has_foreign_suffix, shader_at,
+};
 
 use super::figures::Figures;
 
@@ -132,7 +134,11 @@ impl Workspace {
         let mut shaders = match Project::last_good(db, path).0 {
             Some(project) => project.shaders(),
             None if self.folders.iter().any(|folder| path.starts_with(folder)) => {
-                project::glsl_under(self.folder_of(path))
+                let folder = self.folder_of(path);
+                match has_foreign_suffix(path) {
+                    true => project::files_under(folder).filter(|other| has_foreign_suffix(other)).collect(),
+                    false => project::glsl_under(folder),
+                }
             }
             None => path.ancestors().skip(1).take(2).flat_map(disk::list).collect(),
         };

@@ -35,13 +35,13 @@ pub fn hover(db: &Database, context: &Context, offset: u32) -> Option<(String, L
     sections.extend(description.notes.into_iter().chain(description.comment.as_deref().map(escaped)));
     let named =
         editor.entity_at(db, *file, at.start).filter(|(_, entity)| entity.kind == editor::Kind::Function);
-    if let Some(defined) = named.and_then(|(_, entity)| entity.declarations.first().copied()) {
-        let is_its_head = |head: Location| head.file == defined.file && head.start == defined.start;
-        let function = shader
-            .function_at(db, defined.file, defined.start)
-            .filter(|it| shader.locate(db, it.span).is_some_and(is_its_head));
-        sections.extend(function.map(|function| describe_behaviour(db, context, &function)));
-    }
+    // A language with no navigation has this only at a function's own head.
+    let defined = named.and_then(|(_, entity)| entity.declarations.first().copied()).unwrap_or(at);
+    let is_its_head = |head: Location| head.file == defined.file && head.start == defined.start;
+    let function = shader
+        .function_at(db, defined.file, defined.start)
+        .filter(|it| shader.locate(db, it.span).is_some_and(is_its_head));
+    sections.extend(function.map(|function| describe_behaviour(db, context, &function)));
     // The words of a macro are not what the cursor is on, but their subgroup operations still happen there.
     if let Some(function) = shader.function_at(db, *file, at.start) {
         let options =

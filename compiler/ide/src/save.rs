@@ -39,7 +39,7 @@ pub fn build_on_save(saved: &Path, open: &[PathBuf], on_done: &(dyn Fn(usize) + 
     run_jobs(&jobs, &|| on_done(jobs.len()), |_, job, outcome| {
         let output = job.output.as_ref().map(|output| &output.path);
         if outcome.is_ok() {
-            return built.outputs.extend(output.cloned());
+            return built.outputs.extend(outcome.outputs);
         }
         let first_error =
             outcome.reports.into_iter().find(|report| report.is_error()).map(|report| report.message);

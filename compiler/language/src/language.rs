@@ -56,6 +56,11 @@ pub trait Language {
         None
     }
 
+    /// The preamble and each included file, once, in the order in which they are first read.
+    fn included_files<'db>(&self, db: &'db dyn Db) -> &'db [File] {
+        self.preprocessor().map_or(&[], |preprocessor| preprocessor.included_files(db))
+    }
+
     fn editor(&self) -> &dyn Editor {
         &NoEditor
     }

@@ -48,6 +48,10 @@ pub struct UnitOptions {
     /// In OpenGL, the locations and bindings that the other stages of its program call for.
     pub slots: Slots,
     pub open_slots: OpenSlots,
+    /// The one entry point that is wanted. HLSL has to be told which function that is.
+    pub entry: Option<String>,
+    /// Values for specialization constants, by id, as text. WGSL settles them in its front end.
+    pub specializations: Vec<(u32, String)>,
 }
 
 /// One file may be in many units. Inputs are never freed, so the driver keeps one for each

@@ -51,6 +51,8 @@ codes! {
         InvalidStatement "invalid-statement";
         Recursion "recursion";
         Link "link";
+        CompilerError "compiler-error";
+        CompilerFailed "compiler-failed";
         InvalidSpecialization "invalid-specialization";
         SpirvInput "spirv-input";
         InvalidIr "invalid-ir";
@@ -71,6 +73,7 @@ codes! {
         Uninitialised "uninitialised";
         MissingReturn "missing-return";
         NotReadable "not-readable";
+        CompilerWarning "compiler-warning";
         BindingClash "binding-clash";
         StageMismatch "stage-mismatch";
         DivergentBarrier "divergent-barrier";

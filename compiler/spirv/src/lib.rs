@@ -8,7 +8,7 @@ mod opcodes;
 pub mod read;
 #[cfg(test)]
 mod tests;
-mod words;
+pub mod words;
 mod write;
 
 pub use assemble::{Assembly, Role, Statement, Symbol, assemble};

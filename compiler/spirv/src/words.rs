@@ -5,13 +5,13 @@ use smallvec::SmallVec;
 
 pub(crate) type Id = u32;
 
-pub(crate) const HEADER_WORDS: usize = 5;
+pub const HEADER_WORDS: usize = 5;
 
 /// The length of an instruction has 16 bits.
 pub(crate) const MAX_INSTRUCTION_WORDS: usize = 0xffff;
 
 /// The instructions that follow a module's header, each with its first word.
-pub(crate) fn instructions(module: &[u32]) -> impl Iterator<Item = &[u32]> {
+pub fn instructions(module: &[u32]) -> impl Iterator<Item = &[u32]> {
     let mut rest = module.get(HEADER_WORDS..).unwrap_or_default();
     std::iter::from_fn(move || {
         let length = (*rest.first()? >> 16).max(1);
@@ -20,7 +20,7 @@ pub(crate) fn instructions(module: &[u32]) -> impl Iterator<Item = &[u32]> {
 }
 
 /// A NUL ends a string, so what follows one in `text` is left out.
-pub(crate) fn encode_string(text: &str) -> SmallVec<[u32; 8]> {
+pub fn encode_string(text: &str) -> SmallVec<[u32; 8]> {
     let (whole, rest) = text.split('\0').next().unwrap_or_default().as_bytes().as_chunks();
     let mut last = [0; 4];
     last[..rest.len()].copy_from_slice(rest);
@@ -28,7 +28,7 @@ pub(crate) fn encode_string(text: &str) -> SmallVec<[u32; 8]> {
 }
 
 /// The string that `words` start with, and how many of them it takes.
-pub(crate) fn decode_string(words: &[u32]) -> (String, usize) {
+pub fn decode_string(words: &[u32]) -> (String, usize) {
     let bytes: Vec<u8> =
         words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
     (String::from_utf8_lossy(&bytes).into_owned(), words.len().min(bytes.len() / 4 + 1))

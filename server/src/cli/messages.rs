@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use clap::ValueEnum;
 use lanescope_driver::build::{Job, Outcome};
-use lanescope_driver::{Database, Error, Location, Position, Report, Severity, Shader, line_index};
+use lanescope_driver::{Code, Database, Error, Location, Position, Report, Severity, Shader, line_index};
 use serde_json::json;
 
 use super::Stopped;
@@ -171,7 +171,9 @@ impl Messages {
             severity_name(report.severity),
             report.message
         );
-        if self.printed.contains(&short) {
+        // A compiler that is missing is missing for every shader.
+        let key = if report.code == Code::CompilerFailed { report.message.clone() } else { short.clone() };
+        if self.printed.contains(&key) {
             return;
         }
         match self.format {
@@ -182,7 +184,7 @@ impl Messages {
             Format::Short => _ = writeln!(std::io::stderr(), "{short}"),
             Format::Human => _ = writeln!(anstream::stderr(), "{}\n", excerpt(db, &report, &place)),
         }
-        self.printed.insert(short);
+        self.printed.insert(key);
     }
 
     /// A place as it is shown.

@@ -139,6 +139,8 @@ impl CompileOptions {
             version: self.glsl_version.clone().map(VersionRule::Forced).unwrap_or_default(),
             include_dirs: self.include_dirs.iter().map(resolve).collect(),
             preamble: self.preamble.as_ref().map(resolve),
+            entry: self.entry.clone(),
+            specializations: self.specializations.clone(),
             ..UnitOptions::default()
         };
         let has_lines = self.debug_lines || self.debug_variables;

@@ -61,6 +61,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
 fn entry(target: Target) -> Entry {
     let description = match target {
         Target::Spirv => Ok("SPIR-V".into()),
+        Target::Text(text) => text.language.check_built().map(|()| text.language.title().into()),
         Target::Cpu(_) => Ok("An object file with a C header".into()),
         Target::Gpu(gpu) => gpu.find_programs().map(|()| match gpu {
             Gpu::Ptx => "PTX, for NVIDIA's CUDA driver".into(),

@@ -114,6 +114,8 @@ pub(super) struct Settings {
     pub inlay_hints: Wanted,
     /// The targets that figures are for, with commas between. With none, the drivers that are installed.
     pub gpu: Option<String>,
+    /// Whether to draw what the compilers of Slang, HLSL and WGSL say, as their own servers do too.
+    pub compiler_errors: Option<bool>,
     log_level: Option<String>,
     /// These four are for shaders that have no project.
     target_env: Option<String>,

@@ -5,8 +5,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lanescope_driver::Code;
 use lanescope_driver::project::FILE_NAME;
+use lanescope_driver::{Code, has_foreign_suffix};
 use lanescope_ide::diagnostics::diagnostics;
 use lsp_types::{Diagnostic, DiagnosticSeverity, NumberOrString, Url};
 use tower_lsp::Client;
@@ -24,18 +24,28 @@ pub(super) async fn run(client: Client, shared: Arc<Shared>) {
         for uri in closed {
             client.publish_diagnostics(uri, Vec::new(), None).await;
         }
-        while let Some(uri) = take_dirty(&shared) {
-            publish(&client, &shared, uri).await;
+        while let Some((uri, may_wait)) = take_dirty(&shared) {
+            tokio::select! {
+                biased;
+                () = publish(&client, &shared, uri.clone()) => {}
+                // No other document waits for an outside compiler, which runs on meanwhile.
+                () = shared.changed.notified(), if may_wait => {
+                    shared.update(|state| state.documents.get_mut(&uri).into_iter().for_each(|it| it.is_dirty = true));
+                    break;
+                }
+            }
         }
     }
 }
 
-fn take_dirty(shared: &Shared) -> Option<Url> {
+/// Also says whether it may have to wait for an outside compiler. Such documents go last.
+fn take_dirty(shared: &Shared) -> Option<(Url, bool)> {
     let mut state = shared.lock();
-    let (uri, document) =
-        state.documents.iter_mut().find(|(_, document)| document.is_dirty && !document.is_text_only)?;
+    let dirty =
+        state.documents.iter_mut().filter(|(_, document)| document.is_dirty && !document.is_text_only);
+    let (uri, document) = dirty.min_by_key(|(_, document)| has_foreign_suffix(&document.path))?;
     document.is_dirty = false;
-    Some(uri.clone())
+    Some((uri.clone(), has_foreign_suffix(&document.path)))
 }
 
 /// What is found in one version of a document.
@@ -59,7 +69,10 @@ type ProjectFault = (Url, PathBuf, Diagnostic);
 
 fn analyse(snapshot: &mut Snapshot<'_>) -> Result<Analysis> {
     let (db, context, uris) = (snapshot.db, snapshot.context(None)?, &snapshot.uris);
-    let reports = if context.is_foreign(db) { Vec::new() } else { diagnostics(db, &context) };
+    let mut reports = if context.is_foreign(db) { Vec::new() } else { diagnostics(db, &context) };
+    if snapshot.settings.compiler_errors == Some(false) {
+        reports.retain(|report| !matches!(report.code, Code::CompilerError | Code::CompilerWarning));
+    }
     let projects = snapshot.root.ancestors().skip(1).map(|folder| db.file(&folder.join(FILE_NAME)));
     let all = context.shader.files(db).chain(projects).map(|file| file.real_path(db).to_owned()).collect();
     let project_fault = context.project_error.and_then(|report| {

@@ -6,7 +6,7 @@ use lanescope_ir::text::{Line, Listing};
 use lanescope_resources::Dispatch;
 use lanescope_source::Db;
 
-use super::debug_position;
+use super::lines::debug_position;
 use crate::error::Error;
 use crate::options::Options;
 use crate::shader::Shader;

@@ -5,7 +5,7 @@ use lanescope_gpu::{Gpu, Lowered, lower, ptx};
 use lanescope_ir::Module;
 use lanescope_source::{Db, Position};
 
-use super::debug_position;
+use super::lines::debug_position;
 use crate::error::Error;
 use crate::options::Options;
 use crate::shader::Shader;

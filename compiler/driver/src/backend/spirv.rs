@@ -5,8 +5,9 @@ use lanescope_ir::Module;
 use lanescope_source::{Db, File, Position};
 use lanescope_spirv as spirv;
 
-use super::debug_position;
+use super::lines::debug_position;
 use crate::error::Error;
+use crate::language::with_named_buffers;
 use crate::options::{Options, SpirvOptions};
 use crate::shader::Shader;
 
@@ -52,6 +53,10 @@ pub(super) fn write_with(
 ) -> Result<spirv::Output, Error> {
     let SpirvOptions { version, strips_names, .. } = options.spirv;
     let (env, input_version) = (shader.target_env(db), shader.least_spirv_version(db));
-    spirv::write(module, &spirv::Options { env, input_version, version, strips_names, debug })
-        .map_err(|error| shader.failure(db, [error]))
+    let named = matches!(shader, Shader::Foreign(_)).then(|| with_named_buffers(module));
+    spirv::write(
+        named.as_ref().unwrap_or(module),
+        &spirv::Options { env, input_version, version, strips_names, has_exact_signs: false, debug },
+    )
+    .map_err(|error| shader.failure(db, [error]))
 }

@@ -7,7 +7,8 @@ use lanescope_cpu::Object;
 
 use crate::options::Options;
 use crate::output::{check_replaceable, check_suffix, is_stream};
-use crate::project::{Project, Variant, confine};
+use crate::project::{Project, Variant, confine, is_translated};
+use crate::target::Target;
 
 /// Where a job's result goes. Its header, its depfile and its reflection go beside it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,11 +33,11 @@ enum Origin {
 impl Output {
     /// At a path that the user has spelt out.
     pub fn named(path: &Path, options: &Options) -> Result<Output, String> {
-        check_suffix(
-            path,
-            &format!("code for the target `{}`", options.target),
-            options.suffix().rsplit('.').next().as_slice(),
-        )?;
+        let own = match options.target {
+            Target::Text(text) => text.language.suffixes().to_vec(),
+            _ => Vec::from_iter(options.suffix().rsplit('.').next()),
+        };
+        check_suffix(path, &format!("code for the target `{}`", options.target), &own)?;
         Ok(Output { path: path.to_owned(), has_depfile: false, has_reflection: false, origin: Origin::User })
     }
 
@@ -72,6 +73,28 @@ impl Output {
             return Err(format!("the header would replace `{}`, so name another output", path.display()));
         }
         Ok(path)
+    }
+
+    /// Where one entry point of several goes: its name is before the last suffix.
+    pub(super) fn part_path(&self, entry: &str) -> Result<PathBuf, String> {
+        if self.origin == Origin::User {
+            return Err("the target takes one entry point to a file, so choose one with `--entry`, or give `-o` a folder".into());
+        }
+        let entry = entry.replace(|it: char| !it.is_alphanumeric(), "_");
+        Ok(self.path.with_extension(entry).with_added_extension(self.path.extension().unwrap_or_default()))
+    }
+
+    /// A translation's name is one that a person's own shader could have, so only the user can have that replaced.
+    pub(super) fn check_not_a_source(&self, path: &Path) -> Result<(), String> {
+        let is_a_source = self.origin != Origin::User && path.is_file() && !is_translated(path);
+        if is_a_source {
+            Err(format!(
+                "`{}` is not lanescope's own output, so move it or name another with `-o`",
+                path.display()
+            ))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether it is a device or a pipe. Such an output has no place beside it for other files.

@@ -15,6 +15,7 @@ use crate::output::{depfile, write_as_named, write_atomically};
 use crate::project::Variant;
 use crate::shader::Shader;
 use crate::stages::{among_neighbours, check_one_numbering, inputs, is_made_of, shader_at};
+use crate::target::Target;
 use crate::view::{self, Kind, Request};
 
 type Files = Vec<(PathBuf, Vec<u8>)>;
@@ -35,6 +36,8 @@ pub struct Job {
 pub struct Outcome {
     pub shader: Shader,
     pub reports: Vec<Report>,
+    /// The target's own files that were written.
+    pub outputs: Vec<PathBuf>,
     /// A failure that is not the shader's own.
     pub usage_error: Option<String>,
 }
@@ -81,7 +84,7 @@ impl Job {
         let _span =
             tracing::debug_span!("job", file = %self.source.display(), variant = self.variant).entered();
         let shader = self.shader(db);
-        let outcome = |reports, usage_error| Outcome { shader, reports, usage_error };
+        let outcome = |reports, usage_error| Outcome { shader, reports, outputs: Vec::new(), usage_error };
         let Some(output) = &self.output else {
             return outcome(
                 check(db, shader, &self.options, self.variant.as_deref()),
@@ -89,17 +92,35 @@ impl Job {
             );
         };
         match self.files(db, shader, output) {
-            Ok((files, warnings)) => outcome(warnings, write(db, shader, output, files).err()),
+            Ok((own, beside, warnings)) => {
+                let outputs = own.iter().map(|(path, _)| path.clone()).collect();
+                match write(db, shader, output, own, beside) {
+                    Ok(()) => Outcome { outputs, ..outcome(warnings, None) },
+                    Err(message) => outcome(warnings, Some(message)),
+                }
+            }
             Err(Error::Input(reports)) => outcome(reports, None),
             Err(Error::Usage(message)) => outcome(Vec::new(), Some(message)),
         }
     }
 
-    /// What is to be written, and the warnings.
-    fn files(&self, db: &Database, shader: Shader, output: &Output) -> Result<(Files, Vec<Report>), Error> {
+    /// The target's own files, those that go beside them, and the warnings.
+    fn files(
+        &self,
+        db: &Database,
+        shader: Shader,
+        output: &Output,
+    ) -> Result<(Files, Files, Vec<Report>), Error> {
         check_one_numbering(db, shader).map_err(Error::Usage)?;
-        let Artifact { bytes, header, warnings } = compile(db, shader, &self.options, &self.symbol)?;
-        let mut files = vec![(output.path.clone(), bytes)];
+        let Artifact { bytes, parts, header, warnings } = compile(db, shader, &self.options, &self.symbol)?;
+        let (mut own, mut files) =
+            (Vec::from_iter(parts.is_empty().then(|| (output.path.clone(), bytes))), Vec::new());
+        for (entry, bytes) in parts {
+            own.push((output.part_path(&entry).map_err(Error::Usage)?, bytes));
+        }
+        if matches!(self.options.target, Target::Text(_)) {
+            own.iter().try_for_each(|(path, _)| output.check_not_a_source(path)).map_err(Error::Usage)?;
+        }
         if let Some(header) = header.filter(|_| !output.is_stream()) {
             files.insert(0, (output.header_path().map_err(Error::Usage)?, header.into()));
         }
@@ -116,18 +137,19 @@ impl Job {
                 (output.path.with_added_extension("json"), view::json(db, shader, &request)?.into()),
             );
         }
-        Ok((files, warnings))
+        Ok((own, files, warnings))
     }
 }
 
 /// Writes nothing unless every path is fit for it.
-fn write(db: &Database, shader: Shader, output: &Output, mut files: Files) -> Result<(), String> {
+fn write(db: &Database, shader: Shader, output: &Output, own: Files, mut files: Files) -> Result<(), String> {
     let fault = |path: &Path, error| format!("cannot write `{}`: {error}", path.display());
-    if output.has_depfile && !output.is_stream() {
-        let rule = depfile(&output.path, inputs(db, shader).iter().map(|file| file.path(db)))
-            .map_err(|error| fault(&output.path, error))?;
-        files.insert(0, (output.path.with_added_extension("d"), rule.into()));
+    for (path, _) in own.iter().filter(|_| output.has_depfile && !output.is_stream()) {
+        let rule = depfile(path, inputs(db, shader).iter().map(|file| file.path(db)))
+            .map_err(|error| fault(path, error))?;
+        files.insert(0, (path.with_added_extension("d"), rule.into()));
     }
+    files.extend(own);
     for (path, _) in &files {
         if is_made_of(db, shader, path) {
             return Err(fault(path, io::Error::other("it is one of the shader's own files")));

@@ -37,7 +37,8 @@ pub fn measure_jobs(
 ) {
     let measure = |db: &Database, job: &Job| {
         let shader = shader_at(db, &job.source, &job.options.source);
-        let (mut outcome, mut all) = (Outcome { shader, reports: Vec::new(), usage_error: None }, Vec::new());
+        let (mut outcome, mut all) =
+            (Outcome { shader, outputs: Vec::new(), reports: Vec::new(), usage_error: None }, Vec::new());
         for &target in targets {
             match Work::of(db, shader, &Options { target, ..job.options.clone() }, Detail::Figures) {
                 Ok(work) => all.extend(work.entries.iter().map(|entry| Measurement {

@@ -5,14 +5,16 @@
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
+use lanescope_foreign::{Outline, has_entry_point};
 use lanescope_glsl::editor::{RECOGNISED_BYTES, looks_like_glsl};
 use lanescope_glsl::stage_from_path;
 use lanescope_source::{Contents, Db, File, has_suffix};
+use lanescope_translate::{Language, is_translation};
 
 use super::model::{FILE_NAME, Project};
 use crate::database::{Database, Listing};
 use crate::disk;
-use crate::shader::has_language_suffix;
+use crate::shader::{has_foreign_suffix, has_language_suffix};
 
 /// Suffixes that mean GLSL whatever the text, as do those that start with `glsl`.
 const OWN_SUFFIXES: &[&str] = &[
@@ -65,14 +67,34 @@ pub(crate) fn named_for_stages(db: &dyn Db, folder: Listing) -> Vec<PathBuf> {
 
 /// Whether a file is a shader in its own right, by its name or by its project, and not just a header.
 pub fn is_shader(project: Option<&Project>, path: &Path) -> bool {
-    is_shader_with_text(project, path, None)
+    is_shader_with_text(project, path, None) && !is_translated(path)
 }
 
 /// As [`is_shader`], for a file whose text may be an editor's.
 pub fn is_shader_with_text(project: Option<&Project>, path: &Path, text: Option<&str>) -> bool {
-    has_language_suffix(path) && !Contents::is_binary(path)
+    has_language_suffix(path) && !Contents::is_binary(path) && !is_foreign_header(path, text)
         || project.is_some_and(|project| project.groups_of(path).next().is_some())
         || names_a_stage(path) && is_glsl(path, text)
+}
+
+/// Whether a file is Slang, HLSL or WGSL that shows no sign of an entry point.
+fn is_foreign_header(path: &Path, text: Option<&str>) -> bool {
+    let is_a_header = |text: &str| {
+        let outline = Outline::of(text.into(), has_suffix(path, &["wgsl"]));
+        !has_entry_point(&outline) && !outline.has_directive("version")
+    };
+    let on_disk = || matches!(disk::read(path), Contents::Text(text) if is_a_header(&text));
+    has_suffix(path, &["hlsli"])
+        || has_foreign_suffix(path)
+            && stage_from_path(path).is_none()
+            && text.map_or_else(on_disk, is_a_header)
+}
+
+/// Whether a file is what `build` has made of a shader in another language.
+pub(crate) fn is_translated(path: &Path) -> bool {
+    const READ_BYTES: usize = 128;
+    Language::ALL.iter().any(|language| has_suffix(path, language.suffixes()))
+        && matches!(disk::read_start(path, READ_BYTES), Contents::Text(text) if is_translation(&text))
 }
 
 fn files(walk: &mut WalkBuilder) -> impl Iterator<Item = PathBuf> + use<> {

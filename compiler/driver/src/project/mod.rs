@@ -7,6 +7,7 @@ mod load;
 mod model;
 mod runs;
 
+pub(crate) use discover::is_translated;
 pub use discover::{
     files_under, glsl_under, has_glsl_suffix, is_glsl, is_shader, is_shader_with_text, may_be_c,
     names_a_stage, possible_roots_under, shaders_under,

@@ -124,6 +124,8 @@ pub fn overlay(base: &UnitOptions, given: &UnitOptions) -> UnitOptions {
         .iter()
         .filter(|define| given.defines.iter().all(|other| macro_name(other) != macro_name(define)));
     UnitOptions {
+        entry: given.entry.clone(),
+        specializations: given.specializations.clone(),
         stage: given.stage.or(base.stage),
         env: given.env.or(base.env),
         never_guesses_opengl: given.never_guesses_opengl || base.never_guesses_opengl,

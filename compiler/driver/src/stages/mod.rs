@@ -8,6 +8,7 @@ mod pairing;
 mod partners;
 mod programs;
 mod shadertoy;
+mod whole;
 
 pub(crate) use api::{Tally, among_neighbours};
 pub(crate) use linking::linked_with;
@@ -16,3 +17,4 @@ pub use numbering::{inputs, is_made_of, linked, other_stages, shader_at};
 pub(crate) use pairing::mismatches;
 pub use programs::{Program, programs_of};
 pub use shadertoy::is_shadertoy;
+pub use whole::stages_in;

@@ -192,7 +192,10 @@ impl Pairing<'_> {
         let namesakes = earlier_stages(self.own.stage).flat_map(|stage| self.namesakes(stage));
         let own_variants = self.partners.variant.map(|_| self.partners.path.to_owned());
         let entries = self.entries_of(namesakes.chain(own_variants));
-        let mut found = self.unless_one_fits(&self.feeders_among(&entries), unmatched_inputs);
+        // Slang, HLSL and WGSL often have a whole pipeline in one file.
+        let beside = Some(self.own.shader).filter(|own| matches!(own, Shader::Foreign(_)));
+        let candidates = [&entries[..], &self::entries(self.partners.db, beside.as_slice())].concat();
+        let mut found = self.unless_one_fits(&self.feeders_among(&candidates), unmatched_inputs);
         if !found.is_empty() && self.is_fed_by_a_neighbour() {
             found.clear();
         }

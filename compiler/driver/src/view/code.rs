@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use lanescope_ir::text::Listing;
 use lanescope_ir::{Builder, Constant, EntryPoint, Function, Imm, InstData, Module, Name, Op, Stage, Type};
-use lanescope_source::Db;
+use lanescope_source::{Db, Span};
 use lanescope_spirv::{disassemble, disassemble_function};
 
 use super::gpu;
 use super::model::{Request, View};
-use crate::backend::{cpu, spirv};
+use crate::backend::{cpu, spirv, text};
 use crate::database::Database;
 use crate::error::Error;
 use crate::options::Options;
@@ -22,6 +22,18 @@ pub(super) fn view(db: &Database, shader: Shader, request: &Request) -> Result<V
     match options.target {
         Target::Spirv => {
             Ok(View::of_listing(db, shader, disassembly(db, shader, options, function)?, "spvasm"))
+        }
+        Target::Text(target) => {
+            let (mut whole, mut spans) = (String::new(), Vec::new());
+            for part in text::translations(db, shader, options, target, function)? {
+                let heading = part
+                    .entry
+                    .map_or(String::new(), |entry| format!("\n// ---- {} ----\n", entry.escape_debug()));
+                let heading = if whole.is_empty() { heading.trim_start() } else { &heading };
+                spans.extend(heading.lines().map(|_| Span::NONE).chain(part.spans));
+                whole.extend([heading, &part.text]);
+            }
+            Ok(View::new(db, shader, whole, target.language.syntax(), spans))
         }
         Target::Cpu(architecture) => {
             let module = optimised_module(db, shader, options, Purpose::Native)?;

@@ -240,7 +240,7 @@ impl Cost {
         let Cost { target, total, .. } = self;
         let all = self.target_total.unwrap_or(0);
         let counts = match target {
-            Target::Spirv | Target::Cpu(_) => {
+            Target::Spirv | Target::Text(_) | Target::Cpu(_) => {
                 "The instructions are lanescope's estimate, for no GPU in particular.".into()
             }
             _ if !self.counts_are_the_targets => format!(

@@ -3,17 +3,46 @@
 use lanescope_ir::Name;
 use lanescope_passes::analysis::info::{ShaderInfo, Summary, shader_info};
 use lanescope_source::Db;
+use lanescope_translate::Binding;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
 
 use super::model::{Request, View};
+use crate::backend::text;
 use crate::error::Error;
 use crate::options::Options;
 use crate::pipeline::{Purpose, function_alone, optimised_module};
 use crate::shader::Shader;
+use crate::target::Target;
 
 enum Info {
     Shader(ShaderInfo),
     Helper(Box<Summary>),
+}
+
+#[derive(Serialize)]
+struct Reflection {
+    #[serde(flatten)]
+    info: ShaderInfo,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    translations: Vec<TranslatedBindings>,
+}
+
+/// Where the resources are in one file of another shading language.
+#[derive(Serialize)]
+struct TranslatedBindings {
+    /// With none, the file has all of them.
+    entry_point: Option<String>,
+    bindings: Vec<Binding>,
+}
+
+fn translations(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vec<TranslatedBindings>, Error> {
+    let Target::Text(target) = request.options.target else { return Ok(Vec::new()) };
+    let all = text::translations(db, shader, &request.options, target, request.function.as_deref())?;
+    Ok(all
+        .into_iter()
+        .map(|it| TranslatedBindings { entry_point: it.entry.map(Into::into), bindings: it.bindings })
+        .collect())
 }
 
 pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
@@ -26,7 +55,10 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
 
 pub(super) fn json(db: &dyn Db, shader: Shader, request: &Request) -> Result<String, Error> {
     let json = match gather(db, shader, request)? {
-        Info::Shader(info) => serde_json::to_string_pretty(&info),
+        Info::Shader(info) => serde_json::to_string_pretty(&Reflection {
+            info,
+            translations: translations(db, shader, request)?,
+        }),
         Info::Helper(summary) => serde_json::to_string_pretty(&summary.effects),
     };
     Ok(json.expect("shader info has only strings for keys") + "\n")
@@ -38,7 +70,11 @@ fn gather(db: &dyn Db, shader: Shader, request: &Request) -> Result<Info, Error>
             summarise(db, shader, &request.options, symbol).map(|summary| Info::Helper(summary.into()))
         }
         None => {
-            Ok(Info::Shader(shader_info(optimised_module(db, shader, &request.options, Purpose::Reading)?)))
+            let mut module = optimised_module(db, shader, &request.options, Purpose::Reading)?.clone();
+            module
+                .entry_points
+                .retain(|entry| request.function.as_ref().is_none_or(|it| entry.function == it));
+            Ok(Info::Shader(shader_info(&module)))
         }
     }
 }

@@ -62,7 +62,10 @@ pub(super) fn find<'a>(inputs: &'a [Input], path: &str) -> Result<Target<'a>, St
     let first = steps.peek().copied().unwrap_or_default();
     let second = steps.clone().nth(1).unwrap_or_default();
     let mut named = inputs.iter().filter(|input| input.names.iter().any(|name| name == first));
-    let named = named.clone().find(|input| member_index(&input.ty, second).is_some()).or(named.next());
+    // A buffer of WGSL or Slang has one name for its block and for that block's only member.
+    let is_not_a_member = |input: &&Input| second.is_empty() || member_index(&input.ty, first).is_none();
+    let named =
+        named.clone().find(|input| member_index(&input.ty, second).is_some()).or(named.find(is_not_a_member));
     let mut holders: Vec<_> =
         inputs.iter().filter(|input| member_index(&input.ty, first).is_some()).collect();
     if holders.iter().all(|input| input.slot == holders[0].slot) {

@@ -113,7 +113,7 @@ impl Geometry {
         mesh: &Mesh,
         leaves: &[Leaf],
         (topology, corners): (Topology, usize),
-        (scene, placement, is_y_up): (&Scene, Placement, bool),
+        (scene, placement, is_y_up, inverts_y): (&Scene, Placement, bool, bool),
     ) -> Geometry {
         let is_attribute = matches!(placement, Placement::ByShader | Placement::InClipSpace);
         let mut keys = vec![Key::POSITION];
@@ -130,8 +130,11 @@ impl Geometry {
             }
             if placement == Placement::InClipSpace {
                 let Vec3 { x, y, z } = vertex.position;
-                vertex.position =
-                    Vec3::new(x, if is_y_up { y } else { -y }, if z == 0.0 { 0.0 } else { 0.5 - 0.4 * z });
+                vertex.position = Vec3::new(
+                    x,
+                    if is_y_up || inverts_y { y } else { -y },
+                    if z == 0.0 { 0.0 } else { 0.5 - 0.4 * z },
+                );
             }
             let position = match placement {
                 Placement::Covering => {

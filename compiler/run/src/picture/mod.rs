@@ -39,6 +39,8 @@ pub struct Picture<'db> {
     /// Each stage before any pass.
     written: Vec<&'db Module>,
     camera: Option<CameraMatrices>,
+    /// Each position has its y negated as it leaves the vertex stage.
+    inverts_y: bool,
     is_shadertoy: bool,
     channels: Vec<Channel>,
     /// Shadertoy's buffers, which are drawn first.
@@ -141,6 +143,7 @@ impl<'db> Picture<'db> {
                 graphics,
                 written,
                 camera,
+                inverts_y: stages.iter().any(|(_, options)| options.conventions.inverts_y),
                 is_shadertoy: false,
                 channels: Vec::new(),
                 passes: Vec::new(),
@@ -201,7 +204,8 @@ impl<'db> Picture<'db> {
             }
         }
         let camera = self.camera.clone().or(self.has_camera(scene).then(CameraMatrices::by_names));
-        let stand_ins = StandIns::flat(scene, self.is_y_up()).with_camera(camera);
+        let mut stand_ins = StandIns::flat(scene, self.is_y_up()).with_camera(camera);
+        stand_ins.inverts_y = self.inverts_y;
         let notes =
             inputs::complete(&self.written, inputs::Extent::Picture(&stand_ins), assignments, resources);
         program.note_channel_sizes(resources);
@@ -252,7 +256,7 @@ impl<'db> Picture<'db> {
             &scene.mesh.clone().unwrap_or_else(|| usual().into()),
             &leaves,
             primitives,
-            (scene, placement, is_y_up),
+            (scene, placement, is_y_up, self.inverts_y),
         )
     }
 

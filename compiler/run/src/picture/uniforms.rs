@@ -39,6 +39,8 @@ fn named_transform(name: &str) -> Option<Transform> {
 pub(crate) struct StandIns<'a> {
     pub scene: &'a Scene,
     pub is_y_up: bool,
+    /// Each position has its y negated as it leaves the vertex stage.
+    pub inverts_y: bool,
     /// With none, every matrix is the identity.
     camera: Option<CameraMatrices>,
 }
@@ -83,7 +85,7 @@ impl CameraMatrices {
 
 impl<'a> StandIns<'a> {
     pub(crate) fn flat(scene: &'a Scene, is_y_up: bool) -> StandIns<'a> {
-        StandIns { scene, is_y_up, camera: None }
+        StandIns { scene, is_y_up, inverts_y: false, camera: None }
     }
 
     pub(super) fn with_camera(self, camera: Option<CameraMatrices>) -> StandIns<'a> {
@@ -107,7 +109,9 @@ impl<'a> StandIns<'a> {
             };
         }
         let view = if transform.views { self.scene.camera.view() } else { Mat4::IDENTITY };
-        let whole = if transform.projects { self.scene.projection(self.is_y_up) * view } else { view };
+        let mirror = Mat4::from_scale(glam::vec3(1.0, if self.inverts_y { -1.0 } else { 1.0 }, 1.0));
+        let whole =
+            if transform.projects { mirror * self.scene.projection(self.is_y_up) * view } else { view };
         if mentions(name, &["inv"]) { whole.inverse() } else { whole }
     }
 

@@ -83,7 +83,8 @@ impl Declarations {
                 Some(rewritten) => self.constant(&rewritten, signed),
                 None => {
                     let types = args.iter().map(Constant::ty).collect();
-                    let signature = Signature { op: *op, imm, args: types, result: constant.ty() };
+                    let signature =
+                        Signature { op: *op, imm, args: types, result: constant.ty(), is_exact: false };
                     if signature.result() == Sign::Is(!signed) && is_integer(constant.ty()) {
                         return self.with_other_sign(constant, ty, signed);
                     }

@@ -16,6 +16,7 @@ pub(super) struct Declarations {
     pub version: Version,
     pub is_kernel: bool,
     pub strips_names: bool,
+    pub has_exact_signs: bool,
     /// The functions that are kernels' entry points.
     pub kernels: FxHashSet<Name>,
     pub stages: Vec<Stage>,
@@ -50,6 +51,7 @@ impl Declarations {
             version,
             is_kernel,
             strips_names: false,
+            has_exact_signs: false,
             kernels: FxHashSet::default(),
             stages: Vec::new(),
             requires: Requirements::new(version, is_kernel),

@@ -76,7 +76,7 @@ impl<'a> FunctionWriter<'a> {
         is_fragment: bool,
     ) -> Result<Self, Diagnostic> {
         let joins = Joins::of(func)?;
-        let mut signs = Signs::choose(func, &joins, |load| match load.imm {
+        let mut signs = Signs::choose(func, &joins, module.has_exact_signs, |load| match load.imm {
             Imm::SystemValue(built_in) => {
                 is_signed(&module.system_value(built_in, func.ty(load.result()), is_fragment).1)
             }
@@ -265,7 +265,7 @@ impl<'a> FunctionWriter<'a> {
         if inst.args.iter().all(is_plain) {
             return inst.args.iter().map(|&arg| self.value(arg)).collect();
         }
-        let signature = Signature::of(self.func, inst);
+        let signature = Signature::of(self.func, inst, self.module.has_exact_signs);
         let of_result = inst.results.first().is_some_and(|&result| self.is_signed(result));
         // A constant reads best in the sign of its neighbours.
         let preferred = of_result || inst.args.iter().any(|&arg| self.is_signed(arg));

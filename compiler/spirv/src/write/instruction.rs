@@ -67,7 +67,7 @@ impl FunctionWriter<'_> {
 
     /// An instruction whose operands are all values.
     fn operation(&mut self, inst: &InstData) {
-        let signature = Signature::of(self.func, inst);
+        let signature = Signature::of(self.func, inst, self.module.has_exact_signs);
         let mut operands = self.operands(inst);
         if let (Op::Bcsel, &[&Type::BOOL, &Type::Vector(_, count), _]) = (inst.op, &signature.args[..])
             && self.module.version < version::SPIRV_1_4
@@ -138,7 +138,7 @@ impl FunctionWriter<'_> {
             Op::IMulHigh => ((Spv::SMulExtended, operands), [ty, ty].map(|ty| with_sign(ty, signed))),
             Op::UMulHigh => ((Spv::UMulExtended, operands), [ty.clone(), ty.clone()]),
             _ => {
-                let exponent = with_sign(&ty.with_scalar(Scalar::I32), signed);
+                let exponent = with_sign(&ty.with_scalar(Scalar::I32), signed || self.module.has_exact_signs);
                 (self.extended(Glsl::FrexpStruct as u32, operands), [ty.clone(), exponent])
             }
         };

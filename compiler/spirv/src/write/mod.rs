@@ -8,6 +8,7 @@ mod constants;
 mod debug;
 mod debug_types;
 mod declarations;
+mod exact_signs;
 mod expand;
 mod flow;
 mod function;
@@ -51,6 +52,8 @@ pub struct Options<'a> {
     /// The minor version to write, in place of the newest that `env` takes.
     pub version: Option<u8>,
     pub strips_names: bool,
+    /// Each integer has the sign that its instructions take it to have, as a translator needs.
+    pub has_exact_signs: bool,
     pub debug: Option<DebugOptions<'a>>,
 }
 
@@ -144,6 +147,7 @@ pub fn write(module: &Module, options: &Options<'_>) -> Result<Output, Diagnosti
     let version = version::choose(module, reached.values().map(AsRef::as_ref), options)?;
     let mut declarations = Declarations::new(version, is_kernel);
     declarations.strips_names = options.strips_names;
+    declarations.has_exact_signs = options.has_exact_signs;
     if is_kernel && reached.values().any(|func| kernel::uses_generic_pointers(func)) {
         declarations.requires.capability(Capability::GenericPointer);
     }

@@ -11,6 +11,7 @@ use rspirv::spirv::Op as Spv;
 use smallvec::SmallVec;
 
 use super::code::Operands;
+use super::exact_signs;
 use super::joins::Joins;
 use crate::opcodes;
 
@@ -36,17 +37,24 @@ pub(super) struct Signature<'a> {
     pub imm: &'a Imm,
     pub args: SmallVec<[&'a Type; 4]>,
     pub result: &'a Type,
+    /// Types have to agree with what the opcode means.
+    pub is_exact: bool,
 }
 
 impl<'a> Signature<'a> {
-    pub(super) fn of(func: &'a Function, inst: &'a InstData) -> Self {
+    pub(super) fn of(func: &'a Function, inst: &'a InstData, is_exact: bool) -> Self {
         let args = inst.args.iter().map(|&arg| func.ty(arg)).collect();
         let result = inst.results.first().map_or(&Type::Void, |&result| func.ty(result));
-        Signature { op: inst.op, imm: &inst.imm, args, result }
+        Signature { op: inst.op, imm: &inst.imm, args, result, is_exact }
     }
 
     pub(super) fn result(&self) -> Sign {
         match (self.op, self.imm) {
+            _ if self.is_exact
+                && let Some(sign) = exact_signs::of_result(self.op, self.imm) =>
+            {
+                sign
+            }
             (Op::LoadDeref | Op::Atomic, _) => self.of_pointee(),
             (Op::Extract, _) if self.args[0].as_vector().is_none() => self.of_part(),
             (Op::TexSample | Op::TexGather | Op::TexFetch | Op::ImageLoad, _) => self.of_texel(),
@@ -61,6 +69,11 @@ impl<'a> Signature<'a> {
 
     pub(super) fn operand(&self, index: usize) -> Sign {
         match (self.op, index) {
+            _ if self.is_exact
+                && let Some(sign) = exact_signs::of_operand(self.op, index) =>
+            {
+                sign
+            }
             (Op::StoreDeref | Op::Atomic, _) => self.of_pointee(),
             (Op::Construct, _) if self.result.as_vector().is_none() => {
                 Sign::Is(self.result.part(index as u32).is_some_and(|part| is_signed(&part)))
@@ -152,6 +165,7 @@ impl Signs {
     pub(super) fn choose(
         func: &Function,
         joins: &Joins,
+        is_exact: bool,
         mut of_system_value: impl FnMut(&InstData) -> bool,
     ) -> Signs {
         let mut signs = Signs { fixed: for_values(func), parents: for_values(func), votes: for_values(func) };
@@ -163,7 +177,7 @@ impl Signs {
             if inst.op != Op::LoadSystemValue && !has_integers(&inst.results) && !has_integers(&inst.args) {
                 continue;
             }
-            let signature = Signature::of(func, inst);
+            let signature = Signature::of(func, inst, is_exact);
             match (inst.results.first(), signature.result()) {
                 (Some(&result), _) if inst.op == Op::LoadSystemValue => {
                     signs.fixed[result] = Some(of_system_value(inst));

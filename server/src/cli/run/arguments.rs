@@ -7,6 +7,7 @@ use clap::{Args, Command, FromArgMatches, ValueEnum};
 use lanescope_driver::disk::canonical_path;
 use lanescope_driver::project::{Project, Variant};
 use lanescope_driver::stages::other_stages;
+use lanescope_driver::stages::stages_in;
 use lanescope_driver::{Contents, Database, Error, Options, Shader, Target, check_suffix, shader_at};
 use lanescope_run::{
     self as running, Assignment, Binding, Dispatch, ImageSource, PICTURE_SUFFIXES, Picture, Program,
@@ -192,9 +193,9 @@ impl Arguments {
                 _ => {}
             }
             let options = self.options.for_file(db, &path)?;
-            Ok((shader_at(db, &path, &options.source), options))
+            Ok(stages_in(db, shader_at(db, &path, &options.source), options, self.files().len() == 1))
         };
-        self.files().into_iter().map(stage).collect()
+        Ok(self.files().into_iter().map(stage).collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     /// These options over those that an editor has for the shader.

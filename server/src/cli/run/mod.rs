@@ -16,7 +16,7 @@ use std::time::Instant;
 
 pub(crate) use arguments::Arguments;
 pub(super) use cost::weighted_cost;
-use lanescope_driver::stages::is_made_of;
+use lanescope_driver::stages::{is_made_of, stages_in};
 use lanescope_driver::{Database, Options, Shader, Target, shader_at};
 use lanescope_run::amber;
 use session::Session;
@@ -55,9 +55,9 @@ fn stages(
     let stage = |file| {
         let source = arguments.options.sources(db, &[file], messages)?.swap_remove(0);
         let options = arguments.options.over(&source.variants[0], Target::Spirv);
-        Ok((shader_at(db, &source.path, &options.source), options))
+        Ok(stages_in(db, shader_at(db, &source.path, &options.source), options, arguments.files().len() == 1))
     };
-    arguments.files().into_iter().map(stage).collect()
+    Ok(arguments.files().into_iter().map(stage).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 fn run_once(
