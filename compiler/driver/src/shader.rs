@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
-use lanescope_foreign::{Outline, is_hlsl};
+use lanescope_foreign::{Outline, has_marked_entry_point, is_hlsl};
 use lanescope_glsl::{Glsl, stage_from_path};
 use lanescope_ir::{Function, Name, Stage, TargetEnv};
 use lanescope_language::{Language, Unit, UnitOptions};
@@ -56,8 +56,10 @@ fn language_of(db: &dyn Db, root: File) -> InLanguage {
     }
 }
 
+/// Slang may have a `#version` too, which gives it GLSL's names.
 fn is_retroarch(outline: &Outline) -> bool {
-    outline.has_directive("version") || outline.text.contains("#pragma stage ")
+    (outline.has_directive("version") || outline.text.contains("#pragma stage "))
+        && !has_marked_entry_point(outline)
 }
 
 /// GLSL is spared the outline, which would take a part of each edit's time.

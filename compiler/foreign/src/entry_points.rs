@@ -97,16 +97,28 @@ fn is_called(outline: &Outline, head: &Head) -> bool {
     outline.heads().iter().any(calls)
 }
 
-/// The functions of the root, which is the first file, that are entry points and do not say so.
+/// The index of the file that has the entry points. A root may only define some macros, and include the rest.
+pub(crate) fn holder(files: &[&Outline], wanted: &Wanted) -> usize {
+    let name = wanted.name.as_deref().unwrap_or("main");
+    let has_it =
+        |file: &&Outline| file.heads().iter().any(|head| head.is_global && file.word(head.name) == name);
+    if has_entry_point(files[0]) { 0 } else { files.iter().position(has_it).unwrap_or(0) }
+}
+
+/// Whether a file has a function with a `[shader]` attribute, which no GLSL has.
+pub fn has_marked_entry_point(outline: &Outline) -> bool {
+    outline.heads().iter().any(|head| is_marked(outline, head))
+}
+
+/// The functions of the first file that are entry points and do not say so.
 pub(crate) fn unmarked<'a>(files: &[&'a Outline], wanted: &Wanted) -> Vec<(&'a Head, Stage)> {
     let root = files[0];
     let candidates = || root.heads().iter().filter(|head| head.is_global && !is_marked(root, head));
     let is_defined = |name: &&str| root.heads().iter().any(|head| root.word(head.name) == *name);
     let name = wanted.name.as_deref().filter(is_defined).unwrap_or("main");
     let staged = |head| Some((head, wanted.stage.or_else(|| evident_stage(files, head))?));
-    let has_marks = root.heads().iter().any(|head| is_marked(root, head));
     let named: Vec<_> = candidates().filter(|head| root.word(head.name) == name).filter_map(staged).collect();
-    if has_marks || !named.is_empty() {
+    if has_marked_entry_point(root) || !named.is_empty() {
         return named;
     }
     let mut evident: Vec<_> =

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use lanescope_source::Diagnostic;
 
 pub use declarations::declaration;
-pub use entry_points::{has_entry_point, is_hlsl};
+pub use entry_points::{has_entry_point, has_marked_entry_point, is_hlsl};
 pub use outline::{Head, Include, Outline};
 
 /// One file of a shader.

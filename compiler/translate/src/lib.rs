@@ -9,6 +9,7 @@ mod blame;
 mod cross;
 mod globals;
 mod language;
+mod opengl;
 mod prepare;
 mod text;
 #[cfg(feature = "wgsl")]
@@ -61,19 +62,26 @@ pub fn translate(
     module.entry_points.chunks(together).map(of_entries).collect()
 }
 
-fn draft(module: Module, target: TextTarget) -> Result<Draft, String> {
+fn draft(mut module: Module, target: TextTarget) -> Result<Draft, String> {
     target.language.check_built()?;
     if globals::all(&module).iter().any(|global| global.heap().is_some()) {
         return Err("descriptor heaps are not translated".into());
     }
-    match target.language {
+    let is_for_opengl = matches!(target.language, Language::Glsl | Language::Essl);
+    let mut notes = if is_for_opengl { Vec::new() } else { opengl::leave(&mut module)? };
+    if matches!(target.language, Language::Hlsl | Language::Wgsl | Language::Essl) {
+        notes.extend(prepare::start_draws_at_zero(&mut module));
+    }
+    let mut draft: Draft = match target.language {
         #[cfg(feature = "wgsl")]
         Language::Wgsl => wgsl::translate(module),
         #[cfg(feature = "spirv-cross")]
         Language::Msl | Language::Hlsl | Language::Glsl | Language::Essl => cross::translate(module, target),
         #[allow(unreachable_patterns, reason = "it is reachable without one of the features")]
-        _ => unreachable!("the translator was checked for"),
-    }
+        _ => Err(String::from("its translator is not built")),
+    }?;
+    draft.notes.extend(notes);
+    Ok(draft)
 }
 
 /// The numbers in a message are ids, which change with the module.

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lanescope_ir::{
-    Builder, BuiltIn, Constant, EntryPoint, Function, Imm, Inst, Module, Op, Rewrite, Space, Type, Value,
-    validate,
+    Builder, BuiltIn, Constant, Dim, EntryPoint, Function, ImageOperands, Imm, Inst, Module, Op, Rewrite,
+    Space, Type, Value, validate,
 };
 use lanescope_passes::lower::structure_for_spirv;
 use lanescope_passes::lower::subgroups::{Machine, lower_subgroups};
-use lanescope_passes::optimise::{fold, remove_dead_code, specialize};
+use lanescope_passes::optimise::{apply_algebra, fold, remove_dead_code, specialize};
 use lanescope_source::Diagnostic;
 use lanescope_spirv::{DebugOptions, Options, Output};
 
@@ -81,6 +81,17 @@ fn simpler(b: &mut Builder<'_>, inst: Inst, language: Language) -> Rewrite {
             b.func[inst].args[1] = b.convert(Op::U2U, data.args[1], &ty);
             Rewrite::Changed
         }
+        (Op::TexFetch, _)
+            if let (Imm::Image(optional), Some(image)) = (&data.imm, b.ty(data.args[0]).as_image())
+                && !(optional.contains(ImageOperands::LOD)
+                    || image.multisampled
+                    || matches!(image.dim, Dim::Buffer | Dim::Rect)) =>
+        {
+            let level = b.i32(0);
+            b.func[inst].args.insert(2, level);
+            b.func[inst].imm = Imm::Image(*optional | ImageOperands::LOD);
+            Rewrite::Changed
+        }
         (Op::Demote, Language::Wgsl | Language::Glsl | Language::Essl) => {
             let always = b.bool(true);
             let branch = b.inst(Op::If, Imm::None, &[always]);
@@ -109,6 +120,26 @@ fn built_in_at(func: &Function, pointer: Value) -> Option<BuiltIn> {
     };
     let block = func.ty(step.args[0]).as_pointer()?.pointee.as_struct()?;
     block.members[step.imm.indices()[0] as usize].decorations.built_in()
+}
+
+/// For a language that cannot ask where a draw starts. Slang asks for each `SV_VertexID`. Returns a note, if it does.
+pub(crate) fn start_draws_at_zero(module: &mut Module) -> Option<String> {
+    let is_base = |built_in| matches!(built_in, BuiltIn::BaseVertex | BuiltIn::BaseInstance);
+    for entry in &mut module.entry_points {
+        entry.interface.retain(|global| !global.decorations.built_in().is_some_and(is_base));
+    }
+    let mut note = None;
+    for func in functions(module) {
+        let zero = |b: &mut Builder<'_>, inst: Inst| match b.func[inst].imm {
+            Imm::SystemValue(built_in) if is_base(built_in) => Rewrite::Replace(b.i32(0)),
+            _ => Rewrite::Keep,
+        };
+        if func.rewrite(zero) {
+            apply_algebra(func);
+            note = Some("Each draw's first vertex and first instance are taken to be 0.".into());
+        }
+    }
+    note
 }
 
 /// Gives some specialization constants their default values, and a note that says so.

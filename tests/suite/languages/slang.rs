@@ -96,7 +96,7 @@ Varyings VS(uint id : SV_VertexID) {
     return v;
 }
 float4 PS(Varyings v) : SV_Target {
-    return image.Sample(linear_filter, v.uv) * tint;
+    return image.Sample(linear_filter, v.uv) * tint + image[uint2(0, 0)];
 }
 "#;
 
@@ -113,6 +113,21 @@ fn hlsl_for_direct3d_needs_no_options() {
     let bindings = info["entry_points"][0]["resources"].as_array().unwrap().iter().map(|it| &it["binding"]);
     assert_eq!(Vec::from_iter(bindings), [0, 100, 200]);
     sandbox.run("run a.hlsl --engine interp --size 4x4 -o a.png").success();
+    for target in ["wgsl", "essl"] {
+        assert!(
+            sandbox.run(&format!("show code a.hlsl --target {target}")).success().contains("first vertex")
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs slangc"]
+fn an_entry_point_may_be_in_an_included_file() {
+    let base = "float4 main() : SV_Target { return GAIN; }";
+    let sandbox =
+        Sandbox::with(&[("bright.hlsl", "#define GAIN 2.5\n#include \"base.hlsli\""), ("base.hlsli", base)]);
+    sandbox.run("build . -o out/").success();
+    assert!(sandbox.run("show ir out/bright.hlsl.spv").success().contains("2.5"));
 }
 
 #[test]
@@ -124,4 +139,9 @@ fn hlsl_may_be_named_for_its_stage_and_glsl_may_end_in_slang() {
     let said = sandbox.run("check a.comp --message-format short").err;
     assert!(said.starts_with("a.comp:4:") && said.contains("divergent"), "{said}");
     sandbox.run("show ir b.slang -S frag").success();
+    sandbox.write(
+        "c.slang",
+        "#version 460\n[shader(\"compute\")] [numthreads(1, 1, 1)] void main() { WaveActiveSum(1); }",
+    );
+    assert!(sandbox.run("show ir c.slang").success().contains("source Slang"));
 }

@@ -191,6 +191,45 @@ fn a_pipeline_in_wgsl_draws_the_picture_of_its_source() {
 }
 
 #[test]
+fn opengls_loose_uniforms_become_a_block() {
+    let text = "#version 430
+        struct Light { vec3 colour; bool is_on; };
+        layout(local_size_x = 1) in;
+        layout(location = 0) uniform float gain;
+        layout(location = 1) uniform mat2 turn;
+        layout(location = 2) uniform Light lights[2];
+        layout(binding = 0) uniform Fixed { float bias; };
+        layout(std430, binding = 0) buffer Results { vec3 result; };
+        void main() { Light light = lights[1]; result = vec3(gain + bias, turn[1].x, light.is_on ? light.colour.z : 0); }";
+    let sandbox = Sandbox::with(&[("a.comp", text)]);
+    sandbox.write("uniforms", Vec::from_iter((1..=20).flat_map(|it| (it as f32).to_le_bytes())));
+    sandbox.run("build a.comp --target-env opengl --target wgsl -o b.wgsl").success();
+    let comment = String::from_utf8(sandbox.read("b.wgsl")).unwrap();
+    expect![[r#"
+        // Translated by lanescope to WGSL.
+        // The uniforms outside blocks are in `uniforms`, at these offsets, laid out as `std140`:
+        //        0  gain
+        //       16  turn
+        //       48  lights
+        //   fixed (set 0, binding 0)     @group(0) @binding(0)
+        //   results (set 0, binding 0)   @group(0) @binding(100)
+        //   uniforms (set 1, binding 5)  @group(1) @binding(5)"#]]
+    .assert_eq(comment.split("\n\n").next().unwrap());
+    sandbox
+        .run("run b.wgsl --engine interp --buffer 1.5=uniforms --buffer 0.0=uniforms --buffer 0.100=uniforms --out 0.100=out")
+        .success();
+    assert_eq!(super::words(&sandbox.read("out"))[..3], [2.0, 9.0, 19.0].map(f32::to_bits));
+}
+
+#[test]
+fn an_array_textures_size_has_its_layers_in_wgsl() {
+    let text = "#version 450\nlayout(binding = 0) uniform sampler2DArray sheets;\nlayout(location = 0) out uvec3 size;
+        void main() { size = textureSize(sheets, 0); }";
+    let wgsl = Sandbox::with(&[("a.frag", text)]).run("show code a.frag --target wgsl").success();
+    assert!(wgsl.contains("textureDimensions(sheets") && wgsl.contains("textureNumLayers(sheets)"), "{wgsl}");
+}
+
+#[test]
 fn each_text_starts_with_its_bindings_and_keeps_the_names() {
     let (sandbox, mut tops) = (Sandbox::with(&[("a.frag", FRAGMENT)]), String::new());
     for target in ["msl", "hlsl", "hlsl:5.0", "wgsl", "glsl", "essl:300"] {

@@ -81,7 +81,15 @@ pub fn is_shader_with_text(project: Option<&Project>, path: &Path, text: Option<
 fn is_foreign_header(path: &Path, text: Option<&str>) -> bool {
     let is_a_header = |text: &str| {
         let outline = Outline::of(text.into(), has_suffix(path, &["wgsl"]));
-        !has_entry_point(&outline) && !outline.has_directive("version")
+        // One of several permutations has only macros, and includes its entry point.
+        let has_one = |name: String| match disk::read(&path.with_file_name(name)) {
+            Contents::Text(text) => has_entry_point(&Outline::of(text[..].into(), false)),
+            _ => false,
+        };
+        let includes_one = || {
+            outline.heads().is_empty() && outline.includes().into_iter().flat_map(|it| it.names).any(has_one)
+        };
+        !has_entry_point(&outline) && !outline.has_directive("version") && !includes_one()
     };
     let on_disk = || matches!(disk::read(path), Contents::Text(text) if is_a_header(&text));
     has_suffix(path, &["hlsli"])

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use super::Request;
 use crate::Place;
-use crate::entry_points::{attribute, marked_stage, unmarked};
+use crate::entry_points::{attribute, holder, marked_stage, unmarked};
 use crate::outline::Outline;
 
 pub(super) struct Mirror<'a> {
@@ -22,7 +22,7 @@ pub(super) struct Mirror<'a> {
     _temporary: TempDir,
     folder: PathBuf,
     copies: Vec<Copy>,
-    /// The names and stages of the root's entry points.
+    /// The names and stages of the entry points.
     pub entry_points: Vec<(&'a str, Stage)>,
 }
 
@@ -87,7 +87,9 @@ impl<'a> Mirror<'a> {
         // Compilers report real paths.
         let folder =
             if cfg!(windows) { temporary.path().to_owned() } else { temporary.path().canonicalize()? };
-        let outlines = Vec::from_iter(request.sources.iter().map(|source| &*source.outline));
+        let mut outlines = Vec::from_iter(request.sources.iter().map(|source| &*source.outline));
+        let holder = holder(&outlines, &request.entry);
+        outlines.swap(0, holder);
         let (root, added) = (outlines[0], unmarked(&outlines, &request.entry));
         // A macro before a function may be a declaration of its own, so the attribute goes by the function's others.
         let position = |first: usize, name: usize| {
@@ -101,13 +103,13 @@ impl<'a> Mirror<'a> {
                 format!("[shader(\"{}\")]", attribute(*stage)),
             )
         });
-        let mut attributes: Vec<_> = attributes.collect();
+        let attributes: Vec<_> = attributes.collect();
         let marked = root.heads().iter().filter_map(|head| Some((head, marked_stage(root, head)?)));
         let entry_points = marked.chain(added).map(|(head, stage)| (root.word(head.name), stage)).collect();
         let mut copies = Vec::new();
-        for source in &request.sources {
-            let copy =
-                Copy::of(below(&folder, &source.path), &source.outline, &std::mem::take(&mut attributes));
+        for (index, source) in request.sources.iter().enumerate() {
+            let own = if index == holder { &attributes[..] } else { &[] };
+            let copy = Copy::of(below(&folder, &source.path), &source.outline, own);
             // `a/../b.h` needs the folder `a`.
             for above in source.path.ancestors().skip(1).filter(|above| above.file_name().is_some()) {
                 std::fs::create_dir_all(below(&folder, above))?;

@@ -3,8 +3,8 @@
 //! naga is given the sources as one text. Its SPIR-V keeps what WGSL defines, such as division by zero and zeroed
 //! workgroup memory. It has no bounds checks, so that a checked run can find what they would hide.
 
-mod booleans;
 mod debug_info;
+mod layouts;
 mod variables;
 
 use std::error::Error;
@@ -210,7 +210,7 @@ impl Whole<'_> {
         };
         let words = spv::write_vec(&module, &info, &options, None)
             .map_err(|error| Self::unsupported(format!("naga cannot write this as SPIR-V: {error}")))?;
-        let words = debug_info::with_variables(&booleans::without_layouts(&words), &variables);
+        let words = debug_info::with_variables(&layouts::only_in_buffers(&words), &variables);
         let places = places(&words, self.sources, &|at| Some(self.source_and_offset(at.column - 1)));
         let link_error = missing.map(|name| format!("the override `{name}` has no value: give it one with `-D {name}=VALUE`, or under `defines` in the project file"));
         Ok(Compiled { diagnostics: Vec::new(), words, places, link_error })

@@ -3,11 +3,12 @@
 //! WGSL lacks much that SPIR-V has, and naga passes some of that through as if it meant the same. So each file here
 //! takes one such thing out of the module first. The text is then parsed again, so that only valid WGSL leaves.
 
+mod bindings;
 mod buffers;
 mod constants;
+mod layers;
 mod marks;
 mod operations;
-mod samplers;
 mod switches;
 mod varyings;
 
@@ -16,13 +17,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use lanescope_ir::{Function, Module, Op, Space, Traits, Type};
 use lanescope_passes::optimise::{Inlining, inline, remove_dead_code};
+use lanescope_spirv::words::{HEADER_WORDS, decode_string, instructions};
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::front::spv;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use rspirv::spirv::StorageClass;
+use rspirv::spirv::{Op as Spv, StorageClass};
 
-use crate::globals::{self, descriptor, functions};
-use crate::text::{Binding, Draft};
+use crate::globals::{self, functions};
+use crate::text::Draft;
 use crate::{no_built_in, prepare};
 
 pub(crate) fn translate(mut module: Module) -> Result<Draft, String> {
@@ -31,18 +33,14 @@ pub(crate) fn translate(mut module: Module) -> Result<Draft, String> {
         inline(&mut module, Inlining::All).map_err(|error| error.message)?;
     }
     draft.notes.extend(constants::fix_sizes(&mut module)?);
+    draft.bindings = bindings::assign(&mut module);
     for global in globals::resources(&module).iter().filter(|it| it.space != Space::Handle) {
-        let (group, binding) = descriptor(global);
-        let slot =
-            if global.space == Space::PushConstant { "var<immediate>".into() } else { slot(group, binding) };
-        draft.bindings.push(Binding::of(global, slot));
         buffers::lay_out(&mut module, global)?;
     }
-    draft.bindings.extend(samplers::separate(&mut module));
-    draft.bindings.sort_by_key(|it| (it.set.is_none(), it.set, it.binding));
     varyings::split(&mut module)?;
     for func in functions(&mut module) {
         operations::rewrite(func)?;
+        layers::query_apart(func);
         constants::compute(func);
         remove_dead_code(func);
         switches::remove_fallthrough(func);
@@ -66,10 +64,6 @@ pub(crate) fn translate(mut module: Module) -> Result<Draft, String> {
         draft.lines.splice(0..0, lines);
     }
     Ok(draft)
-}
-
-fn slot(group: u32, binding: u32) -> String {
-    format!("@group({group}) @binding({binding})")
 }
 
 /// The rewrites here follow no resource into a call. And WGSL goes on after `discard`, so it would need a result.
@@ -111,13 +105,27 @@ fn validate(module: &naga::Module, flags: ValidationFlags) -> Result<ModuleInfo,
     Validator::new(flags, Capabilities::all()).validate(module).map_err(|error| cause(error.as_inner()))
 }
 
+/// Without HLSL's semantics and types, which mean nothing to the code and which naga refuses.
+fn without_reflection(words: &[u32]) -> impl Iterator<Item = u32> {
+    let is_for_reflection = |instruction: &&[u32]| match Spv::from_u32(instruction[0] & 0xffff) {
+        Some(Spv::Extension) => decode_string(&instruction[1..]).0.starts_with("SPV_GOOGLE_"),
+        op => matches!(op, Some(Spv::DecorateString | Spv::MemberDecorateString | Spv::DecorateId)),
+    };
+    words[..HEADER_WORDS]
+        .iter()
+        .chain(instructions(words).filter(move |it| !is_for_reflection(it)).flatten())
+        .copied()
+}
+
 fn through_naga(written: &lanescope_spirv::Output, draft: &mut Draft) -> Result<(), String> {
     let options = spv::Options {
         adjust_coordinate_space: false,
         strict_capabilities: false,
         block_ctx_dump_prefix: None,
     };
-    let mut module = spv::Frontend::new(written.words.iter().copied(), &options).parse().map_err(describe)?;
+    let mut module =
+        spv::Frontend::new(without_reflection(&written.words), &options).parse().map_err(describe)?;
+    layers::mend_queries(&mut module);
     let marks = marks::Marks::add(&mut module, written);
     let info = validate(&module, ValidationFlags::all())?;
     let text = write_string(&module, &info, WriterFlags::empty()).map_err(|error| cause(&error))?;

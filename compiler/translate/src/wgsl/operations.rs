@@ -15,6 +15,13 @@ static KEPT: LazyLock<Vec<Op>> = LazyLock::new(|| {
 const EXPONENT_BITS: u64 = 0x7f80_0000;
 
 pub(super) fn rewrite(func: &mut Function) -> Result<(), String> {
+    let is_on_a_component = |inst: &InstData| {
+        let whole = func.producer(inst.args[0]).and_then(|step| func.ty(*step.args.first()?).as_pointer());
+        whole.is_some_and(|to| matches!(to.pointee, Type::Vector(..)))
+    };
+    if func.walk().map(|inst| &func[inst]).any(|inst| inst.op == Op::Atomic && is_on_a_component(inst)) {
+        return Err("it has no atomics on a vector's components".into());
+    }
     join_fences(func)?;
     let replace = |b: &mut Builder<'_>, inst: Inst| {
         let data = b.func[inst].clone();
