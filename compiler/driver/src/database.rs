@@ -4,12 +4,13 @@
 //! [`Database`] load them. A query gets a [`Db`], which can just look up what has been loaded.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lanescope_language::{Unit, UnitOptions};
 use lanescope_source::{Contents, Db, File};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use salsa::{Database as _, Setter};
 
 use crate::disk::{self, Stamp};
@@ -87,10 +88,7 @@ impl Inputs {
     /// A path's own buffer goes before one of the same file under another name.
     fn buffer(&self, path: &Path, real: &Path) -> Option<Contents> {
         let given = self.buffers.get(real).and_then(|all| all.get(path).or(all.values().next())).cloned();
-        let is_built_in = path.ends_with(lanescope_glsl::SHADERTOY_PREAMBLE);
-        given
-            .or_else(|| disk::standard_input_at(path))
-            .or_else(|| is_built_in.then(|| Contents::from_text(include_str!("stages/shadertoy.glsl"))))
+        given.or_else(|| disk::standard_input_at(path))
     }
 }
 
@@ -120,6 +118,20 @@ impl Database {
         let file = File::new(self, path.clone(), real, contents);
         inputs.files.insert(path, (file, stamp));
         file
+    }
+
+    pub(crate) fn has_file(&self, path: &Path) -> bool {
+        *self.file(path).contents(self) != Contents::Missing
+    }
+
+    /// The path of a file that is on no disk, and has this text. The text decides the path, so no input changes.
+    pub(crate) fn generate(&self, name: &str, text: &str) -> PathBuf {
+        let folder = format!("/(lanescope)/{:016x}", FxBuildHasher.hash_one(text));
+        let path =
+            self.canonical_path(&Path::new(&folder).join(format!("{}.glsl", name.replace(['/', '\\'], "_"))));
+        let new = || BTreeMap::from([(path.clone(), Contents::from_text(text))]);
+        lock(&self.inputs).buffers.entry(path.clone()).or_insert_with(new);
+        path
     }
 
     /// What is in the folder of a file, which is listed on first use.

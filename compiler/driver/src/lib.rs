@@ -9,6 +9,7 @@
 //! - `language` has the front ends other than GLSL's, and `shader` is one unit in any language.
 //! - `warnings` and `diagnostics` say what is wrong with a shader.
 //! - `pipeline` runs the passes on its IR, and `backend` turns the result into a target's bytes.
+//! - `dialects` knows what engines add to GLSL.
 //! - `project` reads `lanescope.toml`, and `stages` relates a shader to the others of its pipeline.
 //! - `measure` has a GPU's compiler or driver take it the rest of the way.
 //! - `view` shows any of those steps to a person.
@@ -19,6 +20,7 @@ pub mod build;
 mod check;
 mod database;
 mod diagnostics;
+pub mod dialects;
 pub mod disk;
 mod encoding;
 mod error;

@@ -6,10 +6,12 @@ use lanescope_source::{Code, Db, Diagnostic, Location, Span};
 
 use crate::check::{check_body, check_header};
 use crate::dialect::Dialect;
+use crate::embedded::withdraw_doubtful;
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, NEVER, since};
 use crate::guess::suggest_opengl;
 use crate::item::{ItemKind, item_index, items, preprocessor_diagnostics, resolve_diagnostic, unit_dialect};
+use crate::outline::definition;
 use crate::survey::survey;
 
 /// The errors and warnings, in source order.
@@ -47,6 +49,11 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> 
     }
     let mut all = merge(early, found.into_iter().map(|diagnostic| resolve_diagnostic(db, unit, diagnostic)));
     suggest_opengl(db, unit, &mut all);
+    withdraw_doubtful(db, unit, &mut all);
+    // A header leaves the version to its includer.
+    if all.iter().any(|it| it.code == Code::MissingVersion) && definition(db, unit, "main").is_none() {
+        all.retain(|it| it.code != Code::MissingVersion);
+    }
     all
 }
 

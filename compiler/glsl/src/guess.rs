@@ -23,7 +23,9 @@ pub fn api_evidence(db: &dyn Db, unit: Unit) -> ApiEvidence {
 
 /// A warning at the token that made the unit OpenGL's, if that was a guess.
 pub(crate) fn opengl_guess(db: &dyn Db, unit: Unit) -> Option<Diagnostic<Location>> {
-    let reason = preprocess(db, unit).reason_for_opengl.as_ref()?;
+    // Under an engine, that is no surprise.
+    let is_a_guess = unit.options(db).framing.is_none();
+    let reason = preprocess(db, unit).reason_for_opengl.as_ref().filter(|_| is_a_guess)?;
     let (at, labels) = reason.place.clone().filter(|_| !unit_dialect(db, unit).is_vulkan())?;
     let warning = Diagnostic::warning(
         Code::GuessedOpenGl,

@@ -8,6 +8,7 @@ mod check;
 mod diagnostics;
 mod dialect;
 pub mod editor;
+pub mod embedded;
 mod emit;
 mod expression;
 mod extension;
@@ -37,7 +38,7 @@ pub use expression::{Expression, Visible};
 pub use guess::api_evidence;
 pub use language::Glsl;
 pub use preprocess::{
-    ApiEvidence, SHADERTOY_PREAMBLE, check_version, declares_procedure, stage_from_path, stage_from_word,
+    ApiEvidence, check_version, declares_procedure, stage_from_path, stage_from_word, starts_with_marker,
 };
 pub use survey::{has_assigned_slots, slots_in_program};
 pub use types::Spelled;

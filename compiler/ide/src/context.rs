@@ -83,13 +83,14 @@ impl Workspace {
     ) -> Result<Context, String> {
         let (project, project_error) = Project::last_good(db, root);
         let project = project.as_deref();
-        let project::Variant { name, mut options } =
-            project::variants(project, root, variant)?.swap_remove(0);
+        let project::Variant { name, mut options, .. } =
+            project::variants(db, project, root, variant)?.swap_remove(0);
         if project.is_none() {
             let folder = self.folder_of(root);
             options.source = UnitOptions {
                 include_dirs: self.options.include_dirs.iter().map(|include| folder.join(include)).collect(),
                 preamble: self.options.preamble.as_ref().map(|preamble| folder.join(preamble)),
+                section: options.source.section,
                 ..self.options.clone()
             };
         }
@@ -102,7 +103,7 @@ impl Workspace {
             shader,
             options,
             variant: name,
-            variants: project::variants(project, root, None)?
+            variants: project::variants(db, project, root, None)?
                 .into_iter()
                 .filter_map(|variant| variant.name)
                 .collect(),

@@ -59,7 +59,7 @@ fn jobs_of(db: &Database, project: &Project, saved: &Path) -> Result<Vec<Job>, S
         && project::is_shader(Some(project), saved);
     let mut jobs = Vec::new();
     for source in is_its_shader.then(|| saved.to_owned()).into_iter().chain(project.shaders()) {
-        for variant in project::variants(Some(project), &source, None)? {
+        for variant in project::variants(db, Some(project), &source, None)? {
             for target in project.targets() {
                 let options = Options { target: target?, ..variant.options.clone() };
                 let output = Output::in_project(project, &source, &variant, &options)?;

@@ -9,4 +9,4 @@ pub mod rename;
 mod unit;
 
 pub use language::{EntryInfo, FunctionInfo, Language, LoadFile, PreprocessedText, Preprocessor};
-pub use unit::{OpenSlots, Slots, TEST_MACRO, Unit, UnitOptions, VersionRule};
+pub use unit::{Framing, OpenSlots, Slots, TEST_MACRO, Unit, UnitOptions, VersionRule};

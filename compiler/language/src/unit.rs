@@ -1,6 +1,7 @@
 //! A compilation unit: a root file and everything else that decides what its text means.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use lanescope_ir::{Name, Stage, TargetEnv};
 use lanescope_source::File;
@@ -29,6 +30,29 @@ pub struct OpenSlots {
     pub locations: bool,
 }
 
+/// How an engine's loader makes one shader of a file. The driver works it out from the file's dialect.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Framing {
+    /// The dialect's name for people.
+    pub title: String,
+    /// For a unit with no `#version`, where the options give none.
+    pub version: Option<String>,
+    /// The engine's declarations, which go before any preamble.
+    pub prelude: Option<PathBuf>,
+    /// The lines that start sections. Text before the first is in every shader of the file.
+    pub markers: Vec<String>,
+    /// Those of the markers whose sections this shader has.
+    pub own_markers: Vec<String>,
+    /// How the lines start that are for the loader alone.
+    pub ignored: Vec<String>,
+    /// Which of the stretches of GLSL in a file of another kind it is.
+    pub excerpt: usize,
+    /// More places to look for an included file: a folder, and what is added to the name.
+    pub libraries: Vec<(PathBuf, String)>,
+    /// The engine's library is not installed, so an include that is not found may be one of its files.
+    pub lacks_library: bool,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct UnitOptions {
     /// `None` leaves it to `#pragma shader_stage`, the file's name, and then what the code uses.
@@ -52,6 +76,9 @@ pub struct UnitOptions {
     pub entry: Option<String>,
     /// Values for specialization constants, by id, as text. WGSL settles them in its front end.
     pub specializations: Vec<(u32, String)>,
+    /// Which shader is meant, of a file that its dialect cuts into several.
+    pub section: usize,
+    pub framing: Option<Arc<Framing>>,
 }
 
 /// One file may be in many units. Inputs are never freed, so the driver keeps one for each

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lanescope_driver::build::{Job, run_jobs};
+use lanescope_driver::project::Wanted;
 use lanescope_driver::{Code, Database, Report, Target};
 
 use super::Stopped;
@@ -25,7 +26,9 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), Stopped> {
     arguments.options.refuse_several_sizes(messages)?;
     let (db, mut jobs) = (Database::default(), Vec::new());
-    for source in arguments.options.sources(&db, &arguments.paths, messages)? {
+    for source in
+        arguments.options.wanted_sources(&db, &arguments.paths, Wanted::AllThatCanBeChecked, messages)?
+    {
         for variant in &source.variants {
             let options = arguments.options.over(variant, Target::Spirv);
             jobs.push(Job::new(&source.path, variant, options, None));

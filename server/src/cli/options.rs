@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lanescope_driver::disk::{canonical_path, take_standard_input};
-use lanescope_driver::project::{self, Project, Variant};
+use lanescope_driver::project::{self, Project, Variant, Wanted};
 use lanescope_driver::{
     Conventions, Database, DebugOptions, Error, Levels, Options, STANDARD_STREAM, Spellings, SpirvOptions,
     Stage, Target, TargetEnv, UnitOptions, VersionRule, Warnings, check_version,
@@ -179,7 +179,7 @@ impl CompileOptions {
     /// These options over those of a file's first variant, or of the one that is named. `path` is canonical.
     pub(super) fn for_file(&self, db: &Database, path: &Path) -> Result<Options, Error> {
         let project = Project::of_shader(db, path).map_err(|report| Error::Input(vec![report]))?;
-        let variants = project::variants(project, path, self.variant.as_deref()).map_err(Error::Usage)?;
+        let variants = project::variants(db, project, path, self.variant.as_deref()).map_err(Error::Usage)?;
         Ok(self.over(&variants[0], Target::Spirv))
     }
 
@@ -188,6 +188,16 @@ impl CompileOptions {
         &self,
         db: &'db Database,
         paths: &[PathBuf],
+        messages: &mut Messages,
+    ) -> Result<Vec<Source<'db>>, Stopped> {
+        self.wanted_sources(db, paths, Wanted::Shaders, messages)
+    }
+
+    pub(super) fn wanted_sources<'db>(
+        &self,
+        db: &'db Database,
+        paths: &[PathBuf],
+        wanted: Wanted,
         messages: &mut Messages,
     ) -> Result<Vec<Source<'db>>, Stopped> {
         let mut files = Vec::new();
@@ -200,7 +210,8 @@ impl CompileOptions {
                 .metadata()
                 .map(|_| canonical_path(given))
                 .map_err(|error| messages.usage(format!("cannot read `{}`: {error}", given.display())))?;
-            let found = if path.is_dir() { project::shaders_under(db, &path) } else { vec![path.clone()] };
+            let found =
+                if path.is_dir() { project::shaders_under(db, &path, wanted) } else { vec![path.clone()] };
             if found.is_empty() {
                 return Err(messages.usage(format!("there are no shaders under `{}`", given.display())));
             }
@@ -221,7 +232,7 @@ impl CompileOptions {
         for path in files {
             let project =
                 Project::of_shader(db, &path).map_err(|report| messages.configuration(db, report))?;
-            match project::variants(project, &path, self.variant.as_deref()) {
+            match project::variants(db, project, &path, self.variant.as_deref()) {
                 Ok(variants) => sources.push(Source { path, project, variants }),
                 Err(message) => lacking = Some(message),
             }

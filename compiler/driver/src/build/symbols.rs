@@ -29,7 +29,7 @@ pub(super) fn assign(db: &Database, jobs: &mut [Job]) {
         let (root, neighbours) =
             project.map_or_else(|| surroundings(&sources), |it| (it.root.clone(), it.shaders()));
         let builds_of = |path: &PathBuf| {
-            let all = variants(project, path, None).unwrap_or_default();
+            let all = variants(db, project, path, None).unwrap_or_default();
             all.into_iter().map(|variant| (path.clone(), variant.name)).collect::<Vec<_>>()
         };
         let names = distinct_names(&root, neighbours.iter().chain(&sources).flat_map(builds_of).collect());

@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use lanescope_foreign::{Outline, has_entry_point};
 use lanescope_glsl::editor::{RECOGNISED_BYTES, looks_like_glsl};
+use lanescope_glsl::embedded::excerpts_in;
 use lanescope_glsl::stage_from_path;
 use lanescope_source::{Contents, Db, File, has_suffix};
 use lanescope_translate::{Language, is_translation};
 
 use super::model::{FILE_NAME, Project};
 use crate::database::{Database, Listing};
+use crate::dialects::{is_script, may_have_dialect, recognise};
 use crate::disk;
 use crate::shader::{has_foreign_suffix, has_language_suffix};
 
@@ -74,7 +76,17 @@ pub fn is_shader(project: Option<&Project>, path: &Path) -> bool {
 pub fn is_shader_with_text(project: Option<&Project>, path: &Path, text: Option<&str>) -> bool {
     has_language_suffix(path) && !Contents::is_binary(path) && !is_foreign_header(path, text)
         || project.is_some_and(|project| project.groups_of(path).next().is_some())
-        || names_a_stage(path) && is_glsl(path, text)
+        || in_dialect(path, text).unwrap_or_else(|| names_a_stage(path) && is_glsl(path, text))
+}
+
+/// Whether a file in one of the built-in dialects is a shader in its own right. A script is if it holds any.
+fn in_dialect(path: &Path, text: Option<&str>) -> Option<bool> {
+    let on_disk = (text.is_none() && may_have_dialect(path)).then(|| disk::read(path));
+    let text = if let Some(Contents::Text(text)) = &on_disk { text } else { text? };
+    match is_script(path) {
+        true => excerpts_in(path, text).map(|found| !found.is_empty()),
+        false => Some(recognise(path, text, &Path::is_file)?.is_whole(text)),
+    }
 }
 
 /// Whether a file is Slang, HLSL or WGSL that shows no sign of an entry point.
@@ -113,13 +125,27 @@ fn files(walk: &mut WalkBuilder) -> impl Iterator<Item = PathBuf> + use<> {
         .filter(|path| path.is_file())
 }
 
-/// Every shader under a folder, apart from hidden ones, in order. SPIR-V binaries count only if there
-/// is nothing else, as they are usually outputs.
-pub fn shaders_under(db: &Database, folder: &Path) -> Vec<PathBuf> {
-    let belongs = |path: &PathBuf| is_shader(Project::of_shader(db, path).ok().flatten(), path);
-    let (sources, mut others): (Vec<_>, Vec<_>) =
-        files(WalkBuilder::new(folder).standard_filters(false).hidden(true)).partition(belongs);
-    others.retain(|path| Contents::is_binary(path));
+/// What a folder stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// What can be compiled.
+    Shaders,
+    /// Scripts that hold shaders too, and headers where there is nothing else.
+    AllThatCanBeChecked,
+}
+
+/// Every shader under a folder, apart from hidden ones and npm's packages, in order. SPIR-V binaries count only if
+/// there is nothing else, as they are usually outputs.
+pub fn shaders_under(db: &Database, folder: &Path, wanted: Wanted) -> Vec<PathBuf> {
+    let is_checked = wanted == Wanted::AllThatCanBeChecked;
+    let belongs = |path: &PathBuf| {
+        (is_checked || !is_script(path)) && is_shader(Project::of_shader(db, path).ok().flatten(), path)
+    };
+    let mut walk = WalkBuilder::new(folder);
+    walk.standard_filters(false).hidden(true).filter_entry(|entry| entry.file_name() != "node_modules");
+    let (sources, mut others): (Vec<_>, Vec<_>) = files(&mut walk).partition(belongs);
+    let is_header = |path: &PathBuf| has_glsl_suffix(path) || may_be_c(path) && is_glsl(path, None);
+    others.retain(|path| sources.is_empty() && (Contents::is_binary(path) || is_checked && is_header(path)));
     if sources.is_empty() { others } else { sources }
 }
 
@@ -131,7 +157,10 @@ pub fn may_be_c(path: &Path) -> bool {
 /// The files under a folder that may be GLSL, headers among them, apart from what git ignores. In order.
 pub fn glsl_under(folder: &Path) -> Vec<PathBuf> {
     let may_be_glsl = |path: &PathBuf| {
-        may_be_c(path) || has_glsl_suffix(path) || names_a_stage(path) && is_glsl(path, None)
+        may_be_c(path)
+            || has_glsl_suffix(path)
+            || names_a_stage(path) && is_glsl(path, None)
+            || !is_script(path) && in_dialect(path, None).is_some()
     };
     files_under(folder).filter(may_be_glsl).collect()
 }
@@ -160,6 +189,7 @@ impl Project {
         };
         let mut walk = WalkBuilder::new(&self.root);
         walk.parents(false).git_global(false).filter_entry(is_its_own);
-        files(&mut walk).filter(|path| is_shader(Some(self), path)).collect()
+        let is_listed = |path: &PathBuf| !is_script(path) || self.groups_of(path).next().is_some();
+        files(&mut walk).filter(|path| is_listed(path) && is_shader(Some(self), path)).collect()
     }
 }

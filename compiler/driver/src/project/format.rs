@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 use indexmap::IndexMap;
+use lanescope_glsl::check_version;
 use lanescope_ir::{Stage, TargetEnv};
 use lanescope_language::UnitOptions;
 use lanescope_passes::lower::subgroups::ProfileSpec;
@@ -20,6 +21,7 @@ use toml::Spanned;
 use super::confine;
 use super::model::{Group, Project, Settings};
 use super::runs::{self, RunTable};
+use crate::dialects::{self, Dialect, SectionStage, stage, target_env};
 use crate::error::unknown;
 use crate::target::Target;
 
@@ -76,12 +78,24 @@ table_with_settings!(ProjectTable {
     profiles: BTreeMap<String, ProfileSpec>,
     #[serde(default)]
     run: IndexMap<Spanned<String>, RunTable>,
+    #[serde(default)]
+    dialects: IndexMap<String, DialectTable>,
 });
 
 table_with_settings!(ShaderTable {
     files: Spanned<OneOrMany>,
     #[serde(default)]
     variants: IndexMap<Spanned<String>, VariantTable>,
+    dialect: Option<Spanned<String>>,
+});
+
+table_with_settings!(DialectTable {
+    files: Spanned<OneOrMany>,
+    #[serde(default)]
+    sections: IndexMap<String, SectionStage>,
+    #[serde(default)]
+    ignore: OneOrMany,
+    version: Option<Spanned<String>>,
 });
 
 table_with_settings!(VariantTable {});
@@ -146,23 +160,8 @@ impl OneOrMany {
     }
 }
 
-fn stage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Stage>, D::Error> {
-    let name = String::deserialize(deserializer)?;
-    Stage::from_name(&name)
-        .map(Some)
-        .ok_or_else(|| D::Error::custom(unknown("stage", &name, Stage::all().map(Stage::name))))
-}
-
 fn warnings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Warnings>, D::Error> {
     OneOrMany::deserialize(deserializer)?.iter().map(|name| name.parse().map_err(D::Error::custom)).collect()
-}
-
-fn target_env<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<TargetEnv>, D::Error> {
-    let name = String::deserialize(deserializer)?;
-    let known = TargetEnv::all().map(|env| env.to_string());
-    TargetEnv::from_name(&name)
-        .map(Some)
-        .ok_or_else(|| D::Error::custom(unknown("target environment", &name, known)))
 }
 
 pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Fault> {
@@ -177,12 +176,31 @@ pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Faul
             .ok_or((folder.span(), "`out-dir` must be inside the project's folder".to_owned()))?,
         None => "build".into(),
     };
+    let known = || table.dialects.keys().chain(dialects::built_in().keys());
+    if let Some(name) =
+        table.shader.iter().flat_map(|it| &it.dialect).find(|name| known().all(|it| it != name.get_ref()))
+    {
+        return Err((name.span(), unknown("dialect", name.get_ref(), known())));
+    }
+    let dialect_groups = table.dialects.iter().map(|(name, it)| {
+        Ok(Group {
+            files: globs(&it.files)?,
+            settings: it.settings(),
+            variants: Vec::new(),
+            dialect: Some(name.clone()),
+        })
+    });
     Ok(Project {
         file,
         root: root.to_owned(),
         builds_on_save: *on_save,
         settings: table.settings(),
-        groups: table.shader.iter().map(group).collect::<Result<_, _>>()?,
+        groups: dialect_groups.chain(table.shader.iter().map(group)).collect::<Result<_, _>>()?,
+        dialects: table
+            .dialects
+            .iter()
+            .map(|(name, it)| Ok((name.clone(), dialect(name, it)?)))
+            .collect::<Result<_, Fault>>()?,
         targets: targets.as_ref().map_or_else(
             || vec![Target::Spirv.to_string()],
             |names| names.iter().map(|name| name.get_ref().clone()).collect(),
@@ -202,11 +220,24 @@ pub(super) fn parse(file: File, root: &Path, text: &str) -> Result<Project, Faul
     })
 }
 
-fn group(table: &ShaderTable) -> Result<Group, Fault> {
+fn dialect(name: &str, table: &DialectTable) -> Result<Dialect, Fault> {
+    if let Some(version) = &table.version {
+        check_version(version.get_ref()).map_err(|message| (version.span(), message))?;
+    }
+    let mut dialect = Dialect::default();
+    (dialect.title, dialect.version) = (name.into(), table.version.clone().map(Spanned::into_inner));
+    (dialect.sections, dialect.ignore) = (table.sections.clone(), table.ignore.iter().cloned().collect());
+    Ok(dialect)
+}
+
+fn globs(patterns: &Spanned<OneOrMany>) -> Result<GlobSet, Fault> {
     let glob =
         |pattern: &String| GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
-    let globs: Result<Vec<_>, _> = table.files.get_ref().iter().map(glob).collect();
-    let files = globs.and_then(GlobSet::new).map_err(|error| (table.files.span(), error.to_string()))?;
+    let globs: Result<Vec<_>, _> = patterns.get_ref().iter().map(glob).collect();
+    globs.and_then(GlobSet::new).map_err(|error| (patterns.span(), error.to_string()))
+}
+
+fn group(table: &ShaderTable) -> Result<Group, Fault> {
     let variant = |(name, variant): (&Spanned<String>, &VariantTable)| {
         // The name becomes part of a file's name.
         if name.get_ref().is_empty()
@@ -220,7 +251,8 @@ fn group(table: &ShaderTable) -> Result<Group, Fault> {
         Ok((name.get_ref().clone(), variant.settings()))
     };
     Ok(Group {
-        files,
+        files: globs(&table.files)?,
+        dialect: table.dialect.clone().map(Spanned::into_inner),
         settings: table.settings(),
         variants: table.variants.iter().map(variant).collect::<Result<_, _>>()?,
     })

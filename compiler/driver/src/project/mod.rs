@@ -6,12 +6,15 @@ mod format;
 mod load;
 mod model;
 mod runs;
+mod sections;
 
 pub(crate) use discover::is_translated;
 pub use discover::{
-    files_under, glsl_under, has_glsl_suffix, is_glsl, is_shader, is_shader_with_text, may_be_c,
+    Wanted, files_under, glsl_under, has_glsl_suffix, is_glsl, is_shader, is_shader_with_text, may_be_c,
     names_a_stage, possible_roots_under, shaders_under,
 };
 pub(crate) use discover::{is_glsl_file, named_for_stages};
-pub use model::{FILE_NAME, Project, Variant, overlay, variants};
+pub use model::{FILE_NAME, Project, Variant, overlay};
 pub use runs::NamedRun;
+pub(crate) use sections::dialect_of;
+pub use sections::variants;

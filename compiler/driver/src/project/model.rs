@@ -1,6 +1,7 @@
 //! What a project file says, and the options that this gives each shader.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use lanescope_passes::lower::subgroups::ProfileSpec;
 use lanescope_source::{File, Levels};
 
 use super::runs::NamedRun;
+use crate::dialects::{self, Dialect};
 use crate::error::unknown;
 use crate::options::Options;
 use crate::target::Target;
@@ -31,13 +33,15 @@ pub struct Project {
     pub(super) targets: Vec<String>,
     pub(crate) out_dir: PathBuf,
     pub runs: IndexMap<String, NamedRun>,
+    pub(super) dialects: IndexMap<String, Dialect>,
 }
 
-/// One `[[shader]]`.
+/// One `[[shader]]`, or the files and the settings of one `[dialects.NAME]`.
 pub(super) struct Group {
     pub files: GlobSet,
     pub settings: Settings,
     pub variants: Vec<(String, Settings)>,
+    pub dialect: Option<String>,
 }
 
 /// One way to compile a shader.
@@ -46,6 +50,8 @@ pub struct Variant {
     /// None for a shader that has no variants.
     pub name: Option<String>,
     pub options: Options,
+    /// The text that it alone has, in a file that holds several shaders.
+    pub bytes: Range<usize>,
 }
 
 /// What one table says about compiling. Its paths are relative to the project's folder.
@@ -86,8 +92,13 @@ impl Project {
             .filter(move |group| relative.is_some_and(|relative| group.files.is_match(relative)))
     }
 
+    pub(super) fn dialect_of(&self, path: &Path) -> Option<&Dialect> {
+        let name = self.groups_of(path).filter_map(|group| group.dialect.as_ref()).last()?;
+        self.dialects.get(name).or(dialects::built_in().get(name))
+    }
+
     /// The ways to compile a shader, in the file's order. There is at least one.
-    fn variants(&self, path: &Path) -> Vec<Variant> {
+    pub(super) fn variants(&self, path: &Path) -> Vec<Variant> {
         let mut base = Options { own_profiles: self.profiles.clone(), ..Options::default() };
         self.settings.apply(&self.root, &mut base);
         self.groups_of(path).for_each(|group| group.settings.apply(&self.root, &mut base));
@@ -97,22 +108,12 @@ impl Project {
                 .iter()
                 .position(|variant| variant.name.as_ref() == Some(name))
                 .unwrap_or_else(|| {
-                    variants.push(Variant { name: Some(name.clone()), options: base.clone() });
+                    variants.push(Variant { name: Some(name.clone()), options: base.clone(), bytes: 0..0 });
                     variants.len() - 1
                 });
             settings.apply(&self.root, &mut variants[index].options);
         }
-        if variants.is_empty() { vec![Variant { name: None, options: base }] } else { variants }
-    }
-}
-
-/// The variants of a shader, or just the one that is named. There is at least one.
-pub fn variants(project: Option<&Project>, path: &Path, name: Option<&str>) -> Result<Vec<Variant>, String> {
-    let all = project.map_or_else(|| vec![Variant::default()], |project| project.variants(path));
-    let Some(name) = name else { return Ok(all) };
-    match all.iter().find(|variant| variant.name.as_deref() == Some(name)) {
-        Some(variant) => Ok(vec![variant.clone()]),
-        None => Err(unknown("variant", name, all.iter().filter_map(|variant| variant.name.as_ref()))),
+        if variants.is_empty() { vec![Variant { options: base, ..Variant::default() }] } else { variants }
     }
 }
 
@@ -134,6 +135,7 @@ pub fn overlay(base: &UnitOptions, given: &UnitOptions) -> UnitOptions {
         version: if given.version == VersionRule::Own { base } else { given }.version.clone(),
         include_dirs: given.include_dirs.iter().chain(&base.include_dirs).cloned().collect(),
         preamble: given.preamble.clone().or_else(|| base.preamble.clone()),
+        section: base.section,
         ..UnitOptions::default()
     }
 }

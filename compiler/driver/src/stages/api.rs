@@ -4,9 +4,8 @@ use lanescope_glsl::{ApiEvidence, api_evidence};
 use lanescope_language::UnitOptions;
 use lanescope_source::File;
 
-use super::shadertoy::as_shadertoy;
 use crate::database::Database;
-use crate::project::{is_glsl_file, named_for_stages};
+use crate::project::{Project, dialect_of, is_glsl_file, named_for_stages};
 use crate::shader::Shader;
 
 /// So many of a folder's shaders are read, so that an edit's cost does not grow with the folder.
@@ -52,15 +51,20 @@ impl Tally {
     }
 }
 
-/// The shader of a file. GLSL is not guessed to be OpenGL's if the shaders beside it are Vulkan's.
+/// The shader of a file, in its dialect. Plain GLSL is not guessed to be OpenGL's if the shaders beside it are Vulkan's.
 pub(crate) fn among_neighbours(db: &Database, root: File, options: &UnitOptions) -> Shader {
+    let project = Project::last_good(db, root.path(db)).0;
+    if let Some(dialect) =
+        dialect_of(db, project.as_deref(), root, options).filter(|_| options.framing.is_none())
+    {
+        return dialect.shader(db, root, options);
+    }
     let (shader, evidence) =
         (Shader::load(db, root, options), |shader: Shader| api_evidence(db, shader.unit()));
-    if let Some(shadertoy) = as_shadertoy(db, shader) {
-        return shadertoy;
-    }
-    let is_open_to_guess =
-        matches!(shader, Shader::Glsl(_)) && options.env.is_none() && !options.never_guesses_opengl;
+    let is_open_to_guess = matches!(shader, Shader::Glsl(_))
+        && options.env.is_none()
+        && !options.never_guesses_opengl
+        && options.framing.is_none();
     if !is_open_to_guess || !matches!(evidence(shader), ApiEvidence::LikelyOpenGl | ApiEvidence::OpenGl) {
         return shader;
     }

@@ -7,7 +7,6 @@ mod numbering;
 mod pairing;
 mod partners;
 mod programs;
-mod shadertoy;
 mod whole;
 
 pub(crate) use api::{Tally, among_neighbours};
@@ -16,5 +15,4 @@ pub(crate) use numbering::check_one_numbering;
 pub use numbering::{inputs, is_made_of, linked, other_stages, shader_at};
 pub(crate) use pairing::mismatches;
 pub use programs::{Program, programs_of};
-pub use shadertoy::is_shadertoy;
 pub use whole::stages_in;

@@ -33,10 +33,11 @@ impl Partners<'_> {
         let own = shader.options(db);
         let is_it = |it: &Variant| {
             let its = &it.options.source;
-            its.stage.is_none_or(|_| its.stage == own.stage)
+            its.section == own.section
+                && its.stage.is_none_or(|_| its.stage == own.stage)
                 && its.defines.iter().all(|it| own.defines.contains(it))
         };
-        variants(project, shader.root(db).path(db), None).ok()?.into_iter().rfind(is_it)?.name
+        variants(db, project, shader.root(db).path(db), None).ok()?.into_iter().rfind(is_it)?.name
     }
 
     /// The shaders of the files that exist. Of another file's variants, only the one with the name of the
@@ -45,7 +46,7 @@ impl Partners<'_> {
         let (db, mut shaders) = (self.db, Vec::new());
         let files = paths.into_iter().map(|path| db.file(path.as_ref()));
         for file in files.filter(|file| *file.contents(db) != Contents::Missing) {
-            let mut all = variants(self.project, file.path(db), None).unwrap_or_default();
+            let mut all = variants(db, self.project, file.path(db), None).unwrap_or_default();
             if file.path(db) != self.path && all.iter().any(|its| its.name.as_deref() == self.variant) {
                 all.retain(|its| its.name.as_deref() == self.variant);
             }
@@ -59,9 +60,14 @@ impl Partners<'_> {
         let (own, its) = (self.shader.options(self.db), other.options.source);
         match self.project {
             Some(_) => UnitOptions { env: its.env.or(own.env), ..its },
-            None => {
-                UnitOptions { stage: None, never_guesses_opengl: false, slots: Vec::new(), ..own.clone() }
-            }
+            None => UnitOptions {
+                stage: None,
+                never_guesses_opengl: false,
+                slots: Vec::new(),
+                section: its.section,
+                framing: None,
+                ..own.clone()
+            },
         }
     }
 }

@@ -150,7 +150,9 @@ pub(crate) fn describe_dialect(db: &dyn Db, unit: Unit) -> String {
         (None, None) => "Vulkan, the default for code that does not need OpenGL".into(),
     };
     let (major, minor) = (dialect.version / 100, dialect.version % 100);
-    format!("GLSL {major}.{minor:02}{profile}, {} shader, for {api}", dialect.stage.describe())
+    let engine: String =
+        unit.options(db).framing.iter().map(|it| format!(" in the dialect of {}", it.title)).collect();
+    format!("GLSL {major}.{minor:02}{profile}{engine}, {} shader, for {api}", dialect.stage.describe())
 }
 
 #[salsa::tracked(returns(copy))]

@@ -17,6 +17,7 @@ use rustc_hash::FxHashSet;
 use crate::check::layout;
 use crate::check::symbols::{Key, Symbol, declared_anywhere};
 use crate::check::{DECODER, check_header};
+use crate::embedded::first_hole;
 use crate::item::{Item, items, unit_dialect};
 use crate::lower::{function_ir, initializer_ir, spread_through_globals};
 use crate::outline::definition;
@@ -28,6 +29,13 @@ const MAIN: Name = Name::new_inline("main");
 /// The unit as a module, or the errors that only linking finds. There may be none of those, if the
 /// cause is among its [`diagnostics`](crate::diagnostics).
 pub(crate) fn link(db: &dyn Db, unit: Unit) -> Result<Module, Vec<Diagnostic>> {
+    if let Some(hole) = first_hole(db, unit) {
+        let message = format!(
+            "this shader is not whole until its script has filled in `{}`",
+            hole.lines().next().unwrap_or(hole)
+        );
+        return Err(vec![Diagnostic::error(Code::Link, Span::NONE, message)]);
+    }
     let main = definition(db, unit, &MAIN).ok_or_else(|| {
         vec![Diagnostic::error(Code::Link, Span::NONE, "there is no `void main()` to compile")]
     })?;

@@ -11,6 +11,7 @@ use memchr::memchr_iter;
 
 use super::lexer::{self, Lines, Run, hash_name};
 use super::macros::{Fault, Macro};
+use crate::embedded::excerpts;
 use crate::token::TokenKind;
 
 /// Past this size a chunk no longer waits for the end of a function.
@@ -57,10 +58,16 @@ pub(super) fn lex_chunk<'db>(db: &'db dyn Db, chunk: Chunk<'db>) -> LexedChunk {
     LexedChunk { segments: lexed.runs.into_iter().map(segment).collect(), open_comment: lexed.open_comment }
 }
 
-/// A file's chunks, each with its offset.
+/// A file's chunks, each with its offset. Of a file of another kind, they cover only the GLSL.
 #[salsa::tracked(returns(deref))]
 pub(super) fn chunks<'db>(db: &'db dyn Db, file: File) -> Vec<(u32, Chunk<'db>)> {
     let text = file.text(db);
+    let Some(excerpts) = excerpts(db, file) else { return cut(db, text, 0) };
+    excerpts.iter().flat_map(|excerpt| cut(db, &excerpt.glsl(text), excerpt.bytes.start)).collect()
+}
+
+/// The chunks of some text that stands at an offset in its file.
+pub(super) fn cut<'db>(db: &'db dyn Db, text: &str, offset: usize) -> Vec<(u32, Chunk<'db>)> {
     let mut start = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
     let mut chunks = Vec::new();
     let mut cuts = cuts(text).chain([text.len()]);
@@ -72,7 +79,7 @@ pub(super) fn chunks<'db>(db: &'db dyn Db, file: File) -> Vec<(u32, Chunk<'db>)>
             // Doubling keeps the attempts at a long comment linear in all.
             least = 2 * (end - start);
         } else {
-            chunks.push((start as u32, chunk));
+            chunks.push(((offset + start) as u32, chunk));
             (start, least) = (end, 1);
         }
     }

@@ -137,7 +137,9 @@ impl State<'_> {
             return Ok(());
         }
         self.change_dialect(directive, dialect::version)?;
-        let on_first_line = || lines(self.db, at.file).line_of(at.start) == 0;
+        // A loader may have cut away or trimmed what comes before it.
+        let on_first_line =
+            || self.options.framing.is_some() || lines(self.db, at.file).line_of(at.start) == 0;
         if !is_first {
             Err(Diagnostic::error(
                 Code::Preprocessor,

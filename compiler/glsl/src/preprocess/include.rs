@@ -24,14 +24,34 @@ pub(super) fn find(
     let rank = if operand.starts_with('<') { folders.len() } else { 0 };
     folders.splice(rank..rank, includer.path(db).parent());
     let name = operand.trim_matches(['"', '<', '>']).replace('\\', "/");
-    let mut candidates = folders.iter().map(|folder| file_at(&folder.join(&name)));
-    candidates.find(|file| !matches!(file.contents(db), Contents::Missing)).ok_or_else(|| {
-        let shown = |folder: &&Path| match folder.to_string_lossy() {
-            name if name.is_empty() => "`.`".into(),
-            name => format!("`{name}`"),
-        };
-        folders.iter().map(shown).collect::<Vec<_>>().join(", ")
-    })
+    // A slash first is the root of the shaders, in Minecraft's packs and `GL_ARB_shading_language_include`.
+    let rooted = name.strip_prefix('/').map(|name| name.trim_start_matches('/'));
+    if rooted.is_some() {
+        folders = options
+            .include_dirs
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(includer.path(db).ancestors().skip(1))
+            .collect();
+    }
+    let libraries = options.framing.iter().flat_map(|framing| &framing.libraries);
+    let paths = folders.iter().map(|folder| folder.join(rooted.unwrap_or(&name)));
+    let paths = paths.chain(libraries.clone().map(|(folder, suffix)| folder.join(format!("{name}{suffix}"))));
+    paths.map(|path| file_at(&path)).find(|file| !matches!(file.contents(db), Contents::Missing)).ok_or_else(
+        || {
+            let shown = |folder: &Path| match folder.to_string_lossy() {
+                name if name.is_empty() => "`.`".into(),
+                name => format!("`{name}`"),
+            };
+            folders
+                .iter()
+                .copied()
+                .chain(libraries.map(|(folder, _)| &**folder))
+                .map(shown)
+                .collect::<Vec<_>>()
+                .join(", ")
+        },
+    )
 }
 
 /// The operand of each of a file's `#include`s, in every branch of its `#if`s.
@@ -51,7 +71,8 @@ pub(crate) fn operands(db: &dyn Db, file: File) -> Vec<String> {
 pub(crate) fn follow_all(db: &dyn Db, unit: Unit, file_at: LoadFile<'_>) -> Vec<File> {
     let options = unit.options(db);
     let mut files = IndexSet::from([unit.root(db)]);
-    files.extend(options.preamble.as_deref().map(file_at));
+    let prelude = options.framing.as_ref().and_then(|framing| framing.prelude.as_deref());
+    files.extend(prelude.into_iter().chain(options.preamble.as_deref()).map(file_at));
     let mut next = 0;
     while let Some(&file) = files.get_index(next) {
         files.extend(operands(db, file).iter().flat_map(|operand| find(db, options, file, operand, file_at)));

@@ -14,6 +14,7 @@ mod lexer;
 mod macros;
 mod output;
 mod run_key;
+mod sections;
 mod stage;
 mod state;
 mod walk;
@@ -32,6 +33,7 @@ pub use dialect::check_version;
 pub(crate) use lexer::{Run, first_token, lex};
 pub(crate) use output::{LogicalPosition, Piece, Preprocessed, SourceName};
 pub(crate) use run_key::RunKey;
+pub use sections::starts_with_marker;
 pub use stage::{stage_from_path, stage_from_word};
 use state::{Assumed, State};
 pub use written::declares_procedure;
@@ -39,9 +41,6 @@ pub(crate) use written::{Written, comments, written, written_at, written_from};
 
 use crate::dialect::Profile;
 use crate::token::{TokenKind, Tokens};
-
-/// How the path of the built-in file with Shadertoy's declarations ends.
-pub const SHADERTOY_PREAMBLE: &str = "(lanescope)/shadertoy.glsl";
 
 /// Holds positions, so it changes with every edit: read it only to report, or through a cut-off.
 #[salsa::tracked(no_eq)]
@@ -54,9 +53,10 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
     };
     let stage = options.stage.or_else(|| stage_from_path(unit.root(db).path(db)));
     let given = match &options.version {
-        VersionRule::Default(text) | VersionRule::Forced(text) => dialect::parse_version(text).ok(),
-        VersionRule::Own => None,
+        VersionRule::Default(text) | VersionRule::Forced(text) => Some(text),
+        VersionRule::Own => options.framing.as_ref().and_then(|framing| framing.version.as_ref()),
     };
+    let given = given.and_then(|text| dialect::parse_version(text).ok());
     let first = Assumed { stage, env: options.env, version: given.unwrap_or((450, Profile::Core)) };
     let mut state = read(first);
 

@@ -50,6 +50,8 @@ pub(super) struct State<'db> {
     pub open_files: Vec<(File, u32)>,
     pub once_only: FxHashSet<&'db Path>,
     pub included_bytes: usize,
+    /// The last marker, in this file or another, started a section of another shader.
+    pub is_in_other_section: bool,
     /// Set when a limit is reached.
     pub stopped: bool,
     reported: FxHashSet<(Location, String)>,
@@ -109,6 +111,7 @@ impl<'db> State<'db> {
             open_files: Vec::new(),
             once_only: FxHashSet::default(),
             included_bytes: 0,
+            is_in_other_section: false,
             stopped: false,
             reported: FxHashSet::default(),
             expansion_cost: 0,

@@ -5,7 +5,7 @@ use std::path::Path;
 use lanescope_language::VersionRule;
 use lanescope_source::{Code, Contents, Diagnostic, File, Location};
 
-use super::chunk::{Segment, chunks, lex_chunk};
+use super::chunk::{Segment, lex_chunk};
 use super::dialect::{self, end_of_line};
 use super::directive::Directive;
 use super::expand::Mode;
@@ -38,25 +38,39 @@ impl State<'_> {
         let start = Location { file: root, start: 0, end: 0 };
         self.check_readable(root, site, start);
         self.define_options(site, start);
-        if let Some(path) = &self.options.preamble {
-            // A `#version` in the root governs the preamble too.
-            if let Some(&(offset, chunk)) = chunks(self.db, root).first()
-                && let Some(Segment::Directive(run)) = lex_chunk(self.db, chunk).segments.first()
-                && run.tokens.text(1) == "version"
-            {
-                self.directive(Directive { run, site: Site { offset, ..site } }, &mut Vec::new(), true);
-            }
+        let prelude = self.options.framing.as_ref().and_then(|framing| framing.prelude.as_ref());
+        for path in prelude.into_iter().chain(&self.options.preamble) {
+            self.read_version_ahead(site);
             let preamble = self.db.loaded_file(path);
             self.check_readable(preamble, site, start);
             let preamble = self.enter(preamble, None);
             self.read_file(preamble);
         }
         self.read_file(site);
-        let has_version = self.version.is_some() || self.options.version != VersionRule::Own;
+        let has_version = self.version.is_some()
+            || self.options.version != VersionRule::Own
+            || self.options.framing.is_some();
         if !has_version && matches!(root.contents(self.db), Contents::Text(_)) {
             let message =
                 format!("there is no `#version`, so this is read as `#version {}`", self.dialect().version);
             self.output.diagnostics.insert(0, Diagnostic::warning(Code::MissingVersion, start, message));
+        }
+    }
+
+    /// A `#version` that starts the root governs the preambles too.
+    fn read_version_ahead(&mut self, root: Site) {
+        let parts = self
+            .parts(root.file, true)
+            .into_iter()
+            .filter(|(marker, _)| marker.is_none_or(|it| self.is_own(it)));
+        let db = self.db;
+        let first = parts
+            .flat_map(|(_, chunks)| chunks)
+            .find_map(|&(offset, chunk)| Some((offset, lex_chunk(db, chunk).segments.first()?)));
+        if let Some((offset, Segment::Directive(run))) = first
+            && run.tokens.text(1) == "version"
+        {
+            self.directive(Directive { run, site: Site { offset, ..root } }, &mut Vec::new(), true);
         }
     }
 
@@ -87,11 +101,17 @@ impl State<'_> {
         self.open_files.push((whole.file, self.macros.generation));
         let mut conditionals: Vec<Conditional> = Vec::new();
         let mut is_first = !is_included;
-        'file: for &(offset, chunk) in chunks(self.db, whole.file) {
+        let parts = self.parts(whole.file, whole.inclusion == 0).into_iter();
+        'file: for (marker, &(offset, chunk)) in
+            parts.flat_map(|(mut marker, chunks)| chunks.iter().map(move |it| (marker.take(), it)))
+        {
+            self.is_in_other_section = marker.map_or(self.is_in_other_section, |marker| !self.is_own(marker));
             let (site, lexed) = (Site { offset, ..whole }, lex_chunk(self.db, chunk));
             for (index, segment) in lexed.segments.iter().enumerate() {
                 if self.stopped {
                     break 'file;
+                } else if self.is_in_other_section {
+                    break;
                 }
                 let is_active = conditionals.last().is_none_or(|last| last.is_active);
                 if is_included {
@@ -184,16 +204,6 @@ impl State<'_> {
                 whole_line,
                 format!("#{}", directive.run.text_from(1)),
             )),
-            // It gives a picture's channel its source, and means nothing to the compiler.
-            name if name.starts_with("iChannel")
-                && self
-                    .options
-                    .preamble
-                    .as_ref()
-                    .is_some_and(|path| path.ends_with(crate::SHADERTOY_PREAMBLE)) =>
-            {
-                Ok(())
-            }
             name => {
                 Err(Diagnostic::error(Code::Preprocessor, 0..2, format!("there is no directive `#{name}`")))
             }

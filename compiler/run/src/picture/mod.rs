@@ -13,7 +13,8 @@ mod view;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use lanescope_driver::stages::{is_shadertoy, linked};
+use lanescope_driver::dialects::is_shadertoy;
+use lanescope_driver::stages::linked;
 use lanescope_driver::{Database, Error, Options, Purpose, Report, Shader, optimised_module};
 use lanescope_ir::{BuiltIn, Compare, Dim, ExecutionMode, Module, Stage};
 use lanescope_raster::record::Key;

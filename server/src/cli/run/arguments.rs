@@ -200,7 +200,7 @@ impl Arguments {
 
     /// These options over those that an editor has for the shader.
     pub(crate) fn options_over(&self, options: Options) -> Options {
-        self.options.over(&Variant { name: None, options }, Target::Spirv)
+        self.options.over(&Variant { options, ..Variant::default() }, Target::Spirv)
     }
 
     pub(crate) fn variant(&self) -> Option<&str> {

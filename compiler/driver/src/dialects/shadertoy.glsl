@@ -1,4 +1,3 @@
-#version 300 es
 // What Shadertoy declares before a shader.
 precision highp float;
 precision highp int;
