@@ -21,3 +21,25 @@ pub fn clang(sandbox: &Sandbox, source: &str, options: &str) -> Result<(), Strin
     sandbox.run_program("clang-15", fixed.into_iter().chain(options.split_whitespace())).result()?;
     sandbox.run_program("llvm-spirv-15", ["kernel.bc", "-o", "kernel.spv"]).result().map(drop)
 }
+
+/// Builds `out.spv`, and gives its text with names in place of numbers.
+#[track_caller]
+pub fn valid_assembly(sandbox: &Sandbox, input: &str, options: &str) -> String {
+    sandbox.run(&format!("build {input} --target-env vulkan1.3 {options} -o out.spv")).success();
+    validate(sandbox, "out.spv", "vulkan1.3").unwrap();
+    sandbox.run_program("spirv-dis", ["--no-indent", "--no-header", "out.spv"]).success()
+}
+
+pub fn has_line(module: &str, words: &str) -> bool {
+    module.lines().any(|line| words.split(' ').all(|word| line.split([' ', '|']).any(|own| own == word)))
+}
+
+/// Each of `wanted` is words that one instruction has, or after `!` that none has.
+#[track_caller]
+pub fn expect_in(module: &str, wanted: &[&str]) {
+    for words in wanted {
+        let holds =
+            words.strip_prefix('!').map_or_else(|| has_line(module, words), |it| !has_line(module, it));
+        assert!(holds, "`{words}` does not hold of\n{module}");
+    }
+}

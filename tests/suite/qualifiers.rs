@@ -2,7 +2,7 @@
 //! tests run on ignore most of it, so these read the module.
 
 use lanescope_testing::Sandbox;
-use lanescope_testing::tools::validate;
+use lanescope_testing::tools::{expect_in, has_line, valid_assembly};
 
 const PRELUDE: &str = "#version 460
 #extension GL_EXT_buffer_reference2 : enable
@@ -20,14 +20,6 @@ layout(binding = 0) buffer Data { uint result; Flag flag; };
 
 const COUNTERS: &str = "layout(binding = 0) buffer Data { uint sum; int count; };\n";
 
-/// The text of a valid module, with names in place of numbers.
-#[track_caller]
-fn disassembled(sandbox: &Sandbox, input: &str, options: &str) -> String {
-    sandbox.run(&format!("build {input} --target-env vulkan1.3 {options} -o out.spv")).success();
-    validate(sandbox, "out.spv", "vulkan1.3").unwrap();
-    sandbox.run_program("spirv-dis", ["--no-indent", "--no-header", "out.spv"]).success()
-}
-
 fn sandbox_for(stage: &str, source: &str) -> (Sandbox, String) {
     let name = format!("a.{stage}");
     (Sandbox::with(&[(&name, &format!("{PRELUDE}{source}\n"))]), name)
@@ -37,21 +29,7 @@ fn sandbox_for(stage: &str, source: &str) -> (Sandbox, String) {
 #[track_caller]
 fn modules(stage: &str, source: &str) -> [String; 2] {
     let (sandbox, name) = sandbox_for(stage, source);
-    ["-O0", "-O"].map(|level| disassembled(&sandbox, &name, level))
-}
-
-fn has_line(module: &str, words: &str) -> bool {
-    module.lines().any(|line| words.split(' ').all(|word| line.split([' ', '|']).any(|own| own == word)))
-}
-
-/// Each of `wanted` is words that one instruction has, or after `!` that none has.
-#[track_caller]
-fn expect_in(module: &str, wanted: &[&str]) {
-    for words in wanted {
-        let holds =
-            words.strip_prefix('!').map_or_else(|| has_line(module, words), |it| !has_line(module, it));
-        assert!(holds, "`{words}` does not hold of\n{module}");
-    }
+    ["-O0", "-O"].map(|level| valid_assembly(&sandbox, &name, level))
 }
 
 #[track_caller]
@@ -188,7 +166,7 @@ fn a_choice_of_an_inexact_constant_is_relaxed_only_if_all_its_users_are() {
             "#version 450\nlayout(location = 0) in mediump vec2 a; layout(location = 0) out {precision} float colour;
             void main() {{ mediump float square = dot(a, a); colour = a.x > 0.0 ? square : 0.01; }}"
         );
-        let module = disassembled(&Sandbox::with(&[("a.frag", &source)]), "a.frag", "-O");
+        let module = valid_assembly(&Sandbox::with(&[("a.frag", &source)]), "a.frag", "-O");
         let found = ["OpDot", "OpSelect"].map(|opcode| decorated(&module, opcode, "RelaxedPrecision"));
         assert_eq!(found, [[true], [is_relaxed]], "{module}");
     }
@@ -201,7 +179,7 @@ fn a_place_behind_a_reference_has_the_alignment_that_its_offset_leaves() {
         layout(buffer_reference) buffer Node { mat4 turn; float first, second; };
         layout(push_constant) uniform Push { Node node; };
         void main() { node.second = determinant(node.turn) * node.first; }";
-    let module = disassembled(&Sandbox::with(&[("a.comp", source)]), "a.comp", "-O");
+    let module = valid_assembly(&Sandbox::with(&[("a.comp", source)]), "a.comp", "-O");
     let alignments: Vec<_> =
         module.lines().filter_map(|line| Some(line.split_once(" Aligned ")?.1)).collect();
     assert_eq!(alignments, ["16", "16", "4"], "{module}");
@@ -217,7 +195,7 @@ fn a_default_precision_holds_in_its_scope() {
             { precision highp float; float wide = x; colour.x = wide * wide; }
             float narrow = x; colour.y = narrow + narrow;
         }";
-    let module = disassembled(&Sandbox::with(&[("a.frag", source)]), "a.frag", "-O");
+    let module = valid_assembly(&Sandbox::with(&[("a.frag", source)]), "a.frag", "-O");
     assert_eq!(["OpFMul", "OpFAdd"].map(|op| decorated(&module, op, "RelaxedPrecision")), [[false], [true]]);
 }
 
@@ -421,7 +399,7 @@ fn a_coherent_image_can_be_read_back_and_run() {
     sandbox.run(&format!("build {name} -o first.spv")).success();
     let wanted =
         ["OpImageWrite MakeTexelAvailable NonPrivateTexel", "OpImageRead MakeTexelVisible NonPrivateTexel"];
-    expect_in(&disassembled(&sandbox, "first.spv", "-O"), &wanted);
+    expect_in(&valid_assembly(&sandbox, "first.spv", "-O"), &wanted);
     let printed = sandbox.run("run first.spv --buffer 0.0=zero:8 --image 0.1=1x1 --print 0.0").success();
     assert!(printed.contains("sum = 7"), "{printed}");
 }
@@ -488,8 +466,8 @@ fn a_round_trip_keeps_what_an_application_reflects_on() {
         "%idle Aliased",
         "SpecId 9",
     ];
-    expect_in(&disassembled(&sandbox, "in.spv", "-O"), &used);
-    expect_in(&disassembled(&sandbox, "in.spv", "-O0"), &[&used[..], &unused].concat());
+    expect_in(&valid_assembly(&sandbox, "in.spv", "-O"), &used);
+    expect_in(&valid_assembly(&sandbox, "in.spv", "-O0"), &[&used[..], &unused].concat());
 }
 
 #[test]
@@ -509,7 +487,7 @@ fn another_rounding_mode_is_kept_for_the_driver_and_refused_elsewhere() {
         OpReturn
         OpFunctionEnd"#,
     );
-    expect_in(&disassembled(&sandbox, "in.spv", "-O"), &["OpExecutionMode RoundingModeRTZ 32"]);
+    expect_in(&valid_assembly(&sandbox, "in.spv", "-O"), &["OpExecutionMode RoundingModeRTZ 32"]);
     for command in ["run in.spv", "build in.spv --target cpu -o a.o", "build in.spv --target ptx -o a.ptx"] {
         assert!(sandbox.run(command).failure(1).contains("`RoundingModeRTZ`"), "{command}");
     }

@@ -24,11 +24,32 @@ pub struct Dialect {
     pub(crate) env: Option<TargetEnv>,
     /// Those switched on, with all that they imply.
     pub(crate) extensions: ExtensionSet,
-    /// It has `#pragma use_vulkan_memory_model`.
-    pub(crate) asks_for_memory_model: bool,
+    pub(crate) pragmas: Pragmas,
     pub(crate) open_slots: OpenSlots,
     /// The first extension switched on that lanescope lacks, which may explain an error.
     pub(crate) unsupported_extension: Option<SmolStr>,
+}
+
+bitflags::bitflags! {
+    /// The pragmas that change what code means.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(crate) struct Pragmas: u8 {
+        const MEMORY_MODEL = 1 << 0;
+        const WIDE_ADDRESSES = 1 << 1;
+        /// A `uint` index has all of its 32 bits, where SPIR-V would read it as signed.
+        const PROMOTED_INDICES = 1 << 2;
+    }
+}
+
+impl Pragmas {
+    pub(crate) fn named(name: &str) -> Option<Pragmas> {
+        match name {
+            "use_vulkan_memory_model" => Some(Pragmas::MEMORY_MODEL),
+            "shader_64bit_indexing" => Some(Pragmas::WIDE_ADDRESSES),
+            "promote_uint32_indices" => Some(Pragmas::PROMOTED_INDICES),
+            _ => None,
+        }
+    }
 }
 
 impl Dialect {
@@ -54,9 +75,10 @@ impl Dialect {
         self.stage == Stage::Fragment || (self.stage.has_workgroups() && is_extended)
     }
 
-    /// Whether it has Vulkan's memory model, which cooperative matrices cannot do without.
+    /// Whether it has Vulkan's memory model, which cooperative matrices and vectors cannot do without.
     pub(crate) fn has_memory_model(&self) -> bool {
-        self.asks_for_memory_model
+        self.pragmas.contains(Pragmas::MEMORY_MODEL)
+            || self.has(Extension::NV_cooperative_vector)
             || self.has(Extension::KHR_cooperative_matrix)
             || self.has(Extension::NV_cooperative_matrix)
     }

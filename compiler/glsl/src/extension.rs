@@ -38,12 +38,18 @@ extensions! {
     AMD_shader_ballot,
     AMD_shader_early_and_late_fragment_tests,
     AMD_shader_explicit_vertex_parameter,
+    AMD_shader_fragment_mask,
     AMD_shader_image_load_store_lod,
     AMD_shader_stencil_export,
     AMD_shader_trinary_minmax,
     AMD_texture_gather_bias_lod,
     AMD_vertex_shader_layer => [ARB_shader_viewport_layer_array],
     AMD_vertex_shader_viewport_index => [ARB_shader_viewport_layer_array],
+    ANDROID_extension_pack_es31a => [
+        EXT_geometry_shader, EXT_gpu_shader5, EXT_primitive_bounding_box, EXT_tessellation_shader,
+        EXT_texture_buffer, EXT_texture_cube_map_array, KHR_blend_equation_advanced, OES_sample_variables,
+        OES_shader_image_atomic, OES_shader_multisample_interpolation, OES_texture_storage_multisample_2d_array
+    ],
     ARB_arrays_of_arrays,
     ARB_bindless_texture,
     ARB_compatibility,
@@ -97,6 +103,10 @@ extensions! {
     ARB_vertex_attrib_64bit,
     ARB_viewport_array,
     ARM_shader_core_builtins,
+    ARM_tensors,
+    ARM_tensors_bfloat16,
+    ARM_tensors_float_e4m3,
+    ARM_tensors_float_e5m2,
     EXT_bfloat16,
     EXT_blend_func_extended,
     EXT_buffer_reference,
@@ -118,6 +128,8 @@ extensions! {
     EXT_float_e3m2,
     EXT_float_e4m3,
     EXT_float_e5m2,
+    EXT_float_mxint8,
+    EXT_float_ue8m0,
     EXT_frag_depth,
     EXT_fragment_invocation_density,
     EXT_fragment_shader_barycentric,
@@ -127,6 +139,7 @@ extensions! {
     EXT_geometry_shader => [EXT_shader_io_blocks],
     EXT_gpu_shader5,
     EXT_integer_dot_product,
+    EXT_long_vector,
     EXT_maximal_reconvergence,
     EXT_mesh_shader,
     EXT_multiview,
@@ -134,6 +147,7 @@ extensions! {
     EXT_nonuniform_qualifier,
     EXT_null_initializer,
     EXT_opacity_micromap,
+    EXT_opacity_micromap_ray_query_mode,
     EXT_optional_input_attachment_index,
     EXT_post_depth_coverage,
     EXT_primitive_bounding_box,
@@ -145,6 +159,7 @@ extensions! {
     EXT_samplerless_texture_functions,
     EXT_scalar_block_layout,
     EXT_shader_16bit_storage,
+    EXT_shader_64bit_indexing,
     EXT_shader_8bit_storage,
     EXT_shader_atomic_float,
     EXT_shader_atomic_float2 => [EXT_shader_atomic_float],
@@ -179,11 +194,13 @@ extensions! {
     EXT_shader_subgroup_extended_types_int64 => [EXT_shader_explicit_arithmetic_types_int64],
     EXT_shader_subgroup_extended_types_int8 => [EXT_shader_explicit_arithmetic_types_int8],
     EXT_shader_texture_lod,
+    EXT_shader_tile_image,
     EXT_shadow_samplers,
     EXT_shared_memory_block,
     EXT_spec_constant_composites,
     EXT_spirv_intrinsics,
     EXT_split_barrier,
+    EXT_structured_descriptor_heap => [EXT_descriptor_heap],
     EXT_subgroup_uniform_control_flow,
     EXT_terminate_invocation,
     EXT_tessellation_point_size,
@@ -195,6 +212,7 @@ extensions! {
     EXT_texture_shadow_lod,
     GOOGLE_cpp_style_line_directive,
     GOOGLE_include_directive => [GOOGLE_cpp_style_line_directive],
+    INTEL_shader_integer_functions2,
     KHR_blend_equation_advanced,
     KHR_compute_shader_derivatives,
     KHR_cooperative_matrix,
@@ -209,26 +227,33 @@ extensions! {
     KHR_shader_subgroup_shuffle_relative => [KHR_shader_subgroup_basic],
     KHR_shader_subgroup_vote => [KHR_shader_subgroup_basic],
     KHR_vulkan_glsl,
+    NVX_multiview_per_view_attributes,
     NV_cluster_acceleration_structure,
     NV_compute_shader_derivatives,
     NV_conservative_raster_underestimation,
     NV_cooperative_matrix,
     NV_cooperative_matrix2 => [KHR_cooperative_matrix],
     NV_cooperative_matrix_decode_vector,
+    NV_cooperative_vector,
     NV_displacement_micromap,
+    NV_explicit_typecast,
     NV_fragment_shader_barycentric,
+    NV_geometry_shader_passthrough,
     NV_gpu_shader5 => [ARB_gpu_shader5, ARB_gpu_shader_int64, EXT_shader_explicit_arithmetic_types],
     NV_integer_cooperative_matrix => [NV_cooperative_matrix],
     NV_linear_swept_spheres,
     NV_mesh_shader,
+    NV_push_constant_bank,
     NV_ray_tracing,
     NV_ray_tracing_motion_blur,
     NV_sample_mask_override_coverage,
+    NV_shader_atomic_fp16_vector,
     NV_shader_atomic_int64,
     NV_shader_invocation_reorder,
     NV_shader_noperspective_interpolation,
     NV_shader_sm_builtins,
     NV_shader_subgroup_partitioned => [KHR_shader_subgroup_basic],
+    NV_shader_texture_footprint,
     NV_shading_rate_image,
     NV_stereo_view_rendering,
     NV_viewport_array2,
@@ -251,6 +276,12 @@ extensions! {
     OES_texture_storage_multisample_2d_array,
     OVR_multiview,
     OVR_multiview2 => [OVR_multiview],
+    QCOM_cooperative_matrix_conversion => [KHR_cooperative_matrix],
+    QCOM_image_processing,
+    QCOM_image_processing2,
+    QCOM_image_processing3,
+    QCOM_multiple_wait_queues,
+    QCOM_tile_shading,
 }
 
 impl Extension {
@@ -259,13 +290,16 @@ impl Extension {
         use Extension::*;
         matches!(self, EXT_buffer_reference | EXT_descriptor_heap | EXT_debug_printf | EXT_multiview)
             || matches!(self, EXT_ray_tracing | EXT_ray_query | NV_ray_tracing | EXT_mesh_shader)
-            || matches!(self, KHR_cooperative_matrix | NV_cooperative_matrix)
+            || matches!(self, KHR_cooperative_matrix | NV_cooperative_matrix | NV_cooperative_vector)
+            || matches!(self, ARM_tensors | EXT_long_vector | EXT_shader_tile_image | QCOM_tile_shading)
+            || matches!(self, EXT_opacity_micromap_ray_query_mode | NV_push_constant_bank)
             || self.implies().iter().any(|implied| implied.is_for_vulkan())
     }
 
     /// Whether its macro is predefined. Portable shaders test these to choose what to use.
     pub(crate) fn is_offered_in(self, dialect: &Dialect) -> bool {
-        let foreign: &[&str] = if dialect.is_es() { &["GL_ARB_", "GL_AMD_"] } else { &["GL_OES_"] };
+        let foreign: &[&str] =
+            if dialect.is_es() { &["GL_ARB_", "GL_AMD_"] } else { &["GL_OES_", "GL_ANDROID_"] };
         let is_withheld = match self {
             Extension::ARB_bindless_texture | Extension::ARB_shader_subroutine => dialect.is_vulkan(),
             // `VULKAN` is its macro.

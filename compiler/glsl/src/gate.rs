@@ -130,6 +130,10 @@ impl Gate {
         self.stages.has(dialect.stage) && (!self.needs_derivatives || dialect.has_derivatives())
     }
 
+    pub(crate) fn is_for(&self, stage: Stage) -> bool {
+        self.stages.has(stage)
+    }
+
     fn fits_api(&self, dialect: &Dialect) -> bool {
         self.api != if dialect.env == Some(TargetEnv::OpenGl) { Api::Vulkan } else { Api::OpenGl }
     }

@@ -53,11 +53,24 @@ pub(crate) enum Binding {
     /// A member of a block with no instance name.
     Member(Arc<Global>, u32),
     SystemValue(BuiltIn),
+    /// A `resourceheap` or `samplerheap` block, or one member if that has no instance name.
+    Heap(Arc<HeapBlock>, Option<u32>),
 }
 
-/// A block that is declared with `buffer_reference`.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct HeapBlock {
+    pub heap: BuiltIn,
+    /// A member's `Offset` is an explicit one, and its `ArrayStride` a `descriptor_size`.
+    pub ty: Type,
+    /// What holds its offset in the heap: a constant, or a global that is set on entry.
+    pub start: Arc<Variable>,
+}
+
+/// A block that is declared with `buffer_reference` or `buffer_type`.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Referent {
+    /// That of addresses, for a reference.
+    pub space: Space,
     /// As GLSL sees it.
     pub ty: Type,
     /// As it is in memory.
@@ -179,9 +192,9 @@ pub(crate) enum ExprKind {
         operand: Box<Expr>,
         gives_old_value: bool,
     },
-    /// The block that a buffer reference refers to.
+    /// The block that a buffer reference refers to, or that a descriptor in a heap describes.
     Deref(Box<Expr>, Arc<Referent>),
-    /// Of the run-time array at the end of a buffer, or of a cooperative matrix.
+    /// Of the run-time array at the end of a buffer.
     Length(Box<Expr>),
     NonUniform(Box<Expr>),
 }

@@ -18,3 +18,5 @@ pub(crate) const MAX_PARAMETERS: usize = 255;
 pub(crate) const MAX_CASES: usize = 16_383;
 /// Operations in an expression over specialization constants; a larger one is computed at run time.
 pub(crate) const MAX_SPEC_OPERATIONS: usize = 4096;
+/// The components of a long or a cooperative vector.
+pub(crate) const MAX_VECTOR_LENGTH: u64 = 16_384;

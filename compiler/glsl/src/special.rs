@@ -1,7 +1,7 @@
 //! The types that extensions add, as the checker holds them.
 //!
 //! Most are opaque types of the IR. A buffer reference, an atomic counter and a subroutine uniform are plain
-//! numbers in memory, and yet types apart, so each is a structure of one member, of a type that no code can declare.
+//! numbers in memory, a `buffer_type` is a descriptor, and yet they are types apart, so each is a structure of one member, of a type that no code can declare.
 
 use std::fmt;
 
@@ -12,12 +12,14 @@ use rspirv::spirv::Op as Spv;
 
 use crate::types::Spelled;
 
-/// What tells the three kinds of structure apart.
+/// What tells the kinds of structure apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Wrapped {
     Reference,
     Counter,
     Subroutine,
+    /// A `buffer_type` of this space.
+    Buffer(Space),
 }
 
 impl Wrapped {
@@ -25,26 +27,33 @@ impl Wrapped {
         let [only] = &ty.as_struct()?.members[..] else { return None };
         match &only.ty {
             Type::Pointer(to) if to.space == Space::Counter => Some(Wrapped::Counter),
-            Type::Pointer(_) => Some(Wrapped::Subroutine),
+            Type::Pointer(to) if to.space == Space::Handle => Some(Wrapped::Subroutine),
+            Type::Pointer(to) => Some(Wrapped::Buffer(to.space)),
             inner => (*inner == Type::ADDRESS).then_some(Wrapped::Reference),
         }
     }
 
-    /// Only a reference reaches the IR in this form. The other two are replaced by what they point to.
+    /// Only a reference reaches the IR in this form. The others are replaced by what they point to.
     fn named(self, name: Name) -> Type {
         let (member, ty) = match self {
             Wrapped::Reference => ("address", Type::ADDRESS),
             Wrapped::Counter => ("count", Type::pointer(Space::Counter, Type::I32)),
             Wrapped::Subroutine => ("index", Type::pointer(Space::Handle, Type::I32)),
+            Wrapped::Buffer(space) => ("descriptor", Type::pointer(space, Type::I32)),
         };
         let members = vec![Member { name: member.into(), ty, decorations: Decorations::default() }];
         Type::Struct(StructType { name, members, is_block: false }.into())
     }
 }
 
-/// A reference to the block of this name.
-pub(crate) fn reference(block: Name) -> Type {
-    Wrapped::Reference.named(block)
+/// A reference to the block of this name, or in any other space than that of addresses its descriptor.
+pub(crate) fn reference(block: Name, space: Space) -> Type {
+    if space == Space::Physical { Wrapped::Reference } else { Wrapped::Buffer(space) }.named(block)
+}
+
+/// The space of the buffer that a `buffer_type` describes.
+pub(crate) fn buffer_space(ty: &Type) -> Option<Space> {
+    if let Wrapped::Buffer(space) = Wrapped::of(ty)? { Some(space) } else { None }
 }
 
 pub(crate) fn is_reference(ty: &Type) -> bool {
@@ -74,7 +83,8 @@ pub(crate) fn is_wrapper(ty: &Type) -> bool {
 }
 
 pub(crate) fn opaque(opcode: u32, operands: Vec<TypeOperand>) -> Type {
-    let is_handle = opcode == Spv::TypeAccelerationStructureKHR as u32;
+    let handles = [Spv::TypeAccelerationStructureKHR, Spv::TypeTensorARM];
+    let is_handle = handles.iter().any(|&handle| handle as u32 == opcode);
     Type::Opaque(OpaqueType { opcode, operands, is_handle }.into())
 }
 
@@ -97,7 +107,83 @@ pub(crate) fn is_stateful(ty: &Type) -> bool {
 
 /// Whether it is an opaque value, which no memory but an invocation's own can hold.
 pub(crate) fn is_invocation_only(ty: &Type) -> bool {
-    matches!(ty, Type::Opaque(opaque) if !opaque.is_handle)
+    matches!(ty, Type::Opaque(opaque) if !opaque.is_handle) && !is(ty, Spv::TypeVector)
+}
+
+/// `attachmentEXT` and its kind.
+pub(crate) fn attachment(texel: Scalar) -> Type {
+    let shape = [rspirv::spirv::Dim::DimTileImageDataEXT as u32, 0, 0, 0, 2, 0].map(TypeOperand::Literal);
+    let operands = [TypeOperand::Type(Type::Scalar(texel))].into_iter().chain(shape).collect();
+    Type::Opaque(OpaqueType { opcode: Spv::TypeImage as u32, operands, is_handle: true }.into())
+}
+
+/// The type of what a tensor or an attachment holds, if it is a handle with this opcode.
+pub(crate) fn held_scalar(ty: &Type, opcode: Spv) -> Option<Scalar> {
+    match as_opaque(ty)? {
+        (own, [TypeOperand::Type(held), ..]) if own == opcode && ty.is_handle() => held.scalar(),
+        _ => None,
+    }
+}
+
+/// A `coopvecNV`, or a `vector` that the IR's own vectors cannot be: one of 1 or more than 16 components, or of a
+/// length that can be specialized.
+#[derive(Clone, Copy)]
+pub(crate) struct LongVector<'a> {
+    pub scalar: Scalar,
+    pub length: &'a Constant,
+    pub is_cooperative: bool,
+}
+
+impl<'a> LongVector<'a> {
+    /// The length of the ordinary vector that stands for one while operators and overloads are typed.
+    const MODEL_LENGTH: u8 = u8::MAX;
+
+    pub(crate) fn of(ty: &'a Type) -> Option<LongVector<'a>> {
+        let Type::Opaque(opaque) = ty else { return None };
+        let (scalar, length) = opaque.as_vector()?;
+        Some(LongVector { scalar, length, is_cooperative: is(ty, Spv::TypeVectorIdEXT) })
+    }
+
+    /// The first among some types, if all that there are have its kind and length.
+    pub(crate) fn among(types: &[&'a Type]) -> Option<LongVector<'a>> {
+        let mut all = types.iter().copied().filter_map(LongVector::of);
+        let first = all.next()?;
+        all.all(|it| (it.length, it.is_cooperative) == (first.length, first.is_cooperative)).then_some(first)
+    }
+
+    pub(crate) fn ty(self) -> Type {
+        let opcode = match self.length.as_uint() {
+            _ if self.is_cooperative => Spv::TypeVectorIdEXT,
+            Some(count @ 2..=16) => return Type::Vector(self.scalar, count as u8),
+            _ => Spv::TypeVector,
+        };
+        let operands =
+            [TypeOperand::Type(Type::Scalar(self.scalar)), TypeOperand::Constant(self.length.clone())];
+        opaque(opcode as u32, operands.into())
+    }
+
+    pub(crate) fn model(ty: &Type) -> Type {
+        LongVector::of(ty).map_or_else(|| ty.clone(), |it| Type::Vector(it.scalar, Self::MODEL_LENGTH))
+    }
+
+    /// Undoes [`LongVector::model`].
+    pub(crate) fn in_place_of(self, model: &Type) -> Type {
+        match *model {
+            Type::Vector(scalar, Self::MODEL_LENGTH) => LongVector { scalar, ..self }.ty(),
+            _ => model.clone(),
+        }
+    }
+}
+
+/// Whether it is a vector that only `vector<...>` or `coopvecNV<...>` can spell.
+pub(crate) fn is_long_vector(ty: &Type) -> bool {
+    matches!(ty, Type::Vector(_, 5..)) || LongVector::of(ty).is_some()
+}
+
+/// The type of the numbers in a scalar, or in a vector or a matrix of any kind.
+pub(crate) fn number_type(ty: &Type) -> Option<Scalar> {
+    let of_opaque = || LongVector::of(ty).map(|it| it.scalar).or_else(|| Some(Matrix::of(ty)?.scalar));
+    ty.scalar().or_else(of_opaque)
 }
 
 /// The constants among an opaque type's operands.
@@ -160,6 +246,12 @@ pub(crate) fn write(ty: &Type, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Spv::TypeHitObjectNV => "hitObjectNV",
         Spv::TypeCooperativeMatrixKHR => "coopmat",
         Spv::TypeCooperativeMatrixNV => "coopmatNV",
+        Spv::TypeVector => "vector",
+        Spv::TypeVectorIdEXT => "coopvecNV",
+        Spv::TypeTensorARM => "tensorARM",
+        Spv::TypeImage if let Some(texel) = held_scalar(ty, opcode) => {
+            return write!(f, "{}attachmentEXT", texel.glsl_prefix());
+        }
         Spv::TypeTensorLayoutNV => "tensorLayoutNV",
         Spv::TypeTensorViewNV => "tensorViewNV",
         _ => return write!(f, "spirv_type(id = {})", opcode as u32),

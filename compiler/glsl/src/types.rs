@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Display};
 
-use lanescope_ir::{ArrayType, Dim, ImageType, Length, NumericName, Scalar, Type};
+use lanescope_ir::{ArrayType, Dim, ImageType, Length, Minifloat, NumericName, Scalar, Type};
 
 use crate::dialect::Dialect;
 use crate::extension::Extension::*;
@@ -70,6 +70,7 @@ pub(crate) fn scalar_converts(from: Scalar, to: Scalar, dialect: &Dialect) -> bo
     match (from, to) {
         _ if from == to => true,
         _ if to.as_minifloat().is_some() => false,
+        _ if from.as_minifloat() == Some(Minifloat::Ue8m0) => false,
         _ if from.as_minifloat().is_some() => to.is_float() && from.bits < to.bits,
         _ if from.is_bool() || to.is_bool() || (from.is_float() && to.is_int()) => false,
         (Scalar::S32 | Scalar::I32, Scalar::F32) => INT_TO_FLOAT.is_open(dialect),
@@ -82,6 +83,7 @@ pub(crate) fn scalar_converts(from: Scalar, to: Scalar, dialect: &Dialect) -> bo
 pub(crate) fn converts(from: &Type, to: &Type, dialect: &Dialect) -> bool {
     match (from, to) {
         _ if from == to => true,
+        _ if special::is_long_vector(from) => false,
         // A parameter has no format, and takes an image of any.
         (Type::Image(from), Type::Image(to)) => *from == ImageType { format: from.format, ..*to },
         (Type::Array(from), Type::Array(to)) if from.element.without_arrays().is_handle() => {
@@ -131,8 +133,7 @@ pub(crate) fn scalar_count(ty: &Type) -> u64 {
 
 /// Whether it is a minifloat, or a vector or a cooperative matrix of them.
 pub(crate) fn holds_minifloats(ty: &Type) -> bool {
-    let scalar = ty.scalar().or_else(|| Some(special::Matrix::of(ty)?.scalar));
-    scalar.and_then(Scalar::as_minifloat).is_some()
+    special::number_type(ty).and_then(Scalar::as_minifloat).is_some()
 }
 
 pub(crate) fn is_unsized_array(ty: &Type) -> bool {
@@ -140,7 +141,9 @@ pub(crate) fn is_unsized_array(ty: &Type) -> bool {
 }
 
 pub(crate) fn contains_handle(ty: &Type) -> bool {
-    ty.contains(&|part| part.is_handle() || special::is_counter(part))
+    ty.contains(&|part| {
+        part.is_handle() || special::is_counter(part) || special::buffer_space(part).is_some()
+    })
 }
 
 /// An array with another length in its outermost dimension.

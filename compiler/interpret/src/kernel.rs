@@ -74,16 +74,26 @@ impl Machine {
         format: &str,
         lane: usize,
     ) {
+        let text = printf::expand(format, self.printed_arguments(func, inst, opaque, lane), ",");
+        self.hold_message(lane, &text);
+        inst.results.iter().for_each(|&result| self.frame.set(result, lane, [0]));
+    }
+
+    /// What follows the format of a print.
+    pub(crate) fn printed_arguments(
+        &self,
+        func: &Function,
+        inst: &InstData,
+        opaque: &Opaque,
+        lane: usize,
+    ) -> impl Iterator<Item = Printed> {
         let mut values = inst.args.iter();
-        let arguments = opaque.operands[1..].iter().filter_map(|operand| match operand {
+        opaque.operands[1..].iter().filter_map(move |operand| match operand {
             OpaqueOperand::String(text) => {
                 Some(Printed { scalar: Scalar::I64, components: vec![0], text: Some(text.to_string()) })
             }
             _ => Some(self.printed_value(func, *values.next()?, lane)),
-        });
-        let text = printf::expand(format, arguments, ",");
-        self.hold_message(lane, &text);
-        inst.results.iter().for_each(|&result| self.frame.set(result, lane, [0]));
+        })
     }
 
     fn printed_value(&self, func: &Function, value: Value, lane: usize) -> Printed {

@@ -1,8 +1,8 @@
 //! The opaque instructions that the interpreter runs: `debugPrintfEXT`, and the way to the others.
 
-use lanescope_ir::{Expectation, Function, InstData, Opaque, OpaqueOperand, Scalar};
+use lanescope_ir::{Expectation, Function, InstData, Opaque, OpaqueOperand};
 use lanescope_resources::Stop;
-use lanescope_resources::printf::{Argument, expand, steps_to_hold};
+use lanescope_resources::printf::{expand, steps_to_hold};
 
 use crate::frame::Taint;
 use crate::machine::{Machine, unsupported};
@@ -33,12 +33,7 @@ impl Machine {
             }
             self.gather(&inst.args, lane);
             self.warn_if_tainted(Taint::of(&self.scratch), inst, lane);
-            let arguments = inst.args.iter().map(|&arg| Argument {
-                scalar: func.ty(arg).scalar().unwrap_or(Scalar::I64),
-                components: self.frame.get(arg, lane).iter().map(|word| word.bits).collect(),
-                text: None,
-            });
-            let message = expand(format, arguments, ", ");
+            let message = expand(format, self.printed_arguments(func, inst, opaque, lane), ", ");
             let ending = if message.ends_with('\n') { "" } else { "\n" };
             self.hold_message(lane, &(message + ending));
         }

@@ -6,13 +6,19 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use rspirv::spirv::Op as Spv;
 use smallvec::{SmallVec, smallvec};
 
 use crate::Name;
 use crate::eval::evaluate;
 use crate::immediate::Imm;
+use crate::immediate::{Opaque, OpaqueOperand};
 use crate::op::Op;
 use crate::types::{Scalar, Type};
+
+/// The instructions that [`Constant::measure`] takes.
+pub const MEASURES: [Spv; 3] =
+    [Spv::ConstantSizeOfEXT, Spv::CooperativeMatrixLengthKHR, Spv::CooperativeMatrixLengthNV];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Constant {
@@ -58,7 +64,7 @@ impl Hash for SpecConstant {
 pub enum SpecKind {
     /// A scalar that the application sets by `id`. `signed` is as declared.
     Input { name: Name, id: u32, signed: bool },
-    /// An operation with [`Traits::SPECIALIZABLE`](crate::Traits::SPECIALIZABLE).
+    /// An operation with [`Traits::SPECIALIZABLE`](crate::Traits::SPECIALIZABLE), or a [`Constant::measure`].
     Derived { op: Op, imm: Imm, args: Vec<Constant> },
 }
 
@@ -117,9 +123,21 @@ impl Constant {
         Constant::spec(SpecKind::Input { name, id, signed }, default)
     }
 
+    /// A 32-bit measure of a type that only the device knows: the size of a descriptor, or how many elements of
+    /// a cooperative matrix an invocation holds. Its default is 1.
+    pub fn measure(query: Spv, ty: &Type) -> Constant {
+        let opaque = Opaque { operands: vec![OpaqueOperand::TypeOfValue], ..Opaque::new(query as u32) };
+        let (imm, args) = (Imm::Opaque(opaque.into()), vec![Constant::undefined(ty)]);
+        Constant::spec(SpecKind::Derived { op: Op::Opaque, imm, args }, Constant::i32(1))
+    }
+
     /// The result of an operation: known if every operand is, and otherwise an expression over
     /// specialization constants. `None` if it can be neither.
     pub fn apply(op: Op, imm: &Imm, args: &[&Constant], ty: &Type) -> Option<Constant> {
+        if let (Imm::Opaque(opaque), [of]) = (imm, args) {
+            let query = MEASURES.into_iter().find(|&it| opaque.set.is_none() && it as u32 == opaque.opcode);
+            return query.filter(|_| *ty == Type::I32).map(|query| Constant::measure(query, &of.ty));
+        }
         let defaults: SmallVec<[_; 4]> = args.iter().map(|arg| arg.default_value()).collect();
         let default = evaluate(op, imm, &defaults, ty)?;
         if args.iter().all(|arg| arg.is_known()) {

@@ -357,6 +357,14 @@ impl Function {
         Walk { func: self, current: region.insts.iter(), pending: Vec::new() }
     }
 
+    /// Frees the names of some globals for others to take, and gives the values that have to be replaced.
+    pub fn take_globals(&mut self, is_taken: impl Fn(&Global) -> bool) -> Vec<(Value, Arc<Global>)> {
+        let all = self.globals.values().filter_map(|&value| Some((value, self.as_global(value)?.clone())));
+        let taken: Vec<_> = all.filter(|(_, global)| is_taken(global)).collect();
+        self.globals.retain(|_, value| taken.iter().all(|(other, _)| other != value));
+        taken
+    }
+
     /// The globals that instructions refer to, in order and with repeats.
     pub fn used_globals(&self) -> impl Iterator<Item = &Arc<Global>> {
         let insts = self.walk().take_while(|_| !self.globals.is_empty());

@@ -191,6 +191,12 @@ pub enum OpaqueOperand {
 }
 
 impl Opaque {
+    /// A core instruction with no operands and no effects.
+    pub fn new(opcode: u32) -> Opaque {
+        let (operands, traits, capabilities, extensions) = Default::default();
+        Opaque { set: None, opcode, operands, signed_result: false, traits, capabilities, extensions }
+    }
+
     /// Whether it runs other shaders or sorts invocations, after which one may be in another subgroup.
     pub fn repacks(&self) -> bool {
         let name = rspirv::spirv::Op::from_u32(self.opcode)

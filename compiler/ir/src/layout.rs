@@ -219,6 +219,12 @@ impl Layouts {
             return known.clone();
         }
         let layout = Rc::new(match *ty {
+            Type::Opaque(ref opaque) if let Some((scalar, count)) = opaque.as_vector() => {
+                let (element, count) = (self.of(&Type::Scalar(scalar)), count.default_value().as_uint());
+                // Only a block's layout asks for its size: no engine has values of it.
+                let size = element.size * count.unwrap_or(0);
+                Layout { size, alignment: element.alignment, ..Layout::default() }
+            }
             Type::Void | Type::Opaque(_) => Layout::default(),
             Type::Scalar(scalar) => scalars(scalar, 1, 1),
             Type::Vector(scalar, rows) => scalars(scalar, 1, rows),

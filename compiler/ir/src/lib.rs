@@ -13,6 +13,7 @@ mod eval;
 mod expand;
 mod expectation;
 mod function;
+pub mod heap;
 mod hint;
 mod immediate;
 pub mod interface;
@@ -31,7 +32,7 @@ mod validate;
 
 pub use access::Access;
 pub use builder::Builder;
-pub use constant::{Constant, ConstantData, SpecConstant, SpecKind};
+pub use constant::{Constant, ConstantData, MEASURES, SpecConstant, SpecKind};
 pub use debug::{DebugInfo, Home, SourceVariable};
 pub use decoration::Decorations;
 pub use eval::{Number, evaluate, evaluate_with};

@@ -10,20 +10,26 @@ pub enum Minifloat {
     E5M2,
     /// It has no infinity, and one NaN of each sign.
     E4M3,
-    /// This and the rest have only finite values.
+    /// This and the next two have only finite values.
     E3M2,
     E2M3,
     E2M1,
+    /// A power of two that scales a block of others. It has no sign and no zero, and all ones are NaN.
+    Ue8m0,
+    /// A signed byte that counts sixty-fourths.
+    MxInt8,
 }
 
 impl Minifloat {
-    pub const ALL: [Minifloat; 6] = [
+    pub const ALL: [Minifloat; 8] = [
         Minifloat::Bf16,
         Minifloat::E5M2,
         Minifloat::E4M3,
         Minifloat::E3M2,
         Minifloat::E2M3,
         Minifloat::E2M1,
+        Minifloat::Ue8m0,
+        Minifloat::MxInt8,
     ];
 
     /// Its name, and the widths of its exponent and its fraction.
@@ -35,6 +41,8 @@ impl Minifloat {
             Minifloat::E3M2 => ("e3m2", 3, 2),
             Minifloat::E2M3 => ("e2m3", 2, 3),
             Minifloat::E2M1 => ("e2m1", 2, 1),
+            Minifloat::Ue8m0 => ("ue8m0", 8, 0),
+            Minifloat::MxInt8 => ("mxint8", 0, 7),
         }
     }
 
@@ -43,7 +51,12 @@ impl Minifloat {
     }
 
     pub const fn bits(self) -> u8 {
-        1 + self.row().1 + self.row().2
+        !matches!(self, Minifloat::Ue8m0) as u8 + self.row().1 + self.row().2
+    }
+
+    /// Whether it is one of the microscaling formats, which a device converts from and never to.
+    pub fn is_microscaling(self) -> bool {
+        self >= Minifloat::E3M2
     }
 
     fn sign_bit(self) -> u64 {
@@ -60,6 +73,7 @@ impl Minifloat {
         match self {
             Minifloat::Bf16 | Minifloat::E5M2 => self.sign_bit() - (1 << self.row().2) - 1,
             Minifloat::E4M3 => self.sign_bit() - 2,
+            Minifloat::Ue8m0 => 0xfe,
             _ => self.sign_bit() - 1,
         }
     }
@@ -70,6 +84,12 @@ impl Minifloat {
     }
 
     pub(crate) fn decode(self, word: u64) -> f64 {
+        match (self, word as u8) {
+            (Minifloat::Ue8m0, 0xff) => return f64::NAN,
+            (Minifloat::Ue8m0, power) => return libm::ldexp(1.0, i32::from(power) - 127),
+            (Minifloat::MxInt8, byte) => return f64::from(byte.cast_signed()) / 64.0,
+            _ => {}
+        }
         let (magnitude, width) = (word & (self.sign_bit() - 1), self.row().2);
         let steps = (magnitude >> width).saturating_sub(1);
         let value = match magnitude.saturating_sub(self.largest()) {
@@ -84,8 +104,16 @@ impl Minifloat {
     }
 
     /// Rounds to the nearest, and a tie to even. What is too large becomes infinity, or failing that
-    /// NaN, or failing that the largest number.
+    /// NaN, or failing that the largest number. A scale is rounded down.
     pub(crate) fn encode(self, value: f64) -> u64 {
+        match self {
+            Minifloat::Ue8m0 if value <= 0.0 => return 0,
+            Minifloat::Ue8m0 => return u64::from((value as f32).abs().to_bits() >> 23),
+            Minifloat::MxInt8 => {
+                return ((value * 64.0).round_ties_even().clamp(-127.0, 127.0) as i8).cast_unsigned().into();
+            }
+            _ => {}
+        }
         let (all_ones, width) = (self.sign_bit() - 1, self.row().2);
         if value.is_nan() {
             return all_ones;
@@ -106,7 +134,9 @@ mod tests {
     fn every_number_keeps_its_bits() {
         for format in Minifloat::ALL {
             for word in (0..1 << format.bits()).filter(|&word| !format.decode(word).is_nan()) {
-                assert_eq!(format.encode(format.decode(word)), word, "{format:?}");
+                // No conversion gives -2, so that the range is symmetric.
+                let expected = if (format, word) == (MxInt8, 0x80) { 0x81 } else { word };
+                assert_eq!(format.encode(format.decode(word)), expected, "{format:?}");
             }
         }
     }

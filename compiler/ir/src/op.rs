@@ -437,7 +437,7 @@ opcodes! {
     MbcntAmd "mbcnt_amd" Ballot CountLanes, [SUBGROUP];
 
     // Calls, and the instructions that only SPIR-V knows.
-    /// A pointer to a storage image may differ from its parameter in the format, in which case the
+    /// A pointer to a storage image may differ from its parameter in the format or the space, in which case the
     /// call has to be inlined.
     Call "call" Call Free, [READS WRITES CONVERGENT];
     Opaque "opaque" Call Free, [];

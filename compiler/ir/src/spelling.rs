@@ -12,6 +12,9 @@ impl Display for NumericName<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self.0 {
             Type::Scalar(scalar) => write_scalar(scalar, f),
+            Type::Vector(scalar, count @ 5..) => {
+                write!(f, "vector<{}, {count}>", NumericName(&Type::Scalar(scalar)))
+            }
             Type::Vector(scalar, count) => write!(f, "{}vec{count}", scalar.glsl_prefix()),
             Type::Matrix { scalar, columns, rows } if columns == rows => {
                 write!(f, "{}mat{columns}", scalar.glsl_prefix())

@@ -10,6 +10,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use rspirv::spirv::Op as Spv;
+
 use rspirv::spirv::ImageFormat;
 
 use crate::Name;
@@ -161,10 +163,23 @@ pub enum Type {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct OpaqueType {
     pub opcode: u32,
-    /// A type that comes first is that of its elements, which can be indexed.
+    /// A type that comes first is that of its elements, which can be indexed unless it is a handle.
     pub operands: Vec<TypeOperand>,
     /// Whether it is a descriptor, as an image is. The others are data.
     pub is_handle: bool,
+}
+
+impl OpaqueType {
+    /// The components' type and number, if it is a cooperative vector or one that [`Type::Vector`] cannot be.
+    pub fn as_vector(&self) -> Option<(Scalar, &Constant)> {
+        let is_vector = [Spv::TypeVector, Spv::TypeVectorIdEXT].iter().any(|&it| it as u32 == self.opcode);
+        match &self.operands[..] {
+            [TypeOperand::Type(Type::Scalar(scalar)), TypeOperand::Constant(count)] if is_vector => {
+                Some((*scalar, count))
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -213,6 +228,14 @@ pub struct Member {
     pub decorations: Decorations,
 }
 
+impl Member {
+    /// As [`Type::locations`]. The views of a mesh shader's output share theirs.
+    pub fn locations(&self) -> u32 {
+        let views = self.ty.as_array().filter(|_| self.decorations.has(rspirv::spirv::Decoration::PerViewNV));
+        views.map_or(&self.ty, |views| &views.element).locations()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PointerType {
     pub space: Space,
@@ -234,6 +257,10 @@ pub enum Space {
     Shared,
     /// Images, samplers and acceleration structures, and OpenGL's uniforms outside blocks.
     Handle,
+    /// A colour attachment that a fragment reads where it is.
+    TileImage,
+    /// An attachment that is read and written as an image, within the tile that is being drawn.
+    TileAttachment,
     /// OpenGL's atomic counters.
     Counter,
     /// One texel of a storage image, for atomics.
@@ -257,8 +284,13 @@ pub enum Space {
 }
 
 impl Space {
+    pub fn holds_handles(self) -> bool {
+        matches!(self, Space::Handle | Space::TileImage | Space::TileAttachment)
+    }
+
     pub fn is_read_only(self) -> bool {
-        matches!(self, Space::Input | Space::Uniform | Space::PushConstant | Space::Handle)
+        self.holds_handles()
+            || matches!(self, Space::Input | Space::Uniform | Space::PushConstant)
             || matches!(self, Space::ShaderRecord | Space::Constant)
     }
 
@@ -417,7 +449,7 @@ impl Type {
             Type::Vector(scalar, _) => Some(Type::Scalar(*scalar)),
             Type::Matrix { scalar, rows, .. } => Some(Type::Vector(*scalar, *rows)),
             Type::Array(array) => Some(array.element.clone()),
-            Type::Opaque(opaque) => match opaque.operands.first()? {
+            Type::Opaque(opaque) if !opaque.is_handle => match opaque.operands.first()? {
                 TypeOperand::Type(element) => Some(element.clone()),
                 TypeOperand::Constant(_) | TypeOperand::Literal(_) => None,
             },
@@ -474,7 +506,7 @@ impl Type {
                 array.element.locations().saturating_mul(array.length.default_value().unwrap_or(1))
             }
             Type::Struct(structure) => {
-                structure.members.iter().map(|m| m.ty.locations()).fold(0, u32::saturating_add)
+                structure.members.iter().map(Member::locations).fold(0, u32::saturating_add)
             }
             _ => 1,
         }

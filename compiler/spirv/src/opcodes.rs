@@ -339,6 +339,8 @@ pub(crate) const SPACES: &[(Space, StorageClass)] = &[
     (Space::PushConstant, StorageClass::PushConstant),
     (Space::Shared, StorageClass::Workgroup),
     (Space::Handle, StorageClass::UniformConstant),
+    (Space::TileImage, StorageClass::TileImageEXT),
+    (Space::TileAttachment, StorageClass::TileAttachmentQCOM),
     (Space::Counter, StorageClass::AtomicCounter),
     (Space::Texel, StorageClass::Image),
     (Space::Physical, StorageClass::PhysicalStorageBuffer),
@@ -402,7 +404,7 @@ pub(crate) fn execution_model(module: &Module, stage: Stage) -> ExecutionModel {
     }
 }
 
-/// The `FPEncoding` of a minifloat. The last three are newer than the grammar.
+/// The `FPEncoding` of a minifloat. The microscaling ones are newer than the grammar.
 pub(crate) fn encoding(format: lanescope_ir::Minifloat) -> u32 {
     use lanescope_ir::Minifloat;
     use rspirv::spirv::FPEncoding;
@@ -413,5 +415,12 @@ pub(crate) fn encoding(format: lanescope_ir::Minifloat) -> u32 {
         Minifloat::E2M3 => 4223,
         Minifloat::E3M2 => 4224,
         Minifloat::E2M1 => 4225,
+        Minifloat::Ue8m0 => 4226,
+        Minifloat::MxInt8 => 4227,
     }
+}
+
+/// The minifloat that has an `FPEncoding`.
+pub(crate) fn minifloat(number: u32) -> Option<lanescope_ir::Minifloat> {
+    lanescope_ir::Minifloat::ALL.into_iter().find(|&format| encoding(format) == number)
 }

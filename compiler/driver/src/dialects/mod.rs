@@ -13,9 +13,9 @@ use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 use lanescope_glsl::declares_procedure;
-use lanescope_glsl::embedded::SCRIPT_SUFFIXES;
+pub use lanescope_glsl::embedded::is_script;
 use lanescope_language::{Framing, UnitOptions};
-use lanescope_source::{Db, File, has_suffix};
+use lanescope_source::{Db, File};
 
 use model::Generator;
 pub(crate) use model::{Dialect, SectionStage, stage, target_env};
@@ -32,11 +32,6 @@ static BUILT_IN: LazyLock<IndexMap<String, Dialect>> = LazyLock::new(|| {
 
 pub(crate) fn built_in() -> &'static IndexMap<String, Dialect> {
     &BUILT_IN
-}
-
-/// Whether a file is a script or a page, which may hold shaders.
-pub fn is_script(path: &Path) -> bool {
-    has_suffix(path, SCRIPT_SUFFIXES)
 }
 
 /// Whether a file's suffix is one that some built-in dialect has.
@@ -81,6 +76,14 @@ pub(crate) fn of_file(db: &Database, root: File, options: &UnitOptions) -> Optio
         .or_else(|| (!is_script(path) && is_from_shadertoy(db, root, options)).then(|| &BUILT_IN[SHADERTOY]))
 }
 
+/// Whether some line starts with a type and then the function's name.
+fn defines(text: &str, function: &str) -> bool {
+    text.lines().any(|line| {
+        let mut words = line.split(|c: char| c == '(' || c.is_whitespace()).filter(|word| !word.is_empty());
+        words.next().is_some_and(|first| first != "return") && words.next() == Some(function)
+    })
+}
+
 impl Dialect {
     /// The shader that the options choose among a file's. A stage that they give goes before their section.
     pub(crate) fn shader(&self, db: &Database, root: File, options: &UnitOptions) -> Shader {
@@ -94,7 +97,11 @@ impl Dialect {
             .or_else(|| sections.iter().find(fits))
             .or(sections.first());
         let (section, path) = (chosen.cloned().unwrap_or_default(), root.path(db));
-        let libraries = self.libraries_around(path, &|other| db.has_file(other));
+        let libraries = self.samples_around(path, &|other| db.has_file(other));
+        let libraries: Vec<_> = libraries
+            .into_iter()
+            .filter_map(|(sample, suffix)| Some((sample.parent()?.to_owned(), suffix.clone())))
+            .collect();
         let framing = Framing {
             title: self.title.clone(),
             version: self.version.clone(),
@@ -122,11 +129,20 @@ impl Dialect {
     fn prelude(&self, db: &Database, root: File, section: &Section) -> String {
         let text = root.text(db);
         let own = text.get(section.bytes.clone()).filter(|own| !own.is_empty()).unwrap_or(text);
+        let samples = self.samples_around(root.path(db), &|other| db.has_file(other));
+        let samples: Vec<_> = samples.iter().map(|(sample, _)| db.file(sample).text(db)).collect();
         let declares = |name: &str| {
             let is_global = |line: &&str| {
                 ["attribute ", "in ", "uniform ", "varying "].iter().any(|it| line.starts_with(it))
             };
-            own.lines().map(str::trim_start).filter(is_global).any(|line| line.contains(&format!(" {name};")))
+            match name.strip_suffix('(') {
+                Some(function) => samples.iter().chain([&own]).any(|text| defines(text, function)),
+                None => own
+                    .lines()
+                    .map(str::trim_start)
+                    .filter(is_global)
+                    .any(|it| it.contains(&format!(" {name};"))),
+            }
         };
         let wanted = self.on_demand.iter().filter(|(sign, _)| own.contains(&sign[..]) && !declares(sign));
         let generated = match self.generator {

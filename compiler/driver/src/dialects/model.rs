@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use lanescope_glsl::embedded::SCRIPT_SUFFIXES;
+use lanescope_glsl::embedded::is_script;
 use lanescope_ir::{Stage, TargetEnv};
 use lanescope_source::has_suffix;
 use serde::de::Error as _;
@@ -31,7 +31,8 @@ pub(crate) struct Dialect {
     pub ignore: Vec<String>,
     /// The text that goes before each shader.
     pub(super) preamble: String,
-    /// More such text, by the word that a shader has to mention, and not declare, to get it.
+    /// More such text, by the word that a shader has to mention, and not declare, to get it. A function's
+    /// ends in `(`, and the sample of a library may declare it too.
     pub(super) on_demand: IndexMap<String, String>,
     pub(super) libraries: Vec<Library>,
     pub(super) generator: Option<Generator>,
@@ -113,9 +114,7 @@ pub(crate) fn target_env<'de, D: Deserializer<'de>>(deserializer: D) -> Result<O
 
 impl Signs {
     fn takes_suffix(&self, path: &Path) -> bool {
-        self.suffixes.iter().any(|it| {
-            if it == "script" { has_suffix(path, SCRIPT_SUFFIXES) } else { has_suffix(path, &[it]) }
-        })
+        self.suffixes.iter().any(|it| if it == "script" { is_script(path) } else { has_suffix(path, &[it]) })
     }
 
     fn hold_for(&self, path: &Path, text: &str, exists: &dyn Fn(&Path) -> bool) -> bool {
@@ -153,16 +152,16 @@ impl Dialect {
         !self.preamble.is_empty()
     }
 
-    /// The nearest copy of each library, with its suffix.
-    pub(super) fn libraries_around(
+    /// The sample in the nearest copy of each library, with the library's suffix.
+    pub(super) fn samples_around(
         &self,
         path: &Path,
         exists: &dyn Fn(&Path) -> bool,
-    ) -> Vec<(PathBuf, String)> {
-        let find = |Library { folder, suffix, sample }: &Library| {
-            let mut folders = path.ancestors().skip(1).map(|above| above.join(folder));
-            Some((folders.find(|folder| exists(&folder.join(format!("{sample}{suffix}"))))?, suffix.clone()))
+    ) -> Vec<(PathBuf, &String)> {
+        let find = |library: &Library| {
+            let sample = library.folder.join(format!("{}{}", library.sample, library.suffix));
+            path.ancestors().skip(1).map(|above| above.join(&sample)).find(|sample| exists(sample))
         };
-        self.libraries.iter().filter_map(find).collect()
+        self.libraries.iter().filter_map(|it| Some((find(it)?, &it.suffix))).collect()
     }
 }

@@ -1,30 +1,31 @@
 //! The functions whose one overload is worked out from the arguments: those on cooperative matrices
 //! and tensors, whose types have no end, and the integer dot products, which mix signs.
 
-use lanescope_ir::{Capability, Constant, Scalar, Type};
+use lanescope_ir::{Capability, Constant, Minifloat, Scalar, Type};
 use rspirv::spirv::Op as Spv;
 
 use super::overload::{Overload, Param, Passing};
-use super::{Function, Overloads};
 use crate::emit::builtins::{Lowering, TypedExpansion, saturate};
 use crate::emit::matrices::{self, Callback};
 use crate::emit::spirv::{PURE, Word, instruction};
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, Gate, with};
-use crate::special::{self, Matrix, may_be_equal};
+use crate::special::{self, LongVector, Matrix, may_be_equal};
 
 macro_rules! computed_functions {
     ($($name:literal $form:literal $description:literal $gate:ident, $compute:expr;)*) => {
         pub(super) const NAMES: &[&str] = &[$($name,)*];
 
-        pub(super) fn find(name: &str) -> Option<Function> {
+        pub(super) fn find(name: &str) -> Option<super::Function> {
             match name {
-                $($name => Some(Function { description: $description, overloads: Overloads::Computed(&$gate, $compute, $form) }),)*
+                $($name => Some(super::Function { description: $description, overloads: super::Overloads::Computed(&$gate, $compute, $form) }),)*
                 _ => None,
             }
         }
     };
 }
+
+pub(super) use computed_functions;
 
 const MATRICES: Gate = with(&[KHR_cooperative_matrix]);
 const OLD_MATRICES: Gate = with(&[NV_cooperative_matrix]);
@@ -83,7 +84,7 @@ computed_functions! {
     "dotPacked4x8AccSatEXT" "(int or uint, int or uint, int or uint)" "`dotPacked4x8EXT` plus a third value, saturating." DOTS, |args| dot(args, true, true);
 }
 
-fn overload<'a>(
+pub(super) fn overload<'a>(
     params: impl IntoIterator<Item = (&'a Type, Passing)>,
     result: &Type,
     lowering: Lowering,
@@ -92,25 +93,37 @@ fn overload<'a>(
     Some(Overload { params, result: result.clone(), lowering, gate: ALWAYS })
 }
 
+/// The type of an offset into an array, which has 64 bits if its argument has.
+pub(super) fn offset_type(arg: &Type) -> &'static Type {
+    if arg.signless() == Type::I64 { &Type::I64 } else { &Type::I32 }
+}
+
 fn saturated(args: &[&Type]) -> Option<Overload> {
     let &[target, source] = args else { return None };
-    // The checker refuses matrices by name.
-    let shape = |ty: &Type| ty.as_vector().or_else(|| Some((Matrix::of(ty)?.scalar, 0)));
-    let ((narrow, count), (wide, given)) = (shape(target)?, shape(source)?);
-    let fits = narrow.is_fractional() && narrow.bits == 8 && wide.is_fractional() && count == given;
+    let (narrow, wide) = (special::number_type(target)?, special::number_type(source)?);
+    let has_same_shape = match Matrix::of(target).zip(Matrix::of(source)) {
+        Some((target, source)) => target.has_shape_of(source),
+        None => {
+            LongVector::among(args)
+                .map_or_else(|| source.with_scalar(narrow), |it| LongVector { scalar: narrow, ..it }.ty())
+                == *target
+        }
+    };
+    let is_narrow = matches!(narrow.as_minifloat(), Some(Minifloat::E5M2 | Minifloat::E4M3));
+    let fits = is_narrow && wide.is_fractional() && has_same_shape;
     let params = [(target, Passing::Out), (source, Passing::In)];
     overload(params, &Type::Void, Lowering::Typed(TypedExpansion(saturate))).filter(|_| fits)
 }
 
 fn transfer(args: &[&Type], passing: Passing, is_old: bool) -> Option<Overload> {
-    let &[matrix, memory, _, _, _] = args else { return None };
+    let &[matrix, memory, element, _, _] = args else { return None };
     Matrix::of(matrix).filter(|matrix| matrix.is_old == is_old)?;
     memory.as_array()?.element.as_vector()?;
     let layout = if is_old { &Type::BOOL } else { &Type::S32 };
     let params = [
         (matrix, passing),
         (memory, Passing::Reference),
-        (&Type::I32, Passing::In),
+        (offset_type(element), Passing::In),
         (&Type::I32, Passing::In),
         (layout, Passing::Constant),
     ];
@@ -136,14 +149,18 @@ fn multiply_add(args: &[&Type]) -> Option<Overload> {
 }
 
 fn tensor_transfer(args: &[&Type], passing: Passing) -> Option<Overload> {
-    let &[matrix, memory, _, layout, ref view @ ..] = args else { return None };
+    let &[matrix, memory, element, layout, ref view @ ..] = args else { return None };
     let fits = Matrix::of(matrix).is_some()
         && memory.as_array().is_some()
         && special::is(layout, Spv::TypeTensorLayoutNV)
         && view.len() <= 1
         && view.iter().all(|view| special::is(view, Spv::TypeTensorViewNV));
-    let params =
-        [(matrix, passing), (memory, Passing::Reference), (&Type::I32, Passing::In), (layout, Passing::In)];
+    let params = [
+        (matrix, passing),
+        (memory, Passing::Reference),
+        (offset_type(element), Passing::In),
+        (layout, Passing::In),
+    ];
     let callback = if passing == Passing::In { Callback::StoreTensor } else { Callback::LoadTensor };
     let params = params.into_iter().chain(view.iter().map(|view| (*view, Passing::In)));
     overload(params, &Type::Void, Lowering::Calling(callback, Vec::new())).filter(|_| fits)

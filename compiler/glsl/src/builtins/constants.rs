@@ -9,6 +9,9 @@ use crate::gate::{ALWAYS, Gate, NEVER, since, with};
 
 pub(crate) const MAX_PATCH_VERTICES: u32 = 32;
 
+/// The one that a shader may give a value, which then becomes an execution mode.
+pub(crate) const ENABLE_MICROMAPS: &str = "gl_EnableOpacityMicromapEXT";
+
 const DESKTOP: Gate = since(110, NEVER);
 const LEGACY: Gate = DESKTOP.opengl();
 const CULL: Gate = since(450, NEVER).or(&[ARB_cull_distance, EXT_clip_cull_distance]);
@@ -22,6 +25,7 @@ const SCOPES: Gate =
     with(&[KHR_memory_scope_semantics, KHR_cooperative_matrix, NV_cooperative_matrix, EXT_ray_tracing]);
 const MATRICES: Gate = with(&[KHR_cooperative_matrix]);
 const TENSORS: Gate = with(&[NV_cooperative_matrix2]);
+const VECTORS: Gate = with(&[NV_cooperative_vector, EXT_long_vector]);
 const MESH_NV: Gate = with(&[NV_mesh_shader]);
 const RAYS: Gate = with(&[EXT_ray_tracing, EXT_ray_query, NV_ray_tracing]);
 const CULLING: Gate = RAYS.or(&[EXT_ray_flags_primitive_culling, EXT_ray_tracing, EXT_ray_query]);
@@ -146,6 +150,25 @@ pub(crate) static ALL: &[(&str, &[i32], Gate)] = &[
     ("gl_CooperativeMatrixReduceColumnNV", &[2], TENSORS),
     ("gl_CooperativeMatrixReduceRowAndColumnNV", &[3], TENSORS),
     ("gl_CooperativeMatrixReduce2x2NV", &[4], TENSORS),
+    ("gl_ComponentTypeFloat16NV", &[0], VECTORS),
+    ("gl_ComponentTypeFloat32NV", &[1], VECTORS),
+    ("gl_ComponentTypeFloat64NV", &[2], VECTORS),
+    ("gl_ComponentTypeSignedInt8NV", &[3], VECTORS),
+    ("gl_ComponentTypeSignedInt16NV", &[4], VECTORS),
+    ("gl_ComponentTypeSignedInt32NV", &[5], VECTORS),
+    ("gl_ComponentTypeSignedInt64NV", &[6], VECTORS),
+    ("gl_ComponentTypeUnsignedInt8NV", &[7], VECTORS),
+    ("gl_ComponentTypeUnsignedInt16NV", &[8], VECTORS),
+    ("gl_ComponentTypeUnsignedInt32NV", &[9], VECTORS),
+    ("gl_ComponentTypeUnsignedInt64NV", &[10], VECTORS),
+    ("gl_ComponentTypeSignedInt8PackedNV", &[1_000_491_000], VECTORS),
+    ("gl_ComponentTypeUnsignedInt8PackedNV", &[1_000_491_001], VECTORS),
+    ("gl_ComponentTypeFloatE4M3NV", &[1_000_491_002], VECTORS),
+    ("gl_ComponentTypeFloatE5M2NV", &[1_000_491_003], VECTORS),
+    ("gl_CooperativeVectorMatrixLayoutRowMajorNV", &[0], VECTORS),
+    ("gl_CooperativeVectorMatrixLayoutColumnMajorNV", &[1], VECTORS),
+    ("gl_CooperativeVectorMatrixLayoutInferencingOptimalNV", &[2], VECTORS),
+    ("gl_CooperativeVectorMatrixLayoutTrainingOptimalNV", &[3], VECTORS),
     ("gl_ClusterIDNoneNV", &[-1], with(&[NV_cluster_acceleration_structure])),
     ("gl_MaxDualSourceDrawBuffersEXT", &[1], with(&[EXT_blend_func_extended])),
     ("gl_SIMDGroupSizeAMD", &[64], with(&[AMD_gcn_shader])),
@@ -171,6 +194,8 @@ static UNSIGNED: &[(&str, u32, Gate)] = &[
     ("gl_RayFlagsSkipTrianglesEXT", 256, CULLING),
     ("gl_RayFlagsSkipAABBEXT", 512, CULLING),
     ("gl_RayFlagsForceOpacityMicromap2StateEXT", 1024, with(&[EXT_opacity_micromap])),
+    ("gl_TensorOperandsNonTemporalARM", 1, with(&[ARM_tensors])),
+    ("gl_TensorOperandsOutOfBoundsValueARM", 2, with(&[ARM_tensors])),
     ("gl_RayQueryCandidateIntersectionEXT", 0, QUERIES),
     ("gl_RayQueryCommittedIntersectionEXT", 1, QUERIES),
     ("gl_RayQueryCommittedIntersectionNoneEXT", 0, QUERIES),
@@ -186,6 +211,9 @@ pub(crate) fn find(name: &str, dialect: &Dialect) -> Option<(Type, Constant, Gat
         UNSIGNED.iter().find(|row| row.0 == name || super::is_older_spelling(name, row.0, dialect))
     {
         return Some((Type::I32, Constant::i32(value), gate));
+    }
+    if name == ENABLE_MICROMAPS {
+        return Some((Type::BOOL, Constant::bool(false), with(&[EXT_opacity_micromap_ray_query_mode])));
     }
     let (_, components, gate) = ALL.iter().find(|row| row.0 == name)?;
     let ty = Type::vector(Scalar::S32, components.len() as u8);

@@ -44,12 +44,15 @@ const SMALL: Gate = with(&[
     AMD_gpu_shader_half_float,
 ]);
 const DERIVATIVES: Gate = since(110, 300).or(&[OES_standard_derivatives]).where_derivatives_are();
-const DERIVATIVE_CONTROL: Gate = since(450, NEVER).or(&[ARB_derivative_control]).where_derivatives_are();
+const DERIVATIVE_CONTROL: Gate = since(450, NEVER)
+    .or(&[ARB_derivative_control, NV_compute_shader_derivatives, KHR_compute_shader_derivatives])
+    .where_derivatives_are();
 const INTERPOLATION: Gate =
     since(400, 320).or(&[ARB_gpu_shader5, OES_shader_multisample_interpolation]).only(Stages::FRAGMENT);
 const GEOMETRY: Gate = ALWAYS.only(Stages::GEOMETRY);
 const STREAMS: Gate = since(400, NEVER).or(&[ARB_gpu_shader5]).only(Stages::GEOMETRY);
 
+const LONG: Gate = with(&[EXT_long_vector]);
 const NOISE: Gate = since(110, NEVER).opengl();
 
 const MIN: ByKind = ByKind::MIN;
@@ -149,7 +152,10 @@ function_table! {
         T(T, OUT_I) for FLOAT, if EXPONENTS => Expand(Expansion(expand::frexp));
         T(T, OUT_I16) for HALF, if SMALL => Expand(Expansion(expand::frexp));
     }
-    "ldexp" "x times a power of two." { T(T, I) for FLOAT, if EXPONENTS => op(Op::Ldexp); }
+    "ldexp" "x times a power of two." {
+        T(T, I) for FLOAT, if EXPONENTS => op(Op::Ldexp);
+        T(T, I16) for HALF, if SMALL => op(Op::Ldexp);
+    }
 
     "floatBitsToInt" "A float's bits, as an int." { I(F) if BIT_CASTS => Bitcast; }
     "floatBitsToUint" "A float's bits, as a uint." { U(F) if BIT_CASTS => Bitcast; }
@@ -263,15 +269,19 @@ function_table! {
 
     "uaddCarry" "Adds, and stores 1 if the sum overflowed." {
         T(T, T, OUT_T) for Family::UINT, if SHADER_5 => Expand(Expansion(expand::add_with_carry));
+        T(T, T, OUT_T) for Family::UNSIGNED.long_vectors(), if LONG => Expand(Expansion(expand::add_with_carry));
     }
     "usubBorrow" "Subtracts, and stores 1 if the difference went below zero." {
         T(T, T, OUT_T) for Family::UINT, if SHADER_5 => Expand(Expansion(expand::subtract_with_borrow));
+        T(T, T, OUT_T) for Family::UNSIGNED.long_vectors(), if LONG => Expand(Expansion(expand::subtract_with_borrow));
     }
     "umulExtended" "Stores the high and then the low word of a 64-bit product." {
         VOID(T, T, OUT_T, OUT_T) for Family::UINT, if SHADER_5 => Expand(Expansion(expand::multiply_extended));
+        VOID(T, T, OUT_T, OUT_T) for Family::UNSIGNED.long_vectors(), if LONG => Expand(Expansion(expand::multiply_extended));
     }
     "imulExtended" "Stores the high and then the low word of a 64-bit product." {
         VOID(T, T, OUT_T, OUT_T) for Family::INT, if SHADER_5 => Expand(Expansion(expand::multiply_extended));
+        VOID(T, T, OUT_T, OUT_T) for Family::SIGNED.long_vectors(), if LONG => Expand(Expansion(expand::multiply_extended));
     }
     "bitfieldExtract" "Some bits from an offset on, sign-extended if the value is signed." {
         T(T, INT, INT) for INTEGER, if SHADER_5
@@ -282,14 +292,17 @@ function_table! {
     }
     "bitfieldReverse" "The bits in reverse order." { T(T) for INTEGER, if SHADER_5 => op(Op::BitfieldReverse); }
     "bitCount" "How many bits are set." {
+        SIGNED_T(T) for INTEGER.long_vectors(), if LONG => Lowering::Narrowed(ByKind::all(Op::BitCount));
         I(T) for WIDE, if SHADER_5 => op(Op::BitCount);
         SIGNED_T(T) for NARROW, if SHADER_5 => Lowering::Narrowed(ByKind::all(Op::BitCount));
     }
     "findLSB" "The position of the lowest set bit, or -1." {
+        SIGNED_T(T) for INTEGER.long_vectors(), if LONG => Lowering::Narrowed(ByKind::all(Op::FindLsb));
         I(T) for WIDE, if SHADER_5 => op(Op::FindLsb);
         SIGNED_T(T) for NARROW, if SHADER_5 => Lowering::Narrowed(ByKind::all(Op::FindLsb));
     }
     "findMSB" "The position of the highest bit that differs from the sign, or -1." {
+        SIGNED_T(T) for INTEGER.long_vectors(), if LONG => Lowering::Narrowed(HIGHEST_BIT);
         I(T) for WIDE, if SHADER_5 => Lowering::Direct(HIGHEST_BIT);
         SIGNED_T(T) for NARROW, if SHADER_5 => Lowering::Narrowed(HIGHEST_BIT);
     }

@@ -20,6 +20,9 @@ const COUNTER_OPS_ARB: Gate = with(&[ARB_shader_atomic_counter_ops]).opengl();
 const SPLIT: Gate = with(&[EXT_split_barrier]).only(Stages::WORKGROUP);
 const INTERLOCK: Gate = with(&[ARB_fragment_shader_interlock]).only(Stages::FRAGMENT);
 
+pub(super) const HALF_VECTORS: Gate = with(&[NV_shader_atomic_fp16_vector]);
+
+const HALVES: Family = Family::of("float16_t", |scalar| scalar == Scalar::F16).vectors();
 const ADDED: Family = Family::ATOMIC.needing(|scalar| needs(scalar, scalar.bits == 16));
 const COMPARED: Family = Family::ATOMIC.needing(|scalar| needs(scalar, true));
 const INTEGER: Family = Family::WORDS.needing(|scalar| needs(scalar, true));
@@ -59,14 +62,17 @@ const SUBTRACT: Lowering = Expand(Expansion(|b, args| {
 function_table! {
     "atomicAdd" "Adds to memory in one step, and gives the old value." {
         T(ATOMIC_T, T) for ADDED, if ATOMICS => ATOMIC_ADD;
+        T(ATOMIC_T, T) for HALVES, if HALF_VECTORS => ATOMIC_ADD;
         T(ATOMIC_T, T, CONST_INT, CONST_INT, CONST_INT) for ADDED, if SCOPED => ATOMIC_ADD;
     }
     "atomicMin" "Lowers memory to a value in one step, and gives the old value." {
         T(ATOMIC_T, T) for COMPARED, if ATOMICS => ATOMIC_MIN;
+        T(ATOMIC_T, T) for HALVES, if HALF_VECTORS => ATOMIC_MIN;
         T(ATOMIC_T, T, CONST_INT, CONST_INT, CONST_INT) for COMPARED, if SCOPED => ATOMIC_MIN;
     }
     "atomicMax" "Raises memory to a value in one step, and gives the old value." {
         T(ATOMIC_T, T) for COMPARED, if ATOMICS => ATOMIC_MAX;
+        T(ATOMIC_T, T) for HALVES, if HALF_VECTORS => ATOMIC_MAX;
         T(ATOMIC_T, T, CONST_INT, CONST_INT, CONST_INT) for COMPARED, if SCOPED => ATOMIC_MAX;
     }
     "atomicAnd" "Applies `&` to memory in one step, and gives the old value." {
@@ -83,6 +89,7 @@ function_table! {
     }
     "atomicExchange" "Stores a value in one step, and gives the old one." {
         T(ATOMIC_T, T) for ADDED, if ATOMICS => ATOMIC_EXCHANGE;
+        T(ATOMIC_T, T) for HALVES, if HALF_VECTORS => ATOMIC_EXCHANGE;
         T(ATOMIC_T, T, CONST_INT, CONST_INT, CONST_INT) for ADDED, if SCOPED => ATOMIC_EXCHANGE;
     }
     "atomicCompSwap" "Stores the second value if memory holds the first, and gives the old value." {

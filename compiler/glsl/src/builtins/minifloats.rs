@@ -16,6 +16,8 @@ pub(super) const fn gate(format: Minifloat) -> Gate {
         Minifloat::E3M2 => &[EXT_float_e3m2],
         Minifloat::E2M3 => &[EXT_float_e2m3],
         Minifloat::E2M1 => &[EXT_float_e2m1],
+        Minifloat::Ue8m0 => &[EXT_float_ue8m0],
+        Minifloat::MxInt8 => &[EXT_float_mxint8],
     })
 }
 
@@ -30,6 +32,8 @@ formats! {
     BF16 HAS_BF16 Bf16;
     E5M2 HAS_E5M2 E5M2;
     E4M3 HAS_E4M3 E4M3;
+    UE8M0 HAS_UE8M0 Ue8m0;
+    MXINT8 HAS_MXINT8 MxInt8;
 }
 
 const BYTES: Family = Family::of("uint8_t", |scalar| scalar == Scalar::int(8));
@@ -54,6 +58,14 @@ function_table! {
     "intBitsToFloate4m3EXT" "The same bits, as a `floate4m3_t`." { E4M3(T) for SIGNED_BYTES, if HAS_E4M3 => Bitcast; }
     "uintBitsToFloate4m3EXT" "The same bits, as a `floate4m3_t`." { E4M3(T) for BYTES, if HAS_E4M3 => Bitcast; }
 
+    "floatue8m0BitsToIntEXT" "The same bits, as a signed integer." { I8(T) for UE8M0, if HAS_UE8M0 => Bitcast; }
+    "floatue8m0BitsToUintEXT" "The same bits, as an unsigned integer." { U8(T) for UE8M0, if HAS_UE8M0 => Bitcast; }
+    "intBitsToFloatue8m0EXT" "The same bits, as a `floatue8m0_t`." { UE8M0(T) for SIGNED_BYTES, if HAS_UE8M0 => Bitcast; }
+    "uintBitsToFloatue8m0EXT" "The same bits, as a `floatue8m0_t`." { UE8M0(T) for BYTES, if HAS_UE8M0 => Bitcast; }
+    "floatmxint8BitsToIntEXT" "The same bits, as a signed integer." { I8(T) for MXINT8, if HAS_MXINT8 => Bitcast; }
+    "floatmxint8BitsToUintEXT" "The same bits, as an unsigned integer." { U8(T) for MXINT8, if HAS_MXINT8 => Bitcast; }
+    "intBitsToFloatmxint8EXT" "The same bits, as a `floatmxint8_t`." { MXINT8(T) for SIGNED_BYTES, if HAS_MXINT8 => Bitcast; }
+    "uintBitsToFloatmxint8EXT" "The same bits, as a `floatmxint8_t`." { MXINT8(T) for BYTES, if HAS_MXINT8 => Bitcast; }
     "bitcastExtractfe3m2EXT" "The 6-bit float that starts at this bit of a byte." { E3M2(T, UINT) for BYTES, if gate(Minifloat::E3M2) => EXTRACT; }
     "bitcastExtractfe2m3EXT" "The 6-bit float that starts at this bit of a byte." { E2M3(T, UINT) for BYTES, if gate(Minifloat::E2M3) => EXTRACT; }
     "bitcastExtractfe2m1EXT" "The 4-bit float that starts at this bit of a byte." { E2M1(T, UINT) for BYTES, if gate(Minifloat::E2M1) => EXTRACT; }
@@ -61,4 +73,20 @@ function_table! {
     "packFloat4xfe2m1EXT" "Joins four 4-bit floats, lowest first." { UINT16("fe2m1vec4") if gate(Minifloat::E2M1) => Bitcast; }
     "unpackFloat2xfe2m1EXT" "The two 4-bit floats in a byte." { "fe2m1vec2"("uint8_t") if gate(Minifloat::E2M1) => Bitcast; }
     "unpackFloat4xfe2m1EXT" "The four 4-bit floats in 16 bits." { "fe2m1vec4"(UINT16) if gate(Minifloat::E2M1) => Bitcast; }
+    "packFloat8xfe2m1EXT" "Joins 8 floats of 4 bits, lowest first." { "uint"("vector<floate2m1_t, 8>") if gate(Minifloat::E2M1) => Bitcast; }
+    "unpackFloat8xfe2m1EXT" "Undoes `packFloat8xfe2m1EXT`." { "vector<floate2m1_t, 8>"("uint") if gate(Minifloat::E2M1) => Bitcast; }
+    "packFloat16xfe2m1EXT" "Joins 16 floats of 4 bits, lowest first." { "uvec2"("vector<floate2m1_t, 16>") if gate(Minifloat::E2M1) => Bitcast; }
+    "unpackFloat16xfe2m1EXT" "Undoes `packFloat16xfe2m1EXT`." { "vector<floate2m1_t, 16>"("uvec2") if gate(Minifloat::E2M1) => Bitcast; }
+    "packFloat4xfe2m3EXT" "Joins 4 floats of 6 bits, lowest first." { "u8vec3"("fe2m3vec4") if gate(Minifloat::E2M3) => Bitcast; }
+    "unpackFloat4xfe2m3EXT" "Undoes `packFloat4xfe2m3EXT`." { "fe2m3vec4"("u8vec3") if gate(Minifloat::E2M3) => Bitcast; }
+    "packFloat8xfe2m3EXT" "Joins 8 floats of 6 bits, lowest first." { "u16vec3"("vector<floate2m3_t, 8>") if gate(Minifloat::E2M3) => Bitcast; }
+    "unpackFloat8xfe2m3EXT" "Undoes `packFloat8xfe2m3EXT`." { "vector<floate2m3_t, 8>"("u16vec3") if gate(Minifloat::E2M3) => Bitcast; }
+    "packFloat16xfe2m3EXT" "Joins 16 floats of 6 bits, lowest first." { "uvec3"("vector<floate2m3_t, 16>") if gate(Minifloat::E2M3) => Bitcast; }
+    "unpackFloat16xfe2m3EXT" "Undoes `packFloat16xfe2m3EXT`." { "vector<floate2m3_t, 16>"("uvec3") if gate(Minifloat::E2M3) => Bitcast; }
+    "packFloat4xfe3m2EXT" "Joins 4 floats of 6 bits, lowest first." { "u8vec3"("fe3m2vec4") if gate(Minifloat::E3M2) => Bitcast; }
+    "unpackFloat4xfe3m2EXT" "Undoes `packFloat4xfe3m2EXT`." { "fe3m2vec4"("u8vec3") if gate(Minifloat::E3M2) => Bitcast; }
+    "packFloat8xfe3m2EXT" "Joins 8 floats of 6 bits, lowest first." { "u16vec3"("vector<floate3m2_t, 8>") if gate(Minifloat::E3M2) => Bitcast; }
+    "unpackFloat8xfe3m2EXT" "Undoes `packFloat8xfe3m2EXT`." { "vector<floate3m2_t, 8>"("u16vec3") if gate(Minifloat::E3M2) => Bitcast; }
+    "packFloat16xfe3m2EXT" "Joins 16 floats of 6 bits, lowest first." { "uvec3"("vector<floate3m2_t, 16>") if gate(Minifloat::E3M2) => Bitcast; }
+    "unpackFloat16xfe3m2EXT" "Undoes `packFloat16xfe3m2EXT`." { "vector<floate3m2_t, 16>"("uvec3") if gate(Minifloat::E3M2) => Bitcast; }
 }

@@ -4,6 +4,7 @@
 //! overloads that could fit a call's arguments are spelled out.
 
 mod computed;
+mod computed_vendor;
 pub(crate) mod constants;
 mod functions;
 mod hit_objects;
@@ -19,12 +20,14 @@ mod textures;
 pub(crate) mod types;
 pub(crate) mod variables;
 mod vendor;
+mod vendor_textures;
 
 use lanescope_ir::Type;
 
 use crate::dialect::Dialect;
 use crate::extension::Extension;
 use crate::gate::Gate;
+use crate::special::LongVector;
 use overload::Overload;
 use signature::Signature;
 
@@ -56,6 +59,8 @@ pub(crate) fn function(name: &str) -> Option<Function> {
         vendor::find,
         minifloats::find,
         computed::find,
+        computed_vendor::find,
+        vendor_textures::find,
     ];
     tables.into_iter().find_map(|find| find(name))
 }
@@ -83,6 +88,8 @@ pub(crate) fn function_names() -> impl Iterator<Item = &'static str> {
         vendor::NAMES,
         minifloats::NAMES,
         computed::NAMES,
+        computed_vendor::NAMES,
+        vendor_textures::NAMES,
     ]
     .into_iter()
     .flatten()
@@ -94,6 +101,14 @@ impl Function {
     pub(crate) fn overloads(&self, args: &[&Type], dialect: &Dialect) -> Vec<Overload> {
         let mut overloads = Vec::new();
         match self.overloads {
+            Overloads::Listed(_) if let Some(long) = LongVector::among(args) => {
+                let models: Vec<_> = args.iter().map(|arg| LongVector::model(arg)).collect();
+                overloads = self.overloads(&models.iter().collect::<Vec<_>>(), dialect);
+                for Overload { params, result, .. } in &mut overloads {
+                    let types = params.iter_mut().map(|param| &mut param.ty).chain([result]);
+                    types.for_each(|ty| *ty = long.in_place_of(ty));
+                }
+            }
             Overloads::Listed(signatures) => {
                 signatures.iter().for_each(|signature| signature.instantiate(args, &mut overloads));
             }

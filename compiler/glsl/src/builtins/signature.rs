@@ -84,6 +84,7 @@ enum Pattern {
     Like(Scalar),
     /// The generic type, with a sign.
     Signed,
+    Unsigned,
     Fixed(Scalar, u8),
     Matrix,
     Transposed,
@@ -127,7 +128,10 @@ pub(super) mod slots {
         E3M2 = Like(Scalar::minifloat(Minifloat::E3M2)), In;
         E2M3 = Like(Scalar::minifloat(Minifloat::E2M3)), In;
         E2M1 = Like(Scalar::minifloat(Minifloat::E2M1)), In;
+        UE8M0 = Like(Scalar::minifloat(Minifloat::Ue8m0)), In;
+        MXINT8 = Like(Scalar::minifloat(Minifloat::MxInt8)), In;
         SIGNED_T = Signed, In;
+        UNSIGNED_T = Unsigned, In;
         OUT_T = Generic, Out;
         OUT_I16 = Like(Scalar::signed(16)), Out;
         OUT_I = Like(Scalar::S32), Out;
@@ -190,6 +194,8 @@ impl Family {
     /// There are no transcendental functions of doubles.
     pub(super) const SINGLE: Family = Family::of("float", |scalar| scalar.is_float() && scalar.bits <= 32);
     pub(super) const SIGNED: Family = Family::of("signed integer", Scalar::is_signed);
+    pub(super) const UNSIGNED: Family =
+        Family::of("unsigned integer", |scalar| scalar.is_int() && !scalar.is_signed());
     pub(super) const INTEGER: Family = Family::of("integer", Scalar::is_int);
     pub(super) const WORDS: Family =
         Family::of("integer", |scalar| scalar.is_int() && scalar.bits >= 32).scalars();
@@ -216,6 +222,10 @@ impl Family {
 
     pub(super) const fn vectors(self) -> Family {
         self.sized(2, 4)
+    }
+
+    pub(super) const fn long_vectors(self) -> Family {
+        self.sized(5, u8::MAX)
     }
 
     pub(super) const fn square(self) -> Family {
@@ -253,6 +263,7 @@ impl Pattern {
             Pattern::Component => Type::Scalar(scalar),
             Pattern::Like(other) => Type::vector(other, rows),
             Pattern::Signed => Type::vector(Scalar::signed(scalar.bits), rows),
+            Pattern::Unsigned => Type::vector(scalar.signless(), rows),
             Pattern::Fixed(other, count) => Type::vector(other, count),
             Pattern::Matrix => Type::Matrix { scalar, columns, rows },
             Pattern::Transposed => Type::Matrix { scalar, columns: rows, rows: columns },
@@ -265,6 +276,7 @@ impl Pattern {
             Pattern::Generic => "T".into(),
             Pattern::Component => "scalar of T".into(),
             Pattern::Signed => "signed T".into(),
+            Pattern::Unsigned => "unsigned T".into(),
             Pattern::Like(scalar) => format!("T of {}", Spelled(&Type::Scalar(scalar))),
             Pattern::Matrix | Pattern::Transposed => "matrix".into(),
             Pattern::Row => "vector".into(),
@@ -291,7 +303,10 @@ impl Signature {
             }
         }
         let (columns, rows) = (columns.unwrap_or(1), rows.unwrap_or(1));
-        let fits = (self.family.sizes.0..=self.family.sizes.1).contains(&rows)
+        // What takes the longest ordinary vectors takes long ones too, but for the functions of matrices.
+        let fits = (self.family.sizes.0..=self.family.sizes.1)
+            .contains(&rows.min(self.family.sizes.0.max(4)))
+            && (columns == 1 || rows.max(columns) <= 4)
             && (!self.family.is_square || columns == rows);
         (fits && args.len() == self.params.len()).then_some((columns, rows))
     }
@@ -325,6 +340,7 @@ impl Signature {
         let shapes = match self.family.sizes {
             (1, 1) => "scalar".into(),
             (1, _) => "scalar or vector".into(),
+            (5.., _) => "long vector".into(),
             (least, most) if least == most => format!("vector of {least}"),
             _ => "vector".into(),
         };

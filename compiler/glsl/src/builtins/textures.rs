@@ -5,7 +5,7 @@ use bitflags::bitflags;
 use lanescope_ir::{AtomicOp, Dim, ImageOperands, ImageType, Length, Op, Scalar, Stage, Type};
 use smallvec::{SmallVec, smallvec};
 
-use super::memory::SCOPED;
+use super::memory::{HALF_VECTORS, SCOPED};
 use super::overload::{Overload, Param, Passing};
 use crate::dialect::Dialect;
 use crate::emit::builtins::{Lowering, Update};
@@ -304,7 +304,23 @@ impl Form {
             gate: if image.scalar.is_float() { for_floats } else { gate },
         };
         let scoped = overload(SCOPED, if update.value_count() == 2 { 5 } else { 3 });
-        if self.gate == SCOPED { vec![scoped] } else { vec![overload(self.gate, 0), scoped] }
+        if self.gate == SCOPED {
+            return vec![scoped];
+        }
+        let of_halves = [2, 4].map(|count| {
+            let mut plain = Overload {
+                gate: HALF_VECTORS,
+                result: Type::Vector(Scalar::F16, count),
+                ..overload(self.gate, 0)
+            };
+            plain.params.last_mut().into_iter().for_each(|value| value.ty = plain.result.clone());
+            plain
+        });
+        let takes_halves = image.scalar.is_float() && for_floats != with(&[]);
+        [overload(self.gate, 0), scoped]
+            .into_iter()
+            .chain(of_halves.into_iter().filter(|_| takes_halves))
+            .collect()
     }
 
     fn fetch(&self, mut draft: Draft, image: ImageType, dialect: &Dialect) -> Draft {

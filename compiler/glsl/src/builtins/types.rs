@@ -1,6 +1,8 @@
 //! The built-in type names. They are spelled from parts, so they are read by parts.
 
-use lanescope_ir::{Dim, ImageFormat, ImageType, Length, Minifloat, Scalar, Type};
+use lanescope_ir::{
+    Decorations, Dim, ImageFormat, ImageType, Length, Member, Minifloat, Scalar, StructType, Type,
+};
 use rspirv::spirv::Op as Spv;
 
 use crate::dialect::Dialect;
@@ -75,13 +77,36 @@ pub(crate) fn find(name: &str) -> Option<(Type, Gate)> {
         "rayQueryEXT" => opaque(Spv::TypeRayQueryKHR, with(&[EXT_ray_query])),
         "hitObjectEXT" => opaque(Spv::TypeHitObjectEXT, with(&[EXT_shader_invocation_reorder])),
         "hitObjectNV" => opaque(Spv::TypeHitObjectNV, with(&[NV_shader_invocation_reorder])),
+        "attachmentEXT" | "iattachmentEXT" | "uattachmentEXT" => {
+            let (texel, _) = prefix(name.strip_suffix("attachmentEXT")?)?;
+            Some((special::attachment(texel), with(&[EXT_shader_tile_image]).only(Stages::FRAGMENT)))
+        }
+        "gl_TextureFootprint2DNV" => Some((footprint(name, 2), with(&[NV_shader_texture_footprint]))),
+        "gl_TextureFootprint3DNV" => Some((footprint(name, 3), with(&[NV_shader_texture_footprint]))),
         _ if name.starts_with("gl_") => super::legacy::structure(name),
         _ => vector_or_matrix(name).or_else(|| sized_scalar(name)).or_else(|| image(name)),
     }
 }
 
-/// A type in a table: a built-in name, perhaps with dimensions.
+fn footprint(name: &str, axes: u8) -> Type {
+    let member = |(name, count): (&str, u8)| Member {
+        name: name.into(),
+        ty: Type::vector(Scalar::I32, count),
+        decorations: Decorations::default(),
+    };
+    let members =
+        [("anchor", axes), ("offset", axes), ("mask", 2), ("lod", 1), ("granularity", 1)].map(member);
+    Type::Struct(StructType { name: name.into(), members: members.into(), is_block: false }.into())
+}
+
+/// A type in a table: a long vector, or a built-in name that may have dimensions.
 pub(super) fn parse(text: &str) -> Type {
+    if let Some((scalar, count)) =
+        text.strip_prefix("vector<").and_then(|it| it.strip_suffix('>')?.split_once(", "))
+    {
+        let vector = parse(scalar).scalar().zip(count.parse().ok()).expect("the tables spell vectors well");
+        return Type::Vector(vector.0, vector.1);
+    }
     let (element, dimensions) = text.split_once('[').unwrap_or((text, ""));
     let (element, _) = find(element).expect("the tables name built-in types");
     let length = |size: &str| size.trim_start_matches('[').parse().map_or(Length::Runtime, Length::Fixed);
@@ -150,7 +175,7 @@ fn prefix(text: &str) -> Option<(Scalar, Gate)> {
         b"i" => Scalar::S32,
         b"u" => Scalar::I32,
         b"d" => Scalar::F64,
-        [b'b', ..] | [b'f', b'e', ..] => minifloat(text, "bf16", "f")?,
+        [b'b', ..] | [b'f', b'e' | b'u' | b'm', ..] => minifloat(text, "bf16", "f")?,
         [letter, ..] => return sized(*letter, text.get(1..)?),
     };
     Some((scalar, scalar_gate(scalar)))

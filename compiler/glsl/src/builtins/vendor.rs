@@ -24,6 +24,12 @@ const CLOCK: Gate = with(&[ARB_shader_clock]);
 const REAL_TIME: Gate = with(&[EXT_shader_realtime_clock]);
 const HINTS: Gate = with(&[EXT_expect_assume]);
 
+const INTEL: Gate = with(&[INTEL_shader_integer_functions2]);
+
+const fn pure(opcode: Spv) -> Lowering {
+    Spirv(instruction(opcode, PURE))
+}
+
 const SUBGROUP_CLOCK: Lowering =
     Spirv(instruction(Spv::ReadClockKHR, ACTS).after(&[Word::Constant(Scope::Subgroup as u32)]));
 const DEVICE_CLOCK: Lowering =
@@ -187,6 +193,32 @@ function_table! {
     "clock2x32ARB" "The subgroup's clock, low word first." { UVEC2() if CLOCK => SUBGROUP_CLOCK; }
     "clockRealtimeEXT" "The device's clock." { UINT64() if REAL_TIME => DEVICE_CLOCK; }
     "clockRealtime2x32EXT" "The device's clock, low word first." { UVEC2() if REAL_TIME => DEVICE_CLOCK; }
+    "countLeadingZeros" "How many bits are clear above the highest that is set." { T(T) for Family::UINT, if INTEL => pure(Spv::UCountLeadingZerosINTEL); }
+    "countTrailingZeros" "How many bits are clear below the lowest that is set." { T(T) for Family::UINT, if INTEL => pure(Spv::UCountTrailingZerosINTEL); }
+    "absoluteDifference" "How far apart two integers are." {
+        UNSIGNED_T(T, T) for Family::SIGNED, if INTEL => pure(Spv::AbsISubINTEL);
+        T(T, T) for Family::UNSIGNED, if INTEL => pure(Spv::AbsUSubINTEL);
+    }
+    "addSaturate" "The sum, or the nearest integer that the type has." {
+        T(T, T) for Family::SIGNED, if INTEL => pure(Spv::IAddSatINTEL);
+        T(T, T) for Family::UNSIGNED, if INTEL => pure(Spv::UAddSatINTEL);
+    }
+    "subtractSaturate" "The difference, or the nearest integer that the type has." {
+        T(T, T) for Family::SIGNED, if INTEL => pure(Spv::ISubSatINTEL);
+        T(T, T) for Family::UNSIGNED, if INTEL => pure(Spv::USubSatINTEL);
+    }
+    "average" "Half the sum, rounded down, with no overflow." {
+        T(T, T) for Family::SIGNED, if INTEL => pure(Spv::IAverageINTEL);
+        T(T, T) for Family::UNSIGNED, if INTEL => pure(Spv::UAverageINTEL);
+    }
+    "averageRounded" "Half the sum, rounded up, with no overflow." {
+        T(T, T) for Family::SIGNED, if INTEL => pure(Spv::IAverageRoundedINTEL);
+        T(T, T) for Family::UNSIGNED, if INTEL => pure(Spv::UAverageRoundedINTEL);
+    }
+    "multiply32x16" "The first integer times the low 16 bits of the second." {
+        T(T, T) for Family::INT, if INTEL => pure(Spv::IMul32x16INTEL);
+        T(T, T) for Family::UINT, if INTEL => pure(Spv::UMul32x16INTEL);
+    }
     "assumeEXT" "Lets the compiler take a condition to be true." {
         VOID(BOOL) if HINTS => Spirv(instruction(Spv::AssumeTrueKHR, ACTS));
     }

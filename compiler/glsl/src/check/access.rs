@@ -1,12 +1,13 @@
 //! Members, swizzles and elements, and whether what they reach can be read or written.
 
-use lanescope_ir::{BuiltIn, Constant, Decoration, Imm, Indices, Length, Op, Space, Stage, Type};
+use lanescope_ir::{BuiltIn, Constant, Decoration, Imm, Indices, Length, Op, Scalar, Space, Stage, Type};
 use lanescope_source::{Code, Diagnostic, Span};
 
 use super::Extent;
 use super::context::Context;
-use super::expressions::{check_expression, check_value};
+use super::expressions::{check_expression, check_value, convert};
 use super::fold::{fold_op, fold_with, integer_value};
+use super::heaps::is_in_heap;
 use super::index::Meaning;
 use super::interface::is_per_vertex;
 use super::legacy::{UNITS, legacy_member};
@@ -16,11 +17,13 @@ use super::references::{dereference, reference_arithmetic};
 use super::reporter::Reporter;
 use super::type_specs::{ARRAY_VALUES, PACK_420};
 use crate::builtins::{legacy, variables};
+use crate::dialect::Pragmas;
+use crate::emit::matrices;
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, NEVER, since, with};
 use crate::hir::{Binding, Expr, ExprKind, Storage};
 use crate::limits::MAX_SCALARS;
-use crate::special::{self, Matrix};
+use crate::special::{self, LongVector};
 use crate::syntax::ast::{self, Ident};
 use crate::syntax::keywords::Words;
 use crate::token::TokenKind;
@@ -62,18 +65,19 @@ fn name_of(expr: &Expr) -> &str {
     }
 }
 
-/// Whether an array with no size ends a buffer, and so takes the size of what is bound.
+/// Whether an array with no size ends a buffer or a heap, and so takes the size of what is bound.
 fn is_buffer_tail(array: &Expr) -> bool {
     let is_last = |block: &Type, index: u32| block.part_count() == Some(index + 1);
     let is_last_member = match &array.kind {
         ExprKind::Field(block, index) => is_last(&block.ty, *index),
         ExprKind::Variable(variable) => {
             matches!(&variable.binding, Binding::Member(block, index) if is_last(&block.ty, *index))
+                || matches!(&variable.binding, Binding::Heap(block, Some(index)) if is_last(&block.ty, *index))
         }
         ExprKind::NonUniform(inner) => is_buffer_tail(inner),
         _ => false,
     };
-    is_last_member && array.storage() == Some(Storage::Buffer)
+    is_last_member && (array.storage() == Some(Storage::Buffer) || is_in_heap(array))
 }
 
 /// Checks that a value can be read.
@@ -185,7 +189,7 @@ pub(super) fn field_expression(
     span: Span,
 ) -> Option<Expr> {
     let mut base = check_expression(cx, base)?;
-    if special::is_reference(&base.ty) {
+    if special::is_reference(&base.ty) || special::buffer_space(&base.ty).is_some() {
         base = dereference(cx, base)?;
     }
     let Some(structure) = base.ty.as_struct().filter(|_| !special::is_wrapper(&base.ty)) else {
@@ -219,7 +223,7 @@ pub(super) fn field_expression(
 
 fn swizzle_expression(cx: &mut Context<'_>, base: Expr, name: &Ident, span: Span) -> Option<Expr> {
     let text = name.text.as_str();
-    let Some((scalar, count)) = base.ty.as_vector() else {
+    let Some((scalar, count)) = base.ty.as_vector().filter(|(_, count)| *count <= 4) else {
         let advice =
             if text == "length" && base.ty.element().is_some() { ": call it, as in `.length()`" } else { "" };
         return cx.report.fail(
@@ -299,6 +303,8 @@ pub(super) fn index_expression(
             format!("an index must be an integer, and this is `{}`", Spelled(&index.ty)),
         );
     }
+    let is_promoted = cx.dialect.pragmas.contains(Pragmas::PROMOTED_INDICES) && index.ty == Type::I32;
+    let index = if is_promoted && is_buffer_tail(&base) { convert(index, Scalar::I64) } else { index };
     let Some(position) =
         integer_value(&index).filter(|_| index.as_constant().is_some_and(Constant::is_known))
     else {
@@ -318,8 +324,10 @@ fn check_bounds(cx: &mut Context<'_>, base: &Expr, position: i64, span: Span) ->
     let is_implicit = is_unsized_array(&base.ty) && !is_buffer_tail(base);
     let implicit_limit =
         || size_limit(name_of(base)).map_or(MAX_SCALARS / scalar_count(&base.ty), |(_, limit)| limit.into());
-    let count = base.ty.part_count().map(u64::from).or_else(|| is_implicit.then(implicit_limit));
-    if !u64::try_from(position).is_ok_and(|position| position < count.unwrap_or(u32::MAX.into())) {
+    let count = base.ty.part_count().map(u64::from).or_else(|| LongVector::of(&base.ty)?.length.as_uint());
+    let count = count.or_else(|| is_implicit.then(implicit_limit));
+    let reach = if cx.dialect.has(EXT_shader_64bit_indexing) { u64::MAX } else { u32::MAX.into() };
+    if !u64::try_from(position).is_ok_and(|position| position < count.unwrap_or(reach)) {
         let most = count.map_or(String::new(), |count| format!(", whose last is {}", count - 1));
         return cx.report.fail(
             Code::InvalidIndex,
@@ -421,8 +429,19 @@ pub(super) fn length_expression(cx: &mut Context<'_>, base: &ast::Expr, span: Sp
         }
         (Some(count), _) => ExprKind::Constant(Constant::i32(count)),
         (_, Some(Length::Spec(length))) => ExprKind::Constant(length.clone()),
-        _ if Matrix::of(&base.ty).is_some() => ExprKind::Length(base.into()),
-        _ if is_buffer_tail(&base) && base.root().is_none() => {
+        _ if let Some(vector) = LongVector::of(&base.ty) => ExprKind::Constant(vector.length.clone()),
+        _ if let Some(length) = matrices::length(&base.ty) => ExprKind::Constant(length),
+        _ if is_in_heap(&base) => {
+            return cx.report.fail(
+                Code::TypeMismatch,
+                span,
+                "a heap does not know its size, so this has no `.length()`",
+            );
+        }
+        _ if base
+            .path()
+            .any(|step| matches!(&step.kind, ExprKind::Deref(_, to) if to.space == Space::Physical)) =>
+        {
             return cx.report.fail(
                 Code::TypeMismatch,
                 span,
@@ -440,6 +459,16 @@ pub(super) fn length_expression(cx: &mut Context<'_>, base: &ast::Expr, span: Sp
     };
     cx.report.require(gate, span, "`.length()` of this");
     Some(Expr::new(Type::S32, kind, span))
+}
+
+/// `x.length64()`
+pub(super) fn wide_length_expression(cx: &mut Context<'_>, base: &ast::Expr, span: Span) -> Option<Expr> {
+    cx.report.require(with(&[EXT_shader_64bit_indexing]), span, "`.length64()`");
+    let (length, wide) = (length_expression(cx, base, span)?, Scalar::signed(64));
+    Some(match length.kind {
+        ExprKind::Length(_) => Expr { ty: Type::Scalar(wide), ..length },
+        _ => convert(length, wide),
+    })
 }
 
 fn writes_own_vertex(target: &Expr) -> bool {

@@ -29,7 +29,7 @@ fn packing_of(layout: &Layout) -> Option<Packing> {
     layout.find(|meaning| if let Meaning::Packing(packing) = meaning { Some(packing) } else { None })
 }
 
-fn is_row_major(layout: &Layout) -> bool {
+pub(super) fn is_row_major(layout: &Layout) -> bool {
     layout.find(|meaning| if let Meaning::RowMajor(by_rows) = meaning { Some(by_rows) } else { None })
         == Some(true)
 }

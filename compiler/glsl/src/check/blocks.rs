@@ -44,8 +44,8 @@ pub(super) struct BlockMember<'a> {
     pub layout: Layout,
 }
 
-fn is_below_a_byte(ty: &Type) -> bool {
-    ty.scalar().is_some_and(|scalar| scalar.bits < 8 && !scalar.is_bool())
+pub(super) fn is_below_a_byte(ty: &Type) -> bool {
+    special::number_type(ty).is_some_and(|scalar| scalar.bits < 8 && !scalar.is_bool())
 }
 
 const DEFAULT_REFERENCE_ALIGN: u32 = 16;
@@ -55,6 +55,9 @@ pub(super) fn interface_block(cx: &mut Context<'_>, qualifiers: &[Qualifier], bl
     let words = keywords_of(cx, qualifiers);
     let (storage, _) = storage_of(cx.dialect, words);
     cx.recorder.note_members(&block.members, None);
+    if let Some(inline) = block.inline.first() {
+        cx.report.error(Code::InvalidDeclaration, inline.span, "only a heap can have a block within it");
+    }
     if declares_reference(qualifiers) {
         name_reference(cx, &block.name, true);
         let referent = reference_block(cx, qualifiers, words, block);
@@ -62,8 +65,16 @@ pub(super) fn interface_block(cx: &mut Context<'_>, qualifiers: &[Qualifier], bl
             .map_or(Symbol::Invalid, |referent| Symbol::Reference(Some(referent.into()), block.name.span));
         cx.insert(&block.name.text, symbol);
         // With an instance name, it is an ordinary buffer as well.
-        if block.instance.is_none() {
-            return;
+        match &block.instance {
+            Some(instance) if qualifiers.iter().any(|it| it.has_layout("buffer_type")) => {
+                return cx.report.error(
+                    Code::InvalidDeclaration,
+                    instance.name.span,
+                    "a `buffer_type` has no instance",
+                );
+            }
+            Some(_) => {}
+            None => return,
         }
     }
     let is_built_in = is_built_in_block(&block.name.text);
@@ -99,19 +110,25 @@ fn reference_block(
     block: &Block,
 ) -> Option<Referent> {
     let (shared, member_words, member_place) = block_qualifiers(cx, qualifiers, words, &block.name)?;
-    let members = block_members(cx, block, words, member_words, member_place)?;
+    let space = match (shared.layout.get(Meaning::BufferType), shared.storage) {
+        (None, _) => Space::Physical,
+        (_, Storage::Uniform) => Space::Uniform,
+        _ => Space::Storage,
+    };
+    let implied = if space == Space::Uniform { Words::READONLY } else { Words::empty() };
+    let members = block_members(cx, block, words | implied, member_words, member_place)?;
     check_member_names(&mut cx.report, &block.members);
     let declared = Arc::new(declared_type(block, &members));
     cx.recorder.note_members(&block.members, Some(&declared));
     let ty = within_limits(&mut cx.report, Type::Struct(declared.clone()), block.name.span)?;
-    let packed = pack_block(cx, &shared, Space::Physical, &declared, &members)?;
+    let packed = pack_block(cx, &shared, space, &declared, &members)?;
     let align = shared.layout.value(Meaning::ReferenceAlign).unwrap_or(DEFAULT_REFERENCE_ALIGN);
     let stride = (!ty.contains(&is_unsized_array)).then(|| packed.end.next_multiple_of(align.into()));
-    Some(Referent { ty, stored: packed.ty, align, stride })
+    Some(Referent { space, ty, stored: packed.ty, align, stride })
 }
 
 /// Blocks of different kinds may share a name, which nothing else may have.
-fn name_block(cx: &mut Context<'_>, name: &Ident, storage: Storage, is_built_in: bool) {
+pub(super) fn name_block(cx: &mut Context<'_>, name: &Ident, storage: Storage, is_built_in: bool) {
     if !is_built_in {
         cx.report.check_new_name(name);
     }
@@ -258,11 +275,8 @@ fn block_qualifiers(
             );
         }
     };
-    let only_on_members = (Words::INTERPOLATION - Words::PER_VERTEX)
-        | Words::PER_VIEW
-        | Words::CENTROID
-        | Words::SAMPLE
-        | Words::INVARIANT;
+    let only_on_members =
+        (Words::INTERPOLATION - Words::PER_VERTEX) | Words::CENTROID | Words::SAMPLE | Words::INVARIANT;
     let may_vary = if storage == Storage::In { Words::NON_UNIFORM } else { Words::empty() };
     allow_words(&mut cx.report, qualifiers, (allowed - only_on_members) | Words::PRECISE | may_vary, what);
     let layout = check_layout(cx, qualifiers, place, what)?;
@@ -429,6 +443,13 @@ fn resource_space(
         (_, Some(setting), _) => (setting, Space::PushConstant),
         (_, _, Some(setting)) => (setting, Space::ShaderRecord),
         _ => {
+            if decorations.has(Decoration::BankNV) || decorations.has(Decoration::MemberOffsetNV) {
+                report.error(
+                    Code::InvalidLayout,
+                    name.span,
+                    "only push constants have a `bank` and a `member_offset`",
+                );
+            }
             check_binding(report, shared, name, ty, decorations);
             return if shared.storage == Storage::Buffer { Space::Storage } else { Space::Uniform };
         }
@@ -478,7 +499,7 @@ fn interface_members(
         if let Some(location) = next.filter(|_| located > 0) {
             member.decorations.insert(Decoration::Location, Some(location));
         }
-        next = next.map(|location| location.saturating_add(member.ty.locations()));
+        next = next.map(|location| location.saturating_add(member.locations()));
     }
     if located > 0 {
         *decorations = decorations.filtered(|kind| kind != Decoration::Location);

@@ -66,6 +66,7 @@ pub(super) fn built_in_members(cx: &Context<'_>, block: &Block) -> Vec<Member> {
     // An extension that is switched on halfway must not change the block, so the last word counts.
     let is_present = |row: &&variables::Variable| {
         row.kind == block.members
+            && !(block.storage == Storage::In && row.name.contains("Mask"))
             && (!row.name.ends_with(['T', 'V']) && !row.name.ends_with("Mask")
                 || row.gate.is_open(unit_dialect(cx.db, cx.item.unit(cx.db))))
     };

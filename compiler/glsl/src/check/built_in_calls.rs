@@ -16,6 +16,7 @@ use super::names::default_settings;
 use super::operators::check_computable;
 use super::reporter::Reporter;
 use super::symbols::{Key, Symbol, declared_anywhere};
+use super::vectors::check_vector_arguments;
 use crate::builtins::constants;
 use crate::builtins::overload::{Overload, Param, Passing};
 use crate::emit::builtins::{Lowering, Update};
@@ -46,18 +47,23 @@ pub(super) fn built_in_call(
         params[0].words |= Words::READONLY;
     }
     if !name.contains("pack")
-        && !name.starts_with("coopMat")
+        && !name.starts_with("coop")
+        && !name.starts_with("tensor")
         && !params.iter().map(|param| &param.ty).chain([&ty]).any(holds_minifloats)
     {
         params.iter().all(|param| check_computable(&mut cx.report, &param.ty, span));
     }
     let mut args = check_arguments(cx, &params, args)?;
     let values: Vec<_> = args.iter().map(|(_, arg)| arg).collect();
+    check_vector_arguments(&mut cx.report, name, &values)?;
     check_built_in(cx, name, &lowering, &values, span)?;
     adapt_overload(cx, &mut lowering);
     cx.facts.needs_helpers |= lowering.crosses_lanes();
     let is_foldable = values.first().is_some_and(|first| first.as_constant().is_some())
-        && !matches!(lowering, Lowering::Spirv(_) | Lowering::Typed(_) | Lowering::Calling(..));
+        && !matches!(
+            lowering,
+            Lowering::Spirv(_) | Lowering::Typed(_) | Lowering::Calling(..) | Lowering::Zero
+        );
     let folded = is_foldable
         .then(|| fold_operation(&Operation::Builtin(lowering.clone().into()), &values, &ty))
         .flatten();
@@ -71,14 +77,16 @@ pub(super) fn built_in_call(
     Some(Expr::new(ty, kind, span).folded_to(folded))
 }
 
+fn has_derivative_groups(cx: &mut Context<'_>) -> bool {
+    let is_grouped = |meaning| matches!(meaning, Meaning::Mode(_, Group::Derivatives));
+    default_settings(&mut cx.scopes, Storage::In).iter().any(|setting| is_grouped(setting.meaning))
+}
+
 /// Applies what the shader's memory model and derivative groups change about a built-in.
 fn adapt_overload(cx: &mut Context<'_>, lowering: &mut Lowering) {
     match lowering {
         Lowering::Image(access) if access.reads_base_level && cx.dialect.has_derivatives() => {
-            let is_grouped = |meaning| matches!(meaning, Meaning::Mode(_, Group::Derivatives));
-            access.reads_base_level = !default_settings(&mut cx.scopes, Storage::In)
-                .iter()
-                .any(|setting| is_grouped(setting.meaning));
+            access.reads_base_level = !has_derivative_groups(cx);
         }
         _ if !cx.dialect.has_memory_model() => {}
         Lowering::Atomic(_, scope @ Scope::Device) | Lowering::Barrier(_, scope @ Scope::Device, _) => {
@@ -217,6 +225,16 @@ fn check_built_in(
             }
             Some(())
         }
+        Lowering::Direct(ByKind(op, ..))
+            if op.traits().contains(Traits::DERIVATIVE)
+                && cx.dialect.stage != Stage::Fragment
+                && cx.dialect.has(KHR_compute_shader_derivatives)
+                && !has_derivative_groups(cx) =>
+        {
+            let message =
+                format!("`{name}` needs a layout such as `layout(derivative_group_quadsKHR) in;` before it");
+            cx.report.fail(Code::MissingLayout, span, message)
+        }
         _ if name.starts_with("noise") => {
             cx.report.warn(Code::Deprecated, span, format!("`{name}` is deprecated, and always gives zero"));
             Some(())
@@ -230,49 +248,107 @@ fn check_built_in(
             check_memory_order(&mut cx.report, None, &args[1..])?;
             check_half_barrier(&mut cx.report, name, args[2], args[3])
         }
-        _ if name == "saturatedConvertEXT" && args[0].ty.as_vector().is_none() => cx.report.fail(
-            Code::Unsupported,
-            span,
-            "lanescope does not support `saturatedConvertEXT` on cooperative matrices",
-        ),
-        _ if name.starts_with("coopMatLoad") || name.starts_with("coopMatStore") => match args[1].storage() {
-            Some(Storage::Buffer | Storage::Shared) => Some(()),
-            _ => cx.report.fail(
-                Code::InvalidCall,
-                args[1].span,
-                "a cooperative matrix's memory must be in a buffer, or shared",
-            ),
-        },
+        _ if name.starts_with("coop") => check_cooperative_memory(&mut cx.report, name, args),
+        _ if name.starts_with("tensor") && name.ends_with("ARM") => {
+            check_tensor_call(&mut cx.report, name, args)
+        }
+        _ if name.starts_with("textureGather") && name.ends_with("QCOM") => {
+            let mut components = args.iter().filter(|arg| arg.ty == Type::S32);
+            components.try_for_each(|arg| {
+                check_image_operand(
+                    &mut cx.report,
+                    Op::TexGather,
+                    Role::Optional(ImageOperands::COMPONENT),
+                    arg,
+                )
+            })
+        }
+        Lowering::Atomic(..)
+            if let Some((image, 2..)) =
+                args[0].ty.as_image().zip(args.last().map(|it| it.ty.components())) =>
+        {
+            let count = args[args.len() - 1].ty.components();
+            let (format, word) =
+                if count == 2 { (ImageFormat::Rg16f, "rg16f") } else { (ImageFormat::Rgba16f, "rgba16f") };
+            if image.format != format {
+                let message =
+                    format!("an atomic operation on {count} halves needs an image whose format is `{word}`");
+                return cx.report.fail(Code::InvalidCall, args[0].span, message);
+            }
+            Some(())
+        }
         Lowering::Atomic(update, _) if args.len() > 3 + update.value_count() => {
             let ordering = args.len() - if update.value_count() == 2 { 5 } else { 3 };
             check_memory_order(&mut cx.report, Some(*update), &args[ordering..])?;
             check_failed_comparison(&mut cx.report, &args[ordering..])?;
-            check_built_in(cx, name, lowering, &args[..1], span)
+            check_atomic_format(cx, args[0])
         }
-        Lowering::Atomic(..) => match args[0].ty.as_image().map(|image| image.format) {
-            None
-            | Some(
-                ImageFormat::R32i
-                | ImageFormat::R32ui
-                | ImageFormat::R32f
-                | ImageFormat::R64i
-                | ImageFormat::R64ui,
-            ) => Some(()),
-            Some(ImageFormat::Unknown) if cx.dialect.has(ARB_bindless_texture) => Some(()),
-            // A parameter has the format of whatever it is given.
-            Some(ImageFormat::Unknown) if matches!(args[0].root()?.binding, Binding::Local(_)) => Some(()),
-            Some(_) => cx.report.fail(
-                Code::InvalidCall,
-                args[0].span,
-                "an atomic operation needs an image whose format is `r32i`, `r32ui` or `r32f`",
-            ),
-        },
+        Lowering::Atomic(..) => check_atomic_format(cx, args[0]),
         Lowering::Image(access) => access
             .roles
             .iter()
             .zip(&args[1..])
             .try_for_each(|(role, arg)| check_image_operand(&mut cx.report, access.op, *role, arg)),
         _ => Some(()),
+    }
+}
+
+fn check_atomic_format(cx: &mut Context<'_>, place: &Expr) -> Option<()> {
+    match place.ty.as_image().map(|image| image.format) {
+        None
+        | Some(
+            ImageFormat::R32i
+            | ImageFormat::R32ui
+            | ImageFormat::R32f
+            | ImageFormat::R64i
+            | ImageFormat::R64ui,
+        ) => Some(()),
+        Some(ImageFormat::Unknown) if cx.dialect.has(ARB_bindless_texture) => Some(()),
+        // A parameter has the format of whatever it is given.
+        Some(ImageFormat::Unknown) if matches!(place.root()?.binding, Binding::Local(_)) => Some(()),
+        Some(_) => cx.report.fail(
+            Code::InvalidCall,
+            place.span,
+            "an atomic operation needs an image whose format is `r32i`, `r32ui` or `r32f`",
+        ),
+    }
+}
+
+/// The arrays that cooperative matrices and vectors are kept in, each of which has an offset after it.
+fn check_cooperative_memory(report: &mut Reporter<'_>, name: &str, args: &[&Expr]) -> Option<()> {
+    let has_memory = ["coopVec", "coopMatLoad", "coopMatStore"].iter().any(|start| name.starts_with(start));
+    for pair in args.windows(2).filter(|pair| has_memory && pair[0].ty.as_array().is_some()) {
+        if !matches!(pair[0].storage(), Some(Storage::Buffer | Storage::Shared)) {
+            return report.fail(
+                Code::InvalidCall,
+                pair[0].span,
+                format!("`{name}` needs an array in a buffer, or a shared one"),
+            );
+        }
+        if pair[1].ty == Type::I64 {
+            report.require(with(&[EXT_shader_64bit_indexing]), pair[1].span, "an offset of 64 bits");
+        }
+    }
+    Some(())
+}
+
+fn check_tensor_call(report: &mut Reporter<'_>, name: &str, args: &[&Expr]) -> Option<()> {
+    const OUTSIDE_VALUE: i64 = 2;
+    let rank = special::constants(&args[0].ty).first()?.as_int();
+    let asks_for_value =
+        args.get(3).and_then(|mask| integer_value(mask)).is_some_and(|mask| mask & OUTSIDE_VALUE != 0);
+    let last = args[args.len() - 1];
+    if name == "tensorSizeARM" && rank.is_some() && integer_value(last) >= rank {
+        report.fail(
+            Code::InvalidCall,
+            last.span,
+            "a tensor's dimensions count from 0, and end before its rank",
+        )
+    } else if asks_for_value != (args.len() == 5) {
+        let message = "`gl_TensorOperandsOutOfBoundsValueARM` is for a read, and goes with that value as a last argument";
+        report.fail(Code::InvalidCall, last.span, message)
+    } else {
+        Some(())
     }
 }
 
@@ -342,22 +418,37 @@ pub(super) fn non_uniform_call(cx: &mut Context<'_>, args: &[ast::Expr], span: S
 
 pub(super) fn printf_call(cx: &mut Context<'_>, args: &[ast::Expr], span: Span) -> Option<Expr> {
     cx.report.require(with(&[EXT_debug_printf]), span, "`debugPrintfEXT`");
-    let [ast::Expr { kind: Syntax::String(format), .. }, rest @ ..] = args else {
+    if !matches!(args, [ast::Expr { kind: Syntax::String(_), .. }, ..]) {
         return cx.report.fail(
             Code::InvalidCall,
             span,
             "the first argument of `debugPrintfEXT` must be a string",
         );
-    };
-    let printable = |arg: &ast::Expr| match check_value(cx, arg)? {
-        value if value.ty.as_vector().is_some() => Some(value),
-        value => cx.report.fail(
-            Code::InvalidCall,
-            value.span,
-            format!("only scalars and vectors can be printed, and this is `{}`", Spelled(&value.ty)),
-        ),
-    };
-    let values: Vec<_> = rest.iter().map(printable).collect();
-    let operation = Operation::Builtin(Lowering::Printf(literal::string(format).into()).into());
+    }
+    let (mut strings, mut values) = (Vec::new(), Vec::new());
+    for arg in args {
+        if let Syntax::String(text) = &arg.kind {
+            strings.push(Some(string_literal(&mut cx.report, text, arg.span)?));
+            continue;
+        }
+        strings.push(None);
+        values.push(check_value(cx, arg).and_then(|value| match value.ty.as_vector() {
+            Some(_) => Some(value),
+            None => cx.report.fail(
+                Code::InvalidCall,
+                value.span,
+                format!(
+                    "only strings, scalars and vectors can be printed, and this is `{}`",
+                    Spelled(&value.ty)
+                ),
+            ),
+        }));
+    }
+    let operation = Operation::Builtin(Lowering::Printf(strings.into()).into());
     Some(Expr::new(Type::Void, ExprKind::Apply(operation, values.into_iter().collect::<Option<_>>()?), span))
+}
+
+pub(super) fn string_literal(report: &mut Reporter<'_>, text: &str, span: Span) -> Option<Name> {
+    literal::string(text)
+        .map_or_else(|message| report.fail(Code::Syntax, span, message), |text| Some(text.into()))
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use lanescope_ir::{Name, Space, Type};
 use lanescope_source::{Code, Diagnostic, Span};
 
-use super::access::{check_readable, check_writable, length_expression, memory_words};
+use super::access::{
+    check_readable, check_writable, length_expression, memory_words, wide_length_expression,
+};
 use super::built_in_calls::{
     built_in_call, call_with_functions, non_uniform_call, passed_variable, printf_call,
 };
@@ -16,20 +18,20 @@ use super::expressions::{check_expression, coerce};
 use super::fold::integer_value;
 use super::functions::same_types;
 use super::generics::{create_tensor, generic_type};
+use super::heaps::is_in_heap;
 use super::index::Meaning;
 use super::legacy::fixed_transform;
 use super::names::undeclared;
 use super::references::check_reference_argument;
 use super::subroutines::subroutine_call;
 use super::symbols::{Symbol, shadowed_built_ins};
-use super::type_specs::array_of;
+use super::type_specs::{array_of, named_type};
 use crate::builtins;
 use crate::builtins::overload::{self, Overload, Param, Passing};
 use crate::emit::builtins::Lowering;
 use crate::extension::Extension::*;
 use crate::gate::{Gate, NEVER, since};
 use crate::hir::{Binding, Call, Callee, Expr, ExprKind, Signature, Storage};
-use crate::special;
 use crate::syntax::ast::{self, ExprKind as Syntax};
 use crate::syntax::keywords::Words;
 use crate::types::{Spelled, contains_handle};
@@ -57,6 +59,9 @@ pub(super) fn call_expression(
     let target = match &callee.kind {
         Syntax::Field(base, name) if name.text == "length" && args.is_empty() => {
             return length_expression(cx, base, span);
+        }
+        Syntax::Field(base, name) if name.text == "length64" && args.is_empty() => {
+            return wide_length_expression(cx, base, span);
         }
         Syntax::Name(name) if name == "nonuniformEXT" => return non_uniform_call(cx, args, span),
         Syntax::Name(name) if name == "debugPrintfEXT" => return printf_call(cx, args, span),
@@ -120,7 +125,7 @@ fn call_target(cx: &mut Context<'_>, name: &Name, span: Span) -> Option<Target> 
         || shadowed_built_ins(cx.db, cx.item.unit(cx.db)).contains(name);
     match may_be_declared.then(|| cx.scopes.lookup(name)).flatten() {
         Some(Symbol::Struct(ty, _)) => Some(Target::Type(ty)),
-        Some(Symbol::Reference(..)) => Some(Target::Type(special::reference(name.clone()))),
+        Some(Symbol::Reference(..)) => named_type(cx, name, span).map(Target::Type),
         Some(Symbol::Invalid) => cx.report.fail_quietly(),
         Some(Symbol::Variable(variable)) if variable.words.contains(Words::SUBROUTINE) => {
             Some(Target::Selector)
@@ -284,6 +289,12 @@ fn user_call(cx: &mut Context<'_>, signature: &Signature, args: Vec<Expr>, span:
     {
         return cx.report.fail(Code::InvalidCall, arg.span, "a constructed sampler can only go to a built-in function: pass the texture and the sampler apart");
     }
+    if let Some(arg) =
+        args.iter().find(|arg| is_in_heap(arg) && contains_handle(&arg.ty) && !arg.ty.is_handle())
+    {
+        let message = "lanescope can pass a function the descriptors of a heap only one by one";
+        return cx.report.fail(Code::Unsupported, arg.span, message);
+    }
     let args = check_arguments(cx, &signature.params, args)?;
     note_call(cx, signature, span);
     let call = Call { callee: Callee::User(signature.symbol.clone(), signature.words), args };
@@ -324,7 +335,7 @@ fn check_argument(cx: &mut Context<'_>, param: &Param, arg: Expr) -> Option<Expr
             return cx.report.fail(
                 Code::InvalidCall,
                 arg.span,
-                format!("this image is `{}`, and the function does not take it as such", lost.text()),
+                format!("this is `{}`, and the function does not take it as such", lost.text()),
             );
         }
         return Some(arg);

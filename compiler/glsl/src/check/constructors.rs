@@ -12,12 +12,13 @@ use super::generics::matrix_constructor;
 use super::references::convert_address;
 use super::reporter::Reporter;
 use super::type_specs::{ARRAY_VALUES, PACK_420};
+use super::vectors::vector_constructor;
 use crate::emit::Operation;
 use crate::extension::Extension::EXT_null_initializer;
 use crate::gate::{ALWAYS, since, with};
 use crate::hir::{Expr, ExprKind};
 use crate::limits::MAX_CONSTRUCTED_SCALARS;
-use crate::special::{self, Matrix};
+use crate::special::{self, LongVector, Matrix};
 use crate::syntax::ast;
 use crate::types::{Spelled, contains_handle, is_unsized_array, scalar_count};
 
@@ -50,6 +51,26 @@ pub(super) fn check_initializer(cx: &mut Context<'_>, initializer: &ast::Expr, t
         return Some(Expr::new(ty.clone(), ExprKind::Constant(Constant::zero(ty)), span));
     }
     cx.report.require(PACK_420, span, "an initialiser list");
+    if let Some(vector) = LongVector::of(ty) {
+        let parts: Vec<_> =
+            items.iter().map(|item| check_initializer(cx, item, &Type::Scalar(vector.scalar))).collect();
+        return vector_constructor(
+            &mut cx.report,
+            ty.clone(),
+            parts.into_iter().collect::<Option<_>>()?,
+            span,
+        );
+    }
+    if let Some(empty) =
+        items.iter().find(|item| matches!(&item.kind, ast::ExprKind::List(inner) if inner.is_empty()))
+        && ty.as_array().is_some()
+    {
+        return cx.report.fail(
+            Code::TypeMismatch,
+            empty.span,
+            "an empty list can only initialise a whole variable",
+        );
+    }
     if ty.part_count().is_none() && ty.as_array().is_none() || special::is_reference(ty) {
         return cx.report.fail(
             Code::TypeMismatch,
@@ -69,7 +90,20 @@ pub(super) fn check_constructor(cx: &mut Context<'_>, ty: Type, args: Vec<Expr>,
     let is_words = |ty: &Type| matches!(ty.signless(), Type::Vector(Scalar::I32, 2) | Type::I64);
     let is_of_handle =
         (ty.as_image().is_some() && is_from(is_words)) || (is_words(&ty) && is_from(Type::is_handle));
+    let is_long = |ty: &Type| LongVector::of(ty).is_some();
+    if let Some(format) =
+        special::number_type(&ty).and_then(Scalar::as_minifloat).filter(|it| it.is_microscaling())
+        && args.iter().any(|arg| {
+            arg.as_constant().is_none() && special::number_type(&arg.ty) != Some(Scalar::minifloat(format))
+        })
+    {
+        let message = format!("only a constant can be converted to `{}`", Spelled(&ty));
+        return cx.report.fail(Code::TypeMismatch, span, message);
+    }
     match ty {
+        _ if is_long(&ty) || (ty.scalar().is_some() && args.iter().any(|arg| is_long(&arg.ty))) => {
+            vector_constructor(&mut cx.report, ty, args, span)
+        }
         _ if is_of_handle && cx.allows_bindless(span) => {
             Some(Expr::new(ty, ExprKind::Apply(Operation::Construct, args), span))
         }

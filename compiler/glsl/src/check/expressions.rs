@@ -7,6 +7,7 @@ use lanescope_source::{Code, Diagnostic, Span};
 
 use super::access::{check_readable, check_target, field_expression, index_expression};
 use super::calls::call_expression;
+use super::constructors::check_constructor;
 use super::context::Context;
 use super::fold::{apply_operation, fold_op};
 use super::names::name_expression;
@@ -15,11 +16,13 @@ use super::references::advance_in_bytes;
 use super::reporter::Reporter;
 use super::statements::check_condition;
 use super::type_specs::ARRAY_VALUES;
+use super::type_specs::named_type;
 use crate::builtins::types::{arithmetic_gate, scalar_gate};
 use crate::emit::Operation;
+use crate::extension::Extension;
 use crate::gate::since;
 use crate::hir::{Expr, ExprKind};
-use crate::special;
+use crate::special::{self, LongVector};
 use crate::syntax::ast::{self, ExprKind as Syntax};
 use crate::syntax::literal;
 use crate::token::TokenKind;
@@ -33,7 +36,7 @@ pub(super) fn check_expression(cx: &mut Context<'_>, expr: &ast::Expr) -> Option
         Syntax::Number(text) => number_literal(&mut cx.report, text, span),
         Syntax::Bool(value) => Some(Expr::new(Type::BOOL, ExprKind::Constant(Constant::bool(*value)), span)),
         Syntax::String(_) => {
-            cx.report.fail(Code::Syntax, span, "a string can only be the format of `debugPrintfEXT`")
+            cx.report.fail(Code::Syntax, span, "a string can only be an argument of `debugPrintfEXT`")
         }
         Syntax::Name(name) => name_expression(cx, name, span),
         Syntax::Generic(name, _) => cx.report.fail(
@@ -47,7 +50,7 @@ pub(super) fn check_expression(cx: &mut Context<'_>, expr: &ast::Expr) -> Option
         Syntax::Postfix(operator, target) => increment(cx, *operator, target, true, span),
         Syntax::Prefix(operator, operand) => unary_expression(cx, *operator, operand, span),
         Syntax::Binary(TokenKind::Comma, first, second) => {
-            let (first, second) = (check_expression(cx, first), check_expression(cx, second));
+            let (first, second) = (check_unused(cx, first), check_expression(cx, second));
             let (first, second) = (first?, second.and_then(|second| check_readable(&mut cx.report, second))?);
             if contains_handle(&second.ty) && !cx.allows_bindless(span) {
                 return cx.report.fail(
@@ -67,9 +70,36 @@ pub(super) fn check_expression(cx: &mut Context<'_>, expr: &ast::Expr) -> Option
         Syntax::Index(base, index) => index_expression(cx, base, index.as_deref(), span),
         Syntax::Field(base, name) => field_expression(cx, base, name, span),
         Syntax::Call(callee, args) => call_expression(cx, callee, args, span),
+        Syntax::Cast(ty, operand) => {
+            let (ty, operand) = (named_type(cx, &ty.text, ty.span), check_value(cx, operand));
+            match ty? {
+                ty if ty.scalar().is_some() || special::is_reference(&ty) => {
+                    check_constructor(cx, ty, vec![operand?], span)
+                }
+                ty => cx.report.fail(
+                    Code::TypeMismatch,
+                    span,
+                    format!("nothing can be cast to a `{}`", Spelled(&ty)),
+                ),
+            }
+        }
         Syntax::List(_) => {
             cx.report.fail(Code::Syntax, span, "a list in braces can only initialise a variable")
         }
+    }
+}
+
+/// An expression whose value goes unused. Where there are strings, it may be one, as macros leave them behind.
+pub(super) fn check_unused(cx: &mut Context<'_>, expr: &ast::Expr) -> Option<Expr> {
+    match &expr.kind {
+        _ if !cx.dialect.has(Extension::EXT_debug_printf) => check_expression(cx, expr),
+        Syntax::String(_) => {
+            Some(Expr::new(Type::BOOL, ExprKind::Constant(Constant::bool(false)), expr.span))
+        }
+        Syntax::Binary(TokenKind::Comma, first, second) if matches!(second.kind, Syntax::String(_)) => {
+            check_unused(cx, first)
+        }
+        _ => check_expression(cx, expr),
     }
 }
 
@@ -210,7 +240,7 @@ fn increment(
     span: Span,
 ) -> Option<Expr> {
     let target = check_target(cx, target).and_then(|target| check_readable(&mut cx.report, target))?;
-    let Some(scalar) = target.ty.scalar().filter(|scalar| !scalar.is_bool()) else {
+    let Some(scalar) = LongVector::model(&target.ty).scalar().filter(|scalar| !scalar.is_bool()) else {
         return cx.report.fail(
             Code::TypeMismatch,
             span,

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::context::Context;
 use super::expressions::check_value;
+use crate::emit::builtins::Lowering;
 use crate::emit::{Operand, Operation, emit};
 use crate::extension::Extension::ARB_enhanced_layouts;
 use crate::gate::{NEVER, since};
@@ -84,7 +85,10 @@ pub(super) fn fold_with(
 pub(super) fn depends_only_on_constants(expr: &Expr) -> bool {
     !expr.contains(&|part| match &part.kind {
         ExprKind::Variable(variable) => variable.storage != Storage::Const || variable.global().is_none(),
-        ExprKind::Call(call) => !matches!(call.callee, Callee::Builtin(_)) || call.args.is_empty(),
+        ExprKind::Call(call) => {
+            !matches!(&call.callee, Callee::Builtin(lowering) if *lowering != Lowering::Zero)
+                || call.args.is_empty()
+        }
         ExprKind::Comma(..) => true,
         _ => false,
     })

@@ -175,6 +175,8 @@ fn check_parameter(cx: &mut Context<'_>, param: &Parameter) -> Option<Param> {
     };
     if ty == Type::Void {
         cx.report.fail(Code::InvalidDeclaration, span, "a parameter cannot be `void`")
+    } else if ty.contains(&|part| special::buffer_space(part).is_some()) {
+        cx.report.fail(Code::InvalidDeclaration, span, "a `buffer_type` can only be in a `resourceheap`")
     } else if ty.contains(&is_unsized_array) {
         cx.report.fail(Code::InvalidDeclaration, span, "an array parameter needs a size")
     } else if contains_handle(&ty)

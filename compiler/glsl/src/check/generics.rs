@@ -1,6 +1,6 @@
-//! The types that take arguments, cooperative matrices and tensors, and what operators do with them.
+//! The types that take arguments, such as cooperative matrices and tensors, and what operators do with them.
 
-use lanescope_ir::{Constant, Scalar, Type, TypeOperand};
+use lanescope_ir::{Constant, Minifloat, Scalar, Type, TypeOperand};
 use lanescope_source::{Code, Span};
 use rspirv::spirv::Op as Spv;
 
@@ -15,10 +15,11 @@ use crate::dialect::Dialect;
 use crate::emit::Operation;
 use crate::emit::builtins::Lowering;
 use crate::emit::spirv::{PURE, instruction};
-use crate::extension::Extension::NV_cooperative_matrix2;
+use crate::extension::Extension::*;
 use crate::gate::with;
 use crate::hir::{Expr, ExprKind};
-use crate::special::{self, Matrix};
+use crate::limits::MAX_VECTOR_LENGTH;
+use crate::special::{self, LongVector, Matrix};
 use crate::syntax::ast::{self, Ident};
 use crate::token::TokenKind;
 use crate::types::{Spelled, scalar_converts};
@@ -29,8 +30,9 @@ pub(super) fn generic_type(cx: &mut Context<'_>, name: &Ident, arguments: &[ast:
     let (opcode, element, rest) = match (name.text.as_str(), arguments) {
         ("tensorLayoutNV", _) => return tensor_type(cx, Spv::TypeTensorLayoutNV, arguments, name.span),
         ("tensorViewNV", _) => return tensor_type(cx, Spv::TypeTensorViewNV, arguments, name.span),
+        ("vector" | "coopvecNV" | "tensorARM", _) => return sized_type(cx, name, arguments),
         ("coopmat", [element, rest @ ..]) if rest.len() == 4 => {
-            (Spv::TypeCooperativeMatrixKHR, element_type(cx, element), rest)
+            (Spv::TypeCooperativeMatrixKHR, element_type(cx, name, element), rest)
         }
         ("coopmat", _) => {
             return cx.report.fail(
@@ -76,22 +78,51 @@ fn type_constant(cx: &mut Context<'_>, argument: &ast::Expr) -> Option<Constant>
     }
 }
 
-fn element_type(cx: &mut Context<'_>, argument: &ast::Expr) -> Option<Scalar> {
+fn element_type(cx: &mut Context<'_>, of: &Ident, argument: &ast::Expr) -> Option<Scalar> {
     let ast::ExprKind::Name(name) = &argument.kind else {
-        return cx.report.fail(
-            Code::InvalidType,
-            argument.span,
-            "the first argument of `coopmat` is the type of its elements",
-        );
+        let message = format!("the first argument of `{}` is the type of its elements", of.text);
+        return cx.report.fail(Code::InvalidType, argument.span, message);
     };
     match named_type(cx, name, argument.span)? {
-        Type::Scalar(scalar) if !scalar.is_bool() => Some(scalar),
+        Type::Scalar(scalar) if !scalar.is_bool() || !of.text.starts_with("coop") => Some(scalar),
         other => cx.report.fail(
             Code::InvalidType,
             argument.span,
-            format!("a cooperative matrix cannot hold a `{}`", Spelled(&other)),
+            format!("a `{}` cannot hold a `{}`", of.text, Spelled(&other)),
         ),
     }
+}
+
+/// A vector with its length, or one of Arm's tensors with its rank.
+fn sized_type(cx: &mut Context<'_>, name: &Ident, arguments: &[ast::Expr]) -> Option<Type> {
+    let is_tensor = name.text == "tensorARM";
+    let (what, most) = if is_tensor { ("rank", u8::MAX.into()) } else { ("length", MAX_VECTOR_LENGTH) };
+    let [element, size] = arguments else {
+        return cx.report.fail(
+            Code::InvalidType,
+            name.span,
+            format!("`{}` takes a type and a {what}", name.text),
+        );
+    };
+    let (scalar, length) = (element_type(cx, name, element), type_constant(cx, size));
+    let (scalar, length) = (scalar?, length?);
+    if length.as_uint().is_some_and(|count| !(1..=most).contains(&count)) {
+        let message = format!("the {what} of a `{}` must be from 1 to {most}", name.text);
+        return cx.report.fail(Code::InvalidType, size.span, message);
+    }
+    if !is_tensor {
+        return Some(LongVector { scalar, length: &length, is_cooperative: name.text != "vector" }.ty());
+    }
+    let needs: &[_] = match scalar.as_minifloat() {
+        None => &[ARM_tensors],
+        Some(Minifloat::Bf16) => &[ARM_tensors_bfloat16],
+        Some(Minifloat::E5M2) => &[ARM_tensors_float_e5m2],
+        Some(Minifloat::E4M3) => &[ARM_tensors_float_e4m3],
+        Some(_) => &[],
+    };
+    cx.report.require(with(needs), element.span, "a tensor of these");
+    let operands = vec![TypeOperand::Type(Type::Scalar(scalar)), TypeOperand::Constant(length)];
+    Some(special::opaque(Spv::TypeTensorARM as u32, operands))
 }
 
 fn sized_element(cx: &mut Context<'_>, name: &str, bits: &ast::Expr) -> Option<Scalar> {

@@ -228,6 +228,7 @@ pub(super) fn check_interface_type(
         _ if ty.contains(&special::is_reference) => {
             Some("an input or output cannot hold a reference: pass its address as a `uvec2`")
         }
+        _ if ty.contains(&special::is_long_vector) => Some("an input or output cannot hold a long vector"),
         _ if has_scalar(ty, Scalar::is_bool) => Some("an input or output cannot hold a `bool`"),
         _ if has_scalar(ty, |scalar| scalar.as_minifloat().is_some()) => {
             Some("an input or output cannot hold `bfloat16_t`, or a float of 8 bits or fewer")

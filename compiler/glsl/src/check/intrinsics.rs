@@ -8,6 +8,7 @@ use lanescope_ir::{
 use lanescope_source::Code;
 use rspirv::spirv::StorageClass;
 
+use super::built_in_calls::string_literal;
 use super::context::Context;
 use super::expressions::check_value;
 use super::layout::{Group, Meaning, Setting};
@@ -17,7 +18,6 @@ use crate::builtins::{self, overload::Param};
 use crate::special;
 use crate::syntax::ast::{self, Intrinsic, Qualifier};
 use crate::syntax::keywords::Words;
-use crate::syntax::literal;
 
 /// The `name = value` arguments.
 #[derive(Default)]
@@ -38,7 +38,7 @@ fn constant_word(cx: &mut Context<'_>, expr: &ast::Expr) -> Option<u32> {
 
 fn constant_string(report: &mut Reporter<'_>, expr: &ast::Expr) -> Option<Name> {
     match &expr.kind {
-        ast::ExprKind::String(text) => Some(literal::string(text).into()),
+        ast::ExprKind::String(text) => string_literal(report, text, expr.span),
         _ => report.fail(Code::InvalidQualifier, expr.span, "this must be a string"),
     }
 }

@@ -49,6 +49,8 @@ bitflags! {
         const NOTHING = 1 << 25;
         const SAMPLE_MASK = 1 << 26;
         const SUBROUTINE = 1 << 27;
+        const HEAP = 1 << 28;
+        const HEAP_MEMBER = 1 << 29;
     }
 }
 
@@ -72,6 +74,13 @@ pub(crate) enum Meaning {
     Bindless,
     /// It is an element of a heap of descriptors, and has no binding.
     Heap,
+    /// The block is the type of a descriptor in a heap.
+    BufferType,
+    DescriptorSize,
+    /// It is an attachment, read within the tile.
+    TileAttachment,
+    /// One axis of how many pixels of a tile an invocation is for.
+    TileRate(usize),
     Format(ImageFormat, ScalarKind),
     ConstantId,
     /// The outputs may be blended by this advanced equation.
@@ -211,6 +220,8 @@ pub(super) fn check_layout(
     let ids = qualifiers
         .iter()
         .flat_map(|qualifier| if let Qualifier::Layout(ids, _) = qualifier { &ids[..] } else { &[] });
+    // A heap's offset may be a variable, which the heap looks at itself.
+    let ids = ids.filter(|id| place != Place::HEAP || id.name.text != "heap_offset");
     let settings: Vec<_> = ids.map(|id| check_setting(cx, id, place, what)).collect();
     let mut layout = Layout(settings.into_iter().collect::<Option<_>>()?);
     for qualifier in qualifiers {
@@ -224,7 +235,11 @@ pub(super) fn check_layout(
     let is_about_shader = |setting: &&Setting| {
         matches!(
             setting.meaning,
-            Meaning::Mode(..) | Meaning::LocalSize(_) | Meaning::LocalSizeId(_) | Meaning::Blend(_)
+            Meaning::Mode(..)
+                | Meaning::LocalSize(_)
+                | Meaning::LocalSizeId(_)
+                | Meaning::Blend(_)
+                | Meaning::TileRate(_)
         )
     };
     let is_last = |setting: &&Setting| {

@@ -20,6 +20,7 @@ mod expressions;
 mod fold;
 mod functions;
 mod generics;
+mod heaps;
 pub(crate) mod index;
 mod interface;
 mod intrinsics;
@@ -44,6 +45,7 @@ pub(crate) mod symbols;
 mod type_specs;
 mod uniforms;
 mod variables;
+mod vectors;
 
 use std::sync::Arc;
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{Constant, Decoration, Decorations, Global, Imm, Length, Name, Op, Scalar, Space, Type};
+use lanescope_ir::{
+    Constant, Decoration, Decorations, Global, Imm, Length, Name, Op, Scalar, Space, Stage, Type,
+};
 use lanescope_source::{Code, Diagnostic, Span};
 
 use super::built_in_blocks::{built_in_block, built_in_member, built_in_members};
@@ -214,7 +216,8 @@ fn workgroup_size_constant(cx: &mut Context<'_>, span: Span) -> Option<Constant>
 pub(super) fn built_in_decorations(row: &variables::Variable) -> Decorations {
     let patch = matches!(row.kind, Kind::PatchIn | Kind::PatchOut).then_some((Decoration::Patch, None));
     let per_primitive = (row.kind == Kind::PerPrimitive).then_some((Decoration::PerPrimitiveEXT, None));
-    let per_view = row.name.contains("PerView").then_some((Decoration::PerViewNV, None));
+    let per_view = (row.name.contains("PerView") && row.gate.is_for(Stage::Mesh))
+        .then_some((Decoration::PerViewNV, None));
     patch
         .into_iter()
         .chain(per_primitive)

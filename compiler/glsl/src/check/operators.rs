@@ -9,6 +9,7 @@ use super::fold::apply_operation;
 use super::generics::matrix_typing;
 use super::references::reference_arithmetic;
 use super::reporter::Reporter;
+use super::vectors::vector_typing;
 use crate::builtins::types::arithmetic_gate;
 use crate::dialect::Dialect;
 use crate::emit::Operation;
@@ -35,10 +36,8 @@ pub(super) fn unary_expression(
     span: Span,
 ) -> Option<Expr> {
     let operand = check_value(cx, operand)?;
-    let fits = operand
-        .ty
-        .scalar()
-        .or(Matrix::of(&operand.ty).filter(|_| operator != Tilde).map(|matrix| matrix.scalar))
+    let fits = special::number_type(&operand.ty)
+        .filter(|_| operator != Tilde || Matrix::of(&operand.ty).is_none())
         .is_some_and(|scalar| match operator {
             Bang => operand.ty == Type::BOOL,
             Tilde => scalar.is_int(),
@@ -144,6 +143,7 @@ pub(super) fn binary_typing(
         return Some(Typing { left: None, right: None, result: Type::BOOL });
     }
     let typing = numeric_typing(operator, left, right, cx.dialect)
+        .or_else(|| vector_typing(operator, left, right, cx.dialect))
         .or_else(|| matrix_typing(cx.dialect, operator, left, right));
     if typing.is_none() {
         let mut error = Diagnostic::error(
@@ -157,7 +157,12 @@ pub(super) fn binary_typing(
     typing
 }
 
-fn numeric_typing(operator: TokenKind, left: &Type, right: &Type, dialect: &Dialect) -> Option<Typing> {
+pub(super) fn numeric_typing(
+    operator: TokenKind,
+    left: &Type,
+    right: &Type,
+    dialect: &Dialect,
+) -> Option<Typing> {
     let (own, other) = (left.scalar()?, right.scalar()?);
     if matches!(operator, Shl | Shr) {
         let fits = own.is_int()
@@ -166,6 +171,14 @@ fn numeric_typing(operator: TokenKind, left: &Type, right: &Type, dialect: &Dial
         return fits.then(|| Typing { left: Some(own), right: Some(other), result: left.clone() });
     }
     let scalar = common_scalar(own, other, dialect)?;
+    // A long vector is never converted, and no matrix is large enough for it.
+    let is_matrix = |ty: &Type| matches!(ty, Type::Matrix { .. });
+    let is_misplaced = |(own, other): (&Type, &Type)| {
+        special::is_long_vector(own) && (own.scalar() != Some(scalar) || is_matrix(other))
+    };
+    if [(left, right), (right, left)].into_iter().any(is_misplaced) {
+        return None;
+    }
     let (left, right) = (left.with_scalar(scalar), right.with_scalar(scalar));
     let are_scalars = left.components() == 1 && right.components() == 1;
     let result = match operator {

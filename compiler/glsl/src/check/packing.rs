@@ -2,7 +2,7 @@
 
 use lanescope_ir::{ArrayType, Decoration, Member, Scalar, StructType, Type};
 
-use crate::special;
+use crate::special::{self, LongVector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Packing {
@@ -42,6 +42,13 @@ impl Packing {
         if self == Packing::Std140 { align.max(16) } else { align }
     }
 
+    /// The first member of a block, as it is stored.
+    pub(crate) fn pack_member(self, member: &Member, row_major: bool) -> Member {
+        let mut packer = StructPacker::new(self);
+        packer.place(member, self.pack(&member.ty, row_major), 0, row_major);
+        packer.members.swap_remove(0)
+    }
+
     pub(crate) fn pack(self, ty: &Type, row_major: bool) -> Packed {
         match ty {
             _ if special::is_reference(ty) => self.pack(&Type::ADDRESS, false),
@@ -76,17 +83,19 @@ impl Packing {
                 packer.finish(structure)
             }
             _ => {
-                let (scalar, count) = ty.as_vector().unwrap_or((Scalar::I64, 1));
+                let long = LongVector::of(ty);
+                let (scalar, count) = match long {
+                    Some(long) => (long.scalar, long.length.default_value().as_uint().unwrap_or(1)),
+                    None => ty.as_vector().map_or((Scalar::I64, 1), |(scalar, count)| (scalar, count.into())),
+                };
                 let scalar = if scalar.is_bool() { Scalar::I32 } else { scalar };
                 let bytes = u64::from(scalar.bits / 8);
-                let align = if self == Packing::Scalar {
-                    bytes
-                } else {
-                    bytes * u64::from(count.next_power_of_two())
-                };
+                let align =
+                    if self == Packing::Scalar { bytes } else { bytes * count.next_power_of_two().min(4) };
                 Packed {
-                    ty: ty.with_scalar(scalar),
-                    size: bytes * u64::from(count),
+                    ty: long
+                        .map_or_else(|| ty.with_scalar(scalar), |long| LongVector { scalar, ..long }.ty()),
+                    size: bytes * count,
                     align,
                     matrix_stride: None,
                 }

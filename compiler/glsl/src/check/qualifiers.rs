@@ -148,6 +148,7 @@ pub(super) fn storage_of(dialect: &Dialect, words: Words) -> (Storage, Words) {
         (Words::OUT, Storage::Out),
         (Words::VARYING, varying),
         (Words::UNIFORM, Storage::Uniform),
+        (Words::TILE_IMAGE, Storage::Uniform),
         (Words::BUFFER, Storage::Buffer),
         (Words::SHARED, Storage::Shared),
         (Words::TASK_PAYLOAD, Storage::Passed(Space::TaskPayload)),

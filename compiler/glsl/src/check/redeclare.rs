@@ -114,6 +114,34 @@ pub(super) fn specialize_built_ins(cx: &mut Context<'_>, qualifiers: &[Qualifier
     }
 }
 
+/// `const bool gl_EnableOpacityMicromapEXT = true;`
+pub(super) fn redefine_built_in_constant(
+    cx: &mut Context<'_>,
+    qualifiers: &[Qualifier],
+    ty: Option<Type>,
+    Declarator { name, dimensions, initializer }: &Declarator,
+) {
+    let Some(original) = find_variable(cx, &name.text, name.span) else { return };
+    let is_plain = matches!(qualifiers, [Qualifier::Word(Words::CONST, _)]) && dimensions.is_empty();
+    let value = initializer.as_ref().and_then(|value| super::expressions::check_value(cx, value));
+    let value = value.as_ref().and_then(|value| value.as_constant().filter(|_| value.ty == original.ty));
+    match value.filter(|_| is_plain && ty.as_ref() == Some(&original.ty) && cx.scopes.is_global_scope()) {
+        Some(value) => {
+            let redefined = Variable {
+                span: name.span,
+                binding: Binding::Constant(value.clone()),
+                ..(*original).clone()
+            };
+            cx.insert(&name.text, Symbol::Variable(redefined.into()));
+        }
+        None => cx.report.error(
+            Code::Redeclared,
+            name.span,
+            format!("write `const bool {0} = true;`, or `layout(constant_id = ...) {0};`", name.text),
+        ),
+    }
+}
+
 /// `layout(depth_less) out float gl_FragDepth;` and its kind.
 pub(super) fn redeclare_built_in(
     cx: &mut Context<'_>,

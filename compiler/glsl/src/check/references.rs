@@ -27,10 +27,11 @@ use crate::types::Spelled;
 
 const SIGNED_64: Scalar = Scalar::signed(64);
 
-/// Whether a block is declared as a type of reference, and not as a variable.
+/// Whether a block is declared as a type of reference or of descriptor, and not as a variable.
 pub(super) fn declares_reference(qualifiers: &[Qualifier]) -> bool {
-    let is_it = |qualifier: &Qualifier| matches!(qualifier, Qualifier::Layout(ids, _) if ids.iter().any(|id| id.name.text.eq_ignore_ascii_case("buffer_reference")));
-    qualifiers.iter().any(is_it)
+    qualifiers
+        .iter()
+        .any(|qualifier| qualifier.has_layout("buffer_reference") || qualifier.has_layout("buffer_type"))
 }
 
 /// The address of a reference that is made of constants, as in `uint64_t(Block(0ul) + 1)`, the way to

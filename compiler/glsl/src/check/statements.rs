@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::attributes::{branch_hint, loop_hints};
 use super::calls::call_by_name;
 use super::context::{Context, Flow};
-use super::expressions::{check_expression, check_value, coerce};
+use super::expressions::{check_expression, check_unused, check_value, coerce};
 use super::names::name_expression;
 use super::reporter::Reporter;
 use super::type_specs::PACK_420;
@@ -41,7 +41,7 @@ fn check_statement(cx: &mut Context<'_>, statement: &ast::Statement, out: &mut V
         Syntax::Empty => None,
         Syntax::Declaration(declaration) => return check_declaration(cx, declaration, out),
         Syntax::Block(statements) => return cx.scoped(|cx| check_statements(cx, statements, out)),
-        Syntax::Expr(expr) => check_expression(cx, expr).map(StatementKind::Expr),
+        Syntax::Expr(expr) => check_unused(cx, expr).map(StatementKind::Expr),
         Syntax::Exit(name) => {
             call_by_name(cx, &name.text, name.span, Vec::new(), span).map(StatementKind::Expr)
         }

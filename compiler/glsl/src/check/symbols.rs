@@ -124,7 +124,8 @@ fn written_names(declaration: &Declaration) -> Vec<Name> {
                 .flat_map(|group| &group.declarators)
                 .filter(|_| block.instance.is_none());
             let variables = block.instance.iter().chain(members).map(|declarator| &declarator.name);
-            std::iter::once(&block.name).chain(variables).map(|name| name.text.clone()).collect()
+            let own = std::iter::once(&block.name).chain(variables).map(|name| name.text.clone());
+            own.chain(block.inline.iter().flat_map(written_names)).collect()
         }
         DeclarationKind::Function(prototype) => {
             struct_name(&prototype.result).into_iter().chain([prototype.name.text.clone()]).collect()

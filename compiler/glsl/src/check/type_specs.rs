@@ -1,6 +1,6 @@
 //! Types as they are written: names, structures and array dimensions.
 
-use lanescope_ir::{Constant, Imm, Length, Member, Name, Op, SpecKind, StructType, Type};
+use lanescope_ir::{Constant, Imm, Length, Member, Name, Op, Space, SpecKind, StructType, Type};
 use lanescope_source::{Code, Span};
 use rustc_hash::FxHashMap;
 
@@ -44,18 +44,6 @@ fn measure(ty: &Type) -> (usize, usize) {
     }
 }
 
-/// Whether an expression has two different specialization constants.
-fn has_several_inputs(constant: &Constant) -> bool {
-    fn has_another(constant: &Constant, first: &mut Option<u32>) -> bool {
-        match constant.as_spec().map(|spec| &spec.kind) {
-            Some(SpecKind::Input { id, .. }) => first.get_or_insert(*id) != id,
-            Some(SpecKind::Derived { args, .. }) => args.iter().any(|arg| has_another(arg, first)),
-            None => false,
-        }
-    }
-    has_another(constant, &mut None)
-}
-
 pub(super) fn type_spec(cx: &mut Context<'_>, spec: &TypeSpec) -> Option<Type> {
     let base = match &spec.base {
         BaseType::Error => cx.report.fail_quietly(),
@@ -77,7 +65,9 @@ pub(super) fn named_type(cx: &mut Context<'_>, name: &Name, span: Span) -> Optio
     }
     match (cx.scopes.lookup(name), built_in) {
         (Some(Symbol::Struct(ty, _)), _) => Some(ty),
-        (Some(Symbol::Reference(..)), _) => Some(special::reference(name.clone())),
+        (Some(Symbol::Reference(referent, _)), _) => {
+            Some(special::reference(name.clone(), referent.map_or(Space::Physical, |it| it.space)))
+        }
         (Some(Symbol::Invalid), _) => cx.report.fail_quietly(),
         (Some(Symbol::SubroutineType(_)), _) => cx.report.fail(
             Code::InvalidType,
@@ -126,9 +116,9 @@ fn array_length(cx: &mut Context<'_>, size: &ast::Expr) -> Option<Length> {
     if !constant.is_known() && *constant.ty() != Type::I32 {
         constant = fold_op(Op::U2U, &Imm::None, &[&constant], &Type::I32).unwrap_or(constant);
     }
-    // The defaults of several constants need not suit one another, if the application always sets them.
+    // The defaults of constants need not suit what is computed from them, if the application always sets them.
     if value <= 0
-        && has_several_inputs(&constant)
+        && constant.as_spec().is_some_and(|spec| matches!(spec.kind, SpecKind::Derived { .. }))
         && *constant.ty() == Type::I32
         && let Some(length) = at_least_one(&constant)
     {

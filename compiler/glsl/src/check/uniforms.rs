@@ -117,16 +117,28 @@ pub(super) fn check_binding(
         return;
     }
     if !decorations.has(Decoration::Binding) {
-        report.error(
-            Code::MissingLayout,
-            name.span,
-            format!("`{}` needs `layout(binding = ...)`", name.text),
-        );
+        let message = format!("`{}` needs `layout(binding = ...)`", name.text);
+        // glslang lets a tensor do without, and gives each such one the same.
+        if special::is(ty.without_arrays(), rspirv::spirv::Op::TypeTensorARM) {
+            report.warn(
+                Code::MissingLayout,
+                name.span,
+                format!("{message}, and without that has the binding 0"),
+            );
+            decorations.insert(Decoration::Binding, Some(0));
+        } else {
+            report.error(Code::MissingLayout, name.span, message);
+        }
     }
     decorations.insert(Decoration::DescriptorSet, decorations.get(Decoration::DescriptorSet).or(Some(0)));
 }
 
-fn image_format(report: &mut Reporter<'_>, shared: &Shared, image: ImageType, name: &Ident) -> ImageFormat {
+pub(super) fn image_format(
+    report: &mut Reporter<'_>,
+    shared: &Shared,
+    image: ImageType,
+    name: &Ident,
+) -> ImageFormat {
     let given = shared.layout.find(|meaning| {
         if let Meaning::Format(format, kind) = meaning { Some((format, kind)) } else { None }
     });

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{Constant, Dim, Global, ImageType, Length, Space, Type};
+use lanescope_ir::{Constant, Decoration, Dim, Global, ImageType, Length, Space, Type};
 use lanescope_source::{Code, Span};
+use rspirv::spirv::Op as Spv;
 
 use super::Extent;
 use super::access::note_extent;
-use super::blocks::interface_block;
+use super::blocks::{interface_block, is_below_a_byte};
 use super::constructors::check_initializer;
 use super::context::Context;
 use super::fold::depends_only_on_constants;
 use super::functions::declare_function;
+use super::heaps::heap_block;
 use super::interface::{
     interface_qualifiers, interface_variable, is_per_vertex, passed_qualifiers, with_views,
 };
@@ -19,7 +21,7 @@ use super::layout::{Layout, Meaning, Place, check_layout};
 use super::operators::check_computable;
 use super::precisions::{precision_statement, with_precision};
 use super::qualifiers::{allow_words, decorations, keywords_of, storage_of};
-use super::redeclare::{redeclare_built_in, requalify, specialize_built_ins};
+use super::redeclare::{redeclare_built_in, redefine_built_in_constant, requalify, specialize_built_ins};
 use super::references::forward_declaration;
 use super::subroutines::subroutine_uniforms;
 use super::symbols::{Key, Symbol};
@@ -67,6 +69,9 @@ pub(super) fn check_declaration(cx: &mut Context<'_>, declaration: &Declaration,
         _ if !cx.scopes.is_global_scope() => {
             cx.report.error(Code::InvalidDeclaration, *span, "this declaration belongs outside any function")
         }
+        DeclarationKind::Block(block) if qualifiers.iter().any(|it| it.is_among(Words::HEAP)) => {
+            heap_block(cx, qualifiers, block, out)
+        }
         DeclarationKind::Block(block) => interface_block(cx, qualifiers, block),
         DeclarationKind::Defaults => default_layout(cx, qualifiers, *span),
     }
@@ -107,6 +112,11 @@ fn declare_variables(
         return subroutine_uniforms(cx, qualifiers, words, spec, declarators);
     }
     let base = type_spec(cx, spec);
+    if let [only] = declarators
+        && only.name.text == builtins::constants::ENABLE_MICROMAPS
+    {
+        return redefine_built_in_constant(cx, qualifiers, base, only);
+    }
     if let [first, ..] = declarators
         && cx.scopes.is_global_scope()
         && first.name.text.starts_with("gl_")
@@ -170,6 +180,19 @@ fn shared_qualifiers(
         (Storage::Plain, _) => (word | of_reference, Place::empty(), "a global variable"),
         (Storage::Const, _) => (word, Place::CONST, "a constant"),
         (Storage::In | Storage::Out, _) => interface_qualifiers(&mut cx.report, storage, word, span)?,
+        (_, element)
+            if (word == Words::TILE_IMAGE) != special::held_scalar(element, Spv::TypeImage).is_some() =>
+        {
+            return cx.report.fail(
+                Code::InvalidDeclaration,
+                span,
+                "`tileImageEXT` and an attachment's type go together",
+            );
+        }
+        _ if word == Words::TILE_IMAGE => (word, Place::PASSED, "a tile image"),
+        (Storage::Uniform, element) if special::is(element, Spv::TypeTensorARM) => {
+            (word | Words::MEMORY, Place::SAMPLER, "a tensor")
+        }
         (Storage::Uniform, Type::Image(ImageType { dim: Dim::Subpass, .. })) => {
             (word, Place::SUBPASS, "a subpass input")
         }
@@ -223,6 +246,13 @@ fn shared_qualifiers(
             Code::InvalidDeclaration,
             span,
             format!("a `{}` cannot be `{}`", Spelled(ty), word.text()),
+        );
+    }
+    if storage == Storage::Shared && ty.contains(&is_below_a_byte) {
+        return cx.report.fail(
+            Code::InvalidDeclaration,
+            span,
+            format!("a `{}` cannot be `shared`", Spelled(ty)),
         );
     }
     if storage != Storage::Uniform && contains_handle(ty) && !is_bindless {
@@ -402,9 +432,23 @@ fn make_global(cx: &mut Context<'_>, shared: &Shared, mut ty: Type, name: &Ident
             ty = interface_variable(cx, shared, ty, name, &mut decorations)?;
             if shared.storage == Storage::In { Space::Input } else { Space::Output }
         }
+        Storage::Uniform if shared.words.contains(Words::TILE_IMAGE) => {
+            if !decorations.has(Decoration::Location) {
+                cx.report.error(
+                    Code::MissingLayout,
+                    name.span,
+                    format!("`{}` needs `layout(location = ...)`", name.text),
+                );
+            }
+            Space::TileImage
+        }
         Storage::Uniform => {
             ty = check_uniform(cx, shared, ty, name, &mut decorations)?;
-            if special::is_counter(ty.without_arrays()) { Space::Counter } else { Space::Handle }
+            match shared.layout.get(Meaning::TileAttachment) {
+                _ if special::is_counter(ty.without_arrays()) => Space::Counter,
+                Some(_) => Space::TileAttachment,
+                None => Space::Handle,
+            }
         }
         Storage::Passed(space) => space,
         Storage::Shared => Space::Shared,

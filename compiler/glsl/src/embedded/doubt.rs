@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use lanescope_language::Unit;
-use lanescope_source::{Code, Db, Diagnostic, Location, has_suffix};
+use lanescope_source::{Code, Db, Diagnostic, Location};
 
-use super::{Excerpt, PLACEHOLDER, SCRIPT_SUFFIXES, excerpts};
+use super::{Excerpt, PLACEHOLDER, excerpts, is_script};
 use crate::outline::definition;
 
 fn own_excerpt(db: &dyn Db, unit: Unit) -> Option<&Excerpt> {
@@ -28,8 +28,7 @@ fn has_word(text: &str, word: &str, counts: impl Fn(usize) -> bool) -> bool {
 /// Takes back what the script may make untrue.
 pub(crate) fn withdraw_doubtful(db: &dyn Db, unit: Unit, found: &mut Vec<Diagnostic<Location>>) {
     let (root, Some(framing)) = (unit.root(db), &unit.options(db).framing) else { return };
-    let (text, own) =
-        (root.text(db), own_excerpt(db, unit).filter(|_| has_suffix(root.path(db), SCRIPT_SUFFIXES)));
+    let (text, own) = (root.text(db), own_excerpt(db, unit).filter(|_| is_script(root.path(db))));
     let holes = own.map_or(&[][..], |own| &own.holes);
     let lines_of = |hole: &Range<usize>| {
         text[..hole.start].rfind('\n').unwrap_or(0)
@@ -45,8 +44,9 @@ pub(crate) fn withdraw_doubtful(db: &dyn Db, unit: Unit, found: &mut Vec<Diagnos
     let is_named_by_script = |it: &Diagnostic<Location>| {
         let name = it.at.file.text(db)[it.at.range()].trim_matches(['<', '>', '"']);
         let is_outside = |at| excerpts(db, root).iter().flatten().all(|excerpt| !excerpt.bytes.contains(&at));
+        let is_a_macro_s = name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase);
         let may_be_given = it.code == Code::MissingInclude
-            || it.code == Code::Undeclared && !name.contains(char::is_lowercase);
+            || is_a_macro_s && matches!(it.code, Code::Undeclared | Code::Preprocessor);
         own.is_some() && may_be_given && !name.is_empty() && has_word(text, name, is_outside)
     };
     let is_fragment = own.is_some() && definition(db, unit, "main").is_none();
@@ -59,7 +59,7 @@ pub(crate) fn withdraw_doubtful(db: &dyn Db, unit: Unit, found: &mut Vec<Diagnos
         let is_doubtful = is_about_a_hole(it)
             || is_named_by_script(it)
             || framing.lacks_library && it.code == Code::MissingInclude;
-        is_open |= is_doubtful && it.is_error() && it.code != Code::Undeclared;
+        is_open |= is_doubtful && it.is_error() && !matches!(it.code, Code::Undeclared | Code::Preprocessor);
         !is_doubtful
     });
     let needs_the_rest = |code| {

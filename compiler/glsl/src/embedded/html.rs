@@ -1,5 +1,7 @@
 //! Finds the GLSL in a web page: its script elements that are shaders, and the templates in those that are not.
 
+use std::ops::Range;
+
 use super::{Excerpt, javascript};
 use crate::editor::looks_like_glsl;
 
@@ -14,6 +16,19 @@ fn attribute<'a>(tag: &'a str, name: &str) -> &'a str {
         None => value.split_whitespace().next(),
     }
     .unwrap_or_default()
+}
+
+/// GLSL has no `$`, so `${name}` and `$(name)s` are for the page's script to replace.
+fn placeholders(text: &str, bytes: Range<usize>) -> Vec<Range<usize>> {
+    let (text, mut end) = (&text[..bytes.end], bytes.start);
+    let placeholder = |dollar: usize| {
+        let name = text[dollar + 1..].strip_prefix(['(', '{']).filter(|_| dollar >= end)?;
+        let is_of_a_name = |c: char| c.is_alphanumeric() || "_. ".contains(c);
+        let after = name.trim_start_matches(is_of_a_name).strip_prefix([')', '}'])?;
+        end = text.len() - after.trim_start_matches(|c: char| c.is_alphanumeric() || c == '.').len();
+        Some(dollar..end)
+    };
+    text[bytes.clone()].match_indices('$').map(|(at, _)| bytes.start + at).filter_map(placeholder).collect()
 }
 
 pub(super) fn shaders(text: &str) -> Vec<Excerpt> {
@@ -37,7 +52,8 @@ pub(super) fn shaders(text: &str) -> Vec<Excerpt> {
             && !text[start..at].trim().is_empty()
         {
             let excerpt = Excerpt::named(start..at, attribute(tag, "id"));
-            found.push(Excerpt { stage: Excerpt::named(0..0, &kind).stage.or(excerpt.stage), ..excerpt });
+            let stage = Excerpt::named(0..0, &kind).stage.or(excerpt.stage);
+            found.push(Excerpt { stage, holes: placeholders(text, start..at), ..excerpt });
         }
     }
     found

@@ -20,7 +20,7 @@ pub use mpv::{Block, blocks};
 use crate::preprocess::stage_from_word;
 
 /// The suffixes of scripts and pages.
-pub const SCRIPT_SUFFIXES: &[&str] =
+const SCRIPT_SUFFIXES: &[&str] =
     &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "html", "htm", "vue", "svelte"];
 
 /// The name that stands for a hole within a line. No hole is shorter.
@@ -86,9 +86,14 @@ impl Excerpt {
     }
 }
 
+/// Whether a file is a script or a page, which may hold shaders.
+pub fn is_script(path: &Path) -> bool {
+    has_suffix(path, SCRIPT_SUFFIXES)
+}
+
 /// There are none if the file is plain GLSL.
 pub fn excerpts_in(path: &Path, text: &str) -> Option<Vec<Excerpt>> {
-    if !has_suffix(path, SCRIPT_SUFFIXES) {
+    if !is_script(path) {
         return mpv::passes(text);
     }
     let mut all = if has_suffix(path, &["html", "htm", "vue", "svelte"]) {

@@ -8,8 +8,11 @@ use crate::types::scalar_count;
 /// An array with more scalars than this is walked by a loop.
 const MAX_UNROLLED_SCALARS: u64 = 256;
 
-/// The length of an array that is not to be unrolled.
+/// The length of an array or a long vector that is not to be unrolled.
 fn looped_length(b: &mut Builder<'_>, ty: &Type) -> Option<Value> {
+    if let Some(vector) = crate::special::LongVector::of(ty) {
+        return Some(b.constant(vector.length.clone()));
+    }
     match &ty.as_array()?.length {
         Length::Fixed(length) => (scalar_count(ty) > MAX_UNROLLED_SCALARS).then(|| b.i32(*length)),
         Length::Spec(length) => Some(b.constant(length.clone())),
@@ -17,7 +20,7 @@ fn looped_length(b: &mut Builder<'_>, ty: &Type) -> Option<Value> {
     }
 }
 
-fn for_each_index(b: &mut Builder<'_>, length: Value, body: impl FnOnce(&mut Builder<'_>, Value)) {
+pub(super) fn for_each_index(b: &mut Builder<'_>, length: Value, body: impl FnOnce(&mut Builder<'_>, Value)) {
     let (zero, one) = (b.i32(0), b.i32(1));
     let turn = b.inst(Op::Loop, Imm::None, &[zero]);
     let index = b.enter(turn, &[Type::I32])[0];
@@ -55,7 +58,7 @@ pub(super) fn equality(b: &mut Builder<'_>, equal: bool, left: Value, right: Val
     }
     let are_known =
         [left, right].iter().all(|&value| b.func.as_constant(value).is_some_and(Constant::is_known));
-    if let Some(length) = looped_length(b, &ty).filter(|_| !are_known) {
+    if let Some(length) = looped_length(b, &ty).filter(|_| !are_known || ty.part_count().is_none()) {
         let start = b.bool(equal);
         let [so_far, left, right] = [start, left, right].map(|value| spill(b, value));
         for_each_index(b, length, |b, index| {

@@ -12,7 +12,8 @@ use super::matrices::{self, Callback};
 use super::operators::{by_component, compare};
 use super::spirv::{self, Draft, Instruction};
 use super::textures::{self, ImageAccess, Role};
-use super::{ByKind, Operand, constructors};
+use super::{ByKind, Operand, aggregates, vectors, vendor};
+use crate::special::LongVector;
 use crate::token::TokenKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +22,7 @@ pub(crate) enum Lowering {
     Direct(ByKind),
     /// The same, with scalar arguments widened and matrices taken by columns.
     Each(ByKind),
-    /// One that gives 32 bits, with its result cut down to the width of its argument.
+    /// One that gives 32 bits, with its result brought to the width of its argument.
     Narrowed(ByKind),
     Compare(TokenKind),
     Bitcast,
@@ -34,8 +35,8 @@ pub(crate) enum Lowering {
     /// Who waits, who must see the memory, and which memory.
     Barrier(Option<Scope>, Scope, MemorySemantics),
     Image(ImageAccess),
-    /// `debugPrintfEXT`, with its format.
-    Printf(Name),
+    /// `debugPrintfEXT`, with its format and each further argument that is a string.
+    Printf(Arc<[Option<Name>]>),
     Expect(Expectation),
     Expand(Expansion),
     Typed(TypedExpansion),
@@ -86,7 +87,9 @@ impl Update {
 
 /// An [`Expansion`] that needs the type of its result.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct TypedExpansion(pub fn(&mut Builder<'_>, &[Operand<'_>], &Type) -> Option<Value>);
+pub(crate) struct TypedExpansion(pub Expand);
+
+pub(crate) type Expand = fn(&mut Builder<'_>, &[Operand<'_>], &Type) -> Option<Value>;
 
 impl PartialEq for TypedExpansion {
     fn eq(&self, other: &Self) -> bool {
@@ -114,6 +117,14 @@ pub(crate) fn call(
     args: &[Operand<'_>],
     result: &Type,
 ) -> Option<Value> {
+    let is_generic = match lowering {
+        // The functions of cooperative vectors give nothing.
+        Lowering::Typed(_) => *result != Type::Void,
+        other => !matches!(other, Lowering::Declared(_)),
+    };
+    if args.iter().any(|arg| LongVector::of(arg.ty).is_some()) && is_generic {
+        return vectors::call(b, lowering, args, result);
+    }
     let values: Values = args.iter().map(|arg| arg.value).collect();
     let pick = |ops: ByKind| args.first().map_or(ops.0, |first| ops.pick(first.scalar()));
     match lowering {
@@ -140,7 +151,7 @@ pub(crate) fn call(
             )
         }
         Lowering::Image(access) => textures::access(b, access, args, result),
-        Lowering::Printf(format) => printf(b, format, args),
+        Lowering::Printf(strings) => printf(b, strings, args),
         Lowering::Expect(expectation) => expect(b, *expectation, args),
         Lowering::Spirv(instruction) => instruction.emit(b, args, result),
         Lowering::Declared(template) => spirv::declared(b, template, args, result),
@@ -158,17 +169,22 @@ fn instruction(b: &mut Builder<'_>, op: Op, imm: Imm, args: &[Value], result: &T
     Some(b.typed(op, imm, args, result))
 }
 
-fn printf(b: &mut Builder<'_>, format: &Name, args: &[Operand<'_>]) -> Option<Value> {
+fn printf(b: &mut Builder<'_>, strings: &[Option<Name>], args: &[Operand<'_>]) -> Option<Value> {
     let mut draft = Draft::new(1, Traits::WRITES);
     draft.opaque.set = Some("NonSemantic.DebugPrintf".into());
-    draft.opaque.operands.push(OpaqueOperand::String(format.clone()));
-    args.iter().for_each(|arg| draft.operand(*arg));
+    let mut values = args.iter();
+    for string in strings {
+        match string {
+            Some(text) => draft.opaque.operands.push(OpaqueOperand::String(text.clone())),
+            None => draft.operand(*values.next()?),
+        }
+    }
     draft.finish(b, &Type::Void)
 }
 
 fn expect(b: &mut Builder<'_>, expectation: Expectation, args: &[Operand<'_>]) -> Option<Value> {
     let holds = match (expectation, args) {
-        (Expectation::Equal, [got, wanted]) => super::aggregates::equality(b, true, got.value, wanted.value),
+        (Expectation::Equal, [got, wanted]) => aggregates::equality(b, true, got.value, wanted.value),
         (Expectation::Near, [got, wanted, tolerance]) => {
             is_near(b, [got.value, wanted.value], tolerance.value)
         }
@@ -217,6 +233,9 @@ fn atomic(
         Update::By(ops) => AtomicOp::Update(ops.pick(args[0].scalar())),
         Update::Other(op) => op,
     };
+    if result.components() > 1 {
+        return vendor::atomic_on_halves(b, op, scope, args, result);
+    }
     let mut operands = if args[0].ty.is_handle() {
         textures::texel_operands(b, args)
     } else {
@@ -263,17 +282,36 @@ pub(crate) fn half_barrier<const ARRIVES: bool>(b: &mut Builder<'_>, args: &[Ope
 
 /// Stores a conversion to 8-bit floats that gives the largest one for anything larger. NaN stays.
 pub(crate) fn saturate(b: &mut Builder<'_>, args: &[Operand<'_>], _: &Type) -> Option<Value> {
-    let (target, source) = (args[0], args[1]);
-    let wide = source.ty.with_scalar(if source.scalar() == Scalar::F64 { Scalar::F64 } else { Scalar::F32 });
-    let value = constructors::construct(b, &[source], &wide);
+    let (target, mut source) = (args[0], args[1]);
     let largest = target.scalar().as_minifloat()?.max_value();
+    let length = LongVector::of(source.ty).map(|vector| vector.length.clone());
+    source.value = match length.or_else(|| matrices::length(source.ty)) {
+        None => clamp_magnitude(b, source, largest),
+        Some(length) => {
+            let (copy, length, ty) =
+                (aggregates::spill(b, source.value), b.constant(length), source.ty.element()?);
+            aggregates::for_each_index(b, length, |b, index| {
+                let place = b.op(Op::DerefIndex, &[copy, index]);
+                let value = b.load(place);
+                let value = clamp_magnitude(b, Operand { value, ty: &ty }, largest);
+                b.store(place, value);
+            });
+            b.load(copy)
+        }
+    };
+    let narrow = super::emit(b, &super::Operation::Construct, &[source], target.ty)?;
+    b.store(target.value, narrow);
+    None
+}
+
+fn clamp_magnitude(b: &mut Builder<'_>, source: Operand<'_>, largest: f64) -> Value {
+    let scalar = if source.scalar() == Scalar::F64 { Scalar::F64 } else { Scalar::F32 };
+    let (value, wide) = (super::convert(b, source, scalar), source.ty.with_scalar(scalar));
     let [least, most] = [-largest, largest].map(|bound| b.constant(Constant::float(&wide, bound)));
     let (is_low, is_high) = (b.op(Op::FLt, &[value, least]), b.op(Op::FLt, &[most, value]));
     let raised = b.op(Op::Bcsel, &[is_low, least, value]);
     let value = b.op(Op::Bcsel, &[is_high, most, raised]);
-    let narrow = constructors::construct(b, &[Operand { value, ty: &wide }], target.ty);
-    b.store(target.value, narrow);
-    None
+    super::convert(b, Operand { value, ty: &wide }, source.scalar())
 }
 
 /// Adds to an atomic counter, and gives the old value.

@@ -1,6 +1,6 @@
 //! Constructors and conversions.
 
-use lanescope_ir::{Builder, Constant, Imm, Op, Scalar, Type, Value, Values};
+use lanescope_ir::{Builder, Constant, Imm, Indices, Op, Scalar, Type, Value, Values};
 
 use rspirv::spirv::Op as Spv;
 
@@ -149,7 +149,7 @@ impl Components {
             // A vector is a specialization constant only if it is built from scalars.
             let longest = if b.func.as_constant(source).is_some() { 1 } else { missing };
             let run = longest.min(available - self.used);
-            let value = b.swizzle(source, &[0, 1, 2, 3][self.used as usize..][..run as usize]);
+            let value = b.swizzle(source, &(self.used..self.used + run).collect::<Indices>());
             parts.push(convert(b, Operand { value, ty: &Type::vector(from, run as u8) }, self.scalar));
             missing -= run;
             self.used = (self.used + run) % available;

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use lanescope_ir::{
-    Builder, Capability, Constant, Name, Op, OpaqueOperand, Scalar, Scope, Space, Type, TypeOperand, Value,
+    Builder, Capability, Constant, Name, Op, OpaqueOperand, Scope, Space, Type, TypeOperand, Value,
 };
 use rspirv::spirv::{CooperativeMatrixLayout, MemoryAccess, Op as Spv};
 
-use super::spirv::{ACROSS_LANES, ACTS_TOGETHER, Draft, PURE, READS};
+use super::spirv::{ACROSS_LANES, ACTS_TOGETHER, Draft, PURE, READS, conversion, pick};
 use super::{Operand, Operation, convert};
 use crate::special::Matrix;
 use crate::token::TokenKind;
@@ -47,7 +47,12 @@ pub(super) fn operation(
         (Operation::Construct, Some(source)) => {
             capabilities
                 .extend((source.usage != matrix.usage).then_some(Capability::CooperativeMatrixConversionsNV));
-            conversion(source, matrix)
+            let only_changes_use = source.scalar == matrix.scalar && source.usage != matrix.usage;
+            if only_changes_use {
+                Spv::CooperativeMatrixConvertNV
+            } else {
+                conversion(source.scalar, matrix.scalar)
+            }
         }
         (Operation::Unary(_), _) => by_kind(Spv::FNegate, Spv::SNegate, Spv::SNegate),
         (Operation::Binary(TokenKind::Plus), _) => by_kind(Spv::FAdd, Spv::IAdd, Spv::IAdd),
@@ -64,11 +69,6 @@ pub(super) fn operation(
     draft.finish(b, result)
 }
 
-/// For floats, for signed integers, and for unsigned ones.
-fn pick(scalar: Scalar, opcodes: [Spv; 3]) -> Spv {
-    opcodes[if scalar.is_int() { 2 - usize::from(scalar.is_signed()) } else { 0 }]
-}
-
 /// The type to go through, for a conversion that no one instruction makes. `OpUConvert` gives only unsigned
 /// integers, and `OpBitcast` keeps a matrix's use.
 fn halfway(ty: &Type, source: Matrix<'_>, result: Matrix<'_>) -> Option<Type> {
@@ -83,24 +83,13 @@ fn halfway(ty: &Type, source: Matrix<'_>, result: Matrix<'_>) -> Option<Type> {
     Some(Type::Opaque(opaque))
 }
 
-fn conversion(source: Matrix<'_>, result: Matrix<'_>) -> Spv {
-    match (source.scalar, result.scalar) {
-        (from, to) if from == to && source.usage != result.usage => Spv::CooperativeMatrixConvertNV,
-        (from, to) if from.signless() == to.signless() => Spv::Bitcast,
-        (from, to) if !from.is_int() => pick(to, [Spv::FConvert, Spv::ConvertFToS, Spv::ConvertFToU]),
-        (from, to) if !to.is_int() => pick(from, [Spv::Nop, Spv::ConvertSToF, Spv::ConvertUToF]),
-        (from, to) if from.is_signed() || (to.is_signed() && to.bits < from.bits) => Spv::SConvert,
-        _ => Spv::UConvert,
-    }
-}
-
 /// How many components of a matrix one invocation holds.
-pub(crate) fn length(b: &mut Builder<'_>, ty: &Type) -> Option<Value> {
-    let opcode =
-        if Matrix::of(ty)?.is_old { Spv::CooperativeMatrixLengthNV } else { Spv::CooperativeMatrixLengthKHR };
-    let mut draft = Draft::new(opcode as u32, PURE);
-    draft.type_of(b.constant(Constant::undefined(ty)));
-    draft.finish(b, &Type::I32)
+pub(crate) fn length(ty: &Type) -> Option<Constant> {
+    let is_old = Matrix::of(ty)?.is_old;
+    Some(Constant::measure(
+        if is_old { Spv::CooperativeMatrixLengthNV } else { Spv::CooperativeMatrixLengthKHR },
+        ty,
+    ))
 }
 
 /// Starts a load or a store with a pointer to the element of `args[1]` that `args[2]` gives.
@@ -112,12 +101,13 @@ fn at_element(b: &mut Builder<'_>, opcode: Spv, args: &[Operand<'_>], is_load: b
 }
 
 /// Vulkan's memory model, which these shaders have, wants each access to say who else sees it.
-fn memory_operands(b: &mut Builder<'_>, draft: &mut Draft, pointer: Value, is_load: bool) {
+pub(super) fn memory_operands(b: &mut Builder<'_>, draft: &mut Draft, pointer: Value, is_load: bool) {
     let Some(to) = b.ty(pointer).as_pointer().cloned() else { return };
     let access = b.func.access(pointer);
     let scope = access.coherence.or((to.space == Space::Shared).then_some(Scope::Workgroup));
+    // A cooperative vector is reached through its whole array, and starts on a multiple of 16 bytes.
     let alignment = (to.space == Space::Physical)
-        .then(|| to.pointee.scalar().map_or(1, |scalar| u32::from(scalar.bits / 8)));
+        .then(|| to.pointee.scalar().map_or(16, |scalar| u32::from(scalar.bits / 8)));
     let mut mask = MemoryAccess::empty();
     mask.set(MemoryAccess::ALIGNED, alignment.is_some());
     let coherence =
@@ -144,13 +134,6 @@ fn arrangement(b: &Builder<'_>, draft: &mut Draft, args: &[Operand<'_>], is_old:
     (if is_old { [3, 4] } else { [4, 3] }).into_iter().for_each(|n| draft.operand(args[n]));
 }
 
-/// Stores an instruction's result through the first argument.
-fn give(b: &mut Builder<'_>, draft: Draft, args: &[Operand<'_>]) -> Option<Value> {
-    let matrix = draft.finish(b, args[0].ty)?;
-    b.store(args[0].value, matrix);
-    None
-}
-
 pub(crate) fn load(b: &mut Builder<'_>, args: &[Operand<'_>], _: &Type) -> Option<Value> {
     let is_old = Matrix::of(args[0].ty)?.is_old;
     let (mut draft, pointer) = at_element(
@@ -161,7 +144,7 @@ pub(crate) fn load(b: &mut Builder<'_>, args: &[Operand<'_>], _: &Type) -> Optio
     );
     arrangement(b, &mut draft, args, is_old);
     memory_operands(b, &mut draft, pointer, true);
-    give(b, draft, args)
+    draft.give(b, args[0])
 }
 
 pub(crate) fn store(b: &mut Builder<'_>, args: &[Operand<'_>], result: &Type) -> Option<Value> {
@@ -199,7 +182,7 @@ pub(crate) fn multiply_add(b: &mut Builder<'_>, args: &[Operand<'_>], result: &T
 pub(crate) fn transpose(b: &mut Builder<'_>, args: &[Operand<'_>], _: &Type) -> Option<Value> {
     let mut draft = Draft::new(Spv::CooperativeMatrixTransposeNV as u32, ACROSS_LANES);
     draft.operand(args[1]);
-    give(b, draft, args)
+    draft.give(b, args[0])
 }
 
 pub(super) fn with_functions(
@@ -224,7 +207,7 @@ pub(super) fn with_functions(
         mask.iter().for_each(|mask| draft.literal(b.func.as_uint(mask.value).unwrap_or(0) as u32));
         name_functions(&mut draft);
         more.iter().for_each(|arg| draft.operand(*arg));
-        return give(b, draft, args);
+        return draft.give(b, args[0]);
     }
     let is_load = callback == Callback::LoadTensor;
     let opcode =
@@ -244,5 +227,5 @@ pub(super) fn with_functions(
     if functions.len() > 1 {
         draft.needs_newer(5447, "SPV_NV_cooperative_matrix_decode_vector");
     }
-    if is_load { give(b, draft, args) } else { draft.finish(b, &Type::Void) }
+    if is_load { draft.give(b, args[0]) } else { draft.finish(b, &Type::Void) }
 }

@@ -10,6 +10,8 @@ pub(crate) mod matrices;
 mod operators;
 pub(crate) mod spirv;
 pub(crate) mod textures;
+pub(crate) mod vectors;
+pub(crate) mod vendor;
 
 use lanescope_ir::{Builder, Op, Scalar, ScalarKind, Type, Value};
 
@@ -42,7 +44,9 @@ pub(crate) struct Operand<'a> {
 impl Operand<'_> {
     /// The type of its components. The checker lets only numbers reach code that asks.
     fn scalar(self) -> Scalar {
-        self.ty.scalar().or(self.ty.as_image().map(|image| image.scalar)).unwrap_or(Scalar::BOOL)
+        crate::special::number_type(self.ty)
+            .or(self.ty.as_image().map(|image| image.scalar))
+            .unwrap_or(Scalar::BOOL)
     }
 }
 
@@ -79,6 +83,9 @@ pub(crate) fn emit(
     match operation {
         Operation::Unary(_) | Operation::Binary(_) | Operation::Construct if Matrix::of(result).is_some() => {
             matrices::operation(b, operation, args, result)
+        }
+        Operation::Unary(_) | Operation::Binary(_) | Operation::Construct if vectors::meets(args, result) => {
+            vectors::operation(b, operation, args, result)
         }
         Operation::Unary(operator) => Some(operators::unary(b, *operator, args[0])),
         Operation::Binary(operator) => Some(operators::binary(b, *operator, args[0], args[1], result)),

@@ -7,12 +7,11 @@ use super::{ByKind, Operand};
 use crate::token::TokenKind::{self, *};
 
 pub(super) fn unary(b: &mut Builder<'_>, operator: TokenKind, operand: Operand<'_>) -> Value {
-    let op = if operator == Minus {
-        ByKind(Op::FNeg, Op::INeg, Op::INeg).pick(operand.scalar())
-    } else {
-        Op::INot
-    };
-    by_component(b, op, &[operand.value], operand.ty)
+    by_component(b, unary_opcodes(operator).pick(operand.scalar()), &[operand.value], operand.ty)
+}
+
+pub(super) fn unary_opcodes(operator: TokenKind) -> ByKind {
+    if operator == Minus { ByKind(Op::FNeg, Op::INeg, Op::INeg) } else { ByKind::all(Op::INot) }
 }
 
 pub(super) fn binary(
@@ -22,11 +21,20 @@ pub(super) fn binary(
     right: Operand<'_>,
     result: &Type,
 ) -> Value {
-    let ops = match operator {
-        EqEq | BangEq => return aggregates::equality(b, operator == EqEq, left.value, right.value),
-        Less | Greater | LessEq | GreaterEq => return compare(b, operator, left, right),
-        Star if left.scalar().is_float() => return multiply_floats(b, left, right),
-        Star => ByKind::all(Op::IMul),
+    match operator {
+        EqEq | BangEq => aggregates::equality(b, operator == EqEq, left.value, right.value),
+        Less | Greater | LessEq | GreaterEq => compare(b, operator, left, right),
+        Star if left.scalar().is_float() => multiply_floats(b, left, right),
+        _ => {
+            by_component(b, binary_opcodes(operator).pick(left.scalar()), &[left.value, right.value], result)
+        }
+    }
+}
+
+/// Of the operators that work component by component.
+pub(super) fn binary_opcodes(operator: TokenKind) -> ByKind {
+    match operator {
+        Star => ByKind::MUL,
         Plus => ByKind(Op::FAdd, Op::IAdd, Op::IAdd),
         Minus => ByKind(Op::FSub, Op::ISub, Op::ISub),
         Slash => ByKind(Op::FDiv, Op::IDiv, Op::UDiv),
@@ -37,8 +45,7 @@ pub(super) fn binary(
         Pipe | PipePipe => ByKind::all(Op::IOr),
         Caret | CaretCaret => ByKind::all(Op::IXor),
         _ => unreachable!("the parser makes no binary `{operator:?}`"),
-    };
-    by_component(b, ops.pick(left.scalar()), &[left.value, right.value], result)
+    }
 }
 
 /// Compares component by component.

@@ -1,6 +1,8 @@
 //! Built-ins that are one SPIR-V instruction, which the IR carries without understanding it.
 
-use lanescope_ir::{Builder, Capability, Imm, Name, Op, Opaque, OpaqueOperand, Traits, Type, Value, Values};
+use lanescope_ir::{
+    Builder, Capability, Imm, Name, Op, Opaque, OpaqueOperand, Scalar, Traits, Type, Value, Values,
+};
 use rspirv::spirv::Op as Spv;
 
 use super::Operand;
@@ -133,9 +135,7 @@ pub(super) struct Draft {
 
 impl Draft {
     pub(super) fn new(opcode: u32, traits: Traits) -> Draft {
-        let (operands, capabilities, extensions) = Default::default();
-        let opaque =
-            Opaque { set: None, opcode, operands, signed_result: false, traits, capabilities, extensions };
+        let opaque = Opaque { traits, ..Opaque::new(opcode) };
         Draft { opaque, values: Values::new() }
     }
 
@@ -159,9 +159,16 @@ impl Draft {
         self.operand(Operand { value, ty: &Type::I32 });
     }
 
-    pub(super) fn type_of(&mut self, value: Value) {
-        self.opaque.operands.push(OpaqueOperand::TypeOfValue);
-        self.values.push(value);
+    pub(super) fn with(mut self, operands: &[Operand<'_>]) -> Draft {
+        operands.iter().for_each(|operand| self.operand(*operand));
+        self
+    }
+
+    /// Stores its result through an `out` argument.
+    pub(super) fn give(self, b: &mut Builder<'_>, target: Operand<'_>) -> Option<Value> {
+        let value = self.finish(b, target.ty)?;
+        b.store(target.value, value);
+        None
     }
 
     pub(super) fn literal(&mut self, word: u32) {
@@ -181,6 +188,22 @@ impl Draft {
         self.opaque.signed_result = result.scalar().is_some_and(|scalar| scalar.is_signed());
         let inst = b.inst(Op::Opaque, Imm::Opaque(self.opaque.into()), &self.values);
         (*result != Type::Void).then(|| b.func.add_result(inst, result.signless()))
+    }
+}
+
+/// For floats, for signed integers, and for unsigned ones.
+pub(super) fn pick(scalar: Scalar, opcodes: [Spv; 3]) -> Spv {
+    opcodes[if scalar.is_int() { 2 - usize::from(scalar.is_signed()) } else { 0 }]
+}
+
+/// The instruction that converts numbers, but for an unsigned integer to a wider signed one.
+pub(super) fn conversion(from: Scalar, to: Scalar) -> Spv {
+    match (from, to) {
+        _ if from.signless() == to.signless() => Spv::Bitcast,
+        _ if !from.is_int() => pick(to, [Spv::FConvert, Spv::ConvertFToS, Spv::ConvertFToU]),
+        _ if !to.is_int() => pick(from, [Spv::Nop, Spv::ConvertSToF, Spv::ConvertUToF]),
+        _ if from.is_signed() || (to.is_signed() && to.bits < from.bits) => Spv::SConvert,
+        _ => Spv::UConvert,
     }
 }
 

@@ -91,7 +91,7 @@ pub(super) fn access(
 }
 
 /// The image as the opcode takes it, with or without its sampler.
-fn handle(b: &mut Builder<'_>, op: Op, image: Value) -> Value {
+pub(super) fn handle(b: &mut Builder<'_>, op: Op, image: Value) -> Value {
     if matches!(op, Op::TexSample | Op::TexGather | Op::TexQueryLod) || matches!(b.ty(image), Type::Image(_))
     {
         return image;

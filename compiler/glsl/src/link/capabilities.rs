@@ -82,6 +82,11 @@ pub(super) fn implied(module: &Module, dialect: &Dialect) -> Vec<Capability> {
         ),
         (is_traced && dialect.has(EXT_shader_invocation_reorder), Capability::ShaderInvocationReorderEXT),
         (has_rays && dialect.has(EXT_opacity_micromap), Capability::RayTracingOpacityMicromapEXT),
+        (
+            dialect.has(NV_cooperative_vector) && has_type(&|ty| special::is(ty, Spv::TypeVectorIdEXT)),
+            Capability::CooperativeVectorNV,
+        ),
+        (globals.iter().any(|global| global.heap().is_some()), Capability::DescriptorHeapEXT),
         (is_meshed, if is_old_mesh { Capability::MeshShadingNV } else { Capability::MeshShadingEXT }),
         (dialect.has(NV_cooperative_matrix) && has_type(&is_old_matrix), Capability::CooperativeMatrixNV),
         (

@@ -5,9 +5,13 @@ mod modes;
 
 use std::sync::Arc;
 
+use crate::builtins::constants::ENABLE_MICROMAPS;
+use crate::extension::Extension;
+use crate::hir::Binding;
 use indexmap::IndexMap;
 use lanescope_ir::{
-    Builder, Constant, Decoration, EntryPoint, Function, Imm, Mode, Module, Name, Op, Space, Stage, Type,
+    Builder, Constant, Decoration, EntryPoint, Function, Imm, Mode, Module, Name, Op, Opaque, OpaqueOperand,
+    Space, Stage, Traits, Type,
 };
 use lanescope_language::Unit;
 use lanescope_source::{Code, Db, Diagnostic, Span};
@@ -85,7 +89,7 @@ fn link_from(db: &dyn Db, unit: Unit, main: Item<'_>) -> Result<Module, Vec<Diag
     let initializers: Vec<_> = items(db, unit).iter().filter_map(|&item| initializer_ir(db, item)).collect();
     initializers.iter().try_for_each(|initializer| linker.add(initializer.clone()))?;
     let (span, name) = (main.span, main.name.clone());
-    linker.add(with_calls_first(main, &initializers))?;
+    linker.add(with_micromap_mode(db, unit, with_calls_first(main, &initializers)))?;
     let mut module = Module { spec_constants: survey.spec_constants.clone(), ..linker.module };
     spread_through_globals(&mut module);
 
@@ -220,5 +224,30 @@ fn with_calls_first(mut main: Arc<Function>, callees: &[Arc<Function>]) -> Arc<F
         let calls = b.into_insts();
         main.body.insts.splice(0..0, calls);
     }
+    main
+}
+
+/// The mode `OpacityMicromapIdKHR` takes a constant, so the IR has it as an instruction.
+fn with_micromap_mode(db: &dyn Db, unit: Unit, mut main: Arc<Function>) -> Arc<Function> {
+    const MODE: u32 = 6031;
+    const CAPABILITY: u32 = 6032;
+    if !unit_dialect(db, unit).has(Extension::EXT_opacity_micromap_ray_query_mode) {
+        return main;
+    }
+    let declared = declared_anywhere(db, unit, Key::Name(ENABLE_MICROMAPS.into())).last();
+    let value = match declared.and_then(Symbol::as_variable).map(|it| &it.binding) {
+        Some(Binding::Constant(value)) => value.clone(),
+        _ => Constant::bool(false),
+    };
+    let mode = Opaque {
+        operands: vec![OpaqueOperand::Literal(MODE), OpaqueOperand::Value { signed: false }],
+        traits: Traits::WRITES,
+        capabilities: vec![CAPABILITY],
+        ..Opaque::new(Spv::ExecutionModeId as u32)
+    };
+    let mut b = Builder::new(Arc::make_mut(&mut main));
+    let value = b.constant(value);
+    let inst = b.inst(Op::Opaque, Imm::Opaque(mode.into()), &[value]);
+    b.func.body.insts.insert(0, inst);
     main
 }

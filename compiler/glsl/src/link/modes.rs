@@ -5,7 +5,8 @@ use std::sync::Arc;
 use lanescope_ir::{BuiltIn, Decoration, ExecutionMode, Global, Mode, Name, Stage, TargetEnv};
 
 use crate::check::layout::{Group, Meaning, Setting};
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, Pragmas};
+use crate::extension::Extension;
 
 /// A group of modes that a stage needs, with its default or else an example of how to give it.
 type Need = (Group, ExecutionMode, Result<&'static [u32], &'static str>);
@@ -26,6 +27,15 @@ pub(super) fn declared_modes(settings: &[Setting], dialect: &Dialect) -> Result<
         _ => None,
     };
     let mut modes: Vec<_> = settings.iter().filter_map(mode).collect();
+    let rate = |axis| {
+        settings.iter().find(|setting| setting.meaning == Meaning::TileRate(axis)).and_then(|it| it.value)
+    };
+    if (0..3).any(|axis| rate(axis).is_some()) {
+        modes.push(Mode {
+            kind: M::TileShadingRateQCOM,
+            literals: (0..3).map(|axis| rate(axis).unwrap_or(1)).collect(),
+        });
+    }
     let lacks = |group: Group, like: M| {
         !settings.iter().any(|setting| matches!(setting.meaning, Meaning::Mode(kind, of) if of == group && (group != Group::Alone || kind == like)))
     };
@@ -36,6 +46,22 @@ pub(super) fn declared_modes(settings: &[Setting], dialect: &Dialect) -> Result<
             (Group::Spacing, M::SpacingEqual, Ok(&[])),
             (Group::Winding, M::VertexOrderCcw, Ok(&[])),
         ],
+        // It gives the primitive that it is given.
+        Stage::Geometry if dialect.has(Extension::NV_geometry_shader_passthrough) => {
+            let takes = |kind| modes.iter().any(|mode| mode.kind == kind);
+            let (kind, count): (_, &[u32]) =
+                match (takes(M::InputPoints), takes(M::InputLines) || takes(M::InputLinesAdjacency)) {
+                    (true, _) => (M::OutputPoints, &[1]),
+                    (_, true) => (M::OutputLineStrip, &[2]),
+                    _ => (M::OutputTriangleStrip, &[3]),
+                };
+            &[
+                (Group::InputPrimitive, M::Triangles, Err("layout(triangles) in;")),
+                (Group::OutputPrimitive, kind, Ok(&[])),
+                (Group::Alone, M::OutputVertices, Ok(count)),
+                (Group::Alone, M::Invocations, Ok(&[1])),
+            ]
+        }
         Stage::Geometry => &[
             (Group::InputPrimitive, M::Triangles, Err("layout(triangles) in;")),
             (Group::OutputPrimitive, M::OutputTriangleStrip, Err("layout(triangle_strip) out;")),
@@ -86,6 +112,7 @@ pub(super) fn implied_modes(
         (uses(BuiltIn::FragDepth), M::DepthReplacing),
         (uses(BuiltIn::FragStencilRefEXT), M::StencilRefReplacingEXT),
         (is_interlocked && !has_interlock, M::PixelInterlockOrderedEXT),
+        (dialect.pragmas.contains(Pragmas::WIDE_ADDRESSES), M::Shader64BitIndexingEXT),
         (has(M::PostDepthCoverage), M::EarlyFragmentTests),
         (interface.iter().any(|global| global.decorations.has(Decoration::XfbBuffer)), M::Xfb),
     ];

@@ -5,7 +5,7 @@ use lanescope_ir::{Imm, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::Lowerer;
-use crate::emit::{Operand, emit, matrices};
+use crate::emit::{Operand, emit, vendor};
 use crate::hir::{Binding, Expr, ExprKind};
 use crate::precision::Precision;
 use crate::syntax::keywords::Words;
@@ -18,6 +18,13 @@ impl Lowerer<'_> {
     /// An expression whose value goes unused.
     pub(super) fn effects(&mut self, expr: &Expr) {
         // A bare name may stand for something that has no value as a whole, such as a block.
+        if super::heaps::is_container(expr) {
+            return expr.path().for_each(|step| {
+                if let ExprKind::Index(_, index) = &step.kind {
+                    self.effects(index);
+                }
+            });
+        }
         if expr.storage().is_some() { _ = self.access(expr) } else { _ = self.evaluate(expr) }
     }
 
@@ -74,16 +81,14 @@ impl Lowerer<'_> {
                 self.write(&access, target, new);
                 Some(if *gives_old_value { old } else { new })
             }
-            ExprKind::Length(matrix) if matrix.ty.as_array().is_none() => {
-                self.effects(matrix);
-                self.b.loc.span = expr.span;
-                matrices::length(&mut self.b, &matrix.ty)
-            }
             ExprKind::Length(array) => {
                 let member = self.pointer_to(array);
                 let block = self.b.func.producer(member)?.args[0];
                 self.b.loc.span = expr.span;
-                Some(self.b.op(Op::ArrayLength, &[block]))
+                if expr.ty == Type::S32 {
+                    return Some(self.b.op(Op::ArrayLength, &[block]));
+                }
+                vendor::wide_array_length(&mut self.b, block)
             }
         }
     }

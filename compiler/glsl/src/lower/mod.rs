@@ -5,6 +5,7 @@
 
 mod calls;
 mod expressions;
+mod heaps;
 mod places;
 mod precise;
 mod statements;

@@ -23,6 +23,10 @@ pub(super) enum Access {
 impl Lowerer<'_> {
     pub(super) fn access(&mut self, expr: &Expr) -> Access {
         match &expr.kind {
+            _ if super::heaps::is_entry(expr) => Access::Pointer(self.heap_entry(expr, None)),
+            ExprKind::Deref(descriptor, referent) if referent.space != Space::Physical => {
+                Access::Pointer(self.heap_entry(descriptor, Some(referent)))
+            }
             ExprKind::Variable(variable) => {
                 self.b.loc.span = expr.span;
                 self.variable(variable)
@@ -71,7 +75,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn variable(&mut self, variable: &Variable) -> Access {
+    pub(super) fn variable(&mut self, variable: &Variable) -> Access {
         match &variable.binding {
             Binding::Constant(constant) => Access::Value(self.b.constant(constant.clone())),
             Binding::Local(id) => match self.locals[*id] {
@@ -83,6 +87,8 @@ impl Lowerer<'_> {
                 let block = self.global(block);
                 Access::Pointer(self.b.deref_part(block, *index))
             }
+            // Only its entries have values, and naming the whole does nothing.
+            Binding::Heap(..) => Access::Value(self.b.i32(0)),
             Binding::SystemValue(built_in) => {
                 Access::Value(builtins::system_value(&mut self.b, *built_in, &variable.ty))
             }

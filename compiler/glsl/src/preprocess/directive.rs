@@ -14,7 +14,7 @@ use super::macros::{Fault, Macro, expected, fault};
 use super::output::{Definition, KeptDirective, LineMark, Site, SourceName};
 use super::stage::stage_from_pragma;
 use super::state::State;
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, Pragmas};
 use crate::extension::Extension;
 use crate::token::{TokenKind, Tokens};
 
@@ -184,8 +184,8 @@ impl State<'_> {
         self.keep(directive);
         match words[..] {
             ["STDGL", "invariant", "(", "all", ")"] => self.output.all_invariant = true,
-            ["use_vulkan_memory_model"] => {
-                let dialect = Dialect { asks_for_memory_model: true, ..self.dialect().clone() };
+            [name] if let Some(pragma) = Pragmas::named(name) => {
+                let dialect = Dialect { pragmas: self.dialect().pragmas | pragma, ..self.dialect().clone() };
                 self.output.dialects.push(dialect.into());
             }
             ["shader_stage", "(", name, ")"] => {

@@ -40,6 +40,7 @@ pub use written::declares_procedure;
 pub(crate) use written::{Written, comments, written, written_at, written_from};
 
 use crate::dialect::Profile;
+use crate::embedded::is_script;
 use crate::token::{TokenKind, Tokens};
 
 /// Holds positions, so it changes with every edit: read it only to report, or through a cut-off.
@@ -73,7 +74,7 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
     // is likely to be a header, or to get its version from an engine.
     let version = match env {
         Some(TargetEnv::OpenGl) if !has_version && (signs.is_old || reason.is_none()) => {
-            if signs.has_precisions { (100, Profile::Es) } else { (110, Profile::Compatibility) }
+            oldest_version(signs.has_precisions, is_script(unit.root(db).path(db)), stage)
         }
         _ => first.version,
     };
@@ -86,6 +87,15 @@ pub(crate) fn preprocess<'db>(db: &'db dyn Db, unit: Unit) -> Preprocessed<'db> 
     state.output.reason_for_opengl = reason;
     state.output.macros = Some(state.macros);
     state.output
+}
+
+fn oldest_version(has_precisions: bool, is_for_the_web: bool, stage: Stage) -> (u16, Profile) {
+    match (has_precisions, is_for_the_web) {
+        // A library will add the precision that ES wants. Version 120 needs none, and has all of WebGL's.
+        (false, true) if stage == Stage::Fragment => (120, Profile::Compatibility),
+        (false, false) => (110, Profile::Compatibility),
+        _ => (100, Profile::Es),
+    }
 }
 
 /// The tokens of some text that is not in the unit, with the macros that the unit ends with.

@@ -22,9 +22,8 @@ pub fn starts_with_marker(line: &str, marker: &str) -> bool {
     let mut words = marker.split_whitespace();
     let rest = words
         .try_fold(line.trim_start_matches('\u{feff}'), |rest, word| rest.trim_start().strip_prefix(word));
-    rest.is_some_and(|rest| {
-        !marker.trim().is_empty() && !(marker.ends_with(char::is_alphanumeric) && rest.starts_with(is_word))
-    })
+    let goes_on = |rest: &str| marker.ends_with(char::is_alphanumeric) && rest.starts_with(is_word);
+    !marker.trim().is_empty() && rest.is_some_and(|rest| !goes_on(rest))
 }
 
 #[salsa::tracked(returns(deref))]

@@ -95,7 +95,7 @@ impl<'db> State<'db> {
             stage: stage.unwrap_or(Stage::Fragment),
             env,
             extensions: ExtensionSet::default(),
-            asks_for_memory_model: false,
+            pragmas: Default::default(),
             open_slots: options.open_slots,
             unsupported_extension: None,
         };

@@ -82,7 +82,10 @@ impl Survey {
                     }
                 }
                 space if let Some(what) = sole_kind(space) => {
-                    if let Some(first) = sole.insert((space, None), variable.span) {
+                    if let Some(first) = sole.insert(
+                        (space, global.decorations.get(Decoration::BankNV).filter(|&bank| bank != 0)),
+                        variable.span,
+                    ) {
                         self.error(
                             Code::InvalidLayout,
                             variable.span,

@@ -42,6 +42,8 @@ pub(crate) enum ExprKind {
     Index(Box<Expr>, Option<Box<Expr>>),
     Field(Box<Expr>, Ident),
     Call(Box<Expr>, Vec<Expr>),
+    /// `(float) x`, as NVIDIA's extension has it.
+    Cast(Ident, Box<Expr>),
     /// An initialiser in braces.
     List(Vec<Expr>),
 }
@@ -133,6 +135,8 @@ pub(crate) struct Block {
     pub name: Ident,
     pub members: Vec<MemberGroup>,
     pub instance: Option<Declarator>,
+    /// The `buffer_reference` blocks that members of a heap spell out in place. Each is named after its member.
+    pub inline: Vec<Declaration>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -215,6 +219,15 @@ impl Declaration {
 }
 
 impl Qualifier {
+    pub(crate) fn is_among(&self, words: Words) -> bool {
+        matches!(self, Qualifier::Word(word, _) if words.contains(*word))
+    }
+
+    /// Whether it is a `layout(...)` that has this name in it.
+    pub(crate) fn has_layout(&self, name: &str) -> bool {
+        matches!(self, Qualifier::Layout(ids, _) if ids.iter().any(|id| id.name.text.eq_ignore_ascii_case(name)))
+    }
+
     pub(crate) fn span(&self) -> Span {
         match self {
             Qualifier::Word(_, span) | Qualifier::Layout(_, span) | Qualifier::Subroutine(_, span) => *span,
@@ -231,6 +244,7 @@ impl ExprKind {
             ExprKind::Prefix(_, operand)
             | ExprKind::Postfix(_, operand)
             | ExprKind::Field(operand, _)
+            | ExprKind::Cast(_, operand)
             | ExprKind::Index(operand, None) => operand.height,
             ExprKind::Binary(_, left, right)
             | ExprKind::Assign(_, left, right)

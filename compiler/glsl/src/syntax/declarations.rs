@@ -129,15 +129,20 @@ impl Parser<'_> {
         let is_precision = is_keyword("precision", self.dialect) && self.eat_word("precision");
         let qualifiers = self.qualifiers();
         let is_qualified = !qualifiers.is_empty();
-        let kind = match self.peek(1) {
+        let is_heap = qualifiers.iter().any(|qualifier| qualifier.is_among(Words::HEAP));
+        let mut kind = match self.peek(1) {
             _ if is_precision => DeclarationKind::Precision(self.type_spec()),
             _ if is_qualified && self.at(Semicolon) => DeclarationKind::Defaults,
+            _ if is_heap && self.at(OpenBrace) => self.interface_block(),
             OpenBrace if is_qualified && self.is_name(0) => self.interface_block(),
             Comma | Semicolon if is_qualified && self.is_name(0) && self.text(0) != "atomic_uint" => {
                 DeclarationKind::Requalify(self.separated(|parser| parser.name("a variable's name")))
             }
             _ => self.variables_or_prototype(),
         };
+        if qualifiers.iter().any(|qualifier| qualifier.has_layout("passthrough")) {
+            for_each_vertex(&mut kind);
+        }
         Declaration { qualifiers, kind, span: self.span_from(start) }
     }
 
@@ -194,7 +199,7 @@ impl Parser<'_> {
         let start = self.position;
         let base = if self.eat_word("struct") {
             let name = if self.at(OpenBrace) { None } else { self.name("the structure's name") };
-            BaseType::Struct(name, self.nested(Self::members))
+            BaseType::Struct(name, self.nested(|parser| parser.members(None)))
         } else if self.at_generic_type() {
             let (name, arguments) = self.generic_type();
             BaseType::Generic(name, arguments)
@@ -219,8 +224,8 @@ impl Parser<'_> {
         dimensions
     }
 
-    /// The braces of a structure or a block.
-    fn members(&mut self) -> Vec<MemberGroup> {
+    /// The braces of a structure or a block. A block's members may have blocks as their types, which go to `inline`.
+    fn members(&mut self, mut inline: Option<&mut Vec<Declaration>>) -> Vec<MemberGroup> {
         let mut groups = Vec::new();
         self.expect(OpenBrace);
         if self.at(CloseBrace) {
@@ -228,7 +233,13 @@ impl Parser<'_> {
         }
         while !self.is_lost && !self.at(CloseBrace) && !self.at(End) {
             let start = self.position;
-            let (qualifiers, ty) = (self.qualifiers(), self.type_spec());
+            let qualifiers = self.qualifiers();
+            let is_reference = qualifiers.iter().any(|qualifier| qualifier.has_layout("buffer_reference"));
+            let (qualifiers, ty) = match inline.as_deref_mut().filter(|_| is_reference && self.at(OpenBrace))
+            {
+                Some(inline) => (Vec::new(), self.inline_block(qualifiers, inline)),
+                None => (qualifiers, self.type_spec()),
+            };
             groups.push(MemberGroup {
                 qualifiers,
                 ty,
@@ -252,10 +263,31 @@ impl Parser<'_> {
         })
     }
 
+    /// Gives the type that refers to it.
+    fn inline_block(&mut self, qualifiers: Vec<Qualifier>, inline: &mut Vec<Declaration>) -> TypeSpec {
+        let (start, opening) = (self.position, self.here());
+        let members = self.nested(|parser| parser.members(None));
+        let name = Ident { text: self.text(0).into(), span: opening };
+        let (block, span) = (
+            Block { name: name.clone(), members, instance: None, inline: Vec::new() },
+            self.span_from(start),
+        );
+        inline.push(Declaration { qualifiers, kind: DeclarationKind::Block(block), span });
+        TypeSpec { base: BaseType::Named(name), dimensions: Vec::new(), span }
+    }
+
+    /// A heap's block may have no name.
     fn interface_block(&mut self) -> DeclarationKind {
-        let (name, members) = (self.take_ident(), self.members());
+        let (name, opening, mut inline) =
+            (self.at(Identifier).then(|| self.take_ident()), self.here(), Vec::new());
+        let members = self.members(Some(&mut inline));
         let instance = if self.at(Identifier) { self.declarator("the block's instance name") } else { None };
-        DeclarationKind::Block(Block { name, members, instance })
+        let first = instance.iter().chain(members.iter().flat_map(|group| &group.declarators)).next();
+        let made_up = || format!("{}.block", first.map_or("", |it| &it.name.text)).into();
+        let name = name.unwrap_or_else(|| Ident { text: made_up(), span: opening });
+        let mut block = Block { name, members, instance, inline };
+        qualify_inline_names(&mut block);
+        DeclarationKind::Block(block)
     }
 
     fn variables_or_prototype(&mut self) -> DeclarationKind {
@@ -289,5 +321,34 @@ impl Parser<'_> {
         let (qualifiers, ty) = (self.qualifiers(), self.type_spec());
         let name = if self.at(Identifier) { self.name("the parameter's name") } else { None };
         Parameter { qualifiers, ty, name, dimensions: self.dimensions() }
+    }
+}
+
+/// Puts a block's name before those of the blocks within it, which no code can then spell.
+fn qualify_inline_names(block: &mut Block) {
+    for declaration in &mut block.inline {
+        let DeclarationKind::Block(Block { name, .. }) = &mut declaration.kind else { continue };
+        name.text = format!("{}.{}", block.name.text, name.text).into();
+        if let Some(group) = block.members.iter_mut().find(|group| group.ty.span == declaration.span) {
+            group.ty.base = BaseType::Named(name.clone());
+        }
+    }
+}
+
+/// An input that a geometry shader passes through may be declared as for one vertex. It is an array all the same.
+fn for_each_vertex(kind: &mut DeclarationKind) {
+    let declarators = match kind {
+        DeclarationKind::Variables(_, declarators) => &mut declarators[..],
+        DeclarationKind::Block(Block { name, instance, .. }) => {
+            let text =
+                if name.text == "gl_PerVertex" { "gl_in".into() } else { format!("{}.in", name.text).into() };
+            let name = Ident { text, span: name.span };
+            instance.get_or_insert(Declarator { name, dimensions: Vec::new(), initializer: None });
+            instance.as_mut_slice()
+        }
+        _ => return,
+    };
+    for declarator in declarators.iter_mut().filter(|it| it.dimensions.is_empty()) {
+        declarator.dimensions.push(Dimension { size: None, span: declarator.name.span });
     }
 }

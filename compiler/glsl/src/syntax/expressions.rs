@@ -129,11 +129,26 @@ impl Parser<'_> {
 
     fn unary(&mut self) -> Expr {
         let (start, operator) = (self.position, self.peek(0));
+        if self.at_cast() && self.eat(OpenParen) {
+            let ty = self.take_ident();
+            self.advance();
+            let operand = self.nested(Self::unary);
+            return self.node(start, ExprKind::Cast(ty, operand.into()));
+        }
         if !(matches!(operator, Plus | Minus | Bang | Tilde | PlusPlus | MinusMinus) && self.eat(operator)) {
             return self.postfix();
         }
         let operand = self.nested(Self::unary);
         self.node(start, ExprKind::Prefix(operator, operand.into()))
+    }
+
+    /// The parser does not know a shader's own types, but no other name in parentheses has an operand after it.
+    fn at_cast(&self) -> bool {
+        let is_before_operand = || matches!(self.peek(3), Identifier | Number | OpenParen | Bang | Tilde);
+        self.at(OpenParen)
+            && self.dialect.has(crate::extension::Extension::NV_explicit_typecast)
+            && (self.peek(1), self.peek(2)) == (Identifier, CloseParen)
+            && (is_before_operand() || crate::builtins::types::find(self.text(1)).is_some())
     }
 
     fn postfix(&mut self) -> Expr {

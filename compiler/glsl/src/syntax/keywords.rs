@@ -76,6 +76,9 @@ qualifier_words! {
     CALLABLE_DATA "callableDataEXT" RAYS, "callableDataNV" RAYS_NV;
     CALLABLE_DATA_IN "callableDataInEXT" RAYS, "callableDataInNV" RAYS_NV;
     HIT_OBJECT_ATTRIBUTE "hitObjectAttributeEXT" with(&[EXT_shader_invocation_reorder]), "hitObjectAttributeNV" with(&[NV_shader_invocation_reorder]);
+    TILE_IMAGE "tileImageEXT" with(&[EXT_shader_tile_image]).only(Stages::FRAGMENT);
+    RESOURCE_HEAP "resourceheap" with(&[EXT_structured_descriptor_heap]);
+    SAMPLER_HEAP "samplerheap" with(&[EXT_structured_descriptor_heap]);
     BY_REFERENCE "spirv_by_reference" INTRINSICS;
     LITERAL "spirv_literal" INTRINSICS;
     INVARIANT "invariant" since(120, 100);
@@ -108,7 +111,8 @@ impl Words {
     pub(crate) const STORAGE: Words = Words::DIRECTION
         .union(Words::CONST.union(Words::ATTRIBUTE).union(Words::VARYING))
         .union(Words::UNIFORM.union(Words::BUFFER).union(Words::SHARED))
-        .union(Words::PASSED);
+        .union(Words::PASSED.union(Words::HEAP).union(Words::TILE_IMAGE));
+    pub(crate) const HEAP: Words = Words::RESOURCE_HEAP.union(Words::SAMPLER_HEAP);
     /// The storage that one stage of a mesh or ray tracing pipeline hands to another.
     pub(crate) const PASSED: Words = Words::TASK_PAYLOAD
         .union(Words::RAY_PAYLOAD.union(Words::RAY_PAYLOAD_IN))
@@ -168,6 +172,9 @@ pub(crate) fn is_keyword(text: &str, dialect: &Dialect) -> bool {
 pub(crate) fn is_generic_type(text: &str, dialect: &Dialect) -> bool {
     match text {
         "coopmat" => dialect.has(KHR_cooperative_matrix),
+        "vector" => dialect.has(EXT_long_vector),
+        "coopvecNV" => dialect.has(NV_cooperative_vector),
+        "tensorARM" => dialect.has(ARM_tensors),
         "fcoopmatNV" => dialect.has(NV_cooperative_matrix),
         "icoopmatNV" | "ucoopmatNV" => dialect.has(NV_integer_cooperative_matrix),
         "tensorLayoutNV" | "tensorViewNV" => dialect.has(NV_cooperative_matrix2),

@@ -55,22 +55,32 @@ fn float(text: &str) -> Result<(Scalar, u64), String> {
     Ok((scalar, scalar.encode_float(value)))
 }
 
-/// The characters of a string, without its quotes and with C's simple escapes undone.
-pub(crate) fn string(text: &str) -> String {
+/// The characters of a string, without its quotes and with C's escapes undone.
+pub(crate) fn string(text: &str) -> Result<String, String> {
     let inner = text.strip_prefix('"').unwrap_or(text);
-    let mut characters = inner.strip_suffix('"').unwrap_or(inner).chars();
-    let next = || match characters.next()? {
-        '\\' => characters.next().map(|escaped| match escaped {
-            'a' => '\x07',
-            'b' => '\x08',
-            'f' => '\x0c',
-            'n' => '\n',
-            'r' => '\r',
-            't' => '\t',
-            'v' => '\x0b',
-            other => other,
-        }),
-        plain => Some(plain),
+    let (mut rest, mut characters) = (inner.strip_suffix('"').unwrap_or(inner), String::new());
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let (character, length) = escaped(escape).ok_or_else(|| {
+            format!("`\\{}` starts no escape sequence", escape.chars().take(1).collect::<String>())
+        })?;
+        characters.extend(plain.chars().chain([character]));
+        rest = &escape[length..];
+    }
+    Ok(characters + rest)
+}
+
+/// The character that the text after a backslash starts with, and how many bytes that takes.
+fn escaped(text: &str) -> Option<(char, usize)> {
+    let numbered = |digits: &str, radix, most| {
+        let length = digits.chars().take(most).take_while(|c| c.is_digit(radix)).count();
+        Some((u8::from_str_radix(&digits[..length], radix).ok()?.into(), text.len() - digits.len() + length))
     };
-    std::iter::from_fn(next).collect()
+    match text.chars().next()? {
+        'x' => numbered(&text[1..], 16, 2),
+        '0'..='9' => numbered(text, 8, 3),
+        letter => {
+            let control = "abfnrtv".find(letter).map(|n| b"\x07\x08\x0c\n\r\t\x0b"[n].into());
+            Some((control.unwrap_or(letter), letter.len_utf8()))
+        }
+    }
 }

@@ -10,6 +10,7 @@ use crate::token::TokenKind::*;
 const ATTRIBUTES: Gate = with(&[
     EXT_control_flow_attributes,
     EXT_control_flow_attributes2,
+    QCOM_multiple_wait_queues,
     EXT_function_control_attributes,
     EXT_maximal_reconvergence,
     EXT_subgroup_uniform_control_flow,

@@ -135,7 +135,7 @@ fn what_can_be_read_and_written() {
             data.count++;                      //~ is `readonly`
             float x = data.results[0];         //~ `results` is `writeonly`
             data.results[data.results.length() - 1] = x;
-            imageStore(picture, ivec2(0), vec4(0)); //~ this image is `readonly`
+            imageStore(picture, ivec2(0), vec4(0)); //~ this is `readonly`
             uint local; atomicAdd(local, 1u);  //~ needs a variable in a buffer
             gl_GlobalInvocationID.x = 0;       //~ is an input
         }",
@@ -269,9 +269,8 @@ fn a_missing_extension_is_named_once() {
     check(
         "a.comp",
         "#version 460
-        #extension GL_ARM_tensors : require     //~ does not support the extension `GL_ARM_tensors`
-        layout(binding = 0) uniform tensorARM<int, 2> tensor;
-        void main() { tensorSizeARM(tensor, 0); }",
+        #extension GL_EXT_abort : require     //~ does not support the extension `GL_EXT_abort`
+        void main() { abortEXT(1); }",
     );
 }
 

@@ -19,6 +19,8 @@ pub(super) const SPACES: &[(Space, &str)] = &[
     (Space::PushConstant, "push_constant"),
     (Space::Shared, "shared"),
     (Space::Handle, "handle"),
+    (Space::TileImage, "tile_image"),
+    (Space::TileAttachment, "tile_attachment"),
     (Space::Counter, "counter"),
     (Space::Texel, "texel"),
     (Space::Physical, "physical"),
@@ -147,7 +149,7 @@ pub(super) fn scalar_name(scalar: Scalar) -> String {
 
 /// `f32`, `i16x4` and the like.
 pub(super) fn numeric_type(word: &str) -> Option<Type> {
-    let (scalar, count) = match word.split_once('x') {
+    let (scalar, count) = match word.rsplit_once('x').filter(|(scalar, _)| *scalar != "m") {
         Some((scalar, count)) => (scalar, count.parse().ok().filter(|count| (2..=16).contains(count))?),
         None => (word, 1),
     };

@@ -116,6 +116,10 @@ fn input(parser: &mut Parser<'_>, key: &Key, ty: &Type) -> Parsed<Option<Constan
 
 fn derived(parser: &mut Parser<'_>, ty: &Type) -> Parsed<Option<Constant>> {
     let op = parser.cursor.word("`input` or an instruction", Op::from_name)?;
+    if op == Op::Opaque {
+        let (query, measured) = (parse_immediate::bracketed(&mut parser.cursor, op)?, parser.constant(None)?);
+        return Ok(Constant::apply(op, &query, &[&measured], ty));
+    }
     let (mut args, mut imm) = (Vec::<Constant>::new(), Imm::None);
     parser.list(|parser| {
         if parser.cursor.sees(".") {

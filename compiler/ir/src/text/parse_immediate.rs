@@ -9,7 +9,7 @@ use super::notation::{ATOMICS, COMPONENTS, HINTS, SPACES, meaning_of, parse_spir
 use crate::access::Access;
 use crate::hint::Hints;
 use crate::immediate::{AtomicOp, ImageOperands, Imm, Indices, MemoryOrder, Opaque, OpaqueOperand};
-use crate::op::{Op, Traits};
+use crate::op::Op;
 use crate::types::Type;
 use crate::typing::Shape;
 
@@ -100,15 +100,7 @@ fn access(cursor: &mut Cursor<'_>) -> Parsed<Access> {
 }
 
 fn opaque(cursor: &mut Cursor<'_>) -> Parsed<Opaque> {
-    let mut opaque = Opaque {
-        set: None,
-        opcode: cursor.word("a SPIR-V opcode", parse_spirv_opcode)?,
-        operands: Vec::new(),
-        signed_result: false,
-        traits: Traits::empty(),
-        capabilities: Vec::new(),
-        extensions: Vec::new(),
-    };
+    let mut opaque = Opaque::new(cursor.word("a SPIR-V opcode", parse_spirv_opcode)?);
     cursor.expect("(")?;
     while !cursor.eat(")") {
         if !opaque.operands.is_empty() {

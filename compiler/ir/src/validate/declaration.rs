@@ -39,7 +39,7 @@ impl Types {
     /// The type of a parameter or a `variable`.
     pub(super) fn parameter(&mut self, ty: &Type) -> Check {
         match ty.as_pointer() {
-            Some(to) if to.space == Space::Handle => self.descriptors(&to.pointee, Self::uniform),
+            Some(to) if to.space.holds_handles() => self.descriptors(&to.pointee, Self::uniform),
             Some(to) if to.space.has_layout() => self.open_ended(&to.pointee),
             Some(to) => self.data(&to.pointee, false),
             None => self.value(ty),
@@ -55,7 +55,7 @@ impl Types {
             Space::Function | Space::Texel | Space::Physical | Space::Generic => {
                 return Err("no global lives in that space".into());
             }
-            Space::Handle => self.descriptors(&global.ty, Self::uniform)?,
+            space if space.holds_handles() => self.descriptors(&global.ty, Self::uniform)?,
             Space::Uniform | Space::Storage => self.descriptors(&global.ty, Self::buffer)?,
             Space::PushConstant | Space::ShaderRecord => self.buffer(&global.ty)?,
             _ => self.data(&global.ty, false)?,

@@ -20,7 +20,7 @@ use crate::immediate::{Imm, Inst};
 use crate::module::{EntryPoint, Module};
 use crate::op::Op;
 use crate::stage::Stage;
-use crate::types::{ImageType, Type};
+use crate::types::{ImageType, Space, Type};
 
 pub use body::MAX_NESTING;
 
@@ -144,7 +144,7 @@ fn check_call(module: &Module, position: usize, caller: &Function, call: &InstDa
     if fits { Ok(()) } else { Err(format!("the call does not fit the signature of `{name}`")) }
 }
 
-/// Equal, but for the format of a storage image behind a pointer.
+/// Equal, but for the format of a storage image behind a pointer, and for its being in a tile.
 fn passes_as(arg: &Type, param: &Type) -> bool {
     fn alike(arg: &Type, param: &Type) -> bool {
         match (arg, param) {
@@ -158,7 +158,8 @@ fn passes_as(arg: &Type, param: &Type) -> bool {
     }
     match (arg, param) {
         (Type::Pointer(arg), Type::Pointer(param)) => {
-            arg.space == param.space && alike(&arg.pointee, &param.pointee)
+            let is_tile = arg.space.holds_handles() && param.space == Space::Handle;
+            (arg.space == param.space || is_tile) && alike(&arg.pointee, &param.pointee)
         }
         _ => arg == param,
     }

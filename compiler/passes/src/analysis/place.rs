@@ -55,7 +55,7 @@ impl Place {
         steps.reverse();
         let is_volatile = match (space, func.as_global(root)) {
             // On an image, the decorations are about its texels.
-            (Space::Handle, _) => false,
+            (space, _) if space.holds_handles() => false,
             (Space::Function | Space::Private, _) if !is_qualified => false,
             (Space::Input, Some(global))
                 if global.decorations.built_in() == Some(BuiltIn::HelperInvocation) =>

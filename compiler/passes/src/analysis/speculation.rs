@@ -55,7 +55,7 @@ impl Speculation {
             Space::Uniform => {
                 self.always_read.contains(&place.root) && pointee(func, place.root).as_array().is_none()
             }
-            space => !matches!(space, Space::Handle | Space::ShaderRecord),
+            space => !space.holds_handles() && space != Space::ShaderRecord,
         };
         is_bound && place.is_constant(func) && place.fixed_path(func, 0).is_some()
     }

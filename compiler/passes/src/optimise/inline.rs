@@ -212,7 +212,7 @@ fn is_non_uniform(func: &Function, descriptor: Value) -> bool {
 /// Carries an argument's image format and non-uniformity on to what the callee derives from it.
 fn follow_descriptor(func: &mut Function, inst: Inst) {
     let is_descriptor =
-        |ty: &Type| ty.is_handle() || ty.as_pointer().is_some_and(|to| to.space == Space::Handle);
+        |ty: &Type| ty.is_handle() || ty.as_pointer().is_some_and(|to| to.space.holds_handles());
     let data = &func[inst];
     let derives = matches!(data.op, Op::DerefIndex | Op::DerefTexel | Op::DerefAccess)
         || matches!(data.op, Op::LoadDeref | Op::SampledImage | Op::ImageOf);

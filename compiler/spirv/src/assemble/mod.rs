@@ -190,7 +190,7 @@ impl<'t> Assembler<'t> {
         let result = result.filter(|_| Some(before.len()) == position);
         let mut pattern = Pattern::of(row);
         self.words.clear();
-        self.words.push(row.opcode as u32);
+        self.words.push(grammar::number(row));
         for &token in before[1..].iter().chain(&result).chain(after) {
             let extra = || error(token.range(), format!("`{}` has no more operands", name.text));
             let kind = pattern.next().ok_or_else(extra)?;

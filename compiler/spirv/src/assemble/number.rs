@@ -12,6 +12,11 @@ pub(super) fn parse(scalar: Scalar, text: &str) -> Option<u64> {
     if !digits.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
         return None;
     }
+    if scalar.as_minifloat().is_some() {
+        let wide =
+            hexadecimal.map_or_else(|| decimal_float(Scalar::F64, digits), |it| hex_float(Scalar::F64, it));
+        return Some(scalar.encode_float(f64::from_bits(wide? | u64::from(is_negative) << 63)));
+    }
     if scalar.is_float() {
         let magnitude =
             hexadecimal.map_or_else(|| decimal_float(scalar, digits), |hex| hex_float(scalar, hex))?;

@@ -77,6 +77,10 @@ fn token(context: &Context, kind: Kind, instruction: &[u32], operand: &[u32]) ->
 fn number(scalar: Scalar, bits: u64) -> String {
     match scalar {
         Scalar::F16 | Scalar::F32 | Scalar::F64 => float(scalar, bits),
+        _ if scalar.is_fractional() && scalar.decode_float(bits).is_finite() => {
+            float(Scalar::F64, scalar.decode_float(bits).to_bits())
+        }
+        _ if scalar.is_fractional() => format!("!{bits}"),
         _ if scalar.is_signed() => scalar.sign_extend(bits).to_string(),
         _ => bits.to_string(),
     }

@@ -9,6 +9,8 @@ use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind as Kind};
 use rspirv::spirv;
 use rustc_hash::FxHashSet;
 
+use super::newer;
+
 const VENDORS: [&str; 6] = ["KHR", "EXT", "NV", "ARM", "INTEL", "ALTERA"];
 /// Every enumerant is below this.
 const ENUMERANT_BOUND: u32 = 1 << 13;
@@ -55,8 +57,17 @@ kinds! {
 /// The operands that follow this one.
 pub(super) fn parameters(kind: Kind, word: u32) -> Result<Vec<LogicalOperand>, String> {
     let unknown = || format!("the {kind:?} {word} is not supported");
-    let Some(operand) = decode(kind, word) else { return Ok(Vec::new()) };
-    let parameters = operand.ok_or_else(unknown)?.additional_operands();
+    let parameters = match decode(kind, word) {
+        None => return Ok(Vec::new()),
+        Some(Some(operand)) => operand.additional_operands(),
+        // A second decoding function follows the first.
+        Some(None) if kind == Kind::TensorAddressingOperands && word >> 2 == 1 => {
+            let id =
+                LogicalOperand { kind: Kind::IdRef, quantifier: rspirv::grammar::OperandQuantifier::One };
+            return Ok(vec![id; word.count_ones() as usize]);
+        }
+        Some(None) => return Ok(newer::enumerant(kind, word).ok_or_else(unknown)?.parameters.into()),
+    };
     if parameters.len() < 2 || flags(kind).is_none() {
         return Ok(parameters);
     }
@@ -67,7 +78,7 @@ pub(super) fn parameters(kind: Kind, word: u32) -> Result<Vec<LogicalOperand>, S
 
 /// As the assembly spells it.
 pub(crate) fn name(kind: Kind, word: u32) -> Option<String> {
-    let operand = decode(kind, word)??;
+    let Some(operand) = decode(kind, word)? else { return Some(newer::enumerant(kind, word)?.name.into()) };
     let is_spelled_by_rspirv =
         matches!(kind, Kind::FPFastMathMode | Kind::FunctionControl | Kind::LoopControl | Kind::MemoryAccess);
     let Some(flags) = flags(kind).filter(|_| !is_spelled_by_rspirv) else {
@@ -88,7 +99,8 @@ fn camel_case(name: &str) -> String {
 
 pub(crate) fn parse(kind: Kind, text: &str) -> Option<u32> {
     let Some(flags) = flags(kind) else {
-        return value_named(kind, text).or_else(|| value_named(kind, &format!("Dim{text}")));
+        let newer = || Some(newer::ENUMERANTS.iter().find(|it| (it.kind, it.name) == (kind, text))?.number);
+        return value_named(kind, text).or_else(|| value_named(kind, &format!("Dim{text}"))).or_else(newer);
     };
     let without_vendor = |name: &str| {
         let name = name.replace('_', "").to_ascii_uppercase();
@@ -109,5 +121,5 @@ pub(crate) fn mentions_extension(name: &str) -> bool {
         let of_instructions = INSTRUCTION_TABLE.iter().flat_map(|row| row.extensions).copied();
         operands.flat_map(|operand| operand.required_extensions()).chain(of_instructions).collect()
     });
-    MENTIONED.contains(name)
+    MENTIONED.contains(name) || newer::ENUMERANTS.iter().any(|it| it.extension == name)
 }

@@ -4,6 +4,7 @@
 //! number. So a [`Pattern`] is asked for one operand at a time.
 
 pub(crate) mod enumerants;
+pub(crate) mod newer;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -24,14 +25,24 @@ pub(crate) type Row = &'static Instruction<'static>;
 /// rspirv's own search goes through every row.
 pub(crate) fn row(opcode: u32) -> Option<Row> {
     static BY_OPCODE: LazyLock<FxHashMap<u32, Row>> =
-        LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|row| (row.opcode as u32, row)).collect());
+        LazyLock::new(|| rows().map(|row| (number(row), row)).collect());
     BY_OPCODE.get(&opcode).copied()
+}
+
+fn rows() -> impl Iterator<Item = Row> {
+    INSTRUCTION_TABLE.iter().chain(newer::INSTRUCTIONS.iter().map(|(_, row)| row))
+}
+
+/// The opcode of a row, which may be a [`newer`] one.
+pub(crate) fn number(row: Row) -> u32 {
+    let newer = newer::INSTRUCTIONS.iter().find(|(_, other)| std::ptr::eq(row, other));
+    newer.map_or(row.opcode as u32, |(number, _)| *number)
 }
 
 /// By what follows `Op`. An instruction that became standard still answers to its vendor's suffix.
 pub(crate) fn row_named(name: &str) -> Option<Row> {
     static BY_NAME: LazyLock<FxHashMap<&str, Row>> =
-        LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|row| (row.opname, row)).collect());
+        LazyLock::new(|| rows().map(|row| (row.opname, row)).collect());
     let renamed = || {
         let stem = ["KHR", "EXT", "NV", "GOOGLE"].iter().find_map(|vendor| name.strip_suffix(vendor))?;
         ["", "KHR", "EXT"].iter().find_map(|vendor| BY_NAME.get(format!("{stem}{vendor}").as_str()))
@@ -67,6 +78,11 @@ impl Context {
         let (id, scalar) = match (row.opcode, &words[1..]) {
             (Spv::TypeInt, &[id, bits, 0]) => (id, Scalar::int(width(bits))),
             (Spv::TypeInt, &[id, bits, _]) => (id, Scalar::signed(width(bits))),
+            (Spv::TypeFloat, &[id, _, encoding])
+                if let Some(format) = crate::opcodes::minifloat(encoding) =>
+            {
+                (id, Scalar::minifloat(format))
+            }
             (Spv::TypeFloat, &[id, bits, ..]) => (id, Scalar::float(width(bits))),
             (Spv::ExtInstImport, &[id, ref name @ ..]) => {
                 return self.sets.extend([(id, decode_string(name).0)]);

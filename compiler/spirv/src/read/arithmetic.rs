@@ -1,7 +1,7 @@
 //! The core instructions that compute: arithmetic, comparisons, conversions and composites.
 
-use lanescope_ir::{Constant, Imm, Op, Scalar, Type};
-use rspirv::spirv::Op as Spv;
+use lanescope_ir::{Constant, Decoration, Imm, Minifloat, Op, OpClass, Scalar, Type};
+use rspirv::spirv::{Op as Spv, Word as Id};
 
 use super::Read;
 use super::body::{Body, Outcome};
@@ -43,6 +43,39 @@ pub(super) fn direct(op: Spv) -> Option<(Op, bool)> {
         .filter(|op| !has_other_operands(op))
         .map(|op| (op, false))
         .or_else(|| Some((meaning(SWAPPED, op)?, true)))
+}
+
+/// `OpFConvert` is another opcode where it meets a minifloat.
+pub(super) fn for_types(op: Op, args: &[&Type], result: &Type) -> Op {
+    let has_minifloat = args.iter().chain([&result]).any(|ty| is_minifloat(ty));
+    if op == Op::F2F && has_minifloat { Op::Recode } else { op }
+}
+
+fn is_minifloat(ty: &Type) -> bool {
+    ty.scalar().and_then(Scalar::as_minifloat).is_some()
+}
+
+/// A conversion, unless the value has that type already.
+fn converted<'a>(op: Op, value: Term<'a>, scalar: Scalar) -> Term<'a> {
+    let ty = value.ty().with_scalar(scalar);
+    value.convert(for_types(op, &[&value.ty()], &ty), scalar)
+}
+
+/// A float of any kind, with what is beyond the largest finite number of `format` made that. NaN stays.
+pub(super) fn clamp_to(format: Minifloat, value: Term<'_>) -> Term<'_> {
+    let (own, largest) = (value.scalar(), format.max_value());
+    let wide = converted(Op::F2F, value, if own.is_float() { own } else { Scalar::F32 });
+    let raised = wide.unless(wide.lt(-largest), wide.like(-largest));
+    converted(Op::F2F, raised.unless(wide.gt(largest), wide.like(largest)), own)
+}
+
+/// A conversion to or from a minifloat, which in the IR only a float makes.
+fn recode(op: Op, source: Term<'_>, to: Scalar, saturates: bool) -> Term<'_> {
+    if to.is_int() {
+        return converted(op, converted(Op::F2F, source, Scalar::F32), to);
+    }
+    let float = if op == Op::F2F { source } else { converted(op, source, Scalar::F32) };
+    converted(Op::F2F, to.as_minifloat().filter(|_| saturates).map_or(float, |it| clamp_to(it, float)), to)
 }
 
 /// A component that may be anything is the first.
@@ -96,6 +129,12 @@ fn pair_expansion<'a>(op: Spv) -> Option<fn(Term<'a>, Term<'a>) -> [Term<'a>; 2]
 impl<'a> Body<'a> {
     pub(super) fn arithmetic(&mut self, inst: Instruction<'a>) -> Option<Outcome<'a>> {
         self.compute(inst).transpose()
+    }
+
+    /// Whether a conversion to 8-bit floats gives the largest one for anything larger.
+    pub(super) fn saturates(&self, inst: Instruction<'a>) -> bool {
+        let decorations = self.piece.decorations(inst.result.unwrap_or(Id::MAX), None);
+        decorations.has(Decoration::SaturatedToLargestFloat8NormalConversionEXT)
     }
 
     /// `None` for an instruction of another kind.
@@ -162,7 +201,15 @@ impl<'a> Body<'a> {
                         e.effect(op, Imm::None, &args);
                         return Ok(Some(None));
                     }
-                    e.op_with(op, Imm::None, &args, Some(&ty))
+                    if !is_minifloat(&ty) && !args.iter().any(|arg| is_minifloat(&arg.ty())) {
+                        e.op_with(op, Imm::None, &args, Some(&ty))
+                    } else if op.class() == OpClass::Conversion {
+                        recode(op, args[0], ty.scalar().unwrap_or(Scalar::F32), self.saturates(inst))
+                    } else if op.only_moves() {
+                        e.op_with(op, Imm::None, &args, Some(&ty))
+                    } else {
+                        return Ok(None);
+                    }
                 } else if let Some(expand) = expansion(op) {
                     expand(self.data(operands[0])?, self.data(operands[operands.len() - 1])?)
                 } else if let Some(expand) =

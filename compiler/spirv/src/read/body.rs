@@ -20,6 +20,7 @@ use super::outline::is_debug_set;
 use super::piece::{FIRST_LOCAL, Instruction, Piece};
 use super::term::{Term, Terms};
 use super::types::TypeKind;
+use super::untyped::HeapPlace;
 use super::variable_pointers::Places;
 use super::{MISFIT, Read, flow, plan, scope};
 use crate::opcodes::{GLSL_SET, OPENCL_SET};
@@ -49,6 +50,8 @@ pub(super) enum Held<'a> {
     Term(Term<'a>),
     /// A pointer to the variable of a system value, or to one part of that.
     SystemValue(Id, Option<Term<'a>>),
+    /// An untyped pointer whose use has yet to say what it points to.
+    InHeap(HeapPlace<'a>),
 }
 
 /// An instruction's result, if it has one.
@@ -78,6 +81,7 @@ pub(super) fn translate(
     let mut body = Body { module, piece, e: &e, places, locals, globals: FxHashMap::default() };
     body.instructions(1..first_label)?;
     body.compute_deferred()?;
+    body.state_modes(head.result.unwrap_or_default());
     flow::build(&mut body, &graph, &nodes)?;
     let debug = body.debug_info();
     let places = if let std::borrow::Cow::Owned(more) = body.places { Some(more) } else { None };
@@ -168,16 +172,6 @@ impl<'a> Body<'a> {
             || decorations.has(Decoration::FPFastMathMode);
         self.e.span.set(piece.span(inst.index));
         self.e.flags.set(if is_precise { InstFlags::PRECISE } else { InstFlags::empty() });
-        let of_variables = [
-            Decoration::WeightTextureQCOM,
-            Decoration::BlockMatchTextureQCOM,
-            Decoration::BlockMatchSamplerQCOM,
-        ];
-        if let Some(kind) = of_variables.into_iter().find(|&kind| decorations.has(kind)) {
-            return Err(
-                piece.error(inst.index, format!("the decoration `{kind:?}` is supported only on a variable"))
-            );
-        }
         let earlier = self.e.count();
         let outcome = self.translate(inst).and_then(|result| {
             // The steps of an expansion may need every bit, and a load has the precision of its place.
@@ -244,9 +238,17 @@ impl<'a> Body<'a> {
             }
             Spv::LifetimeStart | Spv::LifetimeStop | Spv::AssumeTrueKHR => Ok(None),
             Spv::ExtInst => self.extended(inst),
+            // It is newer than the grammar.
+            Spv::Nop => self.opaque(inst, None),
             _ => {
-                let parts =
-                    [Self::memory, Self::kernel_operation, Self::arithmetic, Self::image, Self::subgroup];
+                let parts = [
+                    Self::untyped,
+                    Self::memory,
+                    Self::kernel_operation,
+                    Self::arithmetic,
+                    Self::image,
+                    Self::subgroup,
+                ];
                 parts.iter().find_map(|part| part(self, inst)).unwrap_or_else(|| self.opaque(inst, None))
             }
         }
@@ -281,6 +283,7 @@ impl<'a> Body<'a> {
         }
         let (Some(term), Some(id), Some(ty)) = (result, inst.result, inst.ty) else { return Ok(()) };
         let fits = match self.module.pointer_info(ty).filter(|_| term.is_pointer()) {
+            Some(pointer) if pointer.is_untyped => true,
             Some(pointer) => {
                 self.module.pointer_type(pointer)?.as_pointer().is_some_and(|to| to.pointee == term.pointee())
             }
@@ -325,6 +328,7 @@ impl<'a> Body<'a> {
         let (held, &ty) = match self.module.def(id)? {
             Def::Constant(constant, ty) => (Held::Term(self.e.constant(constant.clone())), ty),
             Def::Variable(global, ty) if system_value(global).is_some() => (Held::SystemValue(id, None), ty),
+            Def::Heap(heap, ty) => (Held::InHeap(HeapPlace::start(*heap, self.e)), ty),
             Def::Variable(global, ty) => (Held::Term(self.e.global(global)), ty),
             _ => return Err("an operand is not a value".into()),
         };
@@ -337,6 +341,7 @@ impl<'a> Body<'a> {
             Held::Term(term) if term.is_pointer() => self.pointer_as_data(term),
             Held::Term(term) => Ok(term),
             Held::SystemValue(..) => Err("a pointer to a built-in can only be loaded from".into()),
+            Held::InHeap(_) => Err("a pointer into a descriptor heap cannot be stored or chosen".into()),
         }
     }
 
@@ -366,6 +371,11 @@ impl<'a> Body<'a> {
             .module
             .pointer_info(ty)
             .filter(|to| to.space != Space::Physical && !self.module.varies(to.space));
+        if pointer.is_some_and(|it| it.is_untyped) {
+            return Err(
+                "an untyped pointer as a parameter is not supported: inline the function first".into()
+            );
+        }
         pointer.map(|pointer| self.module.pointer_type(pointer)).transpose()
     }
 

@@ -3,7 +3,7 @@
 use lanescope_ir::{Constant, Decoration, Imm, Op, Type};
 use rspirv::spirv::Op as Spv;
 
-use super::arithmetic::{direct, shuffled_components};
+use super::arithmetic::{direct, for_types, shuffled_components};
 use super::declarations::{Declarations, Def};
 use super::piece::Instruction;
 use super::{MISFIT, Read};
@@ -44,6 +44,12 @@ impl Declarations {
                 let Some(count) = ty.part_count() else { return Ok(None) };
                 return self.composite(ty, &inst.operands.repeat(count as usize));
             }
+            Spv::ConstantSizeOfEXT => {
+                let size = lanescope_ir::heap::descriptor_size(self.data_type(inst.operands[0])?);
+                let widened =
+                    || Constant::apply(Op::U2U, &Imm::None, &[&size], ty).filter(|_| *ty == Type::I64);
+                return Ok(Some(if *ty == Type::I32 { size } else { widened().ok_or(MISFIT)? }));
+            }
             Spv::SpecConstantOp => return Ok(self.expression(inst.unwrapped(), ty)),
             _ => return Err(inst.unsupported()),
         };
@@ -76,6 +82,10 @@ impl Declarations {
     /// What is wrong with it, if anything, shows when a function computes it.
     fn expression(&self, inst: Instruction<'_>, ty: &Type) -> Option<Constant> {
         let (op, ids, imm) = match (inst.op, inst.operands) {
+            (query, &[measured]) if lanescope_ir::MEASURES.contains(&query) => {
+                return Some(Constant::measure(query, self.data_type(measured).ok()?))
+                    .filter(|_| *ty == Type::I32);
+            }
             (Spv::CompositeExtract, [whole, path @ ..]) => {
                 (Op::Extract, vec![*whole], Imm::Indices(path.into()))
             }
@@ -92,6 +102,7 @@ impl Declarations {
         };
         let args = ids.iter().map(|&id| self.constant(id).ok()).collect::<Option<Vec<_>>>()?;
         let types: Vec<_> = args.iter().map(|arg| arg.ty()).collect();
+        let op = for_types(op, &types, ty);
         op.result_type(&imm, &types, Some(ty)).filter(|result| result == ty)?;
         Constant::apply(op, &imm, &args, ty)
     }

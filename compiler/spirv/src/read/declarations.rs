@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use lanescope_ir::{
-    Capability, Constant, EntryPoint, ExecutionMode, Global, Name, SourceLanguage, Space, public_name,
+    BuiltIn, Capability, Constant, EntryPoint, ExecutionMode, Global, Name, SourceLanguage, Space,
+    public_name,
 };
 use lanescope_source::Diagnostic;
 use rspirv::dr::Operand;
@@ -37,6 +38,7 @@ const REWRITTEN: &[Capability] = &[
 /// The extensions that no row of the grammar mentions.
 const UNLISTED_EXTENSIONS: &[&str] = &[
     "SPV_KHR_non_semantic_info",
+    "SPV_EXT_split_barrier",
     "SPV_AMD_gpu_shader_half_float",
     "SPV_AMD_gpu_shader_int16",
     "SPV_AMD_gcn_shader",
@@ -61,6 +63,10 @@ pub struct Declarations {
     pub(super) functions: Vec<Id>,
     pub(super) entry_points: Vec<EntryPoint>,
     pub(super) capabilities: BTreeSet<Capability>,
+    /// By number, those that the grammar lacks.
+    pub(super) newer_capabilities: Vec<u32>,
+    /// The execution modes that take a constant, each with its function. The IR has an instruction for them.
+    pub(super) id_modes: Vec<(Id, u32, Constant)>,
     extensions: BTreeSet<Name>,
     pub(super) source: Option<(SourceLanguage, u32)>,
     pub(super) is_kernel: bool,
@@ -79,6 +85,8 @@ pub(super) enum Def {
     /// A constant that the IR has no constant for, by its instruction. Each function computes it.
     Deferred(u32),
     Variable(Arc<Global>, Id),
+    /// The variable of a descriptor heap.
+    Heap(BuiltIn, Id),
     Function(Name, Id),
     String(Name),
     Set(Name),
@@ -102,6 +110,8 @@ impl Declarations {
             functions: Vec::new(),
             entry_points: Vec::new(),
             capabilities: BTreeSet::new(),
+            newer_capabilities: Vec::new(),
+            id_modes: Vec::new(),
             extensions: BTreeSet::new(),
             source: None,
             is_kernel: false,
@@ -134,13 +144,19 @@ impl Declarations {
             (Spv::ExtInstImport, _) => Def::Set(text()),
             (Spv::DecorationGroup, _) => Def::Other,
             (op, None) if op.is_type() => Def::Type(self.read_type(inst, id)?),
-            (op, Some(ty)) if op.is_constant() || op == Spv::Undef => {
+            (op, Some(ty)) if op.is_constant() || matches!(op, Spv::Undef | Spv::ConstantSizeOfEXT) => {
                 match self.read_constant(inst, id, ty)? {
                     Some(constant) => Def::Constant(constant, ty),
                     None => Def::Deferred(inst.index),
                 }
             }
-            (Spv::Variable, Some(ty)) => Def::Variable(Arc::new(self.read_global(inst, id, ty)?), ty),
+            (Spv::UntypedVariableKHR, Some(ty)) if inst.operands.len() == 1 => {
+                let heap = self.piece.decorations(id, None).built_in();
+                Def::Heap(heap.ok_or("an untyped variable needs the type of its data")?, ty)
+            }
+            (Spv::Variable | Spv::UntypedVariableKHR, Some(ty)) => {
+                Def::Variable(Arc::new(self.read_global(inst, id, ty)?), ty)
+            }
             (Spv::Function, _) => {
                 // glslang appends the types of the parameters.
                 let declared = self.piece.name(id, None).and_then(|name| name.split('(').next());
@@ -163,7 +179,10 @@ impl Declarations {
     /// An instruction with no result.
     fn note(&mut self, inst: Instruction<'_>) -> Read<()> {
         match inst.op {
-            Spv::Capability => self.capabilities.extend(Capability::from_u32(inst.operands[0])),
+            Spv::Capability => match Capability::from_u32(inst.operands[0]) {
+                Some(capability) => _ = self.capabilities.insert(capability),
+                None => self.newer_capabilities.push(inst.operands[0]),
+            },
             Spv::Extension => {
                 let name = decode_string(inst.operands).0;
                 if !UNLISTED_EXTENSIONS.contains(&name.as_str()) && !enumerants::mentions_extension(&name) {

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Read;
 use super::declarations::{Declarations, Def};
 use super::piece::{Instruction, Piece};
+use super::types::PointerInfo;
 use crate::opcodes::{self, meaning};
 use crate::words::{Id, decode_string};
 
@@ -26,14 +27,23 @@ pub(super) fn system_value(global: &Global) -> Option<BuiltIn> {
     global.decorations.built_in().filter(|_| is_plain).filter(is_value)
 }
 
+/// The type of a variable's data, and its initializer.
+pub(super) fn variable_parts(inst: Instruction<'_>, pointer: PointerInfo) -> (Id, Option<Id>) {
+    match *inst.operands {
+        [_, data, ref rest @ ..] if pointer.is_untyped => (data, rest.first().copied()),
+        _ => (pointer.pointee, inst.operands.get(1).copied()),
+    }
+}
+
 impl Declarations {
     pub(super) fn read_global(&mut self, inst: Instruction<'_>, id: Id, ty: Id) -> Read<Global> {
         let pointer = self.pointer_info(ty).ok_or("the type of a variable is a pointer")?;
-        let (space, ty) = (pointer.space, self.data_type(pointer.pointee)?.clone());
+        let (pointee, initializer) = variable_parts(inst, pointer);
+        let (space, ty) = (pointer.space, self.data_type(pointee)?.clone());
         if space == Space::Handle && !ty.without_arrays().is_handle() {
             return Err("a uniform outside a block, as OpenGL has them, is not supported".into());
         }
-        let initializer = inst.operands.get(1).map(|&id| self.constant(id).cloned()).transpose()?;
+        let initializer = initializer.map(|id| self.constant(id).cloned()).transpose()?;
         if space == Space::Constant && initializer.is_none() {
             return Err("a variable that another module defines is not supported".into());
         }
@@ -133,10 +143,13 @@ impl Declarations {
         let (name, length) = decode_string(&inst.operands[2..]);
         let mut interface = Vec::new();
         for &id in &inst.operands[2 + length..] {
-            let Def::Variable(global, _) = self.def(id)? else {
-                return Err("an interface is made of variables".into());
-            };
-            interface.extend(self.is_reflected(global).then(|| global.clone()));
+            match self.def(id)? {
+                Def::Variable(global, _) => {
+                    interface.extend(self.is_reflected(global).then(|| global.clone()))
+                }
+                Def::Heap(..) => {}
+                _ => return Err("an interface is made of variables".into()),
+            }
         }
         // The older ray tracing instructions name their data by location, in a version that does not list it.
         let is_located = |global: &Global| matches!(global.space, Space::RayPayload | Space::CallableData);
@@ -157,7 +170,13 @@ impl Declarations {
         })
     }
 
-    fn mode(&self, entry: &mut EntryPoint, inst: Instruction<'_>) -> Read<()> {
+    fn mode(&mut self, entry: &mut EntryPoint, inst: Instruction<'_>) -> Read<()> {
+        if let &[function, kind, id] = inst.operands
+            && ExecutionMode::from_u32(kind).is_none()
+        {
+            self.id_modes.push((function, kind, self.constant(id)?.clone()));
+            return Ok(());
+        }
         let kind = ExecutionMode::from_u32(inst.operands[1]).ok_or("no such execution mode")?;
         match (kind, &inst.operands[2..]) {
             (ExecutionMode::LocalSize, &[x, y, z]) => {
@@ -178,7 +197,12 @@ impl Declarations {
             _ if inst.op == Spv::ExecutionModeId => {
                 return Err(format!("the execution mode `{kind:?}` is not supported"));
             }
-            (_, literals) => entry.modes.push(Mode { kind, literals: literals.into() }),
+            (_, literals) => {
+                if kind == ExecutionMode::TileShadingRateQCOM {
+                    entry.workgroup_size.get_or_insert([1; 3].map(Constant::i32));
+                }
+                entry.modes.push(Mode { kind, literals: literals.into() })
+            }
         }
         Ok(())
     }

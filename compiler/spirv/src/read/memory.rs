@@ -12,7 +12,7 @@ use rspirv::spirv::{MemoryAccess, Op as Spv};
 
 use super::body::{Body, Held, Local, Outcome};
 use super::declarations::Def;
-use super::interface::system_value;
+use super::interface::{system_value, variable_parts};
 use super::piece::Instruction;
 use super::term::Term;
 use super::types::PointerInfo;
@@ -80,6 +80,7 @@ impl<'a> Body<'a> {
                 &[address],
                 Some(&self.module.pointer_type(info)?),
             )),
+            Held::InHeap(_) => Err("a pointer into a descriptor heap is not supported here".into()),
             Held::SystemValue(variable, part) => {
                 let Def::Variable(global, _) = self.module.def(variable)? else { return Err(MISFIT.into()) };
                 Ok(part.into_iter().fold(self.e.global(global), deref))
@@ -119,7 +120,7 @@ impl<'a> Body<'a> {
 
     pub(super) fn memory(&mut self, inst: Instruction<'a>) -> Option<Outcome<'a>> {
         let translate: fn(&mut Self, Instruction<'a>) -> Outcome<'a> = match inst.op {
-            Spv::Variable => return Some(self.variable(inst)),
+            Spv::Variable | Spv::UntypedVariableKHR => return Some(self.variable(inst)),
             Spv::ControlBarrier | Spv::MemoryBarrier => return Some(self.barrier(inst)),
             Spv::PtrEqual | Spv::PtrNotEqual | Spv::PtrDiff => return Some(self.compare_pointers(inst)),
             Spv::ConvertUToPtr | Spv::ConvertPtrToU => return Some(self.convert_pointer(inst)),
@@ -132,6 +133,7 @@ impl<'a> Body<'a> {
             Spv::ArrayLength if self.result_type(inst) == Ok(Type::I32) => {
                 |this, inst| Ok(Some(this.pointer(inst.operands[0])?.apply(Op::ArrayLength)))
             }
+            Spv::ImageTexelPointer if self.gives_pointer_to_vector(inst) => return None,
             Spv::ImageTexelPointer => |this, inst| {
                 let args = [
                     this.pointer(inst.operands[0])?,
@@ -150,12 +152,17 @@ impl<'a> Body<'a> {
         })
     }
 
+    fn gives_pointer_to_vector(&self, inst: Instruction<'a>) -> bool {
+        let pointer = inst.ty.and_then(|ty| self.module.pointer_info(ty));
+        pointer.is_some_and(|it| matches!(self.module.data_type(it.pointee), Ok(Type::Vector(..))))
+    }
+
     fn variable(&mut self, inst: Instruction<'a>) -> Outcome<'a> {
         let info =
             inst.ty.and_then(|ty| self.module.pointer_info(ty)).filter(|info| info.space == Space::Function);
-        let ty = self
-            .module
-            .pointer_type(info.ok_or("a function's variable has the storage class `Function`")?)?;
+        let info = info.ok_or("a function's variable has the storage class `Function`")?;
+        let (pointee, initializer) = variable_parts(inst, info);
+        let ty = self.module.pointer_type(PointerInfo { pointee, ..info })?;
         if ty.as_pointer().is_some_and(|to| to.pointee.contains(&Type::is_handle)) {
             return Err(
                 "a variable that holds an image or a sampler is not supported: legalise the module first"
@@ -164,7 +171,7 @@ impl<'a> Body<'a> {
         }
         let variable = self.e.op_with(Op::Variable, Imm::None, &[], Some(&ty));
         self.keep_decorations(inst, variable);
-        if let Some(&initializer) = inst.operands.get(1) {
+        if let Some(initializer) = initializer {
             variable.store(self.data(initializer)?);
         }
         Ok(Some(variable))
@@ -192,7 +199,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    fn deref_chain(&mut self, inst: Instruction<'a>, base: Id, ids: &[Id]) -> Outcome<'a> {
+    pub(super) fn deref_chain(&mut self, inst: Instruction<'a>, base: Id, ids: &[Id]) -> Outcome<'a> {
         let piece = self.piece;
         let is_non_uniform = |id: Id| piece.decorations(id, None).has(Decoration::NonUniform);
         let mut pointer = self.pointer(base)?;
@@ -358,7 +365,7 @@ impl<'a> Body<'a> {
     fn load_from(&mut self, id: Id, operands: &mut &[u32]) -> Read<Term<'a>> {
         match self.local(id)?.held {
             Held::SystemValue(variable, part) => self.load_system_value(variable, part),
-            Held::Term(_) => Ok(self.qualified(id, operands)?.load()),
+            _ => Ok(self.qualified(id, operands)?.load()),
         }
     }
 

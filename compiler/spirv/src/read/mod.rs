@@ -29,11 +29,12 @@ mod scope;
 mod subgroups;
 mod term;
 mod types;
+mod untyped;
 mod variable_pointers;
 
 use std::sync::Arc;
 
-use lanescope_ir::{Function, Imm, Module, Name, Space, validate};
+use lanescope_ir::{Function, Module, Name, Space, validate};
 use lanescope_source::{Code, Diagnostic};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -100,13 +101,8 @@ pub fn link(declarations: &Declarations, functions: &[Arc<Function>]) -> Result<
     };
     let by_name: FxHashMap<&Name, _> = functions.iter().map(|func| (&func.name, func)).collect();
     let calls_of = |func: &Arc<Function>| {
-        let calls = func.walk().filter_map(|inst| {
-            if let Imm::Callee(name) = &func[inst].imm {
-                Some((name.clone(), func[inst].loc.span))
-            } else {
-                None
-            }
-        });
+        let calls = func.walk().map(|inst| &func[inst]);
+        let calls = calls.flat_map(|inst| inst.imm.functions().map(|name| (name.clone(), inst.loc.span)));
         (func.clone(), calls.collect::<Vec<_>>().into_iter())
     };
     let mut started = FxHashSet::default();

@@ -154,7 +154,7 @@ impl State {
                     debug_sets.binary_search(set).is_ok()
                 }
                 (Some(Spv::Name | Spv::MemberName | Spv::String | Spv::Source), _) => false,
-                _ => op.is_some_and(|op| op.is_debug() || op == Spv::Nop),
+                _ => op.is_some_and(|op| op.is_debug()) || first & 0xffff == Spv::Nop as u32,
             };
             if op == Some(Spv::Function) {
                 if owner != DECLARATIONS {
@@ -207,6 +207,18 @@ impl State {
                 let counter = self.ids.get(&counter).map(|&(_, number)| number);
                 (target, None, Notes { counter, ..Notes::default() })
             }
+            (Spv::DecorateId, &[target, kind, id]) if kind == Decoration::ArrayStrideIdEXT as u32 => {
+                (target, None, Notes { distance: self.ids.get(&id).map(|it| it.1), ..Notes::default() })
+            }
+            (Spv::MemberDecorateIdEXT, &[target, member, kind, id])
+                if kind == Decoration::OffsetIdEXT as u32 =>
+            {
+                (
+                    target,
+                    Some(member),
+                    Notes { distance: self.ids.get(&id).map(|it| it.1), ..Notes::default() },
+                )
+            }
             (Spv::Decorate | Spv::DecorateString, &[target, kind, ref literals @ ..]) => {
                 (target, None, decoration(kind, literals))
             }
@@ -235,6 +247,7 @@ impl State {
         if let Some(notes) = self.notes(target, member) {
             notes.name = added.name.clone().or(notes.name.take());
             notes.decorations.merge(&added.decorations);
+            notes.distance = added.distance.or(notes.distance);
             notes.counter = added.counter.or(notes.counter);
         }
     }
@@ -245,7 +258,7 @@ impl State {
         let Ok(piece) = &mut self.pieces[owner] else { return Ok(()) };
         let (position, mut stranger) = (piece.starts.len() as u32, None);
         piece.starts.push(piece.words.len() as u32);
-        piece.words.push(row.opcode as u32);
+        piece.words.push(grammar::number(row));
         self.context.operands(row, words, |kind, range| match (kind, &words[range]) {
             (_, &[id]) if grammar::is_id(kind) => match self.ids.get(&id) {
                 Some(&(DECLARATIONS, number)) => {
@@ -278,6 +291,9 @@ fn decoration(kind: u32, literals: &[u32]) -> Notes {
             notes.decorations.insert_text(kind, decode_string(literals).0.into());
         }
         (Some(Decoration::CounterBuffer), _) => {}
+        // The writer tells these from the instructions that need them.
+        (Some(Decoration::WeightTextureQCOM), _)
+        | (Some(Decoration::BlockMatchTextureQCOM | Decoration::BlockMatchSamplerQCOM), _) => {}
         // A parameter has several, of which this alone changes what a call does.
         (Some(Decoration::FuncParamAttr), &[attribute])
             if attribute != FunctionParameterAttribute::ByVal as u32 => {}
@@ -325,7 +341,7 @@ impl Cutter<'_> {
             _ if op == Spv::Source => return Ok(()),
             _ => words,
         };
-        if op.is_annotation() || matches!(op, Spv::Name | Spv::MemberName) {
+        if op.is_annotation() || matches!(op, Spv::Name | Spv::MemberName | Spv::MemberDecorateIdEXT) {
             state.context.operands(row, words, |_, _| {})?;
             state.annotate(op, &words[1..]);
             // A group has an id, and so needs a definition.

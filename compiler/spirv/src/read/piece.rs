@@ -36,6 +36,8 @@ pub(super) struct Notes {
     pub decorations: Decorations,
     /// The variable that counts for a buffer.
     pub counter: Option<Id>,
+    /// The constant that is an array's stride or a member's offset, in a descriptor heap.
+    pub distance: Option<Id>,
 }
 
 #[derive(Clone, Copy)]

@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use lanescope_ir::{
-    ArrayType, Decoration, Decorations, ImageFormat, ImageType, Length, Member, OpaqueType, Scalar, Space,
-    StructType, Type, TypeOperand,
+    ArrayType, Capability, Constant, Decoration, Decorations, ImageFormat, ImageType, Length, Member,
+    OpaqueType, Scalar, Space, StructType, Type, TypeOperand,
 };
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, Op as Spv, StorageClass};
@@ -24,6 +24,8 @@ pub(super) struct TypeInfo {
     /// Of the data.
     pub ty: Type,
     pub kind: TypeKind,
+    /// The types of its members, or of its element.
+    pub parts: Vec<Id>,
     /// In a kernel's memory.
     pub size: u64,
     pub alignment: u64,
@@ -42,7 +44,9 @@ pub(super) enum TypeKind {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct PointerInfo {
     pub space: Space,
+    /// That of an untyped pointer is the pointer's own type, which says nothing.
     pub pointee: Id,
+    pub is_untyped: bool,
     /// From one pointee to the next, if it is declared.
     pub stride: Option<u32>,
 }
@@ -52,7 +56,7 @@ impl TypeInfo {
         let bytes = |scalar: Scalar| u64::from(scalar.bits.div_ceil(8));
         let size =
             ty.as_vector().map_or(1, |(scalar, count)| bytes(scalar) * u64::from(count.next_power_of_two()));
-        TypeInfo { ty, kind: TypeKind::Plain, size, alignment: size }
+        TypeInfo { ty, kind: TypeKind::Plain, parts: Vec::new(), size, alignment: size }
     }
 }
 
@@ -128,6 +132,12 @@ impl Declarations {
             (Spv::TypeInt, &[bits @ (8 | 16 | 32 | 64), 0]) => Type::Scalar(Scalar::int(bits as u8)),
             (Spv::TypeInt, &[bits @ (8 | 16 | 32 | 64), 1]) => Type::Scalar(Scalar::signed(bits as u8)),
             (Spv::TypeFloat, &[bits @ (16 | 32 | 64)]) => Type::Scalar(Scalar::float(bits as u8)),
+            (Spv::TypeFloat, &[bits, encoding])
+                if let Some(format) =
+                    opcodes::minifloat(encoding).filter(|it| u32::from(it.bits()) == bits) =>
+            {
+                Type::Scalar(Scalar::minifloat(format))
+            }
             (Spv::TypeInt | Spv::TypeFloat, _) => {
                 return Err("numbers of this width or encoding are not supported".into());
             }
@@ -135,8 +145,22 @@ impl Declarations {
                 (&Type::Scalar(scalar), 2..=16) if self.pointer_info(component).is_none() => {
                     Type::Vector(scalar, count as u8)
                 }
-                _ => return Err("a vector has 2 to 16 scalars".into()),
+                (&Type::Scalar(scalar), 1 | 17..) if !self.is_kernel => {
+                    long_vector(scalar, Constant::i32(count))
+                }
+                _ => return Err("a vector has scalars, and in a kernel 2 to 16 of them".into()),
             },
+            (Spv::TypeVectorIdEXT, &[component, count])
+                if !self.capabilities.contains(&Capability::CooperativeVectorNV) =>
+            {
+                match (self.data_type(component)?, self.constant(count)?) {
+                    (&Type::Scalar(scalar), count) if *count.ty() == Type::I32 => match count.as_uint() {
+                        Some(count @ 2..=16) => Type::Vector(scalar, count as u8),
+                        _ => long_vector(scalar, count.clone()),
+                    },
+                    _ => return Err("a vector has scalars, and a 32-bit count of them".into()),
+                }
+            }
             (Spv::TypeMatrix, &[column, columns]) => match (self.data_type(column)?, columns) {
                 (&Type::Vector(scalar, rows @ ..=4), 2..=4) if scalar.is_float() => {
                     Type::Matrix { scalar, columns: columns as u8, rows }
@@ -147,6 +171,12 @@ impl Declarations {
             (Spv::TypeRuntimeArray, &[element]) => return self.array(element, Length::Runtime, stride),
             (Spv::TypeStruct, members) => return self.structure(id, members),
             (Spv::TypePointer, &[class, pointee]) => return self.pointer(class, pointee, stride),
+            (Spv::TypeUntypedPointerKHR, &[class]) if !self.is_kernel => {
+                let space = self.space(class)?;
+                let kind = TypeKind::Pointer(PointerInfo { space, pointee: id, stride, is_untyped: true });
+                return Ok(TypeInfo { kind, ..self.pointer_data(space) });
+            }
+            (Spv::TypeBufferEXT, &[class]) => lanescope_ir::heap::buffer_descriptor(self.space(class)?),
             (Spv::TypeFunction, types) => {
                 types.iter().try_for_each(|&ty| self.type_info(ty).map(drop))?;
                 return Ok(TypeInfo {
@@ -157,13 +187,24 @@ impl Declarations {
             (Spv::TypeImage | Spv::TypeSampler, _) if self.is_kernel => {
                 return Err("images in kernels, of the capability `ImageBasic`, are not supported".into());
             }
+            (Spv::TypeImage, &[texel, dim, ref rest @ ..])
+                if dim == spirv::Dim::DimTileImageDataEXT as u32 =>
+            {
+                let literals = [dim].into_iter().chain(rest.iter().copied()).map(TypeOperand::Literal);
+                let operands =
+                    [TypeOperand::Type(self.data_type(texel)?.clone())].into_iter().chain(literals);
+                Type::Opaque(
+                    OpaqueType { opcode: inst.op as u32, operands: operands.collect(), is_handle: true }
+                        .into(),
+                )
+            }
             (Spv::TypeImage, operands) => Type::Image(self.image(operands)?),
             (Spv::TypeSampler, _) => Type::Sampler { compare: false },
             (Spv::TypeSampledImage, &[image]) => match *self.data_type(image)? {
                 Type::Image(image) => Type::SampledImage(image),
                 _ => return Err("expected the type of an image".into()),
             },
-            (Spv::TypeAccelerationStructureKHR, _) => self.opaque_type(inst, true)?,
+            (Spv::TypeAccelerationStructureKHR | Spv::TypeTensorARM, _) => self.opaque_type(inst, true)?,
             (Spv::TypeRayQueryKHR | Spv::TypeHitObjectNV | Spv::TypeHitObjectEXT, _)
             | (Spv::TypeCooperativeMatrixKHR | Spv::TypeCooperativeMatrixNV | Spv::TypeVectorIdEXT, _)
             | (Spv::TypeTensorLayoutNV | Spv::TypeTensorViewNV, _) => self.opaque_type(inst, false)?,
@@ -186,7 +227,7 @@ impl Declarations {
     }
 
     fn array(&self, element: Id, length: Length, stride: Option<u32>) -> Read<TypeInfo> {
-        let element = self.part_type(element)?;
+        let (parts, element) = (vec![element], self.part_type(element)?);
         let stride = if self.is_kernel { Some(fitting(element.size)?) } else { stride };
         let size = element.size.saturating_mul(length.default_value().unwrap_or(0).into());
         let kind = if matches!(element.kind, TypeKind::BufferBlock) {
@@ -195,7 +236,7 @@ impl Declarations {
             TypeKind::Plain
         };
         let ty = Type::Array(Arc::new(ArrayType { element: element.ty, length, stride }));
-        Ok(TypeInfo { ty, kind, size, alignment: element.alignment })
+        Ok(TypeInfo { ty, kind, parts, size, alignment: element.alignment })
     }
 
     fn structure(&self, id: Id, types: &[Id]) -> Read<TypeInfo> {
@@ -222,7 +263,13 @@ impl Declarations {
             is_block: is_buffer || own.has(Decoration::Block),
         }));
         let kind = if is_buffer { TypeKind::BufferBlock } else { TypeKind::Plain };
-        Ok(TypeInfo { ty, kind, size: u64::from(fitting(size)?).next_multiple_of(alignment), alignment })
+        Ok(TypeInfo {
+            ty,
+            kind,
+            parts: types.into(),
+            size: u64::from(fitting(size)?).next_multiple_of(alignment),
+            alignment,
+        })
     }
 
     fn pointer(&self, class: u32, pointee: Id, stride: Option<u32>) -> Read<TypeInfo> {
@@ -233,7 +280,7 @@ impl Declarations {
             space => space,
         };
         Ok(TypeInfo {
-            kind: TypeKind::Pointer(PointerInfo { space, pointee, stride }),
+            kind: TypeKind::Pointer(PointerInfo { space, pointee, stride, is_untyped: false }),
             ..self.pointer_data(space)
         })
     }
@@ -247,8 +294,7 @@ impl Declarations {
         let dim = spirv::Dim::from_u32(dim).and_then(|dim| meaning(opcodes::DIMS, dim));
         Ok(ImageType {
             scalar,
-            dim: dim
-                .ok_or("tile images, of the capability `TileImageColorReadAccessEXT`, are not supported")?,
+            dim: dim.ok_or("no such dimension")?,
             arrayed: arrayed == 1,
             multisampled: multisampled == 1,
             depth: depth == 1,
@@ -265,6 +311,12 @@ impl Declarations {
         let operands = inst.operands.iter().map(operand).collect::<Read<_>>()?;
         Ok(Type::Opaque(Arc::new(OpaqueType { opcode: inst.op as u32, operands, is_handle })))
     }
+}
+
+/// A vector that [`Type::Vector`] cannot be.
+fn long_vector(scalar: Scalar, count: Constant) -> Type {
+    let operands = vec![TypeOperand::Type(Type::Scalar(scalar)), TypeOperand::Constant(count)];
+    Type::Opaque(OpaqueType { opcode: Spv::TypeVector as u32, operands, is_handle: false }.into())
 }
 
 fn fitting(bytes: u64) -> Read<u32> {

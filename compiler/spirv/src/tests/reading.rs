@@ -204,7 +204,7 @@ fn a_fault_names_its_rule_and_its_instruction() {
             "%c = OpIEqual %bool %lane %k0 OpSelectionMerge %m None OpBranchConditional %c %t %m
             %t = OpLabel %x = OpIAdd %uint %lane %k1 OpBranch %m %m = OpLabel OpStore %own %x OpReturn",
         ),
-        ("", "%v = OpTypeVector %uint 1000", "OpReturn"),
+        ("", "%v = OpTypeVector %uint 1", "OpReturn"),
         ("", "%q = OpTypeQueue", "OpReturn"),
         ("", "%a = OpTypeArray %uint %k9 %c = OpConstantComposite %a %k1", "OpReturn"),
         ("OpExtension \"SPV_NEW_thing\"", "", "OpReturn"),

@@ -79,6 +79,15 @@ impl Declarations {
                 }
                 id
             }
+            SpecKind::Derived { imm: Imm::Opaque(query), args, .. } if !signed => {
+                let measured = self.ty(args[0].ty());
+                self.requires.opcode(query.opcode);
+                match query.opcode == Spv::ConstantSizeOfEXT as u32 {
+                    true => self.define(Spv::ConstantSizeOfEXT, Some(ty), &[measured]),
+                    false => self.define(Spv::SpecConstantOp, Some(ty), &[query.opcode, measured]),
+                }
+            }
+            SpecKind::Derived { op: Op::Opaque, .. } => self.with_other_sign(constant, ty, signed),
             SpecKind::Derived { op, imm, args } => match self.in_older_terms(*op, args, constant.ty()) {
                 Some(rewritten) => self.constant(&rewritten, signed),
                 None => {

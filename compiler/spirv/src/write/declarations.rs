@@ -30,6 +30,8 @@ pub(super) struct Declarations {
     pub globals: FxHashMap<Name, Id>,
     /// The input variables of built-ins, by whether they are flat, with their declared types.
     pub system_values: FxHashMap<(BuiltIn, bool), (Id, Type)>,
+    /// The operands of each execution mode that takes constants. An instruction says it, for every entry point.
+    pub id_modes: Vec<Operands>,
     last_id: Id,
     imports: Section,
     strings: Section,
@@ -38,7 +40,7 @@ pub(super) struct Declarations {
     /// By opcode and operands.
     interned: FxHashMap<(Spv, Operands), Id>,
     functions: FxHashMap<Name, Id>,
-    non_uniform: FxHashSet<Id>,
+    marks: FxHashSet<(Id, Decoration)>,
     /// The buffers that have a counter, with its name.
     counters: Vec<(Id, Name)>,
     /// The first thing that could not be written. Writing goes on, and its result is dropped.
@@ -60,6 +62,7 @@ impl Declarations {
             constants: Default::default(),
             globals: FxHashMap::default(),
             system_values: FxHashMap::default(),
+            id_modes: Vec::new(),
             last_id: 0,
             imports: Section::default(),
             strings: Section::default(),
@@ -67,7 +70,7 @@ impl Declarations {
             annotations: Section::default(),
             interned: FxHashMap::default(),
             functions: FxHashMap::default(),
-            non_uniform: FxHashSet::default(),
+            marks: FxHashSet::default(),
             counters: Vec::new(),
             error: None,
         }
@@ -221,8 +224,13 @@ impl Declarations {
     }
 
     pub(super) fn mark_non_uniform(&mut self, id: Id) {
-        if self.non_uniform.insert(id) {
-            self.decorate(id, Decoration::NonUniform, None);
+        self.mark(id, Decoration::NonUniform);
+    }
+
+    /// Decorates an id, however often that is asked for, once.
+    pub(super) fn mark(&mut self, id: Id, kind: Decoration) {
+        if self.marks.insert((id, kind)) {
+            self.decorate(id, kind, None);
         }
     }
 

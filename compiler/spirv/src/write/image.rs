@@ -1,6 +1,8 @@
 //! Writes the instructions on images.
 
-use lanescope_ir::{Dim, ImageFormat, ImageOperands as Optional, ImageType, InstData, Op, Value};
+use lanescope_ir::{
+    Decoration, Dim, ImageFormat, ImageOperands as Optional, ImageType, InstData, Op, Opaque, Value,
+};
 use rspirv::spirv::{Capability, ImageOperands as Mask, Op as Spv};
 
 use super::code::Operands;
@@ -36,6 +38,33 @@ impl FunctionWriter<'_> {
             self.module.mark_non_uniform(id);
         }
         id
+    }
+
+    /// Qualcomm's weighted sampling and block matching want that said of the variables that they read.
+    pub(super) fn decorate_processed_images(&mut self, inst: &InstData, opaque: &Opaque) {
+        use Decoration::{BlockMatchSamplerQCOM, BlockMatchTextureQCOM, WeightTextureQCOM};
+        let (images, of_image, of_sampler): (&[usize], _, _) = match Spv::from_u32(opaque.opcode) {
+            _ if opaque.set.is_some() => return,
+            Some(Spv::ImageSampleWeightedQCOM) => (&[2], WeightTextureQCOM, None),
+            Some(Spv::ImageBlockMatchWindowSSDQCOM | Spv::ImageBlockMatchWindowSADQCOM) => {
+                (&[0, 2], BlockMatchTextureQCOM, Some(BlockMatchSamplerQCOM))
+            }
+            Some(Spv::ImageBlockMatchSSDQCOM | Spv::ImageBlockMatchSADQCOM)
+            | Some(Spv::ImageBlockMatchGatherSSDQCOM | Spv::ImageBlockMatchGatherSADQCOM) => {
+                (&[0, 2], BlockMatchTextureQCOM, None)
+            }
+            _ => return,
+        };
+        for &sampled in images.iter().filter_map(|&position| inst.args.get(position)) {
+            let combined = self.func.producer(sampled).filter(|made| made.op == Op::SampledImage);
+            let [image, sampler] = combined.map_or([sampled; 2], |made| [made.args[0], made.args[1]]);
+            for (handle, kind) in [(image, of_image)].into_iter().chain(of_sampler.map(|it| (sampler, it))) {
+                if let Some(load) = self.func.producer(handle).filter(|made| made.op == Op::LoadDeref) {
+                    let pointer = self.value(load.args[0]);
+                    self.module.mark(pointer, kind);
+                }
+            }
+        }
     }
 
     pub(super) fn image_instruction(&mut self, inst: &InstData, optional: Optional) {

@@ -186,11 +186,13 @@ impl FunctionWriter<'_> {
 
     fn opaque(&mut self, inst: &InstData, opaque: &Opaque) {
         let mut operands = self.opaque_operands(inst, opaque);
+        self.decorate_processed_images(inst, opaque);
         match &opaque.set {
             Some(set) => {
                 operands.insert_from_slice(0, &[self.module.import(set), opaque.opcode]);
                 self.emit_with_result(inst, Spv::ExtInst as u32, &operands);
             }
+            None if opaque.opcode == Spv::ExecutionModeId as u32 => self.module.id_modes.push(operands),
             None if opaque.opcode > 0xffff => self.fail("a SPIR-V opcode has 16 bits"),
             None => self.emit_as(inst, opaque.opcode, &operands),
         }

@@ -41,7 +41,9 @@ const SIGNED_BUILT_INS: &[BuiltIn] = &[
 ];
 
 /// `gl_PerVertex` always has these, so only their use needs a capability.
-const FREE_UNTIL_USED: [BuiltIn; 6] = [
+const FREE_UNTIL_USED: [BuiltIn; 8] = [
+    BuiltIn::SecondaryPositionNV,
+    BuiltIn::SecondaryViewportMaskNV,
     BuiltIn::PointSize,
     BuiltIn::ClipDistance,
     BuiltIn::CullDistance,
@@ -261,7 +263,13 @@ fn execution_modes(
         declarations.requires.enumerant(kind);
         code.declare(Spv::ExecutionMode, &[&[function, kind as u32], literals]);
     }
-    if let Some(size) = &entry.workgroup_size {
+    for operands in &declarations.id_modes {
+        code.declare(Spv::ExecutionModeId, &[&[function], operands]);
+    }
+    // The rate of a tile's invocations stands in for a size.
+    if let Some(size) =
+        entry.workgroup_size.as_ref().filter(|_| entry.mode(ExecutionMode::TileShadingRateQCOM).is_none())
+    {
         workgroup_size(declarations, code, function, size);
     }
 }

@@ -97,10 +97,10 @@ impl<'a> FunctionWriter<'a> {
     }
 
     pub(super) fn texel_pointer(&mut self, inst: &InstData) {
-        if self.is_in_heap(inst.args[0]) {
-            self.fail("lanescope does not support atomic operations on an image in a descriptor heap");
-        }
         let operands = self.operands(inst);
+        if self.is_in_heap(inst.args[0]) {
+            return self.heap_texel_pointer(inst, self.target(inst.args[0]).1, &operands);
+        }
         self.emit_pointer(inst, Spv::ImageTexelPointer, &operands);
     }
 
@@ -142,7 +142,7 @@ impl<'a> FunctionWriter<'a> {
         let (explicit, declared) = (self.func.explicit_access(pointer), self.func.declared_access(pointer));
         let access = explicit.join(declared);
         match self.target(pointer).0 {
-            Space::Handle => Access::default(),
+            space if space.holds_handles() => Access::default(),
             space if !self.module.has_memory_model() => Access {
                 is_volatile: explicit.is_volatile
                     || (declared.is_volatile && space == Space::Physical)

@@ -5,8 +5,9 @@
 use std::collections::BTreeSet;
 
 use bitflags::bitflags;
-use lanescope_ir::{BuiltIn, Dim, ImageType, Name, Scalar, Space, Stage, Type, is_lane_mask};
+use lanescope_ir::{BuiltIn, Dim, ImageType, Minifloat, Name, Scalar, Space, Stage, Type, is_lane_mask};
 use rspirv::dr::Operand;
+use rspirv::grammar::OperandKind;
 use rspirv::spirv::{Capability, Op as Spv};
 use rustc_hash::FxHashSet;
 
@@ -35,10 +36,6 @@ const PROMOTED: &[(&str, Version)] = &[
     ("SPV_KHR_non_semantic_info", 6),
     ("SPV_KHR_terminate_invocation", 6),
 ];
-
-/// Capabilities that are newer than the grammar.
-const FLOAT_6: u32 = 4228;
-const FLOAT_4: u32 = 4229;
 
 bitflags! {
     /// The scalars narrower than 32 bits that a type holds. A device may store them and yet be
@@ -110,10 +107,12 @@ impl Requirements {
     }
 
     pub(super) fn capability_number(&mut self, number: u32) {
-        if self.capabilities.insert(number)
-            && let Some(capability) = Capability::from_u32(number)
-        {
-            self.any_extension(&Operand::Capability(capability).required_extensions());
+        if !self.capabilities.insert(number) {
+            return;
+        }
+        match (Capability::from_u32(number), grammar::newer::enumerant(OperandKind::Capability, number)) {
+            (Some(known), _) => self.any_extension(&Operand::Capability(known).required_extensions()),
+            (_, newer) => newer.into_iter().for_each(|it| self.extension(it.extension)),
         }
     }
 
@@ -205,14 +204,15 @@ impl Requirements {
 
     pub(super) fn scalar(&mut self, scalar: Scalar) {
         self.declared |= Narrow::of(scalar);
-        match scalar.bits {
-            _ if scalar.as_minifloat().is_none() => {}
-            16 => self.capability(Capability::BFloat16TypeKHR),
-            8 => self.capability(Capability::Float8EXT),
-            bits => {
-                self.capability_number(if bits == 6 { FLOAT_6 } else { FLOAT_4 });
-                self.extension("SPV_EXT_ocp_microscaling_types");
-            }
+        if let Some(format) = scalar.as_minifloat() {
+            self.capability_number(match format {
+                Minifloat::Bf16 => Capability::BFloat16TypeKHR as u32,
+                Minifloat::E5M2 | Minifloat::E4M3 => Capability::Float8EXT as u32,
+                Minifloat::E3M2 | Minifloat::E2M3 => 4228,
+                Minifloat::E2M1 => 4229,
+                Minifloat::Ue8m0 => 4230,
+                Minifloat::MxInt8 => 4231,
+            });
         }
         if scalar.bits == 64 && scalar != Scalar::ADDRESS {
             self.capability(if scalar.is_float() { Capability::Float64 } else { Capability::Int64 });
@@ -270,6 +270,9 @@ impl Requirements {
             }
             (_, Some((_, true))) => {
                 (C::StorageImageArrayDynamicIndexing, C::StorageImageArrayNonUniformIndexing)
+            }
+            _ if matches!(descriptor, Type::Opaque(it) if it.opcode == Spv::TypeTensorARM as u32) => {
+                (C::StorageTensorArrayDynamicIndexingARM, C::StorageTensorArrayNonUniformIndexingARM)
             }
             // Any index may pick an acceleration structure.
             _ if matches!(descriptor, Type::Opaque(_)) => return,

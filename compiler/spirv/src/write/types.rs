@@ -91,11 +91,10 @@ impl Declarations {
             Type::Vector(scalar, count) => {
                 if self.is_kernel && matches!(count, 8 | 16) {
                     self.requires.capability(Capability::Vector16);
+                } else if count > 4 && self.is_kernel {
+                    self.fail(Span::NONE, format!("`{ty}` is not among a kernel's vectors"));
                 } else if count > 4 {
-                    self.fail(
-                        Span::NONE,
-                        format!("`{ty}` is longer than a SPIR-V shader's vectors, which end at 4"),
-                    );
+                    self.requires.capability(Capability::LongVectorEXT);
                 }
                 (Spv::TypeVector, smallvec![self.scalar(scalar), count.into()])
             }
@@ -120,10 +119,13 @@ impl Declarations {
     }
 
     fn opaque_type(&mut self, opaque: &OpaqueType) -> Id {
+        let is = |op: Spv| opaque.opcode == op as u32;
         let operand = |operand: &TypeOperand| match operand {
             TypeOperand::Type(ty) => {
                 self.require_arithmetic(ty);
-                self.requires.matrix_component(ty);
+                if is(Spv::TypeCooperativeMatrixKHR) {
+                    self.requires.matrix_component(ty);
+                }
                 self.ty(ty)
             }
             TypeOperand::Literal(word) => *word,
@@ -134,6 +136,10 @@ impl Declarations {
             self.fail(Span::NONE, format!("SPIR-V has no type with the opcode {}", opaque.opcode));
             return 0;
         };
+        if is(Spv::TypeVector) {
+            self.requires.capability(Capability::LongVectorEXT);
+            return self.define(Spv::TypeVectorIdEXT, None, &operands);
+        }
         self.requires.opcode(opaque.opcode);
         self.define(op, None, &operands)
     }

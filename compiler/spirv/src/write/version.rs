@@ -88,6 +88,8 @@ fn of_entry_points(module: &Module) -> impl Iterator<Item = Need> {
     let is_new = |stage| (Stage::Task..=Stage::Callable).contains(&stage) && !is_older_form;
     let has_new_stage = module.entry_points.iter().any(|entry| is_new(entry.stage));
     let declared = || module.entry_points.iter().flat_map(|entry| &entry.interface).chain(&module.globals);
+    let has_heap = module.capabilities.contains(&Capability::DescriptorHeapEXT)
+        || declared().any(|global| global.heap().is_some());
     let lists_subgroups = declared().filter_map(|global| global.decorations.built_in()).any(is_of_subgroups);
     [
         (lists_subgroups && !kernel::is_kernel(module), SUBGROUPS, "a subgroup's built-in variable"),
@@ -104,7 +106,7 @@ fn of_entry_points(module: &Module) -> impl Iterator<Item = Need> {
         ),
         (module.capabilities.contains(&Capability::RayQueryKHR), SPIRV_1_4, RAY_QUERY),
         (module.capabilities.contains(&Capability::MeshShadingEXT), SPIRV_1_4, "an input for each primitive"),
-        (declared().any(|global| global.heap().is_some()), SPIRV_1_4, "a descriptor heap"),
+        (has_heap, SPIRV_1_4, "a descriptor heap"),
         (has_new_stage, SPIRV_1_4, "a task, mesh or ray tracing shader"),
     ]
     .into_iter()

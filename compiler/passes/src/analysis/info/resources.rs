@@ -99,6 +99,7 @@ fn descriptor(UsedGlobal { global, access, paths }: &UsedGlobal) -> Option<Resou
         (_, Type::SampledImage(_), _) => "combined_image_sampler",
         (_, Type::Image(_), _) => "sampled_image",
         (_, Type::Sampler { .. }, _) => "sampler",
+        (Space::Handle, Type::Opaque(opaque), _) if !opaque.operands.is_empty() => "tensor",
         (Space::Handle, Type::Opaque(_), _) => "acceleration_structure",
         (Space::Handle, ..) => "uniform",
         (Space::Counter, ..) => "atomic_counter",
