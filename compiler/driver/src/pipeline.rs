@@ -9,7 +9,7 @@ use lanescope_ir::{
     Constant, Decoration, Function, Global, Module, Name, Scalar, Space, ValidFunction, validate_function,
     validate_knowing,
 };
-use lanescope_passes::lower::{invert_y, prefer_numbers};
+use lanescope_passes::lower::{invert_y, prefer_numbers, split_uniform_samplers};
 use lanescope_passes::optimise::specialize;
 use lanescope_passes::pipeline::{self, Observer};
 use lanescope_source::{Code, Db, Diagnostic};
@@ -48,6 +48,8 @@ pub enum Purpose {
     Reading,
     /// The SPIR-V writer, which has rules for control flow.
     Spirv,
+    /// The interpreter, which takes any IR.
+    Interpreted,
     /// The CPU's code generator, which takes no calls.
     Native,
     /// A GPU's printer, which takes neither calls nor open specialization constants.
@@ -82,10 +84,15 @@ pub fn optimised_module<'db>(
 
 #[salsa::tracked(no_eq, lru = 16)]
 fn cached_module(db: &dyn Db, shader: Shader, options: Options, purpose: Purpose) -> Result<Module, Failure> {
-    if purpose == Purpose::AsWritten {
-        return Ok(checked(db, shader, &options, as_written(db, shader, &options)?)?);
+    let is_as_written = purpose == Purpose::AsWritten;
+    let mut module = if is_as_written { as_written } else { prepared_module }(db, shader, &options)?;
+    if !matches!(purpose, Purpose::Reading | Purpose::Spirv) {
+        split_uniform_samplers(&mut module)?;
     }
-    through_passes(db, shader, &options, purpose, prepared_module(db, shader, &options)?)
+    match is_as_written {
+        true => Ok(checked(db, shader, &options, module)?),
+        false => through_passes(db, shader, &options, purpose, module),
+    }
 }
 
 /// As [`optimised_module`], for a module that a tool has made from the shader's.

@@ -95,7 +95,7 @@ impl<'db> Program<'db> {
         let purpose = match engine {
             Engine::Checked => Purpose::AsWritten,
             _ if is_native => Purpose::Native,
-            _ => Purpose::Reading,
+            _ => Purpose::Interpreted,
         };
         let module = optimised_module(db, shader, options, purpose)?;
         if module.entry_points.len() != 1 {

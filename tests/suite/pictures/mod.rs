@@ -98,6 +98,21 @@ fn every_element_of_an_array_of_descriptors_has_a_stand_in() {
 }
 
 #[test]
+fn a_sampler_in_a_uniform_structure_has_a_name_of_its_own() {
+    let source = "#version 330
+        struct Material { float gain; sampler2D albedo; sampler2D emissive; float more; };
+        uniform Material materials[2];
+        out vec4 colour;
+        float glow(Material material) { return texelFetch(material.emissive, ivec2(0), 0).r + material.more; }
+        void main() {
+            colour = vec4(texelFetch(materials[0].albedo, ivec2(0), 0).a, materials[1].gain, glow(materials[1]), 1);
+        }";
+    let sandbox = Sandbox::with(&[("a.frag", source)]);
+    let given = "a.frag --size 1x1 --set materials[1].gain=0.2 --set materials[1].more=0.4";
+    assert_eq!(on_both_engines(&sandbox, given), [[255, 51, 102, 255]]);
+}
+
+#[test]
 fn opengl_counts_rows_from_the_bottom() {
     let column = |layout: &str| {
         let shader = format!(

@@ -8,6 +8,6 @@ mod stage;
 mod varyings;
 
 pub use resources::{binding_clashes, unmatched_resources};
-pub use slots::{needed_slot, slot_count};
+pub use slots::{leaves, needed_slot, slot_count};
 pub use stage::{Mismatch, StageInterface, for_one_vertex};
 pub use varyings::{located_parts, unmatched_inputs};

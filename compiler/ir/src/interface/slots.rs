@@ -15,7 +15,8 @@ pub fn needed_slot(global: &Global) -> Option<Decoration> {
             (!needs_none).then_some(Decoration::Location)
         }
         Space::Handle if !global.ty.without_arrays().is_handle() => Some(Decoration::Location),
-        Space::Handle | Space::Uniform | Space::Storage => Some(Decoration::Binding),
+        Space::TileImage => Some(Decoration::Location),
+        Space::Handle | Space::TileAttachment | Space::Uniform | Space::Storage => Some(Decoration::Binding),
         _ => None,
     }
 }
@@ -29,7 +30,7 @@ pub fn slot_count(global: &Global, stage: Stage) -> u32 {
 }
 
 /// A uniform takes a location for each scalar, vector, matrix or sampler in it.
-fn leaves(ty: &Type) -> u32 {
+pub fn leaves(ty: &Type) -> u32 {
     match ty {
         Type::Array(array) => {
             leaves(&array.element).saturating_mul(array.length.default_value().unwrap_or(1))
