@@ -44,9 +44,8 @@ pub(crate) fn withdraw_doubtful(db: &dyn Db, unit: Unit, found: &mut Vec<Diagnos
     let is_named_by_script = |it: &Diagnostic<Location>| {
         let name = it.at.file.text(db)[it.at.range()].trim_matches(['<', '>', '"']);
         let is_outside = |at| excerpts(db, root).iter().flatten().all(|excerpt| !excerpt.bytes.contains(&at));
-        let is_a_macro_s = name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase);
         let may_be_given = it.code == Code::MissingInclude
-            || is_a_macro_s && matches!(it.code, Code::Undeclared | Code::Preprocessor);
+            || it.code == Code::Undeclared && !name.contains(char::is_lowercase);
         own.is_some() && may_be_given && !name.is_empty() && has_word(text, name, is_outside)
     };
     let is_fragment = own.is_some() && definition(db, unit, "main").is_none();
@@ -59,7 +58,7 @@ pub(crate) fn withdraw_doubtful(db: &dyn Db, unit: Unit, found: &mut Vec<Diagnos
         let is_doubtful = is_about_a_hole(it)
             || is_named_by_script(it)
             || framing.lacks_library && it.code == Code::MissingInclude;
-        is_open |= is_doubtful && it.is_error() && !matches!(it.code, Code::Undeclared | Code::Preprocessor);
+        is_open |= is_doubtful && it.is_error() && it.code != Code::Undeclared;
         !is_doubtful
     });
     let needs_the_rest = |code| {

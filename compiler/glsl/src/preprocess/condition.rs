@@ -12,13 +12,13 @@ pub(super) struct Evaluator<'a> {
     tokens: &'a Tokens,
     pub position: usize,
     /// ES does not take an undefined name for 0.
-    is_es: bool,
+    needs_definitions: bool,
     depth: usize,
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn new(tokens: &'a Tokens, is_es: bool) -> Evaluator<'a> {
-        Evaluator { tokens, position: 0, is_es, depth: 0 }
+    pub(super) fn new(tokens: &'a Tokens, needs_definitions: bool) -> Evaluator<'a> {
+        Evaluator { tokens, position: 0, needs_definitions, depth: 0 }
     }
 
     pub(super) fn expression(&mut self) -> Result<i32, Fault> {
@@ -55,7 +55,7 @@ impl<'a> Evaluator<'a> {
             TokenKind::Number => {
                 integer(text).ok_or_else(|| expected("a 32-bit integer", self.tokens, at))?
             }
-            TokenKind::Identifier if self.is_es && live => {
+            TokenKind::Identifier if self.needs_definitions && live => {
                 return Err(fault(
                     at,
                     format!("`{text}` is not defined, and GLSL ES does not take it for 0"),

@@ -104,7 +104,9 @@ impl State<'_> {
             Some(origin) => origin.range().start + 2..origin.range().end + 2,
             None => run.tokens.len()..run.tokens.len() + 1,
         };
-        read(&expansion.tokens, Evaluator::new(&expansion.tokens, self.dialect().is_es()))
+        // An engine may define what the shader does not.
+        let needs_definitions = self.dialect().is_es() && self.options.framing.is_none();
+        read(&expansion.tokens, Evaluator::new(&expansion.tokens, needs_definitions))
             .map_err(|fault| self.report_fault(site, run, fault.map(|tokens| written(tokens.start))))
             .ok()
     }

@@ -204,7 +204,7 @@ fn a_fault_names_its_rule_and_its_instruction() {
             "%c = OpIEqual %bool %lane %k0 OpSelectionMerge %m None OpBranchConditional %c %t %m
             %t = OpLabel %x = OpIAdd %uint %lane %k1 OpBranch %m %m = OpLabel OpStore %own %x OpReturn",
         ),
-        ("", "%v = OpTypeVector %uint 1", "OpReturn"),
+        ("", "%v = OpTypeVector %uint 0", "OpReturn"),
         ("", "%q = OpTypeQueue", "OpReturn"),
         ("", "%a = OpTypeArray %uint %k9 %c = OpConstantComposite %a %k1", "OpReturn"),
         ("OpExtension \"SPV_NEW_thing\"", "", "OpReturn"),
@@ -223,7 +223,7 @@ fn a_fault_names_its_rule_and_its_instruction() {
         OpBranch %28: each phi of the target needs one value for this branch
         %28 = OpFunctionCall %7 %1: this call of `main` is recursive
         OpStore %27 %31: an operand's definition may not have run by here
-        %25 = OpTypeVector %9 1000: a vector has 2 to 16 scalars
+        %25 = OpTypeVector %9 0: a vector has scalars, and in a kernel 2 to 16 of them
         %25 = OpTypeQueue: `OpTypeQueue`, of the capability `DeviceEnqueue`, is not supported
         %26 = OpConstantComposite %25 %13: the types of the operands and the result do not fit the instruction
         OpExtension "SPV_NEW_thing": the extension `SPV_NEW_thing` is not supported

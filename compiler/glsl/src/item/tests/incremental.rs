@@ -41,18 +41,18 @@ fn reruns(old: &str, new: &str) -> String {
 
 #[test]
 fn a_comment_reruns_nothing_after_the_split() {
-    expect!["lex_chunk run_signs split_run"].assert_eq(&reruns("int h", "// comment\n\nint h"));
+    expect!["excerpts lex_chunk run_signs split_run"].assert_eq(&reruns("int h", "// comment\n\nint h"));
 }
 
 #[test]
 fn a_body_edit_redoes_one_chunk_and_one_item() {
-    expect!["lex_chunk expand_run run_signs split_run read_item"].assert_eq(&reruns("B(3)", "B(5)"));
+    expect!["excerpts lex_chunk expand_run run_signs split_run read_item"].assert_eq(&reruns("B(3)", "B(5)"));
 }
 
 #[test]
 fn a_macro_edit_reaches_only_its_users() {
     // The chunk of the definition holds `f` too, which is expanded again to the same tokens.
-    expect!["lex_chunk expand_run expand_run run_signs run_signs split_run split_run read_item"]
+    expect!["excerpts lex_chunk expand_run expand_run run_signs run_signs split_run split_run read_item"]
         .assert_eq(&reruns("C 2", "C 6"));
 }
 
