@@ -85,7 +85,12 @@ impl Editor {
             requests: 0,
             buffers,
         };
-        let parameters = merged(json!({ "rootUri": root, "capabilities": {} }), parameters);
+        let document = json!({
+            "hover": { "contentFormat": ["markdown"] },
+            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
+        });
+        let usual = json!({ "rootUri": root, "capabilities": { "textDocument": document } });
+        let parameters = merged(usual, parameters);
         editor.capabilities = editor.request("initialize", parameters).unwrap()["capabilities"].take();
         editor.notify("initialized", json!({}));
         Some(editor)

@@ -266,7 +266,7 @@ fn a_hover_compares_the_profiles() {
     editor.open("a.comp");
     expect![[r#"
         ```glsl
-        uint subgroupAdd(uint)
+        uint subgroupAdd(uint value)
         ```
 
         The sum over the active lanes.

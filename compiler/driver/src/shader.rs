@@ -115,6 +115,20 @@ impl Shader {
         in_language(db, db.unit(root, options, load_files))
     }
 
+    /// The same shader with the branches taken that lead to a byte, if `#if` leaves that out.
+    pub fn reaching(mut self, db: &Database, file: File, offset: u32) -> Shader {
+        while let Some(branch) = self.editor().inactive_branch(db, file, offset) {
+            let mut options = self.options(db).clone();
+            // A branch after a second `#else` stays off.
+            if options.taken_branches.contains(&(file, branch)) {
+                break;
+            }
+            options.taken_branches.push((file, branch));
+            self = Shader::load(db, self.root(db), &options);
+        }
+        self
+    }
+
     pub fn root(self, db: &dyn Db) -> File {
         self.unit().root(db)
     }

@@ -10,8 +10,12 @@ use crate::embedded::withdraw_doubtful;
 use crate::extension::Extension::*;
 use crate::gate::{ALWAYS, NEVER, since};
 use crate::guess::suggest_opengl;
-use crate::item::{ItemKind, item_index, items, preprocessor_diagnostics, resolve_diagnostic, unit_dialect};
+use crate::item::{
+    ItemKind, item_index, items, locate, placed_items, preprocessor_diagnostics, resolve_diagnostic,
+    unit_dialect,
+};
 use crate::outline::definition;
+use crate::preprocess::{preprocess, written_from};
 use crate::survey::survey;
 
 /// The errors and warnings, in source order.
@@ -25,7 +29,9 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> 
     for &item in items(db, unit) {
         found.extend_from_slice(&check_header(db, item).diagnostics);
         if item.kind(db) == ItemKind::Function {
-            found.extend_from_slice(&check_body(db, item).diagnostics);
+            let is_true =
+                |it: &&Diagnostic| it.code != Code::Unused || !is_named_while_inactive(db, unit, it.at);
+            found.extend(check_body(db, item).diagnostics.iter().filter(is_true).cloned());
         }
     }
     found.extend_from_slice(&survey(db, unit).diagnostics);
@@ -55,6 +61,28 @@ pub(crate) fn diagnostics(db: &dyn Db, unit: Unit) -> Vec<Diagnostic<Location>> 
         all.retain(|it| it.code != Code::MissingVersion);
     }
     all
+}
+
+/// Whether the name of a local comes again in its function, in code that `#if` leaves out.
+fn is_named_while_inactive(db: &dyn Db, unit: Unit, local: Span) -> bool {
+    let (Some(at), Some(index)) = (locate(db, unit, local), item_index(db, unit, local.anchor)) else {
+        return false;
+    };
+    let (output, placed) = (preprocess(db, unit), placed_items(db, unit)[index]);
+    let (name, function) = (&at.file.text(db)[at.range()], output.locate(placed.end - 1..placed.end));
+    let has_name = |region: Location| {
+        let runs =
+            written_from(db, at.file, region.start).skip_while(|run| run.extent().start < region.start);
+        let mut runs = runs.take_while(|run| run.extent().start < region.end);
+        runs.any(|run| {
+            run.names()
+                .any(|(token, word)| word == name && (token == 0 || run.tokens().text(token - 1) != "."))
+        })
+    };
+    output
+        .inactive_regions(at.file)
+        .filter(|region| (at.end..function.end).contains(&region.start))
+        .any(has_name)
 }
 
 /// Why no shader can be compiled in this dialect.

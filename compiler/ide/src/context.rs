@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use lanescope_driver::project::{self, Project};
 use lanescope_driver::{
-    Contents, Database, File, Options, Report, Shader, UnitOptions, disk, has_foreign_suffix, shader_at,
+    Contents, Database, File, FunctionInfo, Options, Report, Shader, UnitOptions, disk, has_foreign_suffix,
+    shader_at,
 };
 
 use super::figures::Figures;
@@ -35,9 +36,31 @@ pub struct Context {
     pub project_error: Option<Report>,
     /// The latest figures for a GPU, if one is chosen.
     pub figures: Option<Arc<Figures>>,
+    /// Each says which of the editor's settings is ignored, and why.
+    pub ignored_settings: Vec<String>,
+}
+
+/// Whether a file is one of lanescope's own, which is on no disk.
+pub fn is_generated(path: &Path) -> bool {
+    path.iter().any(|part| part == "(lanescope)")
 }
 
 impl Context {
+    /// Whether the user sees a function as an entry point: it is that, or a generated one calls it, as with `mainImage`.
+    pub fn stands_for(&self, db: &Database, symbol: &str, entry: &str) -> bool {
+        let is_generated = |function: &FunctionInfo| {
+            function.symbol == entry
+                && self.shader.locate(db, function.span).is_some_and(|at| is_generated(at.file.path(db)))
+        };
+        let calls_it =
+            || self.shader.function(db, entry).is_some_and(|it| it.callees().any(|callee| callee == symbol));
+        symbol == entry || calls_it() && self.shader.functions(db).iter().any(is_generated)
+    }
+
+    pub fn stands_for_an_entry(&self, db: &Database, symbol: &str) -> bool {
+        self.shader.entry_points(db).iter().any(|entry| self.stands_for(db, symbol, &entry.function))
+    }
+
     /// A client may open the project file with this server too.
     pub fn is_project_file(&self, db: &Database) -> bool {
         self.file.path(db).ends_with(project::FILE_NAME)
@@ -57,7 +80,7 @@ impl Context {
     }
 }
 
-/// At most this many shaders are searched for one to see a header in.
+/// Outside a project, at most this many shaders are searched for one to see a header in.
 const MAX_SEARCHED: usize = 2000;
 
 impl Workspace {
@@ -109,6 +132,7 @@ impl Workspace {
                 .collect(),
             project_error,
             figures: None,
+            ignored_settings: Vec::new(),
         })
     }
 
@@ -132,7 +156,8 @@ impl Workspace {
 
     /// The shaders that could include a file, nearest first.
     fn shaders_around(&self, db: &Database, path: &Path) -> Vec<PathBuf> {
-        let mut shaders = match Project::last_good(db, path).0 {
+        let project = Project::last_good(db, path).0;
+        let mut shaders = match &project {
             Some(project) => project.shaders(),
             None if self.folders.iter().any(|folder| path.starts_with(folder)) => {
                 let folder = self.folder_of(path);
@@ -146,7 +171,9 @@ impl Workspace {
         shaders.retain(|shader| self.is_shader(db, shader));
         shaders
             .sort_by_cached_key(|shader| (std::cmp::Reverse(shared_folders(shader, path)), shader.clone()));
-        shaders.truncate(MAX_SEARCHED);
+        if project.is_none() {
+            shaders.truncate(MAX_SEARCHED);
+        }
         shaders
     }
 

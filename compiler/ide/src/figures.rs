@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lanescope_driver::Target;
-use lanescope_driver::gpu::Figure;
+use lanescope_driver::gpu::{Figure, Measure};
 use lanescope_driver::view::table;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,13 +35,19 @@ impl Row {
         self.now.iter().flatten().any(|figure| !self.change(figure).is_empty())
     }
 
-    /// One line for a code lens. A figure that is zero, and was so at the last save, is left out.
+    /// Such as `24 VGPRs (+12)`.
+    pub fn describe(&self, figure: &Figure) -> String {
+        format!("{} {}{}", figure.value, figure.name, self.change(figure))
+    }
+
+    /// The few figures that fit in a code lens. Spills are left out while there are none.
     pub fn summary(&self) -> String {
-        let Ok(figures) = &self.now else { return format!("{}: no figures", self.target) };
-        let telling = figures.iter().filter(|figure| figure.value > 0 || !self.change(figure).is_empty());
-        let parts: Vec<_> =
-            telling.map(|it| format!("{} {}{}", it.value, it.name, self.change(it))).collect();
-        format!("{}: {}", self.target, parts.join(", "))
+        let Ok(figures) = &self.now else { return "no figures".into() };
+        let first = |measure| figures.iter().find(|figure| figure.measure == measure);
+        let chief =
+            [Measure::Instructions, Measure::Registers, Measure::Spills].into_iter().filter_map(first);
+        let telling = chief.filter(|figure| figure.value > 0 || !self.change(figure).is_empty());
+        telling.map(|figure| self.describe(figure)).collect::<Vec<_>>().join(", ")
     }
 
     fn cells(&self) -> Vec<String> {

@@ -1,29 +1,16 @@
 //! Hovers: what a name is, an entry point's shader info, a helper's summary and a subgroup call's lowering.
 
 use lanescope_driver::view::{self, Explanation, Kind, Request};
-use lanescope_driver::{Database, FunctionInfo, Location, Options, editor};
+use lanescope_driver::{Database, Error, FunctionInfo, Location, editor};
 
 use super::context::Context;
 use super::figures;
+use super::markdown::{escaped, fenced};
 
-/// The profile that a subgroup call is explained for if the editor's settings name none.
+/// The profile that a subgroup call is explained for if neither the editor nor the target has one.
 const DEFAULT_PROFILE: &str = "portable";
 /// How many lines of a lowering a hover shows.
 const MAX_LINES: usize = 24;
-
-/// A code block that nothing in the text can close early.
-fn fenced(language: &str, text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
-}
-
-/// A user's text, with nothing in it that Markdown would act on.
-pub fn escaped(text: &str) -> String {
-    text.chars()
-        .flat_map(|character| character.is_ascii_punctuation().then_some('\\').into_iter().chain([character]))
-        .collect()
-}
 
 /// Markdown, and the text that it is about.
 pub fn hover(db: &Database, context: &Context, offset: u32) -> Option<(String, Location)> {
@@ -44,8 +31,10 @@ pub fn hover(db: &Database, context: &Context, offset: u32) -> Option<(String, L
     sections.extend(function.map(|function| describe_behaviour(db, context, &function)));
     // The words of a macro are not what the cursor is on, but their subgroup operations still happen there.
     if let Some(function) = shader.function_at(db, *file, at.start) {
-        let options =
-            Options { profile: options.profile.clone().or(Some(DEFAULT_PROFILE.into())), ..options.clone() };
+        let mut options = options.clone();
+        if options.machine().is_ok_and(|machine| machine.profile().is_none()) {
+            options.profile = Some(DEFAULT_PROFILE.into());
+        }
         let explain = |name| view::explain_subgroup_call(db, *shader, &options, &function.symbol, name);
         sections.extend(
             editor.built_ins_at(db, *file, at.start).into_iter().filter_map(explain).map(describe_lowering),
@@ -81,7 +70,8 @@ fn describe_behaviour(db: &Database, context: &Context, function: &FunctionInfo)
     };
     let info = match view::view(db, context.shader, &request) {
         Ok(view) => fenced("text", &view.text),
-        Err(_) => "There is no shader info until it compiles.".into(),
+        Err(Error::Usage(reason)) => escaped(&format!("There is no shader info: {reason}.")),
+        Err(Error::Input(_)) => "There is no shader info until it compiles.".into(),
     };
     let dialect =
         context.shader.describe_dialect(db).filter(|_| context.shader.is_entry_point(db, &function.symbol));
@@ -89,5 +79,7 @@ fn describe_behaviour(db: &Database, context: &Context, function: &FunctionInfo)
     let figures = context.figures.as_ref().filter(|_| context.shader.is_entry_point(db, &function.symbol));
     let rows = figures.map(|figures| &figures.rows).filter(|rows| !rows.is_empty());
     let figures = rows.map_or(String::new(), |rows| fenced("text", &figures::describe(rows)) + "\n\n");
-    format!("{dialect}{figures}{info}")
+    let ignored: String =
+        context.ignored_settings.iter().map(|reason| format!("\n\n{}", escaped(reason))).collect();
+    format!("{dialect}{figures}{info}{ignored}")
 }

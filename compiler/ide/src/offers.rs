@@ -33,7 +33,7 @@ fn offer(kind: Kind, function: Option<&FunctionInfo>) -> Offer {
     Offer {
         title: title(kind).into(),
         view: kind.name(),
-        target: None,
+        target: (kind == Kind::Code).then_some(Target::Spirv),
         function: function.map(|function| function.symbol.to_string()),
     }
 }
@@ -41,42 +41,32 @@ fn offer(kind: Kind, function: Option<&FunctionInfo>) -> Offer {
 fn of_whole(context: &Context) -> impl Iterator<Item = Offer> {
     let has = |kind: &Kind| *kind != Kind::Preprocessed || context.shader.preprocessor().is_some();
     let gpu = context.figures.as_ref().and_then(|it| it.rows.first()).filter(|row| row.now.is_ok());
-    let target = move |kind| gpu.filter(|_| kind == Kind::Cost).map(|row| row.target);
-    Kind::ALL.into_iter().filter(has).map(move |kind| Offer { target: target(kind), ..offer(kind, None) })
+    Kind::ALL.into_iter().filter(has).map(move |kind| match kind {
+        Kind::Cost => Offer { target: gpu.map(|row| row.target), ..offer(kind, None) },
+        _ => offer(kind, None),
+    })
 }
 
-/// The table of GPUs, and the first one's code under its figures.
-fn of_gpus(context: &Context) -> impl Iterator<Item = Offer> {
-    let rows = context.figures.as_ref().map_or(&[][..], |figures| &figures.rows);
-    let table = Offer { title: "GPUs".into(), view: STATS_VIEW, function: None, target: None };
-    let code = rows.first().map(|row| Offer {
-        title: row.summary(),
-        target: Some(row.target),
-        ..offer(Kind::Code, None)
-    });
-    rows.first().map(|_| table).into_iter().chain(code)
+/// The first GPU's code, under its figures.
+fn of_gpu(context: &Context) -> Option<Offer> {
+    let row = context.figures.as_ref()?.rows.first()?;
+    let title = format!("{}: {}", row.target, row.summary());
+    Some(Offer { title, target: Some(row.target), ..offer(Kind::Code, None) })
 }
 
-/// Above each function's name. The entry point stands for the whole shader.
+/// Above each function's name. They are few, so that the line fits. The entry point stands for the whole shader.
 pub fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)> {
     let (shader, mut lenses) = (context.shader, Vec::new());
     for function in shader.functions(db) {
         let Some(at) = shader.locate(db, function.span).filter(|at| at.file == context.file) else {
             continue;
         };
-        if shader.is_entry_point(db, &function.symbol) {
-            lenses.extend(of_whole(context).chain(of_gpus(context)).map(|offer| (at, offer)));
-        } else {
-            let subgroups =
-                view::has_subgroup_operations(db, shader, &function.symbol).then_some(Kind::Subgroups);
-            lenses.extend(
-                [Kind::Ir]
-                    .into_iter()
-                    .chain(subgroups)
-                    .chain([Kind::Code])
-                    .map(|kind| (at, offer(kind, Some(&function)))),
-            );
-        }
+        let is_entry = context.stands_for_an_entry(db, &function.symbol);
+        let subgroups =
+            view::has_subgroup_operations(db, shader, &function.symbol).then_some(Kind::Subgroups);
+        let kinds = [Kind::Ir].into_iter().chain(subgroups).chain([Kind::Code]);
+        let views = kinds.map(|kind| offer(kind, Some(&function).filter(|_| !is_entry)));
+        lenses.extend(views.chain(of_gpu(context).filter(|_| is_entry)).map(|offer| (at, offer)));
     }
     lenses
 }
@@ -87,5 +77,7 @@ pub fn actions(db: &Database, context: &Context, offset: u32) -> Vec<Offer> {
     let of_function = function.iter().flat_map(|function| {
         [Kind::Ir, Kind::Subgroups, Kind::Code, Kind::Passes].map(|kind| offer(kind, Some(function)))
     });
-    of_function.chain(of_whole(context)).chain(of_gpus(context)).collect()
+    let table = Offer { title: "GPUs".into(), view: STATS_VIEW, function: None, target: None };
+    let gpus = of_gpu(context).map(|code| [table, code]);
+    of_function.chain(of_whole(context)).chain(gpus.into_iter().flatten()).collect()
 }

@@ -56,6 +56,11 @@ pub trait Editor {
         Vec::new()
     }
 
+    /// The number of the branch that leaves a byte out, for [`UnitOptions::taken_branches`](crate::UnitOptions).
+    fn inactive_branch(&self, db: &dyn Db, file: File, offset: u32) -> Option<u32> {
+        None
+    }
+
     fn complete(&self, db: &dyn Db, file: File, offset: u32, list: ListFolder<'_>) -> Option<Completions> {
         None
     }

@@ -71,6 +71,9 @@ pub struct UnitOptions {
     pub preamble: Option<PathBuf>,
     /// In OpenGL, the locations and bindings that the other stages of its program call for.
     pub slots: Slots,
+    /// The branches of `#if`s that are taken whatever their conditions say, so that an editor can help within them.
+    /// Each is numbered among the branches of its file.
+    pub taken_branches: Vec<(File, u32)>,
     pub open_slots: OpenSlots,
     /// The one entry point that is wanted. HLSL has to be told which function that is.
     pub entry: Option<String>,

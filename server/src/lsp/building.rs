@@ -1,5 +1,7 @@
 //! Builds on save, in the background and with progress.
 
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use lanescope_ide::save;
@@ -9,8 +11,9 @@ use lsp_types::*;
 use tokio::sync::watch;
 use tower_lsp::Client;
 
-use super::protocol::Built;
+use super::protocol::{BuildFailure, Built, BuiltShader};
 use super::state::Shared;
+use super::uris::Uris;
 
 pub(super) async fn build(client: &Client, shared: &Shared, uri: Url) {
     if uri.to_file_path().is_err() {
@@ -25,33 +28,41 @@ pub(super) async fn build(client: &Client, shared: &Shared, uri: Url) {
     shared.catch_up_with_disk().await;
     let path = shared.lock().path_of(&uri);
     let open: Vec<_> = shared.lock().documents.values().map(|document| document.path.clone()).collect();
-    let work = move || {
-        save::build_on_save(&path, &open, &|total| {
-            progress.send_modify(|(done, all)| (*done, *all) = (*done + 1, total))
-        })
+    let (saved, uris) = (path.clone(), Arc::new(shared.lock().uris()));
+    let work = {
+        let uris = uris.clone();
+        let on_done = move |total| progress.send_modify(|(done, all)| (*done, *all) = (*done + 1, total));
+        move || save::build_on_save(&path, &open, &on_done, |db, at| uris.location(db, at))
     };
-    let built = match tokio::task::spawn_blocking(work).await {
-        Ok(None) => return,
-        Ok(Some(built)) => built,
-        Err(panic) => {
-            save::Built { outputs: Vec::new(), failures: vec![format!("internal compiler error: {panic}")] }
-        }
-    };
+    let built = tokio::task::spawn_blocking(work).await.unwrap_or_else(|panic| {
+        let failures = vec![(format!("internal compiler error: {panic}"), None)];
+        [(saved, save::Outcome { outputs: Vec::new(), failures })].into()
+    });
     drop(building);
-    for failure in &built.failures {
-        tracing::warn!("{failure}");
+    let shaders: Vec<_> =
+        built.into_iter().filter_map(|(path, outcome)| describe(&uris, &path, outcome)).collect();
+    if shaders.is_empty() {
+        return;
     }
-    tracing::info!(outputs = built.outputs.len(), "built on the save of {uri}");
-    let uris = shared.lock().uris();
-    let outputs = built.outputs.iter().filter_map(|path| uris.of_path(path)).collect();
+    let outputs: Vec<_> = shaders.iter().flat_map(|shader| shader.outputs.clone()).collect();
+    let failures: Vec<_> = shaders.iter().flat_map(|it| &it.failures).map(|it| it.message.clone()).collect();
+    failures.iter().for_each(|failure| tracing::warn!("{failure}"));
+    tracing::info!(outputs = outputs.len(), "built on the save of {uri}");
     client
-        .send_notification::<Built>(Built {
-            uri,
-            outputs,
-            ok: built.failures.is_empty(),
-            failures: built.failures,
-        })
+        .send_notification::<Built>(Built { uri, outputs, ok: failures.is_empty(), failures, shaders })
         .await;
+}
+
+fn describe(uris: &Uris, path: &Path, outcome: save::Outcome<Location>) -> Option<BuiltShader> {
+    Some(BuiltShader {
+        uri: uris.of_path(path)?,
+        outputs: outcome.outputs.iter().filter_map(|path| uris.of_path(path)).collect(),
+        failures: outcome
+            .failures
+            .into_iter()
+            .map(|(message, location)| BuildFailure { message, location })
+            .collect(),
+    })
 }
 
 /// Follows how many outputs are done, of how many. A build of one is over before there is anything to show.

@@ -16,13 +16,32 @@ pub(super) struct Abilities {
     pub refreshes_lenses: bool,
     pub prefers_utf8: bool,
     pub takes_versioned_edits: bool,
+    /// Where it takes Markdown.
+    pub renders_hovers: bool,
+    pub renders_completions: bool,
+    pub renders_signatures: bool,
+    /// A parameter can be given as a range of its signature, and not only as text.
+    pub takes_label_offsets: bool,
+    pub nests_symbols: bool,
 }
 
 impl Abilities {
     pub(super) fn of(client: ClientCapabilities) -> Abilities {
         let (window, workspace) = (client.window.unwrap_or_default(), client.workspace.unwrap_or_default());
         let encodings = client.general.and_then(|general| general.position_encodings).unwrap_or_default();
+        let document = client.text_document.unwrap_or_default();
+        let completion = document.completion.and_then(|it| it.completion_item).unwrap_or_default();
+        let signature = document.signature_help.and_then(|it| it.signature_information).unwrap_or_default();
+        let has_markdown =
+            |kinds: Option<Vec<_>>| kinds.is_some_and(|kinds| kinds.contains(&MarkupKind::Markdown));
         Abilities {
+            renders_hovers: has_markdown(document.hover.and_then(|it| it.content_format)),
+            renders_completions: has_markdown(completion.documentation_format),
+            renders_signatures: has_markdown(signature.documentation_format),
+            takes_label_offsets: signature.parameter_information.and_then(|it| it.label_offset_support)
+                == Some(true),
+            nests_symbols: document.document_symbol.and_then(|it| it.hierarchical_document_symbol_support)
+                == Some(true),
             shows_documents: window.show_document.is_some_and(|show| show.support),
             watches_files: workspace.did_change_watched_files.and_then(|it| it.dynamic_registration)
                 == Some(true),

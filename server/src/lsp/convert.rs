@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ::line_index::{LineIndex, WideEncoding, WideLineCol};
 use lanescope_driver::{Database, File, Location, index_lines, line_index};
+use lanescope_ide::markdown;
 use lsp_types::{MarkupContent, MarkupKind, Position, Range};
 use tower_lsp::jsonrpc::{Error, ErrorCode};
 
@@ -14,8 +15,12 @@ pub(super) fn count_in_bytes(is_utf8: bool) {
     COUNTS_BYTES.store(is_utf8, Ordering::Relaxed);
 }
 
-pub(super) fn markdown(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
+/// Our Markdown, or its plain text for a client that does not render it.
+pub(super) fn markup(markdown: String, is_rendered: bool) -> MarkupContent {
+    match is_rendered {
+        true => MarkupContent { kind: MarkupKind::Markdown, value: markdown },
+        false => MarkupContent { kind: MarkupKind::PlainText, value: markdown::plain(&markdown) },
+    }
 }
 
 /// LSP's `RequestFailed`, whose message a client shows.
@@ -52,6 +57,13 @@ pub(super) fn splice(text: &mut String, range: Range, replacement: &str) {
     }
     let [start, end] = [range.start, range.end].map(|position| offset(text, &index, position));
     text.replace_range(start..end.max(start), replacement);
+}
+
+/// The columns of some bytes of one line.
+pub(super) fn columns(line: &str, bytes: std::ops::Range<usize>) -> [u32; 2] {
+    let column =
+        |byte| if COUNTS_BYTES.load(Ordering::Relaxed) { byte } else { line[..byte].encode_utf16().count() };
+    [bytes.start, bytes.end].map(|byte| column(byte) as u32)
 }
 
 pub(super) fn offset_in(db: &Database, file: File, position: Position) -> u32 {

@@ -1,4 +1,4 @@
-//! Help with typing: completion, signatures, hints, formatting, and the actions on offer.
+//! Help with typing: hovers, completion, signatures, hints, formatting, and the actions on offer.
 
 use lanescope_driver::editor::{Completion, Indent, Kind};
 use lanescope_driver::{Database, Location as Place};
@@ -6,6 +6,7 @@ use lanescope_ide::complete::complete;
 use lanescope_ide::context::Context;
 use lanescope_ide::diagnostics::diagnostics;
 use lanescope_ide::hints::{self, Hint, Wanted};
+use lanescope_ide::hover;
 use lanescope_ide::offers::{self, Offer};
 use lsp_types::*;
 use tower_lsp::jsonrpc::Result;
@@ -14,8 +15,20 @@ use super::protocol::{SHOW_VIEW, ViewChoices, ViewParams};
 use super::state::Snapshot;
 use super::{convert, quick_fixes};
 
-fn documentation(description: &str) -> Documentation {
-    Documentation::MarkupContent(convert::markdown(description.into()))
+fn documentation(description: &str, is_rendered: bool) -> Documentation {
+    match convert::markup(description.into(), is_rendered) {
+        content if is_rendered => Documentation::MarkupContent(content),
+        content => Documentation::String(content.value),
+    }
+}
+
+pub(super) fn hover(snapshot: &mut Snapshot<'_>, context: &Context, position: Position) -> Option<Hover> {
+    let db = snapshot.db;
+    let (text, at) = hover::hover(db, context, convert::offset_in(db, context.file, position))?;
+    Some(Hover {
+        contents: HoverContents::Markup(convert::markup(text, snapshot.client.renders_hovers)),
+        range: Some(convert::range(db, at)),
+    })
 }
 
 fn completion_kind(kind: Kind) -> CompletionItemKind {
@@ -33,11 +46,12 @@ fn completion_kind(kind: Kind) -> CompletionItemKind {
 }
 
 pub(super) fn completion(
-    db: &Database,
+    snapshot: &Snapshot<'_>,
     context: &Context,
     position: Position,
     trigger: Option<&str>,
 ) -> Option<CompletionList> {
+    let db = snapshot.db;
     let (file, end) = (context.file, convert::offset_in(db, context.file, position));
     let mut found = complete(db, context, end)?;
     // A division is no reason for a list.
@@ -52,7 +66,7 @@ pub(super) fn completion(
         label: item.label.into(),
         kind: Some(completion_kind(item.kind)),
         detail: item.detail,
-        documentation: item.description.map(documentation),
+        documentation: item.description.map(|text| documentation(text, snapshot.client.renders_completions)),
         sort_text: Some(format!("{rank:03}")),
         ..CompletionItem::default()
     };
@@ -62,21 +76,29 @@ pub(super) fn completion(
     })
 }
 
-pub(super) fn signature_help(db: &Database, context: &Context, position: Position) -> Option<SignatureHelp> {
+pub(super) fn signature_help(
+    snapshot: &mut Snapshot<'_>,
+    context: &Context,
+    position: Position,
+) -> Option<SignatureHelp> {
+    let (db, client) = (snapshot.db, snapshot.client);
     let help = context.shader.editor().signature_help(
         db,
         context.file,
         convert::offset_in(db, context.file, position),
     )?;
     // Labels are ASCII, so their offsets hold in any encoding.
-    let parameter = |bytes: std::ops::Range<usize>| ParameterInformation {
-        label: ParameterLabel::LabelOffsets([bytes.start as u32, bytes.end as u32]),
+    let parameter = |label: &str, bytes: std::ops::Range<usize>| ParameterInformation {
+        label: match client.takes_label_offsets {
+            true => ParameterLabel::LabelOffsets([bytes.start as u32, bytes.end as u32]),
+            false => ParameterLabel::Simple(label[bytes].into()),
+        },
         documentation: None,
     };
     let signature = |(label, parameters): (String, Vec<_>)| SignatureInformation {
+        documentation: help.description.map(|text| documentation(text, client.renders_signatures)),
+        parameters: Some(parameters.into_iter().map(|bytes| parameter(&label, bytes)).collect()),
         label,
-        documentation: help.description.map(documentation),
-        parameters: Some(parameters.into_iter().map(parameter).collect()),
         active_parameter: None,
     };
     Some(SignatureHelp {
@@ -113,7 +135,7 @@ pub(super) fn formatting(
     range: Option<Range>,
 ) -> Result<Option<Vec<TextEdit>>> {
     let (db, context) = (snapshot.db, snapshot.context(None)?);
-    let is_a_shader = !context.is_project_file(db) && !context.is_foreign(db);
+    let is_a_shader = !context.is_project_file(db) && !context.is_foreign(db) && !snapshot.is_c;
     let Some(format) = context.shader.editor().formatter().filter(|_| is_a_shader) else { return Ok(None) };
     let (file, indent) =
         (context.file, Indent { width: options.tab_size as usize, uses_tabs: !options.insert_spaces });

@@ -16,7 +16,7 @@ use tokio::sync::Semaphore;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, Result};
 
-use super::protocol::{ViewChoices, ViewsChanged};
+use super::protocol::{FiguresChanged, ViewChoices, ViewsChanged};
 use super::state::{Shared, Snapshot};
 
 /// How many drivers or programs the views may run at once.
@@ -78,7 +78,7 @@ pub(super) async fn run(client: Client, shared: Arc<Shared>) {
         while let Some((uri, choices, run)) = take_due(&shared) {
             // An edit that overtakes this asks for it again.
             if let Ok(others) = measure_first(&client, &shared, &uri, &choices).await {
-                tokio::spawn(measure_others(shared.clone(), uri, choices, run, others));
+                tokio::spawn(measure_others(client.clone(), shared.clone(), uri, choices, run, others));
             }
         }
     }
@@ -92,12 +92,11 @@ fn take_due(shared: &Shared) -> Option<(Url, ViewChoices, u64)> {
     Some((uri.clone(), measurement.viewed.clone().unwrap_or_default(), measurement.runs))
 }
 
-/// The one that was viewed, and then those of the settings or else the drivers that are installed.
+/// The one that was viewed or chosen, and then those of the settings or else the drivers that are installed.
 async fn targets(shared: &Shared, uri: &Url, choices: &ViewChoices) -> Result<Vec<Target>> {
-    let setting = shared.lock().settings.gpu.clone();
-    let parse = |name: &str| name.trim().parse().ok().filter(|target: &Target| target.is_gpu());
+    let setting = shared.lock().settings.gpus().map(|gpus| gpus.flatten().collect());
     let usual = match setting {
-        Some(names) => names.split(',').filter_map(parse).collect(),
+        Some(targets) => targets,
         None => {
             let is_for_vulkan = shared.read(uri, |snapshot| {
                 let shader = snapshot.context(None)?.shader;
@@ -106,7 +105,8 @@ async fn targets(shared: &Shared, uri: &Url, choices: &ViewChoices) -> Result<Ve
             if is_for_vulkan.await? { blocking(preferred_targets).await? } else { Vec::new() }
         }
     };
-    let viewed = choices.target.as_deref().and_then(parse);
+    let viewed = choices.target.as_deref().and_then(|name| name.parse().ok()).or(shared.lock().choice.target);
+    let viewed = viewed.filter(|target| target.is_gpu());
     Ok(viewed.into_iter().chain(usual.into_iter().filter(|&target| Some(target) != viewed)).collect())
 }
 
@@ -141,8 +141,12 @@ async fn measure_first(
     let has_new_lens = figures.rows.first() != old.rows.first();
     let has_new_hints = wants_hints && (figures.version, &figures.by_line) != (old.version, &old.by_line);
     let has_new_table = has_new_lens && measurement.is_compared;
+    let has_new_rows = figures.rows != old.rows;
     measurement.figures = Some(figures.into());
     tokio::spawn(async move {
+        if has_new_rows {
+            client.send_notification::<FiguresChanged>(FiguresChanged { uri: uri.clone() }).await;
+        }
         if has_new_table {
             client.send_notification::<ViewsChanged>(ViewsChanged { uri }).await;
         }
@@ -177,6 +181,7 @@ fn with_lines(snapshot: &Snapshot<'_>, choices: &ViewChoices, figures: Figures) 
 
 /// Gives up as soon as a later run has begun.
 async fn measure_others(
+    client: Client,
     shared: Arc<Shared>,
     uri: Url,
     choices: ViewChoices,
@@ -192,16 +197,24 @@ async fn measure_others(
             .get(&uri)
             .filter(|it| it.measurement.runs == run && !it.measurement.is_due)?;
         let (row, _) = measure(&shared, &uri, &choices, target, Detail::Figures).await.ok()??;
-        let mut state = shared.lock();
-        let measurement =
-            &mut state.documents.get_mut(&uri).filter(|it| it.measurement.runs == run)?.measurement;
-        let rows = &mut Arc::make_mut(measurement.figures.as_mut()?).rows;
-        match rows.iter_mut().find(|old| old.target == target) {
-            Some(old) => *old = row,
-            None => rows.push(row),
+        if store(&shared, &uri, run, row)? {
+            client.send_notification::<FiguresChanged>(FiguresChanged { uri: uri.clone() }).await;
         }
     }
     Some(())
+}
+
+/// Returns whether the row is news, unless a later run has begun.
+fn store(shared: &Shared, uri: &Url, run: u64, row: Row) -> Option<bool> {
+    let mut state = shared.lock();
+    let measurement = &mut state.documents.get_mut(uri).filter(|it| it.measurement.runs == run)?.measurement;
+    let rows = &mut Arc::make_mut(measurement.figures.as_mut()?).rows;
+    let is_news = !rows.contains(&row);
+    match rows.iter_mut().find(|old| old.target == row.target) {
+        Some(old) => *old = row,
+        None => rows.push(row),
+    }
+    Some(is_news)
 }
 
 /// The figures of the first entry point, and the version that they are of; or none while the shader has errors.

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use lanescope_driver::view::choices;
+use lanescope_driver::project;
+use lanescope_ide::choice::Choice;
 use lanescope_ide::context::Context;
-use lanescope_ide::hover;
 use lsp_types::notification::{DidChangeWatchedFiles, Notification};
 use lsp_types::*;
 use tower_lsp::jsonrpc::{Error, Result};
@@ -13,12 +13,12 @@ use tower_lsp::{Client, LanguageServer};
 use super::capabilities::{Abilities, capabilities};
 use super::input::Lost;
 use super::protocol::{
-    ChoicesParams, ChoicesResult, SHOW_VIEW, SelectVariantParams, TEXT_ONLY, USE_OPENGL, ViewParams,
-    ViewResult,
+    ChoicesParams, ChoicesResult, ExplainParams, PassesResult, SHOW_VIEW, SelectParams, SelectVariantParams,
+    USE_OPENGL, ViewParams, ViewResult,
 };
 use super::state::{Shared, Snapshot, State, until_not_overtaken};
 use super::uris::spelled_path;
-use super::{building, convert, editing, navigation, quick_fixes, rename, running, tokens, views};
+use super::{building, convert, editing, navigation, overview, quick_fixes, rename, running, tokens, views};
 
 pub(super) struct Backend {
     pub client: Client,
@@ -31,23 +31,41 @@ impl Backend {
     async fn answer<T: Default + Send + 'static>(
         &self,
         document: TextDocumentIdentifier,
-        work: impl FnOnce(&mut Snapshot<'_>, &Context) -> T + Send + 'static,
+        work: impl FnOnce(&mut Snapshot<'_>, &Context) -> T + Clone + Send + 'static,
     ) -> Result<T> {
         let in_context = |snapshot: &mut Snapshot<'_>| {
             let context = snapshot.context(None)?;
             Ok(if context.is_foreign(snapshot.db) { T::default() } else { work(snapshot, &context) })
         };
-        self.shared.read(&document.uri, in_context).await
+        self.shared.read_version(&document.uri, in_context).await
     }
 
-    /// As [`Self::answer`], but a keystroke that overtakes it only starts it again. Editors ask for this
+    /// As [`Self::answer`], about a position. If `#if` leaves that out, the shader is seen as if it did not.
+    async fn answer_at<T: Default + Send + 'static>(
+        &self,
+        TextDocumentPositionParams { text_document, position }: TextDocumentPositionParams,
+        work: impl FnOnce(&mut Snapshot<'_>, &Context, Position) -> T + Clone + Send + 'static,
+    ) -> Result<T> {
+        let in_context = move |snapshot: &mut Snapshot<'_>| {
+            let (db, mut context) = (snapshot.db, snapshot.context(None)?);
+            if context.is_foreign(db) {
+                return Ok(T::default());
+            }
+            let offset = convert::offset_in(db, context.file, position);
+            context.shader = context.shader.reaching(db, context.file, offset);
+            Ok(work(snapshot, &context, position))
+        };
+        self.shared.read_version(&text_document.uri, in_context).await
+    }
+
+    /// As [`Self::answer_at`], but a keystroke that overtakes it only starts it again. Editors ask for this
     /// help once in a word, and close it on an error.
     async fn answer_while_typing<T: Default + Send + 'static>(
         &self,
-        document: TextDocumentIdentifier,
-        work: impl FnOnce(&mut Snapshot<'_>, &Context) -> T + Clone + Send + Sync + 'static,
+        place: TextDocumentPositionParams,
+        work: impl FnOnce(&mut Snapshot<'_>, &Context, Position) -> T + Clone + Send + Sync + 'static,
     ) -> Result<T> {
-        until_not_overtaken(|| self.answer(document.clone(), work.clone())).await
+        until_not_overtaken(|| self.answer_at(place.clone(), work.clone())).await
     }
 
     /// Has the client ask again for what it has drawn, after a change that was no edit of the document.
@@ -85,19 +103,35 @@ impl Backend {
     }
 
     pub(super) async fn choices(&self, params: ChoicesParams) -> Result<ChoicesResult> {
-        let work = |snapshot: &mut Snapshot<'_>| {
-            let context = snapshot.context(None)?;
-            let args = snapshot.editor_options(&context);
-            let Context { shader, options, variants, variant, .. } = context;
-            let (choices, dialect) =
-                (choices(snapshot.db, shader, &options), shader.describe_dialect(snapshot.db));
-            Ok(ChoicesResult { choices, variants, variant, dialect, args })
-        };
-        self.shared.read(&params.text_document.uri, work).await
+        until_not_overtaken(|| self.shared.read(&params.text_document.uri, overview::choices)).await
+    }
+
+    pub(super) async fn passes(&self, params: ViewParams) -> Result<PassesResult> {
+        let ViewParams { text_document, choices, .. } = params;
+        let work = move |snapshot: &mut Snapshot<'_>| views::passes(snapshot, choices);
+        until_not_overtaken(|| self.shared.read(&text_document.uri, work.clone())).await
+    }
+
+    pub(super) async fn explain(&self, params: ExplainParams) -> Result<Option<Hover>> {
+        Ok(views::explain(params, self.shared.lock().client.renders_hovers))
+    }
+
+    pub(super) async fn overview(&self, params: ChoicesParams) -> Result<overview::Overview> {
+        until_not_overtaken(|| self.shared.read(&params.text_document.uri, overview::overview)).await
+    }
+
+    pub(super) async fn includer(&self, params: ChoicesParams) -> Result<Option<overview::Includer>> {
+        overview::includer(&self.shared, &params.text_document.uri).await
+    }
+
+    pub(super) async fn select(&self, SelectParams { profile, subgroup_size, target }: SelectParams) {
+        let target = target.and_then(|name| name.parse().ok());
+        self.shared.update(|state| state.select(Choice { profile, subgroup_size, target }));
+        self.refresh();
     }
 
     pub(super) async fn runnables(&self, params: ChoicesParams) -> Result<Vec<running::Runnable>> {
-        self.shared.read(&params.text_document.uri, running::runnables).await
+        until_not_overtaken(|| self.shared.read(&params.text_document.uri, running::runnables)).await
     }
 
     pub(super) async fn run(&self, params: running::RunParams) -> Result<running::RunResult> {
@@ -132,9 +166,8 @@ impl LanguageServer for Backend {
         if !self.shared.lock().client.watches_files {
             return;
         }
-        let pattern =
-            "**/*.{toml,glsl,glslh,glsli,h,inc,inl,vert,frag,comp,geom,tesc,tese,mesh,task,vs,fs,gs,spv}";
-        let watchers = vec![FileSystemWatcher { glob_pattern: pattern.to_owned().into(), kind: None }];
+        let glob_pattern = format!("**/*.{{{}}}", project::known_suffixes().join(",")).into();
+        let watchers = vec![FileSystemWatcher { glob_pattern, kind: None }];
         let options = serde_json::to_value(DidChangeWatchedFilesRegistrationOptions { watchers }).ok();
         let registration = Registration {
             id: "files".into(),
@@ -152,7 +185,7 @@ impl LanguageServer for Backend {
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let TextDocumentItem { uri, version, text, language_id } = params.text_document;
-        self.shared.update(|state| state.open(uri, version, text, language_id == TEXT_ONLY));
+        self.shared.update(|state| state.open(uri, version, text, &language_id));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
@@ -190,46 +223,28 @@ impl LanguageServer for Backend {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let work = move |snapshot: &mut Snapshot<'_>, context: &Context| {
-            let (text, at) =
-                hover::hover(snapshot.db, context, convert::offset_in(snapshot.db, context.file, position))?;
-            Some(Hover {
-                contents: HoverContents::Markup(convert::markdown(text)),
-                range: Some(convert::range(snapshot.db, at)),
-            })
-        };
-        self.answer(text_document, work).await
+        self.answer_at(params.text_document_position_params, editing::hover).await
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
         let trigger = params.context.and_then(|context| context.trigger_character);
-        self.answer_while_typing(text_document, move |it, context| {
-            editing::completion(it.db, context, position, trigger.as_deref()).map(Into::into)
+        self.answer_while_typing(params.text_document_position, move |it, context, position| {
+            editing::completion(it, context, position, trigger.as_deref()).map(Into::into)
         })
         .await
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
-        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        self.answer_while_typing(text_document, move |it, context| {
-            editing::signature_help(it.db, context, position)
-        })
-        .await
+        self.answer_while_typing(params.text_document_position_params, editing::signature_help).await
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
-        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        self.answer(text_document, move |it, context| {
-            navigation::definition(it, context, position).map(Into::into)
-        })
-        .await
+        let found = self.answer_at(params.text_document_position_params, navigation::definition).await?;
+        Ok(found.map(Into::into))
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
-        self.answer(text_document, move |it, context| {
+        self.answer_at(params.text_document_position, move |it, context, position| {
             navigation::references(it, context, position, params.context.include_declaration)
         })
         .await
@@ -239,8 +254,10 @@ impl LanguageServer for Backend {
         &self,
         params: DocumentHighlightParams,
     ) -> Result<Option<Vec<DocumentHighlight>>> {
-        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        self.answer(text_document, move |it, context| navigation::highlights(it.db, context, position)).await
+        self.answer_at(params.text_document_position_params, |it, context, position| {
+            navigation::highlights(it.db, context, position)
+        })
+        .await
     }
 
     async fn prepare_rename(
@@ -259,10 +276,7 @@ impl LanguageServer for Backend {
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        self.answer(params.text_document, |it, context| {
-            navigation::document_symbols(it.db, context).map(Into::into)
-        })
-        .await
+        self.answer(params.text_document, |it, context| navigation::document_symbols(it, context)).await
     }
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
@@ -275,7 +289,10 @@ impl LanguageServer for Backend {
         &self,
         params: SemanticTokensParams,
     ) -> Result<Option<SemanticTokensResult>> {
-        self.answer(params.text_document, |it, context| tokens::tokens(it.db, context).map(Into::into)).await
+        self.answer(params.text_document, |it, context| {
+            tokens::tokens(it.db, context).filter(|_| !it.is_c).map(Into::into)
+        })
+        .await
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {

@@ -13,11 +13,13 @@ mod gpu;
 mod handlers;
 mod input;
 mod navigation;
+mod overview;
 mod protocol;
 mod publish;
 mod quick_fixes;
 mod rename;
 mod running;
+mod scratch;
 mod state;
 mod tokens;
 mod uris;
@@ -73,6 +75,11 @@ async fn run() -> bool {
     })
     .custom_method("lanescope/view", Backend::view)
     .custom_method("lanescope/choices", Backend::choices)
+    .custom_method("lanescope/passes", Backend::passes)
+    .custom_method("lanescope/explain", Backend::explain)
+    .custom_method("lanescope/overview", Backend::overview)
+    .custom_method("lanescope/includer", Backend::includer)
+    .custom_method("lanescope/select", Backend::select)
     .custom_method("lanescope/runnables", Backend::runnables)
     .custom_method("lanescope/run", Backend::run)
     .custom_method("lanescope/selectVariant", Backend::select_variant)
@@ -100,8 +107,8 @@ async fn run() -> bool {
     }
     // A build that was started by a save gets to finish.
     let _finished = shared.building.lock().await;
-    let mut state = shared.lock();
-    state.scratch = None;
+    let state = shared.lock();
+    state.scratch.remove();
     state.is_shut_down
 }
 

@@ -89,26 +89,40 @@ fn document_symbol(db: &Database, found: Outline) -> DocumentSymbol {
     }
 }
 
-pub(super) fn document_symbols(db: &Database, context: &Context) -> Option<Vec<DocumentSymbol>> {
-    let outline = context.shader.editor().outline(db, context.file)?;
-    Some(outline.into_iter().map(|found| document_symbol(db, found)).collect())
+#[expect(deprecated, reason = "the field `deprecated` has to be given")]
+fn flat_symbol(
+    snapshot: &Snapshot<'_>,
+    found: &Outline,
+    at: Place,
+    parent: Option<&Outline>,
+) -> Option<SymbolInformation> {
+    Some(SymbolInformation {
+        name: found.name.to_string(),
+        kind: symbol_kind(found.kind),
+        tags: None,
+        deprecated: None,
+        location: snapshot.uris.location(snapshot.db, at)?,
+        container_name: parent.map(|parent| parent.name.to_string()),
+    })
 }
 
-#[expect(deprecated, reason = "the field `deprecated` has to be given")]
+pub(super) fn document_symbols(snapshot: &Snapshot<'_>, context: &Context) -> Option<DocumentSymbolResponse> {
+    let outline = context.shader.editor().outline(snapshot.db, context.file)?;
+    if snapshot.client.nests_symbols {
+        return Some(
+            outline.into_iter().map(|found| document_symbol(snapshot.db, found)).collect::<Vec<_>>().into(),
+        );
+    }
+    let with_parents = outline.iter().flat_map(|found| {
+        [(found, None)].into_iter().chain(found.children.iter().map(move |child| (child, Some(found))))
+    });
+    let flat = with_parents.filter_map(|(found, parent)| flat_symbol(snapshot, found, found.whole, parent));
+    Some(flat.collect::<Vec<_>>().into())
+}
+
 pub(super) fn workspace_symbols(snapshot: &mut Snapshot<'_>, query: &str) -> Vec<SymbolInformation> {
     let found = search::symbols(snapshot.db, &snapshot.workspace, query);
-    let information = |found: Outline| {
-        let location = snapshot.uris.location(snapshot.db, found.at)?;
-        Some(SymbolInformation {
-            name: found.name.into(),
-            kind: symbol_kind(found.kind),
-            tags: None,
-            deprecated: None,
-            location,
-            container_name: None,
-        })
-    };
-    found.into_iter().filter_map(information).collect()
+    found.iter().filter_map(|found| flat_symbol(snapshot, found, found.at, None)).collect()
 }
 
 pub(super) fn folds(db: &Database, context: &Context) -> Option<Vec<FoldingRange>> {

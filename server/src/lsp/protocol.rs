@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use lanescope_driver::view::Choices;
-use lanescope_driver::{Options, TargetEnv, UnitOptions};
+use lanescope_driver::view::{Choices, Step};
+use lanescope_driver::{Options, Target, TargetEnv, UnitOptions};
+use lanescope_ide::choice::Choice;
 use lanescope_ide::hints::Wanted;
 use lsp_types::notification::Notification;
 use lsp_types::{Location, Position, TextDocumentIdentifier, Url};
@@ -49,9 +50,20 @@ pub(super) struct ViewChoices {
     pub subgroup_size: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<String>,
+    /// A position in an entry point stands for the whole shader.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub whole_at_entry: Option<bool>,
+    /// With source lines above their instructions, and with `divergent` in place of remarks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub annotate: Option<bool>,
 }
 
 impl ViewChoices {
+    /// The same, of the whole shader.
+    pub(super) fn of_whole(&self) -> ViewChoices {
+        ViewChoices { position: None, function: None, fallback_function: None, ..self.clone() }
+    }
+
     /// The options, with the subgroups that were chosen.
     pub(super) fn over(&self, options: Options) -> Options {
         Options {
@@ -62,7 +74,7 @@ impl ViewChoices {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub(super) struct ViewResult {
     pub text: String,
     pub language: &'static str,
@@ -72,6 +84,38 @@ pub(super) struct ViewResult {
     pub lines: Vec<ViewLine>,
     /// The function that it shows, which a position may have picked.
     pub function: Option<String>,
+    /// Says which view it is, of what, and for which machine.
+    pub title: String,
+    pub target: String,
+    /// The line to open it at.
+    pub start: u32,
+    /// Each mention of a value that may differ among lanes, as its line and its two columns.
+    pub divergent: Vec<[u32; 3]>,
+}
+
+#[derive(Serialize)]
+pub(super) struct PassesResult {
+    /// The function, or else the shader.
+    pub subject: String,
+    pub passes: Vec<Step>,
+}
+
+/// One line of a view, and a column in it.
+#[derive(Deserialize)]
+pub(super) struct ExplainParams {
+    pub language: String,
+    pub target: String,
+    pub text: String,
+    pub character: u32,
+}
+
+/// The whole choice: what it leaves out is no longer chosen.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct SelectParams {
+    pub profile: Option<String>,
+    pub subgroup_size: Option<u32>,
+    pub target: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -94,12 +138,18 @@ pub(super) struct SelectVariantParams {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct ChoicesResult {
     #[serde(flatten)]
     pub choices: Choices,
     pub variants: Vec<String>,
-    /// The one that is selected.
+    /// These four are in force.
     pub variant: Option<String>,
+    pub profile: Option<String>,
+    pub subgroup_size: Option<u32>,
+    pub target: String,
+    /// The document itself, or the shader that a header is seen in.
+    pub shader: Option<Url>,
     pub dialect: Option<String>,
     /// The options that make a command compile the shader in the same way.
     pub args: Vec<String>,
@@ -109,11 +159,11 @@ pub(super) struct ChoicesResult {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Settings {
-    pub profile: Option<String>,
-    pub subgroup_size: Option<u32>,
+    profile: Option<String>,
+    subgroup_size: Option<u32>,
     pub inlay_hints: Wanted,
     /// The targets that figures are for, with commas between. With none, the drivers that are installed.
-    pub gpu: Option<String>,
+    gpu: Option<String>,
     /// Whether to draw what the compilers of Slang, HLSL and WGSL say, as their own servers do too.
     pub compiler_errors: Option<bool>,
     log_level: Option<String>,
@@ -125,6 +175,19 @@ pub(super) struct Settings {
 }
 
 impl Settings {
+    pub(super) fn choice(&self) -> Choice {
+        Choice { profile: self.profile.clone(), subgroup_size: self.subgroup_size, target: None }
+    }
+
+    /// Each target of the setting `gpu`, or what is wrong with it.
+    pub(super) fn gpus(&self) -> Option<impl Iterator<Item = Result<Target, String>>> {
+        let names = self.gpu.as_ref()?.split(',').map(str::trim).filter(|name| !["", "none"].contains(name));
+        Some(names.map(|name| {
+            let gpu = name.parse().ok().filter(|target: &Target| target.is_gpu());
+            gpu.ok_or_else(|| format!("there is no GPU `{name}`; `lanescope targets` lists them"))
+        }))
+    }
+
     pub(super) fn log_level(&self) -> Result<LevelFilter, String> {
         let parse = |name: &str| name.parse().map_err(|_| format!("there is no log level `{name}`"));
         self.log_level.as_deref().map_or(Ok(LevelFilter::INFO), parse)
@@ -160,12 +223,37 @@ impl Notification for ViewsChanged {
 }
 
 #[derive(Deserialize, Serialize)]
+pub(super) struct FiguresChanged {
+    pub uri: Url,
+}
+
+impl Notification for FiguresChanged {
+    type Params = Self;
+    const METHOD: &str = "lanescope/figuresChanged";
+}
+
+#[derive(Deserialize, Serialize)]
 pub(super) struct Built {
     pub uri: Url,
     pub outputs: Vec<Url>,
     pub ok: bool,
     /// Why it is not `ok`.
     pub failures: Vec<String>,
+    pub shaders: Vec<BuiltShader>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(super) struct BuiltShader {
+    pub uri: Url,
+    pub outputs: Vec<Url>,
+    pub failures: Vec<BuildFailure>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(super) struct BuildFailure {
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
 }
 
 impl Notification for Built {

@@ -13,6 +13,7 @@ use tower_lsp::Client;
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 
 use super::protocol::ViewsChanged;
+use super::scratch::is_copy_of_generated;
 use super::state::{Shared, Snapshot};
 use super::views;
 
@@ -69,7 +70,9 @@ type ProjectFault = (Url, PathBuf, Diagnostic);
 
 fn analyse(snapshot: &mut Snapshot<'_>) -> Result<Analysis> {
     let (db, context, uris) = (snapshot.db, snapshot.context(None)?, &snapshot.uris);
-    let mut reports = if context.is_foreign(db) { Vec::new() } else { diagnostics(db, &context) };
+    // A generated file makes sense only before a shader.
+    let is_unchecked = context.is_foreign(db) || is_copy_of_generated(context.file.path(db));
+    let mut reports = if is_unchecked { Vec::new() } else { diagnostics(db, &context) };
     if snapshot.settings.compiler_errors == Some(false) {
         reports.retain(|report| !matches!(report.code, Code::CompilerError | Code::CompilerWarning));
     }
@@ -79,8 +82,17 @@ fn analyse(snapshot: &mut Snapshot<'_>) -> Result<Analysis> {
         let folder = report.at.file.path(db).parent()?.to_owned();
         Some((uris.location(db, report.at)?.uri, folder, uris.diagnostic(db, report)))
     });
+    let of_settings =
+        context.ignored_settings.into_iter().filter(|_| !is_unchecked).map(|message| Diagnostic {
+            severity: Some(DiagnosticSeverity::WARNING),
+            source: Some("lanescope".into()),
+            message,
+            ..Diagnostic::default()
+        });
     Ok(Analysis {
-        diagnostics: reports.into_iter().map(|report| uris.diagnostic(db, report)).collect(),
+        diagnostics: of_settings
+            .chain(reports.into_iter().map(|report| uris.diagnostic(db, report)))
+            .collect(),
         version: snapshot.version,
         shader: Some(ShaderFiles { root: snapshot.root.clone(), all, project_fault }),
     })
@@ -156,7 +168,7 @@ mod tests {
     #[tokio::test]
     async fn a_panic_replaces_the_old_diagnostics_until_the_next_analysis() {
         let (shared, uri) = (Shared::default(), Url::parse("untitled:a.comp").unwrap());
-        shared.lock().open(uri.clone(), 7, "#version 450\nvoid main() { missing; }".into(), false);
+        shared.lock().open(uri.clone(), 7, "#version 450\nvoid main() { missing; }".into(), "glsl");
         let only_message = |analysis: Analysis| {
             assert_eq!((analysis.version, analysis.diagnostics.len()), (Some(7), 1));
             analysis.diagnostics[0].message.clone()

@@ -105,7 +105,11 @@ pub(super) fn runnables(snapshot: &mut Snapshot<'_>) -> Result<Vec<Runnable>> {
         .iter()
         .filter(|it| matches!(it.stage, Stage::Compute | Stage::Kernel | Stage::Fragment | Stage::Vertex))
     {
-        let Some(function) = functions.iter().find(|function| function.symbol == entry.function) else {
+        let is_here =
+            |it: &&FunctionInfo| shader.locate(db, it.span).is_some_and(|at| at.file == context.file);
+        let Some(function) =
+            functions.iter().filter(is_here).find(|it| context.stands_for(db, &it.symbol, &entry.function))
+        else {
             continue;
         };
         let chosen = (entries.len() > 1).then(|| format!("--entry={}", entry.function));
@@ -117,10 +121,14 @@ pub(super) fn runnables(snapshot: &mut Snapshot<'_>) -> Result<Vec<Runnable>> {
             common.iter().cloned().chain(chosen).collect(),
         );
         let runs = project.iter().flat_map(|project| &project.runs);
-        for (name, _) in
+        for (name, run) in
             runs.filter(|(_, run)| run.shaders.iter().any(|path| db.canonical_path(path) == *root))
         {
-            add(shader, function, ("run", name), entry.stage, vec![format!("--run={name}")]);
+            let option = |word: &str| word.split('=').next().unwrap_or_default().to_owned();
+            let left_open =
+                common.iter().filter(|word| run.options.iter().all(|own| option(own) != option(word)));
+            let args = [format!("--run={name}")].into_iter().chain(left_open.cloned()).collect();
+            add(shader, function, ("run", name), entry.stage, args);
         }
     }
     if may_have_tests(context.file.text(db)) {

@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lanescope_driver::project::Project;
-use lanescope_driver::{Contents, Database, DiskChanges, UnitOptions, disk};
+use lanescope_driver::{Contents, Database, DiskChanges, Options, Target, UnitOptions, disk};
+use lanescope_ide::choice::Choice;
 use lanescope_ide::context::{Context, Workspace};
 use lanescope_ide::figures::Figures;
 use lsp_types::{TextDocumentContentChangeEvent, Url};
@@ -22,7 +23,8 @@ use super::capabilities::Abilities;
 use super::convert;
 use super::edits::{Buffers, LOST_CHANGE, OPEN_TWICE};
 use super::gpu::Measurement;
-use super::protocol::{Settings, ViewParams, ViewResult};
+use super::protocol::{Settings, TEXT_ONLY, ViewParams, ViewResult};
+use super::scratch::Scratch;
 use super::uris::{Uris, is_copy, spelled_path};
 
 #[derive(Default)]
@@ -52,6 +54,8 @@ pub(super) struct State {
     disk_hints: u64,
     scanned_hints: u64,
     pub settings: Settings,
+    /// What the user has picked, which goes over the settings.
+    pub choice: Choice,
     /// The variant that the user has picked for a shader, by its root.
     variants: Arc<BTreeMap<PathBuf, String>>,
     /// The workspace folders by their real paths, each with the client's spelling.
@@ -61,8 +65,7 @@ pub(super) struct State {
     pub client: Abilities,
     /// The project files that are not open and have an error drawn in them, with their real folders.
     pub faulty_projects: BTreeMap<Url, PathBuf>,
-    /// Holds the views that are shown as files.
-    pub scratch: Option<tempfile::TempDir>,
+    pub scratch: Scratch,
     pub is_shut_down: bool,
 }
 
@@ -75,6 +78,8 @@ pub(super) struct Document {
     text: String,
     /// The client only tells its text, in case a shader includes it.
     pub is_text_only: bool,
+    /// The client has it as C or C++, whose own server formats and colours it.
+    is_c: bool,
     /// The shader that it is seen in, once that has been looked for.
     pub root: Option<PathBuf>,
     /// The real paths of the files of that shader, as last seen. With none, any file may be one.
@@ -97,7 +102,10 @@ pub(super) struct Snapshot<'db> {
     pub buffers: Buffers,
     pub workspace: Workspace,
     pub settings: Settings,
-    path: PathBuf,
+    pub client: Abilities,
+    pub is_c: bool,
+    pub path: PathBuf,
+    choice: Choice,
     selected_variant: Option<String>,
     figures: Option<Arc<Figures>>,
 }
@@ -111,8 +119,12 @@ impl Snapshot<'_> {
         // The project may have lost the selected variant since.
         let context = with(variant.or(self.selected_variant.as_deref())).or_else(|_| with(variant));
         let mut context = context.map_err(Error::invalid_params)?;
-        context.options.profile = self.settings.profile.clone().or(context.options.profile);
-        context.options.subgroup_size = self.settings.subgroup_size.or(context.options.subgroup_size);
+        let faults = self.settings.choice().apply(&mut context.options);
+        let of_gpus = self.settings.gpus().into_iter().flatten().filter_map(|gpu| Some(("gpu", gpu.err()?)));
+        let describe = |(name, reason)| format!("the setting `lanescope.{name}` is ignored: {reason}");
+        context.ignored_settings = faults.into_iter().chain(of_gpus).map(describe).collect();
+        // A profile that was picked in one project may be unknown in another.
+        self.choice.apply(&mut context.options);
         // Lines may have moved since they were counted.
         context.figures = self.figures.clone().map(|figures| match figures.version == self.version {
             true => figures,
@@ -125,8 +137,12 @@ impl Snapshot<'_> {
     pub(super) fn editor_options(&self, context: &Context) -> Vec<String> {
         let UnitOptions { env, defines, include_dirs, preamble, .. } = &context.options.source;
         let mut words: Vec<_> = context.variant.iter().map(|name| format!("--variant={name}")).collect();
-        words.extend(self.settings.subgroup_size.map(|size| format!("--subgroup-size={size}")));
-        words.extend(self.settings.profile.iter().map(|name| format!("--profile={name}")));
+        let Options { profile, project_profile, subgroup_size, target, .. } = &context.options;
+        let of_gpu = || context.options.machine().ok()?.size().filter(|_| matches!(target, Target::Gpu(_)));
+        words.extend(subgroup_size.or_else(of_gpu).map(|size| format!("--subgroup-size={size}")));
+        words.extend(
+            profile.iter().filter(|_| profile != project_profile).map(|name| format!("--profile={name}")),
+        );
         if Project::last_good(self.db, &self.root).0.is_none() {
             words.extend(env.map(|env| format!("--target-env={env}")));
             words.extend(defines.iter().map(|(name, value)| format!("-D{name}={value}")));
@@ -191,6 +207,22 @@ impl Shared {
         self.read_at(Some(uri), Database::clone, work).await
     }
 
+    /// As [`Self::read`], but only a change of the document itself overtakes it, since the client knows of no other.
+    pub(super) async fn read_version<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Clone + Send + 'static,
+    ) -> Result<T> {
+        let version = || self.lock().documents.get(uri).map(|document| document.version);
+        let asked_at = version();
+        loop {
+            match self.read(uri, work.clone()).await {
+                Err(error) if error.code == ErrorCode::ContentModified && version() == asked_at => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
     /// As [`Self::read`], but in a database of its own, which no change cancels.
     pub(super) async fn read_afresh<T: Send + 'static>(
         &self,
@@ -225,7 +257,8 @@ impl Shared {
                 document.and_then(|document| document.root.clone()),
             );
             let figures = document.and_then(|document| document.measurement.figures.clone());
-            let (uris, workspace) = (state.uris(), state.workspace());
+            let (is_c, choice) = (document.is_some_and(|document| document.is_c), state.choice.clone());
+            let (uris, workspace, client) = (state.uris(), state.workspace(), state.client);
             let displaced = state.displaced().map(|uri| (uri.clone(), OPEN_TWICE));
             let lost = state.out_of_step.iter().map(|uri| (uri.clone(), LOST_CHANGE));
             let buffers = Buffers {
@@ -253,7 +286,10 @@ impl Shared {
                         buffers,
                         workspace,
                         settings,
+                        client,
+                        is_c,
                         path,
+                        choice,
                         selected_variant,
                         figures,
                     })
@@ -305,6 +341,7 @@ impl State {
                 .map(|(uri, document)| (document.path.clone(), uri.clone()))
                 .collect(),
             folders: self.folders.iter().cloned().chain(linked).collect(),
+            scratch: self.scratch.clone(),
         }
     }
 
@@ -322,13 +359,15 @@ impl State {
         }
     }
 
-    pub(super) fn open(&mut self, uri: Url, version: i32, text: String, is_text_only: bool) {
+    pub(super) fn open(&mut self, uri: Url, version: i32, text: String, language: &str) {
+        let is_text_only = language == TEXT_ONLY;
         let document = Document {
             path: self.path_of(&uri),
             spelled: spelled_path(&uri),
             version,
             text,
             is_text_only,
+            is_c: ["c", "cpp"].contains(&language),
             root: None,
             files: None,
             is_dirty: true,
@@ -444,7 +483,20 @@ impl State {
         let root = self.documents.get(uri).and_then(|document| document.root.clone());
         let root = root.unwrap_or_else(|| self.path_of(uri));
         Arc::make_mut(&mut self.variants).insert(root, variant);
-        self.documents.values_mut().for_each(|document| document.is_dirty = true);
+        self.follow_choice();
+    }
+
+    pub(super) fn select(&mut self, choice: Choice) {
+        self.choice = choice;
+        self.follow_choice();
+    }
+
+    /// Nothing that was made for another choice may stand in for what is made for this one.
+    fn follow_choice(&mut self) {
+        for document in self.documents.values_mut() {
+            (document.is_dirty, document.measurement.viewed) = (true, None);
+            document.last_views.clear();
+        }
     }
 
     /// Settings that are not understood leave the old ones in force.

@@ -8,9 +8,11 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use lanescope_driver::{Database, Location, Report};
+use lanescope_ide::context::is_generated;
 use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, Url};
 
 use super::convert::range;
+use super::scratch::Scratch;
 
 /// Whether a document is a copy of a file, such as an older revision, which is no part of the workspace.
 pub(super) fn is_copy(uri: &Url) -> bool {
@@ -38,6 +40,7 @@ pub(super) struct Uris {
     pub documents: HashMap<PathBuf, Url>,
     /// Real folders with the client's spellings of them, of which the first that fits is taken.
     pub folders: Vec<(PathBuf, PathBuf)>,
+    pub scratch: Scratch,
 }
 
 impl Uris {
@@ -51,6 +54,10 @@ impl Uris {
     /// An open file keeps the client's own spelling, also where it is reached through a link.
     pub(super) fn location(&self, db: &Database, at: Location) -> Option<lsp_types::Location> {
         let path = at.file.path(db);
+        if is_generated(path) {
+            let uri = Url::from_file_path(self.scratch.copy(path, at.file.text(db)).ok()?).ok()?;
+            return Some(lsp_types::Location { uri, range: range(db, at) });
+        }
         let linked = || {
             self.documents
                 .iter()

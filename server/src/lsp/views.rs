@@ -4,13 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use lanescope_driver::gpu::Work;
-use lanescope_driver::view::{self, Kind, Request};
-use lanescope_driver::{Contents, Error as ViewError, Target, write_atomically};
+use lanescope_driver::view::{self, Annotated, Kind, Request};
+use lanescope_driver::{Contents, Error as ViewError, Report, Target, index_lines, write_atomically};
+use lanescope_ide::context::Context;
 use lanescope_ide::offers::STATS_VIEW;
-use lsp_types::Url;
+use lanescope_ide::{opcodes, title};
+use lsp_types::{Hover, HoverContents, Position, Range, Url};
 use tower_lsp::jsonrpc::{Error, Result};
 
-use super::protocol::{ViewChoices, ViewLine, ViewParams, ViewResult};
+use super::protocol::{ExplainParams, PassesResult, ViewChoices, ViewLine, ViewParams, ViewResult};
 use super::state::{Shared, Snapshot, State, until_not_overtaken};
 use super::uris::spelled_path;
 use super::{convert, gpu};
@@ -27,8 +29,7 @@ pub(super) async fn view(shared: &Shared, params: ViewParams) -> Result<ViewResu
     let is_for_a_gpu =
         params.choices.target.as_ref().is_some_and(|name| name.parse().is_ok_and(Target::is_gpu));
     if is_for_a_gpu && [Kind::Code, Kind::Cost].map(Kind::name).contains(&&*params.view) {
-        let viewed =
-            ViewChoices { position: None, function: None, fallback_function: None, ..params.choices.clone() };
+        let viewed = params.choices.of_whole();
         let uri = &params.text_document.uri;
         if shared.lock().documents.get(uri).is_some_and(|it| it.measurement.viewed.as_ref() != Some(&viewed))
         {
@@ -66,14 +67,19 @@ async fn attempt(shared: &Shared, params: ViewParams) -> Result<ViewResult> {
 
 /// It is of the whole shader, wherever the cursor is.
 async fn stats(shared: &Shared, mut params: ViewParams) -> Result<(ViewParams, ViewResult)> {
-    params.choices =
-        ViewChoices { position: None, function: None, fallback_function: None, ..params.choices };
+    params.choices = params.choices.of_whole();
     let uri = &params.text_document.uri;
     let version = shared.lock().documents.get(uri).map(|document| document.version);
+    let choices = params.choices.clone();
+    let titled = shared.read(uri, move |snapshot| {
+        let context = snapshot.context(choices.variant.as_deref())?;
+        Ok(title::of_gpus(snapshot.db, &context, &choices.over(context.options.clone())))
+    });
+    let title = titled.await?;
     let table = gpu::table(shared, uri, &params.choices).await?;
     let stale = table.is_none();
     let text = table.unwrap_or_else(|| "There are no figures until the shader's errors are fixed.\n".into());
-    Ok((params, ViewResult { text, language: "text", version, stale, lines: Vec::new(), function: None }))
+    Ok((params, ViewResult { text, language: "text", version, stale, title, ..ViewResult::default() }))
 }
 
 enum Made {
@@ -83,43 +89,57 @@ enum Made {
     Pending(Work, Option<i32>),
 }
 
-fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<Made> {
-    let (db, choices) = (snapshot.db, &mut params.choices);
-    let context = snapshot.context(choices.variant.as_deref())?;
-    let fallback = choices.fallback_function.take();
+/// Settles the function that a position stands for, in `choices` too.
+fn request(snapshot: &Snapshot<'_>, kind: Kind, choices: &mut ViewChoices) -> Result<(Context, Request)> {
+    let (db, context) = (snapshot.db, snapshot.context(choices.variant.as_deref())?);
+    let (shader, fallback) = (context.shader, choices.fallback_function.take());
     if let Some(position) = choices.position.take().filter(|_| choices.function.is_none()) {
-        let function =
-            context.shader.function_at(db, context.file, convert::offset_in(db, context.file, position));
-        let still_exists =
-            |name: &String| context.shader.functions(db).iter().any(|found| found.symbol == name);
-        choices.function =
+        let function = shader.function_at(db, context.file, convert::offset_in(db, context.file, position));
+        let still_exists = |name: &String| shader.functions(db).iter().any(|found| found.symbol == name);
+        // While another function is broken, only the entry point alone has a view.
+        let is_whole = |name: &String| {
+            choices.whole_at_entry == Some(true)
+                && context.stands_for_an_entry(db, name)
+                && (shader.function(db, name).is_none()
+                    || !shader.diagnostics(db).iter().any(Report::is_error))
+        };
+        let name =
             function.map(|function| function.symbol.to_string()).or_else(|| fallback.filter(still_exists));
+        choices.function = name.filter(|name| !is_whole(name));
     }
-    let mut options = choices.over(context.options);
+    let mut options = choices.over(context.options.clone());
     options.target =
         choices.target.as_deref().map_or(Ok(options.target), str::parse).map_err(Error::invalid_params)?;
-    let kind: Kind = params.view.parse().map_err(Error::invalid_params)?;
-    let request = Request {
-        kind,
-        function: choices.function.clone(),
-        after: choices.after.clone(),
-        diff: choices.diff == Some(true),
-        options,
-    };
+    let (function, after) = (choices.function.clone(), choices.after.clone());
+    Ok((context, Request { kind, function, after, diff: choices.diff == Some(true), options }))
+}
 
-    let mut result = ViewResult {
-        text: String::new(),
-        language: "text",
-        version: snapshot.version,
-        stale: false,
-        lines: Vec::new(),
-        function: request.function.clone(),
-    };
+fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<Made> {
+    let (db, kind) = (snapshot.db, params.view.parse().map_err(Error::invalid_params)?);
+    let (context, request) = request(snapshot, kind, &mut params.choices)?;
     if let Some(work) = view::pending_work(db, context.shader, &request) {
         return Ok(Made::Pending(work, snapshot.version));
     }
+    let mut result = ViewResult {
+        language: "text",
+        version: snapshot.version,
+        function: request.function.clone(),
+        title: title::of_view(db, &context, &request),
+        target: request.options.target.to_string(),
+        ..ViewResult::default()
+    };
     match view::view(db, context.shader, &request) {
         Ok(view) => {
+            let Annotated { view, start, divergent } = match params.choices.annotate {
+                Some(true) => view::annotate(db, context.shader, &request, view),
+                _ => Annotated { view, start: 0, divergent: Vec::new() },
+            };
+            let rows: Vec<_> = view.text.lines().collect();
+            let mark = |(line, bytes)| {
+                let [start, end] = convert::columns(rows[line as usize], bytes);
+                [line, start, end]
+            };
+            (result.start, result.divergent) = (start, divergent.into_iter().map(mark).collect());
             let tie = |(line, at)| Some(ViewLine { line, location: snapshot.uris.location(db, at)? });
             (result.text, result.language, result.lines) =
                 (view.text, view.language, view.lines.into_iter().filter_map(tie).collect());
@@ -132,6 +152,26 @@ fn make(snapshot: &mut Snapshot<'_>, mut params: ViewParams) -> Result<Made> {
     Ok(Made::View((params, result).into()))
 }
 
+/// The rows of the `passes` view.
+pub(super) fn passes(snapshot: &Snapshot<'_>, mut choices: ViewChoices) -> Result<PassesResult> {
+    let (context, request) = request(snapshot, Kind::Passes, &mut choices)?;
+    let passes = view::steps(snapshot.db, context.shader, &request);
+    Ok(PassesResult {
+        subject: title::subject(snapshot.db, &context, &request),
+        passes: passes.map_err(|error| convert::refusal(error.to_string()))?,
+    })
+}
+
+/// A hover for the opcode in a line of a view.
+pub(super) fn explain(params: ExplainParams, is_rendered: bool) -> Option<Hover> {
+    let ExplainParams { language, target, text, character } = params;
+    let byte = convert::offset(&text, &index_lines(&text), Position::new(0, character));
+    let (markdown, bytes) = opcodes::explain(&language, target.parse().ok()?, &text, byte)?;
+    let [start, end] = convert::columns(&text, bytes).map(|column| Position::new(0, column));
+    let contents = HoverContents::Markup(convert::markup(markdown, is_rendered));
+    Some(Hover { contents, range: Some(Range::new(start, end)) })
+}
+
 /// Writes a view to a file, which [`refresh_files`] then keeps up to date.
 pub(super) async fn show_as_file(shared: &Shared, params: ViewParams) -> Result<Url> {
     let result = view(shared, params.clone()).await?;
@@ -140,11 +180,7 @@ pub(super) async fn show_as_file(shared: &Shared, params: ViewParams) -> Result<
         ..Error::internal_error()
     };
     let mut state = shared.lock();
-    let folder = match &state.scratch {
-        Some(folder) => folder,
-        None => state.scratch.insert(tempfile::tempdir().map_err(failed)?),
-    };
-    let path = folder.path().join(file_name(&params, &result));
+    let path = state.scratch.folder().map_err(failed)?.join(file_name(&params, &result));
     write_atomically(&path, result.text.as_bytes()).map_err(failed)?;
     state.documents.values_mut().for_each(|document| document.shown.retain(|(_, other)| *other != path));
     if let Some(document) = state.documents.get_mut(&params.text_document.uri) {

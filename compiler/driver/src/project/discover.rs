@@ -16,13 +16,23 @@ use super::model::{FILE_NAME, Project};
 use crate::database::{Database, Listing};
 use crate::dialects::{is_script, may_have_dialect, recognise};
 use crate::disk;
-use crate::shader::{has_foreign_suffix, has_language_suffix};
+use crate::shader::{has_foreign_suffix, has_language_suffix, language_suffixes};
 
 /// Suffixes that mean GLSL whatever the text, as do those that start with `glsl`.
 const OWN_SUFFIXES: &[&str] = &[
     "vert", "tesc", "tese", "geom", "frag", "comp", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
     "essl", "vshader", "gshader", "fshader",
 ];
+
+/// The suffixes that mean GLSL only with a sign of it in the text, and those of headers.
+const OTHER_SUFFIXES: &str = "glsl glslh glsli glslv glslf glslg vs fs gs cs tcs tes tsc tse vsh fsh gsh csh mesh task \
+    geo frg vertex fragment geometry compute shader h hh hpp inc inl";
+
+/// The usual suffixes of all that a shader or a project is made of, for an editor to watch.
+pub fn known_suffixes() -> Vec<&'static str> {
+    let glsl = OWN_SUFFIXES.iter().copied().chain(OTHER_SUFFIXES.split(' '));
+    glsl.chain(language_suffixes()).chain(["toml"]).collect()
+}
 
 fn suffix(path: &Path) -> String {
     path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default().to_ascii_lowercase()

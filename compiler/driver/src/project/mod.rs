@@ -10,8 +10,8 @@ mod sections;
 
 pub(crate) use discover::is_translated;
 pub use discover::{
-    Wanted, files_under, glsl_under, has_glsl_suffix, is_glsl, is_shader, is_shader_with_text, may_be_c,
-    names_a_stage, possible_roots_under, shaders_under,
+    Wanted, files_under, glsl_under, has_glsl_suffix, is_glsl, is_shader, is_shader_with_text,
+    known_suffixes, may_be_c, names_a_stage, possible_roots_under, shaders_under,
 };
 pub(crate) use discover::{is_glsl_file, named_for_stages};
 pub use model::{FILE_NAME, Project, Variant, overlay};

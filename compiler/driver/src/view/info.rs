@@ -1,7 +1,7 @@
 //! The `info` view: what a shader, or one helper with all that it calls, reads, writes and needs.
 
 use lanescope_ir::Name;
-use lanescope_passes::analysis::info::{ShaderInfo, Summary, shader_info};
+use lanescope_passes::analysis::info::{Resource, ShaderInfo, Summary, shader_info};
 use lanescope_source::Db;
 use lanescope_translate::Binding;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -62,6 +62,15 @@ pub(super) fn json(db: &dyn Db, shader: Shader, request: &Request) -> Result<Str
         Info::Helper(summary) => serde_json::to_string_pretty(&summary.effects),
     };
     Ok(json.expect("shader info has only strings for keys") + "\n")
+}
+
+/// Those of all entry points, each once.
+pub fn resources(db: &dyn Db, shader: Shader, options: &Options) -> Result<Vec<Resource>, Error> {
+    shader.require_no_errors(db)?;
+    let info = shader_info(optimised_module(db, shader, options, Purpose::Reading)?);
+    let (all, mut seen) =
+        (info.entry_points.into_iter().flat_map(|entry| entry.resources), FxHashSet::default());
+    Ok(all.filter(|it| seen.insert((it.set, it.binding, it.name.clone()))).collect())
 }
 
 fn gather(db: &dyn Db, shader: Shader, request: &Request) -> Result<Info, Error> {

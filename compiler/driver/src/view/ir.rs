@@ -18,6 +18,8 @@ use crate::shader::Shader;
 /// Stands for the front end where a pass is asked for.
 const INPUT: &str = "input";
 const LANGUAGE: &str = "lir";
+/// The remark on a value that may differ among lanes.
+pub(super) const DIVERGENT: &str = "divergent";
 
 pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<View, Error> {
     let Request { function, after, diff, options, .. } = request;
@@ -75,7 +77,7 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
 /// What has no mark is the same in all active lanes of a subgroup.
 fn mark(func: &Function, divergence: &Divergence, origin: Origin) -> Option<&'static str> {
     match origin {
-        Origin::Value(value) => divergence.is_divergent(value).then_some("divergent"),
+        Origin::Value(value) => divergence.is_divergent(value).then_some(DIVERGENT),
         Origin::Inst(inst) => {
             let is_branch = matches!(func[inst].op, Op::If | Op::Switch);
             (is_branch && divergence.is_divergent(func[inst].args[0])).then_some("divergent branch")

@@ -1,5 +1,6 @@
 //! The views: what `lanescope show` prints and `lanescope/view` returns.
 
+mod annotated;
 mod branches;
 mod choices;
 mod code;
@@ -21,11 +22,14 @@ use crate::database::Database;
 use crate::error::Error;
 use crate::measure::Work;
 use crate::shader::Shader;
+pub use annotated::{Annotated, annotate};
 pub use branches::divergent_branches;
 pub use choices::{Choices, choices};
 pub use cost::{Cost, cost};
 pub use frequencies::Frequencies;
+pub use info::resources;
 pub use model::{Kind, Request, View};
+pub use passes::{Outcome, Step, steps};
 pub use subgroups::{Explanation, explain_subgroup_call, has_subgroup_operations};
 
 /// It waits for any driver or other program that it needs.

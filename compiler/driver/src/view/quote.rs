@@ -32,7 +32,11 @@ impl<'db> Quoter<'db> {
     }
 
     pub(super) fn quote(&mut self, span: Span) -> Option<Quotation> {
-        let (db, at) = (self.db, self.shader.locate(self.db, span)?);
+        self.shader.locate(self.db, span).map(|at| self.quote_at(at))
+    }
+
+    pub(super) fn quote_at(&mut self, at: Location) -> Quotation {
+        let db = self.db;
         let place = line_index(db, at.file).line_col(at.start.into());
         let text = self.texts.entry((at.file, place.line)).or_insert_with(|| {
             let (start, position) = (at.start - place.col, self.shader.position(db, at));
@@ -42,6 +46,6 @@ impl<'db> Quoter<'db> {
             let name = position.path.file_name().unwrap_or_default().to_string_lossy();
             format!("{name}:{}: {line}", position.line).trim_end().replace(char::is_control, " ").into()
         });
-        Some(Quotation { at, line: place.line, text: text.clone() })
+        Quotation { at, line: place.line, text: text.clone() }
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod legacy;
 mod memory;
 mod minifloats;
 pub(crate) mod overload;
+mod parameters;
 mod rays;
 mod signature;
 mod subgroups;
@@ -46,6 +47,13 @@ enum Overloads {
     /// They follow from the types of all the arguments. The text shows people their form.
     Computed(&'static Gate, fn(&[&Type]) -> Option<Overload>, &'static str),
 }
+
+/// What a texture or image function is shown with until its first argument is known.
+const USUAL_IMAGES: &str = "sampler2D sampler2DArray sampler3D samplerCube sampler2DShadow sampler1D sampler2DMS \
+    image2D image3D uimage2D image2DMS subpassInput sampler1DShadow sampler1DArray sampler2DArrayShadow \
+    sampler1DArrayShadow sampler2DRect sampler2DRectShadow";
+/// For how many of those.
+const SHOWN_IMAGES: usize = 5;
 
 /// A built-in function of any dialect.
 pub(crate) fn function(name: &str) -> Option<Function> {
@@ -147,13 +155,29 @@ impl Function {
                 .map(|signature| signature.describe(name))
                 .collect(),
             Overloads::Computed(.., form) => vec![format!("{name}{form}")],
-            Overloads::OfImage(_) => {
-                let open = self
-                    .overloads(args, dialect)
-                    .into_iter()
-                    .filter(|overload| overload.gate.is_open(dialect));
-                open.map(|overload| overload::describe(name, &overload.params, &overload.result)).collect()
+            Overloads::OfImage(form) => {
+                let for_image = |ty: &Type| {
+                    let all = form.overloads(ty, dialect).into_iter();
+                    let open = all.filter(|overload| overload.gate.is_open(dialect));
+                    open.map(|overload| self.describe(name, &overload)).collect::<Vec<_>>()
+                };
+                let own = args.first().map(|ty| for_image(ty)).filter(|found| !found.is_empty());
+                own.unwrap_or_else(|| {
+                    let usual = USUAL_IMAGES.split(' ').filter_map(types::find);
+                    let usual = usual.filter(|(_, gate)| gate.is_open(dialect)).map(|(ty, _)| for_image(&ty));
+                    usual.filter(|found| !found.is_empty()).take(SHOWN_IMAGES).flatten().collect()
+                })
             }
         }
+    }
+
+    /// One of its overloads, with the names of the parameters.
+    pub(crate) fn describe(&self, name: &str, overload: &Overload) -> String {
+        let names = match self.overloads {
+            Overloads::Listed(_) => parameters::of_function(name, overload.params.len()),
+            Overloads::OfImage(_) => parameters::of_image_overload(name, overload),
+            Overloads::Computed(..) => Vec::new(),
+        };
+        overload::describe_with_names(name, &overload.params, &names, &overload.result)
     }
 }

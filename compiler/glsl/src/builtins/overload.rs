@@ -99,7 +99,19 @@ pub(crate) fn best(candidates: &[&[Param]], args: &[&Type]) -> Option<usize> {
 }
 
 pub(crate) fn describe(name: &str, params: &[Param], result: &Type) -> String {
-    let params: Vec<_> =
-        params.iter().map(|param| format!("{}{}", param.passing.prefix(), Spelled(&param.ty))).collect();
-    format!("{} {name}({})", Spelled(result), params.join(", "))
+    describe_with_names(name, params, &[], result)
+}
+
+pub(super) fn describe_with_names(name: &str, params: &[Param], names: &[&str], result: &Type) -> String {
+    let types = params.iter().map(|param| format!("{}{}", param.passing.prefix(), Spelled(&param.ty)));
+    format!("{} {name}({})", Spelled(result), parameter_list(types, names))
+}
+
+/// Each type with its name, as far as there are names.
+pub(super) fn parameter_list(types: impl Iterator<Item = String>, names: &[&str]) -> String {
+    let named = |(index, ty): (usize, String)| match names.get(index) {
+        Some(name) => format!("{ty} {name}"),
+        None => ty,
+    };
+    types.enumerate().map(named).collect::<Vec<_>>().join(", ")
 }

@@ -7,7 +7,8 @@
 use lanescope_ir::{MemorySemantics, Op, Scalar, Scope, Type};
 use smallvec::SmallVec;
 
-use super::overload::{Overload, Param, Passing};
+use super::overload::{Overload, Param, Passing, parameter_list};
+use super::parameters;
 use crate::emit::ByKind;
 use crate::emit::builtins::Lowering;
 use crate::extension::Extension::*;
@@ -334,9 +335,9 @@ impl Signature {
     }
 
     pub(super) fn describe(&self, name: &str) -> String {
-        let params: Vec<_> =
-            self.params.iter().map(|slot| format!("{}{}", slot.1.prefix(), slot.0.describe())).collect();
-        let signature = format!("{} {name}({})", self.result.0.describe(), params.join(", "));
+        let types = self.params.iter().map(|slot| format!("{}{}", slot.1.prefix(), slot.0.describe()));
+        let params = parameter_list(types, &parameters::of_function(name, self.params.len()));
+        let signature = format!("{} {name}({params})", self.result.0.describe());
         let shapes = match self.family.sizes {
             (1, 1) => "scalar".into(),
             (1, _) => "scalar or vector".into(),
@@ -344,7 +345,7 @@ impl Signature {
             (least, most) if least == most => format!("vector of {least}"),
             _ => "vector".into(),
         };
-        if signature.contains("T,") || signature.contains("T)") {
+        if self.params.iter().any(|slot| matches!(slot.0, Pattern::Generic | Pattern::Component)) {
             format!("{signature}, where T is any {} {shapes}", self.family.name)
         } else {
             signature

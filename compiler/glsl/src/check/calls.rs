@@ -21,7 +21,7 @@ use super::generics::{create_tensor, generic_type};
 use super::heaps::is_in_heap;
 use super::index::Meaning;
 use super::legacy::fixed_transform;
-use super::names::undeclared;
+use super::names::{Wanted, undeclared};
 use super::references::check_reference_argument;
 use super::subroutines::subroutine_call;
 use super::symbols::{Symbol, shadowed_built_ins};
@@ -166,7 +166,7 @@ fn call_target(cx: &mut Context<'_>, name: &Name, span: Span) -> Option<Target> 
             (None, Some((_, gate))) => {
                 cx.report.fail(Code::Unavailable, span, format!("`{name}` {}", gate.explain(cx.dialect)))
             }
-            (None, None) => undeclared(cx, name, span, "the function "),
+            (None, None) => undeclared(cx, name, span, Wanted::Function),
         },
     }
 }
@@ -234,10 +234,9 @@ pub(super) fn function_call(
     if let Some(chosen) = overload::best(&candidates, &types).filter(|_| !is_undecided) {
         cx.recorder.note_use(span, || match users.get(chosen) {
             Some(&user) => Meaning::Symbol(Symbol::Function(user.clone())),
-            None => {
-                let Overload { params, result, .. } = &overloads[chosen - users.len()];
-                Meaning::BuiltInFunction(Some(overload::describe(name, params, result)))
-            }
+            None => Meaning::BuiltInFunction(
+                built_in.map(|function| function.describe(name, &overloads[chosen - users.len()])),
+            ),
         });
         return match users.get(chosen) {
             Some(user) => user_call(cx, user, args, span),

@@ -20,6 +20,7 @@ use crate::builtins::{self, constants, legacy};
 use crate::gate::{ALWAYS, Stages};
 use crate::hir::{Binding, Expr, ExprKind, Storage, Variable};
 use crate::item::has_preprocessor_errors;
+use crate::special;
 use crate::syntax::keywords::{Words, is_reserved};
 use crate::types::{is_unsized_array, with_length};
 
@@ -94,22 +95,56 @@ pub(super) fn find_variable(cx: &mut Context<'_>, name: &Name, span: Span) -> Op
         None if builtins::function(name).is_some() => {
             return cx.report.fail(Code::Undeclared, span, format!("`{name}` is not declared as a variable"));
         }
-        None => return undeclared(cx, name, span, ""),
+        None => return undeclared(cx, name, span, Wanted::Variable),
     };
     cx.report.fail(Code::Undeclared, span, format!("`{name}` is {what}, not a variable"))
 }
 
-/// Reports an unknown name, once in each scope. `kind` goes before it in the message.
-pub(super) fn undeclared<T>(cx: &mut Context<'_>, name: &Name, span: Span, kind: &str) -> Option<T> {
+/// What the place of a name calls for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Variable,
+    /// Or a type, whose constructor is called.
+    Function,
+    Type,
+    SubroutineType,
+}
+
+impl Wanted {
+    /// What goes before the name in a message.
+    fn prefix(self) -> &'static str {
+        match self {
+            Wanted::Variable => "",
+            Wanted::Function => "the function ",
+            Wanted::Type => "the type ",
+            Wanted::SubroutineType => "the subroutine type ",
+        }
+    }
+
+    fn admits(self, symbol: &Symbol) -> bool {
+        match symbol {
+            Symbol::Variable(variable) if special::as_subroutine(&variable.ty).is_some() => true,
+            Symbol::Variable(_) => self == Wanted::Variable,
+            Symbol::Function(_) => self == Wanted::Function,
+            Symbol::Struct(..) | Symbol::Reference(..) => matches!(self, Wanted::Function | Wanted::Type),
+            Symbol::SubroutineType(_) => matches!(self, Wanted::Type | Wanted::SubroutineType),
+            _ => false,
+        }
+    }
+}
+
+/// Reports an unknown name, once in each scope.
+pub(super) fn undeclared<T>(cx: &mut Context<'_>, name: &Name, span: Span, wanted: Wanted) -> Option<T> {
     // A header that is missing, or a macro that failed, may be where the name was to come from.
     if has_preprocessor_errors(cx.db, cx.item.unit(cx.db)) {
         return cx.report.fail_quietly();
     }
-    let mut error = Diagnostic::error(Code::Undeclared, span, format!("{kind}`{name}` is not declared"));
+    let mut error =
+        Diagnostic::error(Code::Undeclared, span, format!("{}`{name}` is not declared", wanted.prefix()));
     if is_reserved(name, cx.dialect) {
         error.message = format!("`{name}` is a reserved word, which has no meaning in this GLSL");
     } else if cx.report.count() < MAX_SUGGESTIONS {
-        error.notes.extend(hint_for(cx, name));
+        error.notes.extend(hint_for(cx, name, wanted));
     }
     cx.report.add(error);
     if !cx.scopes.is_global_scope() {
@@ -118,7 +153,7 @@ pub(super) fn undeclared<T>(cx: &mut Context<'_>, name: &Name, span: Span, kind:
     None
 }
 
-fn hint_for(cx: &Context<'_>, name: &str) -> Option<String> {
+fn hint_for(cx: &mut Context<'_>, name: &str, wanted: Wanted) -> Option<String> {
     if global_names(cx.db, cx.item).any(|(global, is_earlier)| global == name && !is_earlier) {
         return Some("it is declared further down, and GLSL needs that to come first".into());
     }
@@ -127,17 +162,15 @@ fn hint_for(cx: &Context<'_>, name: &str) -> Option<String> {
     }
     let globals =
         global_names(cx.db, cx.item).filter(|(_, is_earlier)| *is_earlier).map(|(global, _)| global);
-    let declared = cx.scopes.own_names().chain(globals).map(Name::as_str);
+    let is_near = |other: &&Name| similar(name, [other.as_str()].into_iter()).is_some();
+    let mut declared: Vec<_> = cx.scopes.own_names().chain(globals).filter(is_near).cloned().collect();
+    declared.retain(|other| cx.scopes.lookup(other).is_some_and(|symbol| wanted.admits(&symbol)));
     let variables = variables::ALL.iter().filter(|row| row.gate.is_open(cx.dialect)).map(|row| row.name);
-    let built_in = variables.chain(builtins::function_names()).chain([
-        "gl_WorkGroupSize",
-        "float",
-        "vec2",
-        "vec3",
-        "vec4",
-        "mat4",
-    ]);
-    let found = similar(name, declared).or_else(|| similar(name, built_in))?;
+    let variables = variables.chain(["gl_WorkGroupSize"]).filter(|_| wanted == Wanted::Variable);
+    let functions = builtins::function_names().filter(|_| wanted == Wanted::Function);
+    let types = ["float", "vec2", "vec3", "vec4", "mat4"].into_iter().filter(|_| wanted != Wanted::Variable);
+    let found = similar(name, declared.iter().map(Name::as_str))
+        .or_else(|| similar(name, variables.chain(functions).chain(types)))?;
     Some(format!("did you mean `{found}`?"))
 }
 
@@ -180,7 +213,9 @@ fn built_in_variable(cx: &mut Context<'_>, name: &Name, span: Span) -> Option<Va
     if let Some(row) = legacy::find(name, Some(cx.dialect)) {
         return legacy_variable(&mut cx.report, row, span);
     }
-    let Some(row) = variables::find(name, cx.dialect) else { return undeclared(cx, name, span, "") };
+    let Some(row) = variables::find(name, cx.dialect) else {
+        return undeclared(cx, name, span, Wanted::Variable);
+    };
     if !row.gate.is_open(cx.dialect) {
         return cx.report.fail(
             Code::Unavailable,

@@ -11,7 +11,7 @@ use lanescope_source::{Code, Diagnostic, Span};
 use super::calls::function_call;
 use super::context::Context;
 use super::layout::{Layout, Meaning, Place, check_layout};
-use super::names::undeclared;
+use super::names::{Wanted, undeclared};
 use super::qualifiers::allow_words;
 use super::symbols::Symbol;
 use super::type_specs::with_dimensions;
@@ -56,7 +56,7 @@ fn subroutine_type(cx: &mut Context<'_>, name: &Name, span: Span) -> Option<Arc<
         Some(Symbol::SubroutineType(signature)) => Some(signature),
         Some(Symbol::Invalid) => cx.report.fail_quietly(),
         None if crate::builtins::types::find(name).is_none() => {
-            undeclared(cx, name, span, "the subroutine type ")
+            undeclared(cx, name, span, Wanted::SubroutineType)
         }
         _ => cx.report.fail(Code::InvalidDeclaration, span, format!("`{name}` is not a subroutine type")),
     }

@@ -9,7 +9,7 @@ use super::fold::{constant_integer, fold_op};
 use super::generics::generic_type;
 use super::intrinsics::declared_type;
 use super::layout::{Place, check_layout};
-use super::names::undeclared;
+use super::names::{Wanted, undeclared};
 use super::precisions::with_precision;
 use super::qualifiers::{allow_words, decorations, keywords_of};
 use super::reporter::Reporter;
@@ -78,7 +78,7 @@ pub(super) fn named_type(cx: &mut Context<'_>, name: &Name, span: Span) -> Optio
         (None, Some((_, gate))) => {
             cx.report.fail(Code::Unavailable, span, format!("`{name}` {}", gate.explain(cx.dialect)))
         }
-        (None, None) => undeclared(cx, name, span, "the type "),
+        (None, None) => undeclared(cx, name, span, Wanted::Type),
     }
 }
 

@@ -11,6 +11,7 @@ use lanescope_source::{Db, Diagnostic, File, Location, Span};
 use super::{classify, complete, describe, fixes, format, namesakes, occurrences, signatures, structure};
 use crate::language::Glsl;
 use crate::outline::built_ins_at;
+use crate::preprocess::branches;
 
 impl Editor for Glsl {
     fn describe(&self, db: &dyn Db, file: File, offset: u32) -> Option<(Location, Description)> {
@@ -47,6 +48,10 @@ impl Editor for Glsl {
 
     fn inactive_regions(&self, db: &dyn Db, file: File) -> Vec<Location> {
         classify::inactive_regions(db, self.0, file)
+    }
+
+    fn inactive_branch(&self, db: &dyn Db, file: File, offset: u32) -> Option<u32> {
+        branches::inactive_branch(db, self.0, file, offset)
     }
 
     fn complete(&self, db: &dyn Db, file: File, offset: u32, list: ListFolder<'_>) -> Option<Completions> {

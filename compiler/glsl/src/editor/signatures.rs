@@ -135,8 +135,7 @@ fn of_call(open: Cursor<'_>, token: u32) -> Option<SignatureHelp> {
             overload.gate.is_open(dialect) && overload::accepts(&overload.params, &known, dialect)
         });
         let lists: Vec<_> = fitting.iter().map(|overload| &overload.params[..]).collect();
-        let exact = overload::best(&lists, &known)
-            .map(|best| overload::describe(name, &fitting[best].params, &fitting[best].result));
+        let exact = overload::best(&lists, &known).map(|best| function.describe(name, &fitting[best]));
         let general = function
             .describe_overloads(name, &known, dialect)
             .into_iter()

@@ -114,8 +114,8 @@ fn hovers_give_types_values_layouts_and_comments() {
     hovers(
         "vec2 f() { return $min(vec2(1), 1); }",
         expect![[r#"
-        vec2 min(vec2, float)
-        The smaller of two values."#]],
+            vec2 min(vec2 x, float y)
+            The smaller of two values."#]],
     );
     hovers("void f(int n) { $n + * ; }", expect![["int n"]]);
 }
@@ -155,7 +155,10 @@ fn signature_help_picks_the_overload_from_what_is_typed() {
     helps("void f() { falloff(vec3(1), (1 + $", "float falloff(vec3 span, float bias) @ float bias");
     helps("void f() { Light(vec3(1), $); }", "Light(vec3 direction, float power) @ float power");
     helps("void f() { JOIN(x, $); }", "#define JOIN(a, b) @ b");
-    helps("void f() { clamp(scene.sky, 0.0, $1.0); }", "vec3 clamp(vec3, float, float) @ float");
+    helps(
+        "void f() { clamp(scene.sky, 0.0, $1.0); }",
+        "vec3 clamp(vec3 x, float minVal, float maxVal) @ float maxVal",
+    );
 }
 
 #[test]
@@ -307,4 +310,26 @@ fn subroutines_show_their_indices_and_parameters() {
     assert_eq!(hover("shade("), "layout(location = 0) subroutine uniform Shade shade");
     let help = signature_help(&db, unit, unit.root(&db), offset("1.0")).unwrap();
     assert_eq!(help.signatures[0].0, "float Shade(float level)");
+}
+
+#[test]
+fn built_ins_have_help_with_names_before_any_argument() {
+    let first = |body: &str| at_cursor(body, signature_help).unwrap().signatures.swap_remove(0).0;
+    assert_eq!(first("void f() { texture($"), "vec4 texture(sampler2D sampler, vec2 coord)");
+    assert_eq!(
+        first("void f() { imageStore(nothing, $"),
+        "void imageStore(image2D image, ivec2 coord, vec4 texel)"
+    );
+    assert_eq!(
+        first("layout(binding = 0) uniform samplerCube sky; void f() { textureGrad(sky, $"),
+        "vec4 textureGrad(samplerCube sampler, vec3 coord, vec3 dPdx, vec3 dPdy)"
+    );
+    assert_eq!(
+        first("layout(binding = 0, r32ui) uniform uimage2DMS bins; void f() { imageAtomicCompSwap(bins, $"),
+        "uint imageAtomicCompSwap(inout uimage2DMS image, ivec2 coord, int sample, uint compare, uint data)"
+    );
+    assert_eq!(
+        first("void f() { mix($"),
+        "T mix(T x, T y, T a), where T is any floating-point scalar or vector"
+    );
 }

@@ -4,6 +4,7 @@
 //! cached: lexing by the text of a chunk, and expansion by a run and the macros that it reaches.
 
 mod api;
+pub(crate) mod branches;
 mod chunk;
 mod condition;
 mod dialect;

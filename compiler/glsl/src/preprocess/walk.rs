@@ -9,10 +9,10 @@ use super::chunk::{Segment, lex_chunk};
 use super::dialect::{self, end_of_line};
 use super::directive::Directive;
 use super::expand::Mode;
-use super::include;
 use super::macros::{Fault, expected, fault};
 use super::output::{Inclusion, Site};
 use super::state::State;
+use super::{branches, include};
 use crate::token::TokenKind;
 
 /// How deeply `#include`s may nest.
@@ -215,6 +215,9 @@ impl State<'_> {
 
     /// Whether the condition of a directive holds. One with an error does not.
     fn holds(&mut self, directive: Directive) -> bool {
+        if let Some(outcome) = branches::forced_outcome(self.db, self.options, directive.location()) {
+            return outcome;
+        }
         if matches!(directive.name(), "if" | "elif") {
             let value = self.read_expanded(directive, Mode::Condition, |tokens, mut evaluator| {
                 let value = evaluator.expression()?;

@@ -411,3 +411,34 @@ fn only_opengl_has_rectangles() {
     check("a.frag", source);
     check_in(Some(TargetEnv::Vulkan(3)), "a.frag", &format!("{source} //~ Vulkan has no rectangle images"));
 }
+
+#[test]
+fn a_local_that_only_an_inactive_branch_uses_is_not_unused() {
+    check(
+        "a.frag",
+        "#version 450
+        layout(location = 0) out vec4 colour;
+        void main() {
+            float fog = 1.0;
+            float x = 2.0;                      //~ `x` is never used
+            float spare = 3.0;                  //~ `spare` is never used
+        #ifdef FOG
+            colour.x = fog;
+        #endif
+        }
+        #ifdef FOG
+        float spare;
+        #endif",
+    );
+}
+
+#[test]
+fn a_suggested_name_is_of_the_kind_that_its_place_calls_for() {
+    check(
+        "a.frag",
+        "#version 450
+        struct Mesh { float radius; };
+        float of_variable(Mesh mesh) { return msh.radius; }     //~ did you mean `mesh`?
+        void of_type(float Mash) { Msh other; }                 //~ did you mean `Mesh`?",
+    );
+}

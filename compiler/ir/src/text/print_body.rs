@@ -145,7 +145,9 @@ impl<'a> BodyPrinter<'a> {
             let mut remarks: Vec<_> =
                 inst.and_then(|inst| comments(self.func, Origin::Inst(inst))).into_iter().collect();
             for &value in defined {
-                let is_sole_result = defined.len() == 1 && self.func.producer(value).is_some();
+                // On the line of a construct, a remark with no name would seem to be about its branch.
+                let is_sole_result = defined.len() == 1
+                    && self.func.producer(value).is_some_and(|inst| !inst.op.is_construct());
                 remarks.extend(comments(self.func, Origin::Value(value)).map(|remark| {
                     if is_sole_result { remark } else { format!("{} {remark}", self.names[value]) }
                 }));

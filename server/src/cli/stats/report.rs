@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use lanescope_driver::Target;
 use lanescope_driver::gpu::Measure;
 use lanescope_driver::view::table;
-use lanescope_ide::hover::escaped;
+use lanescope_ide::markdown::escaped;
 use serde::Serialize;
 
 use super::record::{Record, Row};

@@ -90,11 +90,11 @@ fn a_dynamic_index_marks_its_array_and_sampling_needs_helper_lanes() {
     expect![[r#"
         entry point main (frag)
           declares: OriginUpperLeft
-          inputs read: 1, 4, 5, 6, 7
-          outputs written: 0
-          inputs indexed dynamically: 4, 5, 6, 7
-          64-bit inputs: 4, 5, 6, 7
-          dual-slot inputs: 4, 5, 6, 7
+          inputs read: locations 1, 4, 5, 6, 7
+          outputs written: location 0
+          inputs indexed dynamically: locations 4, 5, 6, 7
+          64-bit inputs: locations 4, 5, 6, 7
+          dual-slot inputs: locations 4, 5, 6, 7
           system values: SampleId
           uses: discard, derivatives, non-uniform descriptors
           float widths: 32, 64
@@ -130,10 +130,10 @@ fn the_vertex_index_takes_no_location() {
     expect![[r#"
         entry point main (tesc)
           declares: OutputVertices 3
-          inputs read: 2
-          outputs written: 1, 5
-          per-patch outputs: 5
-          inputs of other invocations: 2
+          inputs read: location 2
+          outputs written: locations 1, 5
+          per-patch outputs: location 5
+          inputs of other invocations: location 2
           system values: ClipDistance, InvocationId, Position
           clip distances: 2
           float widths: 32
@@ -168,11 +168,11 @@ fn task_and_mesh_shaders_have_facts_of_their_own() {
     expect![[r#"
         entry point build (mesh)
           workgroup size: 8 x 1 x 1
-          outputs written: 0, 1, 2
-          64-bit outputs: 0, 1
-          dual-slot outputs: 0, 1
-          per-primitive outputs: 2
-          outputs of other invocations: 2
+          outputs written: locations 0, 1, 2
+          64-bit outputs: locations 0, 1
+          dual-slot outputs: locations 0, 1
+          per-primitive outputs: location 2
+          outputs of other invocations: location 2
           system values: LocalInvocationId
           float widths: 64
           integer widths: 32

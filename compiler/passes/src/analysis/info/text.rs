@@ -96,7 +96,10 @@ impl Display for Interface {
             ("inputs of other invocations", &self.cross_invocation_inputs),
             ("outputs of other invocations", &self.cross_invocation_outputs),
         ] {
-            row(f, label, locations)?;
+            let unit = if locations.len() == 1 { "location" } else { "locations" };
+            let mut numbers = locations.iter();
+            let first = numbers.next().map(|first| format!("{unit} {first}"));
+            row(f, label, first.into_iter().chain(numbers.map(ToString::to_string)))?;
         }
         row(f, "system values", &self.system_values)?;
         row(f, "built-ins written", &self.built_ins_written)?;
