@@ -14,17 +14,24 @@ return {
     end,
     ['lanescope/viewsChanged'] = function(_, params)
       require('lanescope.pane').refresh_all(params.uri)
+      require('lanescope.panel').refresh()
+    end,
+    ['lanescope/figuresChanged'] = function()
+      require('lanescope.panel').refresh()
     end,
     ['lanescope/built'] = function(_, params)
-      require('lanescope').on_built(params)
+      require('lanescope.builds').on_built(params)
     end,
   },
   commands = {
     -- Code lenses and code actions open a live pane, where other clients get a file.
     ['lanescope.showView'] = function(command, context)
       local params = command.arguments[1] --[[@as { view: string, function: string?, target: string? }]]
-      local scope = params['function'] or '@shader'
-      require('lanescope').open({ view = params.view, scope = scope, target = params.target }, context.bufnr)
+      local pane = require('lanescope').open({ scope = '@cursor', target = params.target }, context.bufnr)
+      if pane then
+        pane.visit = params['function'] or '@shader'
+        pane:change({ view = params.view })
+      end
     end,
   },
 }

@@ -30,7 +30,13 @@ for suffix in ('vert tesc tese geom frag comp rgen rint rahit rchit rmiss rcall 
 end
 vim.filetype.add({ extension = suffixes, pattern = patterns })
 
-for name, link in pairs({ LanescopeLink = 'Visual', LanescopeStale = 'DiagnosticWarn', LanescopeValue = 'Comment' }) do
+for name, link in pairs({
+  LanescopeLink = 'Visual',
+  LanescopeStale = 'DiagnosticWarn',
+  LanescopeValue = 'Comment',
+  LanescopeBar = 'DiagnosticInfo',
+  LanescopeDivergent = 'DiagnosticWarn',
+}) do
   vim.api.nvim_set_hl(0, name, { link = link, default = true })
 end
 
@@ -47,19 +53,39 @@ end, {
 
 local group = vim.api.nvim_create_augroup('lanescope', {})
 
-vim.api.nvim_create_autocmd('BufWritePost', {
-  pattern = '*.{h,hh,hpp,inc,inl}',
-  group = group,
-  callback = function(event)
-    require('lanescope.headers').on_save(event.buf)
-  end,
-})
+---@param events vim.api.keyset.events|vim.api.keyset.events[]
+---@param pattern string
+---@param module string
+---@param name string Of its function that takes the buffer.
+local function on(events, pattern, module, name)
+  vim.api.nvim_create_autocmd(events, {
+    pattern = pattern,
+    group = group,
+    callback = function(event)
+      require('lanescope.' .. module)[name](event.buf)
+    end,
+  })
+end
 
-vim.api.nvim_create_autocmd('BufReadCmd', {
-  pattern = '*.spv',
+local HEADERS = '*.{h,hh,hpp,inc,inl}'
+on('BufWritePost', HEADERS, 'headers', 'on_save')
+on('BufWinEnter', HEADERS, 'headers', 'recognise')
+on('BufReadCmd', '*.spv', 'binary', 'read')
+on('SessionLoadPost', 'lanescope://pane/*', 'pane', 'restore')
+
+vim.api.nvim_create_autocmd({ 'LspAttach', 'BufEnter' }, {
   group = group,
   callback = function(event)
-    require('lanescope').read_module(event.buf)
+    local client = package.loaded['vim.lsp'] and vim.lsp.get_clients({ name = 'lanescope', bufnr = event.buf })[1]
+    if not client then
+      return
+    end
+    require('lanescope.choice').restore(client)
+    require('lanescope.builds').mark(event.buf)
+    if event.buf == vim.api.nvim_get_current_buf() then
+      require('lanescope.pane').follow(event.buf)
+      require('lanescope.panel').follow(event.buf)
+    end
   end,
 })
 

@@ -6,7 +6,7 @@ endif
 
 syntax match lirOpcode /\%(=\s\|^\s\+\)\@<=\h\w*/
 syntax keyword lirKeyword fn entry struct global const spec
-syntax keyword lirControl if else loop switch case default block break continue repeat fallthrough return terminate unreachable
+syntax keyword lirControl if else loop switch case default block break continue repeat yield fallthrough return terminate unreachable
 syntax match lirType /\<\%(bool\|[isuf]\%(8\|16\|32\|64\)\)\%(x\d\+\)*\>\|\<ptr\>/
 syntax match lirValue /%[[:alnum:]_.]\+/
 syntax match lirGlobal /@[[:alnum:]_.]\+/

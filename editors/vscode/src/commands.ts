@@ -1,119 +1,162 @@
-// The commands that open a pane or change what it shows.
+// The commands that open a pane, change what it shows, or change the one choice.
 
 import * as vscode from 'vscode';
 import type { Pane, Panes } from './panes';
-import { LANGUAGES, type Choices } from './protocol';
+import { type Machine, type Pass, passesRequest } from './protocol';
 import type { Server } from './server';
 
-const VIEWS = [
-  { label: 'ir', description: 'The IR after optimisation' },
-  { label: 'subgroups', description: 'How each subgroup operation is lowered, and why' },
-  { label: 'code', description: "The target's code" },
-  { label: 'info', description: 'What the shader reads and writes' },
-  { label: 'cost', description: 'Which lines are dear, and what fills the registers' },
-  { label: 'stats', description: "Each GPU's figures, side by side" },
-  { label: 'passes', description: 'Which passes changed it' },
-  { label: 'preprocessed', description: 'The source after the preprocessor' },
+export const VIEWS = [
+  { view: 'ir', command: 'showIr', label: 'IR', description: 'after optimisation' },
+  {
+    view: 'subgroups',
+    command: 'showSubgroups',
+    label: 'Subgroups',
+    description: 'how each operation is lowered',
+  },
+  { view: 'code', command: 'showCode', label: 'Code', description: 'of the target' },
+  { view: 'info', command: 'showInfo', label: 'Info', description: 'what it reads and writes' },
+  { view: 'cost', command: 'showCost', label: 'Cost', description: 'which lines are dear' },
+  { view: 'stats', command: 'showStats', label: 'GPUs', description: 'their figures side by side' },
+  { view: 'passes', command: 'showPasses', label: 'Passes', description: 'which of them changed it' },
+  {
+    view: 'preprocessed',
+    command: 'showPreprocessed',
+    label: 'Preprocessed',
+    description: 'with macros expanded',
+  },
 ];
+const SIZES = ['1', '2', '4', '8', '16', '32', '64', '128'];
 // No name in GLSL or in the pipeline has a space.
 const [DEFAULT, CURSOR, WHOLE] = ['the default', 'the one at the cursor', 'the whole shader'];
 
-function pick(placeHolder: string, items: string[]): Thenable<string | undefined> {
-  return vscode.window.showQuickPick(items, { placeHolder });
+async function pick(placeHolder: string, labels: string[], current?: unknown): Promise<string | undefined> {
+  const items = labels.map((label) => ({
+    label,
+    description: label === String(current) ? 'current' : undefined,
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder }))?.label;
 }
 
-type Command = (pane: Pane, choices: () => Promise<Choices>) => Promise<void>;
+async function passesOf(server: Server, pane: Pane): Promise<Pass[]> {
+  return (await server.ask(passesRequest, pane.source, pane.params)).passes;
+}
 
-function commands(server: Server, panes: Panes): Record<string, Command> {
-  const showing = (view: string) => (pane: Pane) => {
-    pane.followsCursor = true;
-    return panes.show(pane, { view, function: undefined });
+/** Such as `48 → 31 instructions`. */
+export function describePass({ outcome, instructions }: Pass, index: number, all: Pass[]): string {
+  const before = all[index - 1]?.instructions;
+  const changed = `${before} → ${instructions} instructions`;
+  return { input: `${instructions} instructions`, changed, unchanged: 'no change', off: 'off' }[outcome];
+}
+
+/** From the palette it has no value, and asks for one. */
+type Command = (pane: Pane, value?: string) => Promise<void>;
+
+function viewCommands(server: Server, panes: Panes): Record<string, Command> {
+  // A pass is no part of any other view, nor of the plain IR.
+  const show = (pane: Pane, view: string, after?: string, diff?: boolean) =>
+    panes.show(pane, { ...pane.options, view, after, diff });
+  const pickPass = async (pane: Pane, placeHolder: string) => {
+    const items = (await passesOf(server, pane)).map((pass, index, all) => ({
+      label: pass.name,
+      description: `${describePass(pass, index, all)} · ${pass.job}`,
+      iconPath: new vscode.ThemeIcon(pass.outcome === 'changed' ? 'diff-modified' : 'blank'),
+    }));
+    return (await vscode.window.showQuickPick(items, { placeHolder }))?.label;
   };
-  const unlessDefault = (choice: string) => (choice === DEFAULT ? undefined : choice);
-  return {
-    showIr: showing('ir'),
-    showSubgroups: showing('subgroups'),
-    showCode: showing('code'),
-    showInfo: showing('info'),
-    showCost: showing('cost'),
-    showStats: showing('stats'),
-    async pickView(pane) {
-      const view = await vscode.window.showQuickPick(VIEWS, { placeHolder: 'View' });
-      if (view) await panes.show(pane, { view: view.label });
-    },
-    async pickFunction(pane, choices) {
-      const name = await pick('Function', [CURSOR, WHOLE, ...(await choices()).functions]);
-      if (!name) return;
-      pane.followsCursor = name === CURSOR;
-      await panes.show(pane, { function: [CURSOR, WHOLE].includes(name) ? undefined : name });
-    },
-    async pickPass(pane, choices) {
-      const pass = await pick('Show the IR after', [DEFAULT, ...(await choices()).passes]);
-      if (pass) await panes.show(pane, { view: 'ir', after: unlessDefault(pass) });
-    },
-    async diffPass(pane, choices) {
-      const after = await pick('Pass', (await choices()).passes.slice(1));
-      if (!after) return;
-      const options = { view: 'ir', after, diff: true };
-      await panes.compare(pane, [
-        [`before ${after}`, options, '-'],
-        [`after ${after}`, options, '+'],
-      ]);
-    },
-    async pickProfile(pane, choices) {
-      const profile = await pick('Subgroup profile', [DEFAULT, ...(await choices()).profiles]);
-      if (profile) await panes.show(pane, { profile: unlessDefault(profile) });
-    },
-    async compareProfiles(pane, choices) {
-      const { profiles } = await choices();
-      const left = await pick('The first profile', profiles);
-      const right =
-        left &&
-        (await pick(
-          'The second profile',
-          profiles.filter((profile) => profile !== left),
-        ));
-      if (!right) return;
-      await panes.compare(
-        pane,
-        [left, right].map((profile) => [profile, { profile }]),
+  const step = (isBackwards: boolean) => async (pane: Pane) => {
+    const { after, diff = after === undefined } = pane.options;
+    const passes = await passesOf(server, pane);
+    if (isBackwards) passes.reverse();
+    const rest = passes.slice(passes.findIndex(({ name }) => name === after) + 1);
+    const next = rest.find(({ outcome }) => outcome === 'changed' || (outcome === 'input' && !diff));
+    if (next) await show(pane, 'ir', next.name, diff);
+    else
+      vscode.window.setStatusBarMessage(
+        `No ${isBackwards ? 'earlier' : 'later'} pass changed anything.`,
+        3000,
       );
+  };
+  return {
+    ...Object.fromEntries(VIEWS.map(({ command, view }) => [command, (pane: Pane) => show(pane, view)])),
+    async pickView(pane) {
+      const picked = await vscode.window.showQuickPick(VIEWS, { placeHolder: 'View' });
+      if (picked) await show(pane, picked.view);
     },
-    async pickTarget(pane, choices) {
-      const target = await pick('Target', (await choices()).targets);
-      if (target) await panes.show(pane, { view: pane.options.view === 'cost' ? 'cost' : 'code', target });
+    async pickFunction(pane) {
+      const name = await pick('Function', [CURSOR, WHOLE, ...(await server.choices(pane.source)).functions]);
+      if (!name) return;
+      Object.assign(pane, { followsCursor: name === CURSOR, isVisiting: false });
+      await panes.show(pane, {
+        ...pane.options,
+        function: [CURSOR, WHOLE].includes(name) ? undefined : name,
+      });
     },
-    async pickVariant(pane, choices) {
-      const { variants } = await choices();
+    async pickPass(pane, given) {
+      const pass = given ?? (await pickPass(pane, 'Show the IR after'));
+      if (pass) await show(pane, 'ir', pass, false);
+    },
+    async diffPass(pane, given) {
+      const pass = given ?? (await pickPass(pane, 'Show what this pass changed'));
+      if (pass) await show(pane, 'ir', pass, pass !== 'input');
+    },
+    nextPass: step(false),
+    previousPass: step(true),
+    async compareProfiles(pane) {
+      const { profiles } = await server.choices(pane.source);
+      const left = await pick('The first profile', profiles);
+      const others = profiles.filter((profile) => profile !== left);
+      const right = left && (await pick('The second profile', others));
+      if (right) await panes.compare(pane, [left, right]);
+    },
+  };
+}
+
+function choiceCommands(server: Server, panes: Panes): Record<string, Command> {
+  const choose = (machine: Machine) => server.choose({ machine });
+  return {
+    async pickProfile({ source }) {
+      const { profiles, profile } = await server.choices(source);
+      const name = await pick('Subgroup profile', [DEFAULT, ...profiles], profile);
+      if (name) await choose({ profile: name === DEFAULT ? undefined : name });
+    },
+    async pickSize({ source }) {
+      const size = await pick(
+        'Lanes in a subgroup',
+        [DEFAULT, ...SIZES],
+        (await server.choices(source)).subgroupSize,
+      );
+      if (size) await choose({ subgroupSize: Number(size) || undefined });
+    },
+    async pickTarget(pane, given) {
+      const { targets, target: current } = await server.choices(pane.source);
+      const target = given ?? (await pick('Target', targets, current));
+      if (!target) return;
+      await choose({ target });
+      const { view, function: name } = pane.options;
+      await panes.show(pane, { view: view === 'cost' ? view : 'code', function: name });
+    },
+    async pickVariant({ source }) {
+      const { variants, variant, shader } = await server.choices(source);
       if (variants.length === 0) {
         void vscode.window.showInformationMessage(
           'This shader has no variants. They are declared in lanescope.toml.',
         );
         return;
       }
-      const variant = await pick('Variant', variants);
-      if (variant) await server.selectVariant(pane.source, variant);
+      const name = await pick('Variant', variants, variant);
+      if (name) await server.choose({ variants: { [shader ?? source.toString()]: name } });
     },
   };
 }
 
-/** The active pane, or the pane of the active shader. */
-export function activePane(panes: Panes): Pane | undefined {
-  const document = vscode.window.activeTextEditor?.document;
-  return (
-    document &&
-    (panes.at(document.uri) ??
-      (LANGUAGES.includes(document.languageId) ? panes.named(document.uri) : undefined))
-  );
-}
-
 export function registerCommands(server: Server, panes: Panes): vscode.Disposable[] {
-  return Object.entries(commands(server, panes)).map(([name, command]) =>
-    vscode.commands.registerCommand(`lanescope.${name}`, () => {
-      const pane = activePane(panes);
-      return pane
-        ? command(pane, () => server.choices(pane.source))
-        : vscode.window.showInformationMessage('Open a shader first.');
-    }),
+  const all = { ...viewCommands(server, panes), ...choiceCommands(server, panes) };
+  return Object.entries(all).map(([name, command]) =>
+    // A button in an editor's title passes that editor's URI.
+    vscode.commands.registerCommand(`lanescope.${name}`, (value?: unknown) =>
+      panes.current
+        ? command(panes.current, typeof value === 'string' ? value : undefined)
+        : vscode.window.showInformationMessage('Open a shader first.'),
+    ),
   );
 }

@@ -1,5 +1,6 @@
 // The debugger: its adapter, launches with no `launch.json`, and what the editor adds to a session.
 
+import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { asDiagnostic, type Fault, locationOf } from './faults';
 import { LaneView } from './lanes';
@@ -61,6 +62,20 @@ function configurations(server: Server): vscode.DebugConfigurationProvider {
         'Open a compute, vertex or fragment shader that has a `main`.',
       );
       return undefined;
+    },
+    // A launch follows the one choice in whatever it leaves open. A named run leaves that to the server.
+    async resolveDebugConfigurationWithSubstitutedVariables(_, given) {
+      const { program, cwd, args = [] } = given as { program?: string; cwd?: string; args?: string[] };
+      const option = (word: string) => word.split('=')[0];
+      const named = args.map(option);
+      if (!program || named.includes('--run')) return given;
+      const chosen = await server
+        .choices(vscode.Uri.file(resolve(cwd ?? '', program)))
+        .catch(() => undefined);
+      return {
+        ...given,
+        args: [...(chosen?.args ?? []).filter((word) => !named.includes(option(word))), ...args],
+      };
     },
   };
 }

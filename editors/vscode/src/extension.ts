@@ -1,101 +1,71 @@
-// Wires the server, the panes and the status item to the editor's events.
+// Wires the server and each feature to the editor.
 
 import * as vscode from 'vscode';
-import { activePane, registerCommands } from './commands';
+import { registerCommands } from './commands';
 import { registerDebugging } from './debugging';
-import { link, sourceOf } from './link';
-import { type Pane, Panes, SCHEME } from './panes';
+import { goTo, isShader } from './documents';
+import { registerFollowing } from './following';
+import { Panes } from './panes';
 import { registerPreview } from './preview/panel';
-import { LANGUAGES } from './protocol';
-import { forget, recognise } from './recognise';
+import { registerReading } from './reading';
+import { forget, recognise, recogniseHeader } from './recognise';
 import { registerRunning } from './running';
 import { Server } from './server';
-import { Status } from './status';
+import { registerSidebar } from './sidebar';
+import { registerStatus } from './status';
 import { registerTests } from './testing';
 
+/** Opens the user's own copy of one of the walkthrough's shaders, which keeps their edits. */
+async function openExample(context: vscode.ExtensionContext, name: string): Promise<void> {
+  const copy = vscode.Uri.joinPath(vscode.Uri.file(context.globalStorageUri.fsPath), name);
+  const original = vscode.Uri.joinPath(context.extensionUri, 'dist', name);
+  await vscode.workspace.fs.stat(copy).then(undefined, () => vscode.workspace.fs.copy(original, copy));
+  await vscode.window.showTextDocument(copy, { preview: false });
+}
+
 export function activate(context: vscode.ExtensionContext): void {
-  const server = new Server();
-  const panes = new Panes(server);
-  const status = new Status(server);
-  const showStatus = () => status.show(activePane(panes)?.source);
-  const panesOf = (source: vscode.Uri) =>
-    panes.visible.filter((pane) => pane.source.toString() === source.toString());
-  const update = async (some: Pane[], reveals: boolean) => {
-    await Promise.all(some.map((pane) => panes.update(pane)));
-    link(panes, reveals);
-  };
+  const server = new Server(context.workspaceState);
+  const panes = new Panes(server, context.workspaceState);
   const opened = (document: vscode.TextDocument) => {
     recognise(document);
-    if (LANGUAGES.includes(document.languageId)) {
-      void server.startOnce().then(showStatus);
-    }
+    if (isShader(document)) void server.startOnce();
   };
-  let cursorLine = -1;
+  const lookAtHeader = () => {
+    const document = vscode.window.activeTextEditor?.document;
+    if (document) void recogniseHeader(server, document);
+  };
 
   context.subscriptions.push(
     server,
-    status,
+    ...registerFollowing(server, panes),
+    ...registerReading(server, panes),
     ...registerCommands(server, panes),
+    ...registerSidebar(server, panes),
+    ...registerStatus(server, panes),
     ...registerDebugging(server),
     ...registerRunning(server),
     ...registerTests(),
+    ...registerPreview(context.extensionUri, server, () => panes.current?.source),
     vscode.commands.registerCommand('lanescope.showLog', () => server.showLog()),
     vscode.commands.registerCommand('lanescope.restart', () => server.restart()),
-    ...registerPreview(context.extensionUri, server, () => activePane(panes)?.source),
+    vscode.commands.registerCommand('lanescope.goTo', goTo),
+    vscode.commands.registerCommand('lanescope.openExample', () => openExample(context, 'prefix_sum.comp')),
+    vscode.commands.registerCommand('lanescope.openPictureExample', async () => {
+      await openExample(context, 'orb.glsl');
+      await vscode.commands.executeCommand('lanescope.showPicture');
+    }),
     vscode.workspace.onDidOpenTextDocument(opened),
     vscode.workspace.onDidCloseTextDocument(forget),
     vscode.workspace.onDidSaveTextDocument((document) => {
       recognise(document);
       return server.saved(document);
     }),
-    vscode.workspace.registerTextDocumentContentProvider(SCHEME, panes),
-    vscode.languages.registerDefinitionProvider(
-      { scheme: SCHEME },
-      {
-        provideDefinition: (document, position) => sourceOf(panes.at(document.uri), position.line),
-      },
-    ),
-    // A binary has no text of its own, so its tab gives way to a pane.
-    vscode.window.registerCustomEditorProvider('lanescope.spirv', {
-      openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
-      resolveCustomEditor: ({ uri }: vscode.CustomDocument, panel: vscode.WebviewPanel) => {
-        void panes
-          .show(panes.named(uri), {}, vscode.ViewColumn.Active)
-          .then((): void => void panel.dispose());
-      },
-    }),
-    server.viewChosen.event(({ textDocument, view, function: name, target }) => {
-      const pane = panes.named(vscode.Uri.parse(textDocument.uri));
-      pane.followsCursor = false;
-      void panes.show(pane, { view, function: name, target });
-    }),
-    server.viewsChanged.event((source) => Promise.all([update(panesOf(source), false), showStatus()])),
-    server.built.event((built) => {
-      status.lastBuild = built;
-      void showStatus();
-    }),
-    vscode.window.onDidChangeActiveTextEditor(showStatus),
-    vscode.window.onDidChangeVisibleTextEditors(() => update(panes.visible, false)),
-    vscode.window.onDidChangeTextEditorSelection(({ textEditor: { document, selection }, kind }) => {
-      // Typing moves the cursor too, and must not scroll the pane.
-      const hasMoved = kind !== undefined && selection.active.line !== cursorLine;
-      cursorLine = selection.active.line;
-      void update(
-        panesOf(document.uri).filter((pane) => hasMoved && pane.followsCursor),
-        hasMoved,
-      );
-    }),
-    vscode.workspace.onDidChangeTextDocument(
-      ({ document }) => document.uri.scheme === SCHEME && link(panes, false),
-    ),
-    vscode.workspace.onDidChangeConfiguration(
-      (change) =>
-        ['lanescope.path', 'lanescope.programs', 'lanescope.mesa'].some((name) =>
-          change.affectsConfiguration(name),
-        ) && server.restart(),
-    ),
+    vscode.workspace.onDidChangeConfiguration((change) => server.followSettings(change)),
+    vscode.window.onDidChangeActiveTextEditor(lookAtHeader),
+    server.reconfigured.event(lookAtHeader),
   );
   vscode.workspace.textDocuments.forEach(opened);
+  lookAtHeader();
   // A project builds on save even if only a header is open.
   void vscode.workspace
     .findFiles('lanescope.toml', null, 1)

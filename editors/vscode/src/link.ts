@@ -3,19 +3,25 @@
 import * as vscode from 'vscode';
 import type { Pane, Panes } from './panes';
 
-const matching = vscode.window.createTextEditorDecorationType({
+const overviewRulerColor = new vscode.ThemeColor('editorOverviewRuler.wordHighlightStrongForeground');
+
+const shaded = vscode.window.createTextEditorDecorationType({
   isWholeLine: true,
-  backgroundColor: new vscode.ThemeColor('editor.wordHighlightStrongBackground'),
-  overviewRulerColor: new vscode.ThemeColor('editorOverviewRuler.wordHighlightStrongForeground'),
+  backgroundColor: new vscode.ThemeColor('lanescope.linkBackground'),
+  overviewRulerColor,
 });
 
-const stale = vscode.window.createTextEditorDecorationType({
-  after: {
-    contentText: 'stale',
-    margin: '0 0 0 2em',
-    color: new vscode.ThemeColor('editorWarning.foreground'),
-  },
+/** In a difference, the background says what changed. */
+const barred = vscode.window.createTextEditorDecorationType({
+  isWholeLine: true,
+  borderColor: new vscode.ThemeColor('focusBorder'),
+  borderStyle: 'solid',
+  borderWidth: '0 0 0 3px',
+  overviewRulerColor,
 });
+
+/** A new document opens at its function, unless the cursor's line is more than this far below. */
+const NEAR_LINES = 24;
 
 interface Tie {
   uri: string;
@@ -32,35 +38,38 @@ function ties(pane: Pane): Tie[] {
   }));
 }
 
-/** The other side scrolls to its first match only if `reveals`, and none is in sight. */
-export function link(panes: Panes, reveals: boolean): void {
-  const active = vscode.window.activeTextEditor;
-  const [uri, line] = [active?.document.uri.toString(), active?.selection.active.line];
-  const fromPane = active && panes.at(active.document.uri);
-  const source = fromPane ? ties(fromPane).find((tie) => tie.paneLine === line) : { uri, sourceLine: line };
-  for (const editor of vscode.window.visibleTextEditors) {
-    const pane = panes.at(editor.document.uri);
-    const isTied = (tie: Tie): boolean => tie.uri === source?.uri && tie.sourceLine === source.sourceLine;
-    const ofSource =
-      fromPane && editor.document.uri.toString() === source?.uri ? [source.sourceLine ?? 0] : [];
-    const lines = pane
-      ? ties(pane)
-          .filter(isTied)
-          .map((tie) => tie.paneLine)
-      : ofSource;
-    const ranges = lines.map((line) => new vscode.Range(line, 0, line, 0));
-    editor.setDecorations(matching, ranges);
-    editor.setDecorations(stale, pane?.view?.stale ? [editor.document.lineAt(0).range] : []);
-    const isInSight = ranges.some((range) => editor.visibleRanges.some((visible) => visible.contains(range)));
-    if (reveals && editor !== active && ranges[0] && !isInSight) {
-      editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenter);
-    }
-  }
+function reveal(editor: vscode.TextEditor, line: number, how: vscode.TextEditorRevealType): void {
+  editor.revealRange(new vscode.Range(line, 0, line, 0), how);
 }
 
-/** Go to Definition, on a line of a pane, goes to the source that made it. */
-export function sourceOf(pane: Pane | undefined, line: number): vscode.Location | undefined {
-  const location = pane?.view?.lines.find((tie) => tie.line === line)?.location;
-  const start = location && new vscode.Position(location.range.start.line, location.range.start.character);
-  return start && new vscode.Location(vscode.Uri.parse(location.uri), start);
+/** The other side scrolls to its first match only if `reveals`, and none is in sight. */
+export function link(panes: Panes, reveals: boolean): void {
+  const { AtTop, InCenter } = vscode.TextEditorRevealType;
+  const active = vscode.window.activeTextEditor;
+  const [uri, line] = [active?.document.uri.toString(), active?.selection.active.line];
+  const fromPane = panes.at(active?.document.uri);
+  const source = fromPane ? ties(fromPane).find((tie) => tie.paneLine === line) : { uri, sourceLine: line };
+  const isTied = (tie: Tie): boolean => tie.uri === source?.uri && tie.sourceLine === source.sourceLine;
+  for (const editor of vscode.window.visibleTextEditors) {
+    const pane = panes.at(editor.document.uri);
+    const isSource = fromPane && editor.document.uri.toString() === source?.uri;
+    const ofSource = isSource ? [source.sourceLine ?? 0] : [];
+    const lines = pane ? ties(pane).flatMap((tie) => (isTied(tie) ? [tie.paneLine] : [])) : ofSource;
+    const ranges = lines.map((line) => new vscode.Range(line, 0, line, 0));
+    const isDifference = pane?.isSide || pane?.view?.language === 'diff';
+    editor.setDecorations(shaded, isDifference ? [] : ranges);
+    editor.setDecorations(barred, isDifference ? ranges : []);
+
+    const [first] = lines;
+    const isInSight = ranges.some((range) => editor.visibleRanges.some((visible) => visible.contains(range)));
+    if (pane?.isUnscrolled && pane.view?.text === editor.document.getText()) {
+      const { start } = pane.view;
+      const inCode = lines.find((line) => line >= start) ?? start;
+      pane.isUnscrolled = false;
+      if (inCode > start + NEAR_LINES) reveal(editor, inCode, InCenter);
+      else reveal(editor, start, AtTop);
+    } else if (reveals && editor !== active && first !== undefined && !isInSight) {
+      reveal(editor, first, InCenter);
+    }
+  }
 }

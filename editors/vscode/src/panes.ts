@@ -1,148 +1,229 @@
-// Views as read-only documents. A pane keeps its URI as its text changes, and so its scroll position.
+// Views as read-only documents.
+//
+// A tab is named after its URI, so a pane moves to a new document when its title changes. The URI's query says whose
+// document it is. While only the text changes, the document stays, and so does its scroll position.
 
-import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { LANGUAGES, type View, type ViewOptions } from './protocol';
+import { editorsOf, isSame, nameOf, tabsOf } from './documents';
+import { LANGUAGES, type View, type ViewOptions, type ViewParams, viewRequest } from './protocol';
 import type { Server } from './server';
 
 export const SCHEME = 'lanescope';
 
-export type Side = '-' | '+';
+/** The id of the pane that follows the active shader. */
+const MAIN = 'main';
+const KEY = 'panes';
+
+interface Remembered {
+  id: string;
+  source: string;
+  options: ViewOptions;
+  followsCursor: boolean;
+  column: vscode.ViewColumn;
+}
 
 export class Pane {
   view?: View;
-  /** With no function named, it shows the one at the cursor, or else the whole shader. */
+  uri?: vscode.Uri;
+  /** If not, it shows the function in its options, or with none the whole shader. */
   followsCursor = true;
+  /** A code lens has asked for the function in its options, which stays until the cursor moves. */
+  isVisiting = false;
+  /** It is one side of a diff editor, so it cannot move to another document. */
+  isSide = false;
+  /** Its document is new, and is yet to be scrolled to the code. */
+  isUnscrolled = false;
+  /** Something has changed while it was out of sight. */
+  isBehind = false;
+  /** Where to bring it into sight with the next answer. */
+  opensIn?: vscode.ViewColumn;
   /** Each answer but the one to the latest request is dropped. */
   requests = 0;
-  /** Of a difference, it shows one side: the lines with this sign, and those with none. */
-  side?: Side;
 
   constructor(
-    readonly uri: vscode.Uri,
-    readonly source: vscode.Uri,
+    readonly id: string,
+    public source: vscode.Uri,
     public options: ViewOptions,
   ) {}
 
-  get editors(): vscode.TextEditor[] {
-    return editorsOf(this.uri);
-  }
-}
+  readonly owns = ({ scheme, query }: vscode.Uri): boolean => scheme === SCHEME && query === this.id;
 
-export function editorsOf(uri: vscode.Uri): vscode.TextEditor[] {
-  return vscode.window.visibleTextEditors.filter(
-    (editor) => editor.document.uri.toString() === uri.toString(),
-  );
+  get editors(): vscode.TextEditor[] {
+    return vscode.window.visibleTextEditors.filter(({ document }) => this.owns(document.uri));
+  }
+
+  get column(): vscode.ViewColumn | undefined {
+    return tabsOf(this.owns)[0]?.group.viewColumn;
+  }
+
+  get params(): ViewParams {
+    if (!this.followsCursor || this.isVisiting) return this.options;
+    const [cursor, last] = [editorsOf(this.source)[0]?.selection.active, this.view?.function ?? undefined];
+    if (!cursor) return { ...this.options, function: last };
+    const position = { line: cursor.line, character: cursor.character };
+    return { ...this.options, function: undefined, position, fallbackFunction: last, wholeAtEntry: true };
+  }
 }
 
 export class Panes implements vscode.TextDocumentContentProvider {
   private readonly panes = new Map<string, Pane>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
+  readonly presented = new vscode.EventEmitter<Pane>();
+  /** Tabs are opened and closed for one answer at a time. */
+  private presenting: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly server: Server) {}
+  constructor(
+    private readonly server: Server,
+    private readonly memory: vscode.Memento,
+  ) {}
 
-  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    // The editor restores its tabs after a restart.
-    const pane = this.at(uri) ?? this.named(vscode.Uri.parse(uri.query), uri.fragment);
-    if (!pane.view) {
-      await this.update(pane);
-    }
-    return pane.view?.text ?? '';
+  provideTextDocumentContent(uri: vscode.Uri): string {
+    return this.at(uri)?.view?.text ?? '';
   }
 
-  at(uri: vscode.Uri): Pane | undefined {
-    return this.panes.get(uri.toString());
+  at(uri: vscode.Uri | undefined): Pane | undefined {
+    return uri?.scheme === SCHEME ? this.panes.get(uri.query) : undefined;
   }
 
-  get visible(): Pane[] {
-    return [...this.panes.values()].filter((pane) => pane.editors.length > 0);
+  get all(): Pane[] {
+    return [...this.panes.values()];
   }
 
-  /** A source's pane of this name, which is made if need be. */
-  named(source: vscode.Uri, name = 'view'): Pane {
-    const path = `/${posix.basename(source.path)} (${name})`;
-    const uri = vscode.Uri.from({ scheme: SCHEME, path, query: source.toString(), fragment: name });
-    const pane =
-      this.at(uri) ?? new Pane(uri, source, { view: source.path.endsWith('.spv') ? 'code' : 'ir' });
-    this.panes.set(uri.toString(), pane);
+  /** The pane of the binary that is in front, or else the one that follows the active shader. It may be closed. */
+  get current(): Pane | undefined {
+    const active = this.at(vscode.window.activeTextEditor?.document.uri);
+    return active && !active.isSide ? active : this.panes.get(MAIN);
+  }
+
+  private named(id: string, source: vscode.Uri, options: ViewOptions): Pane {
+    const pane = this.panes.get(id) ?? new Pane(id, source, options);
+    this.panes.set(id, pane);
     return pane;
   }
 
-  /** Changes some options, and shows the pane beside its source unless it is in sight. */
-  async show(pane: Pane, options: Partial<ViewOptions>, column = vscode.ViewColumn.Beside): Promise<void> {
-    Object.assign(pane.options, options);
-    await this.update(pane);
-    if (pane.editors.length === 0) {
-      const preserveFocus = column === vscode.ViewColumn.Beside;
-      await vscode.window.showTextDocument(pane.uri, { viewColumn: column, preserveFocus, preview: false });
+  /** Turns the main pane to a shader, with the same view. */
+  follow(source: vscode.Uri): Pane {
+    const pane = this.named(MAIN, source, { view: 'ir' });
+    if (!isSame(pane.source, source)) {
+      Object.assign(pane, { source, followsCursor: true, isVisiting: false });
+      pane.view &&= { ...pane.view, function: null, lines: [] };
+      void this.update(pane);
     }
+    return pane;
   }
 
-  /** Opens two variations on a pane in the diff editor. They go on following edits. */
-  async compare(pane: Pane, sides: [string, Partial<ViewOptions>, Side?][]): Promise<void> {
-    const uris = [];
-    for (const [name, options, sign] of sides) {
-      const side = this.named(pane.source, name);
-      side.followsCursor = pane.followsCursor;
-      side.options = { ...pane.options, ...options };
-      side.side = sign;
-      await this.update(side, pane.view);
-      await vscode.workspace.openTextDocument(side.uri);
-      await this.colour(side);
-      uris.push(side.uri);
-    }
-    const title = `${posix.basename(pane.source.path)}: ${sides.map(([name]) => name).join(' ↔ ')}`;
-    const viewColumn = pane.editors[0]?.viewColumn ?? vscode.ViewColumn.Beside;
-    await vscode.commands.executeCommand('vscode.diff', ...uris, title, { viewColumn });
+  ofBinary(source: vscode.Uri): Pane {
+    return this.named(source.toString(), source, { view: 'code', target: 'spirv' });
   }
 
-  async update(pane: Pane, last = pane.view): Promise<void> {
+  /** Replaces the options, and brings the pane into sight. */
+  show(pane: Pane, options: ViewOptions, column = vscode.ViewColumn.Beside): Promise<void> {
+    pane.options = options;
+    pane.opensIn = pane.column ?? column;
+    return this.update(pane);
+  }
+
+  /** Opens a pane's view under each of two profiles in the diff editor. They go on following edits. */
+  async compare(pane: Pane, profiles: string[]): Promise<void> {
+    const sides = profiles.map((profile) => {
+      const side = this.named(`${profile} ${pane.source.toString()}`, pane.source, pane.options);
+      const options = { ...pane.options, diff: undefined, profile };
+      const { followsCursor, view } = pane;
+      side.uri ??= uriOf(side, profile);
+      return Object.assign(side, {
+        options,
+        followsCursor,
+        view,
+        isSide: true,
+        opensIn: vscode.ViewColumn.Beside,
+      });
+    });
+    await Promise.all(sides.map((side) => this.update(side)));
+    const title = `${nameOf(pane.source)}: ${profiles.join(' ↔ ')}`;
+    const viewColumn = pane.column ?? vscode.ViewColumn.Beside;
+    await vscode.commands.executeCommand('vscode.diff', ...sides.map(({ uri }) => uri), title, {
+      viewColumn,
+    });
+  }
+
+  async update(pane: Pane): Promise<void> {
     const request = ++pane.requests;
-    const cursor = pane.followsCursor ? editorsOf(pane.source)[0]?.selection.active : undefined;
-    const fallbackFunction = last?.function ?? undefined;
-    const where = cursor
-      ? { position: { line: cursor.line, character: cursor.character }, fallbackFunction }
-      : pane.followsCursor && { function: fallbackFunction };
-    const after = pane.options.view === 'ir' ? pane.options.after : undefined;
-    const view = await this.server.view(pane.source, { ...pane.options, ...where, after }).catch(explain);
-    if (request === pane.requests) {
-      pane.view = pane.side && view.language === 'diff' ? oneSide(view, pane.side) : view;
-      this.changed.fire(pane.uri);
-      await this.colour(pane);
-    }
+    pane.isBehind = pane.editors.length === 0 && pane.opensIn === undefined;
+    if (pane.isBehind) return;
+    const params = { ...pane.params, annotate: true };
+    const view = await this.server
+      .ask(viewRequest, pane.source, params)
+      .catch((error: Error) => failure(pane, error));
+    const present = () => (request === pane.requests ? this.present(pane, view) : undefined);
+    await (this.presenting = this.presenting.then(present, present));
   }
 
-  private async colour(pane: Pane): Promise<void> {
-    const given = pane.view?.language ?? 'text';
-    const language = given === 'text' ? 'plaintext' : LANGUAGES.includes(given) ? given : 'lanescope-code';
-    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === pane.uri.toString());
-    if (document && document.languageId !== language) {
-      await vscode.languages.setTextDocumentLanguage(document, language);
+  private async present(pane: Pane, view: View): Promise<void> {
+    const { opensIn, editors } = pane;
+    const viewColumn = opensIn ?? editors[0]?.viewColumn;
+    pane.isBehind = editors.length === 0 && opensIn === undefined;
+    if (pane.isBehind) return;
+    const uri = pane.isSide && pane.uri ? pane.uri : uriOf(pane, view.title);
+    pane.isUnscrolled ||= !isSame(uri, pane.uri) || editors.length === 0 || pane.view?.lines.length === 0;
+    Object.assign(pane, { view, uri, opensIn: undefined });
+    this.changed.fire(uri);
+    const document = await vscode.workspace.openTextDocument(uri);
+    if (document.languageId !== languageOf(view)) {
+      await vscode.languages.setTextDocumentLanguage(document, languageOf(view));
+    }
+    if (!pane.isSide && editorsOf(uri).length === 0) {
+      const active = vscode.window.activeTextEditor?.document.uri;
+      const takesFocus = viewColumn === vscode.ViewColumn.Active || (active && pane.owns(active));
+      await vscode.window.showTextDocument(uri, { viewColumn, preserveFocus: !takesFocus, preview: false });
+      const earlier = tabsOf((other) => pane.owns(other) && !isSame(other, uri));
+      await vscode.window.tabGroups.close(earlier, true);
+    }
+    this.remember();
+    this.presented.fire(pane);
+  }
+
+  /** The editor brings back no tab of ours after a reload. */
+  remember(): void {
+    const open = this.all.flatMap(({ id, source, options, followsCursor, column }): Remembered[] =>
+      column === undefined ? [] : [{ id, source: source.toString(), options, followsCursor, column }],
+    );
+    void this.memory.update(KEY, open);
+  }
+
+  restore(): void {
+    for (const { id, source, options, followsCursor, column } of this.memory.get<Remembered[]>(KEY, [])) {
+      const pane = this.named(id, vscode.Uri.parse(source), options);
+      pane.followsCursor = followsCursor;
+      void this.show(pane, options, column);
     }
   }
 }
 
-/** The server's difference keeps the names of values, which two views of their own would number anew. */
-function oneSide(view: View, side: Side): View {
-  const rows = view.text.split('\n').map((text, line) => ({ text, line }));
-  const kept = rows.filter(
-    ({ text }) => !/^(---|\+\+\+) /.test(text) && [side, ' ', '@', '#'].includes(text[0] ?? ''),
-  );
-  const numbers = new Map(kept.map(({ line }, number) => [line, number]));
+function uriOf({ id, source }: Pane, title: string): vscode.Uri {
+  return vscode.Uri.from({
+    scheme: SCHEME,
+    path: `/${nameOf(source)}/${title.replaceAll('/', '∕')}`,
+    query: id,
+  });
+}
+
+function languageOf({ language }: View): string {
+  const own = { text: 'plaintext', diff: 'lir' }[language];
+  return own ?? (LANGUAGES.includes(language) ? language : 'lanescope-code');
+}
+
+function failure({ options, source }: Pane, { message: text }: Error): View {
+  const title = `No ${options.view} view of ${nameOf(source)}`;
   return {
-    ...view,
-    language: 'lir',
-    text: kept
-      .map(({ text }) => text.replace(/^@.*/, ' // ...').replace(/^#/, ' //').slice(1) + '\n')
-      .join(''),
-    lines: view.lines.flatMap((tie) =>
-      numbers.has(tie.line) ? [{ ...tie, line: numbers.get(tie.line) ?? 0 }] : [],
-    ),
+    text,
+    title,
+    language: 'text',
+    target: '',
+    stale: true,
+    start: 0,
+    lines: [],
+    divergent: [],
+    function: null,
   };
-}
-
-function explain(error: unknown): View {
-  const text = error instanceof Error ? error.message : String(error);
-  return { text, language: 'text', stale: true, lines: [], function: null };
 }

@@ -2,6 +2,7 @@
 
 import {
   type Diagnostic,
+  type Hover,
   type Location,
   NotificationType,
   type Position,
@@ -23,40 +24,76 @@ export interface ViewOptions {
   function?: string;
   after?: string;
   diff?: boolean;
+  /** These two go over the one choice, for a pane that has to differ from it. */
   target?: string;
   profile?: string;
 }
 
 export interface ViewParams extends ViewOptions {
-  textDocument: TextDocumentIdentifier;
   position?: Position;
   fallbackFunction?: string;
+  wholeAtEntry?: boolean;
+  annotate?: boolean;
 }
 
 export interface View {
   text: string;
   language: string;
+  title: string;
+  target: string;
   stale: boolean;
+  start: number;
   lines: { line: number; location: Location }[];
+  divergent: [line: number, start: number, end: number][];
   function: string | null;
 }
 
+export interface Pass {
+  name: string;
+  outcome: 'input' | 'changed' | 'unchanged' | 'off';
+  instructions: number;
+  job: string;
+}
+
+export interface Machine {
+  profile?: string;
+  subgroupSize?: number;
+  target?: string;
+}
+
 export interface Choices {
-  passes: string[];
   profiles: string[];
   targets: string[];
   variants: string[];
   functions: string[];
   variant: string | null;
+  profile: string | null;
+  subgroupSize: number | null;
+  target: string;
+  shader: string | null;
   dialect: string | null;
   args: string[];
 }
 
-export interface Built {
+export interface Overview {
+  gpus: { target: string; summary: string; figures: string[] }[];
+  resources?: { name: string; summary: string; location?: Location }[];
+}
+
+export interface Includer {
+  shader: string;
+  isSharedWithC: boolean;
+}
+
+export interface BuiltShader {
   uri: string;
   outputs: string[];
-  ok: boolean;
-  failures: string[];
+  failures: { message: string; location?: Location }[];
+}
+
+export interface Built {
+  uri: string;
+  shaders: BuiltShader[];
 }
 
 /** What to run, and which invocation of it to show. */
@@ -81,18 +118,32 @@ export interface RunResult {
   standIns: string[];
 }
 
-interface AboutDocument {
+export interface AboutDocument {
   textDocument: TextDocumentIdentifier;
 }
 
-export const viewRequest = new RequestType<ViewParams, View, void>('lanescope/view');
+export const viewRequest = new RequestType<AboutDocument & ViewParams, View, void>('lanescope/view');
+export const passesRequest = new RequestType<
+  AboutDocument & ViewParams,
+  { subject: string; passes: Pass[] },
+  void
+>('lanescope/passes');
+export const explainRequest = new RequestType<
+  AboutDocument & { language: string; target: string; text: string; character: number },
+  Hover | null,
+  void
+>('lanescope/explain');
 export const choicesRequest = new RequestType<AboutDocument, Choices, void>('lanescope/choices');
+export const overviewRequest = new RequestType<AboutDocument, Overview, void>('lanescope/overview');
+export const includerRequest = new RequestType<AboutDocument, Includer | null, void>('lanescope/includer');
 export const runnablesRequest = new RequestType<AboutDocument, Runnable[], void>('lanescope/runnables');
 export const runRequest = new RequestType<AboutDocument & Launch & { check: boolean }, RunResult, void>(
   'lanescope/run',
 );
+export const select = new NotificationType<Machine>('lanescope/select');
 export const selectVariant = new NotificationType<AboutDocument & { variant: string }>(
   'lanescope/selectVariant',
 );
 export const viewsChanged = new NotificationType<{ uri: string }>('lanescope/viewsChanged');
+export const figuresChanged = new NotificationType<{ uri: string }>('lanescope/figuresChanged');
 export const built = new NotificationType<Built>('lanescope/built');

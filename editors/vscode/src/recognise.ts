@@ -1,8 +1,14 @@
-// Gives the language GLSL to the shaders whose suffixes other languages have too, such as F# and its `.fs`.
+// Gives the language GLSL to the shaders whose suffixes other languages have too, such as F# and its `.fs`, and to
+// the headers that only shaders include.
 
 import * as vscode from 'vscode';
+import { isShader, SOURCE_SCHEMES } from './documents';
+import { HEADER_SUFFIX } from './headers';
+import { includerRequest } from './protocol';
+import type { Server } from './server';
 
 const SHARED_SUFFIX = /\.(vs|fs|gs|cs|tcs|tes|vsh|fsh|gsh|csh|mesh|task)$/i;
+const SHADERS = '**/*.{vert,frag,comp,rgen,glsl,vsh,fsh}';
 const READ_LINES = 500;
 const COMMENT = /\/\/.*|\/\*[^]*?\*\//g;
 const GLSL =
@@ -19,17 +25,42 @@ function looksLikeGlsl(text: string): boolean {
   return sign !== null && !OTHER.test(code.slice(0, sign.index));
 }
 
+function isCandidate(document: vscode.TextDocument, suffix: RegExp): boolean {
+  const { uri } = document;
+  return (
+    SOURCE_SCHEMES.includes(uri.scheme) &&
+    suffix.test(uri.path) &&
+    !isShader(document) &&
+    !recognised.has(uri.toString())
+  );
+}
+
+function claim(document: vscode.TextDocument): void {
+  recognised.add(document.uri.toString());
+  void vscode.languages.setTextDocumentLanguage(document, 'glsl');
+}
+
 export function recognise(document: vscode.TextDocument): void {
-  const { uri, languageId } = document;
   if (
-    languageId !== 'glsl' &&
-    SHARED_SUFFIX.test(uri.path) &&
-    !recognised.has(uri.toString()) &&
+    isCandidate(document, SHARED_SUFFIX) &&
     looksLikeGlsl(document.getText(new vscode.Range(0, 0, READ_LINES, 0)))
   ) {
-    recognised.add(uri.toString());
-    void vscode.languages.setTextDocumentLanguage(document, 'glsl');
+    claim(document);
   }
+}
+
+let hasShaders: Thenable<boolean> | undefined;
+
+/** A header that C includes too keeps its language, and gets the server's help as well. */
+export async function recogniseHeader(server: Server, document: vscode.TextDocument): Promise<void> {
+  if (!isCandidate(document, HEADER_SUFFIX)) return;
+  // A workspace with no shaders has no use for a server.
+  hasShaders ??= vscode.workspace.findFiles(SHADERS, undefined, 1).then((found) => found.length > 0);
+  if (!server.hasStarted && !(await hasShaders)) return;
+  const includer = await server.ask(includerRequest, document.uri).catch(() => null);
+  if (!includer || document.isClosed) return;
+  if (includer.isSharedWithC) await server.serveBesideC(document.uri);
+  else claim(document);
 }
 
 /** Has a file be recognised again once its tab is closed. A change of language closes a document too, but keeps it. */

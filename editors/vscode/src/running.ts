@@ -66,6 +66,15 @@ class Values implements vscode.Disposable {
     this.draw();
   }
 
+  /** Runs again with the options that the server now gives. */
+  async reconfigure(): Promise<void> {
+    const run = this.current;
+    const all = run ? await this.server.runnables(run.source).catch(() => []) : [];
+    const fresh = all.find(({ kind, name }) => kind === run?.runnable.kind && name === run.runnable.name);
+    if (run && fresh && run === this.current)
+      await this.show({ ...run, runnable: { ...run.runnable, args: fresh.args } });
+  }
+
   /** Any shader may be a header of the one that is run. */
   edited(): void {
     clearTimeout(this.timer);
@@ -118,10 +127,9 @@ class Values implements vscode.Disposable {
 function lenses(source: vscode.Uri, runnable: Runnable): vscode.CodeLens[] {
   const { start, end } = runnable.range;
   const range = new vscode.Range(start.line, start.character, end.line, end.character);
-  const suffix = runnable.kind === 'run' ? ` ${runnable.name}` : '';
   const lens = (title: string, command: string, tooltip: string) =>
     new vscode.CodeLens(range, {
-      title: title + suffix,
+      title,
       command: `lanescope.${command}`,
       tooltip,
       arguments: [source, runnable],
@@ -158,8 +166,11 @@ async function askForFocus({
 
 export function registerRunning(server: Server): vscode.Disposable[] {
   const values = new Values(server);
+  // Named runs are in the side panel, so that the line stays short.
   server.firstLenses = async (source) =>
-    (await server.runnables(source).catch(() => [])).flatMap((it) => lenses(source, it));
+    (await server.runnables(source).catch(() => [])).flatMap((it) =>
+      it.kind === 'run' ? [] : lenses(source, it),
+    );
   // From the palette, a command is for the first thing that the active shader can run.
   const command = (name: string, act: (source: vscode.Uri, runnable: Runnable) => unknown) =>
     vscode.commands.registerCommand(`lanescope.${name}`, async (given?: vscode.Uri, chosen?: Runnable) => {
@@ -189,6 +200,7 @@ export function registerRunning(server: Server): vscode.Disposable[] {
       if (run && focus !== undefined)
         await values.show(focus ? { ...run, runnable: { ...run.runnable, ...focus } } : undefined);
     }),
+    server.reconfigured.event(() => values.reconfigure()),
     // The debugger shows values of its own.
     vscode.debug.onDidStartDebugSession(({ type }) => type === 'lanescope' && values.show(undefined)),
     vscode.window.onDidChangeVisibleTextEditors(() => values.draw()),

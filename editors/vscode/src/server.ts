@@ -4,9 +4,20 @@ import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import { promisify } from 'node:util';
 import * as vscode from 'vscode';
-import { LanguageClient } from 'vscode-languageclient/node';
-import { tellOfSave, withEveryText } from './headers';
+import {
+  DidChangeConfigurationNotification,
+  LanguageClient,
+  type Middleware,
+  type RequestType,
+} from 'vscode-languageclient/node';
+import { type Choice, remember, tellOfChoice } from './choice';
+import { provideCompletionItem } from './completion';
+import { SOURCE_SCHEMES } from './documents';
+import { serveBesideC, tellOfSave, withEveryText } from './headers';
 import * as protocol from './protocol';
+
+/** The settings that the server reads only when it starts. */
+const START_SETTINGS = ['lanescope.path', 'lanescope.programs', 'lanescope.mesa'];
 
 /** A setting as the user has it. A workspace could reach even a machine's setting through its parent key. */
 function own(name: string): string | undefined {
@@ -35,18 +46,48 @@ export class Server implements vscode.Disposable {
   private starting?: Promise<void>;
   private readonly output = vscode.window.createOutputChannel('Lanescope');
   readonly viewsChanged = new vscode.EventEmitter<vscode.Uri>();
+  readonly figuresChanged = new vscode.EventEmitter<vscode.Uri>();
   readonly built = new vscode.EventEmitter<protocol.Built>();
-  /** A code lens or a code action asks for a view. */
-  readonly viewChosen = new vscode.EventEmitter<protocol.ViewParams>();
+  /** The choice or the settings have changed, or the server has started anew. */
+  readonly reconfigured = new vscode.EventEmitter<void>();
+  /** A code lens asks for a view. */
+  readonly viewChosen = new vscode.EventEmitter<protocol.AboutDocument & protocol.ViewOptions>();
 
   /** The extension's own lenses, which go before the server's on their lines. */
   firstLenses?: (source: vscode.Uri) => Promise<vscode.CodeLens[]>;
 
-  restart(): Promise<void> {
+  constructor(private readonly memory: vscode.Memento) {}
+
+  get hasStarted(): boolean {
+    return this.starting !== undefined;
+  }
+
+  /** Changes take turns, so that none is sent to a server that is being replaced. */
+  private reconfigure(change: () => Promise<void> | undefined): Promise<void> {
     this.starting = (this.starting ?? Promise.resolve())
-      .then(() => this.start())
+      .then(change)
+      .then(() => this.reconfigured.fire())
       .catch((error) => this.output.appendLine(String(error)));
     return this.starting;
+  }
+
+  restart(): Promise<void> {
+    return this.reconfigure(() => this.start());
+  }
+
+  async followSettings(change: vscode.ConfigurationChangeEvent): Promise<void> {
+    if (!this.hasStarted || !change.affectsConfiguration('lanescope')) return;
+    if (START_SETTINGS.some((name) => change.affectsConfiguration(name))) return this.restart();
+    const settings = vscode.workspace.getConfiguration('lanescope');
+    await this.reconfigure(() =>
+      this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings }),
+    );
+  }
+
+  async choose(change: Partial<Choice>): Promise<void> {
+    remember(this.memory, change);
+    await this.startOnce();
+    await this.reconfigure(() => this.client && tellOfChoice(this.client, this.memory));
   }
 
   /** The extension also wakes for files that turn out to be in other languages, which need no server. */
@@ -70,35 +111,41 @@ export class Server implements vscode.Disposable {
       'Lanescope',
       { command, args: ['lsp'], options },
       {
-        documentSelector: ['file', 'untitled'].flatMap((scheme) =>
+        documentSelector: SOURCE_SCHEMES.flatMap((scheme) =>
           protocol.LANGUAGES.map((language) => ({ scheme, language })),
         ),
         initializationOptions: settings,
-        synchronize: { configurationSection: 'lanescope' },
         outputChannel: this.output,
-        middleware: {
-          provideRenameEdits: (document, position, name, token, next) =>
-            withEveryText(client, () => next(document, position, name, token)),
-          provideCodeLenses: async (document, token, next) => {
-            const own = document.uri.scheme === 'file' ? this.firstLenses?.(document.uri) : [];
-            return (await Promise.all([own, next(document, token)])).flatMap((lenses) => lenses ?? []);
-          },
-          // The commands offer the views, so a light bulb can mean a fix.
-          provideCodeActions: async (document, range, context, token, next) =>
-            (await next(document, range, context, token))?.filter(
-              (action) => 'kind' in action && action.kind,
-            ),
-          executeCommand: (command, args, next): unknown =>
-            command === protocol.SHOW_VIEW
-              ? this.viewChosen.fire(args[0] as protocol.ViewParams)
-              : next(command, args),
-        },
+        middleware: this.middleware(() => client),
       },
     );
     client.onNotification(protocol.viewsChanged, ({ uri }) => this.viewsChanged.fire(vscode.Uri.parse(uri)));
-    client.onNotification(protocol.built, (result) => this.built.fire(result));
+    client.onNotification(protocol.figuresChanged, ({ uri }) =>
+      this.figuresChanged.fire(vscode.Uri.parse(uri)),
+    );
+    client.onNotification(protocol.built, (built) => this.built.fire(built));
     await client.start();
+    await tellOfChoice(client, this.memory);
     this.client = client;
+  }
+
+  private middleware(client: () => LanguageClient): Middleware {
+    return {
+      provideCompletionItem,
+      provideRenameEdits: (document, position, name, token, next) =>
+        withEveryText(client(), () => next(document, position, name, token)),
+      provideCodeLenses: async (document, token, next) => {
+        const own = document.uri.scheme === 'file' ? this.firstLenses?.(document.uri) : [];
+        return (await Promise.all([own, next(document, token)])).flatMap((lenses) => lenses ?? []);
+      },
+      // The commands offer the views, so a light bulb can mean a fix.
+      provideCodeActions: async (document, range, context, token, next) =>
+        (await next(document, range, context, token))?.filter((action) => 'kind' in action && action.kind),
+      executeCommand: (command, args, next): unknown =>
+        command === protocol.SHOW_VIEW
+          ? this.viewChosen.fire(args[0] as protocol.AboutDocument & protocol.ViewOptions)
+          : next(command, args),
+    };
   }
 
   private async running(): Promise<LanguageClient> {
@@ -109,16 +156,20 @@ export class Server implements vscode.Disposable {
     return this.client;
   }
 
-  async view(source: vscode.Uri, options: Omit<protocol.ViewParams, 'textDocument'>): Promise<protocol.View> {
-    return (await this.running()).sendRequest(protocol.viewRequest, { ...options, ...about(source) });
+  async ask<Params extends protocol.AboutDocument, Result>(
+    request: RequestType<Params, Result, void>,
+    source: vscode.Uri,
+    params?: Omit<Params, 'textDocument'>,
+  ): Promise<Result> {
+    return (await this.running()).sendRequest(request, { ...params, ...about(source) } as Params);
   }
 
-  async choices(source: vscode.Uri): Promise<protocol.Choices> {
-    return (await this.running()).sendRequest(protocol.choicesRequest, about(source));
+  choices(source: vscode.Uri): Promise<protocol.Choices> {
+    return this.ask(protocol.choicesRequest, source);
   }
 
-  async runnables(source: vscode.Uri): Promise<protocol.Runnable[]> {
-    return (await this.running()).sendRequest(protocol.runnablesRequest, about(source));
+  runnables(source: vscode.Uri): Promise<protocol.Runnable[]> {
+    return this.ask(protocol.runnablesRequest, source);
   }
 
   /** Gives the faults as the editor's own diagnostics too, by their files. */
@@ -136,8 +187,8 @@ export class Server implements vscode.Disposable {
     ];
   }
 
-  async selectVariant(source: vscode.Uri, variant: string): Promise<void> {
-    await (await this.running()).sendNotification(protocol.selectVariant, { variant, ...about(source) });
+  async serveBesideC(header: vscode.Uri): Promise<void> {
+    serveBesideC(await this.running(), header);
   }
 
   async saved(document: vscode.TextDocument): Promise<void> {
@@ -156,7 +207,7 @@ export class Server implements vscode.Disposable {
   }
 }
 
-function about(source: vscode.Uri): { textDocument: { uri: string } } {
+function about(source: vscode.Uri): protocol.AboutDocument {
   return { textDocument: { uri: source.toString() } };
 }
 

@@ -1,6 +1,5 @@
 // The debugger, values on lines and tests, in one window and in order. `SCREENSHOTS=FOLDER` keeps a picture of each.
 
-import { join } from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
 import { Workbench } from './workbench.mjs';
 
@@ -10,18 +9,7 @@ const press = (key) => workbench.page.keyboard.press(key);
 const lens = (title) => workbench.page.locator('.codelens-decoration a', { hasText: title }).first();
 const row = (text) => workbench.page.locator('.monaco-list-row', { hasText: text }).first();
 const lanes = () => workbench.page.frameLocator('iframe.webview').frameLocator('#active-frame');
-
-/** Text that a decoration puts after a line is a style, and not in the page. */
-const shows = (text) =>
-  workbench.page.waitForFunction(
-    (wanted) =>
-      [...globalThis.document.querySelectorAll('.view-line span')].some((span) =>
-        (span.textContent + globalThis.getComputedStyle(span, '::after').content)
-          .replaceAll('\u00a0', ' ')
-          .includes(wanted),
-      ),
-    text,
-  );
+const shows = (text) => workbench.shows(text);
 
 const FILES = {
   'steps.comp': `#version 450
@@ -52,10 +40,7 @@ void test_middle() {
 
 before(() => workbench.start(FILES));
 after(() => workbench.stop());
-afterEach(async ({ name }) => {
-  const folder = process.env.SCREENSHOTS;
-  if (folder) await workbench.page.screenshot({ path: join(folder, `${name.split(':')[0]}.png`) });
-});
+afterEach((step) => workbench.photograph(step));
 
 test('values: a run shows them on their lines, and they follow edits', async () => {
   await workbench.open('steps.comp');
@@ -90,8 +75,10 @@ test('origin: a variable leads back to the line that wrote it', async () => {
   await line('bool is_even').getByText('is_even').first().click();
   await workbench.command('Where Did This Come From?');
   await row(/main\s*steps.comp\s*9:/).waitFor();
-  await workbench.command('Debug: Step Back');
-  await workbench.command('Debug: Step Back');
+  const stepBack = workbench.page.getByRole('button', { name: 'Step Back' });
+  await stepBack.click();
+  await row(/paused on step/i).waitFor();
+  await stepBack.click();
   await row(/main\s*steps.comp\s*8:/).waitFor();
   await press('Shift+F5');
   await workbench.command('Remove All Breakpoints');

@@ -17,21 +17,19 @@ const press = (key) => workbench.page.keyboard.press(key);
 const FILES = {
   'Program.fs': 'module Program\nlet source = """\n#version 330\n"""\n',
   'sky.fs':
-    '#version 450\n#include "dim.h"\nlayout(location = 0) out float level;\nvoid main() { level = dim(1.0); }\n',
+    '#version 450\n#include "dim.h"\n#include "both.h"\nlayout(location = 0) out float level;\nvoid main() { level = dim(1.0); }\n',
   'dim.h': 'float dim(float x) { return x / 2.0; }\n',
+  'both.h': '#ifdef __cplusplus\n#endif\nfloat lit(float x) { return dim(x); }\n',
 };
 
 before(() => workbench.start(FILES));
 after(() => workbench.stop());
-afterEach(async ({ name }) => {
-  const folder = process.env.SCREENSHOTS;
-  if (folder) await workbench.page.screenshot({ path: join(folder, `${name.split(':')[0]}.png`) });
-});
+afterEach((step) => workbench.photograph(step));
 
 test('status: a shader shows its dialect', async () => {
   await workbench.open('prefix_sum.comp');
   await status('GLSL 4.50, compute');
-  await workbench.page.locator('.codelens-decoration', { hasText: 'subgroups' }).first().waitFor();
+  await workbench.page.locator('.codelens-decoration', { hasText: 'SPIR-V' }).first().waitFor();
 });
 
 test('pane: it follows the cursor, and lines match both ways', async () => {
@@ -125,7 +123,7 @@ test('amd: the figures say what an edit changed', async () => {
 
 test('saved: the figures start afresh', async () => {
   await press('Control+s');
-  const lens = workbench.page.locator('.codelens-decoration', { hasText: /instructions,\s\d+\sVGPRs,/ });
+  const lens = workbench.page.locator('.codelens-decoration', { hasText: /instructions,\s\d+\sVGPRs$/ });
   await lens.waitFor();
   workbench.configure({ 'lanescope.path': binary });
 });
@@ -141,30 +139,16 @@ test('profiles: two are compared in the diff editor', async () => {
   await workbench.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
 });
 
-test('diff: a pass is compared with the one before it', async () => {
-  await line(0, 'uint within').click();
-  await workbench.command('Lanescope: Show What a Pass Changed');
-  await workbench.pick('ssa');
-  await workbench.page.getByRole('tab', { name: /↔ .*ssa/ }).waitFor();
-  await workbench.page.locator('.monaco-diff-editor .line-delete').first().waitFor();
-});
-
 test('variant: views follow the one that is picked', async () => {
   await workbench.command('View: Close All Editor Groups');
   await workbench.open('lit.frag');
   await status('opaque');
-  await workbench.group(0).locator('.codelens-decoration a', { hasText: 'info' }).click();
+  await workbench.command('Lanescope: Show Shader Info');
   await line(1, 'albedo').waitFor();
   await workbench.command('Lanescope: Choose Variant');
   await workbench.pick('cut-out');
   await status('cut-out');
   await line(1, 'discard').waitFor();
-});
-
-test('binary: a .spv opens as its code', async () => {
-  await workbench.command('View: Close All Editor Groups');
-  await workbench.open('prefix_sum.comp.spv');
-  await line(0, 'OpEntryPoint').waitFor();
 });
 
 test('suffixes: a .fs is GLSL only if its text is', async () => {
@@ -175,8 +159,27 @@ test('suffixes: a .fs is GLSL only if its text is', async () => {
   await status('GLSL 4.50, fragment');
 });
 
+test('header: it is GLSL if only shaders include it', async () => {
+  await workbench.open('dim.h');
+  await workbench.page.locator('#status\\.editor\\.mode', { hasText: 'GLSL' }).waitFor();
+});
+
+test('shared: a header that C has too keeps its language, and has help', async () => {
+  await workbench.open('both.h');
+  await line(0, 'return dim').getByText('dim').click();
+  await workbench.until(async () => {
+    await workbench.command('Show or Focus Hover');
+    await workbench.page
+      .locator('.monaco-hover:visible', { hasText: 'float dim(float x)' })
+      .waitFor({ timeout: 2000 });
+  });
+  await workbench.page.locator('#status\\.editor\\.mode', { hasText: 'C++' }).waitFor();
+});
+
 test('rename: it lands on the unsaved text of a C header', async () => {
   await workbench.open('dim.h');
+  await workbench.command('Change Language Mode');
+  await workbench.pick('Objective-C++');
   await line(0, 'float dim').click();
   await press('Control+Home');
   await type('const int unsaved = 1;\n');

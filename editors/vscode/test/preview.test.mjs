@@ -1,6 +1,5 @@
 // The live preview. The steps share one window, and run in order.
 
-import { join } from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
 import { Workbench } from './workbench.mjs';
 
@@ -46,10 +45,7 @@ async function middleReads(values) {
 
 before(() => workbench.start(FILES));
 after(() => workbench.stop());
-afterEach(async ({ name }) => {
-  const folder = process.env.SCREENSHOTS;
-  if (folder) await workbench.page.screenshot({ path: join(folder, `${name.split(':')[0]}.png`) });
-});
+afterEach((step) => workbench.photograph(step));
 
 test('preview: a Shadertoy shader plays, and has a control for each uniform', async () => {
   await workbench.page.keyboard.press('Control+b');

@@ -37,10 +37,10 @@ export class Workbench {
   }
 
   /** Opens the manual's examples, with some more files beside them. */
-  async start(files) {
+  async start(files, settings = {}) {
     cpSync(join(repository, 'docs/examples'), this.folder, { recursive: true });
     for (const [name, text] of Object.entries(files)) writeFileSync(join(this.folder, name), text);
-    this.configure({ 'lanescope.path': binary });
+    this.configure({ 'lanescope.path': binary, ...settings });
     const own = { config: 'config.yaml', 'user-data-dir': 'data', 'extensions-dir': 'extensions' };
     const common = Object.entries(own).map(([option, name]) => `--${option}=${join(this.home, name)}`);
     const env = { ...process.env, EXTENSIONS_GALLERY: '{}' };
@@ -71,7 +71,7 @@ export class Workbench {
       args: ['--disable-gpu', ...offline],
     });
     this.page = await this.browser.newPage({ viewport: { width: 1500, height: 820 } });
-    this.page.setDefaultTimeout(60_000);
+    this.page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
     await this.page.goto(`${url}?folder=${this.folder}`);
     await this.page.getByRole('treeitem', { name: 'lanescope.toml' }).waitFor();
   }
@@ -96,6 +96,28 @@ export class Workbench {
   async open(name) {
     await this.page.keyboard.press('F1');
     await this.pick(name);
+  }
+
+  /** Text that a decoration puts after a line is a style, and not in the page. */
+  shows(text) {
+    const isShown = (wanted) =>
+      [...globalThis.document.querySelectorAll('.view-line span')].some((span) =>
+        (span.textContent + globalThis.getComputedStyle(span, '::after').content)
+          .replaceAll('\u00a0', ' ')
+          .includes(wanted),
+      );
+    return this.page.waitForFunction(isShown, text);
+  }
+
+  /** For what has to be asked for again until the server is ready. */
+  async until(attempt, tries = 20) {
+    await attempt().catch((error) => (tries > 1 ? this.until(attempt, tries - 1) : Promise.reject(error)));
+  }
+
+  /** With `SCREENSHOTS=FOLDER`, keeps a picture under the first word of a test's name. */
+  async photograph({ name }) {
+    const folder = process.env.SCREENSHOTS;
+    if (folder) await this.page.screenshot({ path: join(folder, `${name.split(':')[0]}.png`) });
   }
 
   /** The editor group with this number, from 0. */

@@ -1,7 +1,9 @@
 -- `:Lanescope`, and its completion.
 
+local choice = require('lanescope.choice')
 local lanescope = require('lanescope')
 local pane = require('lanescope.pane')
+local passes = require('lanescope.passes')
 local server = require('lanescope.server')
 
 local M = {}
@@ -12,6 +14,7 @@ local DEFAULT = '@default'
 ---@class lanescope.Subcommand
 ---@field run fun(value: string?, words: string[]) The first word after its name, and all of them.
 ---@field values? fun(): string[] If it takes one. With none given, a picker offers these.
+---@field pick? fun() A picker of its own.
 
 ---@return integer
 local function source()
@@ -26,33 +29,71 @@ end
 local function choices(kind, ...)
   local extras = { ... }
   return function()
-    return vim.list_extend(vim.deepcopy(extras), server.choices(source(), kind))
+    return vim.list_extend(vim.deepcopy(extras), (server.ask(source(), 'choices') or {})[kind] or {})
   end
 end
 
----A subcommand that sets one option of the pane.
+---@param act fun(pane: lanescope.Pane, value: any)
+---@param value any
+---@return fun()
+local function in_pane(act, value)
+  return function()
+    local found = lanescope.open({})
+    if found then
+      act(found, value)
+    end
+  end
+end
+
+---A subcommand that sets one part of the one choice.
 ---@param key string
 ---@param values fun(): string[]
----@param others lanescope.Options?
 ---@return lanescope.Subcommand
-local function setter(key, values, others)
+local function chooser(key, values)
   return {
     values = values,
     run = function(value)
-      local setting = value ~= DEFAULT and (key == 'subgroupSize' and tonumber(value) or value)
-      lanescope.open(vim.tbl_extend('error', { [key] = setting }, others or {}))
+      if
+        not vim.list_contains(values(), value) and not (key == 'target' and vim.startswith(value or '', 'device:'))
+      then
+        return vim.notify(('lanescope: there is no such choice as `%s`'):format(value), vim.log.levels.ERROR)
+      end
+      local change, found = { [key] = value ~= DEFAULT and (tonumber(value) or value) }, pane.of(source())
+      if key == 'target' then
+        change.view = found and found.options.view == 'cost' and 'cost' or 'code'
+      end
+      lanescope.open(change)
+    end,
+  }
+end
+
+---@param is_diff boolean
+---@return lanescope.Subcommand
+local function pass_chooser(is_diff)
+  return {
+    values = choices('passes', DEFAULT),
+    pick = in_pane(passes.pick, is_diff),
+    run = function(name)
+      lanescope.open({ view = 'ir', after = name ~= DEFAULT and name, diff = is_diff })
     end,
   }
 end
 
 ---@type table<string, lanescope.Subcommand>
 local subcommands = {
-  ['function'] = setter('scope', choices('functions', '@cursor', '@shader')),
-  pass = setter('after', choices('passes', DEFAULT), { view = 'ir', diff = false }),
-  diff = setter('after', choices('passes', DEFAULT), { view = 'ir', diff = true }),
-  profile = setter('profile', choices('profiles', DEFAULT)),
-  target = setter('target', choices('targets', DEFAULT), { view = 'code' }),
-  size = setter('subgroupSize', function()
+  ['function'] = {
+    values = choices('functions', '@cursor', '@shader'),
+    run = function(scope)
+      lanescope.open({ scope = scope })
+    end,
+  },
+  pass = pass_chooser(false),
+  diff = pass_chooser(true),
+  next = { run = in_pane(passes.step, false) },
+  previous = { run = in_pane(passes.step, true) },
+  profile = chooser('profile', choices('profiles', DEFAULT)),
+  target = chooser('target', choices('targets', DEFAULT)),
+  size = chooser('subgroupSize', function()
     return { DEFAULT, '1', '2', '4', '8', '16', '32', '64', '128' }
   end),
   compare = {
@@ -60,19 +101,27 @@ local subcommands = {
     run = function(profile)
       local first = lanescope.open({})
       if first then
-        pane.new(first.source):change(vim.tbl_extend('force', first.options, { profile = profile }))
+        pane.new(first.source):change(vim.tbl_extend('force', first.options, { compared = profile }))
       end
     end,
   },
   variant = {
     values = choices('variants'),
     run = function(variant)
-      local client = server.client(source())
-      local params = { textDocument = { uri = vim.uri_from_bufnr(source()) }, variant = variant }
-      if client then
-        ---@diagnostic disable-next-line: param-type-mismatch
-        client:notify('lanescope/selectVariant', params)
+      local shader = (server.ask(source(), 'choices') or {}).shader
+      if shader then
+        choice.change(source(), { variants = { [shader] = variant } })
       end
+    end,
+  },
+  panel = {
+    run = function()
+      require('lanescope.panel').toggle(source())
+    end,
+  },
+  failures = {
+    run = function()
+      require('lanescope.builds').show_failures(source())
     end,
   },
   trace = {
@@ -138,6 +187,8 @@ function M.run(arguments)
     vim.notify(':Lanescope takes one of ' .. table.concat(names(), ', '), vim.log.levels.ERROR)
   elseif value or not subcommand.values then
     subcommand.run(value, vim.list_slice(arguments, 2))
+  elseif subcommand.pick then
+    subcommand.pick()
   else
     vim.ui.select(subcommand.values(), { prompt = 'Lanescope ' .. name }, function(picked)
       if picked then

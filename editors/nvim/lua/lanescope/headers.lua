@@ -1,11 +1,16 @@
--- A shader may include a file whose buffer has another type, as a `.h` has. The server is not attached to such
--- buffers, so this tells it of them when it matters.
+-- A shader may include a file whose buffer has another type, as a `.h` has. This has the server help in such
+-- a header, and tells it of the buffers that it is not attached to when that matters.
+
+local server = require('lanescope.server')
 
 local M = {}
 
 ---The `languageId` of a document that is opened only so that the server knows its text.
 local TEXT_ONLY = 'lanescope-text'
 local RENAME_TIMEOUT_MS = 60000
+---How long to leave a server that is starting.
+local START_MS = 200
+local SHADER_SUFFIXES = { 'vert', 'frag', 'comp', 'rgen', 'glsl', 'vsh', 'fsh' }
 
 ---@param client vim.lsp.Client
 ---@param buffer integer
@@ -36,9 +41,66 @@ function M.on_rename(error, result, context)
     error, result = reply.err, reply.result
   end
   for _, uri in ipairs(uris) do
-    client:notify('textDocument/didClose', { textDocument = { uri = uri } })
+    -- One may have been recognised meanwhile.
+    if is_unserved(client, vim.uri_to_bufnr(uri)) then
+      client:notify('textDocument/didClose', { textDocument = { uri = uri } })
+    end
   end
   return vim.lsp.handlers['textDocument/rename'](error, result, context)
+end
+
+---A server that is running for a header's folder, or a new one if there are shaders near.
+---@param buffer integer
+---@return vim.lsp.Client?
+local function client_for(buffer)
+  local config = vim.lsp.config.lanescope --[[@as vim.lsp.Config]]
+  local root = vim.fs.root(buffer, config.root_markers or {})
+  local running = vim.iter(vim.lsp.get_clients({ name = 'lanescope' })):find(function(client)
+    return client.root_dir == root
+  end)
+  if running or not vim.lsp.is_enabled('lanescope') or vim.fn.executable(server.binary()) == 0 then
+    return running
+  end
+  local above = vim.fs.dirname(vim.fs.dirname(vim.api.nvim_buf_get_name(buffer)))
+  local is_near = vim.fs.root(buffer, 'lanescope.toml')
+    or vim.iter(vim.fs.dir(above, { depth = 2 })):any(function(name)
+      return vim.list_contains(SHADER_SUFFIXES, name:match('%.(%w+)$'))
+    end)
+  local id = is_near
+    and vim.lsp.start(
+      vim.tbl_extend('force', config, { root_dir = root }) --[[@as vim.lsp.ClientConfig]],
+      { attach = false }
+    )
+  return id and vim.lsp.get_client_by_id(id) or nil
+end
+
+---A header that only shaders include becomes GLSL. One that C includes too keeps its type, and gets the server as well.
+---@param buffer integer
+function M.recognise(buffer)
+  -- A buffer that is only being loaded is in a window that nobody sees.
+  local is_seen = vim.fn.bufwinid(buffer) ~= -1 and vim.fn.win_gettype(vim.fn.bufwinid(buffer)) ~= 'autocmd'
+  if not is_seen or vim.b[buffer].lanescope_included or server.client(buffer) then
+    return
+  end
+  local client = vim.bo[buffer].buftype == '' and vim.bo[buffer].filetype ~= 'glsl' and client_for(buffer)
+  if not client then
+    return
+  elseif not client.initialized then
+    return vim.defer_fn(function()
+      return not client:is_stopped() and M.recognise(buffer)
+    end, START_MS)
+  end
+  server.request(buffer, 'includer', {}, function(includer)
+    if not includer or not vim.api.nvim_buf_is_loaded(buffer) then
+      return
+    elseif includer.isSharedWithC then
+      vim.lsp.buf_attach_client(buffer, client.id)
+    else
+      -- The user may take the type away again.
+      vim.b[buffer].lanescope_included = true
+      vim.bo[buffer].filetype = 'glsl'
+    end
+  end, client)
 end
 
 ---Has the shaders that include a saved header built.

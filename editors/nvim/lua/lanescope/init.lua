@@ -1,12 +1,13 @@
 -- The plug-in's public functions.
 
+local choice = require('lanescope.choice')
 local pane = require('lanescope.pane')
 local server = require('lanescope.server')
 
 local M = {}
 
 ---Shows a view beside a shader, in its pane if it has one.
----@param options lanescope.Options What to change. The pane keeps the rest.
+---@param options lanescope.Options|lanescope.Choice What to change. The pane keeps the rest, apart from a pass.
 ---@param buffer integer? The shader or its pane; the current buffer by default.
 ---@return lanescope.Pane?
 function M.open(options, buffer)
@@ -16,28 +17,14 @@ function M.open(options, buffer)
     vim.notify('lanescope is not attached to this buffer: see :checkhealth lanescope', vim.log.levels.WARN)
     return nil
   end
-  found = found or pane.new(buffer)
-  found:change(options)
-  return found
-end
-
----@param built { uri: string, outputs: string[], ok: boolean, failures: string[] }
-function M.on_built(built)
-  vim.b[vim.uri_to_bufnr(built.uri)].lanescope_built = built.ok
-  if not built.ok then
-    vim.notify('lanescope: ' .. table.concat(built.failures, '\n'), vim.log.levels.WARN)
+  -- The server may have attached meanwhile, and a pane have followed.
+  found = pane.of(buffer) or pane.new(buffer)
+  local chosen = { profile = options.profile, subgroupSize = options.subgroupSize, target = options.target }
+  if next(chosen) then
+    choice.change(found.source, chosen)
   end
-end
-
----Fills the buffer of a `.spv` file with its code. The buffer can never be written over the file.
----@param buffer integer
-function M.read_module(buffer)
-  local shown = server.run({ 'show', 'code', '-O0', '--', vim.api.nvim_buf_get_name(buffer) })
-  vim.bo[buffer].modifiable = true
-  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split(shown, '\n', { trimempty = true }))
-  vim.bo[buffer].buftype = 'nowrite'
-  vim.bo[buffer].modifiable = false
-  vim.bo[buffer].syntax = 'spvasm'
+  found:change({ view = options.view, scope = options.scope, after = options.after, diff = options.diff })
+  return found
 end
 
 return M

@@ -42,7 +42,13 @@ end
 local function reveal(buffer, line)
   local window = M.window_of(buffer)
   if window and (line + 1 < vim.fn.line('w0', window) or line + 1 > vim.fn.line('w$', window)) then
-    vim.api.nvim_win_set_cursor(window, { line + 1, 0 })
+    vim.api.nvim_win_call(window, function()
+      vim.fn.winrestview({
+        lnum = line + 1,
+        col = 0,
+        topline = math.max(1, line + 1 - math.floor(vim.fn.winheight(0) / 3)),
+      })
+    end)
   end
 end
 
@@ -63,7 +69,11 @@ function M.highlight(pane)
   ---@param buffer integer
   ---@param line integer
   local function mark(buffer, line)
-    vim.api.nvim_buf_set_extmark(buffer, namespace(pane), line, 0, { line_hl_group = 'LanescopeLink', strict = false })
+    -- In a difference, colours say what changed.
+    local is_barred = buffer == pane.buffer and pane.shown.language == 'diff'
+    local look = is_barred and { sign_text = '▌', sign_hl_group = 'LanescopeBar' }
+      or { line_hl_group = 'LanescopeLink' }
+    vim.api.nvim_buf_set_extmark(buffer, namespace(pane), line, 0, vim.tbl_extend('error', look, { strict = false }))
   end
   local is_in_pane = vim.api.nvim_get_current_buf() == pane.buffer
   local uri, line = vim.uri_from_bufnr(pane.source), cursor_line(pane.source)
@@ -87,14 +97,24 @@ function M.highlight(pane)
   end
 end
 
+---Goes to a place in a window that has its file, or else in the shader's.
+---@param source integer
+---@param location lsp.Location
+function M.go_to(source, location)
+  local window = M.window_of(vim.uri_to_bufnr(location.uri)) or M.window_of(source)
+  local client = require('lanescope.server').client(source)
+  if window and client then
+    vim.api.nvim_set_current_win(window)
+    vim.lsp.util.show_document(location, client.offset_encoding, { focus = true })
+  end
+end
+
 ---Goes from a pane's line to the source that made it.
 ---@param pane lanescope.Pane
 function M.jump(pane)
-  local location, window = source_of_cursor(pane), M.window_of(pane.source)
-  local client = require('lanescope.server').client(pane.source)
-  if location and window and client then
-    vim.api.nvim_set_current_win(window)
-    vim.lsp.util.show_document(location, client.offset_encoding, { focus = true })
+  local location = source_of_cursor(pane)
+  if location then
+    M.go_to(pane.source, location)
   end
 end
 

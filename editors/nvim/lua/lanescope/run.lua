@@ -32,11 +32,7 @@ local cancel = nil
 ---@param buffer integer
 ---@return lanescope.Runnable[]
 function M.runnables(buffer)
-  local client = server.attaches(buffer) and server.client(buffer)
-  local params = { textDocument = { uri = vim.uri_from_bufnr(buffer) } }
-  ---@diagnostic disable-next-line: param-type-mismatch
-  local reply = client and client:request_sync('lanescope/runnables', params, 5000, buffer)
-  return reply and reply.result or {}
+  return server.ask(buffer, 'runnables') or {}
 end
 
 ---What some words ask to run: by default the test at the cursor, or else the shader.
@@ -173,6 +169,13 @@ function M.show(buffer, words, checks_all)
       vim.defer_fn(function()
         return not is_cancelled and run(false)
       end, PAUSE)
+    end,
+  })
+  vim.api.nvim_create_autocmd('User', {
+    group = group,
+    pattern = 'LanescopeChoice',
+    callback = function()
+      M.show(buffer, words, checks_all)
     end,
   })
   vim.api.nvim_create_autocmd('BufUnload', { group = group, buffer = buffer, callback = M.hide })

@@ -166,14 +166,16 @@ export function registerPreview(
   }
 
   return [
-    vscode.commands.registerCommand('lanescope.showPicture', () => show(activeSource())),
+    vscode.commands.registerCommand('lanescope.showPicture', (shader?: vscode.Uri) =>
+      show(shader ?? activeSource()),
+    ),
     vscode.commands.registerTextEditorCommand('lanescope.showAsPicture', (it) => void showExpression(it)),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (document.uri.scheme === 'file' && contentChanges.length > 0) previews.forEach((it) => it.changed());
     }),
     vscode.workspace.onDidSaveTextDocument(each((it) => it.changed())),
     vscode.window.onDidChangeWindowState(({ focused }) => focused && previews.forEach((it) => it.changed())),
-    vscode.workspace.onDidChangeConfiguration(each((it) => it.reconfigure())),
+    server.reconfigured.event(each((it) => it.reconfigure())),
     server.viewsChanged.event(each((it) => it.reconfigure())),
     new vscode.Disposable(each((it) => void it.panel.dispose())),
   ];

@@ -1,0 +1,15 @@
+// Copies what the package needs from the rest of the repository.
+
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+
+const pictures = ['vscode', 'debugger', 'preview'].map((name) => `docs/${name}.png`);
+const examples = ['prefix_sum.comp', 'orb.glsl'].map((name) => `docs/examples/${name}`);
+for (const path of ['editors/lanescope.schema.json', ...pictures, ...examples]) {
+  copyFileSync(`../../${path}`, `dist/${basename(path)}`);
+}
+copyFileSync('../../LICENSE-MIT', 'LICENSE');
+
+// The extension's page cannot load a picture from a file.
+const inline = (path) => `data:image/png;base64,${readFileSync(path, 'base64')}`;
+writeFileSync('dist/README.md', readFileSync('README.md', 'utf8').replace(/\.\.\/[\w./]+\.png/g, inline));
