@@ -75,21 +75,21 @@ fn an_annotated_view_quotes_its_source_and_marks_divergent_values() {
     marks.iter().for_each(|&[line, start, _]| lines[line].replace_range(start..=start, "!"));
     expect![[r#"
         fn main() {
-          // a.comp:7: uint value = values[gl_LocalInvocationIndex];
+          // 7: uint value = values[gl_LocalInvocationIndex];
           %0: &storage [i32, stride 4] = deref_member @Data, .values
           !1: i32 = load_system_value<LocalInvocationIndex>
           !2: &storage i32 = deref_index %0, !1
           !value: i32 = load_deref !2
-          // a.comp:8: if (value > gain) {
+          // 8: if (value > gain) {
           %3: &storage i32 = deref_member @Data, .gain
           %4: i32 = load_deref %3
           !5: bool = ult %4, !value
           if !5 {  // divergent branch
-            // a.comp:9: values[0] = total(value);
+            // 9: values[0] = total(value);
             %6: &storage i32 = deref_index %0, 0
-            // a.comp:5: uint total(uint x) { return subgroupAdd(x); }
+            // 5: uint total(uint x) { return subgroupAdd(x); }
             %7: i32 = reduce<iadd> !value
-            // a.comp:9: values[0] = total(value);
+            // 9: values[0] = total(value);
             store_deref %6, %7
           }
           return
@@ -123,7 +123,8 @@ fn a_header_is_a_shaders_own_unless_c_includes_it_too() {
         ),
         ("shaders/common.h", "#include \"inner.h\"\n"),
         ("shaders/inner.h", ""),
-        ("shaders/limits.h", "#define LIGHTS 8\n"),
+        ("shaders/limits.h", "#include \"deep.h\"\n"),
+        ("shaders/deep.h", ""),
         ("shaders/both.h", "#ifdef __cplusplus\n#endif\n"),
         ("src/main.cpp", "#include \"common.h\"\n#  include <shaders/limits.h>\n"),
         ("src/common.h", ""),
@@ -132,6 +133,7 @@ fn a_header_is_a_shaders_own_unless_c_includes_it_too() {
         ("shaders/common.h", json!(false)),
         ("shaders/inner.h", json!(false)),
         ("shaders/limits.h", json!(true)),
+        ("shaders/deep.h", json!(true)),
         ("shaders/both.h", json!(true)),
         ("src/common.h", Value::Null),
     ] {

@@ -31,7 +31,7 @@ end
 vim.filetype.add({ extension = suffixes, pattern = patterns })
 
 for name, link in pairs({
-  LanescopeLink = 'Visual',
+  LanescopeLink = 'CursorLine',
   LanescopeStale = 'DiagnosticWarn',
   LanescopeValue = 'Comment',
   LanescopeBar = 'DiagnosticInfo',

@@ -49,7 +49,7 @@ export function describePass({ outcome, instructions }: Pass, index: number, all
 }
 
 /** From the palette it has no value, and asks for one. */
-type Command = (pane: Pane, value?: string) => Promise<void>;
+type Command = (pane: Pane, value?: string) => Thenable<void>;
 
 function viewCommands(server: Server, panes: Panes): Record<string, Command> {
   // A pass is no part of any other view, nor of the plain IR.

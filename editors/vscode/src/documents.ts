@@ -8,8 +8,14 @@ import { LANGUAGES } from './protocol';
 /** Those of the user's own texts. An old revision or a view has another. */
 export const SOURCE_SCHEMES = ['file', 'untitled'];
 
+/** The URIs of the headers that keep C's language, and are shaders' too. */
+export const sharedHeaders = new Set<string>();
+
 export function isShader({ uri, languageId }: vscode.TextDocument): boolean {
-  return SOURCE_SCHEMES.includes(uri.scheme) && LANGUAGES.includes(languageId);
+  return (
+    sharedHeaders.has(uri.toString()) ||
+    (SOURCE_SCHEMES.includes(uri.scheme) && LANGUAGES.includes(languageId))
+  );
 }
 
 export function isSame(one: vscode.Uri | undefined, other: vscode.Uri | undefined): boolean {

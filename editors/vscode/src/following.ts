@@ -75,7 +75,8 @@ export function registerFollowing(server: Server, panes: Panes): vscode.Disposab
     }),
     panes.presented.event(() => link(panes, false)),
     vscode.workspace.onDidChangeTextDocument(({ document }) => panes.at(document.uri) && link(panes, false)),
-    vscode.workspace.onDidOpenTextDocument(followActive),
+    // A header turns out to be a shader's only after it has become active.
+    server.viewsChanged.event(followActive),
     vscode.window.onDidChangeActiveTextEditor(followActive),
     vscode.window.onDidChangeTextEditorSelection(followCursor),
     vscode.window.tabGroups.onDidChangeTabs(() => panes.remember()),

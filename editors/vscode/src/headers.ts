@@ -11,7 +11,7 @@ import {
   type LanguageClient,
   TextDocumentSyncKind,
 } from 'vscode-languageclient/node';
-import { isSame } from './documents';
+import { isSame, sharedHeaders } from './documents';
 import { TEXT_ONLY } from './protocol';
 
 export const HEADER_SUFFIX = /\.(h|hh|hpp|inc|inl)$/i;
@@ -38,6 +38,7 @@ function isUnserved(client: LanguageClient, document: vscode.TextDocument): bool
 export function serveBesideC(client: LanguageClient, header: vscode.Uri): void {
   const document = vscode.workspace.textDocuments.find(({ uri }) => isSame(uri, header));
   if (!document || !isUnserved(client, document)) return;
+  sharedHeaders.add(header.toString());
   const pattern = header.fsPath.replaceAll(sep, '/').replace(/[*?{[]/g, '[$&]');
   const feature = client.getFeature.bind(client) as (method: string) => DynamicFeature<object>;
   for (const [name, options] of Object.entries(BESIDE_C)) {

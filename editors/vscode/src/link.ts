@@ -63,8 +63,9 @@ export function link(panes: Panes, reveals: boolean): void {
     const [first] = lines;
     const isInSight = ranges.some((range) => editor.visibleRanges.some((visible) => visible.contains(range)));
     if (pane?.isUnscrolled && pane.view?.text === editor.document.getText()) {
-      const { start } = pane.view;
-      const inCode = lines.find((line) => line >= start) ?? start;
+      // A driver's machine code comes first, and only the listing after it has source lines.
+      const { start, language } = pane.view;
+      const inCode = lines.find((line) => line >= start && language !== 'asm') ?? start;
       pane.isUnscrolled = false;
       if (inCode > start + NEAR_LINES) reveal(editor, inCode, InCenter);
       else reveal(editor, start, AtTop);

@@ -118,10 +118,12 @@ export class Panes implements vscode.TextDocumentContentProvider {
   }
 
   /** Replaces the options, and brings the pane into sight. */
-  show(pane: Pane, options: ViewOptions, column = vscode.ViewColumn.Beside): Promise<void> {
+  show(pane: Pane, options: ViewOptions, column = vscode.ViewColumn.Beside): Thenable<void> {
     pane.options = options;
     pane.opensIn = pane.column ?? column;
-    return this.update(pane);
+    // A driver may take seconds.
+    const progress = { location: vscode.ProgressLocation.Window, title: `Compiling ${nameOf(pane.source)}` };
+    return vscode.window.withProgress(progress, () => this.update(pane));
   }
 
   /** Opens a pane's view under each of two profiles in the diff editor. They go on following edits. */

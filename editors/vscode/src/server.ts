@@ -12,7 +12,7 @@ import {
 } from 'vscode-languageclient/node';
 import { type Choice, remember, tellOfChoice } from './choice';
 import { provideCompletionItem } from './completion';
-import { SOURCE_SCHEMES } from './documents';
+import { sharedHeaders, SOURCE_SCHEMES } from './documents';
 import { serveBesideC, tellOfSave, withEveryText } from './headers';
 import * as protocol from './protocol';
 
@@ -98,6 +98,7 @@ export class Server implements vscode.Disposable {
   private async start(): Promise<void> {
     await this.client?.dispose();
     this.client = undefined;
+    sharedHeaders.clear();
     const settings = vscode.workspace.getConfiguration('lanescope');
     const { command, options } = binary();
     try {

@@ -1,7 +1,7 @@
 // The pane, the side panel and the one choice through a day's work, in one window and in order.
 
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
 import { Workbench, binary } from './workbench.mjs';
@@ -64,7 +64,7 @@ test('opening: the pane starts at the function, with source lines and colour for
   await workbench.command('Lanescope: Show IR');
   await tab('IR of sum.comp');
   await line(1, 'fn main').waitFor();
-  await line(1, 'sum.comp:10: return radius * 2.5;').waitFor();
+  await line(1, '// 10: return radius * 2.5;').waitFor();
   assert.equal(await line(1, 'divergent').count(), 0);
   await line(1, 'fmul').locator('[class*=TextEditorDecorationType]').first().hover();
   await hover('Divergent');
@@ -236,4 +236,23 @@ test('generated: a Shadertoy input leads to its declaration', async () => {
   await line(0, 'iResolution').getByText('iResolution').first().click();
   await press('F12');
   await line(0, 'uniform vec3 iResolution').waitFor();
+});
+
+test('launch: the debugger follows the one choice', async () => {
+  const launch = {
+    type: 'lanescope',
+    request: 'launch',
+    name: 'Sum',
+    program: 'sum.comp',
+    stopOnEntry: true,
+  };
+  mkdirSync(join(workbench.folder, '.vscode'));
+  writeFileSync(join(workbench.folder, '.vscode/launch.json'), JSON.stringify({ configurations: [launch] }));
+  await workbench.command('View: Show Run and Debug');
+  await find('.start-debug-action-item', 'Sum').waitFor();
+  await press('F5');
+  await row(/main\s*sum.comp\s*13:/).waitFor();
+  await press('F10');
+  await row(/lanes\s*=\s*64/).waitFor();
+  await press('Shift+F5');
 });

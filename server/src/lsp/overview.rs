@@ -1,9 +1,6 @@
 //! What a plug-in shows around a document: the choices, the figures and resources, and whose header it is.
 
-use std::path::PathBuf;
-
 use lanescope_driver::view;
-use lanescope_ide::context::included_files;
 use lanescope_ide::figures::Row;
 use lanescope_ide::{headers, resources};
 use lsp_types::{Location, Url};
@@ -85,19 +82,13 @@ pub(super) async fn includer(shared: &Shared, uri: &Url) -> Result<Option<Includ
     // The file is not opened with us, so nothing else says that it may be new.
     shared.update(State::suspect_the_disk);
     let find = |snapshot: &mut Snapshot<'_>| {
-        let Some(shader) = snapshot.uris.of_path(&snapshot.root).filter(|_| snapshot.root != snapshot.path)
-        else {
-            return Ok(None);
-        };
-        let (db, context) = (snapshot.db, snapshot.context(None)?);
-        let all = snapshot.workspace.all_shaders(db, &context, context.file);
-        let own: Vec<_> = included_files(db, all.into_iter()).into_iter().map(PathBuf::from).collect();
-        let folder = snapshot.workspace.folder_of(&snapshot.path).to_owned();
-        Ok(Some((shader, snapshot.path.clone(), folder, own)))
+        let Snapshot { path, root, uris, workspace, .. } = snapshot;
+        let shader = uris.of_path(root).filter(|_| root != path);
+        Ok(shader.map(|shader| (shader, path.clone(), workspace.folder_of(path).to_owned())))
     };
-    let Some((shader, header, folder, own)) = until_not_overtaken(|| shared.read(uri, find)).await? else {
+    let Some((shader, header, folder)) = until_not_overtaken(|| shared.read(uri, find)).await? else {
         return Ok(None);
     };
-    let search = tokio::task::spawn_blocking(move || headers::is_shared_with_c(&header, &folder, &own));
+    let search = tokio::task::spawn_blocking(move || headers::is_shared_with_c(&header, &folder));
     Ok(Some(Includer { shader, is_shared_with_c: search.await.map_err(|_| Error::internal_error())? }))
 }

@@ -40,17 +40,27 @@ pub fn annotate(db: &dyn Db, shader: Shader, request: &Request, view: View) -> A
     let is_quoted = !["lir", "spvasm"].contains(&shader.name());
     let (places, mut quoter) = (BTreeMap::from_iter(view.lines), Quoter::new(db, shader));
     let (mut rows, mut start, mut quoted) = (Vec::<(String, Option<Location>)>::new(), None, None);
-    let (mut names, mut divergent) = (FxHashSet::default(), Vec::new());
+    let (mut names, mut divergent, mut own_file) = (FxHashSet::default(), Vec::new(), None);
     for (number, line) in (0..).zip(view.text.lines()) {
         let (at, code) = (places.get(&number).copied(), line.trim_start());
         if (syntax.starts_function)(line) {
             start.get_or_insert(rows.len() as u32);
             names.clear();
+            own_file = at.map(|at| at.file);
         } else if let Some(at) = at.filter(|_| is_quoted && start.is_some() && !code.starts_with('}')) {
             let source = quoter.quote_at(at).text;
             if !source.ends_with(": }") && quoted.replace(source.clone()).is_none_or(|last| last != source) {
                 let indent = if syntax.comment == IR.comment { &line[..line.len() - code.len()] } else { "" };
-                rows.push((format!("{indent}{} {source}", syntax.comment), Some(at)));
+                // A pane is narrow, so the function's own file goes unnamed.
+                let name = at
+                    .file
+                    .path(db)
+                    .file_name()
+                    .and_then(|name| name.to_str())
+                    .filter(|_| own_file == Some(at.file));
+                let short =
+                    name.and_then(|name| source.strip_prefix(name)?.strip_prefix(':')).unwrap_or(&source);
+                rows.push((format!("{indent}{} {short}", syntax.comment), Some(at)));
             }
         }
         let text = without_remarks(line, &mut names);

@@ -60,7 +60,8 @@ function M.clear(pane)
 end
 
 ---@param pane lanescope.Pane
-function M.highlight(pane)
+---@param stays boolean? The pane is not to be scrolled.
+function M.highlight(pane, stays)
   M.clear(pane)
   -- A stale view's positions are those of an older text.
   if not pane.shown or pane.shown.stale then
@@ -92,7 +93,7 @@ function M.highlight(pane)
   for _, tie in ipairs(matches) do
     mark(pane.buffer, tie.line)
   end
-  if matches[1] and not is_in_pane then
+  if matches[1] and not is_in_pane and not stays then
     reveal(pane.buffer, matches[1].line)
   end
 end

@@ -44,6 +44,7 @@ local panes = {}
 ---A session brings back a buffer's name, and the rest is remembered under that.
 local NAME = 'lanescope://pane/'
 local colours = vim.api.nvim_create_namespace('lanescope.divergent')
+local dimming = vim.api.nvim_create_namespace('lanescope.stale')
 
 ---The pane that a buffer is, or else its newest one.
 ---@param buffer integer
@@ -141,7 +142,13 @@ function Pane:watch()
       end,
     })
   end
+  local last_line = nil
   on({ 'CursorMoved', 'CursorMovedI' }, function(buffer)
+    local line = buffer .. ':' .. vim.fn.line('.')
+    if line == last_line and not self.visit then
+      return
+    end
+    last_line = line
     link.highlight(self)
     if buffer == self.source and self.options.scope == '@cursor' then
       self.visit = nil
@@ -229,6 +236,10 @@ function Pane:change(options)
   local reset = options.view and { after = false, diff = false } or {}
   self.options = vim.tbl_extend('force', self.options, reset, options)
   self.visit = not options.scope and self.visit or nil
+  -- A driver may take seconds.
+  for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do
+    vim.wo[window][0].winbar = 'Compiling...'
+  end
   self:refresh()
 end
 
@@ -293,6 +304,11 @@ function Pane:show(view)
       vim.api.nvim_buf_set_extmark(self.buffer, colours, value[1], value[2], mark)
     end
   end
+  vim.api.nvim_buf_clear_namespace(self.buffer, dimming, 0, -1)
+  if view.stale then
+    local all = { end_row = vim.api.nvim_buf_line_count(self.buffer), hl_group = 'Comment', priority = 5000 }
+    vim.api.nvim_buf_set_extmark(self.buffer, dimming, 0, 0, all)
+  end
   if not previous or previous.language ~= view.language then
     vim.bo[self.buffer].syntax = view.language
   end
@@ -300,12 +316,12 @@ function Pane:show(view)
   for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do
     local title = view.title:gsub('%%', '%%%%')
     vim.wo[window][0].winbar = (view.stale and '%#LanescopeStale#stale%* ' or '') .. '%<' .. title
-    vim.wo[window][0].winhighlight = view.stale and 'Normal:Comment,NormalNC:Comment' or ''
     vim.api.nvim_win_call(window, function()
       return is_new and vim.fn.winrestview({ topline = view.start + 1, lnum = view.start + 1, col = 0, leftcol = 0 })
     end)
   end
-  link.highlight(self)
+  -- A driver's machine code comes first, and only the listing after it has source lines.
+  link.highlight(self, is_new and view.language == 'asm')
 end
 
 return M
