@@ -91,3 +91,15 @@ fn a_project_is_searched_whole_for_the_shader_of_a_header() {
     editor.open("lib/gain.h");
     assert_eq!(editor.diagnostics("lib/gain.h"), [] as [Value; 0]);
 }
+
+#[test]
+fn every_kind_of_shader_is_watched() {
+    let capabilities = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+    let mut editor = Editor::start(Sandbox::with(&[]), json!({ "capabilities": capabilities }));
+    let registration = editor.wait_for("client/registerCapability", |_| true)["registrations"][0].take();
+    let pattern = registration["registerOptions"]["watchers"][0]["globPattern"].as_str().unwrap();
+    let watched: Vec<_> = pattern.split(['{', ',', '}']).collect();
+    for suffix in ["rgen", "rchit", "rmiss", "vsh", "fsh", "spvasm", "spv", "h", "toml"] {
+        assert!(watched.contains(&suffix), "{suffix} is not in {pattern}");
+    }
+}

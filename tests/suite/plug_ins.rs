@@ -144,3 +144,12 @@ fn a_header_is_a_shaders_own_unless_c_includes_it_too() {
         );
     }
 }
+
+#[test]
+fn a_remark_on_a_uniform_branch_names_the_value_that_it_is_about() {
+    let mut editor = opened(json!({}));
+    editor.replace("a.comp", "if (value > gain) {", "if (gain > 7) value = values[value]; {");
+    let view = ask(&mut editor, "view", json!({ "view": "ir" }));
+    let branch = view["text"].as_str().unwrap().lines().find(|line| line.contains("= if ")).unwrap();
+    assert!(branch.ends_with("{  // %value.1 divergent"), "{branch}");
+}
