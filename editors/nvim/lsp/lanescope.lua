@@ -3,7 +3,9 @@
 ---@type vim.lsp.Config
 return {
   cmd = { 'lanescope', 'lsp' },
-  filetypes = { 'glsl', 'spvasm', 'lir' },
+  filetypes = { 'glsl', 'spvasm', 'lir', unpack(require('lanescope.foreign').FILETYPES) },
+  on_init = require('lanescope.foreign').give_way,
+  on_attach = require('lanescope.foreign').restore_options,
   root_markers = { 'lanescope.toml', '.git' },
   handlers = {
     ['textDocument/rename'] = function(...)

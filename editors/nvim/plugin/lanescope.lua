@@ -24,10 +24,18 @@ for suffix in ('vs fs gs cs tcs tes vsh fsh gsh csh mesh task'):gmatch('%S+') do
 end
 
 ---@type table<string, string>
-local suffixes = { spvasm = 'spvasm', lir = 'lir' }
+local suffixes = { spvasm = 'spvasm', lir = 'lir', hlsl = 'hlsl', hlsli = 'hlsl' }
 for suffix in ('vert tesc tese geom frag comp rgen rint rahit rchit rmiss rcall glslh'):gmatch('%S+') do
   suffixes[suffix] = 'glsl'
 end
+-- RetroArch's shaders are GLSL in files named `.slang`.
+patterns['.*%.slang'] = {
+  function(_, buffer)
+    local text = buffer and table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), '\n')
+    return text and text:find('\n#pragma stage ') and 'glsl' or 'shaderslang'
+  end,
+  { priority = 1 },
+}
 vim.filetype.add({ extension = suffixes, pattern = patterns })
 
 for name, link in pairs({

@@ -211,7 +211,7 @@ function uriOf({ id, source }: Pane, title: string): vscode.Uri {
 }
 
 function languageOf({ language }: View): string {
-  const own = { text: 'plaintext', diff: 'lir' }[language];
+  const own = { text: 'plaintext', diff: 'lir', cpp: 'cpp' }[language];
   return own ?? (LANGUAGES.includes(language) ? language : 'lanescope-code');
 }
 

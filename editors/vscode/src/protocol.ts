@@ -11,7 +11,9 @@ import {
   type TextDocumentIdentifier,
 } from 'vscode-languageclient/node';
 
-export const LANGUAGES = ['glsl', 'spvasm', 'lir'];
+export const OWN_LANGUAGES = ['glsl', 'spvasm', 'lir'];
+export const FOREIGN_LANGUAGES = ['slang', 'hlsl', 'wgsl'];
+export const LANGUAGES = [...OWN_LANGUAGES, ...FOREIGN_LANGUAGES];
 
 /** The command that code lenses and code actions carry to open a view. */
 export const SHOW_VIEW = 'lanescope.showView';

@@ -40,7 +40,14 @@ function claim(document: vscode.TextDocument): void {
   void vscode.languages.setTextDocumentLanguage(document, 'glsl');
 }
 
+/** RetroArch's shaders are GLSL in files named `.slang`. */
+function isRetroArch(document: vscode.TextDocument): boolean {
+  const isNew = document.languageId === 'slang' && !recognised.has(document.uri.toString());
+  return isNew && /^#pragma stage /m.test(document.getText());
+}
+
 export function recognise(document: vscode.TextDocument): void {
+  if (isRetroArch(document)) claim(document);
   if (
     isCandidate(document, SHARED_SUFFIX) &&
     looksLikeGlsl(document.getText(new vscode.Range(0, 0, READ_LINES, 0)))

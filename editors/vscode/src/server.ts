@@ -13,6 +13,7 @@ import {
 import { type Choice, remember, tellOfChoice } from './choice';
 import { provideCompletionItem } from './completion';
 import { sharedHeaders, SOURCE_SCHEMES } from './documents';
+import { serveForeignLanguages } from './foreign';
 import { serveBesideC, tellOfSave, withEveryText } from './headers';
 import * as protocol from './protocol';
 
@@ -26,7 +27,7 @@ function own(name: string): string | undefined {
 
 export function binary(): { command: string; options: { cwd: string; env: NodeJS.ProcessEnv } } {
   const env = { ...process.env };
-  for (const program of ['llc', 'ptxas', 'nvdisasm']) {
+  for (const program of ['llc', 'ptxas', 'nvdisasm', 'slangc', 'dxc']) {
     env[program.toUpperCase()] = own(`programs.${program}`) ?? env[program.toUpperCase()] ?? '';
   }
   const mesa = own('mesa');
@@ -113,7 +114,7 @@ export class Server implements vscode.Disposable {
       { command, args: ['lsp'], options },
       {
         documentSelector: SOURCE_SCHEMES.flatMap((scheme) =>
-          protocol.LANGUAGES.map((language) => ({ scheme, language })),
+          protocol.OWN_LANGUAGES.map((language) => ({ scheme, language })),
         ),
         initializationOptions: settings,
         outputChannel: this.output,
@@ -126,6 +127,7 @@ export class Server implements vscode.Disposable {
     );
     client.onNotification(protocol.built, (built) => this.built.fire(built));
     await client.start();
+    serveForeignLanguages(client);
     await tellOfChoice(client, this.memory);
     this.client = client;
   }
