@@ -69,7 +69,11 @@ fn a_client_that_declares_nothing_gets_plain_text_and_flat_symbols() {
 
 #[test]
 fn a_generated_declaration_is_in_a_file_that_opens() {
-    let mut editor = opened("toy.glsl", "void mainImage(out vec4 c, in vec2 p) { c = vec4(iTime); }\n");
+    let mut editor = Editor::with(&[
+        ("toy.glsl", "void mainImage(out vec4 c, in vec2 p) { c = vec4(iTime); }\n"),
+        ("lanescope.toml", "target-env = 'vulkan1.3'\n"),
+    ]);
+    editor.open("toy.glsl");
     let place = editor.ask_at("definition", "toy.glsl", "iTime");
     let text =
         std::fs::read_to_string(place["uri"].as_str().unwrap().strip_prefix("file://").unwrap()).unwrap();

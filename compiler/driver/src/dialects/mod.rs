@@ -117,7 +117,8 @@ impl Dialect {
         };
         let options = UnitOptions {
             stage: options.stage.or(section.stage).or(self.stage),
-            env: options.env.or(self.target_env),
+            // An engine that fixes the version fixes the API too, whatever the project's other shaders are for.
+            env: self.target_env.filter(|_| self.version.is_some()).or(options.env).or(self.target_env),
             never_guesses_opengl: options.never_guesses_opengl && !is_script(path),
             framing: Some(Arc::new(framing)),
             ..options.clone()
