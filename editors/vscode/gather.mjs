@@ -10,6 +10,5 @@ for (const path of ['editors/lanescope.schema.json', ...pictures, ...examples]) 
 }
 copyFileSync('../../LICENSE-MIT', 'LICENSE');
 
-// The extension's page cannot load a picture from a file.
-const inline = (path) => `data:image/png;base64,${readFileSync(path, 'base64')}`;
-writeFileSync('dist/README.md', readFileSync('README.md', 'utf8').replace(/\.\.\/[\w./]+\.png/g, inline));
+// The extension's page loads pictures only from the web, so there the walkthrough has them.
+writeFileSync('dist/README.md', readFileSync('README.md', 'utf8').replace(/^!\[.*\n\n/gm, ''));

@@ -62,9 +62,9 @@ pub fn lenses(db: &Database, context: &Context) -> Vec<(Location, Offer)> {
             continue;
         };
         let is_entry = context.stands_for_an_entry(db, &function.symbol);
-        let subgroups =
-            view::has_subgroup_operations(db, shader, &function.symbol).then_some(Kind::Subgroups);
-        let kinds = [Kind::Ir].into_iter().chain(subgroups).chain([Kind::Code]);
+        let has_subgroups = !is_entry && view::has_subgroup_operations(db, shader, &function.symbol);
+        let kinds =
+            [Kind::Ir].into_iter().chain(has_subgroups.then_some(Kind::Subgroups)).chain([Kind::Code]);
         let views = kinds.map(|kind| offer(kind, Some(&function).filter(|_| !is_entry)));
         lenses.extend(views.chain(of_gpu(context).filter(|_| is_entry)).map(|offer| (at, offer)));
     }

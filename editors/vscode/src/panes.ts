@@ -120,7 +120,9 @@ export class Panes implements vscode.TextDocumentContentProvider {
   /** Replaces the options, and brings the pane into sight. */
   show(pane: Pane, options: ViewOptions, column = vscode.ViewColumn.Beside): Thenable<void> {
     pane.options = options;
-    pane.opensIn = pane.column ?? column;
+    // A shader that was opened over the pane must not be hidden in turn.
+    const isCovered = editorsOf(pane.source)[0]?.viewColumn === pane.column;
+    pane.opensIn = isCovered ? column : (pane.column ?? column);
     // A driver may take seconds.
     const progress = { location: vscode.ProgressLocation.Window, title: `Compiling ${nameOf(pane.source)}` };
     return vscode.window.withProgress(progress, () => this.update(pane));
@@ -177,8 +179,15 @@ export class Panes implements vscode.TextDocumentContentProvider {
     if (!pane.isSide && editorsOf(uri).length === 0) {
       const active = vscode.window.activeTextEditor?.document.uri;
       const takesFocus = viewColumn === vscode.ViewColumn.Active || (active && pane.owns(active));
-      await vscode.window.showTextDocument(uri, { viewColumn, preserveFocus: !takesFocus, preview: false });
-      const earlier = tabsOf((other) => pane.owns(other) && !isSame(other, uri));
+      const shown = await vscode.window.showTextDocument(uri, {
+        viewColumn,
+        preserveFocus: !takesFocus,
+        preview: false,
+      });
+      const own = tabsOf((other) => isSame(other, uri)).find(
+        ({ group }) => group.viewColumn === shown.viewColumn,
+      );
+      const earlier = own ? tabsOf(pane.owns).filter((tab) => tab !== own) : [];
       await vscode.window.tabGroups.close(earlier, true);
     }
     this.remember();

@@ -82,10 +82,7 @@ test('definition: from the pane it goes to the source that is open', async () =>
 
 test('lens: the line is short, and the pane follows the cursor after a click', async () => {
   const lenses = find('.codelens-decoration', 'ptx:');
-  assert.match(
-    await lenses.innerText(),
-    /^\s*Run\W+Check\W+Debug\W+IR\W+subgroups\W+SPIR-V\W+ptx:\s\d+\sinstructions$/,
-  );
+  assert.match(await lenses.innerText(), /^\s*Run\W+Check\W+Debug\W+IR\W+SPIR-V\W+ptx:\s\d+\sinstructions$/);
   // The editor drops a click on a lens that it is drawing anew.
   await workbench.until(async () => {
     await lenses.getByText('SPIR-V').click();
@@ -206,6 +203,15 @@ test('settings: a misspelt one is named, and a restart loses none', async () => 
   await hover('lanescope.profile');
   assert.equal(await workbench.page.locator('.notification-list-item').count(), 0);
   configure({});
+});
+
+test('covered: the pane moves aside for a shader that was opened over it', async () => {
+  await line(1, 'fn main').click();
+  await workbench.open('reverse.comp');
+  await line(1, 'uint mirror').waitFor();
+  await workbench.command('Lanescope: Show IR');
+  await line(2, 'fn main').waitFor();
+  await workbench.group(1).locator('.tab', { hasText: 'IR of' }).waitFor({ state: 'detached' });
 });
 
 test('binary: an open .spv follows its file', async () => {

@@ -99,3 +99,14 @@ test('typing: the picture follows unsaved text, and marks NaN', async () => {
   await says('#figures', 'NaN');
   await middleReads(/7\.0\s+NaN/);
 });
+
+test('choice: the picture follows the chosen subgroup size', async () => {
+  await type(' colour.g = gl_SubgroupSize;');
+  await workbench.page.keyboard.press('Control+Home');
+  await workbench.page.keyboard.press('End');
+  await type('\n#extension GL_KHR_shader_subgroup_basic : require ');
+  await middleReads(/7\.0\s+8\.0/);
+  await workbench.command('Lanescope: Choose Subgroup Size');
+  await workbench.pick('16');
+  await middleReads(/7\.0\s+16\.0/);
+});

@@ -49,6 +49,22 @@ function M.on_rename(error, result, context)
   return vim.lsp.handlers['textDocument/rename'](error, result, context)
 end
 
+---@type table<string, boolean>
+local searched = {}
+
+---Looks in the folder above a header's, and in each that is in that.
+---@param path string
+---@return boolean
+local function has_shaders_near(path)
+  local above = vim.fs.dirname(vim.fs.dirname(path))
+  if searched[above] == nil then
+    searched[above] = vim.iter(vim.fs.dir(above, { depth = 2 })):any(function(name)
+      return vim.list_contains(SHADER_SUFFIXES, name:match('%.(%w+)$'))
+    end)
+  end
+  return searched[above]
+end
+
 ---A server that is running for a header's folder, or a new one if there are shaders near.
 ---@param buffer integer
 ---@return vim.lsp.Client?
@@ -58,14 +74,10 @@ local function client_for(buffer)
   local running = vim.iter(vim.lsp.get_clients({ name = 'lanescope' })):find(function(client)
     return client.root_dir == root
   end)
-  if running or not vim.lsp.is_enabled('lanescope') or vim.fn.executable(server.binary()) == 0 then
+  if running or vim.g.lanescope_attach == false or vim.fn.executable(server.binary()) == 0 then
     return running
   end
-  local above = vim.fs.dirname(vim.fs.dirname(vim.api.nvim_buf_get_name(buffer)))
-  local is_near = vim.fs.root(buffer, 'lanescope.toml')
-    or vim.iter(vim.fs.dir(above, { depth = 2 })):any(function(name)
-      return vim.list_contains(SHADER_SUFFIXES, name:match('%.(%w+)$'))
-    end)
+  local is_near = vim.fs.root(buffer, 'lanescope.toml') or has_shaders_near(vim.api.nvim_buf_get_name(buffer))
   local id = is_near
     and vim.lsp.start(
       vim.tbl_extend('force', config, { root_dir = root }) --[[@as vim.lsp.ClientConfig]],
