@@ -1,12 +1,20 @@
 // The editor ignores keys while it waits for completions. If they have begun a new word by the time of the answer, it
-// filters the old word's list by the new one, and shows nothing. So this has it ask again.
+// filters the old word's list by the new one, and shows nothing. It waits for other providers too, so only a pause in
+// typing tells that a word was passed over. Then this has it ask again.
 
 import * as vscode from 'vscode';
 import type { CompletionMiddleware } from 'vscode-languageclient/node';
 
 /** A request within this many milliseconds is taken to be the one that was asked for here. */
 const ECHO = 1000;
+/** The editor has had its chance to ask once no key has come for this long. */
+const PAUSE = 300;
+/** An older request is no longer being waited for. */
+const PATIENCE = 5000;
+
 let askedAgainAt = 0;
+let last: { document: vscode.TextDocument; position: vscode.Position; time: number } | undefined;
+let timer: NodeJS.Timeout | undefined;
 
 function wordEndingAt(document: vscode.TextDocument, position: vscode.Position): vscode.Range | undefined {
   const word = document.getWordRangeAtPosition(position, /\b[A-Za-z_]\w*/);
@@ -20,7 +28,7 @@ function nothing(position: vscode.Position): vscode.CompletionItem[] {
   ];
 }
 
-export const provideCompletionItem: CompletionMiddleware['provideCompletionItem'] = async (
+export const provideCompletionItem: CompletionMiddleware['provideCompletionItem'] = (
   document,
   position,
   context,
@@ -29,16 +37,42 @@ export const provideCompletionItem: CompletionMiddleware['provideCompletionItem'
 ) => {
   const isEcho = Date.now() - askedAgainAt < ECHO && !context.triggerCharacter;
   askedAgainAt = 0;
-  // Typing has gone on past the word meanwhile.
-  if (isEcho && !wordEndingAt(document, position)) return nothing(position);
-  const found = await next(document, position, context, token);
+  last = { document, position, time: Date.now() };
+  // Typing may have gone on past the word meanwhile.
+  return isEcho && !wordEndingAt(document, position)
+    ? nothing(position)
+    : next(document, position, context, token);
+};
+
+/** Whether the user has lists open by themselves at a place: in code, and not in a comment or a string. */
+function opensByItself(document: vscode.TextDocument, { line, character }: vscode.Position): boolean {
+  const setting = vscode.workspace.getConfiguration('editor', document).get<unknown>('quickSuggestions');
+  const inCode = typeof setting === 'object' && setting && 'other' in setting ? setting.other : setting;
+  return (
+    !['false', 'off', 'inline'].includes(String(inCode)) &&
+    !/\/[/*]|"/.test(document.lineAt(line).text.slice(0, character))
+  );
+}
+
+async function askAgainIfPassedOver(): Promise<void> {
   const editor = vscode.window.activeTextEditor;
-  const word = editor?.document === document ? wordEndingAt(document, editor.selection.active) : undefined;
-  if (word?.start.isAfter(position) && word.start.line === position.line && !token.isCancellationRequested) {
+  if (!last || editor?.document !== last.document || Date.now() - last.time > PATIENCE) return;
+  const start = wordEndingAt(editor.document, editor.selection.active)?.start;
+  if (
+    start?.line === last.position.line &&
+    start.isAfter(last.position) &&
+    opensByItself(editor.document, start)
+  ) {
     // No list opens while the old one is still drawn.
     await vscode.commands.executeCommand('hideSuggestWidget');
     askedAgainAt = Date.now();
     await vscode.commands.executeCommand('editor.action.triggerSuggest', { auto: true });
   }
-  return found;
-};
+}
+
+export function watchTyping({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
+  if (document !== last?.document || contentChanges.length === 0) return;
+  clearTimeout(timer);
+  if (/^\w$/.test(contentChanges[0]?.text ?? ''))
+    timer = setTimeout(() => void askAgainIfPassedOver(), PAUSE);
+}

@@ -2,6 +2,7 @@
 
 import * as vscode from 'vscode';
 import { registerCommands } from './commands';
+import { watchTyping } from './completion';
 import { registerDebugging } from './debugging';
 import { goTo, isShader } from './documents';
 import { registerFollowing } from './following';
@@ -56,6 +57,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidOpenTextDocument(opened),
     vscode.workspace.onDidCloseTextDocument(forget),
+    vscode.workspace.onDidChangeTextDocument(watchTyping),
     vscode.workspace.onDidSaveTextDocument((document) => {
       recognise(document);
       return server.saved(document);
