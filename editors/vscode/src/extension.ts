@@ -21,7 +21,9 @@ async function openExample(context: vscode.ExtensionContext, name: string): Prom
   const copy = vscode.Uri.joinPath(vscode.Uri.file(context.globalStorageUri.fsPath), name);
   const original = vscode.Uri.joinPath(context.extensionUri, 'dist', name);
   await vscode.workspace.fs.stat(copy).then(undefined, () => vscode.workspace.fs.copy(original, copy));
-  await vscode.window.showTextDocument(copy, { preview: false });
+  // The walkthrough stays in sight.
+  const viewColumn = vscode.window.tabGroups.activeTabGroup.activeTab && vscode.ViewColumn.Beside;
+  await vscode.window.showTextDocument(copy, { viewColumn, preview: false });
 }
 
 export function activate(context: vscode.ExtensionContext): void {
