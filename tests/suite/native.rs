@@ -50,6 +50,31 @@ fn assert_agree([found, expected]: [Vec<u32>; 2], tolerance: Option<f32>) {
     }
 }
 
+/// Each is done with values that differ among lanes, and again with ones that do not.
+#[test]
+fn conversions_and_wide_arithmetic_agree_at_every_width_of_vector() {
+    let wide =
+        "uint64_t w = uint64_t(a) << 32 | b; double d = uintBitsToFloat(a); d = isnan(d) ? 0.5 : d * 3;
+        #define BOTH(wide) OUT(wide); OUT(uint64_t(wide) >> 32)\n";
+    let lists = [
+        "BOTH(uint64_t(d)); BOTH(int64_t(d)); BOTH(uint64_t(uintBitsToFloat(b))); OUT(uint(d)); OUT(int(d));
+        REAL(w); REAL(int64_t(w)); REAL(a); REAL(int(a)); REAL(d); BOTH(doubleBitsToUint64(double(w)));
+        BOTH(doubleBitsToUint64(double(a))); OUT(bitfieldReverse(a)); OUT(bitCount(b)); REAL(floor(d)); REAL(sqrt(abs(d)));",
+        "BOTH(w * (w >> 7)); BOTH(w << (a & 63)); BOTH(int64_t(w) >> (b & 63)); BOTH(int64_t(w) >> 9); BOTH(-w);
+        BOTH(min(w, w * 3)); BOTH(max(int64_t(w), int64_t(w * 3))); BOTH(w % (b | 1)); BOTH(abs(int64_t(w)));
+        OUT(w < w * 5); OUT(a >= b); OUT(int(a) >> (b & 31)); OUT(abs(int(a))); REAL(a < b ? d : -d); REAL(min(d, 2));",
+    ];
+    for list in lists {
+        for start in ["", "a = inputs[gl_WorkGroupID.x + 8], b = inputs[gl_WorkGroupID.x * 7 + 2];"] {
+            for size in [4, 8, 32] {
+                let statements = format!("{start}{wide}{list} OUT(subgroupShuffle(a, b & 1));");
+                let declarations = "#extension GL_KHR_shader_subgroup_shuffle : require";
+                assert_agree(on_both(declarations, &statements, &format!("--subgroup-size {size}")), None);
+            }
+        }
+    }
+}
+
 #[test]
 fn what_a_device_leaves_undefined_is_as_the_table_says() {
     let statements = "float x = uintBitsToFloat(a), y = uintBitsToFloat(b);

@@ -1,8 +1,9 @@
-//! Compiles an entry point to SIMD machine code with Cranelift: to run here, or as an object file.
+//! Compiles an entry point to SIMD machine code: to run here, or as an object file.
 //!
 //! It takes valid IR with no calls. Specialization constants have their defaults. `docs/cpu.md`
 //! describes the result.
 
+mod avx2;
 mod bind;
 mod header;
 mod interface;

@@ -4,7 +4,6 @@
 
 use std::error::Error;
 
-use cranelift_codegen::CompiledCode;
 use cranelift_codegen::gimli::write::{
     Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, Range, RangeList, RelocateWriter,
     Relocation, RelocationTarget, Sections,
@@ -17,6 +16,8 @@ use cranelift_object::object::{self, RelocationEncoding, RelocationFlags, Reloca
 use lanescope_ir::{Function, Inst};
 use lanescope_source::{Position, Span};
 use rustc_hash::FxHashMap;
+
+use crate::machine::MachineCode;
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
 
@@ -32,18 +33,20 @@ pub(crate) struct Subprogram {
 impl Subprogram {
     pub(crate) fn new(
         (id, symbol): (FuncId, String),
-        code: &CompiledCode,
+        code: &MachineCode,
         source: &Function,
         locate: &dyn Fn(Span) -> Option<Position>,
     ) -> Subprogram {
-        let ranges = code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
-        let spans = ranges.map(|range| (range.start, source[Inst::new(range.loc.bits() as usize)].loc.span));
+        let spans = code
+            .origins
+            .iter()
+            .map(|(bytes, inst)| (bytes.start, source[Inst::new(*inst as usize)].loc.span));
         let mut spans: Vec<_> = [(0, source.span)].into_iter().chain(spans).collect();
         spans.dedup_by_key(|(_, span)| *span);
         let mut rows: Vec<_> =
             spans.into_iter().filter_map(|(offset, span)| Some((offset, locate(span)?))).collect();
         rows.dedup_by(|(_, one), (_, other)| (&one.path, one.line) == (&other.path, other.line));
-        Subprogram { id, symbol, size: code.code_buffer().len() as u64, rows }
+        Subprogram { id, symbol, size: code.bytes.len() as u64, rows }
     }
 }
 

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::{CompiledCode, Context, FinalizedRelocTarget, ir};
 use cranelift_entity::EntityRef;
+use cranelift_module::ModuleRelocTarget;
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
 use lanescope_ir::text::{Line, Listing};
 use lanescope_ir::{Inst, Module};
@@ -14,7 +13,7 @@ use yaxpeax_arch::U8Reader;
 use yaxpeax_arm::armv8::a64;
 
 use crate::Options;
-use crate::machine::{Architecture, failure, lower_for};
+use crate::machine::{Architecture, MachineCode, compile, failure};
 use crate::simd::Import;
 
 /// The dispatch function of each entry point.
@@ -27,23 +26,18 @@ pub fn listing(
     for entry in &module.entry_points {
         let func = &module.functions[&entry.function];
         let isa = architecture.isa(true).map_err(|error| failure(func.span, error))?;
-        let (code, interface) = lower_for(&*isa, (module, entry), options, false)?;
-        let mut context = Context::for_function(code.func);
-        let compiled = context.compile(&*isa, &mut ControlPlane::default());
-        let compiled = compiled.map_err(|error| failure(func.span, error.inner))?;
-        let ranges = compiled.buffer.get_srclocs_sorted();
+        let (code, interface) = compile(&*isa, (module, entry), options, false)?;
         let mut add = |text: &str, offset: Option<u32>| {
-            let range = offset.and_then(|at| {
-                ranges.get(ranges.partition_point(|range| range.end <= at)).filter(|range| range.start <= at)
+            let origin = offset.and_then(|at| {
+                let first = code.origins.partition_point(|(bytes, _)| bytes.end <= at);
+                code.origins.get(first).filter(|(bytes, _)| bytes.start <= at)
             });
-            let inst = range
-                .filter(|range| !range.loc.is_default())
-                .map(|range| Inst::new(range.loc.bits() as usize));
+            let inst = origin.map(|&(_, inst)| Inst::new(inst as usize));
             listing.text.extend([text, "\n"]);
             let loc = inst.map(|inst| func[inst].loc).unwrap_or_default();
             listing.lines.push(Line { loc, function: Some(func.name.clone()), inst });
         };
-        let (name, size) = (interface.name.escape_debug(), compiled.code_buffer().len());
+        let (name, size) = (interface.name.escape_debug(), code.bytes.len());
         add(
             &format!(
                 "; {name}: {}, {} lanes at a time, {size} bytes",
@@ -53,7 +47,7 @@ pub fn listing(
             None,
         );
         let decode = if isa.name() == "x64" { decode_x86 } else { decode_aarch64 };
-        let (instructions, symbols) = (decode(compiled.code_buffer()), symbols(compiled, &code.imports));
+        let (instructions, symbols) = (decode(&code.bytes), symbols(&code));
         let labels: BTreeSet<_> = instructions.iter().filter_map(|inst| inst.target).collect();
         for Decoded { bytes, text, target } in instructions {
             if labels.contains(&bytes.start) {
@@ -76,13 +70,12 @@ struct Decoded {
 }
 
 /// What the linker fills in, by offset.
-fn symbols(compiled: &CompiledCode, imports: &[Import]) -> BTreeMap<u64, &'static str> {
-    let named = compiled.buffer.relocs().iter().filter_map(|reloc| {
-        let FinalizedRelocTarget::ExternalName(ir::ExternalName::User(name)) = &reloc.target else {
-            return None;
-        };
-        let name = if let Import::Function(name, _) = imports.get(name.index())? { name } else { "data" };
-        Some((u64::from(reloc.offset), name))
+fn symbols(code: &MachineCode) -> BTreeMap<u64, &'static str> {
+    let named = code.relocations.iter().filter_map(|relocation| {
+        let ModuleRelocTarget::User { index, .. } = relocation.name else { return None };
+        let name =
+            if let Import::Function(name, _) = code.imports.get(index as usize)? { name } else { "data" };
+        Some((u64::from(relocation.offset), name))
     });
     named.collect()
 }

@@ -1,17 +1,25 @@
-//! The machines that code is made for, and putting a lowered function in one of Cranelift's modules.
+//! The machines that code is made for, the choice of a back end, and linking what it gives.
 
-use cranelift_codegen::Context;
-use cranelift_codegen::ir::{Function, UserExternalName};
-use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use std::ops::Range;
+
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::Function;
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_module::{DataDescription, FuncId, Linkage, Module as Output, ModuleError};
+use cranelift_codegen::{CodegenError, Context};
+use cranelift_module::{
+    DataDescription, FuncId, Linkage, Module as Output, ModuleError, ModuleReloc, ModuleRelocTarget,
+};
 use lanescope_ir::{EntryPoint, Module};
 use lanescope_source::{Code as DiagnosticCode, Diagnostic, Span};
 
-use crate::Options;
 use crate::interface::Interface;
 use crate::lower::lower;
-use crate::simd::{Code, Features, Import};
+use crate::simd::{Features, IMPORTS, Import};
+use crate::{Options, avx2};
+
+/// That of the widest vector.
+const ALIGNMENT: u64 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Architecture {
@@ -65,51 +73,87 @@ impl Architecture {
     }
 }
 
-pub(crate) fn lower_for(
-    isa: &dyn isa::TargetIsa,
+/// A function's code. Its relocations name its imports by their positions.
+#[derive(Default)]
+pub(crate) struct MachineCode {
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<ModuleReloc>,
+    /// In order: some bytes, and the number of the IR's instruction that they came from.
+    pub origins: Vec<(Range<u32>, u32)>,
+    pub imports: Vec<Import>,
+}
+
+/// `checks` is for code that this process runs.
+pub(crate) fn compile(
+    isa: &dyn TargetIsa,
     (module, entry): (&Module, &EntryPoint),
     options: &Options,
     checks: bool,
-) -> Result<(Code, Interface), Diagnostic> {
-    let features = Features { is_x86: isa.name() == "x64", has_fma: isa.has_native_fma() };
-    lower(&module.functions[&entry.function], entry, options, (features, isa.default_call_conv()), checks)
+) -> Result<(MachineCode, Interface), Diagnostic> {
+    let source = &module.functions[&entry.function];
+    let (is_x86, has_fma) = (isa.name() == "x64", isa.has_native_fma());
+    let features = Features { is_x86, has_fma, has_wide_vectors: avx2::suits(isa) };
+    let (code, interface) = lower(source, entry, options, (features, isa.default_call_conv()), checks)?;
+    let compiled = match code.has_wide_vectors {
+        true => avx2::compile(&code.func, isa.flags().is_pic()),
+        false => with_cranelift(isa, code.func).map_err(|error| error.to_string()),
+    };
+    let compiled = compiled.map_err(|error| failure(source.span, error))?;
+    Ok((MachineCode { imports: code.imports, ..compiled }, interface))
 }
 
-/// Compiles a function into a module, with what it imports. The context has the compiled code.
+fn with_cranelift(isa: &dyn TargetIsa, func: Function) -> Result<MachineCode, CodegenError> {
+    let mut context = Context::for_function(func);
+    context.compile(isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
+    let buffer = &context.compiled_code().expect("it has just been compiled").buffer;
+    let relocation = |it| ModuleReloc::from_mach_reloc(it, &context.func, FuncId::from_u32(0));
+    let origins = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+    Ok(MachineCode {
+        bytes: buffer.data().into(),
+        relocations: buffer.relocs().iter().map(relocation).collect(),
+        origins: origins.map(|range| (range.start..range.end, range.loc.bits())).collect(),
+        imports: Vec::new(),
+    })
+}
+
+/// Puts a dispatch function in a module, with what it imports.
 pub(crate) fn define(
     output: &mut impl Output,
     symbol: &str,
-    code: Code,
-) -> Result<(FuncId, Context), Box<ModuleError>> {
-    let Code { mut func, imports } = code;
-    let id = output.declare_function(symbol, Linkage::Export, &func.signature)?;
-    link_imports(output, &mut func, imports)?;
-    let mut context = Context::for_function(func);
-    output.define_function(id, &mut context)?;
-    Ok((id, context))
+    code: &MachineCode,
+) -> Result<FuncId, Box<ModuleError>> {
+    let id = output.declare_function(symbol, Linkage::Export, &output.make_signature())?;
+    let imports: Vec<_> =
+        code.imports.iter().map(|import| declare(output, import)).collect::<Result<_, _>>()?;
+    let link = |relocation: &ModuleReloc| {
+        let name = match relocation.name {
+            ModuleRelocTarget::User { namespace: IMPORTS, index } => imports[index as usize].clone(),
+            ModuleRelocTarget::FunctionOffset(_, offset) => ModuleRelocTarget::FunctionOffset(id, offset),
+            ref other => other.clone(),
+        };
+        ModuleReloc { name, ..*relocation }
+    };
+    output.define_function_bytes(
+        id,
+        ALIGNMENT,
+        &code.bytes,
+        &Vec::from_iter(code.relocations.iter().map(link)),
+    )?;
+    Ok(id)
 }
 
-fn link_imports(
-    output: &mut impl Output,
-    func: &mut Function,
-    imports: Vec<Import>,
-) -> Result<(), Box<ModuleError>> {
-    let references: Vec<_> = func.params.user_named_funcs().keys().collect();
-    for (reference, import) in references.into_iter().zip(imports) {
-        let name = match import {
-            Import::Function(name, signature) => {
-                UserExternalName::new(0, output.declare_function(name, Linkage::Import, &signature)?.as_u32())
-            }
-            Import::Data { bytes, is_writable } => {
-                let (id, mut data) =
-                    (output.declare_anonymous_data(is_writable, false)?, DataDescription::new());
-                data.define(if bytes.is_empty() { [0].into() } else { bytes.into() });
-                data.set_align(16);
-                output.define_data(id, &data)?;
-                UserExternalName::new(1, id.as_u32())
-            }
-        };
-        func.params.reset_user_func_name(reference, name);
+fn declare(output: &mut impl Output, import: &Import) -> Result<ModuleRelocTarget, Box<ModuleError>> {
+    match import {
+        Import::Function(name, signature) => {
+            Ok(output.declare_function(name, Linkage::Import, signature)?.into())
+        }
+        Import::Data { bytes, is_writable } => {
+            let (id, mut data) =
+                (output.declare_anonymous_data(*is_writable, false)?, DataDescription::new());
+            data.define(if bytes.is_empty() { [0].into() } else { bytes[..].into() });
+            data.set_align(ALIGNMENT);
+            output.define_data(id, &data)?;
+            Ok(id.into())
+        }
     }
-    Ok(())
 }

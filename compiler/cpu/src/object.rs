@@ -7,7 +7,7 @@ use lanescope_source::{Diagnostic, Position, Span};
 use crate::Options;
 use crate::header::{Header, identifier};
 use crate::line_table::{Subprogram, add_line_table};
-use crate::machine::{Architecture, define, failure, lower_for};
+use crate::machine::{Architecture, compile, define, failure};
 
 pub struct Object {
     /// It needs only the C library and its maths library.
@@ -37,13 +37,13 @@ pub fn object(
         (ObjectModule::new(builder.map_err(|error| failure(at, error))?), Header::new(&name));
     let mut described = Vec::new();
     for entry in &module.entry_points {
-        let (code, interface) = lower_for(&*isa, (module, entry), options, false)?;
+        let (code, interface) = compile(&*isa, (module, entry), options, false)?;
         let prefix =
             if module.entry_points.len() == 1 { name.clone() } else { format!("{name}_{}", entry.name) };
         let symbol = header.add(&prefix, &interface, options.subgroup_size);
-        let (id, context) = define(&mut output, &symbol, code).map_err(|error| failure(at, error))?;
-        if let Some((locate, code)) = locate.zip(context.compiled_code()) {
-            described.push(Subprogram::new((id, symbol), code, &module.functions[&entry.function], locate));
+        let id = define(&mut output, &symbol, &code).map_err(|error| failure(at, error))?;
+        if let Some(locate) = locate {
+            described.push(Subprogram::new((id, symbol), &code, &module.functions[&entry.function], locate));
         }
     }
     let mut product = output.finish();

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use crate::Options;
 use crate::bind::Bindings;
 use crate::interface::{Interface, MAX_BUFFER_BYTES, Print, Printed, Source, status, texel_format};
-use crate::machine::{Architecture, define, failure, lower_for};
+use crate::machine::{Architecture, compile, define, failure};
 use crate::simd::LIBM;
 
 /// Each thread takes about this many shares of a dispatch, so that they end together.
@@ -110,12 +110,12 @@ impl Executable {
     pub fn new(module: &Module, entry: &EntryPoint, options: &Options) -> Result<Executable, Diagnostic> {
         let span = module.functions[&entry.function].span;
         let isa = Architecture::Host.isa(false).map_err(|error| failure(span, error))?;
-        let (code, interface) = lower_for(&*isa, (module, entry), options, true)?;
+        let (code, interface) = compile(&*isa, (module, entry), options, true)?;
         let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
         builder.symbols(LIBM.iter().map(|&(_, name, routine)| (name, routine as *const u8)));
         let mut module = JITModule::new(builder);
-        let (id, _) =
-            define(&mut module, "dispatch", code).map_err(|error| failure(span, format!("{error:?}")))?;
+        let id =
+            define(&mut module, "dispatch", &code).map_err(|error| failure(span, format!("{error:?}")))?;
         module.finalize_definitions().map_err(|error| failure(span, error))?;
         // SAFETY: that is the signature it was compiled with.
         let function =

@@ -5,7 +5,7 @@ use lanescope_resources::{Encoding, TexelFormat, filtered_axes};
 
 use super::pointer::{Pointer, Root, Step};
 use super::{Lowered, Lowering, Words};
-use crate::interface::{field, texel_format};
+use crate::interface::{MAX_BUFFER_BYTES, field, texel_format};
 use crate::simd::{Val, Word};
 
 /// No image has more, whatever its descriptor says.
@@ -67,6 +67,25 @@ fn encode(encoding: Encoding, value: Val<'_>, width: u8) -> Val<'_> {
         _ => (half() >> i64::from(15 - width)).unless(value.below(0.0), 0),
     };
     bits & largest
+}
+
+/// A texel's four channels. The alpha that a format lacks is 1 inside the image.
+fn decoded<'g>(
+    format: TexelFormat,
+    load: impl FnOnce(&[Word]) -> Words<'g>,
+    is_inside: impl FnOnce() -> Val<'g>,
+) -> Words<'g> {
+    let (words, channels): (Vec<_>, Vec<_>) = units(format).into_iter().unzip();
+    let read = load(&words).into_iter().zip(channels);
+    let mut texel: Words<'g> = read
+        .flat_map(|(unit, own)| own.into_iter().map(move |own| decode(format.encoding, unit, own)))
+        .collect();
+    if texel.len() < 4 {
+        let one = if format.is_integer() { texel[0].like(1) } else { texel[0].like(1.0) };
+        texel.resize(3, one.like(0));
+        texel.push(one.when(is_inside(), 0));
+    }
+    texel
 }
 
 impl<'g> Lowering<'g> {
@@ -133,20 +152,25 @@ impl<'g> Lowering<'g> {
 
     /// Four channels of 32 or 64 bits, which are all zero out of range.
     fn read_texel(&self, image: ImageType, pointer: &Pointer<'g>) -> Words<'g> {
-        let format = texel_format(image);
-        let (words, channels): (Vec<_>, Vec<_>) = units(format).into_iter().unzip();
-        let read = pointer.load(self.mask, &words).into_iter().zip(channels);
-        let decoded =
-            read.flat_map(|(unit, own)| own.into_iter().map(move |own| decode(format.encoding, unit, own)));
-        let mut texel: Words<'g> = decoded.collect();
-        if texel.len() < 4 {
-            let is_inside =
-                pointer.steps.iter().fold(self.g.bool(true), |all, step| all & step.index.below(step.count));
-            let one = if format.is_integer() { texel[0].like(1) } else { texel[0].like(1.0) };
-            texel.resize(3, one.like(0));
-            texel.push(one.when(is_inside, 0));
+        let is_inside =
+            || pointer.steps.iter().fold(self.g.bool(true), |all, step| all & step.index.below(step.count));
+        decoded(texel_format(image), |words| pointer.load(self.mask, words), is_inside)
+    }
+
+    /// A filter only asks for texels that the image's size allows. So it is enough to keep within the memory, which
+    /// takes no branch and no blend. An image with no texels reads the zeros of the null descriptor.
+    fn tap(&self, image: ImageType, descriptor: Val<'g>, number: Val<'g>) -> Words<'g> {
+        let (format, size) = (texel_format(image), texel_format(image).size() as i64);
+        if !descriptor.is_uniform() {
+            let pointer = Pointer::new(Root::Buffer, descriptor).element(number, size as u64, u64::MAX);
+            return self.read_texel(image, &pointer);
         }
-        texel
+        let bytes = descriptor.load(Scalar::I64, field::SIZE).with(Op::UMin, MAX_BUFFER_BYTES as i64);
+        let data =
+            descriptor.load(Scalar::I64, field::DATA).when(bytes.at_least(size), self.null_descriptor());
+        let last = (bytes.with(Op::UMax, size) - size).to(Scalar::I32);
+        let offsets = (number * size).with(Op::UMin, last);
+        decoded(format, |words| data.gather(words, offsets), || bytes.at_least(size))
     }
 
     fn write_texel(&self, image: ImageType, pointer: &Pointer<'g>, texel: &[Val<'g>]) {
@@ -197,11 +221,8 @@ impl<'g> Lowering<'g> {
             }
             Op::ImageLevels | Op::ImageSamples => vec![self.level_or_sample_count(descriptor)],
             Op::SamplerTexel if self.func.ty(inst.args[1]).components() == 1 => {
-                let (number, size) = (self.word(inst.args[1])?, texel_format(image).size() as u64);
-                self.read_texel(
-                    image,
-                    &Pointer::new(Root::Buffer, descriptor).element(number, size, u64::MAX),
-                )
+                let number = self.word(inst.args[1])?;
+                self.tap(image, descriptor, number)
             }
             Op::TexFetch | Op::SamplerTexel | Op::ImageLoad | Op::ImageStore => {
                 let mut at: Words<'g> =

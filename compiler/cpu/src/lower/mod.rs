@@ -81,7 +81,8 @@ pub(crate) fn lower(
 ) -> Lowered<(Code, Interface)> {
     entry.check_default_rounding()?;
     let size = workgroup_size(entry, options, func.span)?;
-    let width = gang_width(func, entry.stage, options, size);
+    let width = gang_width(func, entry.stage, options, size, features);
+    let features = Features { has_wide_vectors: features.has_wide_vectors && width >= 8, ..features };
     let interface = Interface {
         name: entry.name.clone(),
         stage: entry.stage,
@@ -139,12 +140,18 @@ fn workgroup_size(entry: &EntryPoint, options: &Options, at: Span) -> Lowered<Op
 
 /// A subgroup, if the shader can tell. Otherwise small code gets more lanes, which hide latency and
 /// share the scalar work, and large code fewer, which compile sooner and spill less.
-fn gang_width(func: &Function, stage: Stage, options: &Options, size: Option<[u32; 3]>) -> u32 {
+fn gang_width(
+    func: &Function,
+    stage: Stage,
+    options: &Options,
+    size: Option<[u32; 3]>,
+    features: Features,
+) -> u32 {
     const SMALL: usize = 150;
     const LARGE: usize = 3000;
     let sees_subgroups = |inst: &InstData| {
         use BuiltIn::*;
-        inst.op.traits().contains(Traits::SUBGROUP)
+        inst.op.traits().contains(Traits::SUBGROUP) && inst.op != Op::QuadBroadcast
             || matches!(inst.imm, Imm::SystemValue(SubgroupId | NumSubgroups | SubgroupLocalInvocationId))
             || matches!(inst.imm, Imm::SystemValue(built_in) if subgroup::is_mask(built_in))
             || matches!(inst.imm, Imm::Barrier { execution: Some(lanescope_ir::Scope::Subgroup), .. })
@@ -155,8 +162,8 @@ fn gang_width(func: &Function, stage: Stage, options: &Options, size: Option<[u3
     let cost = |inst: Inst| if matches!(func[inst].imm, Imm::Image(_)) { 100 } else { 1 };
     let wanted = match func.walk().map(cost).sum() {
         ..SMALL if stage != Stage::Fragment => 16,
-        ..LARGE => 8,
-        _ => 4,
+        LARGE.. if !features.has_wide_vectors => 4,
+        _ => 8,
     };
     size.map_or(wanted, |size| size.iter().product::<u32>().next_power_of_two().clamp(4, wanted))
 }

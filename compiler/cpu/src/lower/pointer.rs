@@ -214,12 +214,14 @@ impl<'g> Pointer<'g> {
             (data, has_room) = (self.base.load(Scalar::I64, field::DATA), size.at_least(span));
             is_valid = is_valid & (size - span).at_least(offsets);
         }
-        let offsets = offsets.when(is_valid, 0);
-        g.usually(
+        let is_quad_uniform = self.operands().iter().all(|operand| operand.is_quad_uniform());
+        let read = |offsets: Val<'g>| data.gather(words, offsets.quad_uniform_if(is_quad_uniform));
+        let loaded = g.usually(
             has_room,
-            || data.gather(words, offsets).iter().map(|word| word.when(is_valid, 0)).collect(),
+            || read(offsets.when(is_valid, 0)).iter().map(|word| word.when(is_valid, 0)).collect(),
             zeros,
-        )
+        );
+        loaded.into_iter().map(|word| word.quad_uniform_if(is_quad_uniform)).collect()
     }
 
     /// Of two lanes that store to one place, the higher wins.

@@ -31,7 +31,8 @@ impl Gang {
     }
 
     pub(crate) fn apply<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
-        self.compute(op, args).at_most(bound(op, args).unwrap_or(u64::MAX))
+        let result = self.compute(op, args).at_most(bound(op, args).unwrap_or(u64::MAX));
+        result.quad_uniform_if(args.iter().all(|arg| arg.is_quad_uniform()))
     }
 
     fn compute<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
@@ -126,6 +127,7 @@ impl Gang {
             IMin | UMin if top == 63 && is_vector => a.when(a.with(if op == IMin { ILt } else { ULt }, b), b),
             IMax | UMax if top == 63 && is_vector => b.when(a.with(if op == IMax { ILt } else { ULt }, b), a),
             IShl | IShr | UShr => self.native(op, &[a, b.convert(U2U, Scalar::I32)]),
+            BitfieldReverse => reversed(a),
             BitCount => self.native(op, args).convert(U2U, Scalar::I32),
             FindLsb => self.native(op, args).unless(a.equals(0), -1).convert(U2U, Scalar::I32),
             UFindMsb => (a.like(top) - self.native(op, args)).convert(U2U, Scalar::I32),
@@ -208,6 +210,14 @@ fn extreme<'g>(a: Val<'g>, b: Val<'g>, is_least: bool) -> Val<'g> {
     }
     let of_equals = a.to_bits().with(if is_least { Op::IOr } else { Op::IAnd }, b.to_bits()).cast(ty);
     plain.unless(a.equals(b), of_equals).unless(b.differs(b), a)
+}
+
+/// Swaps neighbouring bits, then pairs, and so on.
+fn reversed(value: Val<'_>) -> Val<'_> {
+    (0..value.ty().bits.ilog2()).map(|power| 1 << power).fold(value, |value, run: i64| {
+        let low_runs = (u64::MAX / ((1 << run) + 1)) as i64;
+        ((value >> run) & low_runs) | ((value & low_runs) << run)
+    })
 }
 
 /// Negates a value where another is negative.

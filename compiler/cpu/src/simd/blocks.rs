@@ -6,7 +6,7 @@
 use cranelift_codegen::ir::{Block, BlockArg, InstructionData, JumpTableData, Opcode, TrapCode, Value};
 use lanescope_ir::Scalar;
 
-use super::value::{Form, Pattern, lanes_per_chunk, scalar_type, vector_type};
+use super::value::{Form, Pattern, scalar_type};
 use super::{Gang, Val};
 
 /// How a value is passed to a block.
@@ -146,7 +146,7 @@ impl Gang {
             Shape::Uniform => self.uniform(ty, param(scalar_type(ty))),
             Shape::Affine(steps) => self.uniform(ty, param(scalar_type(ty))).plus_pattern(|lane| steps[lane]),
             Shape::Varying => {
-                let chunks = (0..self.width / lanes_per_chunk(ty)).map(|_| param(vector_type(ty)));
+                let chunks = (0..self.width / self.lanes_per_chunk(ty)).map(|_| param(self.vector_type(ty)));
                 self.value(ty, Form::Varying(chunks.collect()))
             }
         };

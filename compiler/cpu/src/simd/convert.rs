@@ -4,7 +4,7 @@ use cranelift_codegen::ir::{self, types};
 use lanescope_ir::{Op, Scalar};
 
 use super::Val;
-use super::value::{scalar_type, vector_type};
+use super::value::scalar_type;
 
 /// A double from 2^52 to 2^53 has an integer in its low bits, and from this one it may be negative.
 const INTEGER_BIAS: f64 = (3u64 << 51) as f64;
@@ -67,15 +67,15 @@ impl<'g> Val<'g> {
             (32, _) if self.is_uniform() => g.uniform(to, emit!(g, fpromote(types::F64, self.scalar()))),
             _ if self.is_uniform() => g.uniform(to, emit!(g, fdemote(types::F32, self.scalar()))),
             (32, _) => {
-                let halves = |chunk| [chunk, g.shuffle(types::F32X4, [chunk; 2], [2, 3, 2, 3])];
-                g.varying(
-                    to,
-                    self.chunks().into_iter().flat_map(halves).map(|low| emit!(g, fvpromote_low(low))),
-                )
+                let halves =
+                    self.chunks().into_iter().flat_map(|chunk| [chunk, g.high_half(self.ty(), chunk)]);
+                g.varying(to, halves.map(|low| g.retyped(to, emit!(g, fvpromote_low(low)))))
             }
             _ => {
+                let half = g.words_per_chunk() / 2;
                 let join = |pair: &[ir::Value; 2]| {
-                    g.shuffle(types::F32X4, pair.map(|chunk| emit!(g, fvdemote(chunk))), [0, 1, 4, 5])
+                    let halves = pair.map(|chunk| g.retyped(to, emit!(g, fvdemote(chunk))));
+                    g.shuffle(to, halves, |word| word + word / half * half)
                 };
                 g.varying(to, self.chunks().as_chunks().0.iter().map(join))
             }
@@ -117,12 +117,18 @@ impl<'g> Val<'g> {
         match (self.ty().bits, to.bits) {
             (16, _) => self.half_to_float().convert(op, to),
             (_, 8 | 16) => self.convert(Op::F2I, Scalar::I32).clamp(least, most).to(to),
+            (64, 32) => {
+                self.when(self.equals(self), 0.0).clamp(least as f64, most as f64).low_word_of_whole_part()
+            }
+            (32, 64) => self.convert(Op::F2F, Scalar::F64).convert(op, to),
+            (_, 64) if !is_signed => {
+                let is_high = self.at_least(2f64.powi(63));
+                let low = self.unless(is_high, self - 2f64.powi(63)).convert(Op::F2I, to).with(Op::IMax, 0);
+                low.unless(is_high, low ^ i64::MIN)
+            }
             _ if self.is_uniform() => g.uniform(to, instruction(scalar_type(to), self.scalar())),
             (32, 32) => {
-                g.varying(to, self.chunks().into_iter().map(|chunk| instruction(vector_type(to), chunk)))
-            }
-            (_, 32) => {
-                self.when(self.equals(self), 0.0).clamp(least as f64, most as f64).low_word_of_whole_part()
+                g.varying(to, self.chunks().into_iter().map(|chunk| instruction(g.vector_type(to), chunk)))
             }
             _ => g.map_lanes(&[self], |lane| lane[0].convert(op, to)),
         }
@@ -137,9 +143,15 @@ impl<'g> Val<'g> {
         match (self.ty().bits, to.bits) {
             (_, 16) => self.convert(op, Scalar::F32).float_to_half(),
             (8 | 16, _) => self.resize(is_signed, Scalar::I32).convert(Op::I2F, to),
+            (64, _) if !is_signed => {
+                // The bit that halving loses stays in the lowest place, where it still decides a tie.
+                let is_high = self.with(Op::ILt, 0);
+                let result = self.unless(is_high, (self >> 1) | (self & 1)).convert(Op::I2F, to);
+                result.unless(is_high, result + result)
+            }
             _ if self.is_uniform() => g.uniform(to, instruction(scalar_type(to), self.scalar())),
             (32, 32) => {
-                g.varying(to, self.chunks().into_iter().map(|chunk| instruction(vector_type(to), chunk)))
+                g.varying(to, self.chunks().into_iter().map(|chunk| instruction(g.vector_type(to), chunk)))
             }
             (32, _) => {
                 (self.resize(is_signed, Scalar::I64) + INTEGER_BIAS.to_bits() as i64).cast(to) - INTEGER_BIAS

@@ -5,20 +5,15 @@ use lanescope_ir::{Op, Scalar};
 use smallvec::SmallVec;
 
 use super::memory::FLAGS;
-use super::value::{Chunks, lanes_per_chunk, scalar_type, vector_type};
+use super::value::{Chunks, lane_type, scalar_type};
 use super::{Gang, Val};
 
 /// The bytes of a lane in a vector.
 fn lane_bytes(ty: Scalar) -> usize {
-    16 / lanes_per_chunk(ty)
+    lane_type(ty).bytes() as usize
 }
 
 impl Gang {
-    pub(super) fn vector_of(&self, ty: Scalar, mut lane: impl FnMut(usize) -> ir::Value) -> ir::Value {
-        let first = emit!(self, scalar_to_vector(vector_type(ty), lane(0)));
-        (1..lanes_per_chunk(ty)).fold(first, |vector, n| emit!(self, insertlane(vector, lane(n), n as u8)))
-    }
-
     /// Computes each lane in scalar registers, without branches. No value is a boolean.
     pub(super) fn map_lanes<'g>(
         &'g self,
@@ -30,7 +25,7 @@ impl Gang {
         let args: SmallVec<[_; 3]> = args.iter().map(spread).collect();
         let of_lane = |lane| compute(&args.iter().map(|arg| arg.lane(lane)).collect::<SmallVec<[_; 3]>>());
         let first = of_lane(0);
-        let (ty, count) = (first.ty(), lanes_per_chunk(first.ty()));
+        let (ty, count) = (first.ty(), self.lanes_per_chunk(first.ty()));
         let lane = |n| if n == 0 { first } else { of_lane(n) }.scalar();
         self.varying(ty, (0..self.width).step_by(count).map(|at| self.vector_of(ty, |n| lane(at + n))))
     }
@@ -46,7 +41,7 @@ impl Gang {
 
     fn spill_vectors(&self, value: Val<'_>, used: &mut usize) -> i32 {
         let at = self.spill_room(used, self.width * lane_bytes(value.ty()));
-        for (at, chunk) in (at..).step_by(16).zip(value.chunks()) {
+        for (at, chunk) in (at..).step_by(self.chunk_bytes()).zip(value.chunks()) {
             emit!(self, store(FLAGS, chunk, self.address_of(self.spill).scalar(), at));
         }
         at
@@ -93,8 +88,11 @@ impl Gang {
         });
         let collect = |(ty, at): (Scalar, i32)| {
             let chunk =
-                |at| emit!(self, load(vector_type(ty), FLAGS, self.address_of(self.spill).scalar(), at));
-            self.varying(ty, (at..).step_by(16).take(self.width / lanes_per_chunk(ty)).map(chunk))
+                |at| emit!(self, load(self.vector_type(ty), FLAGS, self.address_of(self.spill).scalar(), at));
+            self.varying(
+                ty,
+                (at..).step_by(self.chunk_bytes()).take(self.width / self.lanes_per_chunk(ty)).map(chunk),
+            )
         };
         outputs.into_iter().map(collect).collect()
     }
@@ -138,7 +136,7 @@ impl<'g> Val<'g> {
         let joined = self.chunks().into_iter().reduce(join).expect("a gang has lanes");
         if g.features.is_x86 {
             let signs = g.uniform(Scalar::I32, emit!(g, vhigh_bits(types::I32, joined)));
-            return if is_any { signs.differs(0) } else { signs.equals(0xf) };
+            return if is_any { signs.differs(0) } else { signs.equals((1 << g.words_per_chunk()) - 1) };
         }
         g.uniform(
             Scalar::BOOL,
@@ -153,7 +151,9 @@ impl<'g> Val<'g> {
             return g.i64(u64::MAX >> (64 - g.width)).when(self, 0);
         }
         let signs = |chunk| g.uniform(Scalar::I64, emit!(g, vhigh_bits(types::I64, chunk)));
-        (0..).zip(self.chunks()).fold(g.i64(0), |word, (n, chunk)| word | (signs(chunk) << (4 * n)))
+        (0..)
+            .zip(self.chunks())
+            .fold(g.i64(0), |word, (n, chunk)| word | (signs(chunk) << (g.words_per_chunk() as i64 * n)))
     }
 
     pub(crate) fn lane(self, lane: usize) -> Val<'g> {
@@ -161,7 +161,7 @@ impl<'g> Val<'g> {
         if let Some((base, steps)) = self.as_affine() {
             return steps.map_or(base, |steps| base + steps[lane]);
         }
-        let count = lanes_per_chunk(ty);
+        let count = g.lanes_per_chunk(ty);
         let value = emit!(g, extractlane(self.chunks()[lane / count], (lane % count) as u8));
         if ty.is_bool() { g.uniform(Scalar::I32, value).differs(0) } else { g.uniform(ty, value) }
     }
@@ -177,6 +177,13 @@ impl<'g> Val<'g> {
                 self.permute(|lane| base.wrapping_add(steps[lane] as usize) % g.width)
             }
             None if ty.is_bool() => self.cast(Scalar::I32).read_lane(index).differs(0),
+            None if g.features.has_wide_vectors
+                && g.lanes_per_chunk(ty) == g.width
+                && !index.is_uniform() =>
+            {
+                let picks = index.to(Scalar::I32).chunks()[0];
+                g.varying(ty, [g.retyped(ty, emit!(g, swizzle(self.chunks()[0], picks)))])
+            }
             None => {
                 let (at, index) = (g.spill_vectors(self, &mut 0), index & (g.width as i64 - 1));
                 let read = |lane: &[Val<'g>]| g.reload_lane(ty, at, lane[0]);
@@ -191,29 +198,34 @@ impl<'g> Val<'g> {
         if self.is_uniform() {
             return self;
         }
-        let (chunks, count): (Chunks, _) = (self.chunks(), lanes_per_chunk(ty));
+        let (chunks, count): (Chunks, _) = (self.chunks(), g.lanes_per_chunk(ty));
+        let (words, lane_words) = (g.words_per_chunk(), lane_bytes(ty) / 4);
         let chunk = |first: usize| {
-            // The chunk and the 32-bit word in it, for each word of the result.
-            let picks: [_; 4] = std::array::from_fn(|word| {
-                let lane = source(first + word * count / 4);
-                (chunks[lane / count], lane % count * 4 / count + word % (4 / count))
-            });
+            // The chunk and the lane in it, for each lane of the result.
+            let pick = |n| (chunks[source(first + n) / count], source(first + n) % count);
+            let picks: SmallVec<[_; 8]> = (0..count).map(pick).collect();
             let one = picks[0].0;
             let other = picks.iter().map(|pick| pick.0).find(|&chunk| chunk != one).unwrap_or(one);
             if picks.iter().any(|pick| pick.0 != one && pick.0 != other) {
                 return g.vector_of(ty, |n| emit!(g, extractlane(picks[n].0, picks[n].1 as u8)));
             }
-            match picks.map(|(chunk, word)| if chunk == one { word } else { 4 + word }) {
-                [0, 1, 2, 3] => one,
-                words => g.shuffle(vector_type(ty), [one, other], words),
+            let pick_word = |word: usize| {
+                let (chunk, lane) = picks[word / lane_words];
+                usize::from(chunk != one) * words + lane * lane_words + word % lane_words
+            };
+            if (0..words).all(|word| pick_word(word) == word) {
+                one
+            } else {
+                g.shuffle(ty, [one, other], pick_word)
             }
         };
-        g.varying(ty, (0..g.width).step_by(count).map(chunk))
+        let is_quad_uniform = (0..g.width).all(|lane| source(lane) == source(lane & !3));
+        g.varying(ty, (0..g.width).step_by(count).map(chunk)).quad_uniform_if(is_quad_uniform)
     }
 
     /// A boolean that is known for each lane.
     pub(crate) fn lanes_where(g: &'g Gang, holds: impl Fn(usize) -> bool) -> Val<'g> {
         let chunk = |first| g.vector_constant(Scalar::BOOL, |n| u64::from(holds(first + n)).wrapping_neg());
-        g.varying(Scalar::BOOL, (0..g.width).step_by(4).map(chunk))
+        g.varying(Scalar::BOOL, (0..g.width).step_by(g.words_per_chunk()).map(chunk))
     }
 }

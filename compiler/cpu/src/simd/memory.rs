@@ -1,9 +1,12 @@
 //! Loads, stores and atomics at addresses that are known to be valid.
 
+use std::cell::LazyCell;
+
 use cranelift_codegen::ir::{self, AtomicRmwOp, MemFlagsData, types};
 use lanescope_ir::{AtomicOp, Op, Scalar};
 
-use super::value::{Chunks, lanes_per_chunk, scalar_type, vector_type};
+use super::shuffle::quad_type;
+use super::value::{Chunks, scalar_type};
 use super::{Gang, Val};
 
 pub(super) const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
@@ -63,12 +66,46 @@ impl Gang {
         };
     }
 
-    fn transposed(&self, ty: ir::Type, [a, b, c, d]: [ir::Value; 4]) -> [ir::Value; 4] {
-        let [low, high] = [[0, 4, 1, 5], [2, 6, 3, 7]]
-            .map(|words| [[a, b], [c, d]].map(|pair| self.shuffle(ty, pair, words)));
-        let [first, second] = [[0, 1, 4, 5], [2, 3, 6, 7]];
-        [(low, first), (low, second), (high, first), (high, second)]
-            .map(|(pair, words)| self.shuffle(ty, pair, words))
+    /// Loads four words for each lane of a vector, and gives a vector of each word.
+    fn columns(&self, ty: Scalar, row: impl Fn(usize) -> (ir::Value, i32)) -> [ir::Value; 4] {
+        let load = |(address, offset)| emit!(self, load(quad_type(ty), FLAGS, address, offset));
+        self.transposed(ty, [0, 1, 2, 3].map(|n| self.of_quads(ty, |first| load(row(first + n)))))
+    }
+
+    /// Loads words of 32 bits once for each quad, at the offset that its lanes share.
+    fn gather_by_quads(&self, base: ir::Value, words: &[Word], offsets: ir::Value) -> Vec<ir::Value> {
+        let address = |first| {
+            let offset = emit!(self, uextend(types::I64, emit!(self, extractlane(offsets, first as u8))));
+            emit!(self, iadd(base, offset))
+        };
+        let addresses: Vec<_> = (0..self.words_per_chunk()).step_by(4).map(address).collect();
+        let load = |words: &[Word]| match as_row(words) {
+            Some(Word { ty, offset }) => {
+                let rows = self.of_quads(ty, |first| {
+                    emit!(self, load(quad_type(ty), FLAGS, addresses[first / 4], offset))
+                });
+                (0..4).map(|word| self.shuffle(ty, [rows; 2], |n| n / 4 * 4 + word)).collect()
+            }
+            None => Vec::from_iter(words.iter().map(|&Word { ty, offset }| {
+                let scalar = |first: usize| self.load_scalar(ty, addresses[first / 4], offset);
+                self.of_quads(ty, |first| emit!(self, splat(quad_type(ty), scalar(first))))
+            })),
+        };
+        words.chunks(4).flat_map(load).collect()
+    }
+
+    /// The address of each lane of a vector of offsets.
+    fn addresses(&self, base: ir::Value, offsets: ir::Value) -> Vec<ir::Value> {
+        // Loads are cheaper than the shuffles that would take a wide vector apart.
+        let room = self.features.has_wide_vectors.then(|| self.address_of(self.offsets).scalar());
+        room.inspect(|&room| _ = emit!(self, store(FLAGS, offsets, room, 0)));
+        let offset = |n: usize| match room {
+            Some(room) => emit!(self, load(types::I32, FLAGS, room, 4 * n as i32)),
+            None => emit!(self, extractlane(offsets, n as u8)),
+        };
+        (0..self.words_per_chunk())
+            .map(|n| emit!(self, iadd(base, emit!(self, uextend(types::I64, offset(n))))))
+            .collect()
     }
 
     pub(crate) fn fence(&self) {
@@ -89,27 +126,43 @@ impl<'g> Val<'g> {
 
     /// Loads a word in each lane, at that lane's offset.
     pub(crate) fn load_lanes(self, Word { ty, offset }: Word, lanes: &[i32]) -> Val<'g> {
-        let (g, address, vector) = (self.gang, self.scalar(), vector_type(held(ty)));
-        let chunk = |lanes: &[i32]| match lanes {
-            _ if is_packed(ty, lanes) => emit!(g, load(vector, FLAGS, address, offset + lanes[0])),
+        let (g, address, vector) = (self.gang, self.scalar(), self.gang.vector_type(held(ty)));
+        let at_once = |vector, lanes: &[i32]| match lanes {
+            _ if is_packed(ty, lanes) => Some(emit!(g, load(vector, FLAGS, address, offset + lanes[0]))),
             [first, rest @ ..] if rest.iter().all(|at| at == first) => {
-                emit!(g, splat(vector, g.load_scalar(ty, address, offset + first)))
+                Some(emit!(g, splat(vector, g.load_scalar(ty, address, offset + first))))
             }
-            _ => g.vector_of(held(ty), |n| g.load_scalar(ty, address, offset + lanes[n])),
+            _ => None,
         };
-        from_held(ty, g.varying(held(ty), lanes.chunks(lanes_per_chunk(ty)).map(chunk)))
+        let quad = |lanes: &[i32]| {
+            let lanes = &lanes[..quad_type(ty).lane_count() as usize];
+            at_once(quad_type(held(ty)), lanes)
+                .unwrap_or_else(|| g.quad_of(held(ty), |n| g.load_scalar(ty, address, offset + lanes[n])))
+        };
+        let chunk = |lanes: &[i32]| {
+            at_once(vector, lanes).unwrap_or_else(|| g.of_quads(held(ty), |first| quad(&lanes[first..])))
+        };
+        from_held(ty, g.varying(held(ty), lanes.chunks(g.lanes_per_chunk(ty)).map(chunk)))
     }
 
     /// Stores every lane, from the lowest.
     pub(crate) fn store_lanes(self, offset: i32, lanes: &[i32], value: Val<'g>) {
         let (g, address, ty) = (self.gang, self.scalar(), value.ty());
-        for (lanes, chunk) in lanes.chunks(lanes_per_chunk(ty)).zip(to_held(value).chunks()) {
+        for (lanes, chunk) in lanes.chunks(g.lanes_per_chunk(ty)).zip(to_held(value).chunks()) {
             if is_packed(ty, lanes) {
                 emit!(g, store(FLAGS, chunk, address, offset + lanes[0]));
                 continue;
             }
-            for (n, at) in (0u8..).zip(lanes) {
-                g.store_scalar(ty, emit!(g, extractlane(chunk, n)), address, offset + at);
+            for (lanes, quad) in
+                lanes.chunks(quad_type(ty).lane_count() as usize).zip(g.quads(held(ty), chunk))
+            {
+                if is_packed(ty, lanes) {
+                    emit!(g, store(FLAGS, quad, address, offset + lanes[0]));
+                    continue;
+                }
+                for (n, at) in (0u8..).zip(lanes) {
+                    g.store_scalar(ty, emit!(g, extractlane(quad, n)), address, offset + at);
+                }
             }
         }
     }
@@ -121,11 +174,8 @@ impl<'g> Val<'g> {
             let Some(Word { ty, offset }) = as_row(words).filter(|_| lanes[0] != lanes[1]) else {
                 return words.iter().map(|&word| self.load_lanes(word, lanes)).collect();
             };
-            let rows = |lanes: &[i32; 4]| {
-                lanes.map(|at| emit!(g, load(vector_type(ty), FLAGS, address, offset + at)))
-            };
-            let chunks: Vec<_> =
-                lanes.as_chunks().0.iter().map(|it| g.transposed(vector_type(ty), rows(it))).collect();
+            let columns = |lanes: &[i32]| g.columns(ty, |n| (address, offset + lanes[n]));
+            let chunks: Vec<_> = lanes.chunks(g.words_per_chunk()).map(columns).collect();
             (0..4).map(|word| g.varying(ty, chunks.iter().map(|columns| columns[word]))).collect()
         };
         words.chunks(4).flat_map(load).collect()
@@ -144,38 +194,44 @@ impl<'g> Val<'g> {
                 continue;
             };
             let columns = [0, 1, 2, 3].map(|word| values[word].cast(ty).chunks());
-            for (chunk, lanes) in lanes.chunks(4).enumerate() {
-                for (row, at) in g
-                    .transposed(vector_type(ty), columns.each_ref().map(|it| it[chunk]))
-                    .into_iter()
-                    .zip(lanes)
-                {
-                    emit!(g, store(FLAGS, row, address, offset + at));
+            for (chunk, lanes) in lanes.chunks(g.words_per_chunk()).enumerate() {
+                let rows =
+                    g.transposed(ty, columns.each_ref().map(|it| it[chunk])).map(|row| g.quads(ty, row));
+                for (n, at) in lanes.iter().enumerate() {
+                    emit!(g, store(FLAGS, rows[n % 4][n / 4], address, offset + at));
                 }
             }
         }
     }
 
-    /// Loads some words in each lane, at that lane's unsigned 32-bit offset.
+    /// Loads some words in each lane, at that lane's offset, which is below 2^31.
     pub(crate) fn gather(self, words: &[Word], offsets: Val<'g>) -> Vec<Val<'g>> {
         let (g, base) = (self.gang, self.scalar());
         let mut results = vec![Chunks::new(); words.len()];
         for chunk in offsets.chunks() {
-            let addresses = [0u8, 1, 2, 3].map(|n| {
-                emit!(g, iadd(base, emit!(g, uextend(types::I64, emit!(g, extractlane(chunk, n))))))
-            });
+            if offsets.is_quad_uniform() && words.iter().all(|word| bytes_of(word.ty) == 4) {
+                let loaded = g.gather_by_quads(base, words, chunk);
+                results.iter_mut().zip(loaded).for_each(|(result, vector)| result.push(vector));
+                continue;
+            }
+            let addresses = LazyCell::new(|| g.addresses(base, chunk));
             for (words, results) in words.chunks(4).zip(results.chunks_mut(4)) {
                 if let Some(Word { ty, offset }) = as_row(words) {
-                    let rows =
-                        addresses.map(|address| emit!(g, load(vector_type(ty), FLAGS, address, offset)));
-                    let columns = g.transposed(vector_type(ty), rows);
+                    let columns = g.columns(ty, |n| (addresses[n], offset));
                     results.iter_mut().zip(columns).for_each(|(result, column)| result.push(column));
                     continue;
                 }
                 for (&Word { ty, offset }, result) in words.iter().zip(results) {
+                    if g.features.has_wide_vectors && bytes_of(ty) == 4 {
+                        result.push(emit!(
+                            g,
+                            load(g.vector_type(ty), FLAGS, emit!(g, iadd(base, chunk)), offset)
+                        ));
+                        continue;
+                    }
                     let vector =
                         |lanes: &[ir::Value]| g.vector_of(held(ty), |n| g.load_scalar(ty, lanes[n], offset));
-                    result.extend(addresses.chunks(lanes_per_chunk(ty)).map(vector));
+                    result.extend(addresses.chunks(g.lanes_per_chunk(ty)).map(vector));
                 }
             }
         }

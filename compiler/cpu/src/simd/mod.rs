@@ -27,6 +27,7 @@ mod lanes;
 mod maths;
 mod memory;
 mod native;
+mod shuffle;
 mod tidy;
 mod value;
 
@@ -43,16 +44,18 @@ pub(crate) use blocks::{Edge, Header, Shape};
 pub(crate) use maths::LIBM;
 pub(crate) use memory::{Word, bytes_of};
 pub(crate) use value::Val;
-use value::{Form, scalar_type};
+use value::{Facts, Form, scalar_type};
 
 /// The namespace of the names that [`Import`]s have until they are linked.
-const IMPORTS: u32 = u32::MAX;
+pub(crate) const IMPORTS: u32 = u32::MAX;
 
 /// What the instruction set has.
 #[derive(Clone, Copy)]
 pub(crate) struct Features {
     pub is_x86: bool,
     pub has_fma: bool,
+    /// The function is for [`crate::avx2`], and has what that adds to Cranelift's IR.
+    pub has_wide_vectors: bool,
 }
 
 /// Something outside the function. Its external name is its place among [`Code::imports`].
@@ -65,11 +68,12 @@ pub(crate) enum Import {
 pub(crate) struct Code {
     pub func: ir::Function,
     pub imports: Vec<Import>,
+    pub has_wide_vectors: bool,
 }
 
 /// A function that is being built.
 pub(crate) struct Gang {
-    /// A multiple of four, up to 64.
+    /// A power of two up to 64, whose 32-bit lanes fill at least one vector.
     pub width: usize,
     pub features: Features,
     func: RefCell<ir::Function>,
@@ -78,10 +82,11 @@ pub(crate) struct Gang {
     /// Whether new blocks seldom run.
     is_cold: Cell<bool>,
     values: RefCell<Vec<(Scalar, Form)>>,
-    /// For each value, the most that its bits can be in any lane.
-    bounds: RefCell<Vec<u64>>,
+    facts: RefCell<Vec<Facts>>,
     /// Where vectors are taken apart and put together. Its users do not nest.
     spill: StackSlot,
+    /// Where a wide vector of offsets is taken apart.
+    offsets: StackSlot,
     imports: RefCell<Vec<Import>>,
 }
 
@@ -101,7 +106,9 @@ impl Gang {
         let entry = func.dfg.make_block();
         func.layout.append_block(entry);
         (0..params).for_each(|_| _ = func.dfg.append_block_param(entry, types::I64));
-        let spill = func.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
+        let [spill, offsets] = [0, if features.has_wide_vectors { 32 } else { 0 }].map(|size| {
+            func.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, size, 4))
+        });
         Gang {
             width,
             features,
@@ -110,8 +117,9 @@ impl Gang {
             loc: Cell::default(),
             is_cold: false.into(),
             values: RefCell::default(),
-            bounds: RefCell::default(),
+            facts: RefCell::default(),
             spill,
+            offsets,
             imports: RefCell::default(),
         }
     }
@@ -132,7 +140,9 @@ impl Gang {
     }
 
     pub(crate) fn finish(&self) -> Code {
-        Code { func: self.func.replace(ir::Function::new()), imports: self.imports.take() }
+        let (func, has_wide_vectors) =
+            (self.func.replace(ir::Function::new()), self.features.has_wide_vectors);
+        Code { func, imports: self.imports.take(), has_wide_vectors }
     }
 
     fn import(&self, import: Import) -> ExternalName {

@@ -1,11 +1,11 @@
 //! The opcodes that are one instruction of Cranelift's, on 32 or 64 bits.
 
+use cranelift_codegen::ir;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{self, types};
 use lanescope_ir::{Op, Scalar};
 use smallvec::SmallVec;
 
-use super::value::{Chunks, vector_type};
+use super::value::Chunks;
 use super::{Gang, Val};
 
 pub(super) fn is_test(op: Op) -> bool {
@@ -23,19 +23,19 @@ impl Gang {
             return self.uniform(result, self.instruction(op, &scalars));
         }
         let is_shift = matches!(op, IShl | IShr | UShr);
-        let is_scalar_only = matches!(op, UDiv | UMod | UMulHigh | IMulHigh | BitCount | BitfieldReverse)
-            || matches!(op, FindLsb | UFindMsb);
-        if is_scalar_only || (is_shift && !args[1].is_uniform()) {
+        let is_scalar_only = matches!(op, UDiv | UMod | UMulHigh | IMulHigh | BitCount | FindLsb | UFindMsb);
+        if is_scalar_only || (is_shift && !args[1].is_uniform() && !self.features.has_wide_vectors) {
             return self.map_lanes(args, |args| self.native(op, args));
         }
-        if is_shift {
+        if is_shift && args[1].is_uniform() {
             let count = args[1].scalar();
             return self.varying(
                 ty,
                 args[0].chunks().into_iter().map(|chunk| self.instruction(op, &[chunk, count])),
             );
         }
-        let args: SmallVec<[Chunks; 3]> = args.iter().map(|arg| arg.chunks()).collect();
+        let args: SmallVec<[Chunks; 3]> =
+            args.iter().map(|&arg| if is_shift { arg.to(ty) } else { arg }.chunks()).collect();
         let chunk =
             |n: usize| self.instruction(op, &args.iter().map(|arg| arg[n]).collect::<SmallVec<[_; 3]>>());
         let chunks: Chunks = (0..args[0].len()).map(chunk).collect();
@@ -83,7 +83,6 @@ impl Gang {
             Op::IShr => emit!(self, sshr(a, b)),
             Op::UShr => emit!(self, ushr(a, b)),
             Op::BitCount => emit!(self, popcnt(a)),
-            Op::BitfieldReverse => emit!(self, bitrev(a)),
             Op::FindLsb => emit!(self, ctz(a)),
             Op::UFindMsb => emit!(self, clz(a)),
             Op::IEq => emit!(self, icmp(IntCC::Equal, a, b)),
@@ -94,19 +93,6 @@ impl Gang {
             Op::UGe => emit!(self, icmp(IntCC::UnsignedGreaterThanOrEqual, a, b)),
             _ => unreachable!("`{}` is no instruction", op.name()),
         }
-    }
-
-    /// Four 32-bit words, picked from the eight of two vectors.
-    pub(super) fn shuffle(&self, ty: ir::Type, pair: [ir::Value; 2], words: [usize; 4]) -> ir::Value {
-        let bytes = words.iter().flat_map(|word| (0..4).map(move |byte| (word * 4 + byte) as u8));
-        let picks = self.func.borrow_mut().dfg.immediates.push(bytes.collect());
-        let [a, b] = pair.map(|vector| self.recast(types::I8X16, vector));
-        self.recast(ty, emit!(self, shuffle(a, b, picks)))
-    }
-
-    /// The low 32 bits of each 64-bit lane.
-    pub(super) fn low_halves(&self, wide: &[ir::Value]) -> Chunks {
-        wide.as_chunks().0.iter().map(|&pair| self.shuffle(types::I32X4, pair, [0, 2, 4, 6])).collect()
     }
 
     pub(super) fn widened(&self, narrow: &[ir::Value], is_signed: bool) -> Chunks {
@@ -132,7 +118,7 @@ impl<'g> Val<'g> {
             return g.uniform(ty, emit!(g, select(self.scalar(), yes.scalar(), no.scalar())));
         }
         let masks = if ty.bits == 64 { g.widened(&self.chunks(), true) } else { self.chunks() };
-        let (bits, is_masking) = (vector_type(ty).as_int(), no.as_constant() == Some(0));
+        let (bits, is_masking) = (g.vector_type(ty).as_int(), no.as_constant() == Some(0));
         let chunks =
             masks.into_iter().zip(yes.chunks().into_iter().zip(no.chunks())).map(|(mask, (yes, no))| {
                 let [yes, no] = [yes, no].map(|vector| g.recast(bits, vector));
@@ -141,7 +127,7 @@ impl<'g> Val<'g> {
                     (_, true) => emit!(g, blendv(mask, yes, no)),
                     _ => emit!(g, bitselect(mask, yes, no)),
                 };
-                g.recast(vector_type(ty), chosen)
+                g.recast(g.vector_type(ty), chosen)
             });
         g.varying(ty, chunks)
     }
@@ -154,7 +140,7 @@ impl<'g> Val<'g> {
         }
         let chunks = self.chunks().into_iter().zip(other.chunks()).map(|(a, b)| {
             let wins = g.instruction(Op::FLt, &if is_least { [a, b] } else { [b, a] });
-            emit!(g, bitselect(g.recast(vector_type(ty), wins), a, b))
+            emit!(g, bitselect(g.recast(g.vector_type(ty), wins), a, b))
         });
         g.varying(ty, chunks)
     }

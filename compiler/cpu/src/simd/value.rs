@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Gang;
 
-/// The 128-bit vectors that hold a value's lanes, in order.
+/// The vectors that hold a value's lanes, in order.
 pub(super) type Chunks = SmallVec<[ir::Value; 4]>;
 /// What each lane adds to lane 0's value.
 pub(super) type Pattern = Rc<[i64]>;
@@ -24,6 +24,15 @@ pub(super) enum Form {
     /// An integer of 32 or 64 bits: the uniform value of that number, plus a pattern that is not all zeros.
     Affine(u32, Pattern),
     Varying(Chunks),
+}
+
+/// What is known of a value wherever it is used.
+#[derive(Clone, Copy)]
+pub(super) struct Facts {
+    /// The most that its bits can be in any lane.
+    bound: u64,
+    /// Each four lanes from a multiple of four agree.
+    is_quad_uniform: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -41,27 +50,37 @@ impl PartialEq for Val<'_> {
 }
 
 pub(super) fn scalar_type(ty: Scalar) -> ir::Type {
-    if ty.is_bool() { types::I8 } else { vector_type(ty).lane_type() }
+    if ty.is_bool() { types::I8 } else { lane_type(ty) }
 }
 
-pub(super) fn vector_type(ty: Scalar) -> ir::Type {
+pub(super) fn lane_type(ty: Scalar) -> ir::Type {
     match ty {
-        Scalar::F32 => types::F32X4,
-        Scalar::F64 => types::F64X2,
-        Scalar { bits: 64, .. } => types::I64X2,
-        _ => types::I32X4,
+        Scalar::F32 => types::F32,
+        Scalar::F64 => types::F64,
+        Scalar { bits: 64, .. } => types::I64,
+        _ => types::I32,
     }
 }
 
-pub(super) fn lanes_per_chunk(ty: Scalar) -> usize {
-    if ty.bits == 64 { 2 } else { 4 }
-}
-
 impl Gang {
+    pub(super) fn chunk_bytes(&self) -> usize {
+        if self.features.has_wide_vectors { 32 } else { 16 }
+    }
+
+    pub(super) fn lanes_per_chunk(&self, ty: Scalar) -> usize {
+        self.chunk_bytes() / lane_type(ty).bytes() as usize
+    }
+
+    pub(super) fn vector_type(&self, ty: Scalar) -> ir::Type {
+        lane_type(ty).by(self.lanes_per_chunk(ty) as u32).expect("Cranelift has such a type")
+    }
+
     pub(super) fn value(&self, ty: Scalar, form: Form) -> Val<'_> {
         let ty = if ty.kind == ScalarKind::Address { Scalar::I64 } else { ty.signless() };
         let mut values = self.values.borrow_mut();
-        self.bounds.borrow_mut().push(if let Form::Constant(bits) = form { bits } else { ty.mask() });
+        let bound = if let Form::Constant(bits) = form { bits } else { ty.mask() };
+        let is_quad_uniform = matches!(form, Form::Constant(_) | Form::Uniform(_));
+        self.facts.borrow_mut().push(Facts { bound, is_quad_uniform });
         values.push((ty, form));
         Val { gang: self, id: values.len() as u32 - 1 }
     }
@@ -102,10 +121,11 @@ impl Gang {
     }
 
     pub(super) fn vector_constant(&self, ty: Scalar, of_lane: impl Fn(usize) -> u64) -> ir::Value {
-        let count = lanes_per_chunk(ty);
-        let bytes = (0..count).flat_map(|lane| of_lane(lane).to_le_bytes().into_iter().take(16 / count));
+        let count = self.lanes_per_chunk(ty);
+        let bytes = (0..count)
+            .flat_map(|lane| of_lane(lane).to_le_bytes().into_iter().take(self.chunk_bytes() / count));
         let handle = self.func.borrow_mut().dfg.constants.insert(bytes.collect::<ConstantData>());
-        emit!(self, vconst(vector_type(ty), handle))
+        emit!(self, vconst(self.vector_type(ty), handle))
     }
 
     /// The same bits as another type of register.
@@ -134,14 +154,22 @@ impl<'g> Val<'g> {
         }
     }
 
-    /// The most that its bits can be in any lane.
     pub(crate) fn bound(self) -> u64 {
-        self.gang.bounds.borrow()[self.id as usize]
+        self.gang.facts.borrow()[self.id as usize].bound
+    }
+
+    pub(crate) fn is_quad_uniform(self) -> bool {
+        self.gang.facts.borrow()[self.id as usize].is_quad_uniform
+    }
+
+    pub(crate) fn quad_uniform_if(self, holds: bool) -> Val<'g> {
+        self.gang.facts.borrow_mut()[self.id as usize].is_quad_uniform |= holds;
+        self
     }
 
     /// Notes a fact that holds wherever the value is used.
     pub(crate) fn at_most(self, bound: u64) -> Val<'g> {
-        let known = &mut self.gang.bounds.borrow_mut()[self.id as usize];
+        let known = &mut self.gang.facts.borrow_mut()[self.id as usize].bound;
         *known = bound.min(*known);
         self
     }
@@ -187,16 +215,16 @@ impl<'g> Val<'g> {
 
     pub(super) fn chunks(self) -> Chunks {
         let (g, ty) = (self.gang, self.ty());
-        let per_chunk = lanes_per_chunk(ty);
+        let per_chunk = g.lanes_per_chunk(ty);
         let same = match self.form() {
             Form::Varying(chunks) => return chunks,
             Form::Constant(bits) => {
                 g.vector_constant(ty, |_| if ty.is_bool() { bits.wrapping_neg() } else { bits })
             }
             Form::Uniform(value) if ty.is_bool() => {
-                emit!(g, splat(types::I32X4, emit!(g, bmask(types::I32, value))))
+                emit!(g, splat(g.vector_type(ty), emit!(g, bmask(types::I32, value))))
             }
-            Form::Uniform(value) => emit!(g, splat(vector_type(ty), value)),
+            Form::Uniform(value) => emit!(g, splat(g.vector_type(ty), value)),
             Form::Affine(id, pattern) => {
                 let base = Val { id, ..self };
                 let known = base.as_constant();
@@ -219,7 +247,7 @@ impl<'g> Val<'g> {
             _ if ty == self.ty() => self,
             Form::Constant(bits) => g.constant(ty, bits),
             Form::Uniform(value) => g.uniform(ty, g.recast(scalar_type(ty), value)),
-            _ => g.varying(ty, self.chunks().into_iter().map(|chunk| g.recast(vector_type(ty), chunk))),
+            _ => g.varying(ty, self.chunks().into_iter().map(|chunk| g.recast(g.vector_type(ty), chunk))),
         }
     }
 
