@@ -63,14 +63,16 @@ pub(crate) struct Primitives {
 /// The most that one stage of a draw writes at a time.
 const MAX_BYTES: usize = 2 << 30;
 
+fn slots_for(records: usize, stride: usize) -> Result<usize, Stop> {
+    let slots = records.checked_mul(stride).filter(|&slots| slots <= MAX_BYTES / size_of::<Slot>());
+    slots.ok_or_else(|| {
+        Stop::Unbound(format!("the vertices of the draw take more than {} GiB", MAX_BYTES >> 30))
+    })
+}
+
 /// Zeros for that many records.
 pub(crate) fn room(records: usize, stride: usize) -> Result<Vec<Slot>, Stop> {
-    match records.checked_mul(stride).filter(|&slots| slots <= MAX_BYTES / size_of::<Slot>()) {
-        Some(slots) => Ok(vec![[0; 4]; slots]),
-        None => {
-            Err(Stop::Unbound(format!("the vertices of the draw take more than {} GiB", MAX_BYTES >> 30)))
-        }
-    }
+    Ok(vec![[0; 4]; slots_for(records, stride)?])
 }
 
 impl Topology {
@@ -125,7 +127,7 @@ impl Draw<'_> {
     pub(crate) fn assemble(&self, corners: usize, last_provokes: bool) -> Result<(Vec<u32>, Vec<u32>), Stop> {
         let (first, count, mut corners_of) = (self.first as usize, self.count as usize, Vec::new());
         let Some(all) = self.indices else {
-            room(count, 4).map(drop)?;
+            slots_for(count, 4)?;
             let run: Vec<_> = (0..self.count).collect();
             self.topology.assemble(&run, corners, last_provokes, &mut corners_of);
             return Ok((run.iter().map(|vertex| vertex.wrapping_add(self.first)).collect(), corners_of));

@@ -7,6 +7,7 @@
 mod assemble;
 mod blend;
 mod clip;
+mod coverage;
 mod draw;
 mod engine;
 mod framebuffer;

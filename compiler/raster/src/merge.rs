@@ -3,6 +3,7 @@
 use lanescope_ir::ExecutionMode;
 
 use crate::blend::ColourWriter;
+use crate::coverage::lanes;
 use crate::framebuffer::{Band, Framebuffer, quantised};
 use crate::lower::{Fate, Interface};
 use crate::record::{Key, Layout};
@@ -95,12 +96,64 @@ impl<'a> Merger<'a> {
         (depths, is_front): (&DepthPlane, bool),
         given: (Option<f32>, Option<u8>),
     ) -> u16 {
-        let first = self.first_sample(band.first_row, pixel);
         each_bit(samples).fold(0, |passed, sample| {
+            let first = self.first_sample(band.first_row, pixel);
             let [across, down] = self.offsets[sample];
             let depth = given.0.unwrap_or_else(|| depths.at(x as f32 + across, y as f32 + down));
             passed | u16::from(self.test_sample(band, first + sample, depth, is_front, given.1)) << sample
         })
+    }
+
+    /// As [`Self::test`] with no branches, for a quad of single samples. It takes only the usual case: a depth test
+    /// alone, within the framebuffer.
+    #[inline(always)]
+    pub(crate) fn test_quad(
+        &self,
+        band: &mut Band<'_>,
+        pixel: [i32; 2],
+        covered: [u32; 4],
+        depths: [f32; 4],
+    ) -> Option<[u32; 4]> {
+        if self.tests_bounds || self.tests_stencil || pixel[0] as usize + 1 >= self.width {
+            return None;
+        }
+        let (settings, first) = (&self.state.depth, self.first_sample(band.first_row, pixel));
+        let (upper, lower) = band.depths[first..].split_at_mut_checked(self.width)?;
+        let [upper, lower] = [upper.first_chunk_mut::<2>()?, lower.first_chunk_mut()?];
+        let (old, mut new) =
+            ([upper[0], upper[1], lower[0], lower[1]], lanes(|lane| self.clamped(depths[lane])));
+        if self.depth_bits.is_some() {
+            new = lanes(|lane| quantised(new[lane], self.depth_bits));
+        }
+        let [less, equal, greater] = [0, 1, 2].map(|bit| settings.compare as u32 >> bit & 1);
+        let passes = lanes(|lane| {
+            let (new, old) = (new[lane], old[lane]);
+            covered[lane]
+                & (u32::from(new < old) & less
+                    | u32::from(new == old) & equal
+                    | u32::from(new > old) & greater)
+        });
+        if settings.writes {
+            let [a, b, c, d] = lanes(|lane| {
+                let (new, old) = (new[lane].to_bits(), old[lane].to_bits());
+                f32::from_bits(old ^ (old ^ new) & passes[lane].wrapping_neg())
+            });
+            (*upper, *lower) = ([a, b], [c, d]);
+        }
+        Some(passes)
+    }
+
+    #[inline(always)]
+    fn clamped(&self, depth: f32) -> f32 {
+        let clamp = |depth: f32, [low, high]: [f32; 2]| {
+            let depth = if depth > low { depth } else { low };
+            if depth < high { depth } else { high }
+        };
+        clamp(clamp(depth, self.depth_ranges[0]), self.depth_ranges[1])
+    }
+
+    pub(crate) fn may_discard(&self) -> bool {
+        self.fate.survives.is_some()
     }
 
     #[inline]
@@ -116,12 +169,7 @@ impl<'a> Merger<'a> {
         if self.tests_bounds && !(settings.bounds[0]..=settings.bounds[1]).contains(&band.depths[at]) {
             return false;
         }
-        let clamp = |depth: f32, &[low, high]: &[f32; 2]| match depth > low {
-            true if depth < high => depth,
-            true => high,
-            false => low,
-        };
-        let depth = quantised(self.depth_ranges.iter().fold(depth, clamp), self.depth_bits);
+        let depth = quantised(self.clamped(depth), self.depth_bits);
         let mut passes = !self.tests_depth || settings.compare.holds(depth, band.depths[at]);
         if self.tests_stencil {
             let (stencil, old) = (&self.state.stencil[usize::from(!is_front)], band.stencils[at]);

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use lanescope_resources::Stop;
 
+use crate::coverage::{ACROSS, DOWN, Edge, depths_at, is_small, lanes, quads_over, rows_in, span};
 use crate::engine::{Buffers, Invoke};
 use crate::framebuffer::Band;
 use crate::merge::Merger;
@@ -52,39 +53,10 @@ pub(crate) struct Quads {
     /// For each triangle: its depths, and whether it faces the front.
     pub triangles: Vec<(DepthPlane, bool)>,
     pub outputs: Vec<Slot>,
-}
-
-/// `across * x + down * y + constant` is not negative on the inside, in subpixels.
-#[derive(Clone, Copy)]
-struct Edge {
-    across: i64,
-    down: i64,
-    constant: i64,
-}
-
-impl Edge {
-    fn new(from: [i32; 2], to: [i32; 2]) -> Edge {
-        let ([x, y], [to_x, to_y]) = (from.map(i64::from), to.map(i64::from));
-        let (across, down) = (y - to_y, to_x - x);
-        // A sample on an edge belongs to the triangle whose top or left edge that is.
-        let is_top_left = across > 0 || (across == 0 && down > 0);
-        Edge { across, down, constant: -across * x - down * y - i64::from(!is_top_left) }
-    }
-}
-
-/// The first pixel of a row whose sample at that offset is inside, and the one after the last.
-#[inline]
-fn span(edges: &[Edge; 3], row: i32, [x, y]: [i64; 2], [mut first, mut end]: [i64; 2]) -> [i32; 2] {
-    for edge in edges {
-        let at_zero = edge.across * x + edge.down * (i64::from(row) * SUBPIXELS + y) + edge.constant;
-        match edge.across * SUBPIXELS {
-            0 if at_zero < 0 => return [0; 2],
-            0 => {}
-            step @ 1.. => first = first.max(-at_zero.div_euclid(step)),
-            step => end = end.min(at_zero.div_euclid(-step) + 1),
-        }
-    }
-    if first < end { [first as i32, end as i32] } else { [0; 2] }
+    /// They are shaded once they have this many invocations.
+    limit: usize,
+    /// The triangle that is being scanned is the last that they list.
+    has_triangle: bool,
 }
 
 impl Rasteriser<'_> {
@@ -93,79 +65,128 @@ impl Rasteriser<'_> {
         band: &mut Band<'_>,
         triangles: impl Iterator<Item = &'t Triangle>,
     ) -> Result<(), Stop> {
-        let mut quads = Quads::default();
+        let limit = if self.watch.is_some() { 1 } else { self.shader.map_or(1024, Invoke::batch_size) };
+        let mut quads = Quads { limit, ..Quads::default() };
         for triangle in triangles {
+            quads.has_triangle = false;
             match self.merger.offsets.len() {
-                1 => self.scan::<1>(triangle, band, &mut quads)?,
-                _ => self.scan::<MAX_SAMPLES>(triangle, band, &mut quads)?,
+                1 if is_small(triangle) => self.scan_small(triangle, band, &mut quads)?,
+                1 => self.scan_rows(triangle, band, &mut quads)?,
+                _ => self.scan_samples(triangle, band, &mut quads)?,
             }
         }
         self.shade(band, &mut quads)
     }
 
-    /// For up to `N` samples.
-    fn scan<const N: usize>(
+    /// Tries every quad within the bounds, which takes no division.
+    fn scan_small(&self, triangle: &Triangle, band: &mut Band<'_>, quads: &mut Quads) -> Result<(), Stop> {
+        let (edges, [first, end], rows) = (Edge::all(triangle), triangle.bounds[0], rows_in(triangle, band));
+        let centre = |pixel: i32| i64::from(pixel) * SUBPIXELS + SUBPIXELS / 2;
+        let steps = edges.map(|edge| [edge.across, edge.down].map(|step| (step * SUBPIXELS) as i32));
+        let within_quad = steps.map(|[across, down]| [0, across, down, across + down]);
+        for y in (rows.start & !1..rows.end).step_by(2) {
+            let mut values = edges.map(|edge| edge.at(centre(first & !1), centre(y)) as i32);
+            for x in (first & !1..end).step_by(2) {
+                let outside = lanes(|lane| {
+                    let ([a, b, c], x, y) = (values, x + ACROSS[lane], y + DOWN[lane]);
+                    let edges =
+                        (a + within_quad[0][lane]) | (b + within_quad[1][lane]) | (c + within_quad[2][lane]);
+                    edges | (x - first) | (end - 1 - x) | (y - rows.start) | (rows.end - 1 - y)
+                });
+                if outside[0] & outside[1] & outside[2] & outside[3] >= 0 {
+                    self.add_pixels(triangle, band, quads, [x, y], outside)?;
+                }
+                values.iter_mut().zip(steps).for_each(|(value, [across, _])| *value += 2 * across);
+            }
+        }
+        Ok(())
+    }
+
+    fn scan_rows(&self, triangle: &Triangle, band: &mut Band<'_>, quads: &mut Quads) -> Result<(), Stop> {
+        let (edges, columns, rows) =
+            (Edge::all(triangle), triangle.bounds[0].map(i64::from), rows_in(triangle, band));
+        for y in (rows.start & !1..rows.end).step_by(2) {
+            let of_row = |row| {
+                if rows.contains(&row) { span(&edges, row, [SUBPIXELS / 2; 2], columns) } else { [0; 2] }
+            };
+            let spans = [of_row(y), of_row(y + 1)];
+            for x in quads_over(&spans) {
+                let outside = lanes(|lane| {
+                    let ([first, end], x) = (spans[lane / 2], x + ACROSS[lane]);
+                    (x - first) | (end - 1 - x)
+                });
+                self.add_pixels(triangle, band, quads, [x, y], outside)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a quad with one sample for each pixel. `outside` is negative for those that the triangle does not cover.
+    #[inline(always)]
+    fn add_pixels(
         &self,
         triangle: &Triangle,
         band: &mut Band<'_>,
         quads: &mut Quads,
+        corner: [i32; 2],
+        outside: [i32; 4],
     ) -> Result<(), Stop> {
-        let ([a, b, c], [columns, rows]) = (triangle.corners, triangle.bounds);
-        let (edges, is_front) =
-            ([Edge::new(a, b), Edge::new(b, c), Edge::new(c, a)], triangle.planes.is_front());
-        let offsets = &self.merger.offsets[..if N == 1 { 1 } else { self.merger.offsets.len() }];
-        let rows = rows[0].max(band.first_row as i32)..rows[1].min((band.first_row + Band::ROWS) as i32);
-        let limit = if self.watch.is_some() { 1 } else { self.shader.map_or(1024, Invoke::batch_size) };
-        let mut is_listed = false;
+        let (covered, depths) =
+            (lanes(|lane| u32::from(outside[lane] >= 0)), depths_at(triangle, corner, [0.5; 2]));
+        let live = match self.merger.tests_early {
+            true => self.merger.test_quad(band, corner, covered, depths),
+            false => Some(covered),
+        };
+        let live = live.unwrap_or_else(|| self.test_each(triangle, band, corner, covered));
+        let seen = if self.sees_tested_coverage { live } else { covered };
+        if quads.push(triangle, corner, [seen, live], 0, depths) { self.shade(band, quads) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn test_each(
+        &self,
+        triangle: &Triangle,
+        band: &mut Band<'_>,
+        [x, y]: [i32; 2],
+        covered: [u32; 4],
+    ) -> [u32; 4] {
+        let surface = (&triangle.depth, triangle.planes.is_front());
+        std::array::from_fn(|lane| {
+            let pixel = [x + ACROSS[lane], y + DOWN[lane]];
+            self.merger.test(band, pixel, covered[lane] as u16, surface, (None, None)).into()
+        })
+    }
+
+    fn scan_samples(&self, triangle: &Triangle, band: &mut Band<'_>, quads: &mut Quads) -> Result<(), Stop> {
+        let (edges, columns, rows) =
+            (Edge::all(triangle), triangle.bounds[0].map(i64::from), rows_in(triangle, band));
+        let offsets = &self.merger.offsets;
         for y in (rows.start & !1..rows.end).step_by(2) {
-            let (mut spans, mut first, mut end) = ([[[0; 2]; N]; 2], i32::MAX, 0);
+            let mut spans = [[[0; 2]; MAX_SAMPLES]; 2];
             for (row, spans) in (y..).zip(&mut spans).filter(|(row, _)| rows.contains(row)) {
                 for (own, offset) in spans.iter_mut().zip(offsets) {
-                    *own = span(
-                        &edges,
-                        row,
-                        offset.map(|it| (it * SUBPIXELS as f32) as i64),
-                        columns.map(i64::from),
-                    );
-                    if own[0] < own[1] {
-                        (first, end) = (first.min(own[0]), end.max(own[1]));
-                    }
+                    *own = span(&edges, row, offset.map(|it| (it * SUBPIXELS as f32) as i64), columns);
                 }
             }
-            for x in (first & !1..end).step_by(2) {
-                let pixels = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]];
-                let covered: [u16; 4] = std::array::from_fn(|lane| {
-                    let inside = spans[lane / 2]
-                        .iter()
-                        .map(|own| (own[0] <= pixels[lane][0]) & (pixels[lane][0] < own[1]));
-                    (0..)
-                        .zip(inside)
-                        .fold(0, |mask, (sample, is_inside)| mask | u16::from(is_inside) << sample)
+            for x in quads_over(spans.as_flattened()) {
+                let covered = lanes(|lane| {
+                    let own = spans[lane / 2][..offsets.len()].iter().rev();
+                    own.fold(0, |mask, &[first, end]| {
+                        mask << 1 | u32::from((first..end).contains(&(x + ACROSS[lane])))
+                    })
                 });
-                let mut live = covered;
-                if self.merger.tests_early {
-                    for (live, pixel) in live.iter_mut().zip(pixels).filter(|(live, _)| **live != 0) {
-                        *live =
-                            self.merger.test(band, pixel, *live, (&triangle.depth, is_front), (None, None));
-                    }
-                }
+                let live = if self.merger.tests_early {
+                    self.test_each(triangle, band, [x, y], covered)
+                } else {
+                    covered
+                };
                 let seen = if self.sees_tested_coverage { live } else { covered };
-                let for_each_sample = N > 1 && self.runs_for_each_sample;
-                for (sample, &offset) in offsets.iter().enumerate().take(if for_each_sample { N } else { 1 })
-                {
-                    let (own, offset) = if for_each_sample { (1 << sample, offset) } else { (!0, [0.5; 2]) };
-                    let [seen, live] = [seen, live].map(|masks| masks.map(|mask| mask & own));
-                    if live == [0; 4] {
-                        continue;
-                    }
-                    if !std::mem::replace(&mut is_listed, true) {
-                        quads.planes.extend_from_slice(&triangle.planes.0);
-                        quads.triangles.push((triangle.depth, is_front));
-                    }
-                    quads.push(pixels, [seen, live], sample as u32, offset);
-                    if quads.live.len() >= limit {
+                let invocations = if self.runs_for_each_sample { &offsets[..] } else { &[[0.5; 2]] };
+                for (sample, &offset) in (0..).zip(invocations) {
+                    let own = if self.runs_for_each_sample { 1 << sample } else { !0 };
+                    let masks = [seen, live].map(|masks| masks.map(|mask| mask & own));
+                    if quads.push(triangle, [x, y], masks, sample, depths_at(triangle, [x, y], offset)) {
                         self.shade(band, quads)?;
-                        is_listed = false;
                     }
                 }
             }
@@ -190,11 +211,15 @@ impl Rasteriser<'_> {
         quads.live.clear();
         quads.planes.clear();
         quads.triangles.clear();
+        quads.has_triangle = false;
         outcome
     }
 
     fn shade_and_merge(&self, band: &mut Band<'_>, quads: &mut Quads) -> Result<(), Stop> {
-        quads.outputs.clear();
+        // A discarded fragment is told by the zeros that it leaves.
+        if self.merger.may_discard() {
+            quads.outputs.clear();
+        }
         quads.outputs.resize(quads.live.len() * self.merger.stride, [0; 4]);
         if let Some(shader) = self.shader {
             let buffers = Buffers {
@@ -212,17 +237,35 @@ impl Rasteriser<'_> {
 }
 
 impl Quads {
-    /// Adds a quad of the last triangle.
-    #[inline]
-    fn push(&mut self, pixels: [[i32; 2]; 4], [seen, live]: [[u16; 4]; 2], sample: u32, offset: [f32; 2]) {
-        let (number, (depths, _)) = (self.triangles.len() - 1, self.triangles[self.triangles.len() - 1]);
-        self.live.extend_from_slice(&live);
-        self.invocations.extend_from_slice(&[0, 1, 2, 3].map(|lane| {
-            let ([x, y], is_live) = (pixels[lane], u32::from(live[lane] != 0));
-            let coverage =
-                u32::from(seen[lane]) | sample << Fragment::SAMPLE_SHIFT | is_live << Fragment::LIVE_SHIFT;
-            let depth = depths.at(x as f32 + offset[0], y as f32 + offset[1]);
-            [x as u32 | (y as u32) << 16, number as u32, coverage, depth.to_bits()]
+    /// Adds a quad unless no sample of it is live. Gives whether it is time to shade.
+    #[inline(always)]
+    fn push(
+        &mut self,
+        triangle: &Triangle,
+        [x, y]: [i32; 2],
+        [seen, live]: [[u32; 4]; 2],
+        sample: u32,
+        depths: [f32; 4],
+    ) -> bool {
+        if live[0] | live[1] | live[2] | live[3] == 0 {
+            return false;
+        }
+        if !std::mem::replace(&mut self.has_triangle, true) {
+            self.planes.extend_from_slice(&triangle.planes.0);
+            self.triangles.push((triangle.depth, triangle.planes.is_front()));
+        }
+        let number = self.triangles.len() as u32 - 1;
+        self.live.extend_from_slice(&lanes(|lane| live[lane] as u16));
+        self.invocations.extend_from_slice(&lanes(|lane| {
+            let is_live = u32::from(live[lane] != 0);
+            let coverage = seen[lane] | sample << Fragment::SAMPLE_SHIFT | is_live << Fragment::LIVE_SHIFT;
+            [
+                (x + ACROSS[lane]) as u32 | ((y + DOWN[lane]) as u32) << 16,
+                number,
+                coverage,
+                depths[lane].to_bits(),
+            ]
         }));
+        self.live.len() >= self.limit
     }
 }

@@ -364,6 +364,9 @@ impl Lowering<'_> {
 
         let prologue = |code: &mut Builder<'_>| {
             let mut interpolator = Interpolator::new(code, &context);
+            // This changes no value. It tells an engine that it can load a triangle once for each quad.
+            let (triangle, first) = (&mut interpolator.own[Fragment::TRIANGLE], code.i32(0));
+            *triangle = code.op(Op::QuadBroadcast, &[*triangle, first]);
             let (flag, zero) =
                 (bits(code, interpolator.own[Fragment::COVERAGE], Fragment::LIVE_SHIFT, 1), code.i32(0));
             let is_helper = code.op(Op::IEq, &[flag, zero]);
