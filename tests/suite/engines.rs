@@ -2,6 +2,8 @@
 //! of `0.5` is found on its own line.
 
 use lanescope_testing::Sandbox;
+use lanescope_testing::editor::Editor;
+use serde_json::{Value, json};
 
 const RETROARCH: &str = r#"#version 450
 #pragma name Dim
@@ -194,4 +196,61 @@ fn a_folder_of_headers_is_checked_with_no_word_of_versions() {
     assert_eq!(sandbox.run("check lib").err, "");
     sandbox.write("lib/c.glsl", "float thrice(float x) { return y; }\n");
     assert!(sandbox.run("check lib --message-format short").failure(1).starts_with("lib/c.glsl:1:32: error"));
+}
+
+#[test]
+fn the_editor_serves_each_section_as_its_own_shader() {
+    let mut editor = Editor::start(sandbox(), json!({}));
+    editor.open("dim.slang");
+    assert_eq!(editor.diagnostics("dim.slang"), Vec::<Value>::new());
+    for (needle, declared) in [("Position; }", "in vec4 Position"), ("FragColor = ", "out vec4 FragColor")] {
+        let hover = editor.ask_at("hover", "dim.slang", needle).to_string();
+        assert!(hover.contains(declared), "{hover}");
+    }
+    let symbols = editor.ask("textDocument/documentSymbol", "dim.slang", json!({})).unwrap();
+    let count = |name| symbols.as_array().unwrap().iter().filter(|it| it["name"] == name).count();
+    assert_eq!([count("main"), count("FragColor")], [2, 1], "{symbols}");
+    let position = editor.position("dim.slang", "FragColor = ");
+    let view =
+        editor.ask("lanescope/view", "dim.slang", json!({ "view": "ir", "position": position })).unwrap();
+    assert!(view["text"].as_str().unwrap().contains("@FragColor"), "{view}");
+
+    editor.replace("dim.slang", "0.5", "wrong");
+    assert_eq!(editor.diagnostics("dim.slang").len(), 1);
+    editor.replace("dim.slang", "mat4 MVP", "mat5 MVP");
+    let found = editor.diagnostics("dim.slang");
+    assert_eq!(found.iter().filter(|it| it.to_string().contains("mat5")).count(), 1, "{found:?}");
+}
+
+#[test]
+fn a_script_is_served_within_its_shaders_and_never_rewritten() {
+    let (mut editor, name) = (Editor::start(sandbox(), json!({})), "web/material.ts");
+    editor.open(name);
+    assert_eq!(editor.diagnostics(name), Vec::<Value>::new());
+    assert!(editor.ask_at("hover", name, "modelViewMatrix").to_string().contains("mat4"));
+    assert!(editor.ask_at("definition", name, "PI").to_string().contains("common.glsl.js"));
+    assert_eq!(editor.ask_at("completion", name, "STEPS: 4"), Value::Null);
+    assert_eq!(editor.ask_at("prepareRename", name, "at = uv"), Value::Null);
+    let options = json!({ "options": { "tabSize": 4, "insertSpaces": true } });
+    assert_eq!(editor.ask("textDocument/formatting", name, options), Ok(Value::Null));
+
+    let sandbox = sandbox();
+    sandbox.run("fmt . web/material.ts");
+    assert_eq!([sandbox.read(name), sandbox.read("page.html")], [THREE, PAGE].map(str::as_bytes));
+}
+
+#[test]
+fn formatting_keeps_what_is_for_the_engine() {
+    let sandbox = sandbox();
+    for (name, _) in SHADERS {
+        sandbox.run(&format!("fmt {name}"));
+        assert_eq!(sandbox.run(&format!("check {name}")).err, "", "{name}");
+    }
+    let kept =
+        [("dim.slang", RETROARCH, 2), ("soft.glsl", MPV, 0), ("soft.glsl", MPV, 18), ("sum.glsl", GODOT, 2)];
+    for (name, text, line) in kept {
+        let (formatted, line) =
+            (String::from_utf8(sandbox.read(name)).unwrap(), text.lines().nth(line).unwrap());
+        assert!(formatted.lines().any(|own| own == line), "{formatted}");
+    }
 }

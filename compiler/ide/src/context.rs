@@ -1,9 +1,11 @@
 //! Which shader an open file is seen as, or as a part of.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lanescope_driver::dialects::is_script;
 use lanescope_driver::project::{self, Project};
 use lanescope_driver::{
     Contents, Database, File, FunctionInfo, Options, Report, Shader, UnitOptions, disk, has_foreign_suffix,
@@ -32,6 +34,8 @@ pub struct Context {
     pub variant: Option<String>,
     /// The names of all the shader's variants.
     pub variants: Vec<String>,
+    /// If the file holds several shaders: the variant of each, with the text that it alone has.
+    pub sections: Vec<(Option<String>, Range<usize>)>,
     /// What is wrong with the project file, whose last good settings then hold.
     pub project_error: Option<Report>,
     /// The latest figures for a GPU, if one is chosen.
@@ -61,6 +65,17 @@ impl Context {
         self.shader.entry_points(db).iter().any(|entry| self.stands_for(db, symbol, &entry.function))
     }
 
+    /// Whether the file is a script or a page, most of which is another server's business.
+    pub fn is_in_script(&self, db: &Database) -> bool {
+        is_script(self.file.path(db))
+    }
+
+    /// The variant whose own text has an offset.
+    pub fn section_at(&self, offset: u32) -> Option<&Option<String>> {
+        let has_it = |bytes: &Range<usize>| (bytes.start..=bytes.end).contains(&(offset as usize));
+        self.sections.iter().rfind(|(_, bytes)| has_it(bytes)).map(|(variant, _)| variant)
+    }
+
     /// A client may open the project file with this server too.
     pub fn is_project_file(&self, db: &Database) -> bool {
         self.file.path(db).ends_with(project::FILE_NAME)
@@ -71,7 +86,7 @@ impl Context {
     pub fn is_foreign(&self, db: &Database) -> bool {
         let path = self.file.path(db);
         self.shader.root(db) == self.file
-            && project::names_a_stage(path)
+            && (project::names_a_stage(path) || is_script(path))
             && !project::is_shader_with_text(
                 Project::last_good(db, path).0.as_deref(),
                 path,
@@ -106,7 +121,7 @@ impl Workspace {
     ) -> Result<Context, String> {
         let (project, project_error) = Project::last_good(db, root);
         let project = project.as_deref();
-        let project::Variant { name, mut options, .. } =
+        let project::Variant { name, mut options, family, .. } =
             project::variants(db, project, root, variant)?.swap_remove(0);
         if project.is_none() {
             let folder = self.folder_of(root);
@@ -121,15 +136,15 @@ impl Workspace {
         // The shader may reach the file under another name.
         let is_linked = |file: &File| file.is_same(db, own) && file.contents(db) == own.contents(db);
         let has_own_name = path == root || shader.files(db).any(|file| file == own);
+        let all = project::variants(db, project, root, None)?;
+        let sections = all.iter().filter(|it| it.family == family && path == root && !it.bytes.is_empty());
         Ok(Context {
+            sections: sections.map(|it| (it.name.clone(), it.bytes.clone())).collect(),
             file: if has_own_name { own } else { shader.files(db).find(is_linked).unwrap_or(own) },
             shader,
             options,
             variant: name,
-            variants: project::variants(db, project, root, None)?
-                .into_iter()
-                .filter_map(|variant| variant.name)
-                .collect(),
+            variants: all.into_iter().filter_map(|variant| variant.name).collect(),
             project_error,
             figures: None,
             ignored_settings: Vec::new(),
@@ -180,7 +195,11 @@ impl Workspace {
     /// The root of the shader to see a file in: itself, unless it is a header that a shader includes.
     /// The one that is `known` and open ones come first, and the disk is searched only if none is known.
     pub fn root_of(&self, db: &Database, path: &Path, known: Option<&PathBuf>) -> PathBuf {
-        if self.is_shader(db, path) || Contents::is_binary(path) || path.ends_with(project::FILE_NAME) {
+        if self.is_shader(db, path)
+            || is_script(path)
+            || Contents::is_binary(path)
+            || path.ends_with(project::FILE_NAME)
+        {
             return path.to_owned();
         }
         let includes = |root: &PathBuf| root != path && !self.variants_with(db, path, root).is_empty();

@@ -20,6 +20,7 @@ impl Default for Wanted {
     }
 }
 
+#[derive(PartialEq)]
 pub enum Hint {
     Parameter(String),
     /// At the end of a line, with its tooltip.

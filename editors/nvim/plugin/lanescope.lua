@@ -19,7 +19,7 @@ end
 -- Other languages have these suffixes too.
 ---@type table<string, table>
 local patterns = {}
-for suffix in ('vs fs gs cs tcs tes vsh fsh gsh csh mesh task'):gmatch('%S+') do
+for suffix in ('vs fs gs cs tcs tes vsh fsh gsh csh mesh task hook'):gmatch('%S+') do
   patterns['.*%.' .. suffix] = { glsl_if_its_text_is, { priority = 1 } }
 end
 
@@ -78,6 +78,7 @@ end
 local HEADERS = '*.{h,hh,hpp,inc,inl}'
 on('BufWritePost', HEADERS, 'headers', 'on_save')
 on('BufWinEnter', HEADERS, 'headers', 'recognise')
+on({ 'BufReadPost', 'BufWritePost' }, '*.{js,mjs,cjs,jsx,ts,mts,cts,tsx,html,htm,vue,svelte}', 'recognise', 'script')
 on('BufReadCmd', '*.spv', 'binary', 'read')
 on('SessionLoadPost', 'lanescope://pane/*', 'pane', 'restore')
 

@@ -8,13 +8,12 @@ import { LANGUAGES } from './protocol';
 /** Those of the user's own texts. An old revision or a view has another. */
 export const SOURCE_SCHEMES = ['file', 'untitled'];
 
-/** The URIs of the headers that keep C's language, and are shaders' too. */
-export const sharedHeaders = new Set<string>();
+/** The URIs of the headers and scripts that keep their own language, and hold shaders' code too. */
+export const sharedFiles = new Set<string>();
 
 export function isShader({ uri, languageId }: vscode.TextDocument): boolean {
   return (
-    sharedHeaders.has(uri.toString()) ||
-    (SOURCE_SCHEMES.includes(uri.scheme) && LANGUAGES.includes(languageId))
+    sharedFiles.has(uri.toString()) || (SOURCE_SCHEMES.includes(uri.scheme) && LANGUAGES.includes(languageId))
   );
 }
 

@@ -9,7 +9,7 @@ import { registerFollowing } from './following';
 import { Panes } from './panes';
 import { registerPreview } from './preview/panel';
 import { registerReading } from './reading';
-import { forget, recognise, recogniseHeader } from './recognise';
+import { forget, recognise, recogniseHeader, recogniseScript } from './recognise';
 import { registerRunning } from './running';
 import { Server } from './server';
 import { registerSidebar } from './sidebar';
@@ -33,9 +33,11 @@ export function activate(context: vscode.ExtensionContext): void {
     recognise(document);
     if (isShader(document)) void server.startOnce();
   };
-  const lookAtHeader = () => {
+  const lookAtOtherLanguage = () => {
     const document = vscode.window.activeTextEditor?.document;
-    if (document) void recogniseHeader(server, document);
+    if (!document) return;
+    void recogniseHeader(server, document);
+    void recogniseScript(server, document);
   };
 
   context.subscriptions.push(
@@ -62,14 +64,15 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidChangeTextDocument(watchTyping),
     vscode.workspace.onDidSaveTextDocument((document) => {
       recognise(document);
+      void recogniseScript(server, document);
       return server.saved(document);
     }),
     vscode.workspace.onDidChangeConfiguration((change) => server.followSettings(change)),
-    vscode.window.onDidChangeActiveTextEditor(lookAtHeader),
-    server.reconfigured.event(lookAtHeader),
+    vscode.window.onDidChangeActiveTextEditor(lookAtOtherLanguage),
+    server.reconfigured.event(lookAtOtherLanguage),
   );
   vscode.workspace.textDocuments.forEach(opened);
-  lookAtHeader();
+  lookAtOtherLanguage();
   // A project builds on save even if only a header is open.
   void vscode.workspace
     .findFiles('lanescope.toml', null, 1)

@@ -11,13 +11,13 @@ import {
   type LanguageClient,
   TextDocumentSyncKind,
 } from 'vscode-languageclient/node';
-import { isSame, sharedHeaders } from './documents';
+import { isSame, sharedFiles } from './documents';
 import { TEXT_ONLY } from './protocol';
 
 export const HEADER_SUFFIX = /\.(h|hh|hpp|inc|inl)$/i;
 
 /** What adds to another extension's help, and does not compete with it as formatting and colours would. */
-const BESIDE_C = {
+const BESIDE_OTHERS = {
   didOpen: {},
   didChange: { syncKind: TextDocumentSyncKind.Incremental },
   didSave: {},
@@ -34,14 +34,14 @@ function isUnserved(client: LanguageClient, document: vscode.TextDocument): bool
   return document.uri.scheme === 'file' && !opening.getProvider(document);
 }
 
-/** Has the server help in one header, which keeps its language. */
-export function serveBesideC(client: LanguageClient, header: vscode.Uri): void {
+/** Has the server help in one header or script, which keeps its language. */
+export function serveBeside(client: LanguageClient, header: vscode.Uri): void {
   const document = vscode.workspace.textDocuments.find(({ uri }) => isSame(uri, header));
   if (!document || !isUnserved(client, document)) return;
-  sharedHeaders.add(header.toString());
+  sharedFiles.add(header.toString());
   const pattern = header.fsPath.replaceAll(sep, '/').replace(/[*?{[]/g, '[$&]');
   const feature = client.getFeature.bind(client) as (method: string) => DynamicFeature<object>;
-  for (const [name, options] of Object.entries(BESIDE_C)) {
+  for (const [name, options] of Object.entries(BESIDE_OTHERS)) {
     const registerOptions = { ...options, documentSelector: [{ scheme: 'file', pattern }] };
     feature(`textDocument/${name}`).register({ id: header.toString(), registerOptions });
   }

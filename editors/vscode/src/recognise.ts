@@ -1,5 +1,5 @@
 // Gives the language GLSL to the shaders whose suffixes other languages have too, such as F# and its `.fs`, and to
-// the headers that only shaders include.
+// the headers that only shaders include. Finds the scripts that hold shaders too.
 
 import * as vscode from 'vscode';
 import { isShader, SOURCE_SCHEMES } from './documents';
@@ -7,7 +7,10 @@ import { HEADER_SUFFIX } from './headers';
 import { includerRequest } from './protocol';
 import type { Server } from './server';
 
-const SHARED_SUFFIX = /\.(vs|fs|gs|cs|tcs|tes|vsh|fsh|gsh|csh|mesh|task)$/i;
+const SHARED_SUFFIX = /\.(vs|fs|gs|cs|tcs|tes|vsh|fsh|gsh|csh|mesh|task|hook)$/i;
+const SCRIPT_SUFFIX = /\.([cm]?[jt]s|[jt]sx|html?|vue|svelte)$/i;
+const SHADER_IN_SCRIPT =
+  /\b(glsl|GLSL|glslify|vert|frag)\s*(\*\/\s*)?`|\b(vertex|fragment)Shader\s*[:=]\s*`|`\s*#version |<script[^>]*(shader|glsl|notjs)/;
 const SHADERS = '**/*.{vert,frag,comp,rgen,glsl,vsh,fsh}';
 const READ_LINES = 500;
 const COMMENT = /\/\/.*|\/\*[^]*?\*\//g;
@@ -56,6 +59,13 @@ export function recognise(document: vscode.TextDocument): void {
   }
 }
 
+/** A script or a page that holds shaders keeps its language, and gets the server's help within them. */
+export async function recogniseScript(server: Server, document: vscode.TextDocument): Promise<void> {
+  if (isCandidate(document, SCRIPT_SUFFIX) && SHADER_IN_SCRIPT.test(document.getText())) {
+    await server.serveBeside(document.uri);
+  }
+}
+
 let hasShaders: Thenable<boolean> | undefined;
 
 /** A header that C includes too keeps its language, and gets the server's help as well. */
@@ -66,7 +76,7 @@ export async function recogniseHeader(server: Server, document: vscode.TextDocum
   if (!server.hasStarted && !(await hasShaders)) return;
   const includer = await server.ask(includerRequest, document.uri).catch(() => null);
   if (!includer || document.isClosed) return;
-  if (includer.isSharedWithC) await server.serveBesideC(document.uri);
+  if (includer.isSharedWithC) await server.serveBeside(document.uri);
   else claim(document);
 }
 

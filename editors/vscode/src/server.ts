@@ -12,9 +12,9 @@ import {
 } from 'vscode-languageclient/node';
 import { type Choice, remember, tellOfChoice } from './choice';
 import { provideCompletionItem } from './completion';
-import { sharedHeaders, SOURCE_SCHEMES } from './documents';
+import { sharedFiles, SOURCE_SCHEMES } from './documents';
 import { serveForeignLanguages } from './foreign';
-import { serveBesideC, tellOfSave, withEveryText } from './headers';
+import { serveBeside, tellOfSave, withEveryText } from './headers';
 import * as protocol from './protocol';
 
 /** The settings that the server reads only when it starts. */
@@ -99,7 +99,7 @@ export class Server implements vscode.Disposable {
   private async start(): Promise<void> {
     await this.client?.dispose();
     this.client = undefined;
-    sharedHeaders.clear();
+    sharedFiles.clear();
     const settings = vscode.workspace.getConfiguration('lanescope');
     const { command, options } = binary();
     try {
@@ -190,8 +190,8 @@ export class Server implements vscode.Disposable {
     ];
   }
 
-  async serveBesideC(header: vscode.Uri): Promise<void> {
-    serveBesideC(await this.running(), header);
+  async serveBeside(header: vscode.Uri): Promise<void> {
+    serveBeside(await this.running(), header);
   }
 
   async saved(document: vscode.TextDocument): Promise<void> {

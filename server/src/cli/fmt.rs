@@ -4,6 +4,7 @@ use std::io::Error;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use lanescope_driver::dialects::is_script;
 use lanescope_driver::editor::Indent;
 use lanescope_driver::{Contents, disk, project, write_atomically};
 use lanescope_glsl::editor;
@@ -52,6 +53,7 @@ fn format(path: &Path, indent: Indent, only_checks: bool) -> std::io::Result<boo
     let path = path.canonicalize()?;
     match disk::read(&path) {
         Contents::Unreadable(reason) => return Err(Error::other(reason)),
+        _ if is_script(&path) => return Err(Error::other("it is a script or a page")),
         Contents::Text(text) if project::may_be_c(&path) || project::is_glsl(&path, Some(&text)) => {}
         _ => return Err(Error::other("neither its suffix nor its text shows it to be GLSL")),
     }

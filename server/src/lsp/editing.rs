@@ -5,7 +5,7 @@ use lanescope_driver::{Database, Location as Place};
 use lanescope_ide::complete::complete;
 use lanescope_ide::context::Context;
 use lanescope_ide::diagnostics::diagnostics;
-use lanescope_ide::hints::{self, Hint, Wanted};
+use lanescope_ide::hints::{self, Hint};
 use lanescope_ide::hover;
 use lanescope_ide::offers::{self, Offer};
 use lsp_types::*;
@@ -108,7 +108,8 @@ pub(super) fn signature_help(
     })
 }
 
-pub(super) fn inlay_hints(db: &Database, context: &Context, range: Range, wanted: Wanted) -> Vec<InlayHint> {
+pub(super) fn inlay_hints(snapshot: &Snapshot<'_>, context: &Context, range: Range) -> Vec<InlayHint> {
+    let (db, wanted) = (snapshot.db, snapshot.settings.inlay_hints);
     let hint = |(offset, hint)| {
         let (label, kind, tooltip) = match hint {
             Hint::Parameter(name) => (format!("{name}:"), Some(InlayHintKind::PARAMETER), None),
@@ -125,7 +126,8 @@ pub(super) fn inlay_hints(db: &Database, context: &Context, range: Range, wanted
             data: None,
         }
     };
-    hints::hints(db, context, convert::place(db, context.file, range), wanted).into_iter().map(hint).collect()
+    let of_section = |own: &Context| hints::hints(db, own, convert::place(db, own.file, range), wanted);
+    snapshot.of_each_section(context, of_section).into_iter().map(hint).collect()
 }
 
 /// With a range, only the edits that end within it.
@@ -135,7 +137,10 @@ pub(super) fn formatting(
     range: Option<Range>,
 ) -> Result<Option<Vec<TextEdit>>> {
     let (db, context) = (snapshot.db, snapshot.context(None)?);
-    let is_a_shader = !context.is_project_file(db) && !context.is_foreign(db) && !snapshot.is_c;
+    let is_a_shader = !context.is_project_file(db)
+        && !context.is_foreign(db)
+        && !snapshot.is_c
+        && !context.is_in_script(db);
     let Some(format) = context.shader.editor().formatter().filter(|_| is_a_shader) else { return Ok(None) };
     let (file, indent) =
         (context.file, Indent { width: options.tab_size as usize, uses_tabs: !options.insert_spaces });
@@ -153,9 +158,10 @@ pub(super) fn formatting(
     ))
 }
 
-fn command(uri: &Url, title: String, offer: Offer) -> Command {
+fn command(uri: &Url, context: &Context, title: String, offer: Offer) -> Command {
     let target = offer.target.map(|target| target.to_string());
-    let choices = ViewChoices { function: offer.function, target, ..ViewChoices::default() };
+    let variant = context.variant.clone().filter(|_| context.sections.len() > 1);
+    let choices = ViewChoices { function: offer.function, target, variant, ..ViewChoices::default() };
     let params = ViewParams {
         text_document: TextDocumentIdentifier::new(uri.clone()),
         view: offer.view.into(),
@@ -171,7 +177,7 @@ fn command(uri: &Url, title: String, offer: Offer) -> Command {
 pub(super) fn code_lenses(db: &Database, context: &Context, uri: &Url) -> Vec<CodeLens> {
     let lens = |(at, offer): (_, Offer)| CodeLens {
         range: convert::range(db, at),
-        command: Some(command(uri, offer.title.clone(), offer)),
+        command: Some(command(uri, context, offer.title.clone(), offer)),
         data: None,
     };
     offers::lenses(db, context).into_iter().map(lens).collect()
@@ -208,7 +214,7 @@ pub(super) fn code_actions(
             format!("Show {} of {}", offer.title, offer.function.as_deref().unwrap_or("the whole shader"));
         actions.push(CodeAction {
             title: title.clone(),
-            command: Some(command(uri, title, offer)),
+            command: Some(command(uri, context, title, offer)),
             ..CodeAction::default()
         });
     }

@@ -47,10 +47,9 @@ impl Backend {
         work: impl FnOnce(&mut Snapshot<'_>, &Context, Position) -> T + Clone + Send + 'static,
     ) -> Result<T> {
         let in_context = move |snapshot: &mut Snapshot<'_>| {
-            let (db, mut context) = (snapshot.db, snapshot.context(None)?);
-            if context.is_foreign(db) {
+            let (db, Some(mut context)) = (snapshot.db, snapshot.context_at(position)?) else {
                 return Ok(T::default());
-            }
+            };
             let offset = convert::offset_in(db, context.file, position);
             context.shader = context.shader.reaching(db, context.file, offset);
             Ok(work(snapshot, &context, position))
@@ -264,10 +263,16 @@ impl LanguageServer for Backend {
         &self,
         params: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
-        let range = self.answer(params.text_document, move |it, context| {
-            rename::prepare(it.db, context, params.position)
-        });
-        Ok(range.await?.transpose()?.map(PrepareRenameResponse::Range))
+        let prepare = move |it: &mut Snapshot<'_>| {
+            it.context_at(params.position)?
+                .and_then(|context| rename::prepare(it.db, &context, params.position))
+                .transpose()
+        };
+        Ok(self
+            .shared
+            .read_version(&params.text_document.uri, prepare)
+            .await?
+            .map(PrepareRenameResponse::Range))
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
@@ -290,7 +295,8 @@ impl LanguageServer for Backend {
         params: SemanticTokensParams,
     ) -> Result<Option<SemanticTokensResult>> {
         self.answer(params.text_document, |it, context| {
-            tokens::tokens(it.db, context).filter(|_| !it.is_c).map(Into::into)
+            let is_ours = !it.is_c && !context.is_in_script(it.db);
+            is_ours.then(|| tokens::tokens(it.db, context, &it.beside(context))).flatten().map(Into::into)
         })
         .await
     }
@@ -300,12 +306,15 @@ impl LanguageServer for Backend {
     }
 
     async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
-        self.answer(params.text_document, navigation::links).await
+        self.answer(params.text_document, |it, context| {
+            Some(it.of_each_section(context, |own| navigation::links(it, own)))
+        })
+        .await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
         self.answer(params.text_document, move |it, context| {
-            Some(editing::inlay_hints(it.db, context, params.range, it.settings.inlay_hints))
+            Some(editing::inlay_hints(it, context, params.range))
         })
         .await
     }
@@ -322,15 +331,18 @@ impl LanguageServer for Backend {
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let uri = params.text_document.uri.clone();
-        self.answer(params.text_document, move |it, context| Some(editing::code_lenses(it.db, context, &uri)))
-            .await
+        self.answer(params.text_document, move |it, context| {
+            Some(it.of_each_section(context, |own| editing::code_lenses(it.db, own, &uri)))
+        })
+        .await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.answer(params.text_document.clone(), move |it, context| {
-            Some(editing::code_actions(it, context, &params))
-        })
-        .await
+        let uri = params.text_document.uri.clone();
+        let actions = move |it: &mut Snapshot<'_>| {
+            Ok(it.context_at(params.range.start)?.map(|context| editing::code_actions(it, &context, &params)))
+        };
+        self.shared.read_version(&uri, actions).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<serde_json::Value>> {

@@ -107,7 +107,11 @@ fn flat_symbol(
 }
 
 pub(super) fn document_symbols(snapshot: &Snapshot<'_>, context: &Context) -> Option<DocumentSymbolResponse> {
-    let outline = context.shader.editor().outline(snapshot.db, context.file)?;
+    let of_section = |own: &Context| own.shader.editor().outline(snapshot.db, own.file);
+    let mut outline = of_section(context)?;
+    outline.extend(snapshot.beside(context).iter().filter_map(of_section).flatten());
+    outline.sort_by_key(|found| found.at.start);
+    outline.dedup_by(|one, other| (one.at, &one.name) == (other.at, &other.name));
     if snapshot.client.nests_symbols {
         return Some(
             outline.into_iter().map(|found| document_symbol(snapshot.db, found)).collect::<Vec<_>>().into(),
@@ -140,11 +144,11 @@ pub(super) fn folds(db: &Database, context: &Context) -> Option<Vec<FoldingRange
     Some(context.shader.editor().folds(db, context.file)?.into_iter().filter_map(fold).collect())
 }
 
-pub(super) fn links(snapshot: &mut Snapshot<'_>, context: &Context) -> Option<Vec<DocumentLink>> {
+pub(super) fn links(snapshot: &Snapshot<'_>, context: &Context) -> Vec<DocumentLink> {
     let db = snapshot.db;
     let link = |(at, file)| {
         let target = snapshot.uris.location(db, Place { file, start: 0, end: 0 }).map(|target| target.uri);
         DocumentLink { range: convert::range(db, at), target, tooltip: None, data: None }
     };
-    Some(context.shader.editor().includes(db, context.file).into_iter().map(link).collect())
+    context.shader.editor().includes(db, context.file).into_iter().map(link).collect()
 }

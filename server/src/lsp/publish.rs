@@ -73,11 +73,18 @@ fn analyse(snapshot: &mut Snapshot<'_>) -> Result<Analysis> {
     // A generated file makes sense only before a shader.
     let is_unchecked = context.is_foreign(db) || is_copy_of_generated(context.file.path(db));
     let mut reports = if is_unchecked { Vec::new() } else { diagnostics(db, &context) };
+    let others = snapshot.beside(&context);
+    for report in others.iter().flat_map(|other| diagnostics(db, other)) {
+        if !reports.iter().any(|known| (known.at, &known.message) == (report.at, &report.message)) {
+            reports.push(report);
+        }
+    }
     if snapshot.settings.compiler_errors == Some(false) {
         reports.retain(|report| !matches!(report.code, Code::CompilerError | Code::CompilerWarning));
     }
     let projects = snapshot.root.ancestors().skip(1).map(|folder| db.file(&folder.join(FILE_NAME)));
-    let all = context.shader.files(db).chain(projects).map(|file| file.real_path(db).to_owned()).collect();
+    let files = others.iter().chain([&context]).flat_map(|it| it.shader.files(db));
+    let all = files.chain(projects).map(|file| file.real_path(db).to_owned()).collect();
     let project_fault = context.project_error.and_then(|report| {
         let folder = report.at.file.path(db).parent()?.to_owned();
         Some((uris.location(db, report.at)?.uri, folder, uris.diagnostic(db, report)))

@@ -12,7 +12,9 @@ use super::state::{Shared, Snapshot, State};
 use super::uris::is_copy;
 
 pub(super) fn prepare(db: &Database, context: &Context, position: Position) -> Option<Result<Range>> {
-    let (language, (at, entity)) = (context.shader.editor().renaming()?, entity_at(db, context, position)?);
+    // A script may have the name in strings and keys too.
+    let language = context.shader.editor().renaming().filter(|_| !context.is_in_script(db))?;
+    let (at, entity) = entity_at(db, context, position)?;
     Some(
         rename::refusal(language, &entity)
             .map_or(Ok(convert::range(db, at)), |reason| Err(convert::refusal(reason))),
@@ -37,9 +39,10 @@ pub(super) async fn rename(
 fn edit(snapshot: &Snapshot<'_>, uri: &Url, position: Position, name: &str) -> Result<WorkspaceEdit> {
     // The text that was lost may be a new use of the name.
     snapshot.check_in_step(|other| other == uri || !is_copy(other))?;
-    let (db, context) = (snapshot.db, snapshot.context(None)?);
-    let (_, entity) = entity_at(db, &context, position)
-        .filter(|_| context.shader.editor().renaming().is_some() && !context.is_foreign(db))
+    let (db, context) = (snapshot.db, snapshot.context_at(position)?);
+    let (entity, context) = context
+        .filter(|context| context.shader.editor().renaming().is_some() && !context.is_in_script(db))
+        .and_then(|context| Some((entity_at(db, &context, position)?.1, context)))
         .ok_or_else(|| convert::refusal("there is nothing to rename here".into()))?;
     let places =
         rename::rename(db, &snapshot.workspace, &context, &entity, name).map_err(convert::refusal)?;

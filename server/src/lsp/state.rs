@@ -15,7 +15,7 @@ use lanescope_driver::{Contents, Database, DiskChanges, Options, Target, UnitOpt
 use lanescope_ide::choice::Choice;
 use lanescope_ide::context::{Context, Workspace};
 use lanescope_ide::figures::Figures;
-use lsp_types::{TextDocumentContentChangeEvent, Url};
+use lsp_types::{Position, TextDocumentContentChangeEvent, Url};
 use tokio::sync::Notify;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
@@ -131,6 +131,35 @@ impl Snapshot<'_> {
             false => Figures { by_line: BTreeMap::new(), ..Figures::clone(&figures) }.into(),
         });
         Ok(context)
+    }
+
+    /// In a file that holds several shaders, the one whose text has a position. There is none outside a script's shaders.
+    pub(super) fn context_at(&self, position: Position) -> Result<Option<Context>> {
+        let context = self.context(None)?;
+        match context.section_at(convert::offset_in(self.db, context.file, position)) {
+            Some(variant) if *variant != context.variant => self.context(variant.as_deref()).map(Some),
+            None if context.is_in_script(self.db) => Ok(None),
+            _ => Ok(Some(context).filter(|context| !context.is_foreign(self.db))),
+        }
+    }
+
+    /// The other shaders of a file that holds several.
+    pub(super) fn beside(&self, context: &Context) -> Vec<Context> {
+        let others = context.sections.iter().filter(|(variant, _)| *variant != context.variant);
+        others.flat_map(|(variant, _)| self.context(variant.as_deref())).collect()
+    }
+
+    /// What each shader of a file gives. What several give, for the text that they share, comes once.
+    pub(super) fn of_each_section<T: PartialEq>(
+        &self,
+        context: &Context,
+        work: impl Fn(&Context) -> Vec<T>,
+    ) -> Vec<T> {
+        self.beside(context).iter().fold(work(context), |mut all, other| {
+            let new: Vec<_> = work(other).into_iter().filter(|it| !all.contains(it)).collect();
+            all.extend(new);
+            all
+        })
     }
 
     /// What makes the command line compile a shader as the editor does.

@@ -42,7 +42,8 @@ fn token_type(kind: Kind) -> Type {
     }
 }
 
-pub(super) fn tokens(db: &Database, context: &Context) -> Option<SemanticTokens> {
+/// Each with its type and its modifiers.
+fn classified(db: &Database, context: &Context) -> Option<Vec<(Location, Type, u32)>> {
     let (editor, file) = (context.shader.editor(), context.file);
     let (words, mut found) = (editor.classify(db, file)?, Vec::new());
     for region in editor.inactive_regions(db, file) {
@@ -67,6 +68,16 @@ pub(super) fn tokens(db: &Database, context: &Context) -> Option<SemanticTokens>
             (0..).zip(modifiers).map(|(bit, is_set)| u32::from(is_set) << bit).sum(),
         )
     }));
+    Some(found)
+}
+
+/// `others` are the rest of the shaders that the file holds, which give the tokens of their own text.
+pub(super) fn tokens(db: &Database, context: &Context, others: &[Context]) -> Option<SemanticTokens> {
+    let mut found = classified(db, context)?;
+    for other in others {
+        let is_its_own = |(at, ..): &(Location, _, _)| other.section_at(at.start) == Some(&other.variant);
+        found.extend(classified(db, other)?.into_iter().filter(is_its_own));
+    }
     found.sort_by_key(|(at, ..)| at.start);
     let (mut data, mut previous, mut end) = (Vec::new(), Position::default(), 0);
     for (at, kind, token_modifiers_bitset) in found {

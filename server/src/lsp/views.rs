@@ -91,7 +91,13 @@ enum Made {
 
 /// Settles the function that a position stands for, in `choices` too.
 fn request(snapshot: &Snapshot<'_>, kind: Kind, choices: &mut ViewChoices) -> Result<(Context, Request)> {
-    let (db, context) = (snapshot.db, snapshot.context(choices.variant.as_deref())?);
+    let (db, mut context) = (snapshot.db, snapshot.context(choices.variant.as_deref())?);
+    if let Some(position) =
+        choices.position.filter(|_| choices.variant.is_none() && context.sections.len() > 1)
+    {
+        context = snapshot.context_at(position)?.unwrap_or(context);
+        choices.variant.clone_from(&context.variant);
+    }
     let (shader, fallback) = (context.shader, choices.fallback_function.take());
     if let Some(position) = choices.position.take().filter(|_| choices.function.is_none()) {
         let function = shader.function_at(db, context.file, convert::offset_in(db, context.file, position));

@@ -22,6 +22,8 @@ pub struct Section {
     pub stage: Option<Stage>,
     /// The text that it alone has in the file, which is none if its marker is in a header.
     pub bytes: Range<usize>,
+    /// Its place among Godot's `#[versions]`.
+    pub version: usize,
     pub(super) markers: Vec<String>,
     pub(super) excerpt: usize,
     pub(super) preamble: String,
@@ -80,7 +82,7 @@ impl Dialect {
         }
         let versions = self.versions(root.text(db));
         let mut sections = Vec::new();
-        for (version, preamble) in &versions {
+        for (number, (version, preamble)) in versions.iter().enumerate() {
             for (&stage, bytes) in &stages {
                 let is_own = |(_, its): &(_, &SectionStage)| {
                     [SectionStage::All, SectionStage::One(stage)].contains(its)
@@ -93,6 +95,7 @@ impl Dialect {
                     name: Vec::from_iter(parts.into_iter().flatten()).join("."),
                     stage: Some(stage),
                     bytes: bytes.clone(),
+                    version: number,
                     markers: self.sections.iter().filter(is_own).map(|(marker, _)| marker.clone()).collect(),
                     preamble: preamble.clone(),
                     ..Section::default()

@@ -52,6 +52,8 @@ pub struct Variant {
     pub options: Options,
     /// The text that it alone has, in a file that holds several shaders.
     pub bytes: Range<usize>,
+    /// Variants that differ only in which shader of the file they are have the same number.
+    pub family: usize,
 }
 
 /// What one table says about compiling. Its paths are relative to the project's folder.
@@ -108,7 +110,11 @@ impl Project {
                 .iter()
                 .position(|variant| variant.name.as_ref() == Some(name))
                 .unwrap_or_else(|| {
-                    variants.push(Variant { name: Some(name.clone()), options: base.clone(), bytes: 0..0 });
+                    variants.push(Variant {
+                        name: Some(name.clone()),
+                        options: base.clone(),
+                        ..Variant::default()
+                    });
                     variants.len() - 1
                 });
             settings.apply(&self.root, &mut variants[index].options);

@@ -33,23 +33,25 @@ pub fn variants(
     name: Option<&str>,
 ) -> Result<Vec<Variant>, String> {
     let whole = project.map_or_else(|| vec![Variant::default()], |project| project.variants(path));
-    let in_sections = |variant: Variant| {
-        let (root, source) = (db.file(path), &variant.options.source);
+    let mut all = Vec::new();
+    for variant in whole {
+        let (root, source, first) = (db.file(path), &variant.options.source, all.len());
         let sections =
             dialect_of(db, project, root, source).map_or(Vec::new(), |it| it.sections(db, root, source));
         if sections.len() < 2 {
-            return vec![variant];
+            let bytes = sections.first().map_or(0..0, |only| only.bytes.clone());
+            all.push(Variant { bytes, family: first, ..variant });
+            continue;
         }
-        let of_section = |(index, section): (usize, dialects::Section)| {
+        all.extend(sections.iter().enumerate().map(|(index, section)| {
             let name =
                 variant.name.as_ref().map_or(section.name.clone(), |name| format!("{name}.{}", section.name));
-            let mut own = Variant { name: Some(name), bytes: section.bytes, ..variant.clone() };
+            let (bytes, family) = (section.bytes.clone(), first + section.version);
+            let mut own = Variant { name: Some(name), bytes, family, ..variant.clone() };
             own.options.source.section = index;
             own
-        };
-        sections.into_iter().enumerate().map(of_section).collect()
-    };
-    let all: Vec<_> = whole.into_iter().flat_map(in_sections).collect();
+        }));
+    }
     let Some(name) = name else { return Ok(all) };
     match all.iter().find(|variant| variant.name.as_deref() == Some(name)) {
         Some(variant) => Ok(vec![variant.clone()]),
