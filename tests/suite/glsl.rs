@@ -55,7 +55,7 @@ fn narrow_arguments_give_narrow_counts_and_exponents() {
 }
 
 #[test]
-fn a_computed_size_may_be_zero_until_it_is_specialized() {
+fn a_size_from_several_constants_may_be_zero_until_it_is_specialized() {
     let source = with_extensions(
         "EXT_debug_printf",
         r#"layout(constant_id = 0) const uint WIDTH = 2;
@@ -66,9 +66,7 @@ fn a_computed_size_may_be_zero_until_it_is_specialized() {
         Sandbox::with(&[("a.comp", &source)]).run("run a.comp --engine interp --spec 0=12").success(),
         "3\n"
     );
-    let alone =
-        Sandbox::with(&[("a.comp", &source.replace("WIDTH / LANES", "WIDTH").replace("= 2;", "= 0;"))])
-            .run("check a.comp");
+    let alone = Sandbox::with(&[("a.comp", &source.replace("/ LANES", "/ 4"))]).run("check a.comp");
     assert!(alone.result().unwrap_err().contains("this is 0 unless it is specialized"));
 }
 

@@ -44,6 +44,18 @@ fn measure(ty: &Type) -> (usize, usize) {
     }
 }
 
+/// Whether an expression has two different specialization constants.
+fn has_several_inputs(constant: &Constant) -> bool {
+    fn has_another(constant: &Constant, first: &mut Option<u32>) -> bool {
+        match constant.as_spec().map(|spec| &spec.kind) {
+            Some(SpecKind::Input { id, .. }) => first.get_or_insert(*id) != id,
+            Some(SpecKind::Derived { args, .. }) => args.iter().any(|arg| has_another(arg, first)),
+            None => false,
+        }
+    }
+    has_another(constant, &mut None)
+}
+
 pub(super) fn type_spec(cx: &mut Context<'_>, spec: &TypeSpec) -> Option<Type> {
     let base = match &spec.base {
         BaseType::Error => cx.report.fail_quietly(),
@@ -116,9 +128,9 @@ fn array_length(cx: &mut Context<'_>, size: &ast::Expr) -> Option<Length> {
     if !constant.is_known() && *constant.ty() != Type::I32 {
         constant = fold_op(Op::U2U, &Imm::None, &[&constant], &Type::I32).unwrap_or(constant);
     }
-    // The defaults of constants need not suit what is computed from them, if the application always sets them.
+    // The defaults of several constants need not suit one another, if the application always sets them.
     if value <= 0
-        && constant.as_spec().is_some_and(|spec| matches!(spec.kind, SpecKind::Derived { .. }))
+        && has_several_inputs(&constant)
         && *constant.ty() == Type::I32
         && let Some(length) = at_least_one(&constant)
     {
