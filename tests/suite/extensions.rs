@@ -240,8 +240,8 @@ fn a_matrix_s_length_sizes_an_array() {
         layout(binding = 0) buffer Data { float values[]; };
         void main() {
             TILE tile = TILE(values[0]);
-            float own[tile.length()];
-            for (int i = 0; i < tile.length(); i++) own[i] = tile[i];
+            float own[tile.length() / 2];
+            for (int i = 0; i < own.length(); i++) own[i] = tile[i];
             values[1] = own[uint(values[2])];
         }";
     let extensions = "KHR_cooperative_matrix KHR_memory_scope_semantics";

@@ -44,11 +44,12 @@ fn measure(ty: &Type) -> (usize, usize) {
     }
 }
 
-/// Whether an expression has two different specialization constants.
+/// Whether an expression has two different specialization constants, or one that only a driver knows.
 fn has_several_inputs(constant: &Constant) -> bool {
     fn has_another(constant: &Constant, first: &mut Option<u32>) -> bool {
         match constant.as_spec().map(|spec| &spec.kind) {
             Some(SpecKind::Input { id, .. }) => first.get_or_insert(*id) != id,
+            Some(SpecKind::Derived { op: Op::Opaque, .. }) => true,
             Some(SpecKind::Derived { args, .. }) => args.iter().any(|arg| has_another(arg, first)),
             None => false,
         }
