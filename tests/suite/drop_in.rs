@@ -68,6 +68,20 @@ fn a_link_under_a_programs_name_reads_and_writes_the_standard_streams() {
 }
 
 #[test]
+fn what_is_in_a_descriptor_heap_needs_no_binding() {
+    let source = "#version 450
+        #extension GL_EXT_descriptor_heap : require
+        layout(descriptor_heap) uniform texture2D pictures[];
+        layout(descriptor_heap) uniform sampler samplers[];
+        layout(location = 0) out vec4 colour;
+        void main() { colour = texture(sampler2D(pictures[1], samplers[0]), vec2(0)); }";
+    let sandbox = Sandbox::with(&[("a.frag", source)]);
+    sandbox.run("glslang -V a.frag -o a.spv").success();
+    let text = sandbox.run("show ir a.spv").success();
+    assert!(text.contains("ResourceHeapEXT") && !text.contains("Binding"), "{text}");
+}
+
+#[test]
 fn messages_and_statuses_have_the_real_programs_form() {
     let (sandbox, mut seen) = (project(), String::new());
     for command in [

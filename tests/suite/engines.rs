@@ -119,7 +119,7 @@ const SHADERS: [(&str, &str); 8] = [
     ("dim.slang", RETROARCH),
     ("sum.glsl", GODOT),
     ("soft.glsl", MPV),
-    ("tint.fs", ISF),
+    ("tint.FS", ISF),
     ("shaders/world0/final.fsh", IRIS),
     ("web/material.ts", THREE),
     ("page.html", PAGE),
@@ -181,10 +181,10 @@ fn each_shader_of_a_file_is_a_variant() {
 #[test]
 fn a_project_can_choose_a_dialect_or_none() {
     let sandbox = sandbox();
-    sandbox.write("lanescope.toml", "[[shader]]\nfiles = \"*.fs\"\ndialect = \"none\"\n");
-    assert!(sandbox.run("check tint.fs").failure(1).contains("`IMG_THIS_PIXEL`"));
-    sandbox.write("lanescope.toml", "[[shader]]\nfiles = \"*.fs\"\ndialect = \"isff\"\n");
-    assert!(sandbox.run("check tint.fs").err.contains("`isf`"));
+    sandbox.write("lanescope.toml", "[[shader]]\nfiles = \"*.FS\"\ndialect = \"none\"\n");
+    assert!(sandbox.run("check tint.FS").failure(1).contains("`IMG_THIS_PIXEL`"));
+    sandbox.write("lanescope.toml", "[[shader]]\nfiles = \"*.FS\"\ndialect = \"isff\"\n");
+    assert!(sandbox.run("check tint.FS").err.contains("`isf`"));
 }
 
 #[test]

@@ -76,8 +76,7 @@ impl Machine {
         match step.op {
             Op::DerefMember => {
                 let whole = func.ty(step.args[0]).as_pointer()?.pointee.as_struct()?;
-                let dot = if path.is_empty() { "" } else { "." };
-                path.extend([dot, &whole.members.get(step.imm.indices()[0] as usize)?.name]);
+                push_member(&mut path, &whole.members.get(step.imm.indices()[0] as usize)?.name);
             }
             Op::DerefIndex => {
                 let index = self.integers(func, step.args[1], lane).next()?;
@@ -162,13 +161,18 @@ fn component_name(index: i64) -> Option<&'static str> {
     ["x", "y", "z", "w"].get(usize::try_from(index).ok()?).copied()
 }
 
+/// In SPIR-V, a block or a member may have no name.
+fn push_member(path: &mut String, name: &str) {
+    path.extend([if path.is_empty() || name.is_empty() { "" } else { "." }, name]);
+}
+
 /// Adds the members and indices that lead to one word of a value.
 fn push_path_to_word(path: &mut String, ty: &Type, layout: &Layout, word: usize) {
     match (ty, &layout.kind) {
         (Type::Struct(structure), _) => {
             let mut parts = structure.members.iter().zip(layout.fields());
             let Some((member, field)) = parts.rfind(|(_, field)| field.first_word <= word) else { return };
-            path.extend([if path.is_empty() { "" } else { "." }, &member.name]);
+            push_member(path, &member.name);
             push_path_to_word(path, &member.ty, &field.layout, word - field.first_word);
         }
         (Type::Array(array), lanescope_ir::layout::Kind::Array { element, .. }) => {

@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 use lanescope_glsl::declares_procedure;
 pub use lanescope_glsl::embedded::is_script;
 use lanescope_language::{Framing, UnitOptions};
-use lanescope_source::{Db, File};
+use lanescope_source::{Db, File, has_suffix};
 
 use model::Generator;
 pub(crate) use model::{Dialect, SectionStage, stage, target_env};
@@ -148,7 +148,10 @@ impl Dialect {
         let wanted = self.on_demand.iter().filter(|(sign, _)| own.contains(&sign[..]) && !declares(sign));
         let generated = match self.generator {
             Some(Generator::Mpv) => mpv::declarations(text, section.excerpt),
-            Some(Generator::Isf) => isf::declarations(db.file(&root.path(db).with_extension("fs")).text(db)),
+            Some(Generator::Isf) if has_suffix(root.path(db), &["vs"]) => {
+                isf::declarations(db.file(&root.path(db).with_extension("fs")).text(db))
+            }
+            Some(Generator::Isf) => isf::declarations(text),
             Some(Generator::Shadertoy) => include_str!("shadertoy.glsl").into(),
             Some(Generator::Godot) | None => String::new(),
         };

@@ -55,7 +55,7 @@ impl Dialect {
     /// Each marker of a text with its stage, and the bytes from there to the next.
     fn marked<'a>(&'a self, text: &str) -> Vec<(&'a String, SectionStage, Range<usize>)> {
         let (mut found, mut start) = (Vec::<(_, _, Range<usize>)>::new(), 0);
-        for line in text.split_inclusive('\n') {
+        for line in text.split_inclusive(['\n', '\r']) {
             if let Some((marker, &stage)) =
                 self.sections.iter().find(|(marker, _)| starts_with_marker(line, marker))
             {

@@ -31,8 +31,8 @@ pub(crate) fn withdraw_doubtful(db: &dyn Db, unit: Unit, found: &mut Vec<Diagnos
     let (text, own) = (root.text(db), own_excerpt(db, unit).filter(|_| is_script(root.path(db))));
     let holes = own.map_or(&[][..], |own| &own.holes);
     let lines_of = |hole: &Range<usize>| {
-        text[..hole.start].rfind('\n').unwrap_or(0)
-            ..text[hole.end..].find('\n').map_or(text.len(), |length| hole.end + length)
+        text[..hole.start].rfind(['\n', '\r']).unwrap_or(0)
+            ..text[hole.end..].find(['\n', '\r']).map_or(text.len(), |length| hole.end + length)
     };
     let lines: Vec<_> = holes.iter().map(lines_of).collect();
     let is_about_a_hole = |it: &Diagnostic<Location>| {

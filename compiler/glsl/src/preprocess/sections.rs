@@ -34,7 +34,7 @@ fn sections<'db>(
     ignored: Vec<String>,
 ) -> Vec<Section<'db>> {
     let (mut sections, mut marker, mut text, mut start) = (Vec::new(), None, String::new(), 0);
-    for line in file.text(db).split_inclusive('\n') {
+    for line in file.text(db).split_inclusive(['\n', '\r']) {
         let next = markers.iter().find(|marker| starts_with_marker(line, marker));
         if next.is_some() {
             sections.push(Section {

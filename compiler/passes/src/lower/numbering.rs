@@ -83,7 +83,8 @@ impl Taken {
 impl Numbering {
     /// The decoration that a global lacks and will not be given. OpenGL lets a sampler or an image go without a binding.
     pub fn lack(&self, global: &Global) -> Option<Decoration> {
-        needed_slot(global).filter(|&kind| !global.decorations.has(kind)).filter(|&kind| match kind {
+        let needed = needed_slot(global).filter(|_| global.heap().is_none());
+        needed.filter(|&kind| !global.decorations.has(kind)).filter(|&kind| match kind {
             Decoration::Location => !self.assigns_locations,
             _ => !(self.assigns_bindings || self.is_for_opengl && global.space == Space::Handle),
         })

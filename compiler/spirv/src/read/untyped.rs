@@ -140,7 +140,7 @@ impl<'a> Body<'a> {
     fn buffer_pointer(&mut self, inst: Instruction<'a>, descriptor: Id) -> Outcome<'a> {
         let info = inst.ty.and_then(|ty| self.module.pointer_info(ty)).ok_or(MISFIT)?;
         let Held::InHeap(place) = self.local(descriptor)?.held else { return Err(MISFIT.into()) };
-        let access = self.module.piece.decorations(inst.result.ok_or(MISFIT)?, None);
+        let access = self.piece.decorations(inst.result.ok_or(MISFIT)?, None);
         let place = HeapPlace { space: info.space, access, ..place };
         match info.is_untyped {
             true => self.hold(inst, Held::InHeap(place)),
