@@ -76,7 +76,7 @@ fn what_is_in_a_descriptor_heap_needs_no_binding() {
         layout(location = 0) out vec4 colour;
         void main() { colour = texture(sampler2D(pictures[1], samplers[0]), vec2(0)); }";
     let sandbox = Sandbox::with(&[("a.frag", source)]);
-    sandbox.run("glslang -V a.frag -o a.spv").success();
+    sandbox.run("glslang -V --target-env spirv1.4 a.frag -o a.spv").success();
     let text = sandbox.run("show ir a.spv").success();
     assert!(text.contains("ResourceHeapEXT") && !text.contains("Binding"), "{text}");
 }

@@ -2,7 +2,7 @@
 //! be valid and say what the source says, and so does what is built from it again, and from its IR as text.
 
 use lanescope_testing::Sandbox;
-use lanescope_testing::tools::{expect_in, valid_assembly};
+use lanescope_testing::tools::{expect_in, glslang, valid_assembly};
 
 fn shader(stage: &str, extensions: &str, source: &str) -> (Sandbox, String) {
     let required = extensions.split(' ').map(|name| format!("#extension GL_{name} : require\n"));
@@ -246,4 +246,14 @@ fn a_matrix_s_length_sizes_an_array() {
         }";
     let extensions = "KHR_cooperative_matrix KHR_memory_scope_semantics";
     expect("comp", extensions, source, &["OpSpecConstantOp CooperativeMatrixLengthKHR"]);
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools and glslang"]
+fn what_is_said_of_a_pointer_to_a_buffer_in_a_heap_holds_for_its_members() {
+    let source = "layout(descriptor_heap) coherent buffer Counts { uint total; } counts[];
+        void main() { counts[1].total += 1; }";
+    let (sandbox, name) = shader("comp", "EXT_descriptor_heap", source);
+    sandbox.write("theirs.spv", glslang(&sandbox, &name));
+    expect_in(&valid_assembly(&sandbox, "theirs.spv", "-O"), &["OpMemberDecorate Coherent"]);
 }

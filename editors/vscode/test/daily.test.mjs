@@ -186,7 +186,7 @@ test('passes: a list says what each changed, and Show IR leaves them', async () 
   await find('.sidebar .pane-header', 'Passes').click();
   await row(/inline\s*\d+ → \d+/).click();
   await tab('sum.comp changed by inline');
-  await line(1, '+++ after inline').waitFor();
+  await line(1, '= call scale(').waitFor();
   await workbench.command('Lanescope: Next Pass');
   await tab(/changed by (?!inline)/);
   await workbench.command('Lanescope: Previous Pass');
