@@ -81,7 +81,7 @@ impl Machine {
                 self.scratch[n] = self.blame_read(self.scratch[n], (func, inst), lane, address);
             }
         }
-        self.frame.get_mut(inst.result(), lane).copy_from_slice(&self.scratch);
+        self.frame.set(inst.result(), lane, self.scratch.iter().copied());
         match (self.causes.of(taint), beyond) {
             (None, Some(address)) => self.out_of_range(func, inst, lane, address),
             // A lane may well read at what a shuffle gave it, and then discard that.

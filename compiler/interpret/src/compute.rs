@@ -13,7 +13,11 @@ impl Machine {
     pub(crate) fn execute(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) -> Result<(), Stop> {
         let args = &inst.args[..];
         match (inst.op, &inst.imm) {
-            (op, _) if op.evaluates_by_component() => self.by_component(func, inst, lanes),
+            (op, _) if op.evaluates_by_component() => match args.len() {
+                1 => self.by_component::<1>(func, inst, lanes),
+                2 => self.by_component::<2>(func, inst, lanes),
+                _ => self.by_component::<3>(func, inst, lanes),
+            },
             (Op::Construct | Op::SampledImage | Op::ImageOf, _) => {
                 let (whole, mut first) = (self.frame.slot(inst.result()), 0);
                 for &arg in args {
@@ -102,28 +106,27 @@ impl Machine {
         }
     }
 
-    fn by_component(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) {
-        let (op, scalar, count) = (inst.op, scalar_of(func, inst), inst.args.len());
-        let (mut slots, mut operands) = ([Slot::default(); 3], [Number { bits: 0, scalar }; 3]);
-        for (n, &arg) in inst.args.iter().enumerate() {
-            (slots[n], operands[n].scalar) = (self.frame.slot(arg), func.ty(arg).scalar().unwrap_or(scalar));
-        }
-        let (result, operands) = (self.frame.slot(inst.result()), &mut operands[..count]);
+    /// For `N` operands.
+    fn by_component<const N: usize>(&mut self, func: &Function, inst: &InstData, lanes: &[usize]) {
+        let (op, scalar, result) = (inst.op, scalar_of(func, inst), self.frame.slot(inst.result()));
+        let slots: [Slot; N] = std::array::from_fn(|n| self.frame.slot(inst.args[n]));
+        let mut operands: [Number; N] = std::array::from_fn(|n| Number {
+            bits: 0,
+            scalar: func.ty(inst.args[n]).scalar().unwrap_or(scalar),
+        });
         let words = &mut self.frame.words[..];
-        for &lane in lanes {
-            for component in 0..result.width() {
-                let (mut taint, mut is_decided) = (Taint::NONE, false);
-                for n in 0..count {
-                    let word = words[slots[n].first(lane) + component];
-                    operands[n].bits = word.bits;
-                    match word.taint {
-                        Taint::NONE => is_decided |= decides(op, word.bits, scalar),
-                        own => taint = taint.max(own),
-                    }
+        for component in 0..result.width() {
+            for &lane in lanes {
+                let (at, mut taint) = (|slot: Slot| slot.first(lane) + component, Taint::NONE);
+                for (operand, slot) in operands.iter_mut().zip(slots) {
+                    let word = words[at(slot)];
+                    (operand.bits, taint) = (word.bits, taint.max(word.taint));
                 }
-                let bits = op.evaluate_component(operands, scalar);
-                words[result.first(lane) + component] =
-                    Word { bits, taint: if is_decided { Taint::NONE } else { taint } };
+                let settles = |word: Word| { word.taint } == Taint::NONE && decides(op, word.bits, scalar);
+                if taint != Taint::NONE && slots.iter().any(|&slot| settles(words[at(slot)])) {
+                    taint = Taint::NONE;
+                }
+                words[at(result)] = Word { bits: op.evaluate_component(&operands, scalar), taint };
             }
         }
     }

@@ -261,8 +261,15 @@ impl Machine {
 
     /// Assigns all at once, since a loop may swap its parameters.
     fn pass(&mut self, from: &[Value], to: &[Value], lanes: &[usize]) {
-        if let ([from], [to]) = (from, to) {
-            return self.frame.copy(self.frame.slot(*from), self.frame.slot(*to), lanes);
+        /// Finding that no value is overwritten before it is read takes quadratic time.
+        const FEW: usize = 8;
+        let start = |value: &Value| self.frame.slot(*value).first(0);
+        let is_overwritten = |n: usize| to[..n].iter().any(|earlier| start(earlier) == start(&from[n]));
+        if from.len() == to.len() && to.len() <= FEW && !(1..to.len()).any(is_overwritten) {
+            for (&from, &to) in from.iter().zip(to) {
+                self.frame.copy(self.frame.slot(from), self.frame.slot(to), lanes);
+            }
+            return;
         }
         for &lane in if to.is_empty() { &[] } else { lanes } {
             self.gather(from, lane);

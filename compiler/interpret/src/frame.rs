@@ -118,6 +118,9 @@ impl Frame {
     /// Fills `to` with the words of `from`, and with zeros if those are too few.
     pub(crate) fn copy(&mut self, from: Slot, to: Slot, lanes: &[usize]) {
         let words = &mut self.words[..];
+        if (from.width, to.width) == (1, 1) {
+            return lanes.iter().for_each(|&lane| words[to.first(lane)] = words[from.first(lane)]);
+        }
         for &lane in lanes {
             let (source, target) = (from.first(lane), to.first(lane));
             for n in 0..to.width {

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use lanescope_ir::layout::{Layout, MatrixLayout, little_endian};
+use lanescope_ir::layout::{Kind, Layout, MatrixLayout, little_endian};
 use lanescope_ir::{Name, Value};
 use lanescope_resources::Binding;
 use rustc_hash::FxHashMap;
@@ -74,6 +74,9 @@ impl Pointer {
 
     /// Visits the address and the size of each word of the pointee, in order.
     pub fn each_word(self, pointee: &Layout, mut visit: impl FnMut(Address, usize)) {
+        if let Kind::Scalars { bytes, columns: 1, rows: 1 } = pointee.kind {
+            return visit(self.address.within(0).unwrap_or_default(), bytes as usize);
+        }
         pointee.each_offset(self.matrix, |offset, size| {
             visit(self.address.within(offset).unwrap_or_default(), size)
         });
