@@ -424,3 +424,9 @@ pub(crate) fn encoding(format: lanescope_ir::Minifloat) -> u32 {
 pub(crate) fn minifloat(number: u32) -> Option<lanescope_ir::Minifloat> {
     lanescope_ir::Minifloat::ALL.into_iter().find(|&format| encoding(format) == number)
 }
+
+/// What SPIR-V says of a pointer to a buffer in a heap, and the IR of the view that the buffer is in.
+pub(crate) const BUFFER_QUALIFIERS: [rspirv::spirv::Decoration; 4] = {
+    use rspirv::spirv::Decoration::*;
+    [Coherent, Volatile, NonReadable, NonWritable]
+};

@@ -421,6 +421,15 @@ test('the side panel has the figures and resources, and its rows act', function(
   is_titled('Info of')
 end)
 
+test('a script that holds a shader is checked, and keeps its type', function()
+  vim.fn.writefile({ 'const glow = glsl`void main() { gl_FragColor = vec4(wrong); }`' }, 'glow.js')
+  vim.cmd.edit('glow.js')
+  eventually('its error', function()
+    return #vim.diagnostic.get(0) == 1
+  end)
+  assert(vim.bo.filetype == 'javascript' and vim.diagnostic.get(0)[1].message:find('wrong'))
+end)
+
 test('the health check finds the binary', function()
   vim.cmd('silent checkhealth lanescope')
   eventually('the report', function()

@@ -3,6 +3,8 @@
 //! Each instruction that takes such a pointer says what is there, so the pointer gets its type at that point. One
 //! into a heap is an offset until then, and becomes an element of a [view](lanescope_ir::heap).
 
+use std::sync::Arc;
+
 use lanescope_ir::heap::{data_view, descriptor_size, view};
 use lanescope_ir::{BuiltIn, Decoration, Decorations, Member, Op, Scalar, Space, Type};
 use rspirv::spirv::{Op as Spv, Word as Id};
@@ -13,6 +15,7 @@ use super::memory::{deref, pointer_at};
 use super::piece::Instruction;
 use super::term::Term;
 use super::{MISFIT, Read};
+use crate::opcodes::BUFFER_QUALIFIERS;
 
 #[derive(Clone, Copy)]
 pub(super) struct HeapPlace<'a> {
@@ -23,7 +26,7 @@ pub(super) struct HeapPlace<'a> {
     index: Option<Term<'a>>,
     /// That of a buffer, if it stands for the buffer and not for its descriptor.
     space: Space,
-    /// What is said of the pointer to that buffer, and so holds for all its members.
+    /// What is said of the pointer to that buffer.
     access: &'a Decorations,
 }
 
@@ -45,24 +48,12 @@ impl<'a> HeapPlace<'a> {
             let member = Member { name: "data".into(), ty: ty.clone(), decorations: decorations.clone() };
             return deref(deref(e.global(&data_view(self.heap, member)), self.offset), e.i32(0));
         }
-        let qualified = ty.as_struct().map(|block| {
-            let mut block = block.clone();
-            let kinds = [
-                Decoration::Coherent,
-                Decoration::Volatile,
-                Decoration::NonReadable,
-                Decoration::NonWritable,
-            ];
-            let said = kinds.into_iter().filter(|&kind| self.access.has(kind)).map(|kind| (kind, None));
-            block.members.iter_mut().for_each(|member| member.decorations.extend(said.clone()));
-            Type::Struct(block.into())
-        });
-        let view = view(
-            self.heap,
-            self.space,
-            qualified.unwrap_or_else(|| ty.clone()),
-            self.index.is_none().then_some(1),
-        );
+        let mut view = view(self.heap, self.space, ty.clone(), self.index.is_none().then_some(1));
+        for kind in BUFFER_QUALIFIERS.into_iter().filter(|&kind| self.access.has(kind)) {
+            let view = Arc::make_mut(&mut view);
+            view.name = format!("{}.{kind:?}", view.name).into();
+            view.decorations.insert(kind, None);
+        }
         deref(e.global(&view), self.index.unwrap_or(self.offset))
     }
 }

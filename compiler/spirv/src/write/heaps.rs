@@ -7,6 +7,7 @@ use smallvec::smallvec;
 
 use super::declarations::Declarations;
 use super::function::FunctionWriter;
+use crate::opcodes::BUFFER_QUALIFIERS;
 use crate::words::Id;
 
 impl Declarations {
@@ -71,6 +72,10 @@ impl FunctionWriter<'_> {
             let block = self.module.ty(&Type::pointer(to.space, descriptor.clone()));
             self.module.require_storage(to.space, descriptor);
             pointer = self.emit(Spv::BufferPointerEXT as u32, block, &[pointer]);
+            let is_said = |kind| self.func.as_global(root).is_some_and(|view| view.decorations.has(kind));
+            for kind in BUFFER_QUALIFIERS.into_iter().filter(|&kind| is_said(kind)) {
+                self.module.mark(pointer, kind);
+            }
         }
         match path {
             [] => self.bind(inst.result(), pointer),
