@@ -4,10 +4,11 @@
 use lanescope_testing::Sandbox;
 use lanescope_testing::tools::{expect_in, glslang, valid_assembly};
 
+use crate::glsl::with_extensions;
+
 fn shader(stage: &str, extensions: &str, source: &str) -> (Sandbox, String) {
-    let required = extensions.split(' ').map(|name| format!("#extension GL_{name} : require\n"));
     let name = format!("a.{stage}");
-    (Sandbox::with(&[(&name, &format!("#version 460\n{}{source}\n", required.collect::<String>()))]), name)
+    (Sandbox::with(&[(&name, &with_extensions(extensions, source))]), name)
 }
 
 #[track_caller]

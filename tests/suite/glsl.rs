@@ -3,7 +3,7 @@
 use expect_test::expect;
 use lanescope_testing::{Sandbox, tools};
 
-fn with_extensions(extensions: &str, text: &str) -> String {
+pub(crate) fn with_extensions(extensions: &str, text: &str) -> String {
     let lines: String =
         extensions.split(' ').map(|name| format!("#extension GL_{name} : require\n")).collect();
     format!("#version 460\n{lines}{text}")

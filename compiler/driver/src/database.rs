@@ -92,6 +92,14 @@ impl Inputs {
     }
 }
 
+/// The folder that generated files seem to be in.
+const GENERATED: &str = "(lanescope)";
+
+/// Whether a file is one of lanescope's own, which is on no disk.
+pub fn is_generated(path: &Path) -> bool {
+    path.iter().any(|part| part == GENERATED)
+}
+
 impl Database {
     /// The one spelling of a file's path, as [`disk::canonical_path`] gave it when its folder was last looked at.
     pub fn canonical_path(&self, path: &Path) -> PathBuf {
@@ -126,7 +134,7 @@ impl Database {
 
     /// The path of a file that is on no disk, and has this text. The text decides the path, so no input changes.
     pub(crate) fn generate(&self, name: &str, text: &str) -> PathBuf {
-        let folder = format!("/(lanescope)/{:016x}", FxBuildHasher.hash_one(text));
+        let folder = format!("/{GENERATED}/{:016x}", FxBuildHasher.hash_one(text));
         let path =
             self.canonical_path(&Path::new(&folder).join(format!("{}.glsl", name.replace(['/', '\\'], "_"))));
         let new = || BTreeMap::from([(path.clone(), Contents::from_text(text))]);

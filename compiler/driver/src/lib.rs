@@ -43,7 +43,7 @@ mod warnings;
 pub use backend::{Artifact, compile};
 pub use build::STACK_BYTES;
 pub use check::check;
-pub use database::{Database, DiskChanges, DiskScanner};
+pub use database::{Database, DiskChanges, DiskScanner, is_generated};
 pub use encoding::{Encoding, word_list};
 pub use error::{Error, Report, unknown};
 pub use lanescope_glsl::check_version;

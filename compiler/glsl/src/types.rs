@@ -154,14 +154,6 @@ pub(crate) fn with_length(ty: &Type, length: Length) -> Type {
     }
 }
 
-/// An array with another innermost element, or that element if `ty` is no array.
-pub(crate) fn with_element(ty: &Type, element: Type) -> Type {
-    match ty.as_array() {
-        Some(array) => Type::array(with_element(&array.element, element), array.length.clone()),
-        None => element,
-    }
-}
-
 pub(crate) fn is_specialized_array(ty: &Type) -> bool {
     ty.as_array().is_some_and(|array| matches!(array.length, Length::Spec(_)))
 }

@@ -9,7 +9,7 @@ use lanescope_driver::dialects::is_script;
 use lanescope_driver::project::{self, Project};
 use lanescope_driver::{
     Contents, Database, File, FunctionInfo, Options, Report, Shader, UnitOptions, disk, has_foreign_suffix,
-    shader_at,
+    is_generated, shader_at,
 };
 
 use super::figures::Figures;
@@ -42,11 +42,6 @@ pub struct Context {
     pub figures: Option<Arc<Figures>>,
     /// Each says which of the editor's settings is ignored, and why.
     pub ignored_settings: Vec<String>,
-}
-
-/// Whether a file is one of lanescope's own, which is on no disk.
-pub fn is_generated(path: &Path) -> bool {
-    path.iter().any(|part| part == "(lanescope)")
 }
 
 impl Context {
@@ -121,8 +116,9 @@ impl Workspace {
     ) -> Result<Context, String> {
         let (project, project_error) = Project::last_good(db, root);
         let project = project.as_deref();
-        let project::Variant { name, mut options, family, .. } =
-            project::variants(db, project, root, variant)?.swap_remove(0);
+        let all = project::variants(db, project, root, None)?;
+        let chosen = variant.map_or(Ok(&all[0]), |name| project::variant_named(&all, name))?;
+        let project::Variant { name, mut options, family, .. } = chosen.clone();
         if project.is_none() {
             let folder = self.folder_of(root);
             options.source = UnitOptions {
@@ -136,7 +132,6 @@ impl Workspace {
         // The shader may reach the file under another name.
         let is_linked = |file: &File| file.is_same(db, own) && file.contents(db) == own.contents(db);
         let has_own_name = path == root || shader.files(db).any(|file| file == own);
-        let all = project::variants(db, project, root, None)?;
         let sections = all.iter().filter(|it| it.family == family && path == root && !it.bytes.is_empty());
         Ok(Context {
             sections: sections.map(|it| (it.name.clone(), it.bytes.clone())).collect(),

@@ -486,6 +486,14 @@ impl Type {
         self.as_array().map_or(self, |array| array.element.without_arrays())
     }
 
+    /// The same arrays around another innermost element, with no strides. That is all of it if this is no array.
+    pub fn with_element(&self, element: Type) -> Type {
+        match self.as_array() {
+            Some(array) => Type::array(array.element.with_element(element), array.length.clone()),
+            None => element,
+        }
+    }
+
     /// Whether `test` holds for this type, or for an element or member at any depth.
     pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
         test(self)

@@ -96,8 +96,8 @@ impl<'a> Merger<'a> {
         (depths, is_front): (&DepthPlane, bool),
         given: (Option<f32>, Option<u8>),
     ) -> u16 {
+        let first = self.first_sample(band.first_row, pixel);
         each_bit(samples).fold(0, |passed, sample| {
-            let first = self.first_sample(band.first_row, pixel);
             let [across, down] = self.offsets[sample];
             let depth = given.0.unwrap_or_else(|| depths.at(x as f32 + across, y as f32 + down));
             passed | u16::from(self.test_sample(band, first + sample, depth, is_front, given.1)) << sample

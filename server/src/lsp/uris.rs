@@ -7,8 +7,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
-use lanescope_driver::{Database, Location, Report};
-use lanescope_ide::context::is_generated;
+use lanescope_driver::{Database, Location, Report, is_generated};
 use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, Url};
 
 use super::convert::range;

@@ -97,15 +97,16 @@ impl Dialect {
             .or_else(|| sections.iter().find(fits))
             .or(sections.first());
         let (section, path) = (chosen.cloned().unwrap_or_default(), root.path(db));
-        let libraries = self.samples_around(path, &|other| db.has_file(other));
-        let libraries: Vec<_> = libraries
+        let samples = self.samples_around(path, &|other| db.has_file(other));
+        let sample_texts: Vec<_> = samples.iter().map(|(sample, _)| db.file(sample).text(db)).collect();
+        let libraries: Vec<_> = samples
             .into_iter()
             .filter_map(|(sample, suffix)| Some((sample.parent()?.to_owned(), suffix.clone())))
             .collect();
         let framing = Framing {
             title: self.title.clone(),
             version: self.version.clone(),
-            prelude: Some(self.prelude(db, root, &section))
+            prelude: Some(self.prelude(db, root, &section, &sample_texts))
                 .filter(|text| !text.is_empty())
                 .map(|text| db.generate(&self.title, &text)),
             markers: self.sections.keys().cloned().collect(),
@@ -126,12 +127,10 @@ impl Dialect {
         Shader::load(db, root, &options)
     }
 
-    /// What the engine puts before one of a file's shaders.
-    fn prelude(&self, db: &Database, root: File, section: &Section) -> String {
+    /// What the engine puts before one of a file's shaders. `samples` has a text from each of its libraries.
+    fn prelude(&self, db: &Database, root: File, section: &Section, samples: &[&str]) -> String {
         let text = root.text(db);
         let own = text.get(section.bytes.clone()).filter(|own| !own.is_empty()).unwrap_or(text);
-        let samples = self.samples_around(root.path(db), &|other| db.has_file(other));
-        let samples: Vec<_> = samples.iter().map(|(sample, _)| db.file(sample).text(db)).collect();
         let declares = |name: &str| {
             let is_global = |line: &&str| {
                 ["attribute ", "in ", "uniform ", "varying "].iter().any(|it| line.starts_with(it))

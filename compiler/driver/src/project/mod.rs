@@ -17,4 +17,4 @@ pub(crate) use discover::{is_glsl_file, named_for_stages};
 pub use model::{FILE_NAME, Project, Variant, overlay};
 pub use runs::NamedRun;
 pub(crate) use sections::dialect_of;
-pub use sections::variants;
+pub use sections::{variant_named, variants};

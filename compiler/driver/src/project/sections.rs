@@ -53,8 +53,10 @@ pub fn variants(
         }));
     }
     let Some(name) = name else { return Ok(all) };
-    match all.iter().find(|variant| variant.name.as_deref() == Some(name)) {
-        Some(variant) => Ok(vec![variant.clone()]),
-        None => Err(unknown("variant", name, all.iter().filter_map(|variant| variant.name.as_ref()))),
-    }
+    Ok(vec![variant_named(&all, name)?.clone()])
+}
+
+pub fn variant_named<'a>(all: &'a [Variant], name: &str) -> Result<&'a Variant, String> {
+    let found = all.iter().find(|variant| variant.name.as_deref() == Some(name));
+    found.ok_or_else(|| unknown("variant", name, all.iter().filter_map(|variant| variant.name.as_ref())))
 }

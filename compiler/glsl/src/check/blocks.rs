@@ -32,7 +32,7 @@ use crate::hir::{Binding, Referent, Storage, Variable};
 use crate::special;
 use crate::syntax::ast::{Block, Ident, Qualifier};
 use crate::syntax::keywords::Words;
-use crate::types::{Spelled, contains_handle, is_unsized_array, with_element};
+use crate::types::{Spelled, contains_handle, is_unsized_array};
 
 /// A member as it is declared.
 pub(super) struct BlockMember<'a> {
@@ -398,7 +398,7 @@ fn user_block(
         let space = resource_space(&mut cx.report, shared, name, &ty, &mut decorations);
         let packed = pack_block(cx, shared, space, &declared, members)?;
         rooms = packed.rooms;
-        (space, with_element(&ty, packed.ty))
+        (space, ty.with_element(packed.ty))
     };
     if is_unsized_array(&ty) && !is_per_vertex(cx.dialect, shared.storage, shared.words) {
         cx.report.require(

@@ -19,9 +19,9 @@ use crate::hir::{Binding, Expr, ExprKind, HeapBlock, Statement, StatementKind, S
 use crate::special;
 use crate::syntax::ast::{self, Block, DeclarationKind, Ident, MemberGroup, Qualifier};
 use crate::syntax::keywords::Words;
-use crate::types::{Spelled, is_unsized_array, with_element};
+use crate::types::{Spelled, is_unsized_array};
 
-pub(super) fn is_in_heap(expr: &Expr) -> bool {
+pub(crate) fn is_in_heap(expr: &Expr) -> bool {
     expr.root().is_some_and(|root| matches!(root.binding, Binding::Heap(..)))
 }
 
@@ -121,7 +121,7 @@ fn heap_members(
     };
     if let Type::Image(image @ ImageType { storage: true, .. }) = *ty.without_arrays() {
         let format = image_format(&mut cx.report, &shared, image, &group.declarators.first()?.name);
-        ty = with_element(&ty, Type::Image(ImageType { format, ..image }));
+        ty = ty.with_element(Type::Image(ImageType { format, ..image }));
     }
     let placed = [(Decoration::Offset, Meaning::Offset), (Decoration::ArrayStride, Meaning::DescriptorSize)];
     let placed = placed.map(|(kind, meaning)| shared.layout.value(meaning).map(|bytes| (kind, Some(bytes))));

@@ -20,7 +20,7 @@ mod expressions;
 mod fold;
 mod functions;
 mod generics;
-mod heaps;
+pub(crate) mod heaps;
 pub(crate) mod index;
 mod interface;
 mod intrinsics;

@@ -20,7 +20,7 @@ use crate::hir::{Binding, Callee, Expr, ExprKind, Signature, Storage, Variable};
 use crate::special;
 use crate::syntax::ast::{BaseType, Declarator, Ident, Qualifier, TypeSpec};
 use crate::syntax::keywords::Words;
-use crate::types::{is_unsized_array, with_element};
+use crate::types::is_unsized_array;
 
 /// A function that is declared with `subroutine(...)`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -169,7 +169,7 @@ fn selector(name: &Ident, ty: Type, words: Words) -> Variable {
         name: name.text.clone(),
         is_anonymous: false,
         space: Space::Handle,
-        ty: with_element(&ty, Type::I32),
+        ty: ty.with_element(Type::I32),
         decorations: Decorations::default(),
         initializer: None,
     };

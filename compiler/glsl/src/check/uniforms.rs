@@ -13,7 +13,7 @@ use crate::hir::Storage;
 use crate::special;
 use crate::syntax::ast::Ident;
 use crate::syntax::keywords::Words;
-use crate::types::{Spelled, contains_handle, is_unsized_array, scalar_count, with_element};
+use crate::types::{Spelled, contains_handle, is_unsized_array, scalar_count};
 
 /// Checks a uniform outside a block, and gives its type with any image format.
 pub(super) fn check_uniform(
@@ -76,7 +76,7 @@ pub(super) fn check_uniform(
         return Some(ty);
     }
     let format = image_format(&mut cx.report, shared, image, name);
-    Some(with_element(&ty, Type::Image(ImageType { format, ..image })))
+    Some(ty.with_element(Type::Image(ImageType { format, ..image })))
 }
 
 /// Vulkan needs a binding for each resource. Its set is 0 unless given.

@@ -34,7 +34,7 @@ use crate::hir::{Binding, Expr, ExprKind, Local, Statement, StatementKind, Stora
 use crate::special;
 use crate::syntax::ast::{self, Declaration, DeclarationKind, Declarator, Ident, Qualifier, TypeSpec};
 use crate::syntax::keywords::Words;
-use crate::types::{Spelled, contains_handle, is_specialized_array, is_unsized_array, with_element};
+use crate::types::{Spelled, contains_handle, is_specialized_array, is_unsized_array};
 
 /// What the variables of one declaration share.
 pub(super) struct Shared {
@@ -323,7 +323,7 @@ fn variable_declaration(
             let mut global = Global { initializer, ..make_global(cx, shared, ty, name)? };
             let ty = global.ty.clone();
             if global.space == Space::Counter {
-                global.ty = with_element(&ty, Type::I32);
+                global.ty = ty.with_element(Type::I32);
             }
             let variable = variable(ty, Binding::Global(global.into()));
             if let Some(value) = value.filter(|_| is_late) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use lanescope_language::Unit;
 use lanescope_source::{Code, Db, Diagnostic, Location};
 
-use super::{Excerpt, PLACEHOLDER, excerpts, is_script};
+use super::{Excerpt, PLACEHOLDER, excerpts, is_script, is_word};
 use crate::outline::definition;
 
 fn own_excerpt(db: &dyn Db, unit: Unit) -> Option<&Excerpt> {
@@ -19,7 +19,6 @@ pub(crate) fn first_hole(db: &dyn Db, unit: Unit) -> Option<&str> {
 
 /// Whether a word is in a text, and not just as part of a longer one.
 fn has_word(text: &str, word: &str, counts: impl Fn(usize) -> bool) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let stands_alone =
         |at: usize| !text[..at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word);
     text.match_indices(word).any(|(at, _)| stands_alone(at) && counts(at))

@@ -86,6 +86,11 @@ impl Excerpt {
     }
 }
 
+/// Of a name in text that is not lexed, which may have letters of any alphabet.
+pub(crate) fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
 /// Whether a file is a script or a page, which may hold shaders.
 pub fn is_script(path: &Path) -> bool {
     has_suffix(path, SCRIPT_SUFFIXES)

@@ -9,6 +9,7 @@ use lanescope_ir::{Builder, BuiltIn, Decoration, Decorations, Member, Op, Space,
 
 use super::Lowerer;
 use super::places::Access;
+use crate::check::heaps::is_in_heap;
 use crate::check::packing::Packing;
 use crate::hir::{Binding, Expr, ExprKind, Referent};
 use crate::special;
@@ -21,7 +22,7 @@ pub(super) fn is_container(expr: &Expr) -> bool {
             || is_unsized_array(&expr.ty)
             || (contains_handle(&expr.ty) && descriptor(&expr.ty).is_none())
     };
-    expr.root().is_some_and(|root| matches!(root.binding, Binding::Heap(..))) && has_entries()
+    is_in_heap(expr) && has_entries()
 }
 
 pub(super) fn is_entry(expr: &Expr) -> bool {

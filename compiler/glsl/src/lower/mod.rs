@@ -29,7 +29,7 @@ use crate::item::Item;
 use crate::special;
 use crate::survey::{Adjustments, adjustments};
 use crate::syntax::keywords::Words;
-use crate::types::{contains_handle, is_unsized_array, with_element, with_length};
+use crate::types::{contains_handle, is_unsized_array, with_length};
 use places::Access;
 pub(crate) use precise::spread_through_globals;
 
@@ -181,7 +181,7 @@ impl<'a> Lowerer<'a> {
         let local = &self.body.locals[id];
         let (space, ty) = match param.passing {
             _ if special::is_counter(param.ty.without_arrays()) => {
-                (Some(Space::Counter), with_element(&param.ty, Type::I32))
+                (Some(Space::Counter), param.ty.with_element(Type::I32))
             }
             _ if contains_handle(&param.ty) => (Some(Space::Handle), param.ty.clone()),
             _ if special::is_stateful(&param.ty) => (Some(Space::Private), param.ty.clone()),

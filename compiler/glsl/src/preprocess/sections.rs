@@ -6,7 +6,7 @@ use lanescope_source::{Db, File};
 
 use super::chunk::{Chunk, chunks, cut};
 use super::state::State;
-use crate::embedded::excerpts;
+use crate::embedded::{excerpts, is_word};
 
 /// The text from one marker to the next.
 #[derive(PartialEq, salsa::SalsaValue)]
@@ -18,7 +18,6 @@ pub(super) struct Section<'db> {
 
 /// Whether a line starts with a marker's words, however they are spaced, and not with a longer word.
 pub fn starts_with_marker(line: &str, marker: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let mut words = marker.split_whitespace();
     let rest = words
         .try_fold(line.trim_start_matches('\u{feff}'), |rest, word| rest.trim_start().strip_prefix(word));

@@ -28,13 +28,6 @@ fn needs_splitting(global: &Global) -> bool {
     global.space == Space::Handle && global.heap().is_none() && is_mixed(&global.ty)
 }
 
-/// The arrays of `outer` around `element`.
-fn in_arrays_of(outer: &Type, element: Type) -> Type {
-    outer.as_array().map_or(element.clone(), |array| {
-        Type::array(in_arrays_of(&array.element, element), array.length.clone())
-    })
-}
-
 /// What is left of a type without its samplers, if anything is.
 fn plain_part(ty: &Type) -> Option<Type> {
     let Some(structure) = ty.without_arrays().as_struct() else {
@@ -43,7 +36,7 @@ fn plain_part(ty: &Type) -> Option<Type> {
     let mut members = structure.members.clone();
     members.retain_mut(|member| plain_part(&member.ty).map(|plain| member.ty = plain).is_some());
     let is_empty = members.is_empty();
-    (!is_empty).then(|| in_arrays_of(ty, Type::Struct(StructType { members, ..structure.clone() }.into())))
+    (!is_empty).then(|| ty.with_element(Type::Struct(StructType { members, ..structure.clone() }.into())))
 }
 
 /// A way down from a uniform, which has come only to structures that hold samplers.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lanescope_ir::{ArrayType, Decoration, Global, Imm, Module, Op, Rewrite, Space, Type, public_name};
+use lanescope_ir::{Decoration, Global, Imm, Module, Op, Rewrite, Space, Type, public_name};
 use rustc_hash::FxHashSet;
 
 use crate::globals::{self, descriptor, follow, functions};
@@ -13,16 +13,6 @@ const OFFSET: u32 = 100;
 
 fn slot((group, binding): (u32, u32)) -> String {
     format!("@group({group}) @binding({binding})")
-}
-
-/// The same arrays, of another element.
-fn with_element(ty: &Type, element: Type) -> Type {
-    match ty.as_array() {
-        Some(array) => {
-            Type::Array(ArrayType { element: with_element(&array.element, element), ..array.clone() }.into())
-        }
-        None => element,
-    }
 }
 
 /// Returns where each resource then is.
@@ -71,8 +61,7 @@ pub(super) fn assign(module: &mut Module) -> Vec<Binding> {
         globals::edit(module, source, |it| *it = global.clone());
         bindings.push(Binding::of(source, slot(descriptor(&global))));
         if let &Type::SampledImage(image) = global.ty.without_arrays() {
-            let part =
-                |name, element| Global { name, ty: with_element(&global.ty, element), ..global.clone() };
+            let part = |name, element| Global { name, ty: global.ty.with_element(element), ..global.clone() };
             let name = globals::new_name(module, &format!("{}_sampler", public_name(&global.name)));
             let mut sampler = part(name, Type::Sampler { compare: image.depth });
             shift(&mut sampler);
