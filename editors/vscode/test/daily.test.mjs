@@ -4,12 +4,12 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
-import { Workbench, binary } from './workbench.mjs';
+import { Workbench, binary, tools } from './workbench.mjs';
 
 const workbench = new Workbench();
 const line = (group, text) => workbench.line(group, text);
-const find = (selector, hasText) => workbench.page.locator(selector, { hasText }).first();
-const tab = (title) => find('.tab.active', title).waitFor();
+const find = (selector, hasText) => workbench.find(selector, hasText);
+const tab = (title) => workbench.tab(title);
 const status = (text) => find('.statusbar-item', text);
 const row = (text) => find('.sidebar .monaco-list-row', text);
 const hover = (text) => find('.monaco-hover:visible', text).waitFor();
@@ -46,16 +46,16 @@ float everyMap() { return ${members.map((_, index) => `textureLod(map${index}, v
 
 /** The server, by way of a script that tells its process id. */
 const launcher = join(workbench.home, 'launcher');
-const configure = (settings) =>
-  workbench.configure({ 'lanescope.path': launcher, 'lanescope.gpu': 'ptx', ...settings });
+const SETTINGS = { ...tools(), 'lanescope.path': launcher, 'lanescope.gpu': 'ptx' };
+const configure = (settings) => workbench.configure({ ...SETTINGS, ...settings });
 
 before(() => {
   const script = `#!/bin/sh\n[ "$1" != lsp ] || echo $$ >"$0.pid"\nexec '${binary}' "$@"\n`;
   writeFileSync(launcher, script, { mode: 0o755 });
-  return workbench.start(FILES, { 'lanescope.path': launcher, 'lanescope.gpu': 'ptx' });
+  return workbench.start(FILES, SETTINGS);
 });
 after(() => workbench.stop());
-afterEach((step) => workbench.photograph(step));
+afterEach((step) => workbench.record(step));
 
 test('opening: the pane starts at the function, with source lines and colour for divergence', async () => {
   await workbench.open('sum.comp');
@@ -83,20 +83,21 @@ test('definition: from the pane it goes to the source that is open', async () =>
 test('lens: the line is short, and the pane follows the cursor after a click', async () => {
   const lenses = find('.codelens-decoration', 'ptx:');
   assert.match(await lenses.innerText(), /^\s*Run\W+Check\W+Debug\W+IR\W+SPIR-V\W+ptx:\s\d+\sinstructions$/);
-  // The editor drops a click on a lens that it is drawing anew.
-  await workbench.until(async () => {
-    await lenses.getByText('SPIR-V').click();
-    await find('.tab.active', 'SPIR-V of sum.comp').waitFor({ timeout: 3000 });
-  });
+  await lenses.locator('a', { hasText: 'SPIR-V' }).click();
+  await tab('SPIR-V of sum.comp');
   await line(0, 'float spare').click();
   await tab('SPIR-V of scale');
+  await line(0, 'return radius').click();
+  await workbench.highlights(1, 'OpFMul');
   await line(1, 'OpFMul').getByText('OpFMul').hover();
   await hover('Multiplies');
 });
 
 test('stale: the tab says so, and all of the text is dimmed', async () => {
   await workbench.command('Lanescope: Show IR');
+  await tab('IR of scale');
   await line(0, 'return radius').click();
+  await press('End');
   await type(' raduis');
   await workbench.group(1).locator('.tab [aria-label*=Stale]').waitFor();
   await line(1, 'return').last().locator('[class*=TextEditorDecorationType]').first().waitFor();
@@ -112,13 +113,16 @@ test('build: its status is the shader’s own, and leads to the error', async ()
   await status('built').waitFor();
   await workbench.open('sum.comp');
   await press('Control+Home');
+  await status('Ln 1,').waitFor();
   await status('build failed').click();
   await status('Ln 10,').waitFor();
   writeFileSync(join(workbench.folder, 'sum.comp'), FILES['sum.comp']);
   await line(0, 'raduis').waitFor({ state: 'detached' });
+  await workbench.group(0).locator('.squiggly-error').first().waitFor({ state: 'detached' });
 });
 
 test('inactive: code that #if leaves out has help, and counts as a use', async () => {
+  await workbench.lens(/ptx:\s\d+/).waitFor();
   await line(0, 'smoothstep').getByText('smoothstep').hover();
   await hover('float edge0');
   await line(0, 'smoothstep').getByText('spare').click();
@@ -142,12 +146,11 @@ test('typing: a list opens after a swizzle however slow the server is, and textu
   await find('.parameter-hints-widget', 'sampler2D sampler').waitFor();
   await press('Escape');
   await type('map0, center.xy).x;');
-  await workbench.until(async () => {
-    await press('F8');
-    await find('.marker-widget', /did.you.mean..radius/).waitFor({ timeout: 2000 });
-  });
-  await press('Escape');
-  await workbench.command('File: Revert File');
+  await press('Control+Shift+m');
+  await find('.markers-panel .monaco-list-row', /did.you.mean..radius/).waitFor();
+  await press('Control+j');
+  await find('.markers-panel').waitFor({ state: 'hidden' });
+  await workbench.revert();
 });
 
 test('choice: the pane, the hover and a run follow one profile', async () => {
@@ -155,8 +158,9 @@ test('choice: the pane, the hover and a run follow one profile', async () => {
   await workbench.command('Lanescope: Run and Show Values');
   await workbench.shows('lanes = 8');
   await workbench.command('Lanescope: Show Subgroup Lowering');
+  await tab('Subgroups of sum.comp');
   await workbench.command('Lanescope: Choose Subgroup Profile');
-  await workbench.pick('radv-wave64');
+  await workbench.pick('Subgroup profile', 'radv-wave64');
   await tab('Subgroups of sum.comp (radv-wave64)');
   await workbench.shows('lanes = 64');
   await line(0, 'subgroupAdd').getByText('subgroupAdd').hover();
@@ -164,8 +168,7 @@ test('choice: the pane, the hover and a run follow one profile', async () => {
 });
 
 test('reload: the choice and the pane are still there', async () => {
-  await workbench.command('Developer: Reload Window');
-  await workbench.page.waitForEvent('load');
+  await Promise.all([workbench.page.waitForEvent('load'), workbench.command('Developer: Reload Window')]);
   await status('radv-wave64').waitFor();
   await tab('Subgroups of sum.comp (radv-wave64)');
 });
@@ -191,7 +194,7 @@ test('passes: a list says what each changed, and Show IR leaves them', async () 
   await tab(/changed by (?!inline)/);
   await workbench.command('Lanescope: Previous Pass');
   await tab('changed by inline');
-  await workbench.photograph({ name: 'difference' });
+  await workbench.record({ name: 'difference' });
   await workbench.command('Lanescope: Show IR');
   await tab('IR of sum.comp (radv-wave64)');
 });
@@ -199,10 +202,13 @@ test('passes: a list says what each changed, and Show IR leaves them', async () 
 test('settings: a misspelt one is named, and a restart loses none', async () => {
   configure({ 'lanescope.programs.ptxas': '/bin/false', 'lanescope.profile': 'portible' });
   await workbench.group(0).locator('.squiggly-warning').waitFor();
+  await workbench.lens(/ptx:\s\d+/).waitFor();
   await line(0, 'void main').getByText('main').hover();
   await hover('lanescope.profile');
   assert.equal(await workbench.page.locator('.notification-list-item').count(), 0);
   configure({});
+  await workbench.group(0).locator('.squiggly-warning').waitFor({ state: 'detached' });
+  await status('radv-wave64').waitFor();
 });
 
 test('covered: the pane moves aside for a shader that was opened over it', async () => {
@@ -215,10 +221,11 @@ test('covered: the pane moves aside for a shader that was opened over it', async
 });
 
 test('binary: an open .spv follows its file', async () => {
-  await workbench.command('View: Close All Editor Groups');
+  await workbench.closeAll();
   await workbench.open('flat.frag.spv');
   await line(0, '0.125').or(line(0, '0_125')).first().waitFor();
   await workbench.command('View: New Editor Group to the Right');
+  await workbench.group(1).waitFor();
   await workbench.open('flat.frag');
   await line(1, '0.125').click();
   await press('End');
@@ -228,15 +235,15 @@ test('binary: an open .spv follows its file', async () => {
 });
 
 test('walkthrough: it opens an example', async () => {
-  await workbench.command('View: Close All Editor Groups');
+  await workbench.closeAll();
   await workbench.command('Welcome: Open Walkthrough');
-  await workbench.pick('Get Started with Lanescope');
+  await workbench.pick('Select a walkthrough', 'Get Started with Lanescope');
   await workbench.page.getByRole('button', { name: 'Open the Example' }).click();
   await line(1, '#version 450').waitFor();
 });
 
 test('generated: a Shadertoy input leads to its declaration', async () => {
-  await workbench.command('View: Close All Editor Groups');
+  await workbench.closeAll();
   await workbench.open('orb.glsl');
   await status('GLSL').waitFor();
   await line(0, 'iResolution').getByText('iResolution').first().click();
@@ -258,7 +265,7 @@ test('launch: the debugger follows the one choice', async () => {
   await find('.start-debug-action-item', 'Sum').waitFor();
   await press('F5');
   await row(/main\s*sum.comp\s*13:/).waitFor();
-  await press('F10');
+  await workbench.debug('Step Over');
   await row(/lanes\s*=\s*64/).waitFor();
-  await press('Shift+F5');
+  await workbench.stopDebugging();
 });

@@ -6,8 +6,8 @@ import { Workbench } from './workbench.mjs';
 const workbench = new Workbench();
 const line = (text) => workbench.line(0, text);
 const press = (key) => workbench.page.keyboard.press(key);
-const lens = (title) => workbench.page.locator('.codelens-decoration a', { hasText: title }).first();
-const row = (text) => workbench.page.locator('.monaco-list-row', { hasText: text }).first();
+const lens = (title) => workbench.lens(title);
+const row = (text) => workbench.find('.sidebar .monaco-list-row', text);
 const lanes = () => workbench.page.frameLocator('iframe.webview').frameLocator('#active-frame');
 const shows = (text) => workbench.shows(text);
 
@@ -40,7 +40,7 @@ void test_middle() {
 
 before(() => workbench.start(FILES));
 after(() => workbench.stop());
-afterEach((step) => workbench.photograph(step));
+afterEach((step) => workbench.record(step));
 
 test('values: a run shows them on their lines, and they follow edits', async () => {
   await workbench.open('steps.comp');
@@ -53,35 +53,36 @@ test('values: a run shows them on their lines, and they follow edits', async () 
   await press('End');
   await workbench.page.keyboard.type(' count = 100;');
   await shows('steps[5] = 108');
-  await workbench.command('File: Revert File');
+  await workbench.revert();
   await shows('steps[5] = 8');
 });
 
 test('lanes: the Debug lens stops at a breakpoint, with every lane in the table', async () => {
   await line('count++').click();
-  await press('F9');
+  await workbench.setBreakpoint();
   await lens('Debug').click();
   await row(/count\s*=\s*0/).waitFor();
-  await press('F5');
+  await workbench.debug('Continue');
   await row(/count\s*=\s*1/).waitFor();
   await lanes().locator('tr.absent', { hasText: 'parked by the branch at line 8' }).nth(1).waitFor();
-  await lanes().getByPlaceholder('Add an expression').fill('n * 1000');
-  await press('Enter');
+  const expression = lanes().getByPlaceholder('Add an expression');
+  await expression.fill('n * 1000');
+  await expression.press('Enter');
   await lanes().locator('tr.selected', { hasText: '10000' }).waitFor();
   await shows('is_even = false');
 });
 
 test('origin: a variable leads back to the line that wrote it', async () => {
   await line('bool is_even').getByText('is_even').first().click();
-  await workbench.command('Where Did This Come From?');
+  await workbench.command('Lanescope: Where Did This Come From?');
   await row(/main\s*steps.comp\s*9:/).waitFor();
-  const stepBack = workbench.page.getByRole('button', { name: 'Step Back' });
-  await stepBack.click();
+  await workbench.debug('Step Back');
   await row(/paused on step/i).waitFor();
-  await stepBack.click();
+  await workbench.debug('Step Back');
   await row(/main\s*steps.comp\s*8:/).waitFor();
-  await press('Shift+F5');
+  await workbench.stopDebugging();
   await workbench.command('Remove All Breakpoints');
+  await workbench.find('.glyph-margin-widgets .codicon-debug-breakpoint').waitFor({ state: 'detached' });
 });
 
 test('race: a check marks both of its lines, and the debugger stops at it', async () => {
@@ -90,20 +91,21 @@ test('race: a check marks both of its lines, and the debugger stops at it', asyn
   await lens('Check').click();
   await workbench.page.locator('.squiggly-error').nth(1).waitFor();
   await workbench.command('Lanescope: Hide Values');
+  await workbench.find('.squiggly-error').waitFor({ state: 'detached' });
   await lens('Debug').click();
   await row(/main\s*reverse.comp\s*13:/).waitFor();
-  await press('F5');
+  await workbench.debug('Continue');
   await workbench.page.locator('.exception-widget', { hasText: 'is read before it is written' }).waitFor();
-  await press('F5');
+  await workbench.debug('Continue');
   await workbench.page.locator('.exception-widget', { hasText: 'data race on' }).waitFor();
+  await workbench.stopDebugging();
 });
 
 test('tests: the explorer runs them, and a failure is shown at its line', async () => {
-  await press('Shift+F5');
   await workbench.open('ease.glsl');
   await lens('Debug').waitFor();
   await workbench.command('Testing: Focus on Test Explorer View');
-  await row('ease.glsl').waitFor();
+  await workbench.find('.test-explorer .monaco-list-row', 'ease.glsl').waitFor();
   await workbench.command('Test: Run All Tests');
   await workbench.page
     .getByText(/got\s0.15625,\sand\s0.25\sis\sexpected/)

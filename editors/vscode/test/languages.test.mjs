@@ -1,15 +1,12 @@
 // Slang and WGSL, in one window and in order. `SCREENSHOTS=FOLDER` keeps a picture of each step.
 
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
 import { Workbench } from './workbench.mjs';
 
 const workbench = new Workbench();
 const press = (key) => workbench.page.keyboard.press(key);
-const lens = (title) => workbench.page.locator('.codelens-decoration a', { hasText: title }).first();
-const step = (kind) => workbench.page.locator(`.debug-toolbar [aria-label^="Step ${kind}"]`).click();
-const row = (text) => workbench.page.locator('.monaco-list-row', { hasText: text }).first();
+const step = (kind) => workbench.debug(`Step ${kind}`);
+const row = (text) => workbench.find('.sidebar .monaco-list-row', text);
 
 const FILES = {
   'sum.slang': `RWStructuredBuffer<uint> data;
@@ -45,22 +42,16 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 `,
 };
 
-const slangc = execFileSync('which', ['slangc'], { encoding: 'utf8' }).trim();
-
-before(() => workbench.start(FILES, { 'lanescope.programs.slangc': slangc }));
+before(() => workbench.start(FILES));
 after(() => workbench.stop());
-afterEach(async ({ name }) => {
-  const folder = process.env.SCREENSHOTS;
-  if (folder) await workbench.page.screenshot({ path: join(folder, `${name.split(':')[0]}.png`) });
-});
+afterEach((step) => workbench.record(step));
 
 for (const file of ['sum.slang', 'sum.wgsl']) {
   test(`${file}: the debugger steps through it, with its own names`, async () => {
-    await press('Shift+F5');
     await workbench.open(file);
     await workbench.line(0, 'return tripled').click();
-    await press('F9');
-    await lens('Debug').click();
+    await workbench.setBreakpoint();
+    await workbench.lens('Debug').click();
     await row(new RegExp(`triple\\s*${file}\\s*4:`)).waitFor();
     await row(/tripled\s*=\s*15/).waitFor();
     await step('Out');
@@ -69,13 +60,14 @@ for (const file of ['sum.slang', 'sum.wgsl']) {
     await row(/total\s*=\s*16/).waitFor();
     await step('Over');
     await row(/total\s*=\s*44/).waitFor();
+    await workbench.stopDebugging();
   });
 }
 
 test('pane: it follows an edit, and an error is drawn', async () => {
-  await press('Shift+F5');
   await workbench.line(0, 'return tripled').click();
   await workbench.command('Lanescope: Show IR');
+  await workbench.tab('IR of');
   await workbench.line(0, 'return tripled').click();
   await press('End');
   await press('ArrowLeft');
@@ -83,11 +75,11 @@ test('pane: it follows an edit, and an error is drawn', async () => {
   await workbench.line(1, '1234').waitFor();
   await workbench.page.keyboard.type(' + z');
   await workbench.page.locator('.squiggly-error').first().waitFor();
-  await workbench.command('File: Revert File');
+  await workbench.revert();
 });
 
 test('preview: a file with both stages is drawn', async () => {
-  await workbench.command('View: Close All Editor Groups');
+  await workbench.closeAll();
   await workbench.open('sky.wgsl');
   await workbench.line(0, '@fragment').click();
   await workbench.command('Lanescope: Show Picture');

@@ -31,7 +31,7 @@ void main() {
 };
 
 async function show(file, text) {
-  await workbench.command('View: Close All Editor Groups');
+  await workbench.closeAll();
   await workbench.open(file);
   await workbench.line(0, text).click();
   await workbench.command('Lanescope: Show Picture');
@@ -45,7 +45,7 @@ async function middleReads(values) {
 
 before(() => workbench.start(FILES));
 after(() => workbench.stop());
-afterEach((step) => workbench.photograph(step));
+afterEach((step) => workbench.record(step));
 
 test('preview: a Shadertoy shader plays, and has a control for each uniform', async () => {
   await workbench.page.keyboard.press('Control+b');
@@ -86,7 +86,7 @@ test('debugging: a click stops in the fragment, and a button in its vertex', asy
   await frame('ball.frag').waitFor();
   await view().locator('#vertices button').first().click();
   await frame('ball.vert').waitFor();
-  await workbench.command('Debug: Stop');
+  await workbench.stopDebugging();
   await workbench.group(0).locator('.tab', { hasText: 'ball.frag' }).first().click();
 });
 
@@ -107,6 +107,6 @@ test('choice: the picture follows the chosen subgroup size', async () => {
   await type('\n#extension GL_KHR_shader_subgroup_basic : require ');
   await middleReads(/7\.0\s+8\.0/);
   await workbench.command('Lanescope: Choose Subgroup Size');
-  await workbench.pick('16');
+  await workbench.pick('Lanes in a subgroup', '16');
   await middleReads(/7\.0\s+16\.0/);
 });

@@ -1,8 +1,8 @@
 // GLSL within a script. `SCREENSHOTS=FOLDER` keeps a picture.
 
 import assert from 'node:assert/strict';
-import { after, before, test } from 'node:test';
-import { Workbench } from './workbench.mjs';
+import { after, afterEach, before, test } from 'node:test';
+import { Workbench, tools } from './workbench.mjs';
 
 const workbench = new Workbench();
 
@@ -16,10 +16,13 @@ const SCRIPT = `export const glow = {
 };
 `;
 
-before(() => workbench.start({ 'glow.js': SCRIPT }, { 'typescript.disableAutomaticTypeAcquisition': true }));
+before(() =>
+  workbench.start({ 'glow.js': SCRIPT }, { ...tools(), 'typescript.disableAutomaticTypeAcquisition': true }),
+);
 after(() => workbench.stop());
+afterEach((step) => workbench.record(step));
 
-test('script: its shaders are checked and explained, and it keeps its language', async (context) => {
+test('script: its shaders are checked and explained, and it keeps its language', async () => {
   await workbench.open('glow.js');
   const errors = workbench.page.locator('.squiggly-error');
   await errors.first().waitFor();
@@ -27,5 +30,4 @@ test('script: its shaders are checked and explained, and it keeps its language',
   await workbench.line(0, 'gl_Position').getByText('gl_Position').hover();
   await workbench.page.locator('.monaco-hover', { hasText: /vec4\sgl_Position/ }).waitFor();
   await workbench.page.locator('.statusbar-item', { hasText: 'JavaScript' }).first().waitFor();
-  await workbench.photograph(context);
 });
