@@ -319,6 +319,21 @@ test('a build belongs to its shader, and a failure leads to its line', function(
   assert(vim.api.nvim_get_current_buf() == broken and vim.fn.line('.') == 10)
 end)
 
+test('a shader that was built while closed has its status, however its URI is spelt', function()
+  vim.fn.writefile({ '#version 450', '#include "tint.glsl"', 'void main() {}' }, 'grün.comp')
+  vim.fn.writefile({ 'const float tint = 0.5;' }, 'tint.glsl')
+  vim.cmd('silent edit tint.glsl')
+  assert(require('lanescope.server').attaches(0))
+  vim.cmd('silent write')
+  eventually('the build', function()
+    return vim.b.lanescope_built
+  end)
+  vim.cmd('silent edit grün.comp')
+  eventually('its status', function()
+    return vim.b.lanescope_built
+  end)
+end)
+
 test('an open binary follows its file', function(source)
   vim.cmd('silent write')
   eventually('the build', function()

@@ -11,7 +11,9 @@ local M = {}
 
 ---@return { type: string, command: string, args: string[] }
 function M.adapter()
-  return { type = 'executable', command = server.binary(), args = { 'dap' } }
+  -- nvim-dap starts it without Neovim's search, which on Windows also finds the `.cmd` that npm installs.
+  local found = vim.fn.exepath(server.binary())
+  return { type = 'executable', command = found ~= '' and found or server.binary(), args = { 'dap' } }
 end
 
 ---@param runnable lanescope.Runnable
