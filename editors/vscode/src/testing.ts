@@ -3,6 +3,7 @@
 import { execFile } from 'node:child_process';
 import * as vscode from 'vscode';
 import { configuration, startDebugging } from './debugging';
+import { isSame } from './documents';
 import { type Fault, locationOf } from './faults';
 import { LANGUAGES } from './protocol';
 import { binary } from './server';
@@ -56,14 +57,15 @@ class Tests implements vscode.Disposable {
     const files = new Map<string, vscode.TestItem>();
     for (const test of found) {
       const uri = vscode.Uri.file(test.path);
+      // Unlike a path, a URI has one spelling of a drive's letter.
+      const id = uri.toString();
       const file =
-        files.get(test.path) ??
-        this.controller.createTestItem(test.path, vscode.workspace.asRelativePath(uri), uri);
+        files.get(id) ?? this.controller.createTestItem(id, vscode.workspace.asRelativePath(uri), uri);
       const item = this.controller.createTestItem(test.name, test.name, uri);
       item.range = new vscode.Range(test.line - 1, 0, test.line - 1, 0);
       this.known.set(item, test);
       file.children.add(item);
-      files.set(test.path, file);
+      files.set(id, file);
     }
     this.controller.items.replace([...files.values()]);
   }
@@ -74,7 +76,7 @@ class Tests implements vscode.Disposable {
     return (
       mayHaveTests ||
       /\.(amber|vkscript)$/.test(document.fileName) ||
-      this.controller.items.get(document.fileName) !== undefined
+      this.controller.items.get(document.uri.toString()) !== undefined
     );
   }
 
@@ -98,7 +100,7 @@ class Tests implements vscode.Disposable {
         report(
           run,
           item,
-          results.find((it) => it.path === path),
+          results.find((it) => isSame(vscode.Uri.file(it.path), item.uri)),
         );
       } catch (error) {
         run.errored(item, new vscode.TestMessage((error as Error).message));
