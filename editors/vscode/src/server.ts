@@ -1,7 +1,9 @@
 // Starts the language server, and says what to do if its binary is missing.
 
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import * as vscode from 'vscode';
 import {
@@ -25,6 +27,12 @@ function own(name: string): string | undefined {
   return vscode.workspace.getConfiguration('lanescope').inspect<string>(name)?.globalValue || undefined;
 }
 
+/** A package for one system has the binary beside the folder of this bundle. */
+function bundled(): string | undefined {
+  const path = join(__dirname, '../bin', process.platform === 'win32' ? 'lanescope.exe' : 'lanescope');
+  return existsSync(path) ? path : undefined;
+}
+
 export function binary(): { command: string; options: { cwd: string; env: NodeJS.ProcessEnv } } {
   const env = { ...process.env };
   for (const program of ['llc', 'ptxas', 'nvdisasm', 'slangc', 'dxc']) {
@@ -33,7 +41,7 @@ export function binary(): { command: string; options: { cwd: string; env: NodeJS
   const mesa = own('mesa');
   if (mesa) env.LANESCOPE_MESA = mesa;
   // A relative path must not find a program in the workspace.
-  return { command: own('path') ?? 'lanescope', options: { cwd: homedir(), env } };
+  return { command: own('path') ?? bundled() ?? 'lanescope', options: { cwd: homedir(), env } };
 }
 
 /** Runs a command in a process of its own, which is stopped if it takes too long. */
@@ -104,7 +112,9 @@ export class Server implements vscode.Disposable {
     const { command, options } = binary();
     try {
       await runBinary(['--version']);
-    } catch {
+    } catch (error) {
+      // Such as a C library that is too old for it.
+      this.output.appendLine(String(error));
       void explainMissing(command);
       return;
     }
