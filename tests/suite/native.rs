@@ -158,3 +158,22 @@ fn a_buffer_that_is_smaller_than_its_block_is_named() {
     let refusal = Sandbox::with(&[("a.comp", source)]).run("run a.comp --buffer 0.0=zero:24").failure(2);
     assert_eq!(refusal, "error: `Out` needs 28 bytes, and 24 are given as the buffer at 0.0\n");
 }
+
+#[test]
+fn a_switch_agrees_wherever_its_default_is_and_whatever_falls_through() {
+    let arms = [
+        "case 0: x += 1;",
+        "case 5: case 1: x *= 3; if (b % 2 == 0) break;",
+        "case 2: x ^= b; continue;",
+        "case 3: x -= 7;",
+    ];
+    for place in 0..=arms.len() {
+        let body = [&arms[..place], &["default: x += 100;"], &arms[place..]].concat().join("\n");
+        for selector in ["(a + n) % 8", "n"] {
+            let statements = format!(
+                "uint x = 1; for (uint n = 0; n < 7; n++) {{ switch ({selector}) {{ {body} }} OUT(x); }}"
+            );
+            assert_agree(on_both("", &statements, ""), None);
+        }
+    }
+}

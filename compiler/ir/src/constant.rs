@@ -3,7 +3,8 @@
 //! A constant's type is a value's type, so its integers are signless. Whatever depends on a
 //! specialization constant is [`ConstantData::Spec`] as a whole, never an aggregate with such a part.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
+use std::ops::Deref;
 use std::sync::Arc;
 
 use rspirv::spirv::Op as Spv;
@@ -31,12 +32,51 @@ pub enum ConstantData {
     /// The bits of each scalar of a scalar, vector or matrix, by columns, zero-extended.
     Components(SmallVec<[u64; 4]>),
     /// The elements of an array, or the members of a structure.
-    Parts(Arc<[Constant]>),
+    Parts(Parts),
     /// An array or structure of zeros.
     Zero,
     /// Any value, and not necessarily the same one at each use.
     Undefined,
     Spec(Arc<SpecConstant>),
+}
+
+/// A table may be used thousands of times, so hashing it, or comparing it with a copy, takes constant time.
+#[derive(Clone, Debug, Eq)]
+pub struct Parts {
+    digest: u64,
+    all: Arc<[Constant]>,
+}
+
+/// SipHash, since a table is named after it.
+fn digest(value: &impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+impl FromIterator<Constant> for Parts {
+    fn from_iter<I: IntoIterator<Item = Constant>>(parts: I) -> Parts {
+        let all: Arc<[_]> = parts.into_iter().collect();
+        Parts { digest: digest(&all), all }
+    }
+}
+
+impl Deref for Parts {
+    type Target = [Constant];
+
+    fn deref(&self) -> &[Constant] {
+        &self.all
+    }
+}
+
+impl PartialEq for Parts {
+    fn eq(&self, other: &Parts) -> bool {
+        self.digest == other.digest && (Arc::ptr_eq(&self.all, &other.all) || self.all == other.all)
+    }
+}
+
+impl Hash for Parts {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digest.hash(state);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -171,6 +211,11 @@ impl Constant {
 
     pub fn ty(&self) -> &Type {
         &self.ty
+    }
+
+    /// A number that no other constant has, but by a chance of one in 2^64.
+    pub fn digest(&self) -> u64 {
+        digest(self)
     }
 
     pub fn data(&self) -> &ConstantData {

@@ -98,7 +98,12 @@ impl<'g> Lowering<'g> {
     fn open_join(&mut self, construct: Option<Inst>, is_exit: bool, values: &[lanescope_ir::Value]) -> usize {
         let words =
             values.iter().map(|&value| self.layouts.of(self.func.ty(value)).words.min(super::MAX_WORDS));
-        let (flow, words) = (&mut self.flow, words.sum::<usize>());
+        let words = words.sum();
+        self.open_join_of_words(construct, is_exit, words)
+    }
+
+    fn open_join_of_words(&mut self, construct: Option<Inst>, is_exit: bool, words: usize) -> usize {
+        let flow = &mut self.flow;
         let (first, reconverged) = (flow.parked.len(), is_exit.then_some(self.mask));
         flow.joins.push(Join { construct, reconverged, is_exit, first, paths: Vec::new() });
         flow.parked.resize(first + 1 + words, None);
@@ -148,6 +153,11 @@ impl<'g> Lowering<'g> {
 
     /// Closes the top join, and goes on with its lanes and values. Gives whether any path leads there.
     fn arrive(&mut self, values: &[lanescope_ir::Value]) -> bool {
+        self.gather().inspect(|arrived| self.define(values, arrived)).is_some()
+    }
+
+    /// Closes the top join, and goes on with its lanes. Gives their words, if any path leads there.
+    fn gather(&mut self) -> Option<Words<'g>> {
         let Join { first, reconverged, paths, .. } = self.flow.joins.pop().expect("a join is open");
         let depth = self.flow.joins.len();
         let is_alone = |path: &Path<'g>| path.edge.values[..first].iter().all(Option::is_none);
@@ -162,16 +172,16 @@ impl<'g> Lowering<'g> {
             self.flow.parked.truncate(first);
             self.proceed();
         }
-        let is_reached = !sure.is_empty();
-        if is_reached {
+        let arrived = (!sure.is_empty()).then(|| {
             self.merge_paths(sure);
-            let arrived: Words<'g> = self.flow.parked[first..].iter().flatten().copied().collect();
-            self.set_mask(reconverged.unwrap_or(arrived[0]));
-            self.define(values, &arrived[1..]);
-        }
+            let mut arrived: Words<'g> = self.flow.parked[first..].iter().flatten().copied().collect();
+            let mask = arrived.remove(0);
+            self.set_mask(reconverged.unwrap_or(mask));
+            arrived
+        });
         self.flow.parked.resize(first, None);
         self.flow.is_occupied.resize(depth, false);
-        is_reached
+        arrived
     }
 
     /// Some lane is active, so a uniform mask is true.
@@ -184,7 +194,7 @@ impl<'g> Lowering<'g> {
     }
 
     fn jump(&mut self, data: &InstData) -> Lowered {
-        let (values, target) = (self.all_words(&data.args)?, data.imm.target());
+        let (mut values, target) = (self.all_words(&data.args)?, data.imm.target());
         let is_exit = !matches!(data.op, Op::Continue | Op::Fallthrough);
         match (data.op, target) {
             (Op::Repeat, Some(target)) => {
@@ -193,6 +203,7 @@ impl<'g> Lowering<'g> {
             }
             (Op::OpaqueExit, _) => return self.unsupported("this way to end an invocation"),
             (Op::Terminate, _) => self.discard(),
+            (Op::Fallthrough, _) => values.push(self.g.bool(true)),
             _ => {}
         }
         let join =
@@ -218,38 +229,49 @@ impl<'g> Lowering<'g> {
             Some(exit) => (self.flow.joins.len() - 1, self.all_words(&exit.args)?),
             None => (self.open_join(Some(inst), false, &[]), Vec::new()),
         };
-        if condition.is_uniform() {
-            self.divert_unless(condition, other, &values);
-        } else {
-            let taken = self.mask & condition;
-            self.divert_unless(taken.any(), other, &values);
-            self.park(other, self.mask ^ taken, &values, false);
-            self.mask = taken;
-        }
+        self.keep_where(condition, other, &values);
         self.region(arms[0])?;
         if only_yields(arms[1]).is_none() { self.enter(arms[1]) } else { Ok(()) }
     }
 
-    fn switch(&mut self, inst: Inst, data: &InstData, cases: &[Case]) -> Lowered {
-        let (selector, values) = (self.word(data.args[0])?, self.all_words(&data.args[1..])?);
-        let mut joins: Vec<_> =
-            data.regions.iter().rev().map(|case| self.open_join(Some(inst), false, &case.params)).collect();
-        joins.reverse();
-        let mut left = self.mask;
-        for (case, &join) in cases.iter().zip(&joins).filter(|(case, _)| !case.is_default) {
-            let matches = case.values.iter().map(|&value| selector.equals(value as i64));
-            let Some(is_chosen) = matches.reduce(|a, b| a | b) else { continue };
-            if selector.is_uniform() {
-                self.divert_unless(!is_chosen, join, &values);
-            } else {
-                self.park(join, left & is_chosen, &values, false);
-                left = left & !is_chosen;
-            }
+    /// Goes on with the lanes for which a condition holds, and takes the others to a join.
+    fn keep_where(&mut self, condition: Val<'g>, join: usize, values: &[Val<'g>]) {
+        if condition.is_uniform() {
+            return self.divert_unless(condition, join, values);
         }
-        let default = cases.iter().position(|case| case.is_default).expect("a switch has a default");
-        self.park(joins[default], left, &values, selector.is_uniform());
-        self.proceed();
-        data.regions.iter().try_for_each(|case| self.enter(case))
+        let taken = self.mask & condition;
+        self.divert_unless(taken.any(), join, values);
+        self.park(join, self.mask ^ taken, values, false);
+        self.mask = taken;
+    }
+
+    /// The cases are tested one after another, so that few values are live however many there are. All lanes that
+    /// have not left come to each, with one more word that says whether they fell through to it.
+    fn switch(&mut self, inst: Inst, data: &InstData, cases: &[Case]) -> Lowered {
+        let (selector, mut passing) = (self.word(data.args[0])?, self.all_words(&data.args[1..])?);
+        passing.push(self.g.bool(false));
+        let selects = |cases: &[Case], none: Val<'g>| {
+            let values = cases.iter().filter(|case| !case.is_default).flat_map(|case| &case.values);
+            values.fold(none, |any, &value| any | selector.equals(value as i64))
+        };
+        let mut arrived = passing.clone();
+        for (index, (case, region)) in cases.iter().zip(&data.regions).enumerate() {
+            let (has_fallen, later) = (arrived.pop().expect("it has that word"), &cases[index + 1..]);
+            self.define(&region.params, &arrived);
+            if later.is_empty() {
+                return self.region(region);
+            }
+            self.locate(inst)?;
+            let enters = match case.is_default {
+                true => has_fallen | !selects(later, self.g.bool(false)),
+                false => selects(&cases[index..=index], has_fallen),
+            };
+            let next = self.open_join_of_words(Some(inst), false, passing.len());
+            self.keep_where(enters, next, &passing);
+            self.region(region)?;
+            arrived = self.gather().expect("the lanes that did not enter have a path here");
+        }
+        Ok(())
     }
 
     /// What a loop's header is given.

@@ -1,11 +1,8 @@
 //! Variables and their parts: finding them once, then reading or writing them.
 
-use std::hash::BuildHasher;
-
 use lanescope_ir::{
     Constant, Decoration, Global, Imm, Indices, InstFlags, Op, Scalar, Space, Type, Value, ValueDef,
 };
-use rustc_hash::FxBuildHasher;
 
 use super::{Lowerer, Slot};
 use crate::emit::{aggregates, builtins};
@@ -155,7 +152,7 @@ impl Lowerer<'_> {
             return aggregates::spill(&mut self.b, value);
         };
         let table = Global {
-            name: format!("table.{:016x}", FxBuildHasher.hash_one(&constant)).into(),
+            name: format!("table.{:016x}", constant.digest()).into(),
             is_anonymous: false,
             space: Space::Private,
             ty: ty.clone(),
