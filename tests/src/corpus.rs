@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use globset::Glob;
 
@@ -37,6 +38,26 @@ pub fn expect_failures(list: &str, failures: &BTreeMap<String, String>) {
         std::fs::write(path, failures.keys().flat_map(|case| [case, "\n"]).collect::<String>()).unwrap();
     } else {
         assert!(mended.is_empty(), "these pass now, so take them out of {list}: {mended:#?}");
+    }
+}
+
+/// Checks the row of the table in `docs/conformance.md` that starts with `cases` and `measure`.
+/// `UPDATE_EXPECT=1` writes its counts instead.
+pub fn expect_count(cases: &str, measure: &str, passed: usize, total: usize) {
+    // Tests in several threads rewrite the one page.
+    static PAGE: Mutex<()> = Mutex::new(());
+    let _guard = PAGE.lock().unwrap_or_else(PoisonError::into_inner);
+    let path = crate::in_repository("docs/conformance.md");
+    let page = std::fs::read_to_string(&path).unwrap();
+    let start = format!("| {cases} | {measure} |");
+    let wanted = format!("{start} {passed} | {total} |");
+    let Some(row) = page.lines().find(|line| line.starts_with(&start)) else {
+        panic!("docs/conformance.md needs this row:\n{wanted}");
+    };
+    if row != wanted {
+        let is_updating = std::env::var_os("UPDATE_EXPECT").is_some();
+        assert!(is_updating, "docs/conformance.md is stale, and UPDATE_EXPECT=1 writes this row:\n{wanted}");
+        std::fs::write(path, page.replace(row, &wanted)).unwrap();
     }
 }
 

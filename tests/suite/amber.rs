@@ -1,7 +1,11 @@
 //! Amber scripts.
 
+use std::collections::BTreeMap;
+
 use expect_test::expect;
-use lanescope_testing::Sandbox;
+use lanescope_testing::corpus::{self, Row};
+use lanescope_testing::{Sandbox, binary};
+use rayon::prelude::*;
 
 const SCRIPT: &str = "#!amber
 SHADER compute sum GLSL
@@ -121,4 +125,35 @@ EXPECT depths IDX 4 EQ 0.25 1
         a.amber:26:1: error: `framebuffer` at (0, 0) is [153.0, 255.0, 9.0, 255.0], and [102.0, 128.0, 9.0, 255.0] is expected
     "#]]
     .assert_eq(&run(&script.replace("less_or_equal", "always"), "cpu").failure(1));
+}
+
+/// A script of the corpus has to pass on each of the engines.
+fn judge(row: &Row, engines: &[&str]) -> Result<(), String> {
+    let (sandbox, path) = (Sandbox::with(&[]), corpus::folder().join(&row["path"]));
+    for &engine in engines {
+        sandbox.run_program(binary(), ["run", path.to_str().unwrap(), "--engine", engine]).result()?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_corpus_scripts_meet_their_expectations() {
+    // The interpreter is too slow at drawing for a debug build.
+    let suites: [(&str, &str, &[&str]); 2] =
+        [("compute", "amber.tsv", &["cpu", "interp"]), ("graphics", "graphics.tsv", &["cpu"])];
+    for (kind, table, engines) in suites {
+        let mut rows = corpus::table(table);
+        rows.retain(|row| !row["languages"].contains("OPENCL-C"));
+        let failure = |row: &Row| Some((row["path"].clone(), judge(row, engines).err()?));
+        let failures: BTreeMap<_, _> = rows.par_iter().filter_map(failure).collect();
+        corpus::expect_failures(&format!("tests/known-failures/amber-{kind}.txt"), &failures);
+        let passed = rows.len() - failures.len();
+        corpus::expect_count(
+            &format!("Amber, {kind}"),
+            "A script meets its expectations",
+            passed,
+            rows.len(),
+        );
+    }
 }

@@ -40,6 +40,29 @@ fn judge(row: &Row) -> Result<(), (&'static str, String)> {
 fn glsl_is_judged_as_glslang_judges_it() {
     let failure =
         |row: &Row| judge(row).err().map(|(measure, why)| (format!("{} {measure}", row["path"]), why));
-    let failures: BTreeMap<_, _> = corpus::table("glsl.tsv").par_iter().filter_map(failure).collect();
+    let rows = corpus::table("glsl.tsv");
+    let failures: BTreeMap<_, _> = rows.par_iter().filter_map(failure).collect();
     corpus::expect_failures("tests/known-failures/glsl.txt", &failures);
+    for tier in ["core", "vendor"] {
+        expect_counts(tier, &rows, &failures);
+    }
+}
+
+fn expect_counts(tier: &str, rows: &[Row], failures: &BTreeMap<String, String>) {
+    let passes = |row: &Row, measure: &str| !failures.contains_key(&format!("{} {measure}", row["path"]));
+    let of_tier = || rows.iter().filter(|row| row["tier"] == tier);
+    let correct: Vec<&Row> = of_tier().filter(|row| row["verdict"] != "reject").collect();
+    let wrong: Vec<&Row> = of_tier().filter(|row| row["verdict"] == "reject").collect();
+    let rejected: Vec<&Row> = wrong.iter().copied().filter(|row| passes(row, "reject")).collect();
+    let built: Vec<&Row> = correct.iter().copied().filter(|row| row["spirv_valid"] == "yes").collect();
+    for (description, files, measure) in [
+        ("A valid file is accepted", correct, "accept"),
+        ("An invalid file is rejected", wrong, "reject"),
+        ("The first error is within one line of glslang's", rejected, "line"),
+        ("The SPIR-V is valid", built, "valid"),
+    ] {
+        // A file that is not accepted has no SPIR-V.
+        let passed = files.iter().filter(|row| passes(row, "accept") && passes(row, measure)).count();
+        corpus::expect_count(&format!("GLSL, {tier}"), description, passed, files.len());
+    }
 }

@@ -95,6 +95,7 @@ fn judge(row: &Row, level: &str) -> Option<Vec<(String, Result<(), String>)>> {
 #[ignore = "needs the corpus, clang-15, llvm-spirv-15 and spirv-val"]
 fn the_corpus_kernels_give_the_values_in_their_headers() {
     let (rows, mut failures) = (corpus::table("opencl.tsv"), BTreeMap::new());
+    let mut counts = Vec::new();
     for level in ["-O2", "-O0"] {
         let files: Vec<_> = rows.par_iter().filter_map(|row| judge(row, level)).collect();
         let passed = files.iter().filter(|launches| launches.iter().all(|launch| launch.1.is_ok())).count();
@@ -103,11 +104,12 @@ fn the_corpus_kernels_give_the_values_in_their_headers() {
             files.iter().flatten().filter_map(|(name, outcome)| Some((name.clone(), outcome.clone().err()?))),
         );
         let launches = total - (failures.len() - before);
-        println!(
-            "{level}: {passed} of the {} files that clang compiles, and {launches} of their {total} tests",
-            files.len()
-        );
+        counts.push((level, "A program passes all its tests", passed, files.len()));
+        counts.push((level, "A test gives its expected values", launches, total));
         assert!(files.len() * 10 >= rows.len() * 9, "clang compiles too few");
     }
     corpus::expect_failures("tests/known-failures/opencl.txt", &failures);
+    for (level, measure, passed, total) in counts {
+        corpus::expect_count(&format!("OpenCL, clang `{level}`"), measure, passed, total);
+    }
 }

@@ -189,6 +189,9 @@ fn judge(row: &Row) -> Result<(), String> {
 #[ignore = "needs the corpus, spirv-as and spirv-val"]
 fn the_corpus_modules_stay_valid() {
     let failure = |row: &Row| Some((row["path"].clone(), judge(row).err()?));
-    let failures: BTreeMap<_, _> = corpus::table("spirv.tsv").par_iter().filter_map(failure).collect();
+    let rows = corpus::table("spirv.tsv");
+    let failures: BTreeMap<_, _> = rows.par_iter().filter_map(failure).collect();
     corpus::expect_failures("tests/known-failures/spirv.txt", &failures);
+    let passed = rows.len() - failures.len();
+    corpus::expect_count("SPIR-V input", "A module builds to valid SPIR-V", passed, rows.len());
 }

@@ -112,6 +112,7 @@ fn the_corpus_kernels_assemble_and_give_their_values_in_the_model() {
     };
     let outcomes: Vec<_> = corpus::table("opencl.tsv").par_iter().filter_map(judge).flatten().collect();
     let failures = outcomes.iter().filter_map(|(name, fault)| Some((name.clone(), fault.clone()?))).collect();
-    println!("{} tests were run", outcomes.len());
     corpus::expect_failures("tests/known-failures/ptx.txt", &failures);
+    let passed = outcomes.iter().filter(|(_, fault)| fault.is_none()).count();
+    corpus::expect_count("OpenCL as PTX", "A test gives its expected values", passed, outcomes.len());
 }
