@@ -53,7 +53,9 @@ impl Sandbox {
     /// A new folder that holds these files.
     pub fn with(files: &[(&str, &str)]) -> Sandbox {
         let folder = tempfile::tempdir().unwrap();
-        let sandbox = Sandbox { root: folder.path().canonicalize().unwrap(), _folder: folder };
+        // Windows would put `\\?\` before it.
+        let root = if cfg!(windows) { folder.path().into() } else { folder.path().canonicalize().unwrap() };
+        let sandbox = Sandbox { root, _folder: folder };
         files.iter().for_each(|(name, text)| sandbox.write(name, text));
         sandbox
     }

@@ -14,6 +14,7 @@ mod machine;
 mod object;
 mod runtime;
 mod simd;
+mod unwind;
 
 pub use header::identifier;
 pub use listing::listing;

@@ -12,7 +12,9 @@ use cranelift_codegen::gimli::{self, Encoding, Format, LittleEndian};
 use cranelift_entity::EntityRef;
 use cranelift_module::FuncId;
 use cranelift_object::ObjectProduct;
-use cranelift_object::object::{self, RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
+use cranelift_object::object::{
+    self, BinaryFormat, RelocationEncoding, RelocationFlags, RelocationKind, SectionKind,
+};
 use lanescope_ir::{Function, Inst};
 use lanescope_source::{Position, Span};
 use rustc_hash::FxHashMap;
@@ -129,10 +131,14 @@ fn add_sections(
     subprograms: &[Subprogram],
     sections: &Sections<Section>,
 ) -> Result<(), Box<dyn Error>> {
-    let mut added = FxHashMap::default();
+    let (mut added, format) = (FxHashMap::default(), product.object.format());
     sections.for_each(|id, Section(bytes, _)| {
         if !bytes.slice().is_empty() {
-            let section = product.object.add_section(Vec::new(), id.name().into(), SectionKind::Debug);
+            let (segment, name) = match format {
+                BinaryFormat::MachO => ("__DWARF", id.name().replace('.', "__")),
+                _ => ("", id.name().into()),
+            };
+            let section = product.object.add_section(segment.into(), name.into(), SectionKind::Debug);
             product.object.append_section_data(section, bytes.slice(), 1);
             added.insert(id, section);
         }
@@ -140,15 +146,25 @@ fn add_sections(
     })?;
     sections.for_each(|id, Section(_, relocations)| {
         for &Relocation { offset, size, target, addend, .. } in relocations {
-            let symbol = match target {
-                RelocationTarget::Symbol(index) => product.function_symbol(subprograms[index].id),
-                RelocationTarget::Section(other) => product.object.section_symbol(added[&other]),
+            let (symbol, kind) = match (target, format) {
+                (RelocationTarget::Symbol(index), _) => {
+                    (product.function_symbol(subprograms[index].id), RelocationKind::Absolute)
+                }
+                // Apple's linker leaves these sections in the object file, so their offsets are final.
+                (RelocationTarget::Section(_), BinaryFormat::MachO) => {
+                    let bytes = product.object.section_mut(added[&id]).data_mut();
+                    bytes[offset..][..size.into()].copy_from_slice(&addend.to_le_bytes()[..size.into()]);
+                    continue;
+                }
+                (RelocationTarget::Section(other), BinaryFormat::Coff) => {
+                    (product.object.section_symbol(added[&other]), RelocationKind::SectionOffset)
+                }
+                (RelocationTarget::Section(other), _) => {
+                    (product.object.section_symbol(added[&other]), RelocationKind::Absolute)
+                }
             };
-            let flags = RelocationFlags::Generic {
-                kind: RelocationKind::Absolute,
-                encoding: RelocationEncoding::Generic,
-                size: 8 * size,
-            };
+            let flags =
+                RelocationFlags::Generic { kind, encoding: RelocationEncoding::Generic, size: 8 * size };
             let relocation = object::write::Relocation { offset: offset as u64, symbol, addend, flags };
             product.object.add_relocation(added[&id], relocation)?;
         }

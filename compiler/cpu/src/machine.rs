@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
-use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::isa::unwind::UnwindInfo;
+use cranelift_codegen::isa::{self, CallConv, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use cranelift_module::{
@@ -20,6 +21,8 @@ use crate::{Options, avx2};
 
 /// That of the widest vector.
 const ALIGNMENT: u64 = 32;
+/// Wide gangs spill much. A thread that runs the code has twice this much stack.
+pub(crate) const MAX_FRAME_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Architecture {
@@ -29,6 +32,10 @@ pub enum Architecture {
     X86_64,
     /// Linux on ARMv8.0.
     Aarch64,
+    /// Windows on x86-64-v2.
+    X86_64Windows,
+    /// macOS on Apple silicon.
+    Aarch64MacOs,
 }
 
 pub(crate) fn failure(at: Span, error: impl std::fmt::Display) -> Diagnostic {
@@ -36,7 +43,13 @@ pub(crate) fn failure(at: Span, error: impl std::fmt::Display) -> Diagnostic {
 }
 
 impl Architecture {
-    pub const ALL: [Architecture; 3] = [Architecture::Host, Architecture::X86_64, Architecture::Aarch64];
+    pub const ALL: [Architecture; 5] = [
+        Architecture::Host,
+        Architecture::X86_64,
+        Architecture::Aarch64,
+        Architecture::X86_64Windows,
+        Architecture::Aarch64MacOs,
+    ];
 
     /// As a target.
     pub fn name(self) -> &'static str {
@@ -44,6 +57,8 @@ impl Architecture {
             Architecture::Host => "cpu",
             Architecture::X86_64 => "x86-64",
             Architecture::Aarch64 => "aarch64",
+            Architecture::X86_64Windows => "x86-64-windows",
+            Architecture::Aarch64MacOs => "aarch64-macos",
         }
     }
 
@@ -54,8 +69,11 @@ impl Architecture {
             Architecture::Host => cranelift_native::builder()?,
             Architecture::X86_64 => named("x86_64-unknown-linux-gnu")?,
             Architecture::Aarch64 => named("aarch64-unknown-linux-gnu")?,
+            Architecture::X86_64Windows => named("x86_64-pc-windows-msvc")?,
+            Architecture::Aarch64MacOs => named("aarch64-apple-macosx11.0.0")?,
         };
-        if self == Architecture::X86_64 {
+        let is_windows = CallConv::triple_default(builder.triple()) == CallConv::WindowsFastcall;
+        if matches!(self, Architecture::X86_64 | Architecture::X86_64Windows) {
             builder.enable("x86-64-v2").map_err(|error| error.to_string())?;
         }
         let (mut flags, switch) = (settings::builder(), |is_on| if is_on { "true" } else { "false" });
@@ -65,7 +83,7 @@ impl Architecture {
             ("enable_verifier", switch(cfg!(debug_assertions))),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
-            ("unwind_info", "false"),
+            ("unwind_info", switch(is_windows)),
         ] {
             flags.set(name, value).map_err(|error| error.to_string())?;
         }
@@ -81,6 +99,9 @@ pub(crate) struct MachineCode {
     /// In order: some bytes, and the number of the IR's instruction that they came from.
     pub origins: Vec<(Range<u32>, u32)>,
     pub imports: Vec<Import>,
+    pub frame_bytes: usize,
+    /// Windows's `UNWIND_INFO`. Other systems follow the frame pointer, and have none.
+    pub unwind_info: Vec<u8>,
 }
 
 /// `checks` is for code that this process runs.
@@ -99,13 +120,25 @@ pub(crate) fn compile(
         false => with_cranelift(isa, code.func).map_err(|error| error.to_string()),
     };
     let compiled = compiled.map_err(|error| failure(source.span, error))?;
+    if compiled.frame_bytes > MAX_FRAME_BYTES {
+        let message =
+            format!("this shader needs more than {} MiB of stack on the CPU", MAX_FRAME_BYTES >> 20);
+        return Err(Diagnostic::error(DiagnosticCode::Limit, source.span, message));
+    }
     Ok((MachineCode { imports: code.imports, ..compiled }, interface))
 }
 
 fn with_cranelift(isa: &dyn TargetIsa, func: Function) -> Result<MachineCode, CodegenError> {
     let mut context = Context::for_function(func);
     context.compile(isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
-    let buffer = &context.compiled_code().expect("it has just been compiled").buffer;
+    let compiled = context.compiled_code().expect("it has just been compiled");
+    let (buffer, mut unwind_info) = (&compiled.buffer, Vec::new());
+    if isa.flags().unwind_info()
+        && let Some(UnwindInfo::WindowsX64(info)) = compiled.create_unwind_info(isa)?
+    {
+        unwind_info.resize(info.emit_size(), 0);
+        info.emit(&mut unwind_info);
+    }
     let relocation = |it| ModuleReloc::from_mach_reloc(it, &context.func, FuncId::from_u32(0));
     let origins = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
     Ok(MachineCode {
@@ -113,6 +146,8 @@ fn with_cranelift(isa: &dyn TargetIsa, func: Function) -> Result<MachineCode, Co
         relocations: buffer.relocs().iter().map(relocation).collect(),
         origins: origins.map(|range| (range.start..range.end, range.loc.bits())).collect(),
         imports: Vec::new(),
+        frame_bytes: buffer.frame_layout().map_or(0, |frame| frame.frame_to_fp_offset as usize),
+        unwind_info,
     })
 }
 

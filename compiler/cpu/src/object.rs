@@ -8,6 +8,7 @@ use crate::Options;
 use crate::header::{Header, identifier};
 use crate::line_table::{Subprogram, add_line_table};
 use crate::machine::{Architecture, compile, define, failure};
+use crate::unwind::add_unwind_tables;
 
 pub struct Object {
     /// It needs only the C library and its maths library.
@@ -31,11 +32,14 @@ pub fn object(
 ) -> Result<Object, Diagnostic> {
     let at = module.entry_points.first().map_or(Span::NONE, |entry| module.functions[&entry.function].span);
     let isa = architecture.isa(true).map_err(|error| failure(at, error))?;
+    if isa.name() != "x64" && cfg!(windows) && architecture == Architecture::Host {
+        return Err(failure(at, "object files for Windows on Arm are not supported"));
+    }
     let name = identifier(name);
     let builder = ObjectBuilder::new(isa.clone(), name.clone(), cranelift_module::default_libcall_names());
     let (mut output, mut header) =
         (ObjectModule::new(builder.map_err(|error| failure(at, error))?), Header::new(&name));
-    let mut described = Vec::new();
+    let (mut described, mut functions) = (Vec::new(), Vec::new());
     for entry in &module.entry_points {
         let (code, interface) = compile(&*isa, (module, entry), options, false)?;
         let prefix =
@@ -45,8 +49,10 @@ pub fn object(
         if let Some(locate) = locate {
             described.push(Subprogram::new((id, symbol), &code, &module.functions[&entry.function], locate));
         }
+        functions.push((id, code));
     }
     let mut product = output.finish();
+    add_unwind_tables(&mut product, &functions).map_err(|error| failure(at, error))?;
     add_line_table(&mut product, &described).map_err(|error| failure(at, error))?;
     Ok(Object { code: product.emit().map_err(|error| failure(at, error))?, header: header.finish() })
 }

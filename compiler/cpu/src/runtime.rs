@@ -7,31 +7,35 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use cranelift_jit::{JITBuilder, JITModule};
 use lanescope_ir::{EntryPoint, Module, Scalar, Stage};
 use lanescope_resources::printf::{self, Argument};
-use lanescope_resources::{Binding, Dispatch, Image, Resources, Stop};
+use lanescope_resources::{Binding, Dispatch, Image, Resources, Stop, progress};
 use lanescope_source::{Code, Diagnostic, Span};
 use smallvec::SmallVec;
 
 use crate::Options;
 use crate::bind::Bindings;
 use crate::interface::{Interface, MAX_BUFFER_BYTES, Print, Printed, Source, status, texel_format};
-use crate::machine::{Architecture, compile, define, failure};
+use crate::machine::{Architecture, MAX_FRAME_BYTES, compile, define, failure};
 use crate::simd::LIBM;
+#[cfg(all(windows, target_arch = "x86_64"))]
+use crate::unwind::loaded as unwind_tables;
 
 /// Each thread takes about this many shares of a dispatch, so that they end together.
 const SHARES_PER_THREAD: u64 = 16;
-/// Wide gangs spill much. Little of it is ever touched.
-const STACK_BYTES: usize = 256 << 20;
 
 type DispatchFunction = unsafe extern "C" fn(*const u64, *const [u32; 3], u64, u64) -> u32;
 
 /// An entry point as machine code.
 pub struct Executable {
-    /// Owns the code.
-    module: Option<JITModule>,
+    /// It is dropped before the code.
+    #[cfg(all(windows, target_arch = "x86_64"))]
+    _unwind_tables: unwind_tables::Registration,
+    _memory: CodeMemory,
     function: DispatchFunction,
     interface: Interface,
     span: Span,
 }
+
+struct CodeMemory(Option<JITModule>);
 
 /// The threads that help the calling one.
 pub struct Workers(Option<rayon::ThreadPool>);
@@ -39,7 +43,8 @@ pub struct Workers(Option<rayon::ThreadPool>);
 impl Workers {
     /// For that many threads in all.
     pub fn new(threads: usize) -> Workers {
-        let builder = || rayon::ThreadPoolBuilder::new().num_threads(threads - 1).stack_size(STACK_BYTES);
+        let builder =
+            || rayon::ThreadPoolBuilder::new().num_threads(threads - 1).stack_size(2 * MAX_FRAME_BYTES);
         Workers((threads > 1).then(|| builder().build().ok()).flatten())
     }
 
@@ -111,16 +116,25 @@ impl Executable {
         let span = module.functions[&entry.function].span;
         let isa = Architecture::Host.isa(false).map_err(|error| failure(span, error))?;
         let (code, interface) = compile(&*isa, (module, entry), options, true)?;
+        #[cfg(all(windows, target_arch = "x86_64"))]
+        let code = unwind_tables::appended_to(code);
         let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
         builder.symbols(LIBM.iter().map(|&(_, name, routine)| (name, routine as *const u8)));
         let mut module = JITModule::new(builder);
         let id =
             define(&mut module, "dispatch", &code).map_err(|error| failure(span, format!("{error:?}")))?;
         module.finalize_definitions().map_err(|error| failure(span, error))?;
-        // SAFETY: that is the signature it was compiled with.
-        let function =
-            unsafe { std::mem::transmute::<*const u8, DispatchFunction>(module.get_finalized_function(id)) };
-        Ok(Executable { module: Some(module), function, interface, span })
+        let start = module.get_finalized_function(id);
+        Ok(Executable {
+            // SAFETY: the memory is freed after it.
+            #[cfg(all(windows, target_arch = "x86_64"))]
+            _unwind_tables: unsafe { unwind_tables::Registration::new(start, &code) },
+            _memory: CodeMemory(Some(module)),
+            // SAFETY: that is the signature it was compiled with.
+            function: unsafe { std::mem::transmute::<*const u8, DispatchFunction>(start) },
+            interface,
+            span,
+        })
     }
 
     /// Runs a dispatch, at the subgroup size and for the API that the code was compiled for. A step is one
@@ -155,11 +169,11 @@ impl Executable {
                 && first < total
                 && outcome.load(Ordering::Relaxed) == status::DONE
             {
+                let count = share.min(total - first);
                 // SAFETY: the bindings follow the interface, and the code stays within what they describe.
-                outcome.fetch_max(
-                    unsafe { function(words.as_ptr(), &dispatch.groups, first, share.min(total - first)) },
-                    Ordering::Relaxed,
-                );
+                let status = unsafe { function(words.as_ptr(), &dispatch.groups, first, count) };
+                outcome.fetch_max(status, Ordering::Relaxed);
+                progress::finish_workgroups(count);
             }
         });
         bindings.finish();
@@ -276,9 +290,9 @@ impl Interface {
     }
 }
 
-impl Drop for Executable {
+impl Drop for CodeMemory {
     fn drop(&mut self) {
-        if let Some(module) = self.module.take() {
+        if let Some(module) = self.0.take() {
             // SAFETY: only `run` calls the code, and it has returned.
             unsafe { module.free_memory() }
         }

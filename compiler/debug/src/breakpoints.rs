@@ -128,7 +128,7 @@ impl Debugger<'_> {
     /// Replaces the breakpoints of one file.
     pub fn set_breakpoints(&mut self, path: &Path, requests: &[BreakpointRequest]) -> Vec<Placed> {
         let db = self.launch.db;
-        let real_path = std::fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let real_path = lanescope_driver::disk::real_path(path).unwrap_or_else(|_| path.into());
         let is_in_file = |file: File| file.real_path(db) == real_path;
         let Breakpoints { all, by_statement, .. } = &mut self.breakpoints;
         all.retain(|breakpoint| !is_in_file(breakpoint.file));

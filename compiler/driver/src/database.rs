@@ -50,7 +50,7 @@ pub struct Database {
     inputs: Arc<Mutex<Inputs>>,
     units: Arc<Mutex<Units>>,
     /// The text that each project file had when it last had no error.
-    good_projects: Arc<Mutex<FxHashMap<File, Arc<str>>>>,
+    good_projects: Arc<Mutex<FxHashMap<PathBuf, Arc<str>>>>,
     /// How often an input has been changed.
     changes: u64,
 }
@@ -162,7 +162,7 @@ impl Database {
         unit
     }
 
-    pub(crate) fn good_projects(&self) -> MutexGuard<'_, FxHashMap<File, Arc<str>>> {
+    pub(crate) fn good_projects(&self) -> MutexGuard<'_, FxHashMap<PathBuf, Arc<str>>> {
         lock(&self.good_projects)
     }
 
@@ -249,6 +249,33 @@ impl Database {
     pub fn afresh(&self) -> Database {
         let inputs = Inputs { buffers: lock(&self.inputs).buffers.clone(), ..Inputs::default() };
         Database { inputs: Arc::new(inputs.into()), ..Database::default() }
+    }
+
+    /// Keeps the inputs, and forgets all that was computed from them, which salsa itself never frees. It cancels the
+    /// queries of every snapshot, and no scan may be under way. Returns the old database, which is slow to drop.
+    pub fn forget_results(&mut self) -> Database {
+        self.trigger_cancellation();
+        let new = Database { good_projects: self.good_projects.clone(), ..self.afresh() };
+        let old = std::mem::replace(self, new);
+        {
+            let (known, mut inputs) = (lock(&old.inputs), lock(&self.inputs));
+            for (spelling, (_, real)) in &known.folders {
+                inputs.folders.insert(spelling.clone(), (Folder::new(self, real.clone()), real.clone()));
+            }
+            for (path, &(file, stamp)) in &known.files {
+                let copy = File::new(
+                    self,
+                    path.clone(),
+                    file.real_path(&old).to_owned(),
+                    file.contents(&old).clone(),
+                );
+                inputs.files.insert(path.clone(), (copy, stamp));
+            }
+            for (folder, listing) in &known.listings {
+                inputs.listings.insert(folder.clone(), Listing::new(self, listing.paths(&old).to_vec()));
+            }
+        }
+        old
     }
 
     /// Runs `query` on a snapshot. `None` means that a change cancelled it.

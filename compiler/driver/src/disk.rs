@@ -5,7 +5,7 @@
 
 use std::fs::Metadata;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
@@ -18,10 +18,26 @@ const TIME_RESOLUTION: Duration = Duration::from_secs(2);
 /// megabytes long, and each attempt copies it.
 const MAX_MISSING_FOLDERS: usize = 32;
 
+/// The absolute path of something that exists, with its links resolved.
+///
+/// Windows gives it the prefix `\\?\`, which people, editors and build tools do not take. The standard library
+/// puts that back where a path is too long without it.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let real = path.canonicalize()?;
+    let mut components = real.components();
+    let Some(Component::Prefix(prefix)) = components.next() else { return Ok(real) };
+    let usual = match prefix.kind() {
+        Prefix::VerbatimDisk(drive) => format!("{}:", char::from(drive)),
+        Prefix::VerbatimUNC(server, share) => format!(r"\\{}\{}", server.display(), share.display()),
+        _ => return Ok(real),
+    };
+    Ok(Path::new(&usual).join(components.as_path()))
+}
+
 /// A folder's path with its links and `..` resolved, as far down as it exists.
 pub fn real_folder(folder: &Path) -> PathBuf {
     let resolved = |above: &Path| {
-        let real = Path::new(".").join(above).canonicalize().ok()?;
+        let real = real_path(&Path::new(".").join(above)).ok()?;
         Some(real.components().chain(folder.strip_prefix(above).ok()?.components()).collect())
     };
     folder.ancestors().take(MAX_MISSING_FOLDERS).find_map(resolved).unwrap_or_else(|| folder.to_owned())
@@ -128,7 +144,7 @@ impl Stamp {
 
     /// Where the name that it was taken of leads.
     pub(crate) fn real_path(self, path: &Path) -> PathBuf {
-        let real = (self != Stamp::Absent).then(|| path.canonicalize().ok());
+        let real = (self != Stamp::Absent).then(|| real_path(path).ok());
         real.flatten().unwrap_or_else(|| path.to_owned())
     }
 }

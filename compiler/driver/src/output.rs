@@ -1,8 +1,10 @@
 //! Writing results.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
+use std::time::{Duration, Instant};
 
+use lanescope_program::PendingCleanup;
 use lanescope_source::has_suffix;
 
 /// The path that stands for standard input or output.
@@ -38,7 +40,10 @@ pub(crate) fn is_stream(path: &Path) -> bool {
     let is_the_systems = |folder: PathBuf| {
         folder == Path::new("/dev") || folder.starts_with("/proc") || folder == Path::new("/dev/fd")
     };
+    // Windows spells `NUL` and `CON` as `\\.\NUL` and `\\.\CON`, like its pipes.
+    let is_a_device = |absolute: PathBuf| matches!(absolute.components().next(), Some(Component::Prefix(prefix)) if matches!(prefix.kind(), Prefix::DeviceNS(_)));
     path == STANDARD_STREAM
+        || cfg!(windows) && std::path::absolute(path).is_ok_and(is_a_device)
         || path.symlink_metadata().is_ok_and(|own| match own.is_symlink() {
             true => path.parent().and_then(|folder| folder.canonicalize().ok()).is_some_and(is_the_systems),
             false => !own.is_file() && !own.is_dir(),
@@ -66,10 +71,37 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     check_replaceable(path)?;
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;
+    let _cleanup = PendingCleanup::begin();
     // A plain new file, and not a private temporary one, gets the permissions that the user expects.
     let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
     file.write_all(bytes)?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+    let mut temporary = file.into_temp_path();
+    replace(&temporary, path)?;
+    temporary.disable_cleanup(true);
+    Ok(())
+}
+
+/// Windows refuses while another program has either file open, as a virus scanner or a game that reloads its
+/// shaders does for a moment.
+fn replace(new: &Path, old: &Path) -> io::Result<()> {
+    const PATIENCE: Duration = Duration::from_secs(2);
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let start = Instant::now();
+    loop {
+        match std::fs::rename(new, old) {
+            Err(error)
+                if cfg!(windows)
+                    && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) =>
+            {
+                if start.elapsed() > PATIENCE {
+                    return Err(io::Error::other("it is read-only, or another program has it open"));
+                }
+                std::thread::sleep(PATIENCE / 100);
+            }
+            outcome => return outcome,
+        }
+    }
 }
 
 /// A Make rule that `output` depends on `inputs`.
@@ -80,7 +112,8 @@ pub fn depfile<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) ->
 
 fn escape_for_make(path: &Path) -> io::Result<String> {
     let (mut escaped, mut backslashes) = (String::new(), 0);
-    for character in path.to_string_lossy().chars() {
+    // Make, Ninja and CMake all take `/` on Windows too, where they disagree about `\`.
+    for character in path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").chars() {
         match character {
             '\n' | '\r' => return Err(io::Error::other(format!("Make has no way to name {path:?}"))),
             // Backslashes are literal, except before a character that one escapes.
@@ -100,6 +133,14 @@ mod tests {
     use std::path::Path;
 
     #[test]
+    #[cfg(windows)]
+    fn a_depfile_has_slashes_and_a_plain_drive() {
+        let rule = super::depfile(Path::new(r"out\a.spv"), [Path::new(r"C:\my shaders\#1.h")]);
+        assert_eq!(rule.unwrap(), "out/a.spv: C:/my\\ shaders/\\#1.h\n");
+    }
+
+    #[test]
+    #[cfg(unix)]
     fn a_depfile_keeps_odd_names_as_text() {
         let rule =
             super::depfile(Path::new("out dir/a.spv"), ["a#1.comp", "$HOME.glsl", r"b\ c.h"].map(Path::new));

@@ -57,6 +57,8 @@ impl Target {
             Target::Cpu(Architecture::Host) => "o",
             Target::Cpu(Architecture::X86_64) => "x86-64.o",
             Target::Cpu(Architecture::Aarch64) => "aarch64.o",
+            Target::Cpu(Architecture::X86_64Windows) => "x86-64-windows.obj",
+            Target::Cpu(Architecture::Aarch64MacOs) => "aarch64-macos.o",
             Target::Gpu(_) => "ptx",
         }
     }

@@ -126,6 +126,7 @@ impl Machine {
         }
         self.store_outputs();
         observer.workgroup_finished(self);
+        lanescope_resources::progress::finish_workgroups(1);
         let ([x, y, z], [across, down, _]) = (self.workgroup.id, self.grid.workgroups);
         self.start_workgroup(match (x + 1 < across, y + 1 < down) {
             (true, _) => [x + 1, y, z],

@@ -3,18 +3,21 @@
 //! Only the environment says where they are. A project's file, or a workspace's settings, come with a
 //! cloned repository.
 
+mod stopping;
+
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use wait_timeout::ChildExt;
+use process_wrap::std::{ChildWrapper, CommandWrap};
+pub use stopping::{PendingCleanup, prepare_to_exit};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// How often the caller is asked whether it still wants the result.
-const POLL_INTERVAL: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// How long an outside compiler may take.
 pub fn time_limit() -> Duration {
@@ -40,13 +43,23 @@ pub struct Finished {
     pub err: String,
 }
 
-/// A child that does not outlive the wait for it.
-struct Running(Child);
+/// A child that does not outlive the wait for it, and nor do its own children.
+struct Running(Box<dyn ChildWrapper>);
+
+impl Running {
+    fn start(command: Command) -> std::io::Result<Running> {
+        #[cfg(unix)]
+        let family = process_wrap::std::ProcessGroup::leader();
+        #[cfg(windows)]
+        let family = process_wrap::std::JobObject;
+        CommandWrap::from(command).wrap(family).spawn().map(Running)
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
+        _ = self.0.start_kill();
+        _ = self.0.inner_mut().wait();
     }
 }
 
@@ -99,7 +112,8 @@ impl Program {
 
     /// Runs it in `folder`, for as long as it `is_wanted`.
     ///
-    /// Its output goes to files there, so nothing waits on a pipe that a stopped program's child holds.
+    /// Its output goes to files there, so nothing waits on a pipe. The caller has a [`PendingCleanup`] for the folder,
+    /// without which an interrupt would leave the program running.
     pub fn run(
         &self,
         folder: &Path,
@@ -112,10 +126,11 @@ impl Program {
         let mut run = || {
             let mut command = Command::new(&path);
             command.args(arguments).current_dir(folder).stdin(Stdio::null());
-            let mut child = Running(command.stdout(File::create(&out)?).stderr(File::create(&err)?).spawn()?);
-            let (start, mut status) = (Instant::now(), None);
-            while status.is_none() && start.elapsed() < limit && is_wanted() {
-                status = child.0.wait_timeout(POLL_INTERVAL)?;
+            command.stdout(File::create(&out)?).stderr(File::create(&err)?);
+            let (mut child, start, mut status) = (Running::start(command)?, Instant::now(), None);
+            while status.is_none() && start.elapsed() < limit && is_wanted() && !stopping::is_requested() {
+                std::thread::sleep(POLL_INTERVAL);
+                status = child.0.inner_mut().try_wait()?;
             }
             std::io::Result::Ok(status)
         };

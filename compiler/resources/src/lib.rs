@@ -7,6 +7,7 @@ mod contents;
 mod dispatch;
 mod image;
 pub mod printf;
+pub mod progress;
 mod show;
 mod stream;
 mod texel;

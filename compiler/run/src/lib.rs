@@ -26,9 +26,11 @@ use lanescope_source::{Db, Diagnostic};
 pub use argument::parse_argument;
 pub use device::Device;
 pub use graphics::{Context, Failure, Host};
-pub use images::{ImageSource, PICTURE_SUFFIXES, encode, first_level};
+pub use images::{ImageSource, PICTURE_SUFFIXES, decode as decode_image, encode, first_level};
 pub use inputs::{Assignment, Control};
-pub use lanescope_resources::{Binding, Border, Compare, Dispatch, Filter, Image, Resources, Sampler, Wrap};
+pub use lanescope_resources::{
+    Binding, Border, Compare, Dispatch, Filter, Image, Resources, Sampler, Wrap, progress,
+};
 pub use launch::Launch;
 pub use picture::{Camera, Focus, History, Mesh, Picture, Scene, View};
 

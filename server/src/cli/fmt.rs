@@ -50,7 +50,7 @@ pub(super) fn run(arguments: &Arguments, messages: &mut Messages) -> Result<(), 
 /// Returns whether the file differs from its formatted self.
 fn format(path: &Path, indent: Indent, only_checks: bool) -> std::io::Result<bool> {
     // A link stays a link.
-    let path = path.canonicalize()?;
+    let path = lanescope_driver::disk::real_path(path)?;
     match disk::read(&path) {
         Contents::Unreadable(reason) => return Err(Error::other(reason)),
         _ if is_script(&path) => return Err(Error::other("it is a script or a page")),

@@ -8,6 +8,7 @@ mod fmt;
 mod init;
 mod messages;
 mod options;
+mod progress;
 mod run;
 mod show;
 mod stats;

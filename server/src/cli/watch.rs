@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use lanescope_driver::build::Job;
 use lanescope_driver::project::Project;
-use lanescope_driver::{Contents, Database, stages};
+use lanescope_driver::{Contents, Database, disk, stages};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::Stopped;
@@ -44,7 +44,7 @@ impl Changes {
 
     /// A header may be anywhere. A folder that has gone has nothing to watch.
     pub(super) fn watch_folders_of(&mut self, files: impl Iterator<Item = PathBuf>) {
-        let paths = files.flat_map(|path| path.canonicalize().into_iter().chain([path]));
+        let paths = files.flat_map(|path| disk::real_path(&path).into_iter().chain([path]));
         for folder in paths.filter_map(|path| Some(path.parent()?.to_owned())) {
             if self.watched.insert(folder.clone()) {
                 _ = self.watcher.watch(&folder, RecursiveMode::Recursive);

@@ -45,14 +45,17 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) 
 }
 
 /// Runs what a view waits for, unless an edit has come while it waited for its turn.
-pub(super) async fn prepare(shared: &Shared, uri: &Url, version: Option<i32>, work: Work) -> Result<()> {
+pub(super) async fn prepare(
+    shared: &Shared,
+    uri: &Url,
+    version: Option<i32>,
+    work: view::Pending,
+) -> Result<()> {
     let _slot = VIEW_SLOTS.acquire().await;
     if shared.lock().documents.get(uri).map(|document| document.version) != version {
         return Ok(());
     }
-    blocking(move || work.run().map(drop))
-        .await?
-        .map_err(|failure| Error::invalid_params(failure.to_string()))
+    blocking(work).await?.map_err(|failure| Error::invalid_params(failure.to_string()))
 }
 
 /// The text of the `stats` view, or none while the shader has errors.

@@ -25,6 +25,7 @@ pub(super) async fn run(client: Client, shared: Arc<Shared>) {
         for uri in closed {
             client.publish_diagnostics(uri, Vec::new(), None).await;
         }
+        shared.limit_memory().await;
         while let Some((uri, may_wait)) = take_dirty(&shared) {
             tokio::select! {
                 biased;
@@ -35,6 +36,7 @@ pub(super) async fn run(client: Client, shared: Arc<Shared>) {
                     break;
                 }
             }
+            shared.limit_memory().await;
         }
     }
 }

@@ -6,7 +6,7 @@
 //! A message that hints at a change on disk only notes that. The disk is scanned in another thread with no lock
 //! held, before the next piece of work starts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -16,7 +16,7 @@ use lanescope_ide::choice::Choice;
 use lanescope_ide::context::{Context, Workspace};
 use lanescope_ide::figures::Figures;
 use lsp_types::{Position, TextDocumentContentChangeEvent, Url};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::capabilities::Abilities;
@@ -26,6 +26,14 @@ use super::gpu::Measurement;
 use super::protocol::{Settings, TEXT_ONLY, ViewParams, ViewResult};
 use super::scratch::Scratch;
 use super::uris::{Uris, is_copy, spelled_path};
+
+/// Each analysis has a thread, which reserves a large stack. A client may ask about hundreds of documents at once.
+static ANALYSIS_SLOTS: Semaphore = Semaphore::const_new(8);
+
+/// The database holds the results of at most this many documents. One that has lost them is analysed again on demand.
+const MAX_ANALYSED: usize = 256;
+/// It is also emptied once this many of those are closed, if that is most of them.
+const MAX_ANALYSED_AND_CLOSED: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Shared {
@@ -44,6 +52,8 @@ pub(super) struct Shared {
 pub(super) struct State {
     db: Database,
     pub documents: BTreeMap<Url, Document>,
+    /// The documents that the database has results for.
+    analysed: BTreeSet<Url>,
     /// Closed documents whose diagnostics are still drawn.
     pub closed: Vec<Url>,
     /// The documents for which a message was lost.
@@ -208,6 +218,20 @@ impl Shared {
         });
     }
 
+    /// Frees the database's results, if they have piled up.
+    pub(super) async fn limit_memory(&self) {
+        if !self.lock().holds_too_much() {
+            return;
+        }
+        let _no_scan = self.scanning.lock().await;
+        let old = {
+            let mut state = self.lock();
+            state.analysed.clear();
+            state.db.forget_results()
+        };
+        tokio::task::spawn_blocking(move || drop(old));
+    }
+
     /// Has the figures of a document, or of all, made again after a change to what they know.
     pub(super) fn measure_again(&self, uri: Option<&Url>, change: impl Fn(&mut Measurement)) {
         for (_, document) in
@@ -267,17 +291,19 @@ impl Shared {
         database: fn(&Database) -> Database,
         work: impl FnOnce(&mut Snapshot<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        // A request's positions are in the text as it was when the request came.
+        let version = || Some(self.lock().documents.get(uri?)?.version);
+        let asked_at = version();
         if self.lock().is_behind_the_disk() {
-            // A request's positions are in the text as it was when the request came.
-            let version = || Some(self.lock().documents.get(uri?)?.version);
-            let asked_at = version();
             self.catch_up_with_disk().await;
-            if version() != asked_at {
-                return Err(Error::content_modified());
-            }
+        }
+        let slot = ANALYSIS_SLOTS.acquire().await;
+        if version() != asked_at {
+            return Err(Error::content_modified());
         }
         let task = {
-            let state = self.lock();
+            let mut state = self.lock();
+            state.analysed.extend(uri.cloned());
             let (db, settings, path) =
                 (database(&state.db), state.settings.clone(), uri.map(|uri| state.path_of(uri)));
             let (document, variants) = (uri.and_then(|uri| state.documents.get(uri)), state.variants.clone());
@@ -296,6 +322,7 @@ impl Shared {
                 takes_versions: state.client.takes_versioned_edits,
             };
             tokio::task::spawn_blocking(move || {
+                let _slot = slot;
                 let _span = tracing::debug_span!(
                     "analysis",
                     file = path.as_deref().map(|path| display(path.display()))
@@ -348,6 +375,11 @@ pub(super) async fn until_not_overtaken<T, F: Future<Output = Result<T>>>(
 }
 
 impl State {
+    fn holds_too_much(&self) -> bool {
+        let closed = self.analysed.iter().filter(|uri| !self.documents.contains_key(uri)).count();
+        self.analysed.len() > MAX_ANALYSED || closed >= MAX_ANALYSED_AND_CLOSED.max(self.analysed.len() / 2)
+    }
+
     /// The canonical path of a document, open or not.
     pub(super) fn path_of(&self, uri: &Url) -> PathBuf {
         self.documents
@@ -441,13 +473,13 @@ impl State {
 
     /// The documents that differ from another with the same path. The database holds only one text for both.
     fn displaced(&self) -> impl Iterator<Item = &Url> {
-        let is_displaced = |own: &Document| {
-            let differs = |other: &Document| {
-                !std::ptr::eq(own, other) && own.path == other.path && own.text != other.text
-            };
-            self.documents.values().any(differs)
-        };
-        self.documents.iter().filter(move |(_, document)| is_displaced(document)).map(|(uri, _)| uri)
+        let mut texts = HashMap::new();
+        let differing = self
+            .documents
+            .values()
+            .filter(|it| texts.insert(&it.path, &it.text).is_some_and(|other| *other != it.text));
+        let disputed: Vec<_> = differing.map(|it| &it.path).collect();
+        self.documents.iter().filter(move |(_, it)| disputed.contains(&&it.path)).map(|(uri, _)| uri)
     }
 
     /// Notes that a change to a document was lost. With none named, it may have been to any.

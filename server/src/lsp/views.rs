@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lanescope_driver::gpu::Work;
-use lanescope_driver::view::{self, Annotated, Kind, Request};
+use lanescope_driver::view::{self, Annotated, Kind, Pending, Request};
 use lanescope_driver::{Contents, Error as ViewError, Report, Target, index_lines, write_atomically};
 use lanescope_ide::context::Context;
 use lanescope_ide::offers::STATS_VIEW;
@@ -85,8 +84,8 @@ async fn stats(shared: &Shared, mut params: ViewParams) -> Result<(ViewParams, V
 enum Made {
     /// With its parameters, in which any position has become a function's name.
     View(Box<(ViewParams, ViewResult)>),
-    /// A driver or another program has to run first, for that version of the document.
-    Pending(Work, Option<i32>),
+    /// A driver, another program or the code generator has to run first, for that version of the document.
+    Pending(Pending, Option<i32>),
 }
 
 /// Settles the function that a position stands for, in `choices` too.
@@ -201,7 +200,7 @@ fn file_name(params: &ViewParams, result: &ViewResult) -> PathBuf {
     let suffix = if result.language == "text" { "txt" } else { result.language };
     let parts: Vec<_> =
         [&*source].into_iter().chain(result.function.as_deref()).chain([&*params.view, suffix]).collect();
-    parts.join(".").replace(std::path::is_separator, "_").into()
+    parts.join(".").replace(['/', '\\', ':', '<', '>', '"', '|', '?', '*'], "_").into()
 }
 
 /// Gives up at the next edit, which starts it again.

@@ -4,8 +4,8 @@
 
 use std::path::Path;
 
-use lanescope_run::amber::Script;
 use lanescope_driver::{Contents, Database};
+use lanescope_run::amber::Script;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (mut db, path) = (Database::default(), Path::new("/nonexistent/a.amber"));

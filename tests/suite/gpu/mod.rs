@@ -6,4 +6,4 @@ mod device;
 mod drivers;
 mod execution;
 mod profiles;
-mod views;
+pub(crate) mod views;

@@ -190,7 +190,7 @@ fn a_missing_program_is_explained() {
 }
 
 #[cfg(unix)]
-pub(super) fn script(sandbox: &Sandbox, name: &str, body: &str) -> String {
+pub(crate) fn script(sandbox: &Sandbox, name: &str, body: &str) -> String {
     sandbox.write(name, format!("#!/bin/sh\n{body}\n"));
     sandbox.run_program("chmod", ["+x", name]).success();
     sandbox.path(name).display().to_string()

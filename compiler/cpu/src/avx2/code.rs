@@ -13,8 +13,8 @@ use super::opcodes::Opcode;
 
 pub(super) const VECTOR_BYTES: usize = 32;
 pub(super) const SPILL_UNIT: usize = 8;
-pub(super) const ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
-pub(super) const CALLER_SAVED: [u8; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
+/// As System V has them. Windows preserves more, so they are safe there too.
+const CALLER_SAVED: [u8; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
 pub(super) const CALLEE_SAVED: [u8; 5] = [3, 12, 13, 14, 15];
 
 fn set_of(class: RegClass, numbers: impl IntoIterator<Item = u8>) -> PRegSet {

@@ -6,8 +6,9 @@ use cranelift_entity::SecondaryMap;
 use regalloc2::{Block, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
-use super::code::{ARGUMENTS, BasicBlock, Field, Kind, Source, Step};
+use super::code::{BasicBlock, Field, Kind, Source, Step};
 use super::encode::RAX;
+use super::frame::{argument_registers, around_call};
 use super::opcodes::*;
 use super::select::{Selector, class_of};
 
@@ -87,10 +88,8 @@ impl Selector<'_> {
         self.epoch += 1;
         self.high_halves.clear();
         let registers = if func.layout.entry_block() == Some(own) {
-            let given = ARGUMENTS[..params.len()]
-                .iter()
-                .map(|&number| self.write_in(RegClass::Int, number))
-                .collect();
+            let numbers = argument_registers(func.signature.call_conv, params.iter().map(|_| RegClass::Int));
+            let given = numbers.map(|number| self.write_in(RegClass::Int, number)).collect();
             self.end(Kind::Effect);
             given
         } else {
@@ -162,16 +161,19 @@ impl Selector<'_> {
             InstructionData::Call { func_ref, .. } => self.symbol(&dfg.ext_funcs[func_ref].name),
             _ => args.remove(0),
         };
-        let (integers, floats): (Vec<_>, Vec<_>) =
-            args.into_iter().partition(|it| it.class() == RegClass::Int);
-        for (arg, number) in integers.into_iter().zip(ARGUMENTS).chain(floats.into_iter().zip(0..)) {
+        let convention = self.func.signature.call_conv;
+        for (&arg, number) in
+            args.iter().zip(argument_registers(convention, args.iter().map(|arg| arg.class())))
+        {
             self.read_in(arg, number);
         }
         let callee = Source::Register(self.read(callee));
         let result =
             dfg.inst_results(inst).first().map(|&result| self.write_in(class_of(self.ty(result)), 0));
-        self.code.steps.push(Step::Literal(VZEROUPPER));
+        let [before, after] = around_call(convention);
+        self.code.steps.extend([VZEROUPPER, before].map(Step::Literal));
         self.plain_step(CALL.0, Field::Number(CALL.1), callee);
+        self.code.steps.push(Step::Literal(after));
         self.end(Kind::Call);
         result
     }

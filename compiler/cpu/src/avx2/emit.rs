@@ -2,15 +2,15 @@
 
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::UserExternalName;
+use cranelift_codegen::isa::CallConv;
 use cranelift_module::{ModuleReloc, ModuleRelocTarget};
 use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output, RegClass};
 
-use super::code::{Base, CALLEE_SAVED, Code, Field, Immediate, SPILL_UNIT, Source, Step, VECTOR_BYTES};
-use super::encode::{Place, R11, RBP, RSP, encode, encode_constant};
+use super::code::{Base, Code, Field, Immediate, SPILL_UNIT, Source, Step, VECTOR_BYTES};
+use super::encode::{Place, RSP, encode, encode_constant};
+use super::frame::Frame;
 use super::opcodes::*;
 use crate::machine::MachineCode;
-
-const PAGE_BYTES: i32 = 4096;
 
 /// Four bytes that will hold the distance to something from a place in the code.
 struct Fixup {
@@ -26,6 +26,7 @@ enum Target {
 
 struct Emitter<'a> {
     code: &'a Code,
+    convention: CallConv,
     is_position_independent: bool,
     out: MachineCode,
     /// Where a jump to each block leads, past those that do nothing.
@@ -34,17 +35,23 @@ struct Emitter<'a> {
     fixups: Vec<Fixup>,
 }
 
-pub(super) fn emit(code: &Code, allocation: &Output, is_position_independent: bool) -> MachineCode {
+pub(super) fn emit(
+    code: &Code,
+    allocation: &Output,
+    convention: CallConv,
+    is_position_independent: bool,
+) -> MachineCode {
     let (destinations, starts) = (destinations(code, allocation), vec![None; code.blocks.len()]);
     let mut order: Vec<_> = (0..code.blocks.len())
         .map(Block::new)
         .filter(|&block| destinations[block.index()] == block)
         .collect();
     order.sort_by_key(|block| code.blocks[block.index()].is_cold);
-    let out = MachineCode::default();
+    let frame_bytes = code.frame_bytes + allocation.num_spillslots * SPILL_UNIT;
+    let out = MachineCode { frame_bytes, ..MachineCode::default() };
     let mut emitter =
-        Emitter { code, is_position_independent, out, destinations, starts, fixups: Vec::new() };
-    emitter.prologue((code.frame_bytes + allocation.num_spillslots * SPILL_UNIT) as i32);
+        Emitter { code, convention, is_position_independent, out, destinations, starts, fixups: Vec::new() };
+    emitter.out.unwind_info = emitter.frame().enter(frame_bytes as i32);
     for (position, &block) in order.iter().enumerate() {
         emitter.block(block, order.get(position + 1).copied(), allocation);
     }
@@ -73,40 +80,8 @@ impl Emitter<'_> {
         encode(&mut self.out.bytes, opcode, register, 0, place);
     }
 
-    fn with_stack_pointer(&mut self, opcode: Opcode, operand: i32) {
-        self.put(WITH_IMMEDIATE.quad(), opcode.byte >> 3, Place::Register(RSP));
-        self.out.bytes.extend(operand.to_le_bytes());
-    }
-
-    fn push_or_pop(&mut self, opcode: u8, register: u8) {
-        self.out.bytes.extend((register >= 8).then_some(0x41).into_iter().chain([opcode | register & 7]));
-    }
-
-    fn prologue(&mut self, frame_bytes: i32) {
-        self.push_or_pop(0x50, RBP);
-        self.put(MOV.quad(), RBP, Place::Register(RSP));
-        CALLEE_SAVED.into_iter().for_each(|register| self.push_or_pop(0x50, register));
-        if frame_bytes < PAGE_BYTES / 2 {
-            self.with_stack_pointer(SUB, frame_bytes);
-        } else {
-            // Each page is touched in turn, so that none can be beyond the stack's guard.
-            self.put(LEA.quad(), R11, Place::at(RSP, -frame_bytes));
-            let again = self.out.bytes.len();
-            self.with_stack_pointer(SUB, PAGE_BYTES);
-            self.put(TEST, R11, Place::at(RSP, 0));
-            self.put(CMP.quad(), RSP, Place::Register(R11));
-            self.out
-                .bytes
-                .extend([0x70 | condition::ABOVE, again.wrapping_sub(self.out.bytes.len() + 2) as u8]);
-        }
-        self.with_stack_pointer(AND, -(VECTOR_BYTES as i32));
-    }
-
-    fn epilogue(&mut self) {
-        self.out.bytes.extend(VZEROUPPER);
-        self.put(LEA.quad(), RSP, Place::at(RBP, -8 * CALLEE_SAVED.len() as i32));
-        CALLEE_SAVED.into_iter().rev().chain([RBP]).for_each(|register| self.push_or_pop(0x58, register));
-        self.out.bytes.push(0xc3);
+    fn frame(&mut self) -> Frame<'_> {
+        Frame { bytes: &mut self.out.bytes, convention: self.convention }
     }
 
     fn place(&self, allocation: Allocation) -> Place {
@@ -195,7 +170,7 @@ impl Emitter<'_> {
             Step::Table { index, scratch, ref targets } => {
                 self.table(register(index), scratch.map(register), targets)
             }
-            Step::Return => self.epilogue(),
+            Step::Return => self.frame().leave(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! A back end for x86-64 with AVX2, whose vectors are twice as wide as Cranelift's.
 //!
 //! It reads Cranelift's IR with 256-bit types, selects instructions in one pass, has `regalloc2` give them
-//! registers, and encodes them. It knows only the opcodes that a gang writes, and the System V convention. These opcodes mean more here
+//! registers, and encodes them. It knows only the opcodes that a gang writes, and the conventions of System V and Windows. These opcodes mean more here
 //! than they do to Cranelift, whose verifier therefore never sees such a function:
 //!
 //! | Opcode | With wide vectors |
@@ -17,6 +17,7 @@ mod control;
 mod emit;
 mod encode;
 mod floats;
+mod frame;
 mod lanes;
 mod memory;
 mod opcodes;
@@ -25,7 +26,7 @@ mod select;
 mod vectors;
 
 use cranelift_codegen::ir::Function;
-use cranelift_codegen::isa::{CallConv, TargetIsa};
+use cranelift_codegen::isa::TargetIsa;
 
 use crate::machine::MachineCode;
 
@@ -33,7 +34,7 @@ pub(crate) fn suits(isa: &dyn TargetIsa) -> bool {
     const NEEDED: [&str; 6] = ["has_avx2", "has_fma", "has_bmi1", "has_bmi2", "has_lzcnt", "has_popcnt"];
     let present =
         isa.isa_flags().into_iter().filter(|it| NEEDED.contains(&it.name) && it.as_bool() == Some(true));
-    isa.default_call_conv() == CallConv::SystemV && present.count() == NEEDED.len()
+    present.count() == NEEDED.len()
 }
 
 pub(crate) fn compile(func: &Function, is_position_independent: bool) -> Result<MachineCode, String> {
@@ -41,5 +42,5 @@ pub(crate) fn compile(func: &Function, is_position_independent: bool) -> Result<
     let options = regalloc2::RegallocOptions { validate_ssa: cfg!(debug_assertions), ..Default::default() };
     let allocation =
         regalloc2::run(&code, &code::registers(), &options).map_err(|error| error.to_string())?;
-    Ok(emit::emit(&code, &allocation, is_position_independent))
+    Ok(emit::emit(&code, &allocation, func.signature.call_conv, is_position_independent))
 }

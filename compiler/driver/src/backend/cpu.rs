@@ -1,14 +1,17 @@
 //! The CPU targets: object files with their headers, and machine code as text.
 
+use std::sync::{Arc, OnceLock};
+
 use lanescope_cpu::{Architecture, Object, SUBGROUP_SIZES};
 use lanescope_ir::Module;
 use lanescope_ir::text::{Line, Listing};
 use lanescope_resources::Dispatch;
-use lanescope_source::Db;
+use lanescope_source::{Db, Diagnostic};
 
 use super::lines::debug_position;
 use crate::error::Error;
 use crate::options::Options;
+use crate::pipeline::{Purpose, optimised_module};
 use crate::shader::Shader;
 
 fn settings(db: &dyn Db, shader: Shader, options: &Options) -> Result<lanescope_cpu::Options, Error> {
@@ -39,19 +42,48 @@ pub(crate) fn object(
         .map_err(|error| shader.failure(db, [error]))
 }
 
+/// Code generation, which cannot be cancelled and needs no database. An editor runs it with no snapshot held.
+pub(crate) struct Generation {
+    module: Module,
+    architecture: Architecture,
+    settings: lanescope_cpu::Options,
+    listing: OnceLock<Result<Listing, Diagnostic>>,
+}
+
+impl Generation {
+    pub(crate) fn is_done(&self) -> bool {
+        self.listing.get().is_some()
+    }
+
+    pub(crate) fn run(&self) -> &Result<Listing, Diagnostic> {
+        self.listing.get_or_init(|| lanescope_cpu::listing(&self.module, self.architecture, &self.settings))
+    }
+}
+
+#[salsa::tracked(no_eq, returns(clone), lru = 8)]
+pub(crate) fn generation(
+    db: &dyn Db,
+    shader: Shader,
+    options: Options,
+    architecture: Architecture,
+) -> Result<Arc<Generation>, Error> {
+    let module = optimised_module(db, shader, &options, Purpose::Native)?.clone();
+    let settings = settings(db, shader, &options)?;
+    Ok(Generation { module, architecture, settings, listing: OnceLock::new() }.into())
+}
+
 /// The machine code as text. With a `function`, it has only the instructions that came from that.
 pub(crate) fn listing(
     db: &dyn Db,
     shader: Shader,
-    module: &Module,
     options: &Options,
     architecture: Architecture,
     function: Option<&str>,
 ) -> Result<Listing, Error> {
-    let settings = settings(db, shader, options)?;
-    let whole = lanescope_cpu::listing(module, architecture, &settings)
-        .map_err(|error| shader.failure(db, [error]))?;
-    let Some(wanted) = function else { return Ok(whole) };
+    let generation = generation(db, shader, options.clone(), architecture)?;
+    let module = &generation.module;
+    let whole = generation.run().as_ref().map_err(|error| shader.failure(db, [error.clone()]))?;
+    let Some(wanted) = function else { return Ok(whole.clone()) };
     let is_from_it = |line: &Line| {
         let Some(func) = line.function.as_ref().and_then(|name| module.functions.get(name)) else {
             return false;

@@ -35,6 +35,7 @@ impl Output {
     pub fn named(path: &Path, options: &Options) -> Result<Output, String> {
         let own = match options.target {
             Target::Text(text) => text.language.suffixes().to_vec(),
+            Target::Cpu(_) => vec!["o"],
             _ => Vec::from_iter(options.suffix().rsplit('.').next()),
         };
         check_suffix(path, &format!("code for the target `{}`", options.target), &own)?;

@@ -9,8 +9,9 @@ use crate::database::Database;
 use crate::pipeline::valid_as_lowered;
 use crate::warnings::hazards_and_callees;
 
-/// The stack that a thread needs to compile code nested up to the limits. Little of it is ever touched.
-pub const STACK_BYTES: usize = 512 << 20;
+/// The stack that a thread needs to compile code nested up to the limits. Little of it is ever touched, but all
+/// of it counts against a limit on address space. Unoptimised frames are several times as large.
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 128 << 20 } else { 64 << 20 };
 
 /// With fewer than this for each thread, starting one costs more than it saves.
 const TASKS_PER_THREAD: usize = 48;

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::disk::real_path;
+
 /// A path as plain names below `root`, unless its text leads out of there.
 pub(super) fn relative_to(root: &Path, path: &Path) -> Option<PathBuf> {
     let mut names = PathBuf::new();
@@ -20,7 +22,7 @@ pub(super) fn relative_to(root: &Path, path: &Path) -> Option<PathBuf> {
 pub(crate) fn is_inside(root: &Path, output: &Path) -> bool {
     // What does not exist yet will be made as plain folders. A link that leads nowhere exists.
     let existing = output.ancestors().find(|path| path.symlink_metadata().is_ok());
-    match (existing.map(Path::canonicalize), root.canonicalize()) {
+    match (existing.map(real_path), real_path(root)) {
         (Some(Ok(existing)), Ok(root)) => existing.starts_with(root),
         _ => false,
     }

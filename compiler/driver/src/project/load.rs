@@ -61,12 +61,12 @@ impl Project {
         match project(db, file) {
             Ok(project) => {
                 if let Contents::Text(text) = file.contents(db) {
-                    db.good_projects().insert(file, text.clone());
+                    db.good_projects().insert(file.path(db).to_owned(), text.clone());
                 }
                 (Some(project.clone()), None)
             }
             Err(error) => {
-                let good_text = db.good_projects().get(&file).cloned();
+                let good_text = db.good_projects().get(file.path(db)).cloned();
                 (good_text.and_then(|text| earlier_project(db, file, text)), Some(error.clone()))
             }
         }

@@ -78,7 +78,8 @@ pub fn inputs(db: &Database, shader: Shader) -> IndexSet<File> {
 
 /// Whether a path leads to one of a shader's [`inputs`], through any links.
 pub fn is_made_of(db: &Database, shader: Shader, path: &Path) -> bool {
-    path.canonicalize().is_ok_and(|real| inputs(db, shader).iter().any(|file| file.real_path(db) == real))
+    crate::disk::real_path(path)
+        .is_ok_and(|real| inputs(db, shader).iter().any(|file| file.real_path(db) == real))
 }
 
 /// One module cannot serve two programs that need it numbered differently.

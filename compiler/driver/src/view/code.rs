@@ -36,8 +36,7 @@ pub(super) fn view(db: &Database, shader: Shader, request: &Request) -> Result<V
             Ok(View::new(db, shader, whole, target.language.syntax(), spans))
         }
         Target::Cpu(architecture) => {
-            let module = optimised_module(db, shader, options, Purpose::Native)?;
-            let listing = cpu::listing(db, shader, module, options, architecture, function)?;
+            let listing = cpu::listing(db, shader, options, architecture, function)?;
             Ok(View::of_listing(db, shader, listing, "asm"))
         }
         Target::Gpu(_) | Target::Driver(_) => gpu::view(db, shader, request),

@@ -17,11 +17,14 @@ mod subgroups;
 pub mod table;
 
 use lanescope_gpu::drivers::Detail;
+use lanescope_vulkan::Failure;
 
+use crate::backend::cpu;
 use crate::database::Database;
 use crate::error::Error;
 use crate::measure::Work;
 use crate::shader::Shader;
+use crate::target::Target;
 pub use annotated::{Annotated, annotate};
 pub use branches::divergent_branches;
 pub use choices::{Choices, choices};
@@ -54,14 +57,26 @@ pub fn view(db: &Database, shader: Shader, request: &Request) -> Result<View, Er
     }
 }
 
+/// Slow work that needs no database.
+pub type Pending = Box<dyn FnOnce() -> Result<(), Failure> + Send>;
+
 /// What [`view`] would wait for. Once that has run, it does not.
-pub fn pending_work(db: &Database, shader: Shader, request: &Request) -> Option<Work> {
-    let work = match request.kind {
-        Kind::Code => Work::of(db, shader, &request.options, Detail::Code).ok(),
-        Kind::Cost => cost::work(db, shader, &request.options).ok()?,
-        _ => None,
+pub fn pending_work(db: &Database, shader: Shader, request: &Request) -> Option<Pending> {
+    let work = match (request.kind, request.options.target) {
+        (Kind::Code, Target::Cpu(architecture)) => {
+            let generation = cpu::generation(db, shader, request.options.clone(), architecture);
+            let generation = generation.ok().filter(|it| !it.is_done())?;
+            return Some(Box::new(move || {
+                // The view itself reports a failure, at its line.
+                generation.run();
+                Ok(())
+            }));
+        }
+        (Kind::Code, _) => Work::of(db, shader, &request.options, Detail::Code).ok()?,
+        (Kind::Cost, _) => cost::work(db, shader, &request.options).ok()??,
+        _ => return None,
     };
-    work.filter(|work| !work.is_at_hand())
+    (!work.is_at_hand()).then(|| Box::new(move || work.run().map(drop)) as Pending)
 }
 
 /// The facts of a view, for programs.

@@ -73,6 +73,7 @@ impl Request {
     fn run(&self, is_wanted: &mut dyn FnMut() -> bool) -> Result<Compiled, String> {
         let compiler = self.compiler();
         compiler.program.find()?;
+        let _cleanup = lanescope_program::PendingCleanup::begin();
         let mirror = Mirror::of(self).map_err(|error| format!("cannot write a temporary file: {error}"))?;
         let mut arguments = (compiler.arguments)(self, &mirror);
         arguments.extend(self.defines.iter().map(|(name, value)| format!("-D{name}={value}").into()));

@@ -61,6 +61,7 @@ impl Job {
     }
 
     fn compile(&self) -> Result<Listing, String> {
+        let _cleanup = lanescope_program::PendingCleanup::begin();
         let folder =
             tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
         std::fs::write(folder.path().join("input"), &self.input)

@@ -30,9 +30,9 @@ fn glossaries(language: &str, target: Target) -> &'static [&'static str] {
         ("asm", "nvk") => &[NVIDIA, IR, NIR],
         ("asm", "turnip") => &[include_str!("adreno.txt"), IR, NIR],
         ("asm", "asahi") => &[include_str!("apple.txt"), IR, NIR],
-        ("asm", "x86-64") => &[X86],
+        ("asm", "x86-64" | "x86-64-windows") => &[X86],
         ("asm", "cpu") if cfg!(target_arch = "x86_64") => &[X86],
-        ("asm", "aarch64" | "cpu") => &[AARCH64],
+        ("asm", "aarch64" | "aarch64-macos" | "cpu") => &[AARCH64],
         _ => &[],
     }
 }

@@ -62,7 +62,7 @@ fn plain_format(declared: Option<ImageType>, bits: u8) -> TexelFormat {
 }
 
 /// With four channels as wide as the file's, unless it is KTX2.
-pub(crate) fn decode(file: &[u8]) -> Result<Image, String> {
+pub fn decode(file: &[u8]) -> Result<Image, String> {
     if file.starts_with(ktx::MAGIC) {
         return ktx::decode(file);
     }

@@ -197,7 +197,7 @@ impl Compilation {
     /// Writes a file, unless that is one of the shader's own.
     pub(super) fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), String> {
         let is_own = |real: PathBuf| self.shader.files(&self.db).any(|file| file.real_path(&self.db) == real);
-        let written = match path.canonicalize().is_ok_and(is_own) {
+        let written = match lanescope_driver::disk::real_path(path).is_ok_and(is_own) {
             true => Err("it is one of the shader's own files".into()),
             false => write_as_named(path, bytes).map_err(|error| error.to_string()),
         };

@@ -70,6 +70,7 @@ fn send(message: &Value, bytes: &[u8]) {
         .and_then(|()| output.flush())
         .is_err()
     {
+        lanescope_program::prepare_to_exit();
         std::process::exit(0);
     }
 }
@@ -93,6 +94,7 @@ impl Shared {
                 }
             }
         }
+        lanescope_program::prepare_to_exit();
         std::process::exit(0);
     }
 

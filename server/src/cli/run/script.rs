@@ -7,8 +7,8 @@ use lanescope_run::amber;
 
 use super::Arguments;
 use super::session::Terminal;
-use crate::cli::Stopped;
 use crate::cli::messages::Messages;
+use crate::cli::{Stopped, progress};
 
 pub(super) fn run(arguments: &Arguments, file: &PathBuf, messages: &mut Messages) -> Result<(), Stopped> {
     let mut db = Database::default();
@@ -20,11 +20,10 @@ pub(super) fn run(arguments: &Arguments, file: &PathBuf, messages: &mut Messages
     let (engine, workers, max_steps) = (arguments.engine(), &arguments.workers(), arguments.max_steps);
     for turn in 0..arguments.options.subgroup_sizes.len().max(1) {
         options.subgroup_size = arguments.options.subgroup_sizes.get(turn).copied().or(options.subgroup_size);
-        script.run(
-            &db,
-            &amber::Settings { options: &options, engine, workers, max_steps },
-            &mut Terminal { db: &db, messages, prints: true },
-        );
+        progress::during(None, |progress| {
+            let settings = amber::Settings { options: &options, engine, workers, max_steps };
+            script.run(&db, &settings, &mut Terminal { db: &db, messages, prints: true, progress })
+        });
     }
     Ok(())
 }

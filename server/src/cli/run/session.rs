@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use indicatif::ProgressBar;
 use lanescope_debug::{Assigned, Coverage};
 use lanescope_driver::{Database, Error, Options, Report, Severity, Shader, has_suffix, write_as_named};
 use lanescope_run::{
@@ -15,6 +16,7 @@ use super::Arguments;
 use super::subject::Subject;
 use super::syntax::Named;
 use crate::cli::messages::Messages;
+use crate::cli::progress;
 
 pub(super) struct Session<'a> {
     arguments: &'a Arguments,
@@ -28,17 +30,18 @@ pub(super) struct Terminal<'a> {
     pub db: &'a Database,
     pub messages: &'a mut Messages,
     pub prints: bool,
+    pub progress: ProgressBar,
 }
 
 impl Host for Terminal<'_> {
     fn print(&mut self, text: &str) {
         if self.prints {
-            self.messages.print(text);
+            self.progress.suspend(|| self.messages.print(text));
         }
     }
 
     fn report(&mut self, shader: Option<Shader>, report: Report) {
-        self.messages.report(self.db, shader, report);
+        self.progress.suspend(|| self.messages.report(self.db, shader, report));
     }
 }
 
@@ -130,13 +133,17 @@ impl<'a> Session<'a> {
         inputs: &Resources,
         prints: bool,
     ) -> Result<(Results, Duration), Failure> {
-        let (arguments, host) =
-            (self.arguments, &mut Terminal { db: self.db, messages: self.messages, prints });
+        let Session { arguments, db, .. } = *self;
         let (workers, max_steps) = (self.workers.get_or_init(|| arguments.workers()), arguments.max_steps);
         let (mut resources, started) = (inputs.clone(), Instant::now());
-        let context =
-            &mut Context { resources: &mut resources, workers, max_steps, host, is_cancelled: &|| false };
-        let picture = subject.run(arguments, context)?;
+        let workgroups = matches!(subject, Subject::Dispatched(_))
+            .then(|| arguments.dispatch().groups.into_iter().map(u64::from).fold(1, u64::saturating_mul));
+        let picture = progress::during(workgroups, |progress| {
+            let host = &mut Terminal { db, messages: self.messages, prints, progress };
+            let context =
+                &mut Context { resources: &mut resources, workers, max_steps, host, is_cancelled: &|| false };
+            subject.run(arguments, context)
+        })?;
         if picture.is_none() && arguments.picture.output.is_some() {
             return Err(String::from("the shader writes no colour, so there is no picture").into());
         }
