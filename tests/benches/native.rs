@@ -1,4 +1,5 @@
 //! Native code beside the Vulkan driver, which is meant to be lavapipe. Both use every core.
+//! The same loops in C are the limit, and are compared on one core.
 
 use std::time::Duration;
 
@@ -47,14 +48,40 @@ pub(crate) fn run() {
         let (sandbox, groups) = (Sandbox::with(&[("a.comp", &source)]), WORDS as u32 / 128);
         sandbox.write("values", &values);
         let buffers = format!("--buffer 0.0=values --buffer 0.1=zero:{}", values.len());
-        let [our_compile, our_run] = our_times(&sandbox, &format!("a.comp --groups {groups} {buffers}"));
+        let arguments = format!("a.comp --groups {groups} {buffers}");
+        let [our_compile, our_run] = our_times(&sandbox, &arguments);
         let module = tools::glslang(&sandbox, "a.comp");
         let [their_compile, their_run] = their_times(|runs| {
             vulkan::time(&module, [groups, 1, 1], &mut [values.clone(), values.clone()], runs)
         });
         compare(&format!("{name}, running"), our_run, "the driver", Some(their_run));
         compare(&format!("{name}, compiling"), our_compile, "the driver", Some(their_compile));
+        let [_, on_one_core] = our_times(&sandbox, &format!("{arguments} --threads 1 --out 0.1=found"));
+        compare(&format!("{name}, on one core"), on_one_core, "C", time_in_c(&sandbox, name));
     }
+}
+
+/// Unless clang is not installed. Its results have to be those in the file `found`.
+fn time_in_c(sandbox: &Sandbox, name: &str) -> Option<Duration> {
+    const CLANG: &str = "clang-15";
+    std::process::Command::new(CLANG).arg("--version").output().ok()?;
+    sandbox.write("native.c", include_str!("native.c"));
+    sandbox
+        .run_program(CLANG, "-O3 -march=native -ffast-math -fveclib=libmvec native.c -lm -o loops".split(' '))
+        .success();
+    let round = |_| {
+        Duration::from_secs_f64(sandbox.run_program(sandbox.path("loops"), [name]).success().parse().unwrap())
+    };
+    let best = (0..ROUNDS).map(round).min();
+    let [found, expected] = ["found", "expected"].map(|file| sandbox.read(file));
+    for (&found, &expected) in found.as_chunks().0.iter().zip(expected.as_chunks().0) {
+        let [found, expected] = [found, expected].map(f32::from_le_bytes);
+        assert!(
+            (found - expected).abs() <= 1e-4 * expected.abs().max(1.0),
+            "{name}: {found} is not {expected}"
+        );
+    }
+    best
 }
 
 /// For compiling, and for one run.

@@ -177,3 +177,15 @@ fn a_switch_agrees_wherever_its_default_is_and_whatever_falls_through() {
         }
     }
 }
+
+#[test]
+fn wrapped_and_clamped_indices_agree_whether_or_not_their_lanes_are_in_order() {
+    let statements = "int i = int(gl_WorkGroupID.x * 30 + gl_LocalInvocationIndex);
+        OUT(inputs[(i + 40) & 63]); OUT(inputs[clamp(i - 20, 0, 25)]); OUT(inputs[uint(i + 100) % 130]);
+        OUT(inputs[min(i, 100) + 20]); OUT(table[max(i - 30, -3)]); OUT(a * 3); OUT(a * 7); OUT(2147483647u * b);
+        if (a % 3 == 0) outputs[((i + 64) & 63) + 31 * i + 31] = b;";
+    let table = "const uint table[20] = uint[](1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20);";
+    for options in ["", "-O0"] {
+        assert_agree(on_both(table, statements, options), None);
+    }
+}

@@ -1,7 +1,7 @@
 //! Pointers, which stay symbolic until an access, and the checked accesses through them.
 //!
 //! An access takes the best of four ways: scalar, where all lanes agree; one range check and vector
-//! instructions, where the lanes' distances are known; a gather; or a loop over the active lanes.
+//! instructions, where the lanes' distances are known or prove to be as guessed; a gather; or a loop over the active lanes.
 //! Out of range, a load gives zeros and a store is dropped.
 
 use lanescope_ir::layout::MatrixLayout;
@@ -124,7 +124,11 @@ impl<'g> Pointer<'g> {
         lanes.resize(g.width, 0);
         let (mut is_valid, mut offset) = (g.bool(true), g.i64(self.offset));
         for step in &self.steps {
-            let (lowest, above) = above_lowest(step.index).filter(|_| step.count.is_uniform())?;
+            let index = if step.index.as_affine().is_some() { step.index } else { step.index.guess()? };
+            if index != step.index {
+                is_valid = is_valid & index.equals(step.index).all();
+            }
+            let (lowest, above) = above_lowest(index).filter(|_| step.count.is_uniform())?;
             let (lowest, highest) = (lowest.to(Scalar::I64), above.iter().copied().max().unwrap_or(0));
             // The size of a buffer is the only limit of its run-time array.
             let is_open = self.root == Root::Buffer
@@ -185,17 +189,20 @@ impl<'g> Pointer<'g> {
             g.usually(place.is_valid, load, zeros)
         };
         let by_lane = || self.each_lane(mask, span, &[], scalar);
+        let scattered = || match self.root {
+            Root::Buffer | Root::Own if self.base.is_uniform() => self.gather(words, zeros),
+            _ => by_lane(),
+        };
         match self.place(span) {
             Some(place) if self.is_uniform() => scalar(place, &[]),
             Some(Place { is_valid, address, lanes }) => {
                 // Nothing vouches for the address of a lane that is not active.
                 let is_valid = if self.root == Root::Raw { mask.all() } else { is_valid };
-                g.usually(is_valid, || address.load_rows(words, &lanes), by_lane)
+                let is_guessed = self.steps.iter().any(|step| step.index.as_affine().is_none());
+                let otherwise = || if is_guessed { scattered() } else { by_lane() };
+                g.usually(is_valid, || address.load_rows(words, &lanes), otherwise)
             }
-            None if self.base.is_uniform() && matches!(self.root, Root::Buffer | Root::Own) => {
-                self.gather(words, zeros)
-            }
-            None => by_lane(),
+            None => scattered(),
         }
     }
 

@@ -32,7 +32,8 @@ impl Gang {
 
     pub(crate) fn apply<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
         let result = self.compute(op, args).at_most(bound(op, args).unwrap_or(u64::MAX));
-        result.quad_uniform_if(args.iter().all(|arg| arg.is_quad_uniform()))
+        let result = result.quad_uniform_if(args.iter().all(|arg| arg.is_quad_uniform()));
+        keeps_distances(op, args).map_or(result, |arg| result.resembling(arg))
     }
 
     fn compute<'g>(&'g self, op: Op, args: &[Val<'g>]) -> Val<'g> {
@@ -123,6 +124,10 @@ impl Gang {
                     [a, b].map(|arg| arg.convert(if op == IMulHigh { I2I } else { U2U }, Scalar::I64));
                 ((a * b) >> 32).convert(U2U, ty)
             }
+            // A vector multiplication has five times the latency.
+            IMul if is_vector && let Some(product) = by_shifting(a, b).or_else(|| by_shifting(b, a)) => {
+                product
+            }
             IAbs if top == 63 => with_sign_of(a, a),
             IMin | UMin if top == 63 && is_vector => a.when(a.with(if op == IMin { ILt } else { ULt }, b), b),
             IMax | UMax if top == 63 && is_vector => b.when(a.with(if op == IMax { ILt } else { ULt }, b), a),
@@ -164,6 +169,21 @@ fn bound(op: Op, args: &[Val<'_>]) -> Option<u64> {
     }
 }
 
+/// The operand whose lanes mostly stay as far apart as they are: it is moved, clamped, or wrapped at a large size.
+fn keeps_distances<'g>(op: Op, args: &[Val<'g>]) -> Option<Val<'g>> {
+    use Op::*;
+    let &[a, b] = args else { return None };
+    let (a, b) = if a.is_uniform() && op.traits().contains(Traits::COMMUTATIVE) { (b, a) } else { (a, b) };
+    let period = 4 * a.gang.width as u64;
+    let keeps = match op {
+        IAdd | ISub | IMin | IMax | UMin | UMax => true,
+        UMod | IRem => b.bound() >= period,
+        IAnd => b.as_constant().is_none_or(|bits| !bits & (period - 1) == 0),
+        _ => false,
+    };
+    (keeps && b.is_uniform()).then_some(a)
+}
+
 /// The rules that keep addresses and masks cheap.
 fn simplified<'g>(op: Op, args: &[Val<'g>]) -> Option<Val<'g>> {
     use Op::*;
@@ -199,6 +219,14 @@ fn simplified<'g>(op: Op, args: &[Val<'g>]) -> Option<Val<'g>> {
             _ => a << (factor % u64::from(ty.bits)),
         }
     }))
+}
+
+/// A product, if the factor is a constant next to a power of two.
+fn by_shifting<'g>(value: Val<'g>, factor: Val<'g>) -> Option<Val<'g>> {
+    let factor = factor.as_constant().filter(|factor| (3..1 << 31).contains(factor))?;
+    let (op, power) =
+        [(Op::IAdd, factor - 1), (Op::ISub, factor + 1)].into_iter().find(|it| it.1.is_power_of_two())?;
+    Some((value << i64::from(power.ilog2())).with(op, value))
 }
 
 /// Prefers a number to NaN, and orders the zeros.

@@ -33,6 +33,8 @@ pub(super) struct Facts {
     bound: u64,
     /// Each four lanes from a multiple of four agree.
     is_quad_uniform: bool,
+    /// The affine value whose pattern it has in most gangs, as an index that is wrapped or clamped does.
+    resembles: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -80,7 +82,8 @@ impl Gang {
         let mut values = self.values.borrow_mut();
         let bound = if let Form::Constant(bits) = form { bits } else { ty.mask() };
         let is_quad_uniform = matches!(form, Form::Constant(_) | Form::Uniform(_));
-        self.facts.borrow_mut().push(Facts { bound, is_quad_uniform });
+        let resembles = matches!(form, Form::Affine(..)).then_some(values.len() as u32);
+        self.facts.borrow_mut().push(Facts { bound, is_quad_uniform, resembles });
         values.push((ty, form));
         Val { gang: self, id: values.len() as u32 - 1 }
     }
@@ -165,6 +168,21 @@ impl<'g> Val<'g> {
     pub(crate) fn quad_uniform_if(self, holds: bool) -> Val<'g> {
         self.gang.facts.borrow_mut()[self.id as usize].is_quad_uniform |= holds;
         self
+    }
+
+    /// Notes that its lanes are mostly as far apart as another's.
+    pub(super) fn resembling(self, other: Val<'g>) -> Val<'g> {
+        let mut facts = self.gang.facts.borrow_mut();
+        let (own, its) = (facts[self.id as usize].resembles, facts[other.id as usize].resembles);
+        facts[self.id as usize].resembles = own.or(its);
+        self
+    }
+
+    /// An affine value that a varying one is likely to equal.
+    pub(crate) fn guess(self) -> Option<Val<'g>> {
+        let id = self.gang.facts.borrow()[self.id as usize].resembles?;
+        let pattern = Val { id, ..self }.as_affine()?.1?;
+        Some(self.lane(0).plus_pattern(|lane| pattern[lane]))
     }
 
     /// Notes a fact that holds wherever the value is used.
