@@ -112,3 +112,22 @@ fn a_named_run_keeps_its_options_and_the_command_line_goes_over_them() {
     sandbox.write("lanescope.toml", "[run.a]\nshader = 'src/a.comp'\nout.0.1 = '../stolen'");
     assert!(sandbox.run("run --run a").failure(2).contains("there is no key `out`"));
 }
+
+#[test]
+fn a_uniform_has_its_initializer_unless_it_is_set() {
+    let shader = "#version 430
+        layout(local_size_x = 1) in;
+        uniform vec3 tint = vec3(1, 2, 3);
+        uniform float weights[2] = float[](10, 20);
+        uniform bool is_on = true;
+        layout(binding = 0) buffer Out { float sum; };
+        void main() { sum = is_on ? tint.y + tint.z + weights[1] : 0; }";
+    let sandbox = Sandbox::with(&[("a.comp", shader)]);
+    for engine in ["cpu", "interp"] {
+        for (sets, sum) in [("", 25), ("--set tint.y=102", 125), ("--set is_on=false", 0)] {
+            let printed =
+                sandbox.run(&format!("run a.comp --target-env opengl --engine {engine} --buffer 0.0=zero:4 --print sum {sets}"));
+            assert_eq!(printed.success(), format!("sum = {sum}.0\n"));
+        }
+    }
+}

@@ -51,11 +51,12 @@ impl<'a> Bindings<'a> {
                     None => Err("the shader reads push constants, and none are given".into()),
                 },
                 Source::Argument(index) => bindings.argument(index, &slot.ty),
-                Source::Uniform | Source::Input(_) | Source::Output(_) => Ok(bindings
-                    .resources
-                    .streams
-                    .get_mut(&slot.name)
-                    .map_or(vec![0; 2], |bytes| buffer(bytes))),
+                Source::Uniform | Source::Input(_) | Source::Output(_) => {
+                    Ok(bindings.resources.streams.get_mut(&slot.name).map_or_else(
+                        || vec![slot.initial.as_ptr() as u64, slot.initial.len() as u64],
+                        |bytes| buffer(bytes),
+                    ))
+                }
                 Source::Launch => {
                     let [x, y, z] = dispatch.global_offset;
                     let last =

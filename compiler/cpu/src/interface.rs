@@ -70,6 +70,8 @@ pub(crate) struct Slot {
     /// It holds a pointer to descriptors, and their number.
     pub is_array: bool,
     pub offset: u64,
+    /// The bytes of a uniform's initializer, for when the application gives none.
+    pub initial: Vec<u8>,
 }
 
 impl Source {

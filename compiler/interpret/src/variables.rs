@@ -162,7 +162,7 @@ impl Machine {
                 .variables
                 .push_constants
                 .ok_or_else(|| Stop::Unbound("the shader reads push constants, and none are given".into()))?,
-            (_, Space::Handle, Some(uniform)) if global.initializer.is_none() => uniform,
+            (_, Space::Handle, Some(uniform)) => uniform,
             (_, space @ (Space::Input | Space::Output), Some(array)) => {
                 let stream = Stream {
                     variable: self.variable_for(global, at)?,

@@ -42,7 +42,14 @@ impl<'g> Lowering<'g> {
     /// Gives its address.
     pub(super) fn add_slot(&mut self, name: Name, source: Source, ty: &Type, is_array: bool) -> Val<'g> {
         let offset = self.interface.bytes();
-        self.interface.slots.push(Slot { name, source, ty: ty.clone(), is_array, offset });
+        self.interface.slots.push(Slot {
+            name,
+            source,
+            ty: ty.clone(),
+            is_array,
+            offset,
+            initial: Vec::new(),
+        });
         self.launch.bindings + offset as i64
     }
 
@@ -220,7 +227,10 @@ impl<'g> Lowering<'g> {
             _ if self.storage.tables.contains_key(&value) => {
                 (self.constant_data(ty, initial, false)?, Space::Global)
             }
-            Space::Handle if initial.is_some() => (self.constant_data(ty, initial, false)?, Space::Global),
+            // The bindings of an object file have no member for it.
+            Space::Handle if initial.is_some() && !self.launch.checks => {
+                (self.constant_data(ty, initial, false)?, Space::Global)
+            }
             Space::Uniform | Space::Storage | Space::Handle | Space::PushConstant => {
                 self.items[value] = Item::Pointer(self.descriptor(global)?);
                 return Ok(());
@@ -241,6 +251,7 @@ impl<'g> Lowering<'g> {
             // A kernel may cast its address and store there.
             Space::Constant => (self.constant_data(ty, initial, is_addressed)?, Space::Global),
             Space::Global => (self.constant_data(ty, initial, true)?, Space::Global),
+            Space::Counter => return self.unsupported("OpenGL's atomic counters"),
             other => return self.unsupported(format_args!("variables in the space `{other:?}`")),
         };
         self.items[value] = Item::Pointer(match is_addressed || global.space == Space::Global {
@@ -286,6 +297,12 @@ impl<'g> Lowering<'g> {
             }
             (Space::Handle, _) => {
                 let slot = self.add_slot(global.name.clone(), Source::Uniform, &global.ty, false);
+                if let Some(initial) = &global.initializer {
+                    let size = self.layouts.of(&global.ty).capacity();
+                    self.check_memory(size)?;
+                    self.interface.slots.last_mut().expect("it was added").initial =
+                        self.layouts.bytes_of(&global.ty, initial);
+                }
                 return Ok(Pointer::new(Root::Buffer, slot));
             }
             _ => (Source::Buffer(binding), Root::Buffer),

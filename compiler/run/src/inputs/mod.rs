@@ -8,7 +8,7 @@ mod walk;
 
 use lanescope_driver::unknown;
 use lanescope_ir::layout::Layouts;
-use lanescope_ir::{Decoration, Decorations, Global, Module, Name, Space, Type, public_name};
+use lanescope_ir::{Constant, Decoration, Decorations, Global, Module, Name, Space, Type, public_name};
 use lanescope_resources::{Binding, Resources, stream_name};
 
 pub use assign::Assignment;
@@ -36,6 +36,8 @@ struct Input {
     ty: Type,
     slot: Slot,
     is_writable: bool,
+    /// A plain uniform that has one needs no stand-in.
+    initializer: Option<Constant>,
 }
 
 impl Slot {
@@ -69,9 +71,7 @@ impl Input {
         let slot = match global.space {
             Space::PushConstant => Slot::PushConstants,
             Space::Uniform | Space::Storage => Slot::Buffer(binding_for_any(global)?),
-            Space::Handle if global.initializer.is_none() && !ty.contains(&Type::is_handle) => {
-                Slot::Stream(stream_name(global).clone())
-            }
+            Space::Handle if !ty.contains(&Type::is_handle) => Slot::Stream(stream_name(global).clone()),
             _ => return None,
         };
         let instance = (!global.is_anonymous).then_some(&global.name);
@@ -82,7 +82,7 @@ impl Input {
         let is_writable = global.space == Space::Storage
             && !is_read_only(&global.decorations)
             && !members.all(|member| is_read_only(&member.decorations));
-        Some(Input { names, ty: ty.clone(), slot, is_writable })
+        Some(Input { names, ty: ty.clone(), slot, is_writable, initializer: global.initializer.clone() })
     }
 
     /// Those of each stage. Two stages may declare one slot, each with the members that it needs.
@@ -109,6 +109,7 @@ impl Input {
                 ty,
                 slot: Slot::Buffer(Binding::argument(index)),
                 is_writable: false,
+                initializer: None,
             });
         }
         inputs

@@ -30,6 +30,10 @@ pub(crate) fn complete(
     let (inputs, mut notes) = (Input::all(stages), Vec::new());
     let targets: Vec<_> = assignments.iter().map(|it| find(&inputs, &it.path)).collect::<Result<_, _>>()?;
     for input in inputs.iter().filter(|input| !is_given(input, resources)).collect::<Vec<_>>() {
+        if let Some(initializer) = &input.initializer {
+            input.slot.fill(resources, Layouts::default().bytes_of(&input.ty, initializer));
+            continue;
+        }
         let bytes = match extent {
             Extent::Picture(stand_ins) => {
                 for_picture(input, stand_ins, input.slot.bytes(resources).map(std::mem::take))?
