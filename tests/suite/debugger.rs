@@ -383,7 +383,7 @@ fn a_bad_launch_or_request_gets_a_message_and_the_adapter_lives_on() {
     ];
     messages.extend(requests.map(|(command, arguments)| debuggee.request(command, arguments).unwrap_err()));
     expect![[r#"
-        /broken.comp:2:15: error: `nothing` is not declared
+        broken.comp:2:15: error: `nothing` is not declared
         there is no file `absent.comp`
         unexpected argument '--grops' found
         with `--groups 1,1,1` there is no invocation (16, 0, 0)
@@ -393,7 +393,7 @@ fn a_bad_launch_or_request_gets_a_message_and_the_adapter_lives_on() {
         there is no frame 1099511627776
         the arguments of `stackTrace` are wrong: missing field `threadId`
         lanescope does not support the request `goto`"#]]
-    .assert_eq(&messages.join("\n").replace(sandbox.root().to_str().unwrap(), ""));
+    .assert_eq(&messages.join("\n").replace(sandbox.path("").to_str().unwrap(), ""));
     assert_eq!(debuggee.go("continue"), "terminated");
 }
 

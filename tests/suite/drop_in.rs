@@ -55,6 +55,7 @@ fn outputs_have_the_real_programs_names() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_under_a_programs_name_reads_and_writes_the_standard_streams() {
     let sandbox = project();
     sandbox.link("glslc", binary().to_str().unwrap());
@@ -217,6 +218,7 @@ fn automatic_and_shifted_numbers_are_glslangs() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn build_reads_and_writes_the_standard_streams() {
     let sandbox = project();
     sandbox.run("build a.vert -o a.spv").success();
@@ -232,6 +234,7 @@ fn build_reads_and_writes_the_standard_streams() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn build_writes_arrays_that_compile() {
     let sandbox = project();
     sandbox.run("build a.vert -o a.spv").success();

@@ -75,8 +75,8 @@ fn a_generated_declaration_is_in_a_file_that_opens() {
     ]);
     editor.open("toy.glsl");
     let place = editor.ask_at("definition", "toy.glsl", "iTime");
-    let text =
-        std::fs::read_to_string(place["uri"].as_str().unwrap().strip_prefix("file://").unwrap()).unwrap();
+    let uri = lsp_types::Url::parse(place["uri"].as_str().unwrap()).unwrap();
+    let text = std::fs::read_to_string(uri.to_file_path().unwrap()).unwrap();
     let line = place["range"]["start"]["line"].as_u64().unwrap();
     assert_eq!(text.lines().nth(line as usize), Some("uniform float iTime;"));
     assert_eq!(editor.ask("lanescope/runnables", "toy.glsl", json!({})).unwrap()[0]["name"], "mainImage");

@@ -209,6 +209,7 @@ fn the_schema_has_the_keys_that_the_parser_has() {
 }
 
 #[test]
+#[cfg(unix)]
 fn output_is_the_same_every_time_and_survives_a_write_that_fails() {
     let functions: String =
         (0..200).map(|n| format!("float f{n}(float x) {{ return sin(x) * {n}.5; }}\n")).collect();
@@ -220,10 +221,10 @@ fn output_is_the_same_every_time_and_survives_a_write_that_fails() {
     let outputs =
         [(); 3].map(|()| (sandbox.run("build a.comp -O0 -o a.spv").success(), sandbox.read("a.spv")).1);
     assert!(outputs.iter().all(|output| *output == outputs[0]));
-    // A limit on the size of files stands in for a full disk. Unless it is ignored, it kills the process.
-    for prelude in ["trap '' XFSZ", "true"] {
-        let script = format!("{prelude}; ulimit -c 0; ulimit -f 1; exec \"$0\" build a.comp -o a.spv");
-        assert_ne!(sandbox.run_program("sh", ["-c", &script, binary().to_str().unwrap()]).code, Some(0));
-        assert_eq!(sandbox.read("a.spv"), outputs[0]);
-    }
+    // A limit on the size of files stands in for a full disk.
+    let script = "ulimit -f 1; exec \"$0\" build a.comp -o a.spv";
+    let said = sandbox.run_program("sh", ["-c", script, binary().to_str().unwrap()]).failure(2);
+    assert!(said.contains("cannot write `a.spv`"), "{said}");
+    assert_eq!(sandbox.read("a.spv"), outputs[0]);
+    assert_eq!(sandbox.root().read_dir().unwrap().count(), 2);
 }

@@ -31,14 +31,6 @@ fn a_buffer_that_there_is_no_memory_for_is_an_error() {
 }
 
 #[test]
-fn a_stopped_write_leaves_the_old_output_and_no_other_file() {
-    let sandbox = Sandbox::with(&[FILES[0], FILES[1], ("a.spv", "old")]);
-    let stopped = Outcome::of(&mut limited(&sandbox, "-c 0 -f 0", "build a.comp -o a.spv"));
-    assert_eq!(stopped.code, None, "{stopped:?}");
-    assert_eq!((sandbox.read("a.spv"), sandbox.root().read_dir().unwrap().count()), (b"old".into(), 3));
-}
-
-#[test]
 fn a_stopped_program_leaves_no_children_and_no_files() {
     for is_interrupted in [true, false] {
         let sandbox = Sandbox::with(&FILES);

@@ -31,6 +31,7 @@ fn run_host(sandbox: &Sandbox) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cc")]
 fn the_example_links_and_runs() {
     let sandbox = example("cpu");
     link(&sandbox, "cc", "prefix_sum.c prefix_sum.comp.o");
@@ -90,6 +91,7 @@ fn random_programs_run_on_the_oldest_processors() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cc")]
 fn a_vertex_shader_takes_arrays_and_a_block_of_any_layout() {
     let shader = "#version 450
         struct Part { vec3 at; float weights[2]; };

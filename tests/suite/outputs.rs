@@ -69,6 +69,7 @@ fn only_a_stream_that_is_named_itself_is_written_to() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cc")]
 fn shaders_with_like_names_link_into_one_program() {
     let names =
         ["near/blur.comp", "far/blur.comp", "near_blur.comp", "x-y.comp", "x_y.comp", "far/sole.comp"];

@@ -91,13 +91,11 @@ fn a_misspelt_key_is_shown_in_the_file() {
 fn a_project_cannot_write_outside_its_folder() {
     let outside = Sandbox::with(&[]);
     let sandbox = Sandbox::with(&[("a.comp", &SHADER.replace("WIDTH", "1"))]);
-    let mut folders = vec!["../elsewhere".to_owned(), outside.root().display().to_string()];
     #[cfg(unix)]
+    std::os::unix::fs::symlink(outside.root(), sandbox.path("link")).unwrap();
+    let linked = cfg!(unix).then(|| "link/below".into());
+    for folder in ["../elsewhere".to_owned(), outside.root().display().to_string()].into_iter().chain(linked)
     {
-        std::os::unix::fs::symlink(outside.root(), sandbox.path("link")).unwrap();
-        folders.push("link/below".into());
-    }
-    for folder in folders {
         sandbox.write("lanescope.toml", format!("[build]\nout-dir = '{folder}'\n"));
         sandbox.run("build").failure(2);
     }

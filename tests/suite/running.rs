@@ -62,13 +62,14 @@ fn several_sizes_are_compared() {
 fn a_bad_command_line_is_refused_before_anything_runs() {
     let sandbox = compute(SUM);
     let commands = ["", "--buffer 0.0=nowhere", "--buffer 0.0=zero:4 --out 0.1=out", "-o a.png"];
+    let said = commands.map(|options| sandbox.run(&format!("run a.comp {options}")).failure(2));
     expect![[r#"
         error: the shader uses the buffer `Out` at 0.0, and none is given
-        error: cannot read `nowhere`: No such file or directory (os error 2)
+        error: cannot read `nowhere`: NOT FOUND
         error: no buffer is given for 0.1, so there is nothing to print or write
         error: a picture needs a fragment shader
     "#]]
-    .assert_eq(&commands.map(|options| sandbox.run(&format!("run a.comp {options}")).failure(2)).concat());
+    .assert_eq(&said.concat().replace(&std::io::Error::from_raw_os_error(2).to_string(), "NOT FOUND"));
 }
 
 #[test]

@@ -79,15 +79,16 @@ fn a_headers_tests_run_once_where_they_compile_and_scripts_run_too() {
     ]);
     let outcome = sandbox.run("test --json");
     let tests: Vec<Value> = serde_json::from_str(&outcome.out).unwrap();
+    let root = sandbox.path("").to_str().unwrap().replace('\\', r"\\");
     let line = |test: &Value| {
         format!("{} {} {} {}\n", test["name"], test["passed"], test["diagnostics"][0]["code"], test["run"])
     };
     expect![[r#"
         "hidden.glsl" false "syntax" null
         "racy.amber" false "data-race" null
-        "test_size" true null ["/a.vert","-DLANESCOPE_TEST","--entry=test_size","--size=1x1"]
+        "test_size" true null ["a.vert","-DLANESCOPE_TEST","--entry=test_size","--size=1x1"]
     "#]]
-    .assert_eq(&tests.iter().map(line).collect::<String>().replace(sandbox.root().to_str().unwrap(), ""));
+    .assert_eq(&tests.iter().map(line).collect::<String>().replace(&root, ""));
     outcome.failure(1);
 }
 

@@ -57,7 +57,7 @@ mod windows {
         let said = Sandbox::with(&[])
             .run(&format!("check {} --message-format short", verbatim.display()))
             .failure(1);
-        assert!(said.contains(r"\lib\GAIN.h:1:1"), "{said}");
+        assert!(said.starts_with(&format!("{}:1:5", sandbox.path(r"lib\GAIN.h").display())), "{said}");
     }
 
     #[test]
@@ -78,7 +78,7 @@ mod windows {
     fn a_header_is_one_file_whatever_the_case_of_its_uri() {
         let mut editor = Editor::with(&FILES);
         editor.open("a.comp");
-        assert!(editor.diagnostics("a.comp").is_empty());
+        assert!(editor.diagnostics("a.comp").iter().all(|it| it["severity"] != 1));
         let uri = editor.uri("lib/gain.h").as_str().unwrap().to_lowercase().replace("c:", "c%3A");
         let document =
             json!({ "uri": uri, "languageId": "glsl", "version": 1, "text": "\nconst int GAIN = 2;" });

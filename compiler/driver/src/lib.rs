@@ -60,7 +60,7 @@ pub use options::{Conventions, DebugOptions, Options, SpirvOptions};
 pub use output::{STANDARD_STREAM, check_suffix, depfile, write_as_named, write_atomically};
 pub use pipeline::{Purpose, input, optimise, optimised_module, parse_scalar, specialized};
 pub use shader::{Shader, has_foreign_suffix};
-pub use spellings::Spellings;
+pub use spellings::{Spellings, with_slashes};
 pub use stages::shader_at;
 pub use target::Target;
 

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use lanescope_program::PendingCleanup;
 use lanescope_source::has_suffix;
 
+use crate::spellings::with_slashes;
+
 /// The path that stands for standard input or output.
 pub const STANDARD_STREAM: &str = "-";
 
@@ -113,7 +115,7 @@ pub fn depfile<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) ->
 fn escape_for_make(path: &Path) -> io::Result<String> {
     let (mut escaped, mut backslashes) = (String::new(), 0);
     // Make, Ninja and CMake all take `/` on Windows too, where they disagree about `\`.
-    for character in path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").chars() {
+    for character in with_slashes(path).to_string_lossy().chars() {
         match character {
             '\n' | '\r' => return Err(io::Error::other(format!("Make has no way to name {path:?}"))),
             // Backslashes are literal, except before a character that one escapes.

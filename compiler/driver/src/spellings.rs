@@ -4,6 +4,11 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::disk::real_folder;
 
+/// With `/` between its names, which Windows takes too.
+pub fn with_slashes(path: &Path) -> PathBuf {
+    if cfg!(windows) { path.to_string_lossy().replace('\\', "/").into() } else { path.to_owned() }
+}
+
 /// Real folders, each with how it was given. The first that suits a path best is used.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Spellings(Vec<(PathBuf, PathBuf)>);
@@ -25,6 +30,6 @@ impl Spellings {
             (way.components().filter(|it| *it == Component::ParentDir).count(), way.components().count())
         };
         let nearest = ways.filter(|_| path.is_absolute()).min_by_key(|(_, way)| length(way));
-        nearest.map_or_else(|| path.to_owned(), |(given, way)| given.join(way))
+        nearest.map_or_else(|| path.to_owned(), |(given, way)| with_slashes(&given.join(way)))
     }
 }

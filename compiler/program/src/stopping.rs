@@ -5,11 +5,6 @@ use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use signal_hook::consts::signal;
 
-#[cfg(unix)]
-const SIGNALS: [i32; 3] = [signal::SIGINT, signal::SIGTERM, signal::SIGXFSZ];
-#[cfg(windows)]
-const SIGNALS: [i32; 3] = [signal::SIGINT, signal::SIGTERM, signal::SIGBREAK];
-
 /// What the signals' handlers share with the rest.
 struct Flags {
     /// A signal then ends the process at once.
@@ -20,11 +15,14 @@ struct Flags {
 
 static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
     let flags = Flags { is_tidy: Arc::new(true.into()), signal: Arc::default() };
-    for signal in SIGNALS {
+    for signal in [signal::SIGINT, signal::SIGTERM] {
         // Without its handler, a signal does what it always did.
         _ = signal_hook::flag::register_usize(signal, flags.signal.clone(), signal as usize)
             .and_then(|_| signal_hook::flag::register_conditional_default(signal, flags.is_tidy.clone()));
     }
+    // A write past the limit on a file's size then fails like any other.
+    #[cfg(unix)]
+    let _unless_refused = signal_hook::flag::register(signal::SIGXFSZ, Arc::default());
     flags
 });
 static IS_EXITING: AtomicBool = AtomicBool::new(false);

@@ -8,7 +8,9 @@ use std::process::ExitCode;
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use clap::ValueEnum;
 use lanescope_driver::build::{Job, Outcome};
-use lanescope_driver::{Code, Database, Error, Location, Position, Report, Severity, Shader, line_index};
+use lanescope_driver::{
+    Code, Database, Error, Location, Position, Report, Severity, Shader, line_index, with_slashes,
+};
 use serde_json::json;
 
 use super::Stopped;
@@ -200,7 +202,9 @@ impl Messages {
             rest => Some(given.join(rest)),
         };
         let below_here = || Some(path.strip_prefix(std::env::current_dir().ok()?).ok()?.to_owned());
-        self.spellings.iter().find_map(respell).or_else(below_here).unwrap_or_else(|| path.to_owned())
+        let shown =
+            self.spellings.iter().find_map(respell).or_else(below_here).unwrap_or_else(|| path.to_owned());
+        if shown.is_relative() { with_slashes(&shown) } else { shown }
     }
 }
 

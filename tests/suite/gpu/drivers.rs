@@ -258,17 +258,22 @@ fn the_editor_finds_the_drivers_and_compares_them() {
 fn a_baseline_fails_on_growth_beyond_the_tolerance() {
     let project =
         "[[shader]]\nfiles = \"a.comp\"\nvariants.one = {}\nvariants.two = { defines = { x = \"y\" } }\n";
-    let sandbox = Sandbox::with(&[("a.comp", WAVE), ("b|c.comp", WAVE), ("lanescope.toml", project)]);
+    // Windows has no `|` in a file's name.
+    let (odd, escaped) = if cfg!(windows) {
+        ("b_c.comp", r"| b\_c\.comp | ptx | ")
+    } else {
+        ("b|c.comp", r"| b\|c\.comp | ptx | ")
+    };
+    let sandbox = Sandbox::with(&[("a.comp", WAVE), (odd, WAVE), ("lanescope.toml", project)]);
     let old = sandbox.run("stats --target ptx --json").success();
     let utf16 = ['\u{feff}'].into_iter().chain(old.chars()).flat_map(|c| (c as u16).to_le_bytes());
     sandbox.write("old.json", utf16.collect::<Vec<_>>());
     assert_eq!(sandbox.run("stats . --baseline old.json").success(), "0 of 3 rows have changed.\n");
 
-    sandbox.write("b|c.comp", WAVE.replace("= wave(x)", "= sqrt(wave(x))"));
+    sandbox.write(odd, WAVE.replace("= wave(x)", "= sqrt(wave(x))"));
     let grown = sandbox.run("stats --baseline old.json --markdown");
     assert!(
-        grown.out.contains("| b\\|c\\.comp | ptx | ")
-            && grown.out.contains("(+1) | - | - | - | - | more instructions |"),
+        grown.out.contains(escaped) && grown.out.contains("(+1) | - | - | - | - | more instructions |"),
         "{}",
         grown.out
     );

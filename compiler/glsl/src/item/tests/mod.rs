@@ -28,7 +28,7 @@ fn describe(db: &TestDb, unit: Unit, diagnostic: &Diagnostic<Location>) -> Strin
     let place = |at: Location| {
         format!(
             "{}:{} `{}`",
-            at.file.path(db).display(),
+            at.file.path(db).to_string_lossy().replace('\\', "/"),
             logical_position(db, unit, at).line,
             text_at(db, at)
         )
