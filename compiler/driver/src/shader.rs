@@ -166,10 +166,7 @@ impl Shader {
 
     /// Whether it is a shader in its own right, and not a header or a library.
     pub fn defines_an_entry_point(self, db: &dyn Db) -> bool {
-        let entries = self.entry_points(db);
-        self.functions(db)
-            .iter()
-            .any(|function| entries.iter().any(|entry| entry.function == function.symbol))
+        self.entry_points(db).iter().any(|entry| self.defines(db, &entry.function))
     }
 
     pub fn is_for_opengl(self, db: &dyn Db) -> bool {

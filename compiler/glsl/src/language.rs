@@ -97,6 +97,10 @@ impl Language for Glsl {
         outline::functions(db, self.0).iter().filter_map(|&item| outline::function_info(db, item)).collect()
     }
 
+    fn defines(&self, db: &dyn Db, symbol: &str) -> bool {
+        outline::definition(db, self.0, symbol).is_some()
+    }
+
     fn function_at(&self, db: &dyn Db, file: File, offset: u32) -> Option<FunctionInfo> {
         outline::function_info(db, outline::function_at(db, self.0, file, offset)?)
     }

@@ -93,6 +93,11 @@ pub trait Language {
         functions.map(|function| FunctionInfo::of_symbol(&function.name, function.span)).collect()
     }
 
+    /// Whether one of [`Self::functions`] has this symbol.
+    fn defines(&self, db: &dyn Db, symbol: &str) -> bool {
+        self.functions(db).iter().any(|function| function.symbol == symbol)
+    }
+
     /// The function whose text covers a byte.
     fn function_at(&self, db: &dyn Db, file: File, offset: u32) -> Option<FunctionInfo> {
         let starts_before = |at: Location| at.file == file && at.start <= offset;

@@ -2,7 +2,7 @@
 //!
 //! No snapshot is held while one runs, so edits, diagnostics and hovers never wait for it. A hover, a lens or a hint
 //! shows the figures that are at hand, and the client is told when there are new ones. The first GPU follows every
-//! edit, and the others follow once typing pauses.
+//! edit if it can keep up, and the others follow once typing pauses.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -24,6 +24,8 @@ static VIEW_SLOTS: Semaphore = Semaphore::const_new(2);
 /// The same for the GPUs after the first.
 static BACKGROUND_SLOT: Semaphore = Semaphore::const_new(1);
 const TYPING_PAUSE: Duration = Duration::from_millis(300);
+/// The pause that the first GPU waits for, once edits have overtaken it.
+const SHORT_PAUSE: Duration = Duration::from_millis(120);
 
 /// What a document knows of its figures.
 #[derive(Default)]
@@ -74,15 +76,26 @@ pub(super) async fn table(shared: &Shared, uri: &Url, choices: &ViewChoices) -> 
     }))
 }
 
-/// Measures one document at a time, so edits that come meanwhile share the next run.
+/// Measures one document at a time, so edits that come meanwhile share the next run. An edit waits for the pass
+/// that it cancels, so runs that cannot keep up with the typing are not begun.
 pub(super) async fn run(client: Client, shared: Arc<Shared>) {
+    let (changes, mut is_behind) = (|| shared.lock().changes, false);
     loop {
         shared.figures_due.notified().await;
-        while let Some((uri, choices, run)) = take_due(&shared) {
+        loop {
+            let before = changes();
+            if is_behind {
+                tokio::time::sleep(SHORT_PAUSE).await;
+                if changes() != before {
+                    continue;
+                }
+            }
+            let Some((uri, choices, run)) = take_due(&shared) else { break };
             // An edit that overtakes this asks for it again.
             if let Ok(others) = measure_first(&client, &shared, &uri, &choices).await {
                 tokio::spawn(measure_others(client.clone(), shared.clone(), uri, choices, run, others));
             }
+            is_behind = changes() != before;
         }
     }
 }

@@ -100,7 +100,7 @@ fn request(snapshot: &Snapshot<'_>, kind: Kind, choices: &mut ViewChoices) -> Re
     let (shader, fallback) = (context.shader, choices.fallback_function.take());
     if let Some(position) = choices.position.take().filter(|_| choices.function.is_none()) {
         let function = shader.function_at(db, context.file, convert::offset_in(db, context.file, position));
-        let still_exists = |name: &String| shader.functions(db).iter().any(|found| found.symbol == name);
+        let still_exists = |name: &String| shader.defines(db, name);
         // While another function is broken, only the entry point alone has a view.
         let is_whole = |name: &String| {
             choices.whole_at_entry == Some(true)

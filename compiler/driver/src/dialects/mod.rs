@@ -17,8 +17,8 @@ pub use lanescope_glsl::embedded::is_script;
 use lanescope_language::{Framing, UnitOptions};
 use lanescope_source::{Db, File, has_suffix};
 
-use model::Generator;
 pub(crate) use model::{Dialect, SectionStage, stage, target_env};
+use model::{Generator, mentions};
 pub use sections::Section;
 
 use crate::database::Database;
@@ -55,7 +55,7 @@ fn is_from_shadertoy(db: &Database, root: File, options: &UnitOptions) -> bool {
     let has_version =
         |file: File| file.text(db).lines().any(|line| line.trim_start().starts_with("#version"));
     options.preamble.is_none()
-        && root.text(db).contains("mainImage")
+        && mentions(root.text(db), "mainImage")
         && entry_functions(db, root)[0]
         && Shader::load(db, root, options)
             .reachable_files(db)

@@ -112,6 +112,11 @@ pub(crate) fn target_env<'de, D: Deserializer<'de>>(deserializer: D) -> Result<O
         .ok_or_else(|| D::Error::custom(unknown("target environment", &name, known)))
 }
 
+/// As `str::contains`, but several times as fast, since each request of an editor searches the whole file.
+pub(super) fn mentions(text: &str, sign: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), sign.as_bytes()).is_some()
+}
+
 impl Signs {
     fn takes_suffix(&self, path: &Path) -> bool {
         self.suffixes.iter().any(|it| if it == "script" { is_script(path) } else { has_suffix(path, &[it]) })
@@ -119,7 +124,7 @@ impl Signs {
 
     fn hold_for(&self, path: &Path, text: &str, exists: &dyn Fn(&Path) -> bool) -> bool {
         let (has, is_near) = (
-            |sign: &String| text.contains(&sign[..]),
+            |sign: &String| mentions(text, sign),
             |name| path.ancestors().skip(1).any(|it| exists(&it.join(name))),
         );
         self.takes_suffix(path)

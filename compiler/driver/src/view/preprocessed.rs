@@ -15,8 +15,7 @@ pub(super) fn view(db: &dyn Db, shader: Shader, request: &Request) -> Result<Vie
         .preprocessed(db)
         .ok_or_else(|| shader.failure(db, []))?;
     let function = request.function.as_deref();
-    if let Some(symbol) = function.filter(|&symbol| shader.functions(db).iter().all(|it| it.symbol != symbol))
-    {
+    if let Some(symbol) = function.filter(|&symbol| !shader.defines(db, symbol)) {
         return Err(shader.no_function(db, symbol));
     }
     let owner = |at: &Option<Location>| at.and_then(|at| shader.function_at(db, at.file, at.start));
