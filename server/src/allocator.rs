@@ -14,6 +14,16 @@ struct Allocator;
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 
+/// Huge pages speed a large compile up, but clearing them is a tenth of the time that a small one takes.
+#[cfg(target_os = "linux")]
+pub(crate) fn start_with_small_pages() {
+    const HUGE_PAGE_BYTES: usize = 2 << 20;
+    let first = Box::new(0u8);
+    let start = (&raw const *first).map_addr(|address| address - address % HUGE_PAGE_BYTES);
+    // SAFETY: this advice changes no contents, whatever is mapped there.
+    _ = unsafe { rustix::mm::madvise(start as _, 3 * HUGE_PAGE_BYTES, rustix::mm::Advice::LinuxNoHugepage) };
+}
+
 #[cold]
 fn out_of_memory(bytes: usize) -> ! {
     _ = writeln!(std::io::stderr(), "error: there is not enough memory for {bytes} more bytes");

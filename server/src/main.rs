@@ -9,8 +9,11 @@ mod lsp;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    allocator::start_with_small_pages();
     // The main thread has as little as 1 MiB of stack.
-    match std::thread::Builder::new().stack_size(lanescope_driver::STACK_BYTES).spawn(run) {
+    match std::thread::Builder::new().name("main".into()).stack_size(lanescope_driver::STACK_BYTES).spawn(run)
+    {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(error) => {
             eprintln!("error: cannot start a thread: {error}");

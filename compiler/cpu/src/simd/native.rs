@@ -22,6 +22,13 @@ impl Gang {
             let scalars: SmallVec<[_; 3]> = args.iter().map(|arg| arg.scalar()).collect();
             return self.uniform(result, self.instruction(op, &scalars));
         }
+        // x86 has only the opposite tests. An inversion that is spelt out often cancels, or joins an `and` or a blend.
+        if let Some((_, opposite)) = [(INe, IEq), (ULt, UGe), (IGe, ILt)].into_iter().find(|it| it.0 == op)
+            && self.features.is_x86
+            && ty.bits == 32
+        {
+            return !self.native(opposite, args);
+        }
         let is_shift = matches!(op, IShl | IShr | UShr);
         let is_scalar_only = matches!(op, UDiv | UMod | UMulHigh | IMulHigh | BitCount | FindLsb | UFindMsb);
         if is_scalar_only || (is_shift && !args[1].is_uniform() && !self.features.has_wide_vectors) {
@@ -75,7 +82,7 @@ impl Gang {
             Op::IMax => emit!(self, smax(a, b)),
             Op::UMin => emit!(self, umin(a, b)),
             Op::UMax => emit!(self, umax(a, b)),
-            Op::INot => emit!(self, bnot(a)),
+            Op::INot => self.inverse_of(a).unwrap_or_else(|| emit!(self, bnot(a))),
             Op::IAnd => emit!(self, band(a, b)),
             Op::IOr => emit!(self, bor(a, b)),
             Op::IXor => emit!(self, bxor(a, b)),
@@ -92,6 +99,15 @@ impl Gang {
             Op::ULt => emit!(self, icmp(IntCC::UnsignedLessThan, a, b)),
             Op::UGe => emit!(self, icmp(IntCC::UnsignedGreaterThanOrEqual, a, b)),
             _ => unreachable!("`{}` is no instruction", op.name()),
+        }
+    }
+
+    /// What a value was made from by inverting its bits.
+    fn inverse_of(&self, value: ir::Value) -> Option<ir::Value> {
+        let dfg = &self.func.borrow().dfg;
+        match dfg.insts[dfg.value_def(value).inst()?] {
+            ir::InstructionData::Unary { opcode: ir::Opcode::Bnot, arg } => Some(arg),
+            _ => None,
         }
     }
 
@@ -124,6 +140,7 @@ impl<'g> Val<'g> {
                 let [yes, no] = [yes, no].map(|vector| g.recast(bits, vector));
                 let chosen = match (is_masking, g.features.is_x86) {
                     (true, _) => emit!(g, band(mask, yes)),
+                    (_, true) if let Some(inverse) = g.inverse_of(mask) => emit!(g, blendv(inverse, no, yes)),
                     (_, true) => emit!(g, blendv(mask, yes, no)),
                     _ => emit!(g, bitselect(mask, yes, no)),
                 };
