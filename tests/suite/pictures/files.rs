@@ -120,6 +120,7 @@ fn a_damaged_mesh_or_image_gets_a_message() {
     let meshes = [
         ("b.obj", OBJ.replace("3 4", "3 9")),
         ("b.gltf", GLTF.replace("VEC3", "VEC2")),
+        ("b.gltf", GLTF.replace("\"POSITION\": 0", "\"POSITION\": 9")),
         ("b.gltf", GLTF.replace("\"count\": 6", "\"count\": 0")),
         ("b.gltf", GLTF.replace("\"count\": 6", "\"count\": 60")),
         ("b.gltf", GLTF.replace("\"mesh\": 0", "\"children\": [0]")),

@@ -154,7 +154,8 @@ fn from_obj(path: &Path) -> Result<Mesh, String> {
 /// Every list of triangles in the file's scene, where its node puts it.
 fn from_gltf(path: &Path) -> Result<Mesh, String> {
     let read = || {
-        let gltf::Gltf { document, blob } = gltf::Gltf::open(path)?;
+        let gltf::Gltf { document, blob } = gltf::Gltf::from_slice_without_validation(&std::fs::read(path)?)?;
+        let document = validated(document.into_json())?;
         Ok((gltf::import_buffers(&document, path.parent(), blob)?, document))
     };
     let (buffers, document) = read().map_err(|error: gltf::Error| error.to_string())?;
@@ -210,6 +211,16 @@ fn from_gltf(path: &Path) -> Result<Mesh, String> {
         }
     }
     Ok(mesh)
+}
+
+/// The crate's validation panics at a position's accessor that does not exist.
+fn validated(root: gltf::json::Root) -> Result<gltf::Document, gltf::Error> {
+    let mut used = root.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|it| it.attributes.values());
+    if used.any(|accessor| accessor.value() >= root.accessors.len()) {
+        let place = gltf::json::Path::new().field("meshes");
+        return Err(gltf::Error::Validation(vec![(place, gltf::json::validation::Error::IndexOutOfBounds)]));
+    }
+    gltf::Document::from_json(root)
 }
 
 /// The crate's readers take each accessor's type and count on trust.
