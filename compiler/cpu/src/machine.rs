@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
-use cranelift_codegen::isa::unwind::UnwindInfo;
-use cranelift_codegen::isa::{self, CallConv, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use cranelift_module::{
@@ -17,7 +16,7 @@ use lanescope_source::{Code as DiagnosticCode, Diagnostic, Span};
 use crate::interface::Interface;
 use crate::lower::lower;
 use crate::simd::{Features, IMPORTS, Import};
-use crate::{Options, avx2};
+use crate::{Options, avx2, unwind};
 
 /// That of the widest vector.
 const ALIGNMENT: u64 = 32;
@@ -72,7 +71,8 @@ impl Architecture {
             Architecture::X86_64Windows => named("x86_64-pc-windows-msvc")?,
             Architecture::Aarch64MacOs => named("aarch64-apple-macosx11.0.0")?,
         };
-        let is_windows = CallConv::triple_default(builder.triple()) == CallConv::WindowsFastcall;
+        let is_windows_on_x86 = self == Architecture::X86_64Windows
+            || self == Architecture::Host && cfg!(all(windows, target_arch = "x86_64"));
         if matches!(self, Architecture::X86_64 | Architecture::X86_64Windows) {
             builder.enable("x86-64-v2").map_err(|error| error.to_string())?;
         }
@@ -83,7 +83,7 @@ impl Architecture {
             ("enable_verifier", switch(cfg!(debug_assertions))),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
-            ("unwind_info", switch(is_windows)),
+            ("unwind_info", switch(is_windows_on_x86)),
         ] {
             flags.set(name, value).map_err(|error| error.to_string())?;
         }
@@ -131,14 +131,9 @@ pub(crate) fn compile(
 fn with_cranelift(isa: &dyn TargetIsa, func: Function) -> Result<MachineCode, CodegenError> {
     let mut context = Context::for_function(func);
     context.compile(isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
-    let compiled = context.compiled_code().expect("it has just been compiled");
-    let (buffer, mut unwind_info) = (&compiled.buffer, Vec::new());
-    if isa.flags().unwind_info()
-        && let Some(UnwindInfo::WindowsX64(info)) = compiled.create_unwind_info(isa)?
-    {
-        unwind_info.resize(info.emit_size(), 0);
-        info.emit(&mut unwind_info);
-    }
+    let buffer = &context.compiled_code().expect("it has just been compiled").buffer;
+    let unwind_info =
+        if isa.flags().unwind_info() { unwind::of_cranelift(&buffer.unwind_info) } else { Vec::new() };
     let relocation = |it| ModuleReloc::from_mach_reloc(it, &context.func, FuncId::from_u32(0));
     let origins = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
     Ok(MachineCode {

@@ -3,15 +3,73 @@
 //! On x86-64 it takes a function with no `RUNTIME_FUNCTION` for a leaf, and would read a spilled value as its
 //! return address.
 
+use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_module::FuncId;
 use cranelift_object::ObjectProduct;
 use cranelift_object::object::write::{self, Relocation};
 use cranelift_object::object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
+use regalloc2::RegClass;
 
 use crate::machine::MachineCode;
 
 /// A `RUNTIME_FUNCTION` is three offsets: of the code's start, of its end, and of its `UNWIND_INFO`.
 const ENTRY_BYTES: usize = 12;
+const RBP: u8 = 5;
+
+/// One thing that a prologue does. Registers go by their numbers, and a slot by its offset from the frame's base.
+pub(crate) enum Operation {
+    Push(u8),
+    Allocate(u16),
+    /// Points `rbp` this far above the base, which is where `rsp` is.
+    SetFrame(u8),
+    Save(u8, u16),
+    SaveVector(u8, u16),
+}
+
+/// An `UNWIND_INFO`, from the operations in their order, each with the offset of its instruction's end.
+pub(crate) fn unwind_info(prologue: &[(usize, Operation)]) -> Vec<u8> {
+    const VERSION: u8 = 1;
+    let offset = |end: usize| u8::try_from(end).expect("a prologue is short");
+    let mut info = vec![VERSION, prologue.last().map_or(0, |last| offset(last.0)), 0, RBP];
+    for (end, operation) in prologue.iter().rev() {
+        let (code, register, operand) = match *operation {
+            Operation::Push(register) => (0, register, None),
+            Operation::Allocate(bytes) => (1, 0, Some(bytes / 8)),
+            Operation::SetFrame(above) => {
+                info[3] |= (above / 16) << 4;
+                (3, 0, None)
+            }
+            Operation::Save(register, slot) => (4, register, Some(slot / 8)),
+            Operation::SaveVector(register, slot) => (8, register, Some(slot / 16)),
+        };
+        info.extend([offset(*end), code | register << 4]);
+        info.extend(operand.into_iter().flat_map(u16::to_le_bytes));
+    }
+    info[2] = (info.len() / 2 - 2) as u8;
+    info.resize(info.len().next_multiple_of(4), 0);
+    info
+}
+
+/// Cranelift can write these tables itself, but with wrong offsets for the saved registers.
+pub(crate) fn of_cranelift(insts: &[(u32, UnwindInst)]) -> Vec<u8> {
+    let operations = |inst: &UnwindInst| match *inst {
+        UnwindInst::PushFrameRegs { .. } => vec![Operation::Push(RBP)],
+        // Registers are saved just below `rbp`, and offsets cannot be negative, so the base is put below those.
+        UnwindInst::DefineNewFrame { offset_downward_to_clobbers: saved, .. } => {
+            vec![Operation::Allocate(saved as u16), Operation::SetFrame(saved as u8)]
+        }
+        UnwindInst::SaveReg { clobber_offset, reg } if reg.class() == RegClass::Int => {
+            vec![Operation::Save(reg.hw_enc(), clobber_offset as u16)]
+        }
+        UnwindInst::SaveReg { clobber_offset, reg } => {
+            vec![Operation::SaveVector(reg.hw_enc(), clobber_offset as u16)]
+        }
+        _ => Vec::new(),
+    };
+    let prologue =
+        insts.iter().flat_map(|(end, inst)| operations(inst).into_iter().map(|it| (*end as usize, it)));
+    unwind_info(&Vec::from_iter(prologue))
+}
 
 /// Adds the sections `.pdata` and `.xdata`, for the functions that have unwind information.
 pub(crate) fn add_unwind_tables(

@@ -8,6 +8,7 @@ use regalloc2::RegClass;
 use super::code::{CALLEE_SAVED, VECTOR_BYTES};
 use super::encode::{Place, R11, RBP, RSP, encode};
 use super::opcodes::*;
+use crate::unwind::{Operation, unwind_info};
 
 const PAGE_BYTES: i32 = 4096;
 const PUSH: u8 = 0x50;
@@ -21,14 +22,6 @@ const WINDOWS_PUSHED: [u8; 8] = [RBP, 3, 6, 7, 12, 13, 14, 15];
 const WINDOWS_SAVED_VECTORS: std::ops::Range<u8> = 6..16;
 /// For those vectors, and to align them.
 const WINDOWS_SAVE_BYTES: i32 = 168;
-
-/// The operations of Windows's `UNWIND_CODE`.
-mod unwind {
-    pub(super) const PUSH_NONVOL: u8 = 0;
-    pub(super) const ALLOC_LARGE: u8 = 1;
-    pub(super) const SET_FPREG: u8 = 3;
-    pub(super) const SAVE_XMM128: u8 = 8;
-}
 
 /// The number of the register for each argument.
 pub(super) fn argument_registers(
@@ -97,28 +90,21 @@ impl Frame<'_> {
         unwind_info
     }
 
-    /// An `UNWIND_INFO` has a code for each of these instructions, the last first, with the offset of its end.
     fn save_for_windows(&mut self) -> Vec<u8> {
-        let mut codes = Vec::new();
-        let mut describe = |frame: &Self, operation: u8, register: u8, operand: &[u8]| {
-            codes.splice(..0, [&[frame.bytes.len() as u8, operation | register << 4], operand].concat());
-        };
+        let mut done = Vec::new();
         for register in WINDOWS_PUSHED {
             self.push_or_pop(PUSH, register);
-            describe(self, unwind::PUSH_NONVOL, register, &[]);
+            done.push((self.bytes.len(), Operation::Push(register)));
         }
         self.with_stack_pointer(SUB, WINDOWS_SAVE_BYTES);
-        describe(self, unwind::ALLOC_LARGE, 0, &(WINDOWS_SAVE_BYTES as u16 / 8).to_le_bytes());
+        done.push((self.bytes.len(), Operation::Allocate(WINDOWS_SAVE_BYTES as u16)));
         self.put(MOV.quad(), RBP, Place::Register(RSP));
-        describe(self, unwind::SET_FPREG, 0, &[]);
-        for (register, slot) in WINDOWS_SAVED_VECTORS.zip(0u16..) {
-            self.put(VMOVUPS_TO_MEMORY.xmm(), register, Place::at(RBP, 16 * i32::from(slot)));
-            describe(self, unwind::SAVE_XMM128, register, &slot.to_le_bytes());
+        done.push((self.bytes.len(), Operation::SetFrame(0)));
+        for (register, slot) in WINDOWS_SAVED_VECTORS.zip((0u16..).step_by(16)) {
+            self.put(VMOVUPS_TO_MEMORY.xmm(), register, Place::at(RBP, slot.into()));
+            done.push((self.bytes.len(), Operation::SaveVector(register, slot)));
         }
-        const VERSION: u8 = 1;
-        let mut info = [&[VERSION, self.bytes.len() as u8, codes.len() as u8 / 2, RBP], &codes[..]].concat();
-        info.resize(info.len().next_multiple_of(4), 0);
-        info
+        unwind_info(&done)
     }
 
     pub(super) fn leave(mut self) {
