@@ -125,8 +125,9 @@ fn a_uniform_has_its_initializer_unless_it_is_set() {
     let sandbox = Sandbox::with(&[("a.comp", shader)]);
     for engine in ["cpu", "interp"] {
         for (sets, sum) in [("", 25), ("--set tint.y=102", 125), ("--set is_on=false", 0)] {
-            let printed =
-                sandbox.run(&format!("run a.comp --target-env opengl --engine {engine} --buffer 0.0=zero:4 --print sum {sets}"));
+            let printed = sandbox.run(&format!(
+                "run a.comp --target-env opengl --engine {engine} --buffer 0.0=zero:4 --print sum {sets}"
+            ));
             assert_eq!(printed.success(), format!("sum = {sum}.0\n"));
         }
     }
