@@ -7,6 +7,7 @@ mod isf;
 mod model;
 mod mpv;
 mod sections;
+mod signs;
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -17,9 +18,10 @@ pub use lanescope_glsl::embedded::is_script;
 use lanescope_language::{Framing, UnitOptions};
 use lanescope_source::{Db, File, has_suffix};
 
+use model::Generator;
 pub(crate) use model::{Dialect, SectionStage, stage, target_env};
-use model::{Generator, mentions};
 pub use sections::Section;
+use signs::{SIGNS, mentions};
 
 use crate::database::Database;
 use crate::shader::Shader;
@@ -36,12 +38,12 @@ pub(crate) fn built_in() -> &'static IndexMap<String, Dialect> {
 
 /// Whether a file's suffix is one that some built-in dialect has.
 pub(crate) fn may_have_dialect(path: &Path) -> bool {
-    BUILT_IN.values().any(|dialect| dialect.takes_suffix(path))
+    SIGNS.iter().any(|signs| signs.takes_suffix(path))
 }
 
 /// The first built-in dialect whose signs a file has.
 pub(crate) fn recognise(path: &Path, text: &str, exists: &dyn Fn(&Path) -> bool) -> Option<&'static Dialect> {
-    BUILT_IN.values().find(|dialect| dialect.recognises(path, text, exists))
+    SIGNS.iter().find(|signs| signs.hold_for(path, text, exists)).map(|signs| &BUILT_IN[signs.dialect])
 }
 
 /// Whether a file has `void NAME(`, for `mainImage` and for `main`.

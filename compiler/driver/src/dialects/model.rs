@@ -1,11 +1,9 @@
-//! What is said of one dialect, and how a file is recognised as being in it.
+//! What is said of one dialect.
 
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use lanescope_glsl::embedded::is_script;
 use lanescope_ir::{Stage, TargetEnv};
-use lanescope_source::has_suffix;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
@@ -16,8 +14,6 @@ use crate::error::unknown;
 pub(crate) struct Dialect {
     /// Its name for people.
     pub title: String,
-    /// A file is in the dialect if any of these holds.
-    when: Vec<Signs>,
     /// A file with none of these is a header, whatever its name.
     whole: Vec<String>,
     #[serde(deserialize_with = "stage")]
@@ -36,22 +32,6 @@ pub(crate) struct Dialect {
     pub(super) on_demand: IndexMap<String, String>,
     pub(super) libraries: Vec<Library>,
     pub(super) generator: Option<Generator>,
-}
-
-/// All that is listed has to hold. An empty list holds of any file.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Signs {
-    /// `script` stands for those of scripts and pages.
-    suffixes: Vec<String>,
-    /// The text starts with these, in turn, with any space between them.
-    start: Vec<String>,
-    /// It has one of these.
-    has: Vec<String>,
-    /// It has none of these.
-    lacks: Vec<String>,
-    /// One of these is in its folder or in one above.
-    near: Vec<PathBuf>,
 }
 
 /// A folder of the engine's own files, which is in or above a shader's.
@@ -112,42 +92,7 @@ pub(crate) fn target_env<'de, D: Deserializer<'de>>(deserializer: D) -> Result<O
         .ok_or_else(|| D::Error::custom(unknown("target environment", &name, known)))
 }
 
-/// As `str::contains`, but several times as fast, since each request of an editor searches the whole file.
-pub(super) fn mentions(text: &str, sign: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), sign.as_bytes()).is_some()
-}
-
-impl Signs {
-    fn takes_suffix(&self, path: &Path) -> bool {
-        self.suffixes.iter().any(|it| if it == "script" { is_script(path) } else { has_suffix(path, &[it]) })
-    }
-
-    fn hold_for(&self, path: &Path, text: &str, exists: &dyn Fn(&Path) -> bool) -> bool {
-        let (has, is_near) = (
-            |sign: &String| mentions(text, sign),
-            |name| path.ancestors().skip(1).any(|it| exists(&it.join(name))),
-        );
-        self.takes_suffix(path)
-            && self
-                .start
-                .iter()
-                .try_fold(text.trim_start_matches('\u{feff}'), |rest, it| rest.trim_start().strip_prefix(it))
-                .is_some()
-            && (self.has.is_empty() || self.has.iter().any(has))
-            && !self.lacks.iter().any(has)
-            && (self.near.is_empty() || self.near.iter().any(is_near))
-    }
-}
-
 impl Dialect {
-    pub(super) fn takes_suffix(&self, path: &Path) -> bool {
-        self.when.iter().any(|signs| signs.takes_suffix(path))
-    }
-
-    pub(super) fn recognises(&self, path: &Path, text: &str, exists: &dyn Fn(&Path) -> bool) -> bool {
-        self.when.iter().any(|signs| signs.hold_for(path, text, exists))
-    }
-
     /// Whether a file in it is a shader in its own right.
     pub(crate) fn is_whole(&self, text: &str) -> bool {
         self.whole.is_empty() || self.whole.iter().any(|sign| text.contains(&sign[..]))
