@@ -31,7 +31,7 @@ use super::uris::{Uris, is_copy, spelled_path};
 static ANALYSIS_SLOTS: Semaphore = Semaphore::const_new(8);
 
 /// The database holds the results of at most this many documents. One that has lost them is analysed again on demand.
-const MAX_ANALYSED: usize = 256;
+const MAX_ANALYSED: usize = 200;
 /// It is also emptied once this many of those are closed, if that is most of them.
 const MAX_ANALYSED_AND_CLOSED: usize = 32;
 
