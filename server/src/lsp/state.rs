@@ -223,13 +223,14 @@ impl Shared {
         if !self.lock().holds_too_much() {
             return;
         }
-        let _no_scan = self.scanning.lock().await;
         let old = {
+            let _no_scan = self.scanning.lock().await;
             let mut state = self.lock();
             state.analysed.clear();
             state.db.forget_results()
         };
-        tokio::task::spawn_blocking(move || drop(old));
+        // Otherwise the new one would grow before the old one has given its memory back.
+        _ = tokio::task::spawn_blocking(move || drop(old)).await;
     }
 
     /// Has the figures of a document, or of all, made again after a change to what they know.
