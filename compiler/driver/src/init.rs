@@ -9,6 +9,7 @@ use lanescope_language::UnitOptions;
 use crate::database::Database;
 use crate::project::{glsl_under, is_glsl, is_shader};
 use crate::shader::Shader;
+use crate::spellings::with_slashes;
 use crate::stages::Tally;
 
 /// At these odds, a whole project is OpenGL's even if some folders have too little to show for it.
@@ -53,9 +54,7 @@ pub fn draft(db: &Database, root: &Path) -> (String, usize) {
     let is_all_opengl = (!for_opengl.is_empty() && tally(&others.concat()).is_silent())
         || tally(&[&named[..], &unnamed].concat()).proves_opengl(OVERWHELMING);
 
-    let relative = |path: &Path| {
-        path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-    };
+    let relative = |path: &Path| with_slashes(path.strip_prefix(root).unwrap_or(path)).display().to_string();
     let mut text = String::from(if is_all_opengl { OPENGL } else { "# target-env = \"vulkan1.3\"\n" });
     let folders =
         include_dirs.iter().map(|folder| if folder == root { ".".into() } else { relative(folder) });

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::job::Job;
 use crate::database::Database;
 use crate::project::{Project, is_shader, variants};
+use crate::spellings::with_slashes;
 
 /// A shader, with the name of a variant.
 type Build = (PathBuf, Option<String>);
@@ -56,8 +57,7 @@ fn surroundings(sources: &[PathBuf]) -> (PathBuf, Vec<PathBuf>) {
 /// Each gets the first of these that tells it apart: its file's name, its path, or that with a checksum.
 fn distinct_names(root: &Path, builds: BTreeSet<Build>) -> FxHashMap<Build, String> {
     let choices = |(path, variant): &Build| {
-        let relative =
-            path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let relative = with_slashes(path.strip_prefix(root).unwrap_or(path)).display().to_string();
         let (file, variant) = (path.file_name().unwrap_or_default().display(), variant.as_deref());
         let ending = variant.map(|name| format!("/{name}")).unwrap_or_default();
         let whole = format!("{relative}{ending}");

@@ -40,7 +40,7 @@ pub(super) struct Row {
 /// The same on every system, and however a path to one file was begun.
 pub(super) fn spelled(path: &Path) -> String {
     let plain: std::path::PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-    plain.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    lanescope_driver::with_slashes(&plain).display().to_string()
 }
 
 impl Row {
